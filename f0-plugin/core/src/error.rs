@@ -1,0 +1,31 @@
+use std::io;
+use std::path::PathBuf;
+
+use fgdb_block::ParameterError;
+
+/// Why f0 failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A parameter cannot be used.
+    #[error(transparent)]
+    Parameter(#[from] ParameterError),
+    /// A file or folder cannot be written.
+    #[error("cannot write {path}: {error}", path = .0.display(), error = .1)]
+    Write(PathBuf, io::Error),
+    /// A file cannot be read.
+    #[error("cannot read {path}: {error}", path = .0.display(), error = .1)]
+    Read(PathBuf, io::Error),
+    /// A CSV file has, on that line, something other than one column of integers.
+    #[error("{path}: line {line}: {problem}", path = .0.display(), line = .1, problem = .2)]
+    Csv(PathBuf, u64, String),
+    /// The values cannot be printed.
+    #[error("cannot print the values: {0}")]
+    Display(io::Error),
+    /// The system has no seed to give.
+    #[error("cannot draw a seed: {0}")]
+    Seed(io::Error),
+    /// The caller stopped the run.
+    #[error("cancelled: data.csv is as it was")]
+    Cancelled,
+}

@@ -1,0 +1,36 @@
+//! `y=f0()`: random integers that are a pure function of their seed, written as CSV.
+//!
+//! ```
+//! use f0_core::{Settings, generate_random_numbers, load_data_from_csv, save_data_to_csv};
+//!
+//! let values = generate_random_numbers(&Settings::parse([("seed", "42")])?)?;
+//! assert_eq!(values, [135, 408, 452, 820, 585]);
+//!
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("data.csv");
+//! save_data_to_csv(&values, &path)?;
+//! assert_eq!(load_data_from_csv(&path)?, values);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod algorithm;
+mod block;
+mod decimal;
+mod error;
+mod load;
+mod pipeline;
+mod render;
+mod save;
+mod settings;
+mod stream;
+
+pub use block::F0;
+pub use error::Error;
+pub use load::{display_csv, load_data_from_csv};
+pub use save::{display_data, save_data_to_csv, write_folder, write_function_notation};
+pub use settings::Settings;
+pub use stream::generate_random_numbers;
+
+const NOTATION: &str = "y=f0()";
+const DATA_FILE: &str = "data.csv";
+const DEFAULT_COLUMN: &str = "data";

@@ -1,0 +1,95 @@
+//! Writing files, each of which appears whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::{DATA_FILE, DEFAULT_COLUMN, Error, NOTATION, Settings, pipeline};
+
+/// Writes data.csv and func.txt in `folder`, creating it if needed, and returns the path of data.csv.
+///
+/// `keep_going` is told how many values are written so far, on the calling thread. Once it returns
+/// `false` the result is [`Error::Cancelled`]. After any error an earlier data.csv is as it was.
+pub fn write_folder(
+    settings: &Settings,
+    folder: impl AsRef<Path>,
+    mut keep_going: impl FnMut(u64) -> bool,
+) -> Result<PathBuf, Error> {
+    let folder = folder.as_ref();
+    let path = folder.join(DATA_FILE);
+    let mut draft = Draft::beside(&path)?;
+    draft.write(|file| write_header(&settings.column, file))?;
+    let mut done = 0;
+    pipeline::for_each_piece(settings, |text, values| {
+        draft.write(|file| file.write_all(text))?;
+        done += values as u64;
+        if keep_going(done) { Ok(()) } else { Err(Error::Cancelled) }
+    })?;
+    write_function_notation(folder.join("func.txt"))?;
+    draft.publish()?;
+    Ok(path)
+}
+
+/// Saves values as a CSV file with the header `data`, creating its folder if needed.
+pub fn save_data_to_csv(data: &[i64], path: impl AsRef<Path>) -> Result<(), Error> {
+    let mut draft = Draft::beside(path.as_ref())?;
+    draft.write(|file| write_values(data, file))?;
+    draft.publish()
+}
+
+/// Prints the header `data` and then the values, one a line.
+pub fn display_data(data: &[i64], out: impl Write) -> Result<(), Error> {
+    write_values(data, out).map_err(Error::Display)
+}
+
+/// Writes `y=f0()` and a line feed to a file, creating its folder if needed.
+pub fn write_function_notation(path: impl AsRef<Path>) -> Result<(), Error> {
+    let mut draft = Draft::beside(path.as_ref())?;
+    draft.write(|file| file.write_all(format!("{NOTATION}\n").as_bytes()))?;
+    draft.publish()
+}
+
+pub(crate) fn write_header(column: &str, out: &mut impl Write) -> io::Result<()> {
+    let mut header = csv::Writer::from_writer(out);
+    header.write_record([column])?;
+    header.flush()
+}
+
+fn write_values(data: &[i64], out: impl Write) -> io::Result<()> {
+    let mut out = BufWriter::new(out);
+    write_header(DEFAULT_COLUMN, &mut out)?;
+    data.iter().try_for_each(|value| writeln!(out, "{value}"))?;
+    out.flush()
+}
+
+/// A temporary file that takes its name when it is complete, and is removed otherwise.
+struct Draft<'a> {
+    file: NamedTempFile,
+    path: &'a Path,
+}
+
+impl<'a> Draft<'a> {
+    fn beside(path: &'a Path) -> Result<Self, Error> {
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder).map_err(|error| Error::Write(folder.into(), error))?;
+        // Made by hand, because tempfile's own files are readable by their owner alone.
+        let file = tempfile::Builder::new()
+            .prefix(".f0-")
+            .suffix(".tmp")
+            .make_in(folder, |path| File::create_new(path));
+        Ok(Self { file: file.map_err(|error| Error::Write(path.into(), error))?, path })
+    }
+
+    fn write(&mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Error> {
+        write(self.file.as_file_mut()).map_err(|error| Error::Write(self.path.into(), error))
+    }
+
+    fn publish(self) -> Result<(), Error> {
+        self.file
+            .persist(self.path)
+            .map(drop)
+            .map_err(|failure| Error::Write(self.path.into(), failure.error))
+    }
+}

@@ -1,0 +1,116 @@
+//! The raw tables of ABI version 1, from which `fgdb_block.h` is generated.
+//!
+//! These structs are frozen, down to their field names: the ABI grows through `get_extension`.
+//! Strings are UTF-8 and end in NUL. No memory changes owner.
+
+use std::ffi::{CStr, c_char, c_void};
+
+use abi_stable::StableAbi;
+
+/// A host refuses a block of any other major version.
+pub const FGDB_ABI_MAJOR: u16 = 1;
+/// A host accepts every minor version.
+pub const FGDB_ABI_MINOR: u16 = 0;
+
+/// Log level: detail that a host may drop.
+pub const FGDB_LOG_DEBUG: i32 = 0;
+/// Log level: ordinary news.
+pub const FGDB_LOG_INFO: i32 = 1;
+/// Log level: the run goes on, but the user should look.
+pub const FGDB_LOG_WARNING: i32 = 2;
+/// Log level: something failed. Only the status that `run` returns fails the run.
+pub const FGDB_LOG_ERROR: i32 = 3;
+
+/// The name of the one function that a block exports.
+pub const ENTRY_SYMBOL: &CStr = c"fgdb_function_block_v1";
+/// The id under which a block offers [`FgdbValidate`].
+pub const FGDB_EXT_VALIDATE: &CStr = c"fgdb.validate/1";
+
+/// What a host offers to a running block. Each callback may be NULL. A block
+/// calls them only during `run`, and only on the thread that called `run`.
+#[repr(C)]
+#[derive(StableAbi)]
+pub struct FgdbHost {
+    /// The size of this struct as the host knows it: a minimum, never compared for equality.
+    pub struct_size: u32,
+    /// The host's own; pass it as the first argument of each callback.
+    pub ctx: *mut c_void,
+    /// Logs one message at an FGDB_LOG_* level. The message is borrowed for the call.
+    pub log: Option<unsafe extern "C" fn(ctx: *mut c_void, level: i32, message: *const c_char)>,
+    /// Reports that `done` of `total` units of work are finished.
+    pub progress: Option<unsafe extern "C" fn(ctx: *mut c_void, done: u64, total: u64)>,
+    /// Not 0 once the host wants the run to stop. `run` then returns soon, with a failure.
+    pub cancelled: Option<unsafe extern "C" fn(ctx: *mut c_void) -> i32>,
+    /// Says why the run is about to fail. The host copies the message; the last one wins.
+    pub set_error: Option<unsafe extern "C" fn(ctx: *mut c_void, message: *const c_char)>,
+    /// The host's extension of that id, valid during `run`, or NULL if it is not offered.
+    pub get_extension: Option<unsafe extern "C" fn(ctx: *mut c_void, id: *const c_char) -> *const c_void>,
+}
+
+/// One named argument. Values of every type are text, so C needs no JSON parser.
+#[repr(C)]
+#[derive(StableAbi)]
+pub struct FgdbParam {
+    /// A name from the manifest. A block fails the run on a name that it does not know.
+    pub name: *const c_char,
+    /// The value as the user wrote it. A block fails the run on a value that it cannot use.
+    pub value: *const c_char,
+}
+
+/// One call of a block. It, and all that it points to, is borrowed for the call.
+#[repr(C)]
+#[derive(StableAbi)]
+pub struct FgdbRequest {
+    /// The size of this struct as the host knows it: a minimum, never compared for equality.
+    pub struct_size: u32,
+    /// The folder in which to write at least one file. A `system.json` there is the host's.
+    pub output_dir: *const c_char,
+    /// The input folders, in the operation's order. A block changes nothing in them.
+    /// May be NULL when `input_count` is 0.
+    pub inputs: *const *const c_char,
+    /// As many as `describe` names.
+    pub input_count: usize,
+    /// The parameters that were given; the block supplies its own defaults.
+    /// May be NULL when `param_count` is 0.
+    pub params: *const FgdbParam,
+    /// The number of `params`.
+    pub param_count: usize,
+    /// May be NULL.
+    pub host: *const FgdbHost,
+}
+
+/// A block's table. It is static, like the strings that it returns, and a host
+/// never unloads it. Only `get_extension` may be NULL. Any thread may call any function.
+#[repr(C)]
+#[derive(StableAbi)]
+pub struct FunctionBlock {
+    /// The size of this struct as the block knows it: a minimum, never compared for equality.
+    pub struct_size: u32,
+    /// FGDB_ABI_MAJOR.
+    pub abi_major: u16,
+    /// FGDB_ABI_MINOR.
+    pub abi_minor: u16,
+    /// The notation `out=name(a,b)`, which names the block and fixes its number of inputs.
+    pub describe: Option<unsafe extern "C" fn() -> *const c_char>,
+    /// JSON: `{version, summary, parameters: [{name, type, help, default?, min?, max?,
+    /// choices?, aliases?}]}`. The types are `integer`, `number` and `string`. Every value
+    /// is written as a string, and unknown keys are ignored. Where `seed` is declared and
+    /// the user gives none, a recording host draws one.
+    pub manifest: Option<unsafe extern "C" fn() -> *const c_char>,
+    /// Computes the result; 0 is success. It may be called from several threads at once.
+    /// It leaves no thread running, and lets no panic or exception out.
+    pub run: Option<unsafe extern "C" fn(request: *const FgdbRequest) -> i32>,
+    /// The block's static extension of that id, or NULL if it is not offered.
+    pub get_extension: Option<unsafe extern "C" fn(id: *const c_char) -> *const c_void>,
+}
+
+/// The optional block extension FGDB_EXT_VALIDATE. With it a host refuses, before anything
+/// runs, parameters that the manifest cannot rule out, such as a minimum above a maximum.
+#[repr(C)]
+pub struct FgdbValidate {
+    /// The size of this struct as the block knows it: a minimum, never compared for equality.
+    pub struct_size: u32,
+    /// Returns 0 if `run` would accept the request's parameters, under the rules of `run`.
+    /// It reads only `params` and `host`, and writes no file. Never NULL.
+    pub validate: Option<unsafe extern "C" fn(request: *const FgdbRequest) -> i32>,
+}
