@@ -22,7 +22,7 @@ pub const FGDB_LOG_WARNING: i32 = 2;
 pub const FGDB_LOG_ERROR: i32 = 3;
 
 /// The name of the one function that a block exports.
-pub const ENTRY_SYMBOL: &CStr = c"fgdb_function_block_v1";
+pub const FGDB_ENTRY_SYMBOL: &CStr = c"fgdb_function_block_v1";
 /// The id under which a block offers [`FgdbValidate`].
 pub const FGDB_EXT_VALIDATE: &CStr = c"fgdb.validate/1";
 
@@ -63,7 +63,7 @@ pub struct FgdbParam {
 pub struct FgdbRequest {
     /// The size of this struct as the host knows it: a minimum, never compared for equality.
     pub struct_size: u32,
-    /// The folder in which to write at least one file. A `system.json` there is the host's.
+    /// The existing folder in which to write at least one file. A `system.json` there is the host's.
     pub output_dir: *const c_char,
     /// The input folders, in the operation's order. A block changes nothing in them.
     /// May be NULL when `input_count` is 0.
@@ -114,3 +114,23 @@ pub struct FgdbValidate {
     /// It reads only `params` and `host`, and writes no file. Never NULL.
     pub validate: Option<unsafe extern "C" fn(request: *const FgdbRequest) -> i32>,
 }
+
+// The layout of version 1, counted in pointers. The build fails if a field is added or moved.
+const _: () = {
+    macro_rules! frozen {
+        ($name:ident after $lead:expr; $($field:ident)*) => {
+            let mut offset = $lead;
+            $(assert!(std::mem::offset_of!($name, $field) == offset); offset += size_of::<usize>();)*
+            assert!(size_of::<$name>() == offset);
+        };
+    }
+    frozen!(FgdbHost after 0; struct_size ctx log progress cancelled set_error get_extension);
+    frozen!(FgdbParam after 0; name value);
+    frozen!(FgdbRequest after 0; struct_size output_dir inputs input_count params param_count host);
+    frozen!(FunctionBlock after 8; describe manifest run get_extension);
+    frozen!(FgdbValidate after 0; struct_size validate);
+    assert!(
+        std::mem::offset_of!(FunctionBlock, abi_major) == 4
+            && std::mem::offset_of!(FunctionBlock, abi_minor) == 6
+    );
+};

@@ -1,0 +1,54 @@
+/* y=ramp(): writes 1, 2, ... n to data.csv. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fgdb_block.h"
+
+static const char *describe(void) { return "y=ramp()"; }
+
+static const char *manifest(void) {
+  return "{\"version\": \"0.1.0\", \"summary\": \"Counts from 1 to n\", \"parameters\": ["
+         "{\"name\": \"n\", \"type\": \"integer\", \"help\": \"The last value\","
+         " \"default\": \"5\", \"min\": \"1\", \"max\": \"1000000000\"}]}";
+}
+
+/* The host, and each of its callbacks, may be NULL. */
+static int32_t fail(const FgdbHost *host, const char *message) {
+  if (host && host->set_error) host->set_error(host->ctx, message);
+  return 1;
+}
+
+static int32_t run(const FgdbRequest *request) {
+  const FgdbHost *host = request->host;
+  long n = 5;
+  for (size_t i = 0; i < request->param_count; i++) {
+    char *end;
+    if (strcmp(request->params[i].name, "n") != 0) return fail(host, "the only parameter is `n`");
+    n = strtol(request->params[i].value, &end, 10);
+    if (*end || n < 1 || n > 1000000000) return fail(host, "`n` must be 1 to 1000000000");
+  }
+
+  char path[4096];
+  int length = snprintf(path, sizeof path, "%s/data.csv", request->output_dir);
+  FILE *file = length < (int)sizeof path ? fopen(path, "wb") : NULL;
+  if (!file) return fail(host, "cannot create data.csv");
+  int cancelled = 0;
+  fputs("data\n", file);
+  for (long value = 1; value <= n && !cancelled; value++) {
+    fprintf(file, "%ld\n", value);
+    if (host && value % 65536 == 1) {
+      if (host->progress) host->progress(host->ctx, (uint64_t)value, (uint64_t)n);
+      cancelled = host->cancelled && host->cancelled(host->ctx);
+    }
+  }
+  int failed = ferror(file);
+  if (fclose(file) != 0 || failed) return fail(host, "cannot write data.csv");
+  return cancelled ? fail(host, "cancelled") : 0;
+}
+
+const FunctionBlock *fgdb_function_block_v1(void) {
+  static const FunctionBlock block = {
+      sizeof(FunctionBlock), FGDB_ABI_MAJOR, FGDB_ABI_MINOR, describe, manifest, run, NULL};
+  return &block;
+}

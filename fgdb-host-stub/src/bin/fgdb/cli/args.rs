@@ -1,0 +1,157 @@
+//! The command line's grammar and help.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+
+/// Records how research data was made: register blocks, run `y=f(x)`, and see the history.
+#[derive(Parser)]
+#[command(
+    name = "fgdb",
+    version,
+    after_help = "\
+Example:
+  fgdb --store demo run -e \"y=f0(n=5, seed=42)\"
+
+A REF is a block's code, else its name, else 8 or more digits of its code.
+FGDB_PYTHON names the interpreter of Python blocks."
+)]
+pub(crate) struct Cli {
+    /// The store [default: FGDB_STORE, else the current folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(crate) store: Option<PathBuf>,
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Create a store; an existing one is left as it is
+    #[command(after_help = "Example:\n  fgdb --store work init")]
+    Init,
+    /// Register a copy of a function or of data
+    #[command(visible_alias = "add_block", group(ArgGroup::new("source").required(true)))]
+    #[command(
+        after_help = "Examples:\n  fgdb add-block -f double/\n  fgdb add-block -d measured.csv --name x"
+    )]
+    AddBlock {
+        /// A folder with func.py, or a shared library
+        #[arg(short, long, value_name = "PATH", group = "source")]
+        function: Option<PathBuf>,
+        /// A folder, or one CSV file
+        #[arg(short, long, value_name = "PATH", group = "source")]
+        data: Option<PathBuf>,
+        /// Its name [default: that of the folder, the file or the library's function]
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// Check an operation file, then run its lines in order
+    #[command(visible_alias = "operation")]
+    #[command(
+        after_help = "Examples:\n  fgdb run -i operation.txt --reuse\n  fgdb run -f double/ -e \"y=double(x)\""
+    )]
+    Run(RunArgs),
+    /// List the blocks, in order of registration
+    #[command(after_help = "Example:\n  fgdb --json list")]
+    List,
+    /// Print a block's data.csv
+    #[command(after_help = "Example:\n  fgdb cat y")]
+    Cat {
+        /// The block
+        #[arg(value_name = "REF")]
+        reference: String,
+    },
+    /// Show the runs, newest first, or one result's whole lineage
+    #[command(after_help = "Examples:\n  fgdb log\n  fgdb log y")]
+    Log {
+        /// The result
+        #[arg(value_name = "REF")]
+        reference: Option<String>,
+    },
+    /// Recompute a result's lineage, and say whether the bytes are identical
+    #[command(after_help = "Example:\n  fgdb replay y")]
+    Replay {
+        /// The result
+        #[arg(value_name = "REF")]
+        reference: String,
+    },
+    /// Name each stored file that is changed, missing or extra
+    #[command(after_help = "Example:\n  fgdb verify")]
+    Verify,
+    /// Draw the Management Graph and the Operation Graph
+    #[command(after_help = "Examples:\n  fgdb graph\n  fgdb graph y --format dot | dot -Tsvg -o y.svg")]
+    Graph {
+        /// Draw only this result's lineage
+        #[arg(value_name = "REF")]
+        reference: Option<String>,
+        /// What to write
+        #[arg(long, value_enum, default_value = "html")]
+        format: Format,
+        /// Where to write it [default: fgdb_visualization.html for html, else stdout]
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Adopt a store of the Python FGDB in place
+    #[command(after_help = "Example:\n  fgdb --store old-work import")]
+    Import,
+    /// Turn a native block into a folder that the Python FGDB can run
+    #[command(after_help = "Example:\n  fgdb wrap libf0_plugin.so -o f0")]
+    Wrap {
+        /// The block's shared library
+        library: PathBuf,
+        /// The folder to write
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+    },
+    /// Test a native block against the contract
+    #[command(after_help = "Example:\n  fgdb check libf1.so -d sample/")]
+    Check {
+        /// A shared library, or a folder with block.json
+        path: PathBuf,
+        /// An input folder, once for each input [default: a small data.csv]
+        #[arg(short, long, value_name = "DIR")]
+        data: Vec<PathBuf>,
+    },
+    /// Serve the store to an MCP client on stdin and stdout
+    #[command(after_help = "Example:\n  fgdb --store /data/work mcp")]
+    Mcp,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("operations").required(true)))]
+pub(crate) struct RunArgs {
+    /// The operation file
+    #[arg(short, long, value_name = "FILE", group = "operations")]
+    pub(crate) input: Option<PathBuf>,
+    /// The operations themselves
+    #[arg(short = 'e', value_name = "TEXT", group = "operations")]
+    pub(crate) text: Option<String>,
+    /// Register this function block first; may be repeated
+    #[arg(short, long, value_name = "PATH")]
+    pub(crate) function: Vec<PathBuf>,
+    /// Show the plan, and record nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    /// Skip each step whose function, inputs and parameters equal those of an earlier run
+    #[arg(long)]
+    pub(crate) reuse: bool,
+    /// End a step that takes longer
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub(crate) timeout: Option<Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Format {
+    Html,
+    Json,
+    Dot,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("it must be a number above 0")
+}

@@ -1,0 +1,56 @@
+//! The command-line front end.
+
+mod args;
+mod change;
+mod console;
+mod inspect;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use fgdb_host::{Category, Result};
+
+use self::args::{Cli, Command};
+use self::console::Console;
+use crate::{Environment, explain, mcp};
+
+pub(crate) fn main() -> ExitCode {
+    let Cli { store, json, command } = Cli::parse();
+    let console = Console::new(json);
+    match Environment::new(store)
+        .and_then(|environment| dispatch(command, &environment, &console))
+        .and(console.finish())
+    {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            console.note(explain(&error));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(command: Command, environment: &Environment, console: &Console) -> Result {
+    match command {
+        Command::Init => change::init(environment, console),
+        Command::AddBlock { function, data, name } => {
+            let category = if function.is_some() { Category::Function } else { Category::Data };
+            change::add(environment, console, category, function.or(data).expect("one is required"), name)
+        }
+        Command::Run(args) => change::run(environment, console, args),
+        Command::Import => change::import(environment, console),
+        Command::Wrap { library, output } => change::wrap(environment, console, library, output),
+        Command::List => inspect::list(&environment.open()?, console),
+        Command::Cat { reference } => inspect::cat(&environment.open()?, console, &reference),
+        Command::Log { reference: None } => inspect::log(&environment.open()?, console),
+        Command::Log { reference: Some(reference) } => {
+            inspect::lineage(&environment.open()?, console, &reference)
+        }
+        Command::Replay { reference } => inspect::replay(&environment.open()?, console, &reference),
+        Command::Verify => inspect::verify(&environment.open()?, console),
+        Command::Graph { reference, format, output } => {
+            inspect::graph(&environment.open()?, console, reference, format, output)
+        }
+        Command::Check { path, data } => inspect::check(environment, console, path, data),
+        Command::Mcp => mcp::serve(environment.clone()),
+    }
+}

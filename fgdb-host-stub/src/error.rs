@@ -1,0 +1,79 @@
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+/// The result of any call of this library.
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, in words for the user, and what to do about it.
+#[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    hint: Option<String>,
+}
+
+/// The errors that a caller may want to tell apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// There is no such store, block or file.
+    NotFound,
+    /// The observer cancelled the work.
+    Cancelled,
+    /// A block passed its time limit.
+    TimedOut,
+    /// A block ended its process.
+    Crashed,
+    /// Any other failure.
+    Other,
+}
+
+impl Error {
+    /// An error of the kind [`ErrorKind::Other`].
+    pub fn new(message: impl Into<String>) -> Self {
+        Self::of(ErrorKind::Other, message)
+    }
+
+    pub(crate) fn of(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), hint: None }
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::of(ErrorKind::Cancelled, "cancelled")
+    }
+
+    /// Sets what the user can do about it.
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Puts where it happened before the message.
+    pub(crate) fn within(self, context: impl Display) -> Self {
+        Self { message: format!("{context}: {}", self.message), ..self }
+    }
+
+    /// Its kind.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// What the user can do about it.
+    pub fn hint(&self) -> Option<&str> {
+        self.hint.as_deref()
+    }
+}
+
+/// Names the action and the path of a failed file operation.
+pub(crate) trait Doing<T> {
+    fn doing(self, action: &str, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> Doing<T> for std::result::Result<T, E> {
+    fn doing(self, action: &str, path: &Path) -> Result<T> {
+        self.map_err(|error| Error::new(format!("cannot {action} {}: {}", path.display(), error.into())))
+    }
+}

@@ -1,0 +1,34 @@
+use crate::{Added, Error, Result, Run};
+
+/// Hears what a long call does, and can cancel it. It is called on the caller's thread only.
+/// `()` is the observer that ignores everything.
+pub trait Observer {
+    /// A function was registered for a run.
+    fn registered(&self, _added: &Added) {}
+
+    /// The step with this notation starts.
+    fn started(&self, _notation: &str) {}
+
+    /// A block has finished `done` of `total` units of its work.
+    fn progress(&self, _done: u64, _total: u64) {}
+
+    /// A block printed or logged these bytes.
+    fn output(&self, _bytes: &[u8]) {}
+
+    /// Something deserves a look; the work goes on.
+    fn warning(&self, _message: &str) {}
+
+    /// A run, failed or not, is in the store.
+    fn finished(&self, _run: &Run) {}
+
+    /// Asked often; `true` stops the work.
+    fn cancelled(&self) -> bool {
+        false
+    }
+}
+
+impl Observer for () {}
+
+pub(crate) fn keep_going(observer: &dyn Observer) -> Result {
+    if observer.cancelled() { Err(Error::cancelled()) } else { Ok(()) }
+}

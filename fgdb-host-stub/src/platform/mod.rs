@@ -1,0 +1,19 @@
+//! All that differs by platform: loading, the worker's channel, ending a process tree, syncing,
+//! read-only files and names. Both halves have the same items.
+#![allow(unsafe_code)]
+
+#[cfg(unix)]
+mod unix;
+#[cfg(unix)]
+pub(crate) use unix::*;
+
+#[cfg(windows)]
+mod windows;
+#[cfg(windows)]
+pub(crate) use windows::*;
+
+/// Writes out what a C or C++ block left in its `FILE` buffers.
+pub(crate) fn flush_c_streams() {
+    // SAFETY: NULL is documented to mean every open stream.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+}

@@ -1,0 +1,129 @@
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
+use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus};
+use std::ptr;
+
+use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
+use windows_sys::Win32::System::Console::{STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetStdHandle};
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
+    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectExtendedLimitInformation, SetInformationJobObject, TerminateJobObject,
+};
+use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
+
+pub(crate) const PYTHON: &str = "python";
+pub(crate) const LIBRARY_NAME: &str = "NAME.dll";
+
+const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
+
+/// # Safety
+/// Loading runs the library's initialisers.
+pub(crate) unsafe fn open_library(path: &Path) -> Result<libloading::Library, libloading::Error> {
+    // SAFETY: the caller's. The flag finds the DLLs that lie beside the block.
+    unsafe { Library::load_with_flags(path, LOAD_WITH_ALTERED_SEARCH_PATH) }.map(Into::into)
+}
+
+/// Takes the worker's stdin and stdout for its channel. The block then reads nothing from stdin,
+/// and what it prints goes to stderr.
+pub(crate) fn take_channel() -> io::Result<(File, File)> {
+    let channel = (
+        io::stdin().as_handle().try_clone_to_owned()?.into(),
+        io::stdout().as_handle().try_clone_to_owned()?.into(),
+    );
+    // SAFETY: the path is a C string, and the descriptors stay open for the life of the process. The C
+    // runtime and Win32 each keep their own table of standard streams, so both are set.
+    let redirected = unsafe {
+        libc::dup2(libc::open(c"NUL".as_ptr(), libc::O_RDONLY), 0) == 0
+            && libc::dup2(2, 1) == 0
+            && SetStdHandle(STD_INPUT_HANDLE, libc::get_osfhandle(0) as _) != 0
+            && SetStdHandle(STD_OUTPUT_HANDLE, libc::get_osfhandle(1) as _) != 0
+    };
+    if redirected { Ok(channel) } else { Err(io::Error::last_os_error()) }
+}
+
+/// A worker and all that it starts: a job object, which also ends them if the host dies.
+pub(crate) struct ProcessTree(OwnedHandle);
+
+impl ProcessTree {
+    /// The worker starts nothing before it is sent its job, so it joins the job object in time.
+    pub(crate) fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+        // SAFETY: both arguments may be NULL.
+        let job = unsafe { CreateJobObjectW(ptr::null(), ptr::null()) };
+        if job.is_null() {
+            return Err(io::Error::last_os_error());
+        }
+        // SAFETY: the handle is new, and nothing else owns it.
+        let tree = Self(unsafe { OwnedHandle::from_raw_handle(job) });
+        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        limits.BasicLimitInformation.LimitFlags =
+            JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+        let child = command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
+        let (information, size) = (ptr::from_ref(&limits).cast(), size_of_val(&limits) as u32);
+        // SAFETY: both handles are open, and the struct is the one that its class names.
+        let joined = unsafe {
+            SetInformationJobObject(job, JobObjectExtendedLimitInformation, information, size) != 0
+                && AssignProcessToJobObject(job, child.as_raw_handle()) != 0
+        };
+        if joined { Ok((child, tree)) } else { Err(io::Error::last_os_error()) }
+    }
+
+    pub(crate) fn kill(&self) {
+        // SAFETY: the handle is open.
+        unsafe { TerminateJobObject(self.0.as_raw_handle(), 1) };
+    }
+}
+
+/// Ends the calling worker. The job object, closed with the host, ends all that it started.
+pub(crate) fn kill_own_tree() -> ! {
+    std::process::exit(1)
+}
+
+/// What ended a process, unless it exited by itself.
+pub(crate) fn crash_cause(status: ExitStatus) -> Option<String> {
+    match status.code()? as u32 {
+        0xC000_0005 => Some("an access violation".into()),
+        0xC000_0409 => Some("an abort".into()),
+        exception @ 0xC000_0000.. => Some(format!("exception {exception:#x}")),
+        _ => None,
+    }
+}
+
+/// Makes a file read-only, and puts it on the disk, which takes write access.
+pub(crate) fn seal_file(path: &Path, metadata: &Metadata) -> io::Result<()> {
+    make_writable(path, metadata)?;
+    File::options().write(true).open(path)?.sync_all()?;
+    set_readonly(path, metadata, true)
+}
+
+pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
+    // Not every file system can flush a folder; NTFS journals its entries in any case.
+    let folder = File::options().write(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path);
+    let _ = folder.and_then(|folder| folder.sync_all());
+    Ok(())
+}
+
+pub(crate) fn make_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
+    set_readonly(path, metadata, false)
+}
+
+fn set_readonly(path: &Path, metadata: &Metadata, readonly: bool) -> io::Result<()> {
+    let mut permissions = metadata.permissions();
+    permissions.set_readonly(readonly);
+    fs::set_permissions(path, permissions)
+}
+
+/// Whether the file has another name too. Stable Rust has no link count here, but a file that a
+/// block has just made is read-only only if it came from the store.
+pub(crate) fn is_hard_linked(metadata: &Metadata) -> bool {
+    metadata.permissions().readonly()
+}
+
+/// Differs after any write to the file.
+pub(crate) fn stamp(metadata: &Metadata) -> [u64; 4] {
+    [metadata.len(), metadata.creation_time(), metadata.last_write_time(), metadata.file_attributes().into()]
+}

@@ -1,0 +1,75 @@
+//! Worker processes, in which every block is loaded and run.
+//!
+//! The host sends one job as a line of JSON and reads replies. A job succeeds only by its explicit
+//! reply, since a block can end its process with any status. The block's own stdio is kept off that
+//! channel. When the channel closes the worker ends itself and all that it started.
+
+mod serve;
+mod supervise;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::serve::serve_worker;
+pub(crate) use self::supervise::{Supervisor, Transcript};
+use crate::loader::{Interface, LoadStep};
+use crate::{Params, Result};
+
+/// Where a native block's table comes from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Source {
+    Library(PathBuf),
+    Builtin(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Job {
+    /// Answers with `Interface`.
+    Inspect(Source),
+    /// Loads a library only so far.
+    Probe(PathBuf, LoadStep),
+    /// Answers with `Refused` for the first set of parameters that the block would not accept.
+    Validate(Source, Vec<Params>),
+    /// Runs once for each output folder, all at the same time.
+    Run {
+        source: Source,
+        outputs: Vec<PathBuf>,
+        inputs: Vec<PathBuf>,
+        params: Params,
+        mode: Mode,
+    },
+    Python {
+        interpreter: PathBuf,
+        args: Vec<String>,
+    },
+}
+
+/// The host that a block is shown. All but the first are for `fgdb check`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Mode {
+    Normal,
+    NullHost,
+    NullCallbacks,
+    /// Answers with `IgnoredCancel` if the block asked, was told to stop, and succeeded all the same.
+    Cancelled,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Answer {
+    Done,
+    Interface(Box<Interface>),
+    Refused(usize, crate::Error),
+    IgnoredCancel,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+enum Reply {
+    Progress(u64, u64),
+    Finished(Result<Answer>),
+}
+
+pub(crate) fn no_interpreter(interpreter: &std::path::Path, error: &std::io::Error) -> crate::Error {
+    crate::Error::new(format!("cannot start the Python interpreter `{}`: {error}", interpreter.display()))
+        .with_hint("set FGDB_PYTHON to the path of a Python 3 interpreter")
+}

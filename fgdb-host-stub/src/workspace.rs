@@ -1,0 +1,168 @@
+//! The public way in to a store.
+
+use std::path::Path;
+use std::time::Duration;
+
+use crate::integrity::Auditor;
+use crate::model::content_files;
+use crate::plan::Plan;
+use crate::runner::{self, Runner};
+use crate::store::Store;
+use crate::table::{self, Window};
+use crate::worker::Supervisor;
+use crate::{
+    Added, Block, Category, Config, Error, ErrorKind, FileRecord, Graphs, Imported, Observer, Operations,
+    Planned, Record, Replayed, Result, Run, RunOptions, Table, Verified, graph, import, intake, name, page,
+    replay,
+};
+
+/// An open store. Any number of processes may have the same one open. All paths are absolute.
+pub struct Workspace {
+    store: Store,
+    config: Config,
+}
+
+impl Workspace {
+    /// Creates a store in `folder` unless there is one, and says whether it did.
+    pub fn init(folder: &Path) -> Result<bool> {
+        Store::init(folder)
+    }
+
+    /// Adopts the Python FGDB's store in `folder`. It changes no file of it, and can be repeated.
+    pub fn import(folder: &Path, config: &Config, observer: &dyn Observer) -> Result<Imported> {
+        import::import(folder, config, observer)
+    }
+
+    /// Opens the store in `folder`, and clears what dead processes left there.
+    pub fn open(folder: &Path, config: Config) -> Result<Self> {
+        Ok(Self { store: Store::open(folder)?, config })
+    }
+
+    fn supervisor<'a>(&'a self, observer: &'a dyn Observer, timeout: Option<Duration>) -> Supervisor<'a> {
+        Supervisor { config: &self.config, observer, timeout }
+    }
+
+    /// Registers a copy of a folder, a library or a CSV file, under `name` or else its own.
+    pub fn add(
+        &self,
+        category: Category,
+        source: &Path,
+        name: Option<&str>,
+        observer: &dyn Observer,
+    ) -> Result<Added> {
+        let supervisor = self.supervisor(observer, None);
+        runner::register(
+            &self.store,
+            intake::stage(&self.store.root, category, source, name, supervisor)?,
+            supervisor,
+        )
+    }
+
+    /// Checks every line, then runs them in order, and returns their results. After a failure the
+    /// lines before it stay recorded; the observer hears of each as it is committed.
+    pub fn run(
+        &self,
+        operations: &Operations,
+        options: &RunOptions,
+        observer: &dyn Observer,
+    ) -> Result<Vec<Block>> {
+        let supervisor = self.supervisor(observer, options.timeout);
+        Runner::new(&self.store, supervisor, options.reuse).run(Plan::new(
+            &self.store,
+            operations,
+            options,
+            supervisor,
+        )?)
+    }
+
+    /// Checks every line as [`run`](Self::run) does, and returns the steps. Nothing is recorded.
+    pub fn dry_run(
+        &self,
+        operations: &Operations,
+        options: &RunOptions,
+        observer: &dyn Observer,
+    ) -> Result<Vec<Planned>> {
+        let supervisor = self.supervisor(observer, options.timeout);
+        let plan = Plan::new(&self.store, operations, options, supervisor)?;
+        Runner::new(&self.store, supervisor, options.reuse).dry_run(&plan)
+    }
+
+    /// The block of a full code, else a name, else a unique prefix of 8 or more digits. Data wins
+    /// over a function of the same name.
+    pub fn find(&self, reference: &str) -> Result<Block> {
+        let (categories, reference) = ([Category::Data, Category::Function], name::fold(reference));
+        self.store
+            .resolve(&categories, &reference)?
+            .ok_or_else(|| self.store.unknown(&categories, &reference, []))
+    }
+
+    /// How many blocks there are.
+    pub fn block_count(&self) -> Result<u64> {
+        self.store.block_count()
+    }
+
+    /// Up to `limit` blocks after the first `offset`, in order of registration, each with the names
+    /// that refer to it now.
+    pub fn blocks(&self, offset: u64, limit: u64) -> Result<Vec<(Block, Vec<String>)>> {
+        let named = |block| self.store.current_names(&block).map(|names| (block, names));
+        self.store.snapshot(|| self.store.blocks(offset, limit)?.into_iter().map(named).collect())
+    }
+
+    /// The files of a block's content.
+    pub fn files(&self, block: &Block) -> Result<Vec<FileRecord>> {
+        Ok(content_files(&self.store.files(block)?).cloned().collect())
+    }
+
+    /// Up to `limit` rows, and about 1 MiB, after the first `offset` of the block's data.csv or else
+    /// its first CSV file.
+    pub fn table(&self, block: &Block, offset: u64, limit: usize, observer: &dyn Observer) -> Result<Table> {
+        let files = self.store.files(block)?;
+        let file = table::csv_file(&files)
+            .ok_or_else(|| Error::of(ErrorKind::NotFound, format!("{block} has no CSV file")))?;
+        table::read(block, file, Window { offset, rows: limit, bytes: 1 << 20 }, observer)
+    }
+
+    /// The runs, newest first, failed ones too. They are read as the iterator advances.
+    pub fn runs(&self) -> impl Iterator<Item = Result<Run>> {
+        let mut before = Some(i64::MAX);
+        let pages = std::iter::from_fn(move || {
+            let page = self.store.runs_before(before?, 100);
+            before = page.as_ref().ok().and_then(|page| page.last()).map(|(id, _)| *id);
+            Some(page.map_or_else(
+                |error| vec![Err(error)],
+                |page| page.into_iter().map(|(_, run)| Ok(run)).collect(),
+            ))
+        });
+        pages.flatten()
+    }
+
+    /// The block with the run that made it.
+    pub fn record(&self, block: Block) -> Result<Record> {
+        Ok(self.store.record(block)?.0)
+    }
+
+    /// The block and all its ancestors, each once, newest first.
+    pub fn lineage(&self, block: Block) -> Result<Vec<Record>> {
+        Ok(self.store.lineage(block)?.into_iter().rev().collect())
+    }
+
+    /// Recomputes the block's lineage in scratch space, oldest step first.
+    pub fn replay(&self, block: Block, observer: &dyn Observer) -> Result<Vec<Replayed>> {
+        replay::replay(&self.store, block, self.supervisor(observer, None))
+    }
+
+    /// Checks the index, and every stored file against it.
+    pub fn verify(&self, observer: &dyn Observer) -> Result<Verified> {
+        Auditor::new(&self.store, observer).verify()
+    }
+
+    /// Both graphs, of the whole store or of one block's lineage.
+    pub fn graphs(&self, only: Option<Block>) -> Result<Graphs> {
+        Graphs::new(&self.store, &graph::records(&self.store, only)?)
+    }
+
+    /// The same as one self-contained HTML page.
+    pub fn page(&self, only: Option<Block>, observer: &dyn Observer) -> Result<String> {
+        page::render(&self.store, only, observer)
+    }
+}

@@ -1,0 +1,189 @@
+"""The benchmark. tests/bench/run starts it, with the commands and the peers on PATH."""
+
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+import large_store
+from timing import against, fresh, race, sh, table, timed
+
+N = 10**8
+F0 = f"f0 -o out --seed 1 -n {N}"
+HOSTED = f"fgdb --store s run -e 'y=f0(n={N}, seed=1)'"
+STEPS = 20
+Places = dict[str, Path]
+
+
+def size_of(command: str, base: Path) -> int:
+    sh(command, folder := fresh(base))
+    return (folder / "out/data.csv").stat().st_size
+
+
+def compare(title: str, places: Places, entrants: dict[str, str | Callable[[Path], object]], rounds: int) -> None:
+    """One row an entrant, against the first."""
+    times = [race(base, entrants, rounds) for base in places.values()]
+    first = next(iter(entrants))
+    table([title, *places], ([name, *(against(t[name], t[first]) for t in times)] for name in entrants))
+
+
+def f0(places: Places) -> None:
+    size, piece = size_of(F0, places["tmpfs"]), memoryview(b"123\n" * 65536)
+
+    def plain_write(folder: Path) -> None:
+        with open(folder / "data.csv", "wb", buffering=0) as file:
+            for start in range(0, size, len(piece)):
+                file.write(piece[: size - start])
+
+    entrants = {"Writing as many bytes from memory": plain_write, "`f0`": F0, "`f0` on one core": f"taskset -c 0 {F0}"}
+    compare("10^8 values", places, entrants, 15)
+
+    values = f"numpy.random.default_rng(1).integers(0, 1000, {N}, dtype='int16')"
+    lines = "''.join(f'{v}\\n' for v in random.choices(range(1000), k=10**6))"
+    python = f"import random\nwith open('data.csv', 'w') as f:\n for _ in range({N // 10**6}): f.write({lines})"
+    peers = {
+        "`f0`": F0,
+        "NumPy + Polars `write_csv`": f'python -c "import numpy, polars; polars.DataFrame(dict(data={values}))'
+        ".write_csv('data.csv')\"",
+        "`shuf -r`": f"shuf -r -i 0-999 -n {N} > data.csv",
+        "Plain Python": f'python -c "{python}"',
+    }
+    compare("10^8 values", {"tmpfs": places["tmpfs"]}, {**peers}, 5)
+
+
+def ranges(places: Places) -> None:
+    """The ranges just above a power of two are the worst: half of their fields are dropped."""
+    bounds = {
+        "0 to 999": (0, 999),
+        "0 to 2^13": (0, 2**13),
+        "0 to 999,999": (0, 999_999),
+        "all of i32": (-(2**31), 2**31 - 1),
+        "0 to 2^32": (0, 2**32),
+        "all of i64": (-(2**63), 2**63 - 1),
+    }
+    commands = {name: f"{F0} --min {low} --max {high}" for name, (low, high) in bounds.items()}
+    times = race(places["tmpfs"], commands, 5)
+    rates = {name: size_of(command, places["tmpfs"]) / times[name] for name, command in commands.items()}
+    rows = ([name, f"{rate / 1e6:.0f}", f"{rates['0 to 999'] / rate:.2f}x"] for name, rate in rates.items())
+    table(["Range, 10^8 values on tmpfs", "MB/s", "Slower than the default by"], rows)
+
+
+def memory(places: Places) -> None:
+    commands = {
+        "`f0`, 10^8 values": F0,
+        "`f0`, 10^9 values": F0 + "0",
+        "`f0`, 10^8 values of all of i64": f"{F0} --min {-(2**63)} --max {2**63 - 1}",
+        "`fgdb run`, 10^8 values (the larger of host and worker)": HOSTED,
+    }
+    peaks = {name: int(sh(f"peak {command}", fresh(places["tmpfs"]))) for name, command in commands.items()}
+    fresh(places["tmpfs"])
+    table(["Peak resident memory", "MB"], ([name, f"{kib * 1024 / 1e6:.1f}"] for name, kib in peaks.items()))
+
+
+def host(places: Places) -> None:
+    many = {
+        "Starting `f0` 1,000 times": "for i in $(seq 1000); do f0 -o out$i; done",
+        "`fgdb run`": "yes 'y=f0()' | head -1000 > operation.txt; fgdb --store s run -i operation.txt",
+    }
+    compare("1,000 `y=f0()` lines", places, {**many}, 5)
+    compare("`y=f0(n=100000000)`", places, {"`f0`": F0, "`fgdb run`, hashing and syncing included": HOSTED}, 9)
+
+
+def write_chain(folder: Path) -> None:
+    """The same 20 steps for each tool."""
+    shutil.copytree(large_store.FIXTURES / "double", folder / "double")
+    sh("f0 -o x0 --seed 1", folder)
+    pairs = [(f"x{step}", f"x{step + 1}") for step in range(STEPS)]
+    steps = [(a, b, f"mkdir -p {b} && python double/func.py -i {a} -o {b}") for a, b in pairs]
+    files = {
+        "operation.txt": [f"{b}=double({a})" for a, b in pairs],
+        "loop.sh": ["mkdir -p " + " ".join(b for _, b in pairs)] + [run.split("&& ")[1] for *_, run in steps],
+        "Makefile": [f"{b}/data.csv: {a}/data.csv double/func.py\n\t{run}" for a, b, run in reversed(steps)],
+        "Snakefile": [
+            f"rule {b}:\n input: '{a}/data.csv', 'double/func.py'\n output: '{b}/data.csv'\n shell: '{run}'"
+            for a, b, run in reversed(steps)
+        ],
+        "dvc.yaml": ["stages:"]
+        + [f" {b}:\n  cmd: {run}\n  deps: [{a}/data.csv, double/func.py]\n  outs: [{b}/data.csv]" for a, b, run in steps],
+    }
+    for name, lines in files.items():
+        (folder / name).write_text("\n".join(lines) + "\n")
+
+
+def chain(places: Places) -> None:
+    tools = {
+        "A bare shell loop": ("true", "sh -e loop.sh", 15),
+        "`fgdb run --reuse`": (
+            "fgdb --store s add-block -f double && fgdb --store s add-block -d x0",
+            "fgdb --store s run --reuse -i operation.txt",
+            15,
+        ),
+        "make": ("true", "make", 15),
+        "DVC": ("dvc init --no-scm && dvc config core.analytics false && dvc config core.check_update false", "dvc repro", 3),
+        "Snakemake": ("true", "snakemake --cores 1", 3),
+    }
+    columns = {}
+    for place, base in places.items():
+        times: dict[tuple[str, str], list[float]] = {}
+        for round_number in range(15):
+            for name, (prepare, command, rounds) in tools.items():
+                if round_number < rounds:
+                    write_chain(folder := fresh(base))
+                    sh(prepare, folder)
+                    for run in ("First run", "Rerun"):
+                        times.setdefault((name, run), []).append(timed(command, folder))
+        for run in ("First run", "Rerun"):
+            medians = [statistics.median(times[name, run]) for name in tools]
+            columns[f"{run}, {place}"] = [against(median, medians[0]) for median in medians]
+    table([f"A chain of {STEPS} Python steps", *columns], ([*row] for row in zip(tools, *columns.values(), strict=True)))
+
+
+def scale(places: Places) -> None:
+    """The stores are made on tmpfs by real runs, and copied to the disk."""
+    for count in (100, 100_000):
+        lines = "".join(f"y{index % (count // 2)}=f0()\n" for index in range(count))
+        (places["tmpfs"] / "operation.txt").write_text(lines)
+        sh(f"fgdb --store s{count} run -i operation.txt && cp -r s{count} {places['disk']} && sync", places["tmpfs"])
+    rows = []
+    for command in ("run -e 'y=f0()'", "cat y7", "log y7"):
+        entrants = {count: f"fgdb --store s{count} {command}" for count in ("100", "100000")}
+        times = [race(base, entrants, 101, empty=False) for base in places.values()]
+        rows.append([f"`{command}`", *(against(t["100000"], t["100"]) for t in times)])
+    table(["In a store of 100,000 results, against one of 100", *places], rows)
+    for base in places.values():
+        sh("rm -rf s100 s100000", base)
+
+
+def page(places: Places) -> None:
+    shapes: dict[str, Callable[[int], str]] = {
+        "Branching experiments": large_store.operations,
+        "One chain": lambda count: "y=f0()\n" + "y=smooth(y)\n" * (count - 1),
+        "One input, many results": lambda count: "x=f0()\n" + "y=smooth(x)\n" * (count - 1),
+        "No inputs": lambda count: "y=f0()\n" * count,
+    }
+    base, rows = places["tmpfs"], []
+    for name, operations in shapes.items():
+        for count in (1000, 10_000):
+            large_store.build(Path("fgdb"), base / f"p{count}", operations(count))
+        times = race(base, {count: f"fgdb --store p{count} graph" for count in ("1000", "10000")}, 5, empty=False)
+        rows.append([name, against(times["1000"], times["1000"]), against(times["10000"], times["1000"])])
+        sh("rm -rf p1000 p10000", base)
+    table(["`fgdb graph` on tmpfs", "1,000 nodes", "10,000 nodes"], rows)
+
+
+def main() -> None:
+    sections = {section.__name__: section for section in (f0, ranges, memory, host, chain, scale, page)}
+    os.environ.update(FGDB_PYTHON=sys.executable, DVC_NO_ANALYTICS="1")
+    peers = ", ".join(f"{name} {version(name)}" for name in ("numpy", "polars", "dvc", "snakemake"))
+    print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, {peers}\n")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as tmpfs, tempfile.TemporaryDirectory(dir=sys.prefix) as disk:
+        for name in sys.argv[1:] or sections:
+            sections[name]({"tmpfs": Path(tmpfs), "disk": Path(disk)})
+
+
+if __name__ == "__main__":
+    main()

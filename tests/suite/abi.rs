@@ -1,0 +1,121 @@
+//! The header, and f0 loaded through it from other languages.
+
+use std::fs;
+use std::path::Path;
+
+use fgdb_host::{NativeBlock, Params};
+
+use crate::build::{c_library, compiler, faulty, fixture, product, repo, rust_crate};
+use crate::sandbox::{Finish, SEED_42, Sandbox, listing, python};
+
+#[test]
+fn the_header_is_what_the_rust_table_generates() {
+    let config = cbindgen::Config::from_file(repo("include/cbindgen.toml")).unwrap();
+    let builder =
+        cbindgen::Builder::new().with_config(config).with_src(repo("include/fgdb-block/src/abi.rs"));
+    let mut generated = Vec::new();
+    builder.generate().unwrap().write(&mut generated);
+    let header = repo("include/fgdb_block.h");
+    if std::env::var_os("FGDB_WRITE_HEADER").is_some() {
+        fs::write(&header, &generated).unwrap();
+    }
+    assert!(fs::read(header).unwrap() == generated, "run `FGDB_WRITE_HEADER=1 cargo test the_header_is`");
+}
+
+#[test]
+fn the_header_compiles_under_each_standard_and_refuses_packing() {
+    let compile = |name, language, flag: &str| {
+        compiler(name)
+            .args(["-pedantic", "-fsyntax-only", flag, "-x", language])
+            .arg(repo("include/fgdb_block.h"))
+            .finish()
+    };
+    for standard in ["c89", "c99", "c11", "c17"] {
+        compile("cc", "c", &format!("-std={standard}")).ok();
+    }
+    for standard in ["c++98", "c++11", "c++17", "c++20"] {
+        compile("c++", "c++", &format!("-std={standard}")).ok();
+    }
+    compile("cc", "c", "-fpack-struct").fails("fgdb_layout_of_host");
+}
+
+#[test]
+fn f0_exports_abi_stables_loader_symbol() {
+    let name = abi_stable::library::ROOT_MODULE_LOADER_NAME;
+    let script = "import ctypes, sys; ctypes.CDLL(sys.argv[1])[sys.argv[2]]";
+    Sandbox::new().command(python(), &["-c", script]).arg(product("f0_plugin")).arg(name).finish().ok();
+}
+
+/// Runs `host LIBRARY out`, which must leave seed 42's values and nothing else.
+fn assert_runs_f0(sandbox: &Sandbox, host: impl AsRef<Path>, before: &[&str], after: &[&str]) {
+    let ended = sandbox.command(host, before).arg(product("f0_plugin")).arg("out").args(after).finish().ok();
+    assert_eq!(ended.out, "y=f0()\n");
+    assert_eq!(sandbox.read("out/data.csv"), SEED_42);
+    assert_eq!(listing(&sandbox.path("out")), ["data.csv", "func.txt"]);
+}
+
+#[test]
+fn a_c_program_runs_f0() {
+    let sandbox = Sandbox::new();
+    let host = sandbox.path("host");
+    compiler("cc").arg(repo("docs/examples/host.c")).arg("-o").arg(&host).arg("-ldl").finish().ok();
+    assert_runs_f0(&sandbox, &host, &[], &["seed", "42"]);
+    sandbox
+        .command(host, &[])
+        .arg(product("f0_plugin"))
+        .args(["out", "m", "1"])
+        .finish()
+        .fails("`m` is unknown");
+}
+
+#[test]
+fn a_cpp_program_runs_and_cancels_f0() {
+    let sandbox = Sandbox::new();
+    let host = sandbox.path("host");
+    compiler("c++").arg(fixture("native/host.cpp")).arg("-o").arg(&host).arg("-ldl").finish().ok();
+    assert_runs_f0(&sandbox, host, &[], &[]);
+}
+
+#[test]
+fn python_ctypes_runs_f0() {
+    assert_runs_f0(&Sandbox::new(), python(), &[repo("docs/examples/host.py").to_str().unwrap()], &[]);
+}
+
+#[test]
+fn a_rust_program_runs_f0() {
+    assert_runs_f0(&Sandbox::new(), rust_crate("docs/examples/rust-host"), &[], &[]);
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn different_libraries_work_side_by_side_in_one_process() {
+    let sandbox = Sandbox::new();
+    let paths = [
+        product("f0_plugin").into(),
+        rust_crate("docs/examples/f1"),
+        faulty(&sandbox.path(""), "none").into(),
+    ];
+    // SAFETY: these are the project's own blocks.
+    let [f0, f1, c] = paths.map(|path| unsafe { NativeBlock::load(&path) }.unwrap());
+    assert_eq!([f0.notation(), f1.notation(), c.notation()], ["y=f0()", "y=f1(x)", "y=faulty()"]);
+
+    let params = |name: &str, value: &str| Params::from([(name.into(), value.into())]);
+    let (x, y) = (sandbox.path("x"), sandbox.path(""));
+    f0.run(&x, &[], &params("seed", "42"), &()).unwrap();
+    f1.run(&y, &[&x], &params("b", "0.5"), &()).unwrap();
+    assert_eq!(sandbox.read("data.csv"), "data\n135.5\n408.5\n452.5\n820.5\n585.5\n");
+    assert_eq!(
+        f1.run(&y, &[], &Params::new(), &()).unwrap_err().to_string(),
+        "`y=f1(x)` takes 1 input(s), not 0"
+    );
+}
+
+#[test]
+fn a_block_built_on_the_first_header_still_runs() {
+    let sandbox = Sandbox::new();
+    let library = c_library(&fixture("abi-v1/block.c"), sandbox.path("frozen.so"), &[]);
+    sandbox.fgdb(&["add-block", "-f", library.to_str().unwrap()]).ok();
+    sandbox.run("x=f0()\ny=frozen(x)").fails("-e:2:3: frozen needs a word");
+    sandbox.run("x=f0()\ny=frozen(x, word=言葉)").ok().says("warning: frozen ran");
+    assert_eq!(sandbox.cat("y"), "word\n言葉\nd\n0\n");
+}

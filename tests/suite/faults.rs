@@ -1,0 +1,170 @@
+//! Blocks that hang, flood or vandalise; disks that fill; indexes that are damaged.
+
+use std::fs;
+use std::io::Read;
+
+use crate::sandbox::{
+    Finish, SEED_42, Sandbox, column, ended, file_of, processes_in, signal, snapshot, tamper, text,
+    wait_until,
+};
+
+/// Starts a child, and a grandchild that leaves the process group; then waits for ever.
+const FAMILY: &str = "subprocess.Popen(['sleep', '600'])\n\
+                      subprocess.run(['sh', '-c', 'sleep 600 &'], start_new_session=True)\n\
+                      Path('../started').touch()\ntime.sleep(600)";
+
+#[test]
+fn ctrl_c_sigterm_and_sigkill_end_the_block_and_its_children() {
+    for name in ["INT", "TERM", "KILL"] {
+        let sandbox = Sandbox::new();
+        sandbox.python_block("family", FAMILY);
+        let child = sandbox.fgdb_command(&["run", "-e", "y=family()\nz=f0()"]).start();
+        wait_until("it runs", || sandbox.path("started").exists());
+        assert_eq!(processes_in(&sandbox.path("store")), 4);
+        signal(&child, name);
+        let ended = ended(child);
+        if name != "KILL" {
+            ended.fails("`y=family()` failed: cancelled");
+            assert_eq!(column(&sandbox.json(&["log"]), "error"), ["cancelled"]);
+        }
+        wait_until("all have ended", || processes_in(&sandbox.path("store")) == 0);
+        assert_eq!(sandbox.names(), ["family", "f0"]);
+        sandbox.assert_clean();
+    }
+}
+
+#[test]
+fn a_timeout_ends_the_block_and_its_children() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block("family", FAMILY);
+    sandbox.fgdb(&["run", "-e", "y=family()", "--timeout", "2"]).fails("timed out after 2 s");
+    wait_until("all have ended", || processes_in(&sandbox.path("store")) == 0);
+    sandbox.assert_clean();
+}
+
+#[test]
+fn a_child_that_a_finished_block_leaves_behind_is_ended() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block("leaves", "subprocess.Popen(['sleep', '600'])\n(out / 'a').touch()");
+    sandbox.run("y=leaves()").ok();
+    wait_until("it has ended", || processes_in(&sandbox.path("store")) == 0);
+}
+
+#[test]
+fn a_failure_keeps_the_lines_before_it_and_the_names_last_good_version() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block("bad", "sys.exit(3)");
+    let ended = sandbox
+        .fgdb(&["--json", "run", "-e", "y=f0(seed=42)\ny=bad(y)\nz=f0()"])
+        .fails("-e:2:3: `y=bad(y)` failed");
+    assert_eq!(column(&ended.json(), "status"), ["ok", "failed"]);
+    assert_eq!(
+        (sandbox.cat("y"), sandbox.names()),
+        (SEED_42.into(), ["bad", "f0", "y"].map(String::from).into())
+    );
+}
+
+#[test]
+fn a_failed_write_of_a_result_or_of_the_index_stops_the_run() {
+    let sandbox = Sandbox::new();
+    sandbox.run("y=f0(seed=42)").ok();
+    sandbox.with_size_limit(500, "fgdb", &["run", "-e", "y=f0(n=1000000)\nz=f0()"]).fails("File too large");
+    sandbox
+        .with_size_limit(4, "fgdb", &["run", "-e", "y=f0()\nz=f0()"])
+        .fails("cannot write the index fgdb.sqlite");
+    assert_eq!((sandbox.cat("y"), sandbox.names().len()), (SEED_42.into(), 2));
+    sandbox.assert_clean();
+}
+
+#[test]
+fn stored_files_are_read_only() {
+    let sandbox = Sandbox::with_double();
+    sandbox.run("x=f0()\ny=double(x)").ok();
+    for block in sandbox.json(&["list"]) {
+        assert!(snapshot(&file_of(&block, "")).values().all(|(mode, _)| mode & 0o222 == 0));
+    }
+}
+
+#[test]
+fn a_block_that_changes_its_input_fails_and_the_damaged_block_is_named() {
+    // The first hides its edit: the same size, mode and modification time.
+    let edit = "was = p.stat()\np.chmod(0o644)\nopen(p, 'r+').write('DATA')\np.chmod(was.st_mode)\nos.utime(p, ns=(was.st_atime_ns, was.st_mtime_ns))";
+    for (n, body, damage) in [
+        (5, edit, "data.csv is changed"),
+        (100_000, edit, "data.csv is changed"),
+        (5, "p.unlink()\nsys.exit(1)", "data.csv is missing"),
+        (5, "p.with_name('cache').touch()", "cache is extra"),
+    ] {
+        let sandbox = Sandbox::with_double();
+        sandbox.python_block("vandal", &format!("p = inputs[0] / 'data.csv'\n(out / 'a').touch()\n{body}"));
+        let x = &sandbox.runs(&format!("x=f0(n={n})"))[0];
+        let named = format!("`x` ({}): {damage}", &text(x, "code")[..8]);
+        sandbox.run("y=vandal(x)").fails(&format!("it damaged the stored block {named}"));
+        sandbox.run("y=double(x)").fails(&format!("the store has damage in {named}"));
+        assert!(!sandbox.names().contains(&"y".into()));
+    }
+}
+
+#[test]
+fn a_damaged_function_is_not_run_but_a_file_managers_litter_is_no_damage() {
+    let sandbox = Sandbox::with_double();
+    let double = sandbox.json(&["list"]).remove(0);
+    fs::write(file_of(&double, ".DS_Store"), "").unwrap();
+    sandbox.run("x=f0()\ny=double(x)").ok();
+    tamper(&file_of(&double, "func.py"), "");
+    sandbox.run("y=double(x)").fails("damage in `double`");
+}
+
+#[test]
+fn a_block_that_prints_without_end_is_shown_and_kept_only_in_part() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block(
+        "flood",
+        "for _ in range(300): os.write(1, b'\\xff' * 1000000)\nsys.exit('last words')",
+    );
+    sandbox.python_block("endless", "while True: print('more' * 1000)");
+    for (line, limit, cause) in [("y=flood()", "600", "last words"), ("y=endless()", "1", "timed out")] {
+        let output = sandbox.fgdb_command(&["run", "-e", line, "--timeout", limit]).output().unwrap();
+        assert!(output.stderr.len() < 5 << 20);
+        crate::sandbox::Ended::from(output).fails(cause);
+        assert!(text(&sandbox.json(&["log"])[0], "output").len() <= 64 << 10);
+    }
+    assert!(sandbox.path("store/fgdb.sqlite").metadata().unwrap().len() < 1 << 20);
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly_and_stops_no_run() {
+    let sandbox = Sandbox::new();
+    for args in [["run", "-e", &"y=f0(n=100000)\n".repeat(5)], ["--json", "cat", "y"]] {
+        let mut child = sandbox.fgdb_command(&args).start();
+        child.stdout.take().unwrap().read_exact(&mut [0; 1]).unwrap();
+        assert_eq!(ended(child).ok().err, "");
+    }
+    assert_eq!(sandbox.names().len(), 6);
+}
+
+#[test]
+fn a_damaged_or_newer_index_is_reported_and_not_touched() {
+    let sandbox = Sandbox::new();
+    sandbox.run("y=f0()").ok();
+    sandbox.write("x.csv", "1\n");
+    let whole = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
+    let (mut newer, mut scrambled) = (whole.clone(), whole.clone());
+    newer[63] = 2;
+    scrambled[4096..].fill(0xAA);
+    for (index, cause) in [
+        (&newer[..], "has format 2, newer than"),
+        (&scrambled, "is damaged"),
+        (&whole[..whole.len() / 2], "is damaged"),
+        (b"not a database at all, but long enough to have a header of some kind", "is damaged"),
+        (b"", "is damaged"),
+    ] {
+        sandbox.write("store/fgdb.sqlite", index);
+        let before = snapshot(&sandbox.path("store"));
+        for command in [&["list"][..], &["verify"], &["run", "-e", "y=f0()"], &["add-block", "-d", "x.csv"]] {
+            sandbox.fgdb(command).fails(cause);
+        }
+        sandbox.fgdb(&["init"]);
+        assert!(snapshot(&sandbox.path("store")) == before, "{cause}");
+    }
+}

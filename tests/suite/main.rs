@@ -1,0 +1,17 @@
+//! Tests of the built library and commands. They are one binary, so that they link once.
+
+mod abi;
+mod add;
+mod build;
+mod check;
+mod crashes;
+mod f0;
+mod faults;
+mod graph;
+mod history;
+mod import;
+mod native;
+mod operations;
+mod python;
+mod sandbox;
+mod wrap;

@@ -1,0 +1,264 @@
+//! A temporary folder in which the real commands run, and assertions on what they print.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::build::{fixture, product};
+
+/// f0's data.csv for seed 42.
+pub(crate) const SEED_42: &str = "data\n135\n408\n452\n820\n585\n";
+
+#[derive(Debug)]
+pub(crate) struct Ended {
+    pub(crate) code: Option<i32>,
+    pub(crate) out: String,
+    pub(crate) err: String,
+}
+
+impl From<Output> for Ended {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code(), out: text(&output.stdout), err: text(&output.stderr) }
+    }
+}
+
+impl Ended {
+    #[track_caller]
+    pub(crate) fn ok(self) -> Self {
+        assert_eq!(self.code, Some(0), "{}\n{}", self.out, self.err);
+        self
+    }
+
+    /// Exit 1, with `cause` on stderr.
+    #[track_caller]
+    pub(crate) fn fails(self, cause: &str) -> Self {
+        assert_eq!(self.code, Some(1), "wanted {cause:?}: {self:#?}");
+        self.says(cause)
+    }
+
+    #[track_caller]
+    pub(crate) fn says(self, text: &str) -> Self {
+        assert!(self.err.contains(text), "wanted {text:?} in:\n{}", self.err);
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn prints(self, text: &str) -> Self {
+        assert!(self.out.contains(text), "wanted {text:?} in:\n{}", self.out);
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn json(&self) -> Vec<Value> {
+        self.out.lines().map(|line| serde_json::from_str(line).expect(line)).collect()
+    }
+}
+
+pub(crate) trait Finish {
+    fn start(&mut self) -> Child;
+
+    fn finish(&mut self) -> Ended {
+        ended(self.start())
+    }
+}
+
+impl Finish for Command {
+    fn start(&mut self) -> Child {
+        self.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+}
+
+pub(crate) fn ended(child: Child) -> Ended {
+    child.wait_with_output().unwrap().into()
+}
+
+/// The interpreter itself, since a version manager's shim in its place starts slowly.
+pub(crate) fn python() -> &'static str {
+    static PATH: LazyLock<String> = LazyLock::new(|| {
+        let named = std::env::var("FGDB_PYTHON").unwrap_or("python3".into());
+        Command::new(named).args(["-c", "import sys; print(sys.executable, end='')"]).finish().ok().out
+    });
+    &PATH
+}
+
+/// The current folder of its commands. Their store is `store` in it.
+pub(crate) struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub(crate) fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// With the Python block `double` registered.
+    pub(crate) fn with_double() -> Self {
+        let sandbox = Self::new();
+        copy_tree(&fixture("double"), &sandbox.path("double"));
+        sandbox.fgdb(&["add-block", "-f", "double"]).ok();
+        sandbox
+    }
+
+    pub(crate) fn path(&self, path: &str) -> PathBuf {
+        self.0.path().canonicalize().unwrap().join(path)
+    }
+
+    pub(crate) fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), content).unwrap();
+    }
+
+    pub(crate) fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    pub(crate) fn command(&self, program: impl AsRef<Path>, args: &[&str]) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.args(args).current_dir(self.path("")).env("FGDB_STORE", "store").env("FGDB_PYTHON", python());
+        command
+    }
+
+    pub(crate) fn fgdb_command(&self, args: &[&str]) -> Command {
+        self.command(product("fgdb"), args)
+    }
+
+    pub(crate) fn fgdb(&self, args: &[&str]) -> Ended {
+        self.fgdb_command(args).finish()
+    }
+
+    /// A product whose files may not pass `kib`: to it, a disk that fills up.
+    pub(crate) fn with_size_limit(&self, kib: u32, name: &str, args: &[&str]) -> Ended {
+        let script = format!("ulimit -f {kib}; exec \"$0\" \"$@\"");
+        self.command("bash", &["-c", &script]).arg(product(name)).args(args).finish()
+    }
+
+    #[track_caller]
+    pub(crate) fn json(&self, args: &[&str]) -> Vec<Value> {
+        self.fgdb_command(&["--json"]).args(args).finish().ok().json()
+    }
+
+    pub(crate) fn run(&self, operations: &str) -> Ended {
+        self.fgdb(&["run", "-e", operations])
+    }
+
+    #[track_caller]
+    pub(crate) fn runs(&self, operations: &str) -> Vec<Value> {
+        self.json(&["run", "-e", operations])
+    }
+
+    #[track_caller]
+    pub(crate) fn cat(&self, reference: &str) -> String {
+        self.fgdb(&["cat", reference]).ok().out
+    }
+
+    /// The names of the blocks, in order.
+    pub(crate) fn names(&self) -> Vec<String> {
+        column(&self.json(&["list"]), "name")
+    }
+
+    pub(crate) fn graphs(&self) -> Value {
+        self.json(&["graph", "--format", "json"]).remove(0)
+    }
+
+    /// Registers a Python block whose body has `args`, `rest`, `inputs` and `out`.
+    pub(crate) fn python_block(&self, name: &str, body: &str) -> Value {
+        let head = "import argparse, os, subprocess, sys, time\nfrom pathlib import Path\n\
+                    parser = argparse.ArgumentParser()\n\
+                    parser.add_argument('-i', nargs='+', default=[])\nparser.add_argument('-o')\n\
+                    args, rest = parser.parse_known_args()\n\
+                    inputs, out = [Path(i) for i in args.i], Path(args.o)\n";
+        self.write(&format!("{name}/func.py"), format!("{head}{body}\n"));
+        self.json(&["add-block", "-f", name]).remove(0)
+    }
+
+    /// The store verifies, and holds nothing but its index and its blocks.
+    #[track_caller]
+    pub(crate) fn assert_clean(&self) {
+        self.fgdb(&["verify"]).ok();
+        let mut expected = column(&self.json(&["list"]), "code");
+        expected.extend([".fgdb-staging".into(), "fgdb.sqlite".into()]);
+        expected.sort();
+        assert_eq!(listing(&self.path("store")), expected);
+        assert_eq!(listing(&self.path("store/.fgdb-staging")), [""; 0]);
+    }
+}
+
+#[track_caller]
+pub(crate) fn text<'a>(object: &'a Value, key: &str) -> &'a str {
+    object[key].as_str().unwrap_or_else(|| panic!("no {key} in {object}"))
+}
+
+#[track_caller]
+pub(crate) fn column(objects: &[Value], key: &str) -> Vec<String> {
+    objects.iter().map(|object| text(object, key).into()).collect()
+}
+
+pub(crate) fn file_of(block: &Value, file: &str) -> PathBuf {
+    Path::new(text(block, "path")).join(file)
+}
+
+pub(crate) fn listing(folder: &Path) -> Vec<String> {
+    let mut names: Vec<_> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
+    names.sort();
+    names
+}
+
+/// Every file below a folder, with its mode and bytes.
+pub(crate) fn snapshot(folder: &Path) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
+    let mut files = BTreeMap::new();
+    for name in listing(folder) {
+        let path = folder.join(&name);
+        if path.is_dir() {
+            files.extend(
+                snapshot(&path).into_iter().map(|(below, file)| (Path::new(&name).join(below), file)),
+            );
+        } else {
+            files.insert(
+                name.into(),
+                (path.metadata().unwrap().permissions().mode(), fs::read(path).unwrap()),
+            );
+        }
+    }
+    files
+}
+
+pub(crate) fn copy_tree(from: &Path, to: &Path) {
+    for (path, (_, bytes)) in snapshot(from) {
+        fs::create_dir_all(to.join(&path).parent().unwrap()).unwrap();
+        fs::write(to.join(path), bytes).unwrap();
+    }
+}
+
+/// Overwrites a read-only file.
+pub(crate) fn tamper(path: &Path, content: &str) {
+    fs::remove_file(path).unwrap();
+    fs::write(path, content).unwrap();
+}
+
+pub(crate) fn signal(child: &Child, name: &str) {
+    Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).finish().ok();
+}
+
+#[track_caller]
+pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// How many live processes have their current folder in `folder`, as workers and blocks do in a store.
+pub(crate) fn processes_in(folder: &Path) -> usize {
+    let folders =
+        fs::read_dir("/proc").unwrap().filter_map(|entry| fs::read_link(entry.ok()?.path().join("cwd")).ok());
+    folders.filter(|current| current.starts_with(folder)).count()
+}

@@ -1,0 +1,103 @@
+//! Native blocks as folders for the Python FGDB.
+
+use std::fs;
+
+use crate::build::{product, rust_crate};
+use crate::sandbox::{
+    Ended, Finish, SEED_42, Sandbox, copy_tree, ended, listing, python, signal, wait_until,
+};
+
+fn wrapped() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.fgdb(&["wrap", product("f0_plugin").to_str().unwrap(), "-o", "f0"]).ok();
+    sandbox
+}
+
+fn run_python(sandbox: &Sandbox, args: &str) -> Ended {
+    sandbox.command(python(), &[]).args(args.split_whitespace()).finish()
+}
+
+#[test]
+fn func_py_behaves_as_the_specification_says() {
+    let sandbox = wrapped();
+    assert_eq!(listing(&sandbox.path("f0")), ["block.json", "func.py", "func.txt", "libf0_plugin.so"]);
+    for flag in ["-n", "--number"] {
+        run_python(&sandbox, &format!("f0/func.py -o a/out {flag} 10")).ok().prints("n=10, seed=");
+        assert_eq!(
+            (sandbox.read("a/out/data.csv").lines().count(), sandbox.read("a/out/func.txt")),
+            (11, "y=f0()\n".into())
+        );
+    }
+    run_python(&sandbox, "f0/func.py --output 出力 -n 1 --min -3 --max -3").ok();
+    assert_eq!(sandbox.read("出力/data.csv"), "data\n-3\n");
+    for (args, cause) in
+        [("", "--output"), ("-o out -n 0", "`n` must be at least 1"), ("-o out --what 1", "--what")]
+    {
+        run_python(&sandbox, &format!("f0/func.py {args}")).fails(cause).says("usage:");
+    }
+    run_python(&sandbox, "f0/func.py -o f0/func.txt/below").fails("Not a directory");
+}
+
+#[test]
+fn it_runs_as_the_python_fgdb_calls_it() {
+    let sandbox = wrapped();
+    let [code, input, output] = ["a", "b", "c"].map(|digit| digit.repeat(64));
+    copy_tree(&sandbox.path("f0"), &sandbox.path(&code));
+    fs::remove_dir_all(sandbox.path("f0")).unwrap();
+    sandbox.write(&format!("{input}/data.csv"), "x\n1\n");
+    sandbox.write(&format!("{output}/system.json"), "{\"theirs\": 1}");
+    run_python(&sandbox, &format!("./{code}/func.py -i {input} -o {output}"))
+        .ok()
+        .says("takes no input, so -i is ignored");
+    assert_eq!(listing(&sandbox.path(&output)), ["data.csv", "func.txt", "system.json"]);
+    assert_eq!(sandbox.read(&format!("{output}/system.json")), "{\"theirs\": 1}");
+    assert_eq!(sandbox.read(&format!("{output}/data.csv")).lines().count(), 6);
+}
+
+#[test]
+fn it_can_be_imported_and_passes_inputs_on() {
+    let sandbox = wrapped();
+    sandbox.fgdb(&["wrap", rust_crate("docs/examples/f1").to_str().unwrap(), "-o", "f1"]).ok();
+    let script = "from f0 import func as f0\nfrom f1 import func as f1\nprint(f0.run('x', seed=42))\nf1.run('y', ['x'], a=2)\n\
+                  try: f1.run('z')\nexcept f1.BlockError as error: print(error)";
+    let ended = sandbox.command(python(), &["-c", script]).finish().ok();
+    assert_eq!(ended.out, "{'seed': '42'}\ny=f1(x) takes 1 input(s), not 0\n");
+    run_python(&sandbox, "f1/func.py -i y -o z -b 1").ok();
+    assert_eq!(
+        [sandbox.read("x/data.csv"), sandbox.read("z/data.csv")],
+        [SEED_42, "data\n271\n817\n905\n1641\n1171\n"]
+    );
+}
+
+#[test]
+fn ctrl_c_stops_it_and_leaves_no_file() {
+    let sandbox = wrapped();
+    fs::create_dir(sandbox.path("out")).unwrap();
+    let child = sandbox.command(python(), &["f0/func.py", "-o", "out", "-n", "2000000000"]).start();
+    wait_until("it writes", || !listing(&sandbox.path("out")).is_empty());
+    signal(&child, "INT");
+    ended(child).fails("cancelled");
+    assert_eq!(listing(&sandbox.path("out")), [""; 0]);
+}
+
+#[test]
+fn our_host_runs_it_without_python() {
+    let sandbox = wrapped();
+    sandbox
+        .fgdb_command(&["run", "-f", "f0", "-e", "y=f0(seed=42)"])
+        .env("FGDB_PYTHON", "no-such-python")
+        .finish()
+        .ok();
+    assert_eq!(sandbox.cat("y"), SEED_42);
+}
+
+#[test]
+fn wrapping_replaces_only_an_earlier_wrapping() {
+    let sandbox = wrapped();
+    let library = product("f0_plugin").to_str().unwrap();
+    sandbox.fgdb(&["wrap", library, "-o", "f0"]).ok();
+    sandbox.write("mine/func.py", "print(1)");
+    sandbox.fgdb(&["wrap", library, "-o", "mine"]).fails("holds other files");
+    sandbox.fgdb(&["wrap", "mine/func.py", "-o", "other"]).fails("not a shared library");
+    assert_eq!(listing(&sandbox.path("")), ["f0", "mine"]);
+}
