@@ -108,7 +108,10 @@ def write_chain(folder: Path) -> None:
             for a, b, run in reversed(steps)
         ],
         "dvc.yaml": ["stages:"]
-        + [f" {b}:\n  cmd: {run}\n  deps: [{a}/data.csv, double/func.py]\n  outs: [{b}/data.csv]" for a, b, run in steps],
+        + [
+            f" {b}:\n  cmd: {run}\n  deps: [{a}/data.csv, double/func.py]\n  outs: [{b}/data.csv]"
+            for a, b, run in steps
+        ],
     }
     for name, lines in files.items():
         (folder / name).write_text("\n".join(lines) + "\n")
@@ -123,7 +126,11 @@ def chain(places: Places) -> None:
             15,
         ),
         "make": ("true", "make", 15),
-        "DVC": ("dvc init --no-scm && dvc config core.analytics false && dvc config core.check_update false", "dvc repro", 3),
+        "DVC": (
+            "dvc init --no-scm && dvc config core.analytics false && dvc config core.check_update false",
+            "dvc repro",
+            3,
+        ),
         "Snakemake": ("true", "snakemake --cores 1", 3),
     }
     columns = {}
@@ -139,7 +146,9 @@ def chain(places: Places) -> None:
         for run in ("First run", "Rerun"):
             medians = [statistics.median(times[name, run]) for name in tools]
             columns[f"{run}, {place}"] = [against(median, medians[0]) for median in medians]
-    table([f"A chain of {STEPS} Python steps", *columns], ([*row] for row in zip(tools, *columns.values(), strict=True)))
+    table(
+        [f"A chain of {STEPS} Python steps", *columns], ([*row] for row in zip(tools, *columns.values(), strict=True))
+    )
 
 
 def scale(places: Places) -> None:

@@ -113,7 +113,7 @@ fn a_library_that_cannot_be_loaded_is_refused_with_its_cause() {
 fn a_changed_field_is_named() {
     Sandbox::new()
         .fgdb(&["add-block", "-f", rust_block_with_changed_field().to_str().unwrap()])
-        .fails("input_count");
+        .fails("mismatched type at `table.run.request.input_count`");
 }
 
 #[test]

@@ -1,0 +1,158 @@
+"""The MCP server's bytes on the wire, where real clients have broken."""
+
+import itertools
+import json
+import os
+import subprocess
+
+import pytest
+
+from conftest import FGDB, wait_until
+
+
+class Wire:
+    """A client that holds every line to be JSON-RPC, and under 64 KiB."""
+
+    def __init__(self, *args, env=None):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        self.process, self.ids = subprocess.Popen([FGDB, *args, "mcp"], cwd="/", env=env, **pipes), itertools.count()
+        self.ask(
+            "initialize", protocolVersion="2024-11-05", capabilities={}, clientInfo={"name": "test", "version": "1"}
+        )
+        self.send(method="notifications/initialized")
+
+    def send(self, **message):
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def ask(self, method, **params):
+        self.send(id=(number := next(self.ids)), method=method, params=params)
+        line = self.process.stdout.readline()
+        assert len(line) < 65536
+        reply = json.loads(line)
+        assert (reply["jsonrpc"], reply["id"]) == ("2.0", number)
+        return reply.get("result", reply)
+
+    def call(self, tool, **arguments):
+        return self.ask("tools/call", name=tool, arguments=arguments)["structuredContent"]
+
+    def pages(self, tool, key, **arguments):
+        offset = 0
+        while offset is not None:
+            page = self.call(tool, offset=offset, limit=10**6, **arguments)
+            yield from page[key]
+            offset = page.get("next_offset")
+
+    def close(self):
+        out, err = self.process.communicate(timeout=30)
+        return self.process.returncode, out, err.decode()
+
+
+@pytest.fixture
+def wire(store):
+    wire = Wire("--store", store.path, env=store.env)
+    yield wire
+    assert wire.close()[0] == 0
+
+
+def test_a_block_that_prints_or_reads_stdin_does_not_touch_the_protocol(wire, store):
+    store.add_python(
+        "chatty", "print('{not json')\n(args.o / 'data.csv').write_text(f'data\\n{len(sys.stdin.read())}')"
+    )
+    (run,) = wire.call("run_operations", operations="y=chatty()")["runs"]
+    assert (run["preview"], run["output"]) == ([["0"]], "{not json\n")
+
+
+def test_without_a_named_store_it_says_what_to_set():
+    wire = Wire(env={})
+    assert "FGDB_STORE" in wire.call("make_random_values")["hint"]
+    code, _, err = wire.close()
+    assert code == 1 and "--store" in err and not os.path.exists("/fgdb.sqlite")
+
+
+def test_large_integers_travel_as_strings(wire):
+    low = str(-(2**63))
+    made = wire.call("make_random_values", seed=str(2**64 - 1), min=low, max=low, n=1.0, column=None)
+    assert (made["seed"], made["preview"]) == (str(2**64 - 1), [[low]])
+    assert int(wire.call("make_random_values")["seed"]) < 2**53
+    assert wire.call("make_random_values", seed=2**53 - 1)["seed"] == str(2**53 - 1)
+    for arguments in ({"seed": 2**53 + 1}, {"min": -(2**60)}, {"max": 1e300}):
+        assert wire.call("make_random_values", **arguments)["hint"] == "give it as a string"
+
+
+def test_arguments_stay_values(wire):
+    column = "a\", seed='1') #"
+    assert wire.call("make_random_values", column=column)["columns"] == [column]
+    for arguments, cause in (
+        ({"name": "a=f0()\nb"}, "is not a name"),
+        ({"path": "/"}, "unknown argument"),
+        ({"n": 1.5}, "whole"),
+    ):
+        assert cause in wire.call("make_random_values", **arguments)["error"]
+    assert "`ref` is required" in wire.call("read_data")["error"]
+
+
+def test_schemas_are_plain(wire):
+    text = json.dumps(wire.ask("tools/list"))
+    assert not [word for word in ("$ref", "$defs", "null", '"format"', '"type": [') if word in text]
+
+
+def test_ten_million_values_stay_out_of_the_reply(wire):
+    made = wire.call("make_random_values", n=10**7, seed=42)
+    assert (made["count"], len(made["preview"])) == (10**7, 10)
+    last = wire.call("read_data", ref="y", offset=10**7 - 2)
+    assert (len(last["rows"]), last["count"], "next_offset" in last) == (2, 10**7, False)
+    text, more = wire.ask("resources/read", uri="fgdb://block/y/data.csv")["contents"]
+    assert text["text"].startswith("data\n135\n") and "?offset=" in json.loads(more["text"])["next"]
+
+
+def test_long_lists_are_paged_without_loss(wire, store):
+    store.add_python("step", "(args.o / 'data.csv').write_text('data\\n1\\n')")
+    done = wire.call("run_operations", operations="x=f0()\n" * 400 + "big=f0(n=9000)\n" + "x=step(x)\n" * 40)
+    assert (done["total"], done["omitted"] + len(done["runs"]), done["runs"][-1]["function"]) == (441, 441, "step")
+    assert [block["code"] for block in wire.pages("list_blocks", "blocks")] == [
+        block["code"] for block in store.json("list")
+    ]
+    assert list(wire.pages("get_lineage", "steps", ref="x")) == store.json("log", "x")
+    assert [cell for (cell,) in wire.pages("read_data", "rows", ref="big")] == store("cat", "big").split()[1:]
+    uri, edges = "fgdb://graph/og", []
+    while uri:
+        page = json.loads(wire.ask("resources/read", uri=uri)["contents"][0]["text"])
+        uri, edges = page.get("next"), edges + page["edges"]
+    assert edges == store.json("graph", "--format", "json")[0]["og"]["edges"]
+
+
+def test_huge_cells_parameters_and_errors_are_cut(wire, store):
+    store.add_csv("wide", ("\\\x01," * 50_000 + "\n") * 3)
+    store.add_csv("long", "data\n" + "\\" * 3_000_000)
+    store.add_python("loud", "sys.exit('\\\\\\x01' * 100_000)")
+    store.add_python("quiet", "(args.o / 'a').touch()")
+    for name in ("wide", "long"):
+        assert "…" in str(wire.call("read_data", ref=name)["rows"])
+        assert wire.ask("resources/read", uri=f"fgdb://block/{name}/data.csv")["contents"]
+    params = ", ".join(f"p{n}='{chr(92) * 2000}'" for n in range(100))
+    assert [run["status"] for run in wire.call("run_operations", operations=f"y=loud({params})")["runs"]] == ["failed"]
+    assert wire.call("run_operations", operations=f"y=quiet({params})")["runs"][0]["status"] == "ok"
+    assert wire.call("get_lineage", ref="y")["steps"][0]["name"] == "y"
+    assert "no block is named" in wire.call("read_data", ref="\\" * 200_000)["error"]
+
+
+def test_resources_reach_nothing_outside_the_store(wire, store):
+    (store.folder / "data.csv").write_text("secret\n")
+    path = wire.call("make_random_values")["path"]
+    os.remove(f"{path}/data.csv")
+    os.symlink(store.folder / "data.csv", f"{path}/data.csv")
+    tails = ("../data.csv", "%2E%2E/data.csv", "y/../../data.csv", "y/system.json", "y/data.csv")
+    for uri in (f"file://{store.folder}/data.csv", *(f"fgdb://block/{tail}" for tail in tails)):
+        assert "error" in wire.ask("resources/read", uri=uri)
+    assert "no longer a plain file" in wire.call("read_data", ref="y")["error"]
+
+
+def test_it_exits_when_stdin_closes_even_during_a_run(store):
+    store.add_python("slow", "time.sleep(600)")
+    assert store("mcp") == ""
+    wire = Wire("--store", store.path, env=store.env)
+    wire.send(id="run", method="tools/call", params={"name": "run_operations", "arguments": {"operations": "y=slow()"}})
+    wait_until(store.has_workers)
+    assert wire.close()[0] == 0
+    store.assert_clean()

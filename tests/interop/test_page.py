@@ -1,0 +1,212 @@
+"""The graph page in headless Chromium, and DOT in Graphviz. Set FGDB_SCREENSHOTS to a folder to keep pictures."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import large_store
+from conftest import FGDB, REPO, Store, run
+
+PIPELINE = """
+noise = f0(n=2000, max=300, seed=42)
+drift = f0(n=2000, max=300, seed=7)
+signal = add(測定, noise)
+low = scale(signal, by=0.5)
+high = scale(signal, by=2)
+mixed = add(low, high)
+base = scale(drift, by=3)
+corrected = add(mixed, base)
+結果 = scale(corrected, by=0.1)
+control = f0(n=2000, seed=1)
+reference = scale(control, by=0.1)
+report = add(結果, reference)
+"""
+ROWS = "rows = zip(*(map(float, (i / 'data.csv').read_text().split()[1:]) for i in args.i))\n"
+WRITE = "(args.o / 'data.csv').write_text('data\\n' + ''.join(f'{%s:g}\\n' for row in rows))"
+HOSTILE = "</script><img src=x onerror=alert(1)>'\\&amp;\\N"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    assert chromium, "install Chromium"
+    with sync_playwright() as playwright:
+        flags = ["--disable-quic", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def show(browser, request):
+    """Opens a store's page. Afterwards it must have had no error and made no request."""
+    context = browser.new_context(
+        viewport={"width": 1500, "height": 860}, permissions=["clipboard-read", "clipboard-write"]
+    )
+    page, trouble = context.new_page(), []
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("dialog", lambda dialog: (trouble.append(dialog), dialog.dismiss()))
+    page.on("request", lambda sent: sent.is_navigation_request() or trouble.append(sent.url))
+
+    def show(store, *args):
+        page.goto(Path(store.json("graph", *args)[0]["path"]).as_uri())
+        return page
+
+    yield show
+    if "FGDB_SCREENSHOTS" in os.environ:
+        page.screenshot(path=Path(os.environ["FGDB_SCREENSHOTS"], request.node.name + ".png"))
+    context.close()
+    assert trouble == []
+
+
+@pytest.fixture(scope="module")
+def pipeline(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("pipeline"))
+    store.add_python("add", ROWS + WRITE % "sum(row)")
+    store.add_python("scale", ROWS + WRITE % "row[0] * float(rest[0][5:])")
+    store.add_csv("測定", "mm\n" + "".join(f"{n * 37 % 300}\n" for n in range(2000)))
+    store("run", "-e", PIPELINE)
+    return store
+
+
+def node(page, name, graph="og"):
+    return page.locator(f"#{graph} .node").filter(has=page.get_by_text(name, exact=True))
+
+
+def names(page, selector):
+    return set(page.locator(f"{selector} .name").all_text_contents())
+
+
+def test_an_empty_store_shows_its_roots_and_a_first_step(show, store):
+    store("init")
+    page = show(store)
+    assert names(page, ".node") == {"MG_ROOT", "OG_ROOT"}
+    expect(page.locator("#details")).to_contain_text("This store is empty")
+    page.keyboard.press("ArrowUp")
+
+
+def test_it_003_every_node_and_edge_is_drawn(show, pipeline):
+    page, graphs = show(pipeline), pipeline.json("graph", "--format", "json")[0]
+    for name, nodes, edges in (("mg", 17, 16), ("og", 14, 17)):
+        assert (len(graphs[name]["nodes"]), len(graphs[name]["edges"])) == (nodes, edges)
+        expect(page.locator(f"#{name} .node")).to_have_count(nodes)
+        expect(page.locator(f"#{name} .edge")).to_have_count(edges)
+        expect(page.locator(f"#{name} .counts")).to_have_text(f"{nodes} nodes, {edges} edges")
+    assert [page.locator(f"#mg {shape}.shape").count() for shape in ("polygon", "rect", "ellipse")] == [1, 3, 13]
+    assert set(page.locator("#og .edge text").all_text_contents()) == {"f0", "add", "scale"}
+    expect(page.locator("#list li")).to_have_count(16)
+
+
+def test_a_click_selects_copies_and_describes(show, pipeline):
+    page = show(pipeline)
+    node(page, "noise").click()
+    expect(page.locator("#details")).to_contain_text("Seed42")
+    node(page, "low").click()
+    assert names(page, "#og .ancestor") == {"OG_ROOT", "測定", "noise", "signal"}
+    assert names(page, "#og .descendant") == {"mixed", "corrected", "結果", "report"}
+    assert names(page, "#mg .function.ancestor") == {"f0", "add", "scale"}
+    expect(page.locator("#toast")).to_contain_text("Copied the code of low")
+    assert page.evaluate("navigator.clipboard.readText()") == pipeline.json("log", "low")[0]["code"]
+    for text in ("scale", "by = 0.5", "kB", "took", "The file has 2,000 rows."):
+        expect(page.locator("#details")).to_contain_text(text)
+    assert page.locator("#details td").all_text_contents() == pipeline("cat", "low").split()[1:6]
+    bars = [bar.get_attribute("title") for bar in page.locator(".histogram i").all()]
+    assert sum(int(title.split()[0]) for title in bars) == 2000
+
+
+def test_search_and_the_keyboard_reach_everything(show, pipeline):
+    page, selected = show(pipeline), "#og .selected"
+    page.keyboard.type("/" + pipeline.json("log", "high")[0]["code"][:6])
+    assert names(page, "#list") == {"high"}
+    page.fill("#search", "結")
+    assert names(page, "#og .match") == {"結果"}
+    for key, name in (("Enter", "結果"), ("ArrowUp", "corrected"), ("ArrowLeft", "base"), ("ArrowDown", "corrected")):
+        page.keyboard.press(key)
+        assert names(page, selected) == {name}
+    page.keyboard.press("3")
+    expect(page.locator("#mg")).to_be_hidden()
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    page.keyboard.press("t")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+
+
+def test_the_graph_pans_and_zooms_and_nodes_are_dragged(show, pipeline):
+    page = show(pipeline)
+
+    def box(name):
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        return node(page, name).bounding_box()
+
+    def drag(x, y):
+        page.mouse.move(x, y)
+        page.mouse.down()
+        page.mouse.move(x + 30, y, steps=3)
+        page.mouse.up()
+
+    low, high = box("low"), box("high")
+    drag(low["x"] + low["width"] / 2, low["y"] + low["height"] / 2)
+    assert (round(box("low")["x"] - low["x"]), box("high")) == (30, high)
+    canvas = page.locator("#og > svg").bounding_box()
+    drag(canvas["x"] + 5, canvas["y"] + 5)
+    assert round(box("high")["x"] - high["x"]) == 30
+    page.mouse.wheel(0, 200)
+    assert box("high")["width"] < high["width"]
+
+
+def test_a_ref_opens_on_its_lineage(show, pipeline):
+    page = show(pipeline, "mixed")
+    assert names(page, "#og .node") == {"OG_ROOT", "測定", "noise", "signal", "low", "high", "mixed"}
+    assert names(page, "#og .selected") == {"mixed"}
+
+
+def test_10000_nodes_open_on_a_readable_part(show, store):
+    large_store.build(FGDB, store.path, large_store.operations(10_000))
+    page = show(store)
+    expect(page.locator("#og .counts")).to_contain_text("10,001 nodes")
+    for graph in ("mg", "og"):
+        assert 5 < page.locator(f"#{graph} .node").count() < 300
+        assert node(page, "r9999", graph).bounding_box()["width"] > 80
+    page.keyboard.press("0")
+    expect(page.locator("#og .dots.data")).to_have_count(1)
+    page.keyboard.type("/r5000\n")
+    assert names(page, "#og .selected") == {"r5000"}
+    expect(node(page, "r5000")).to_be_in_viewport()
+
+
+def test_a_preview_of_a_large_file_says_that_it_is_partial(show, store):
+    store("run", "-e", "y=f0(n=1000000, min=-9223372036854775808, max=9223372036854775807)")
+    expect(show(store, "y").locator("#details")).to_contain_text("Partial: only the first")
+
+
+@pytest.fixture
+def hostile(store):
+    """Only an imported block can have such a name."""
+    shutil.copytree(REPO / "tests/fixtures/python-fgdb-store", store.path)
+    name, pickle = (HOSTILE + '"').encode(), store.path / "fgdb.pickle"
+    unframed = b"\x80\x04" + pickle.read_bytes()[11:]
+    pickle.write_bytes(unframed.replace(b"\x8c\x06double", b"\x8c" + bytes([len(name)]) + name))
+    store("import")
+    store.add_python("echo", "(args.o / 'data.csv').write_text(f'{rest[0][4:]}\\n{rest[0][4:]}\\n')")
+    store("run", "-e", f'w=echo(y, s="{HOSTILE}")')
+    return store
+
+
+def test_names_parameters_and_cells_stay_text_in_the_page(show, hostile):
+    page = show(hostile)
+    assert HOSTILE + '"' in names(page, "#list")
+    node(page, "z").click()
+    expect(page.locator("#details")).to_contain_text("not recorded by the Python FGDB")
+    node(page, "w").click()
+    expect(page.locator("#details")).to_contain_text(f"s = {HOSTILE}")
+    assert page.locator("#details :is(th, td)").all_text_contents() == [HOSTILE] * 2
+    expect(page.locator("img")).to_have_count(0)
+
+
+def test_graphviz_accepts_the_dot_and_draws_names_as_they_are(hostile):
+    drawn = json.loads(run("dot", "-Tjson", input=hostile("graph", "--format", "dot")))
+    assert (len(drawn["objects"]) - 2, len(drawn["edges"])) == (10 + 8, 9 + 7)
+    texts = [op["text"] for item in drawn["objects"] + drawn["edges"] for op in item.get("_ldraw_", []) if "text" in op]
+    assert texts.count(HOSTILE + '"') == 5 and "結果" in texts

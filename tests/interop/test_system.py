@@ -1,0 +1,113 @@
+"""What needs more than Cargo: Dask, valgrind, an old Python, a terminal, a disk that is really full, another user."""
+
+import os
+import pty
+import shutil
+import subprocess
+import sys
+import tempfile
+import termios
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from conftest import F0, FGDB, LIBRARY, REPO, SEED_42, run, wait_until
+
+
+def test_shards_from_dask_workers_join_into_one_run(store, tmp_path):
+    store("wrap", LIBRARY, "-o", "f0")
+    run(sys.executable, REPO / "docs/examples/dask_shards.py", "f0", "joined", "1000003", "42", "7", cwd=tmp_path)
+    run(F0, "-o", tmp_path / "whole", "-n", "1000003", "--seed", "42")
+    assert (tmp_path / "joined/data.csv").read_bytes() == (tmp_path / "whole/data.csv").read_bytes()
+    assert os.listdir(tmp_path / "joined") == ["data.csv"]
+
+
+@pytest.mark.parametrize(("params", "code"), [(["seed", "42"], 0), (["n", "1000000"], 0), (["n", "0"], 1)])
+def test_the_c_host_is_clean_under_valgrind(tmp_path, params, code):
+    run("cc", "-g", "-I", REPO / "include", REPO / "docs/examples/host.c", "-o", tmp_path / "host", "-ldl")
+    valgrind = ["valgrind", "--error-exitcode=99", "--leak-check=full", "--errors-for-leak-kinds=definite,indirect"]
+    done = subprocess.run(
+        [*valgrind, tmp_path / "host", LIBRARY, tmp_path, *params], capture_output=True, text=True, check=False
+    )
+    assert done.returncode == code and "ERROR SUMMARY: 0 errors" in done.stderr, done.stderr
+
+
+def test_the_shipped_python_runs_on_3_8(store, tmp_path):
+    python = os.environ["FGDB_PYTHON38"]
+    assert run(python, "--version").startswith("Python 3.8.")
+    store("wrap", LIBRARY, "-o", "f0")
+    run(python, "f0/func.py", "-i", "x", "-o", "out", "--seed", "42", cwd=tmp_path)
+    assert (tmp_path / "out/data.csv").read_text() == SEED_42
+    shutil.copytree(REPO / "tests/fixtures/python-fgdb-store", store.path)
+    store.env["FGDB_PYTHON"] = python
+    assert store.json("import")[0]["imported"] == 7
+
+
+def on_a_terminal(*command, **options):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
+    env = {**os.environ, "TERM": "xterm", **options.pop("env", {})}
+    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=env, **options)
+    os.close(theirs)
+    shown = b""
+    with suppress(OSError):
+        while more := os.read(ours, 4096):
+            shown += more
+    assert process.wait() == 0
+    return shown.decode()
+
+
+def test_long_runs_show_a_bar_on_a_terminal(store, tmp_path):
+    assert "░" in on_a_terminal(F0, "-o", tmp_path / "out", "-n", "50000000")
+    assert "░" in on_a_terminal(FGDB, "--store", store.path, "run", "-e", "y=f0(n=200000000)")
+    assert "░" not in on_a_terminal(FGDB, "--store", store.path, "run", "-e", "y=f0()")
+    shutil.rmtree(tmp_path)
+
+
+def test_the_page_is_opened_only_from_a_terminal(store, tmp_path):
+    store("init")
+    (tmp_path / "xdg-open").write_text('#!/bin/sh\necho "$1" >> "$0.log"\n')
+    (tmp_path / "xdg-open").chmod(0o755)
+    store.env["PATH"] = f"{tmp_path}:{os.environ['PATH']}"
+    store("graph", "-o", "piped.html")
+    on_a_terminal(FGDB, "--store", store.path, "graph", cwd=tmp_path, env=store.env)
+    log = tmp_path / "xdg-open.log"
+    wait_until(lambda: log.exists() and log.read_text())
+    assert log.read_text() == f"{tmp_path}/fgdb_visualization.html\n"
+
+
+def test_a_disk_that_is_really_full_loses_nothing(tmp_path):
+    script = f"""
+        mount -t tmpfs -o size=1m none {tmp_path} && cd {tmp_path} && exec 2>&1
+        {F0} -o out --seed 42 >/dev/null; {F0} -o out -n 1000000; echo "f0 $?"; ls -A out; cat out/data.csv
+        export FGDB_STORE=store
+        {FGDB} run -e 'y=f0(seed=42)' >/dev/null; {FGDB} run -e 'y=f0(n=1000000)'; echo "result $?"
+        head -c 16384 /dev/zero > room; cat /dev/zero > filler 2>/dev/null; rm room
+        {FGDB} run -e 'y=f0()'; echo "index $?"
+        rm filler; {FGDB} verify; {FGDB} cat y; ls store store/.fgdb-staging | wc -l
+    """
+    out = run("unshare", "--map-root-user", "--mount", "sh", "-c", script)
+    assert f"out/data.csv: No space left on device (os error 28)\nf0 1\ndata.csv\nfunc.txt\n{SEED_42}" in out
+    assert "No space left on device (os error 28)\nresult 1\n" in out
+    assert "cannot write the index fgdb.sqlite: database or disk is full" in out and "index 1\n" in out
+    assert out.endswith(f"verified 2 blocks: all as stored\n{SEED_42}6\n")
+
+
+def test_an_ordinary_user_meets_read_only_folders():
+    user = {"user": "nobody"} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o777)
+        for program in (F0, FGDB):
+            shutil.copy(program, folder)
+        script = """
+            exec 2>&1; export FGDB_STORE=store
+            ./f0 -o out --seed 42 >/dev/null; ./fgdb run -e 'y=f0(seed=42)' >/dev/null; chmod -R a-w out store
+            ./f0 -o out; echo "f0 $?"; ./fgdb run -e 'y=f0()' | tail -1
+            ./fgdb replay y | cut -c1-9; ./fgdb verify; ./fgdb cat y; chmod -R u+w .  2>/dev/null; true
+        """
+        out = run("sh", "-c", script, cwd=folder, **user)
+    assert out.startswith("error: cannot write out/data.csv: Permission denied (os error 13)\nf0 1\n")
+    assert "store: Permission denied" in out
+    assert out.endswith(f"identical\nverified 2 blocks: all as stored\n{SEED_42}")
