@@ -96,7 +96,7 @@ impl Function {
         let interface = runtime.inspect(&block.path, supervisor).map_err(unusable)?;
         let input_count = interface.as_ref().map(|interface| interface.input_count).or_else(|| {
             let text = read_text(&block.path.join(NOTATION_FILE)).ok()?;
-            Some(operations::signature(text.lines().next()?)?.1)
+            Some(operations::signature(text.split(['\r', '\n']).next()?)?.1)
         });
         Ok(Self { block, runtime, interface, input_count })
     }

@@ -1,5 +1,6 @@
 """Timing in turns, and tables."""
 
+import random
 import shutil
 import statistics
 import subprocess
@@ -36,10 +37,11 @@ def fresh(base: Path) -> Path:
 
 
 def race(base: Path, entrants: Mapping[str, str | Work], rounds: int, empty: bool = True) -> dict[str, float]:
-    """Each entrant's median time. They take turns, so that a slow spell of the machine hits them all."""
+    """Each entrant's median time. They take shuffled turns, so that a slow spell of the machine hits them all."""
     times: dict[str, list[float]] = {name: [] for name in entrants}
+    order = random.Random(1)
     for _ in range(rounds):
-        for name, work in entrants.items():
+        for name, work in order.sample(list(entrants.items()), len(entrants)):
             times[name].append(timed(work, fresh(base) if empty else base))
     fresh(base)
     return {name: statistics.median(seconds) for name, seconds in times.items()}

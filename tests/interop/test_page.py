@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -162,9 +163,17 @@ def test_a_ref_opens_on_its_lineage(show, pipeline):
     assert names(page, "#og .selected") == {"mixed"}
 
 
-def test_10000_nodes_open_on_a_readable_part(show, store):
-    large_store.build(FGDB, store.path, large_store.operations(10_000))
-    page = show(store)
+@pytest.fixture
+def large():
+    """In memory, where 10,000 runs need not wait for the disk."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        store = Store(Path(folder))
+        large_store.build(FGDB, store.path, large_store.operations(10_000))
+        yield store
+
+
+def test_10000_nodes_open_on_a_readable_part(large, show):
+    page = show(large)
     expect(page.locator("#og .counts")).to_contain_text("10,001 nodes")
     for graph in ("mg", "og"):
         assert 5 < page.locator(f"#{graph} .node").count() < 300
@@ -189,7 +198,7 @@ def hostile(store):
     unframed = b"\x80\x04" + pickle.read_bytes()[11:]
     pickle.write_bytes(unframed.replace(b"\x8c\x06double", b"\x8c" + bytes([len(name)]) + name))
     store("import")
-    store.add_python("echo", "(args.o / 'data.csv').write_text(f'{rest[0][4:]}\\n{rest[0][4:]}\\n')")
+    store.add_python("echo", "(args.o / 'data.csv').write_text(f'{rest[0][3:]}\\n{rest[0][3:]}\\n')")
     store("run", "-e", f'w=echo(y, s="{HOSTILE}")')
     return store
 

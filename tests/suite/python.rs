@@ -86,7 +86,7 @@ fn func_txt_binds_only_where_it_is_a_notation_that_the_python_fgdb_could_not_hav
         ("Adds things up.", "x, x, x"),
         ("y=f(x, ...)", "x, x"),
         ("y=f(a, x)", "x"),
-        ("\u{feff}y=f(a,b)\r\nmore", "x, x"),
+        ("\u{feff}y=f(a,b)\rmore", "x, x"),
     ] {
         sandbox.write("f/func.txt", notation);
         sandbox.python_block("f", "(out / 'data.csv').write_text(str(len(inputs)))");

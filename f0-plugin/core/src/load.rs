@@ -39,11 +39,12 @@ pub(crate) fn tidy(cell: &str) -> &str {
     cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).map_or(cell, str::trim)
 }
 
-/// Whether taking this cell for a header could drop a value: `1.5`, `12x`, `$3`, `N/A`.
+/// Whether taking this cell for a header could drop a value: `1.5`, `12x`, `$3`, `N/A`, `#DIV/0!`.
 pub(crate) fn resembles_value(cell: &str) -> bool {
     const MISSING: [&str; 6] = ["na", "n/a", "#n/a", "null", "none", "-"];
     cell.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric)
         || cell.parse::<f64>().is_ok()
+        || (cell.starts_with('#') && cell.ends_with(['!', '?']))
         || MISSING.iter().any(|marker| cell.eq_ignore_ascii_case(marker))
 }
 

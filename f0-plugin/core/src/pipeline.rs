@@ -104,7 +104,7 @@ impl Work<'_> {
         let mut queue = self.lock();
         queue.free.push(buffer);
         // Waking a thread costs the writer a system call, so let several buffers gather.
-        if queue.free.len() >= BUFFERS / 2 {
+        if queue.free.len() >= BUFFERS / 4 {
             self.changed.notify_all();
         }
     }

@@ -35,7 +35,7 @@ function drawFacts(block, app) {
   fact("Size", formatSize(block.size));
   const unlisted = block.fileCount - block.files.length;
   fact("Files", block.files.join("\n") + (unlisted ? `\nand ${unlisted} more` : ""));
-  fact("Lineage", `${plural(app.countOf("ancestor"), "ancestor")}, ${plural(app.countOf("descendant"), "descendant")}`);
+  fact("Lineage", `${plural(app.countOf("ancestor"), "ancestor")}\n${plural(app.countOf("descendant"), "descendant")}`);
   return facts;
 }
 

@@ -60,15 +60,18 @@ class View {
 
   /** Shows the whole graph if that is readable, and else the part around `focus` or the newest node. */
   open(focus) {
-    const { width, height } = this.size;
+    const { width } = this.size;
     if (!width) return;
     if (!this.layered) this.wrap(width);
     this.fit();
     if (this.camera.scale >= READABLE) return;
-    const node = this.byBlock.get(focus) ?? this.nodes.at(-1);
-    const scale = 0.8;
+    this.focus(this.byBlock.get(focus) ?? this.nodes.at(-1), 0.8);
+  }
+
+  /** Centres a node, but leaves no empty room beyond the graph's edge. */
+  focus(node, scale) {
+    const { width, height } = this.size;
     const box = this.bounds();
-    // Centred on the node, but without empty room beyond the graph's edge.
     const within = (at, low, high, room) => (high - low < room ? (low + high) / 2 : Math.min(Math.max(at, low + room / 2), high - room / 2));
     this.centre(within(node.x, box.left, box.right, width / scale), within(node.y, box.top, box.bottom + 40, height / scale), scale);
   }
@@ -112,7 +115,7 @@ class View {
     if (!node || !this.size.width) return;
     const { left, right, top, bottom } = this.window(-NODE.y);
     const isShown = node.x > left && node.x < right && node.y > top && node.y < bottom;
-    if (!isShown || this.camera.scale < READABLE) this.centre(node.x, node.y, Math.max(this.camera.scale, 0.8));
+    if (!isShown || this.camera.scale < READABLE) this.focus(node, Math.max(this.camera.scale, 0.8));
   }
 
   zoom(factor, x = this.size.width / 2, y = this.size.height / 2) {

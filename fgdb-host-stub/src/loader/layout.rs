@@ -32,7 +32,10 @@ fn summary(error: &LibraryError) -> String {
     };
     let section = before.rsplit("inside:").next().unwrap_or_default();
     let path = section.lines().map(str::trim).take_while(|line| !line.starts_with("Layout of"));
-    let fields: Vec<_> =
-        path.filter_map(|line| line.strip_prefix("field_name:")).map(|name| name.trim_end_matches(',')).filter(|&name| name != "0").collect();
+    let fields: Vec<_> = path
+        .filter_map(|line| line.strip_prefix("field_name:"))
+        .map(|name| name.trim_end_matches(','))
+        .filter(|&name| name != "0")
+        .collect();
     format!("{} at `{}`", kind.lines().next().unwrap_or_default().trim(), fields.join("."))
 }
