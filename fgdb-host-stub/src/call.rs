@@ -51,7 +51,10 @@ impl Call<'_> {
 }
 
 fn require_output(output: &Path) -> Result {
-    let entries = if output.exists() { folder::entries(output)? } else { Vec::new() };
+    if !output.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+        return Err(Error::new("the block removed or replaced its output folder"));
+    }
+    let entries = folder::entries(output)?;
     if entries.iter().any(|entry| !entry.metadata.is_dir() && entry.name != SYSTEM_FILE) {
         return Ok(());
     }
@@ -66,6 +69,13 @@ fn explain_python(error: Error, printed: &str, interpreter: &Path) -> Error {
         return error;
     }
     let error = Error::new(format!("{error}: {}", last.chars().take(300).collect::<String>()));
+    if last.starts_with("PermissionError") {
+        return error
+            .with_hint("inputs are read-only, and so is a `shutil.copy` of one; use `shutil.copyfile`");
+    }
+    if last.contains("unrecognized arguments") {
+        return error.with_hint("`k=1` is passed as `-k=1`, and `window-size=1` as `--window-size=1`");
+    }
     // The last is the placeholder that Windows has in the place of an interpreter.
     if ["ModuleNotFoundError", "ImportError", "Python was not found"]
         .iter()

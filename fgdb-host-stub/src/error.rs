@@ -28,6 +28,8 @@ pub enum ErrorKind {
     TimedOut,
     /// A block ended its process.
     Crashed,
+    /// The index is damaged, or another program keeps it locked.
+    Index,
     /// Any other failure.
     Other,
 }

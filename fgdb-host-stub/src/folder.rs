@@ -1,5 +1,6 @@
 //! A block's folder on the disk: listing, hashing, sealing, copying and removing it.
 
+use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -27,11 +28,6 @@ impl Entry {
         let size = self.metadata.len();
         Ok(FileRecord { file: self.name.clone(), size, sha256: digest::of_file(&self.path, size, observer)? })
     }
-
-    /// Whether it is in a `__pycache__`, which the Python FGDB leaves in stored folders.
-    pub(crate) fn is_bytecode(&self) -> bool {
-        self.name.split('/').any(|part| part == "__pycache__")
-    }
 }
 
 pub(crate) fn relative_name(path: &Path, folder: &Path) -> String {
@@ -51,6 +47,23 @@ pub(crate) fn entries(folder: &Path) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
+/// The files of a folder that the Python FGDB made, which may hold anything, and what cannot be
+/// recorded. A link counts as the file that it leads to, and `__pycache__` comes and goes.
+pub(crate) fn imported_files(folder: &Path) -> Result<(Vec<Entry>, Vec<Entry>)> {
+    let kept =
+        |entry: &Entry| !entry.metadata.is_dir() && !entry.name.split('/').any(|part| part == "__pycache__");
+    let followed =
+        |entry: Entry| Entry { metadata: fs::metadata(&entry.path).unwrap_or(entry.metadata), ..entry };
+    let entries = entries(folder)?.into_iter().filter(kept).map(followed);
+    Ok(entries.partition(|entry| entry.metadata.is_file() && entry.path.to_str().is_some()))
+}
+
+/// The names of the files that may be run as programs.
+pub(crate) fn executables(folder: &Path) -> Result<BTreeSet<String>> {
+    let entries = entries(folder)?.into_iter().filter(|entry| platform::is_executable(&entry.metadata));
+    Ok(entries.map(|entry| entry.name).collect())
+}
+
 /// Hashes the files, makes them read-only and puts them on the disk. A link becomes a copy, so
 /// that nothing outside can change the block.
 pub(crate) fn seal(folder: &Path, observer: &dyn Observer) -> Result<Vec<FileRecord>> {
@@ -61,7 +74,7 @@ pub(crate) fn seal(folder: &Path, observer: &dyn Observer) -> Result<Vec<FileRec
             folders.push(entry.path);
             continue;
         }
-        if !entry.metadata.is_file() || platform::is_hard_linked(&entry.metadata) {
+        if !entry.metadata.is_file() || platform::is_hard_linked(&entry.path, &entry.metadata) {
             if !entry.path.is_file() {
                 return Err(Error::new(format!("`{}` is neither a file nor a link to one", entry.name)));
             }
@@ -77,7 +90,7 @@ pub(crate) fn seal(folder: &Path, observer: &dyn Observer) -> Result<Vec<FileRec
 fn detach(link: &Path, folder: &Path) -> io::Result<Metadata> {
     let copy = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
     fs::copy(link, &copy)?;
-    fs::remove_file(link)?;
+    remove_file(link)?;
     copy.persist(link)?;
     fs::metadata(link)
 }
@@ -96,15 +109,29 @@ pub(crate) fn copy(from: &Path, to: &Path, observer: &dyn Observer) -> Result {
     Ok(())
 }
 
+/// Some file systems refuse to remove a read-only file.
+pub(crate) fn remove_file(path: &Path) -> io::Result<()> {
+    fs::remove_file(path).or_else(|_| {
+        let metadata = fs::symlink_metadata(path)?;
+        if metadata.is_file() {
+            platform::make_writable(path, &metadata)?;
+        }
+        fs::remove_file(path)
+    })
+}
+
 /// Removes a folder, read-only parts too. One that is not there is no error.
 pub(crate) fn remove(folder: &Path) -> io::Result<()> {
     match fs::remove_dir_all(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(_) => {
-            for entry in WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_dir())
-            {
-                let _ = fs::metadata(entry.path())
-                    .map(|metadata| platform::make_writable(entry.path(), &metadata));
+            for entry in WalkDir::new(folder).into_iter().flatten() {
+                let path = entry.path();
+                let _ = if entry.file_type().is_dir() {
+                    fs::metadata(path).and_then(|metadata| platform::make_writable(path, &metadata))
+                } else {
+                    remove_file(path)
+                };
             }
             fs::remove_dir_all(folder)
         }

@@ -109,9 +109,14 @@ impl OldGraph {
 
 fn adopt(root: &Path, node: &OldNode, observer: &dyn Observer) -> Result<(Block, Vec<FileRecord>)> {
     let path = root.join(&node.code);
-    let entries = folder::entries(&path)?;
-    let files = entries.iter().filter(|entry| entry.metadata.is_file() && !entry.is_bytecode());
-    let files: Vec<_> = files.map(|entry| entry.record(observer)).collect::<Result<_>>()?;
+    let (entries, odd) = folder::imported_files(&path)?;
+    for entry in odd {
+        observer.warning(&format!(
+            "{}/{} is no file with a UTF-8 name, so it is not verified",
+            node.code, entry.name
+        ));
+    }
+    let files: Vec<_> = entries.iter().map(|entry| entry.record(observer)).collect::<Result<_>>()?;
     // The id is the name and then the time in seconds.
     let second = node.id.strip_prefix(&node.name).and_then(|second| second.parse().ok());
     let created =
@@ -132,6 +137,7 @@ fn record(store: &Store, pickle: &Pickle, roots: &Roots, blocks: &[(Block, Vec<F
             function: function.clone(),
         });
     }
+    let order: HashMap<_, _> = pickle.mg.nodes.iter().map(|node| &node.code).zip(0..).collect();
     for (block, files) in blocks {
         if store.by_code(&block.code)?.is_some() {
             continue;
@@ -150,6 +156,15 @@ fn record(store: &Store, pickle: &Pickle, roots: &Roots, blocks: &[(Block, Vec<F
             }
         }
         let block = store.insert_block(block.clone(), files)?;
+        // A block whose folder came back after a later version was imported does not take the name
+        // back, and one whose name cannot be written is reached by its code.
+        if let Ok(name) = name::checked(&block.name)
+            && store
+                .by_name(block.category, &name)?
+                .is_none_or(|current| order.get(&current.code) < order.get(&block.code))
+        {
+            store.bind(&name, &block)?;
+        }
         if let Some(function) = function.filter(|_| block.category == Category::Data) {
             let run = Run { finished: block.created.clone(), ..Run::new(&block.name, &function, &inputs) };
             store.insert_run(&run, Some(&block), None)?;

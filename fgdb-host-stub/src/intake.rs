@@ -120,16 +120,21 @@ fn copy_folder(source: &Path, target: &Path, observer: &dyn Observer) -> Result 
     let mut walk = WalkDir::new(source).min_depth(1).follow_links(true).into_iter();
     while let Some(entry) = walk.next() {
         keep_going(observer)?;
-        let entry = entry.map_err(|error| Error::new(error.to_string()))?;
-        let (path, is_folder) = (entry.path(), entry.file_type().is_dir());
+        // A link that leads nowhere is an error of the walk, but is left out all the same.
+        let path = &entry
+            .as_ref()
+            .map_or_else(|error| error.path().unwrap_or(source), |entry| entry.path())
+            .to_owned();
+        let is_folder = entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir());
         let name = folder::relative_name(path, source);
-        if name == SYSTEM_FILE || LEFT_OUT.iter().any(|unwanted| entry.file_name() == *unwanted) {
+        if name == SYSTEM_FILE || LEFT_OUT.iter().any(|unwanted| path.ends_with(unwanted)) {
             left_out.push(name);
             if is_folder {
                 walk.skip_current_dir();
             }
             continue;
         }
+        let entry = entry.doing("read", path)?;
         if entry.path_is_symlink() && !path.canonicalize().doing("read", path)?.starts_with(source) {
             return Err(Error::new(format!("the link `{name}` leads out of the folder"))
                 .with_hint("replace it with a copy, so that the block holds all that it needs"));

@@ -110,12 +110,16 @@ impl<'a> Auditor<'a> {
 
     fn damage(&mut self, block: &Block) -> Result<Vec<Damage>> {
         let damage = |file: &str, problem| Damage { block: block.clone(), file: file.into(), problem };
-        let entries = match folder::entries(&block.path) {
+        let listed = if block.imported {
+            folder::imported_files(&block.path).map(|(files, _)| files)
+        } else {
+            folder::entries(&block.path)
+        };
+        let entries = match listed {
             Err(_) if block.path.is_dir() => return Ok(vec![damage(".", DamageKind::Unreadable)]),
             entries => entries.unwrap_or_default(),
         };
-        let files =
-            entries.into_iter().filter(|e| !(e.metadata.is_dir() || block.imported && e.is_bytecode()));
+        let files = entries.into_iter().filter(|entry| !entry.metadata.is_dir());
         let mut present: BTreeMap<_, _> = files.map(|entry| (entry.name.clone(), entry)).collect();
         let mut found = Vec::new();
         for record in self.store.files(block)? {

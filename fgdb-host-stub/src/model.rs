@@ -130,7 +130,7 @@ pub struct Run {
     /// Why no earlier result was reused, where reuse was asked for. It is not stored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The names under which the inputs were registered.
+    /// The inputs as the operation referred to them.
     #[serde(skip)]
     pub(crate) input_names: Vec<String>,
 }
@@ -199,6 +199,12 @@ impl Block {
             content,
             imported: false,
         }
+    }
+
+    /// Whether a reference is its own name or the start of its code, and not a name that reused it.
+    pub fn is_called(&self, reference: &str) -> bool {
+        let reference = name::fold(reference);
+        reference == name::fold(&self.name) || self.code.starts_with(&reference.to_ascii_lowercase())
     }
 
     /// The first 8 digits of its code.

@@ -65,10 +65,17 @@ impl Display for Planned {
 }
 
 impl Step<'_> {
+    pub(crate) fn input_names(&self) -> Vec<String> {
+        self.operation.inputs[..self.inputs.len()].iter().map(|word| word.text.clone()).collect()
+    }
+
     pub(crate) fn notation(&self) -> String {
-        let inputs: Vec<_> =
-            self.operation.inputs[..self.inputs.len()].iter().map(|word| word.text.clone()).collect();
-        model::notation(&self.operation.output, &self.operation.function.text, &inputs, &self.params)
+        model::notation(
+            &self.operation.output,
+            &self.operation.function.text,
+            &self.input_names(),
+            &self.params,
+        )
     }
 }
 

@@ -12,9 +12,9 @@ use crate::error::Doing;
 use crate::function::Function;
 use crate::integrity::Auditor;
 use crate::model::{SYSTEM_FILE, content_files};
-use crate::store::{Stage, Store};
+use crate::store::{STAGING, Stage, Store};
 use crate::worker::{Supervisor, Transcript};
-use crate::{Block, Error, ErrorKind, FileRecord, Record, Result, Run, folder};
+use crate::{Block, Error, ErrorKind, FileRecord, Record, Result, Run, folder, platform};
 
 /// One step of a replay.
 #[derive(Clone, Debug, Serialize)]
@@ -158,8 +158,9 @@ impl Replayer<'_> {
                 self.fetch(input)?;
             }
         }
-        let output = self.scratch.join(&block.code);
-        fs::create_dir(&output).doing("create", &output)?;
+        // The same arguments as in the run, since a block may write them into its result.
+        let output = self.scratch.join(STAGING).join(&block.code);
+        fs::create_dir_all(&output).doing("create", &output)?;
         // A lost system.json is damage, which is reported below.
         let _ = fs::read(block.path.join(SYSTEM_FILE))
             .and_then(|record| fs::write(output.join(SYSTEM_FILE), record));
@@ -173,6 +174,7 @@ impl Replayer<'_> {
         call.make(self.supervisor, &mut Transcript::default())?;
 
         let difference = difference(&self.store.files(block)?, &folder::seal(&output, observer)?);
+        platform::rename_folder(&output, &self.scratch.join(&block.code)).doing("rename", &output)?;
         Ok(difference.or(self.auditor.harm(block)?.map(|damage| {
             format!("it gives the recorded bytes, but in the store {} is {}", damage.file, damage.problem)
         })))

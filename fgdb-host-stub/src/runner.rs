@@ -7,7 +7,7 @@ use crate::plan::{Input, Plan, Step};
 use crate::reuse::{self, Reuse};
 use crate::store::{Sealed, Stage, Store};
 use crate::worker::{Supervisor, Transcript};
-use crate::{Added, Block, Category, Params, Planned, Result, Run, Status, model};
+use crate::{Added, Block, Category, ErrorKind, Params, Planned, Result, Run, Status, folder, model};
 
 pub(crate) struct Runner<'a> {
     store: &'a Store,
@@ -16,9 +16,14 @@ pub(crate) struct Runner<'a> {
     reuse: bool,
 }
 
-/// Registers a staged block. Adding a damaged block's content again replaces it.
+/// Registers a staged block. Equal content still replaces a block that is damaged, or whose helper
+/// script has since been made executable.
 pub(crate) fn register(store: &Store, sealed: Sealed, supervisor: Supervisor) -> Result<Added> {
-    store.commit_added(sealed, |block| Ok(Auditor::new(store, supervisor.observer).harm(block)?.is_none()))
+    let executables = folder::executables(&sealed.block.path)?;
+    store.commit_added(sealed, |block| {
+        let is_whole = Auditor::new(store, supervisor.observer).harm(block)?.is_none();
+        Ok(is_whole && folder::executables(&block.path)?.is_superset(&executables))
+    })
 }
 
 impl<'a> Runner<'a> {
@@ -88,6 +93,7 @@ impl<'a> Runner<'a> {
             function_code: Some(function.block.code.clone()),
             function_version: function.version(),
             started: Some(model::now()),
+            input_names: step.input_names(),
             ..Run::new(&step.operation.output, &function.block.name, inputs)
         };
         let found = self.reuse.then(|| reuse::find(self.store, &mut self.auditor, step, function, inputs));
@@ -112,7 +118,9 @@ impl<'a> Runner<'a> {
             Ok(block) => run.set_result(block),
             Err(error) => {
                 (run.status, run.error) = (Status::Failed, Some(error.to_string()));
-                if let Err(error) = self.store.commit_run(&run, None) {
+                if error.kind() != ErrorKind::Index
+                    && let Err(error) = self.store.commit_run(&run, None)
+                {
                     observer.warning(&format!("the failure is not in the log: {error}"));
                 }
             }

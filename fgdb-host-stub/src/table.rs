@@ -27,6 +27,8 @@ pub struct Table {
     pub rows: Vec<Vec<String>>,
     /// How many rows the file has below its header, if the reading reached its end.
     pub count: Option<u64>,
+    /// Some of these cells were not UTF-8, and have U+FFFD in place of those bytes.
+    pub garbled: bool,
 }
 
 /// The part of a file to read.
@@ -61,7 +63,8 @@ pub(crate) fn read(
     }
     let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(File::open(&real).doing("read", &path)?);
     let mut reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.take(0));
-    let mut table = Table { file: file.clone(), columns: Vec::new(), rows: Vec::new(), count: None };
+    let mut table =
+        Table { file: file.clone(), columns: Vec::new(), rows: Vec::new(), count: None, garbled: false };
     let (mut row, mut index, mut kept) = (csv::ByteRecord::new(), 0, 0);
     let cells = |row: &csv::ByteRecord| {
         row.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect::<Vec<_>>()
@@ -73,6 +76,7 @@ pub(crate) fn read(
             return Ok(table);
         }
         if reader.position().record() == 1 && !cells(&row).iter().all(|cell| number(cell).is_some()) {
+            table.garbled |= row.iter().any(|cell| str::from_utf8(cell).is_err());
             table.columns = cells(&row);
         } else if index < window.offset {
             index += 1;
@@ -81,6 +85,7 @@ pub(crate) fn read(
             }
         } else if table.rows.len() < window.rows && kept < window.bytes {
             kept += (row.as_slice().len() + row.len()) as u64;
+            table.garbled |= row.iter().any(|cell| str::from_utf8(cell).is_err());
             table.rows.push(cells(&row));
             index += 1;
         } else {

@@ -95,7 +95,7 @@ def host(places: Places) -> None:
 
 def write_chain(folder: Path) -> None:
     """The same 20 steps for each tool."""
-    shutil.copytree(large_store.FIXTURES / "double", folder / "double")
+    shutil.copytree("docs/examples/double", folder / "double")
     sh("f0 -o x0 --seed 1", folder)
     pairs = [(f"x{step}", f"x{step + 1}") for step in range(STEPS)]
     steps = [(a, b, f"mkdir -p {b} && python double/func.py -i {a} -o {b}") for a, b in pairs]

@@ -43,7 +43,7 @@ def test_an_assistant_makes_data_runs_operations_and_explains_them(session, stor
         x = await call(client, "make_random_values", seed=42, name="乱数")
         assert Path(x["path"], "data.csv").read_text() == SEED_42
         assert (x["seed"], x["count"], x["sha256"]) == ("42", 5, hashlib.sha256(SEED_42.encode()).hexdigest())
-        store("add-block", "-f", REPO / "tests/fixtures/double")
+        store("add-block", "-f", REPO / "docs/examples/double")
         (y,) = (await call(client, "run_operations", operations="y=double(乱数)"))["runs"]
         assert (y["inputs"], y["preview"][0]) == ([x["code"]], ["270"])
 

@@ -156,3 +156,10 @@ def test_it_exits_when_stdin_closes_even_during_a_run(store):
     wait_until(store.has_workers)
     assert wire.close()[0] == 0
     store.assert_clean()
+
+
+def test_data_that_is_not_utf_8_is_said_to_be_so(wire, store):
+    (store.folder / "old.csv").write_text("温度\n1\n", encoding="cp932")
+    store("add-block", "-d", "old.csv")
+    page = wire.call("read_data", ref="old")
+    assert page["rows"] == [["1"]] and "not UTF-8" in page["notes"][0]

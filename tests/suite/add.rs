@@ -1,7 +1,7 @@
 //! What `add-block` takes, leaves out and refuses.
 
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 use crate::sandbox::{Finish, Sandbox, file_of, listing, snapshot, tamper, text};
 
@@ -48,11 +48,12 @@ fn tool_folders_are_left_out_and_that_is_said() {
     {
         sandbox.write(&format!("f/{file}"), "");
     }
+    symlink("gone", sandbox.path("f/pkg/.venv")).unwrap();
     symlink("/usr/bin/env", sandbox.path("f/.venv/bin/python")).unwrap();
     let ended = sandbox
         .fgdb(&["--json", "add-block", "-f", "f"])
         .ok()
-        .says(".git, .venv, pkg/__pycache__, system.json");
+        .says(".git, .venv, pkg/.venv, pkg/__pycache__, system.json");
     let files: Vec<_> = snapshot(&file_of(&ended.json()[0], "")).into_keys().collect();
     assert_eq!(files, ["func.py", "pkg/lib.py", "system.json"].map(std::path::PathBuf::from));
 }
@@ -108,4 +109,15 @@ fn adding_a_damaged_block_again_replaces_it() {
     tamper(&file_of(&sandbox.json(&["add-block", "-d", "x.csv"])[0], "data.csv"), "data\n9\n");
     assert_eq!(sandbox.json(&["add-block", "-d", "x.csv"])[0]["unchanged"], false);
     assert_eq!(sandbox.cat("x"), "data\n1\n");
+}
+
+#[test]
+fn making_a_helper_script_executable_is_a_change() {
+    let sandbox = Sandbox::new();
+    sandbox.write("f/helper", "#!/bin/sh\necho hello > $1/data.csv");
+    sandbox.python_block("f", "subprocess.run([Path(__file__).with_name('helper'), out])");
+    sandbox.run("y=f()").fails("PermissionError");
+    fs::set_permissions(sandbox.path("f/helper"), fs::Permissions::from_mode(0o755)).unwrap();
+    sandbox.fgdb(&["run", "-f", "f", "-e", "y=f()"]).ok();
+    assert_eq!(sandbox.cat("y"), "hello\n");
 }

@@ -168,3 +168,40 @@ fn a_damaged_or_newer_index_is_reported_and_not_touched() {
         assert!(snapshot(&sandbox.path("store")) == before, "{cause}");
     }
 }
+
+#[test]
+fn a_run_that_meets_a_damaged_page_writes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.run("y=f0()").ok();
+    let whole = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
+    let index = rusqlite::Connection::open(sandbox.path("store/fgdb.sqlite")).unwrap();
+    let page = |name| {
+        index.query_one("SELECT rootpage FROM sqlite_schema WHERE name = ?", [name], |row| {
+            row.get::<_, usize>(0)
+        })
+    };
+    for page in ["files", "bindings_by_block", "runs", "runs_by_reuse_key"].map(|name| page(name).unwrap()) {
+        let mut damaged = whole.clone();
+        damaged[(page - 1) * 4096..][..4096].fill(0);
+        sandbox.write("store/fgdb.sqlite", damaged);
+        let before = snapshot(&sandbox.path("store"));
+        sandbox.run("z=f0()").fails("is damaged");
+        assert!(snapshot(&sandbox.path("store")) == before, "page {page}");
+    }
+}
+
+#[test]
+fn a_lost_index_is_not_replaced_by_an_empty_one() {
+    let sandbox = Sandbox::new();
+    sandbox.run("y=f0()").ok();
+    fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
+    sandbox.run("y=f0()").fails("its index fgdb.sqlite is gone");
+}
+
+#[test]
+fn a_block_that_replaces_its_output_folder_with_a_link_fails_and_harms_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block("pass", "import shutil\nshutil.rmtree(out)\nout.symlink_to(inputs[0].resolve())");
+    sandbox.run("x=f0()\ny=pass(x)").fails("replaced its output folder");
+    sandbox.assert_clean();
+}

@@ -50,6 +50,8 @@ fn the_page_is_one_file_in_which_data_cannot_end_a_script() {
     let sandbox = pipeline();
     sandbox.fgdb(&["graph"]).ok().prints("fgdb_visualization.html");
     sandbox.fgdb(&["graph", "-o", "other.html"]).ok();
+    sandbox.fgdb(&["graph", "-o", "other.dot"]).ok();
+    assert!(sandbox.read("other.dot").starts_with("digraph"));
     let page = sandbox.read("fgdb_visualization.html");
     assert_eq!(page.matches("</script").count(), 2);
     assert!(page.contains(r"\u003c/script>\u003c!--") && page.contains(r#"["/*SCRIPT*/"]"#));

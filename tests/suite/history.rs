@@ -172,3 +172,20 @@ fn a_lineage_100_000_deep_overflows_no_stack() {
     assert_eq!(sandbox.fgdb(&["--json", "replay", "y"]).fails("it is imported").out.lines().count(), 100_000);
     assert_eq!(sandbox.fgdb(&["graph", "y", "--format", "dot"]).ok().out.matches("->").count(), 200_000);
 }
+
+#[test]
+fn a_block_that_saves_a_set_of_its_arguments_replays_identically() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block("note", "(out / 'args.txt').write_text(str(set(sys.argv)))");
+    sandbox.run("x=f0()\ny=note(x, k=1)\nz=note(y)").ok();
+    assert_eq!(column(&sandbox.json(&["replay", "z"]), "outcome"), ["identical"; 3]);
+}
+
+#[test]
+fn the_log_shows_an_input_by_the_name_that_the_line_used() {
+    let sandbox = Sandbox::with_double();
+    reuse(&sandbox, "x=f0(seed=1)\nb=f0(seed=1)\nx=f0(seed=2)\nc=double(b)");
+    sandbox.fgdb(&["log"]).ok().prints("c=double(b)");
+    sandbox.fgdb(&["log", "b"]).ok().says("`b` reused `x`");
+    assert_eq!(sandbox.fgdb(&["log", "ｃ"]).ok().err, "");
+}

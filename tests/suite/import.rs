@@ -1,6 +1,8 @@
 //! Stores of the Python FGDB.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 
 use serde_json::{Value, json};
 
@@ -154,4 +156,27 @@ fn a_pickle_that_is_damaged_or_would_run_code_is_refused() {
     }
     assert!(!sandbox.path("ran").exists() && !sandbox.path("store/fgdb.sqlite").exists());
     Sandbox::new().fgdb(&["import"]).fails("there is no fgdb.pickle");
+}
+
+#[test]
+fn a_folder_that_comes_back_does_not_take_its_name_from_a_newer_version() {
+    let sandbox = old_store();
+    let old_y = sandbox.path("store").join(code(&sandbox, "3d03"));
+    fs::rename(&old_y, sandbox.path("aside")).unwrap();
+    sandbox.fgdb(&["import"]).ok();
+    sandbox.fgdb(&["log", "z"]).ok().prints("its input could not be imported");
+    fs::rename(sandbox.path("aside"), old_y).unwrap();
+    sandbox.fgdb(&["import"]).ok().prints("imported 1 block");
+    assert_eq!(sandbox.cat("y"), "data\n20\n40\n");
+}
+
+#[test]
+fn links_and_legacy_file_names_do_not_stop_an_import() {
+    let sandbox = old_store();
+    let x = sandbox.path("store").join(code(&sandbox, "193d"));
+    std::os::unix::fs::symlink("data.csv", x.join("latest.csv")).unwrap();
+    fs::write(x.join(OsStr::from_bytes(b"\x83\x66.csv")), "").unwrap();
+    sandbox.fgdb(&["import"]).ok().says("is not verified");
+    sandbox.fgdb(&["verify"]).ok();
+    sandbox.run("w=double(x)").ok();
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::build::fixture;
+use crate::build::{fixture, repo};
 use crate::sandbox::{Sandbox, column, listing, text};
 
 #[test]
@@ -61,7 +61,7 @@ fn a_mistake_on_any_line_stops_the_run_before_line_1() {
 #[test]
 fn a_dry_run_shows_the_plan_and_has_no_effect() {
     let sandbox = Sandbox::new();
-    let double = fixture("double");
+    let double = repo("docs/examples/double");
     let args = ["run", "--dry-run", "-f", double.to_str().unwrap(), "-e", "x=f0(n=3)\n\ny=double(x)"];
     let plan = "line 1: x=f0(n=3)  (would draw a seed)\nline 3: y=double(x)\n";
     assert_eq!(sandbox.fgdb(&args).ok().out, plan);

@@ -35,7 +35,7 @@ fn a_block_may_import_its_own_modules_and_write_many_files() {
     assert_eq!([read("sub/deep/a.txt"), read("sub/system.json")], ["from lib", "mine"]);
     assert!(read("system.json").contains(text(run, "code")));
     assert_eq!(snapshot(&file_of(&block, "")), before);
-    sandbox.fgdb(&["cat", "y"]).fails("has no data.csv").says("sub/deep/a.txt");
+    sandbox.fgdb(&["cat", "y"]).fails("has no CSV file").says("sub/deep/a.txt");
 }
 
 #[test]

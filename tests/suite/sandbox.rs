@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::build::{fixture, product};
+use crate::build::{product, repo};
 
 /// f0's data.csv for seed 42.
 pub(crate) const SEED_42: &str = "data\n135\n408\n452\n820\n585\n";
@@ -99,7 +99,7 @@ impl Sandbox {
     /// With the Python block `double` registered.
     pub(crate) fn with_double() -> Self {
         let sandbox = Self::new();
-        copy_tree(&fixture("double"), &sandbox.path("double"));
+        copy_tree(&repo("docs/examples/double"), &sandbox.path("double"));
         sandbox.fgdb(&["add-block", "-f", "double"]).ok();
         sandbox
     }

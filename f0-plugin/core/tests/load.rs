@@ -41,6 +41,7 @@ fn anything_else_is_an_error_with_its_line() {
         (b"1.5\n2\n", 1, "\"1.5\" is not an integer"),
         (b"12x\n2\n", 1, "\"12x\" is not an integer"),
         (b"#DIV/0!\n2\n", 1, "is not an integer"),
+        (b"data;5\n2\n", 1, "is not an integer"),
         (b"N/A\n2\n", 1, "\"N/A\" is not an integer"),
         ("１２\n2\n".as_bytes(), 1, "is not an integer"),
         (b"title\nvalue\n1\n", 2, "\"value\" is not an integer"),

@@ -22,6 +22,9 @@ class App {
     this.marks = new Map();
     this.matches = new Set();
     this.views = [new View(byId("mg"), mg, blocks, this), new View(byId("og"), og, blocks, this)];
+    // MG wraps to any width, so a wide OG gets more of the room.
+    const { left, right } = this.views[1].bounds();
+    byId("og").style.flexGrow = Math.min(2, Math.max(1.15, (right - left) / 550));
     this.listen();
     this.setTheme(matchMedia("(prefers-color-scheme: dark)").matches);
     this.search();

@@ -39,7 +39,7 @@ function drawFacts(block, app) {
   return facts;
 }
 
-function drawPreview({ file, unreadable, columns, rows, width, read, partial, histogram }) {
+function drawPreview({ file, unreadable, columns, rows, width, read, partial, garbled, histogram }) {
   const note = (text) => make("p", { class: "note" }, text);
   if (unreadable) return [make("h3", {}, file), note("This file cannot be read. `fgdb verify` lists all damage.")];
   const line = (tag, cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, cell)));
@@ -50,6 +50,7 @@ function drawPreview({ file, unreadable, columns, rows, width, read, partial, hi
     make("div", { class: "rows" }, make("table", {}, line("th", columns), ...rows.map((row) => line("td", row)))),
     note(extent + (width > shown ? ` ${shown} of its ${width} columns are shown.` : "")),
   ];
+  if (garbled) parts.push(note("The file is not UTF-8, so some letters cannot be shown."));
   if (histogram) {
     const { column, min, max, bins } = histogram;
     const bar = (count) => make("i", { title: plural(count, "value"), style: `height:${(100 * count) / Math.max(...bins)}%` });

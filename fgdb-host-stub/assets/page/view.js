@@ -2,7 +2,7 @@
 // the size of the graph does not slow it down.
 
 const NODE = { x: 62, y: 24 }; // half of a node's width and height
-const READABLE = 0.55; // the least scale at which a graph first opens
+const READABLE = 0.45; // the least scale at which a graph first opens
 const MAX_DETAILED = 1200; // with more nodes than this on screen, they are drawn as dots
 const MAX_EDGES = 2500;
 

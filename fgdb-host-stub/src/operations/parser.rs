@@ -76,6 +76,15 @@ fn meaning(c: char) -> char {
     }
 }
 
+/// A character of a bare value. NFKC would go too far here: it turns `10³` into `103`.
+fn narrow(c: char) -> char {
+    match c {
+        '！'..='～' => meaning(c),
+        '\u{2212}' => '-',
+        _ => c,
+    }
+}
+
 struct Cursor<'a> {
     rest: &'a str,
     column: usize,
@@ -134,7 +143,7 @@ impl<'a> Cursor<'a> {
             let bare = |c: char| !c.is_whitespace() && !c.is_control() && !",()=#\"'".contains(c);
             return match self.take_while(|c| bare(meaning(c))) {
                 "" => Err(self.expected("a value")),
-                text => Ok(name::fold(text).replace('\u{2212}', "-")),
+                text => Ok(text.chars().map(narrow).collect()),
             };
         };
         let column = self.column;

@@ -39,6 +39,11 @@ fn decomposed_and_half_width_kana_are_composed() {
 }
 
 #[test]
+fn a_bare_value_keeps_its_superscripts_and_units() {
+    assert_eq!(read("y=f(n=１０³, unit=℃)").unwrap(), ["y=f(n=\"10³\", unit=\"℃\")"]);
+}
+
+#[test]
 fn quoted_values_are_untouched() {
     let value = r"Ｃ:\new\ # (a, b) “q” 'x' ";
     let operations = Operations::read("op.txt", format!("y=f(s=\"{value}\")").as_bytes()).unwrap();

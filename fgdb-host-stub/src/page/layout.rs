@@ -8,7 +8,7 @@ const CELL: (f64, f64) = (150.0, 104.0);
 /// feeds every step of a chain. Longer edges are drawn, but do not shape the layout.
 const MAX_SPAN: usize = 6;
 /// With more sources than this, the root is left out and the rest wraps in rows instead of one wide layer.
-const MAX_ROOT_FAN: usize = 8;
+const MAX_ROOT_FAN: usize = 6;
 /// The library recurses along chains. Pages that are never touched cost nothing.
 const STACK_PER_NODE: usize = 1 << 10;
 

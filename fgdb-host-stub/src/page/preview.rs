@@ -25,6 +25,7 @@ pub(super) fn of(block: &Block, files: &[FileRecord], observer: &dyn Observer) -
         "columns": shown(&table.columns),
         "rows": table.rows.iter().take(SHOWN_ROWS).map(shown).collect::<Vec<_>>(),
         "width": table.rows.iter().take(SHOWN_ROWS).chain([&table.columns]).map(Vec::len).max(),
+        "garbled": table.garbled,
         "read": table.rows.len(),
         "partial": table.count.is_none(),
         "histogram": (0..SHOWN_COLUMNS).find_map(|column| histogram(&table, column)),

@@ -90,6 +90,14 @@ pub(crate) fn seal_file(path: &Path, metadata: &Metadata) -> io::Result<()> {
     File::open(path)?.sync_all()
 }
 
+pub(crate) fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to)
+}
+
+pub(crate) fn is_executable(metadata: &Metadata) -> bool {
+    metadata.is_file() && metadata.mode() & 0o100 != 0
+}
+
 pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
     match File::open(path)?.sync_all() {
         // Some network and shared-folder file systems cannot sync a folder.
@@ -108,7 +116,7 @@ pub(crate) fn make_writable(path: &Path, metadata: &Metadata) -> io::Result<()> 
 }
 
 /// Whether the file has another name too, through which it could change.
-pub(crate) fn is_hard_linked(metadata: &Metadata) -> bool {
+pub(crate) fn is_hard_linked(_: &Path, metadata: &Metadata) -> bool {
     metadata.nlink() > 1
 }
 

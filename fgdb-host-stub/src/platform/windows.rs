@@ -3,11 +3,16 @@ use std::io;
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::ptr;
+use std::time::Duration;
 
 use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
+use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION};
+use windows_sys::Win32::Storage::FileSystem::{
+    BY_HANDLE_FILE_INFORMATION, FILE_FLAG_BACKUP_SEMANTICS, GetFileInformationByHandle,
+};
 use windows_sys::Win32::System::Console::{STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetStdHandle};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
@@ -19,13 +24,13 @@ use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
 pub(crate) const PYTHON: &str = "python";
 pub(crate) const LIBRARY_NAME: &str = "NAME.dll";
 
-const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
-
 /// # Safety
 /// Loading runs the library's initialisers.
 pub(crate) unsafe fn open_library(path: &Path) -> Result<libloading::Library, libloading::Error> {
+    // The loader takes only backslashes, and block.json may have `/`.
+    let path: PathBuf = path.components().collect();
     // SAFETY: the caller's. The flag finds the DLLs that lie beside the block.
-    unsafe { Library::load_with_flags(path, LOAD_WITH_ALTERED_SEARCH_PATH) }.map(Into::into)
+    unsafe { Library::load_with_flags(&path, LOAD_WITH_ALTERED_SEARCH_PATH) }.map(Into::into)
 }
 
 /// Takes the worker's stdin and stdout for its channel. The block then reads nothing from stdin,
@@ -88,7 +93,7 @@ pub(crate) fn crash_cause(status: ExitStatus) -> Option<String> {
     match status.code()? as u32 {
         0xC000_0005 => Some("an access violation".into()),
         0xC000_0409 => Some("an abort".into()),
-        exception @ 0xC000_0000.. => Some(format!("exception {exception:#x}")),
+        exception @ 0xC000_0000..0xF000_0000 => Some(format!("exception {exception:#x}")),
         _ => None,
     }
 }
@@ -98,6 +103,29 @@ pub(crate) fn seal_file(path: &Path, metadata: &Metadata) -> io::Result<()> {
     make_writable(path, metadata)?;
     File::options().write(true).open(path)?.sync_all()?;
     set_readonly(path, metadata, true)
+}
+
+/// It fails for as long as a virus scanner or the search indexer has a file in the folder open.
+pub(crate) fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
+    for _ in 0..600 {
+        match fs::rename(from, to) {
+            Err(error)
+                if matches!(
+                    error.raw_os_error().map(|code| code as u32),
+                    Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION)
+                ) =>
+            {
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            result => return result,
+        }
+    }
+    fs::rename(from, to)
+}
+
+/// A file's name decides that here.
+pub(crate) fn is_executable(_: &Metadata) -> bool {
+    false
 }
 
 pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
@@ -117,10 +145,13 @@ fn set_readonly(path: &Path, metadata: &Metadata, readonly: bool) -> io::Result<
     fs::set_permissions(path, permissions)
 }
 
-/// Whether the file has another name too. Stable Rust has no link count here, but a file that a
-/// block has just made is read-only only if it came from the store.
-pub(crate) fn is_hard_linked(metadata: &Metadata) -> bool {
-    metadata.permissions().readonly()
+/// Whether the file has another name too, through which it could change.
+pub(crate) fn is_hard_linked(path: &Path, _: &Metadata) -> bool {
+    let mut information = BY_HANDLE_FILE_INFORMATION::default();
+    // SAFETY: the handle is open, and the struct is ours to fill.
+    File::open(path)
+        .is_ok_and(|file| unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut information) } != 0)
+        && information.nNumberOfLinks > 1
 }
 
 /// Differs after any write to the file.

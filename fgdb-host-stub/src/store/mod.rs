@@ -10,9 +10,9 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
-pub(crate) use self::stage::{Sealed, Stage};
+pub(crate) use self::stage::{STAGING, Sealed, Stage};
 use crate::error::Doing;
-use crate::{Error, ErrorKind, Result, platform};
+use crate::{Error, ErrorKind, Result, name, platform};
 
 const INDEX_FILE: &str = "fgdb.sqlite";
 pub(crate) const PICKLE_FILE: &str = "fgdb.pickle";
@@ -64,6 +64,14 @@ impl Store {
             return Ok(false);
         }
         refuse_python_store(root)?;
+        // Asked again, since another process may have made the index and a block meanwhile.
+        if block_folders(root).is_ok_and(|codes| !codes.is_empty()) && !Self::exists(root) {
+            return Err(Error::new(format!(
+                "{} holds block folders, but its index {INDEX_FILE} is gone",
+                root.display()
+            ))
+            .with_hint("restore the index from a backup, or start a store in another folder"));
+        }
         let code = |name| stage::new_identity(name).map(|(_, code)| code);
         Self::create(root, &Roots { mg: code("mg_root_")?, og: code("og_root_")? }, |_| Ok(()))
     }
@@ -148,6 +156,15 @@ impl Store {
     }
 }
 
+/// The names in a folder that are codes.
+fn block_folders(root: &Path) -> Result<Vec<String>> {
+    let names = fs::read_dir(root)
+        .doing("read", root)?
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok());
+    Ok(names.filter(|name| name::is_code(name)).collect())
+}
+
 fn refuse_python_store(root: &Path) -> Result {
     if root.join(PICKLE_FILE).exists() {
         return Err(Error::new(format!("{} is a store of the Python FGDB", root.display()))
@@ -157,7 +174,7 @@ fn refuse_python_store(root: &Path) -> Result {
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::new(format!("the index {INDEX_FILE} is damaged: {cause}"))
+    Error::of(ErrorKind::Index, format!("the index {INDEX_FILE} is damaged: {cause}"))
         .with_hint("it was not changed, and the block folders are whole; restore the index from a backup")
 }
 
@@ -172,6 +189,10 @@ impl From<rusqlite::Error> for Error {
                 | ErrorCode::CannotOpen,
             ) => Self::new(format!("cannot write the index {INDEX_FILE}: {error}"))
                 .with_hint("check the free space and the permissions of the store; earlier results are safe"),
+            Some(ErrorCode::DatabaseBusy) => Self::of(
+                ErrorKind::Index,
+                format!("another program has kept the index {INDEX_FILE} locked for minutes"),
+            ),
             _ => Self::new(format!("cannot use the index {INDEX_FILE}: {error}")),
         }
     }

@@ -65,6 +65,11 @@ impl Store {
                 finished: row.get(9)?,
                 error: row.get(10)?,
                 output: row.get(11)?,
+                input_names: self.all(
+                    "SELECT name FROM inputs WHERE run = ? ORDER BY position",
+                    [id],
+                    |row| row.get(0),
+                )?,
                 ..Run::new(&row.get::<_, String>(1)?, &row.get::<_, String>(4)?, &inputs)
             };
             Ok((id, run, inputs))
@@ -140,7 +145,7 @@ impl Store {
             );
         }
         let other = self.resolve(&[Category::Data, Category::Function], reference).ok().flatten();
-        let guess = match (other, name::nearest(reference, known)) {
+        let guess = match (other, name::nearest(reference.trim_end_matches(".csv"), known)) {
             (Some(other), _) => format!("{other} is a {} block; ", other.category),
             (None, Some(near)) => format!("did you mean `{near}`? "),
             (None, None) => String::new(),
@@ -212,10 +217,8 @@ impl Store {
 
     /// The folders that are named like a block, but that the index does not know.
     pub(crate) fn stray_folders(&self) -> Result<Vec<String>> {
-        let entries = crate::error::Doing::doing(std::fs::read_dir(&self.root), "read", &self.root)?;
-        let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
         let mut strays = Vec::new();
-        for code in names.filter(|name| name::is_code(name)) {
+        for code in super::block_folders(&self.root)? {
             // In this order, a block that another process is committing just now is no stray.
             if !self.is_staged(&code) && self.by_code(&code)?.is_none() && self.root.join(&code).exists() {
                 strays.push(code);

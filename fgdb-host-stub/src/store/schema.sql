@@ -56,6 +56,7 @@ CREATE TABLE inputs (
   run      INTEGER NOT NULL REFERENCES runs,
   position INTEGER NOT NULL,
   block    INTEGER NOT NULL REFERENCES blocks,
+  name     TEXT NOT NULL,           -- as the operation referred to it
   PRIMARY KEY (run, position)
 ) STRICT, WITHOUT ROWID;
 

@@ -15,7 +15,7 @@ use crate::error::Doing;
 use crate::model::{self, SYSTEM_FILE};
 use crate::{Block, Category, Error, FileRecord, Observer, Result, digest, folder, name, platform};
 
-const STAGING: &str = ".fgdb-staging";
+pub(crate) const STAGING: &str = ".fgdb-staging";
 
 pub(crate) struct Stage {
     pub(crate) folder: PathBuf,
@@ -77,7 +77,7 @@ impl Stage {
             "path": self.root.join(&self.code).to_string_lossy(),
         });
         let path = self.folder.join(SYSTEM_FILE);
-        let _ = fs::remove_file(&path);
+        let _ = folder::remove_file(&path);
         fs::write(&path, format!("{record:#}\n")).doing("write", &path)
     }
 
@@ -94,12 +94,11 @@ impl Stage {
     }
 
     /// Gives the folder its final name. Unless `settle` follows, the lock file stays for a sweep.
-    pub(super) fn publish(&mut self) -> Result<PathBuf> {
+    pub(super) fn publish(&mut self) -> Result {
         let path = self.root.join(&self.code);
-        fs::rename(&self.folder, &path).doing("create", &path)?;
+        platform::rename_folder(&self.folder, &path).doing("create", &path)?;
         self.in_doubt = true;
-        platform::sync_folder(&self.root).doing("write", &self.root)?;
-        Ok(path)
+        platform::sync_folder(&self.root).doing("write", &self.root)
     }
 
     pub(super) fn settle(&mut self) {

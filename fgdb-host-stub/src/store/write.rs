@@ -3,50 +3,62 @@
 use rusqlite::params;
 
 use super::{Sealed, Store};
-use crate::{Added, Block, Category, Edge, FileRecord, Result, Run, name};
+use crate::{Added, Block, Edge, FileRecord, Result, Run};
 
 impl Store {
     /// Adds a block and binds its name, unless the name's current block has the same content and
-    /// `is_whole`.
+    /// `is_good`.
     pub(crate) fn commit_added(
         &self,
         sealed: Sealed,
-        is_whole: impl Fn(&Block) -> Result<bool>,
+        is_good: impl Fn(&Block) -> Result<bool>,
     ) -> Result<Added> {
         let Block { category, name, content, .. } = sealed.block.clone();
         let same =
             || Ok::<_, crate::Error>(self.by_name(category, &name)?.filter(|block| block.content == content));
-        // Hashing takes long, so it is done before the lock; a block that is newer than that is whole.
-        let damaged = match same()? {
-            Some(block) if !is_whole(&block)? => Some(block.code),
+        // Hashing takes long, so it is done before the lock; a block that is newer than that is good.
+        let outdated = match same()? {
+            Some(block) if !is_good(&block)? => Some(block.code),
             _ => None,
         };
-        self.commit(sealed, |sealed| {
-            Ok(match same()?.filter(|block| Some(&block.code) != damaged.as_ref()) {
-                Some(block) => Added { block, unchanged: true, builtin: false },
-                None => Added { block: self.publish(sealed)?, unchanged: false, builtin: false },
-            })
-        })
+        let (block, is_new) = self.commit(sealed, |sealed| {
+            let current = same()?.filter(|block| Some(&block.code) != outdated.as_ref());
+            current.map_or_else(|| self.insert_sealed(sealed), Ok)
+        })?;
+        Ok(Added { block, unchanged: !is_new, builtin: false })
     }
 
     pub(crate) fn commit_result(&self, sealed: Sealed, run: &Run, reuse_key: &str) -> Result<Block> {
-        self.commit(sealed, |sealed| {
-            let block = self.publish(sealed)?;
-            self.insert_run(run, Some(&block), Some(reuse_key))?;
-            Ok(block)
-        })
+        let insert = |sealed: &Sealed| {
+            let block = self.insert_sealed(sealed)?;
+            self.insert_run(run, Some(&block), Some(reuse_key)).map(|()| block)
+        };
+        Ok(self.commit(sealed, insert)?.0)
     }
 
     /// Records a run that made no block: a failed one, or one that binds its name to `reused`.
     pub(crate) fn commit_run(&self, run: &Run, reused: Option<&Block>) -> Result {
         self.write(|| {
-            reused.iter().try_for_each(|block| self.bind(Category::Data, &run.name, block))?;
+            reused.iter().try_for_each(|block| self.bind(&run.name, block))?;
             self.insert_run(run, reused, None)
         })
     }
 
-    fn commit<T>(&self, mut sealed: Sealed, work: impl FnOnce(&mut Sealed) -> Result<T>) -> Result<T> {
-        let result = self.write(|| work(&mut sealed));
+    /// If `insert` returns the sealed block, and not an earlier one, its folder takes its place. That
+    /// comes last, so an index that refuses the rows leaves the store as it was.
+    fn commit(
+        &self,
+        mut sealed: Sealed,
+        insert: impl FnOnce(&Sealed) -> Result<Block>,
+    ) -> Result<(Block, bool)> {
+        let result = self.write(|| {
+            let block = insert(&sealed)?;
+            let is_new = block.code == sealed.block.code;
+            if is_new {
+                sealed.stage.publish()?;
+            }
+            Ok((block, is_new))
+        });
         if result.is_ok() {
             sealed.stage.settle();
         } else {
@@ -57,11 +69,12 @@ impl Store {
         result
     }
 
-    fn publish(&self, sealed: &mut Sealed) -> Result<Block> {
-        self.insert_block(Block { path: sealed.stage.publish()?, ..sealed.block.clone() }, &sealed.files)
+    fn insert_sealed(&self, Sealed { block, files, .. }: &Sealed) -> Result<Block> {
+        let block = self.insert_block(Block { path: self.root.join(&block.code), ..block.clone() }, files)?;
+        self.bind(&block.name, &block).map(|()| block)
     }
 
-    /// Within a transaction: appends a block to MG, and binds its name.
+    /// Within a transaction: appends a block to MG.
     pub(crate) fn insert_block(&self, mut block: Block, files: &[FileRecord]) -> Result<Block> {
         let Block { code, name, category, created, content, size, imported, .. } = &block;
         let mut insert =
@@ -72,16 +85,13 @@ impl Store {
         for file in files {
             insert.execute(params![block.seq, file.file, file.size, file.sha256])?;
         }
-        // An imported block may have a name that cannot be written; it is reached by its code.
-        if let Ok(name) = name::checked(&block.name) {
-            self.bind(block.category, &name, &block)?;
-        }
         Ok(block)
     }
 
-    fn bind(&self, category: Category, name: &str, block: &Block) -> Result {
+    /// Within a transaction. `name` is folded.
+    pub(crate) fn bind(&self, name: &str, block: &Block) -> Result {
         let mut insert = self.index.prepare_cached("INSERT INTO bindings VALUES (NULL, ?, ?, ?)")?;
-        insert.execute(params![category.as_str(), name, block.seq])?;
+        insert.execute(params![block.category.as_str(), name, block.seq])?;
         Ok(())
     }
 
@@ -106,9 +116,9 @@ impl Store {
         ])?;
         let mut insert = self
             .index
-            .prepare_cached("INSERT INTO inputs VALUES (?, ?, (SELECT seq FROM blocks WHERE code = ?))")?;
-        for (position, code) in run.inputs.iter().enumerate() {
-            insert.execute(params![id, position, code])?;
+            .prepare_cached("INSERT INTO inputs VALUES (?, ?, (SELECT seq FROM blocks WHERE code = ?), ?)")?;
+        for (position, (code, name)) in run.inputs.iter().zip(&run.input_names).enumerate() {
+            insert.execute(params![id, position, code, name])?;
         }
         Ok(())
     }

@@ -104,6 +104,8 @@ fn python(interpreter: &Path, args: &[String]) -> Result<Answer> {
         .args(args)
         // No __pycache__ in the stored folder; prints in their order; the same encoding everywhere.
         .envs([("PYTHONDONTWRITEBYTECODE", "1"), ("PYTHONUNBUFFERED", "1"), ("PYTHONIOENCODING", "utf-8")])
+        // The order of a set would differ from run to run, and so in a replay.
+        .env("PYTHONHASHSEED", "0")
         .status()
         .map_err(|error| super::no_interpreter(interpreter, &error))?;
     match (status.code(), platform::crash_cause(status)) {

@@ -1,4 +1,4 @@
-//! `y=f1(x)`: a·x+b for each value in the first column of x's data.csv.
+//! `y=f1(x)`: a·x+b for each value in x's data.csv.
 #![forbid(unsafe_code)]
 
 use fgdb_block::{Block, Call, Manifest, Parameter, Result};
@@ -19,8 +19,9 @@ impl Block for F1 {
         let input = call.inputs()[0].join("data.csv");
         let size = input.metadata().map_err(|error| format!("x has no data.csv: {error}"))?.len();
         let mut reader = csv::Reader::from_path(input)?;
-        if reader.headers()?.get(0).is_some_and(|header| header.trim().parse::<f64>().is_ok()) {
-            return Err("x's data.csv has no header".into());
+        let header = reader.headers()?;
+        if header.len() != 1 || header[0].trim().parse::<f64>().is_ok() {
+            return Err("x's data.csv must be one column, under a header".into());
         }
         let mut writer = csv::Writer::from_path(call.output_dir().join("data.csv"))?;
         writer.write_record(["data"])?;

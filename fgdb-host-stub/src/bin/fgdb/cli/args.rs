@@ -88,9 +88,9 @@ pub(crate) enum Command {
         /// Draw only this result's lineage
         #[arg(value_name = "REF")]
         reference: Option<String>,
-        /// What to write
-        #[arg(long, value_enum, default_value = "html")]
-        format: Format,
+        /// What to write [default: the extension of -o, else html]
+        #[arg(long, value_enum)]
+        format: Option<Format>,
         /// Where to write it [default: fgdb_visualization.html for html, else stdout]
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,

@@ -61,7 +61,10 @@ pub(super) fn run(environment: &Environment, console: &Console, args: RunArgs) -
 
 /// The values of a result that is one short column, on one line.
 fn few_values(workspace: &Workspace, block: &Block) -> Option<String> {
-    let table = workspace.table(block, 0, FEW_ROWS, &()).ok().filter(|table| table.count.is_some())?;
+    let table = workspace
+        .table(block, 0, FEW_ROWS, &())
+        .ok()
+        .filter(|table| table.count.is_some() && !table.garbled)?;
     let [column] = &table.columns[..] else { return None };
     let line = format!("{column}: {}", table.rows.concat().join(", "));
     let is_plain =

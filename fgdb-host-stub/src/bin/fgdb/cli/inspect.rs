@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use fgdb_host::{Block, Error, Observer, Record, Result, Run, Status, Verdict, Workspace};
 use indicatif::DecimalBytes;
@@ -52,10 +53,11 @@ pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> 
     let files = workspace.files(&block)?;
     let names: Vec<_> = files.iter().map(|file| file.file.as_str()).collect();
     let preferred = ["data.csv", "func.txt"].into_iter().find(|name| names.contains(name));
-    let Some(file) = preferred.or(names.first().copied().filter(|_| names.len() == 1)) else {
+    let any_csv = names.iter().copied().find(|name| name.to_lowercase().ends_with(".csv"));
+    let Some(file) = preferred.or(any_csv).or(names.first().copied().filter(|_| names.len() == 1)) else {
         let hint =
             format!("its files are in {}: {}", block.path.display(), names[..names.len().min(20)].join(", "));
-        return Err(Error::new(format!("{block} has no data.csv")).with_hint(hint));
+        return Err(Error::new(format!("{block} has no CSV file")).with_hint(hint));
     };
     let path = block.path.join(file);
     let mut source = File::open(&path).map_err(|error| {
@@ -64,10 +66,17 @@ pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> 
     })?;
     if console.json {
         console.result(&Content { block: &block, file, text: Text(&source, None.into()) }, "");
+    } else if io::stdout().is_terminal() {
+        // A Windows console takes only UTF-8.
+        console.write(|out| io::copy(&mut decoded(&source), out).map(drop));
     } else {
         console.write(|out| io::copy(&mut source, out).map(drop));
     }
     Ok(())
+}
+
+fn decoded(file: &File) -> impl Read {
+    DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(file)
 }
 
 /// A file as one JSON string, streamed. serde lets `fmt` fail only for the writer's sake, so a
@@ -76,10 +85,7 @@ struct Text<'a>(&'a File, std::cell::Cell<Option<io::Error>>);
 
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = DecodeReaderBytesBuilder::new()
-            .encoding(Some(encoding_rs::UTF_8))
-            .bom_override(true)
-            .build(self.0);
+        let mut text = decoded(self.0);
         let mut buffer = vec![0; 1 << 16];
         // The decoder fills a buffer of this size with whole characters only.
         while let Ok(read @ 1..) = text.read(&mut buffer).map_err(|error| self.1.set(Some(error))) {
@@ -114,7 +120,12 @@ pub(super) fn log(workspace: &Workspace, console: &Console) -> Result {
 }
 
 pub(super) fn lineage(workspace: &Workspace, console: &Console, reference: &str) -> Result {
-    for record in workspace.lineage(workspace.find(reference)?)?.iter().take_while(|_| console.is_open()) {
+    let block = workspace.find(reference)?;
+    if !block.is_called(reference) {
+        console
+            .note(format_args!("note: `{reference}` reused {block}, which was made from the same content"));
+    }
+    for record in workspace.lineage(block)?.iter().take_while(|_| console.is_open()) {
         let Record { block, run, .. } = record;
         let when = time(block.created.as_deref());
         match run {
@@ -138,6 +149,9 @@ fn origin(run: &Run) -> String {
     let function = match (&run.function_code, &run.function_version) {
         (Some(code), Some(version)) => format!("by {} {version} ({})", run.function, head(code)),
         (Some(code), None) => format!("by {} ({})", run.function, head(code)),
+        (None, _) if run.inputs.is_empty() => {
+            "imported: only the function's name was recorded, and its input could not be imported".into()
+        }
         (None, _) => "imported: only the function's name was recorded, and no parameters".into(),
     };
     let inputs: Vec<_> = run.inputs.iter().map(|code| head(code)).collect();
@@ -190,10 +204,12 @@ pub(super) fn graph(
     workspace: &Workspace,
     console: &Console,
     reference: Option<String>,
-    format: Format,
+    format: Option<Format>,
     output: Option<PathBuf>,
 ) -> Result {
     let only = reference.map(|reference| workspace.find(&reference)).transpose()?;
+    let extension = output.as_deref().and_then(Path::extension).and_then(|extension| extension.to_str());
+    let format = format.or_else(|| Format::from_str(extension?, true).ok()).unwrap_or(Format::Html);
     let text = match format {
         Format::Html => workspace.page(only, console)?,
         Format::Dot => workspace.graphs(only)?.to_dot(),

@@ -62,7 +62,7 @@ pub(super) fn entries() -> Vec<Entry> {
         ),
         entry(
             "read_data",
-            "Reads rows of a block's data.csv, as text, a page at a time.",
+            "Reads rows of a block's data.csv, or else its first CSV file, as text, a page at a time.",
             paged.clone(),
             &["ref"],
             true,

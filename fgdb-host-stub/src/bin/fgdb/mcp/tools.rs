@@ -114,6 +114,9 @@ pub(super) fn read_data(workspace: &Workspace, arguments: &Arguments, watcher: &
     if table.count.is_none_or(|count| next < count) && !rows.is_empty() {
         value["next_offset"] = next.into();
     }
+    if table.garbled {
+        value["notes"] = json!(["the file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD"]);
+    }
     table.count.into_iter().for_each(|count| value["count"] = count.into());
     extend(
         &mut value,
