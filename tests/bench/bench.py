@@ -5,12 +5,12 @@ import shutil
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 
 import large_store
-from timing import against, fresh, race, sh, table, timed
+from timing import Work, against, fresh, race, sh, table, timed
 
 N = 10**8
 F0 = f"f0 -o out --seed 1 -n {N}"
@@ -24,7 +24,7 @@ def size_of(command: str, base: Path) -> int:
     return (folder / "out/data.csv").stat().st_size
 
 
-def compare(title: str, places: Places, entrants: dict[str, str | Callable[[Path], object]], rounds: int) -> None:
+def compare(title: str, places: Places, entrants: Mapping[str, str | Work], rounds: int) -> None:
     """One row an entrant, against the first."""
     times = [race(base, entrants, rounds) for base in places.values()]
     first = next(iter(entrants))
@@ -40,7 +40,7 @@ def f0(places: Places) -> None:
                 file.write(piece[: size - start])
 
     entrants = {"Writing as many bytes from memory": plain_write, "`f0`": F0, "`f0` on one core": f"taskset -c 0 {F0}"}
-    compare("10^8 values", places, entrants, 15)
+    compare("10^8 values", places, entrants, 31)
 
     values = f"numpy.random.default_rng(1).integers(0, 1000, {N}, dtype='int16')"
     lines = "''.join(f'{v}\\n' for v in random.choices(range(1000), k=10**6))"
@@ -49,10 +49,10 @@ def f0(places: Places) -> None:
         "`f0`": F0,
         "NumPy + Polars `write_csv`": f'python -c "import numpy, polars; polars.DataFrame(dict(data={values}))'
         ".write_csv('data.csv')\"",
-        "`shuf -r`": f"shuf -r -i 0-999 -n {N} > data.csv",
-        "Plain Python": f'python -c "{python}"',
     }
-    compare("10^8 values", {"tmpfs": places["tmpfs"]}, {**peers}, 5)
+    slow = {"`shuf -r`": f"shuf -r -i 0-999 -n {N} > data.csv", "Plain Python": f'python -c "{python}"'}
+    times = race(places["tmpfs"], peers, 15) | race(places["tmpfs"], slow, 1)
+    table(["10^8 values", "tmpfs"], ([name, against(seconds, times["`f0`"])] for name, seconds in times.items()))
 
 
 def ranges(places: Places) -> None:
@@ -89,7 +89,7 @@ def host(places: Places) -> None:
         "Starting `f0` 1,000 times": "for i in $(seq 1000); do f0 -o out$i; done",
         "`fgdb run`": "yes 'y=f0()' | head -1000 > operation.txt; fgdb --store s run -i operation.txt",
     }
-    compare("1,000 `y=f0()` lines", places, {**many}, 5)
+    compare("1,000 `y=f0()` lines", places, many, 5)
     compare("`y=f0(n=100000000)`", places, {"`f0`": F0, "`fgdb run`, hashing and syncing included": HOSTED}, 9)
 
 

@@ -60,9 +60,8 @@ class View {
 
   /** Shows the whole graph if that is readable, and else the part around `focus` or the newest node. */
   open(focus) {
-    const { width } = this.size;
-    if (!width) return;
-    if (!this.layered) this.wrap(width);
+    if (!this.size.width) return;
+    if (!this.layered) this.wrap(this.size);
     this.fit();
     if (this.camera.scale >= READABLE) return;
     this.focus(this.byBlock.get(focus) ?? this.nodes.at(-1), 0.8);
@@ -73,12 +72,15 @@ class View {
     const { width, height } = this.size;
     const box = this.bounds();
     const within = (at, low, high, room) => (high - low < room ? (low + high) / 2 : Math.min(Math.max(at, low + room / 2), high - room / 2));
-    this.centre(within(node.x, box.left, box.right, width / scale), within(node.y, box.top, box.bottom + 40, height / scale), scale);
+    this.centre(within(node.x, box.left, box.right, width / scale), within(node.y, box.top, box.bottom, height / scale), scale);
   }
 
   /** Lays MG's chain out in rows that turn at each end. */
-  wrap(width) {
-    const columns = Math.max(2, Math.floor(width / 0.8 / 156));
+  wrap({ width, height }) {
+    const across = (scale) => Math.max(2, Math.floor(width / scale / 156));
+    // More columns are taken only if the whole chain then fits.
+    const fits = (scale) => (this.nodes.length / across(scale) + 2) * 84 * scale < height;
+    const columns = across([0.8, 0.65, 0.5].find(fits) ?? 0.8);
     this.nodes.forEach((node, place) => {
       const row = Math.floor(place / columns);
       node.x = 156 * (row % 2 ? columns - 1 - (place % columns) : place % columns);
@@ -92,7 +94,7 @@ class View {
       box.left = Math.min(box.left, x - NODE.x - 16);
       box.right = Math.max(box.right, x + NODE.x + 16);
       box.top = Math.min(box.top, y - NODE.y - 20);
-      box.bottom = Math.max(box.bottom, y + NODE.y + 30);
+      box.bottom = Math.max(box.bottom, y + NODE.y + 70);
     }
     return box;
   }
@@ -226,7 +228,7 @@ class View {
     // Edges from different sides meet a node at different points.
     const shift = Math.max(-18, Math.min(18, -dx / 6));
     // An edge that skips layers in one column bows out, or it would run through the nodes between.
-    const bow = Math.abs(dy) > 170 && Math.abs(dx) < 2 * NODE.x ? 110 * (dx > 0 ? 1 : -1) : 0;
+    const bow = Math.abs(dy) > 170 && Math.abs(dx) < 2 * NODE.x ? 110 * (dx < 0 ? 1 : -1) : 0;
     const pull = bow ? (end - start) / 8 : (end - start) / 2;
     return [[from.x + bow / 8, start], [from.x + bow, start + pull], [to.x + (bow || 2 * shift), end - pull], [to.x + (bow / 8 || shift), end]];
   }
