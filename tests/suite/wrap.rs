@@ -73,7 +73,9 @@ fn it_can_be_imported_and_passes_inputs_on() {
 fn ctrl_c_stops_it_and_leaves_no_file() {
     let sandbox = wrapped();
     fs::create_dir(sandbox.path("out")).unwrap();
-    let child = sandbox.command(python(), &["f0/func.py", "-o", "out", "-n", "2000000000"]).start();
+    // A background job starts with SIGINT ignored, so the handler that a terminal's Python has is put back.
+    let script = "import signal; from f0 import func; signal.signal(signal.SIGINT, signal.default_int_handler); func.main()";
+    let child = sandbox.command(python(), &["-c", script, "-o", "out", "-n", "2000000000"]).start();
     wait_until("it writes", || !listing(&sandbox.path("out")).is_empty());
     signal(&child, "INT");
     ended(child).fails("cancelled");
