@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use crate::store::Store;
-use crate::{Block, Category, Record, Result};
+use crate::{Block, Category, Edge, Record, Result};
 
 /// Both graphs.
 #[derive(Clone, Debug, Serialize)]
@@ -37,19 +37,6 @@ pub struct Node {
     pub name: String,
     /// Its category.
     pub category: Category,
-}
-
-/// An edge between two codes.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Edge {
-    /// Where it starts.
-    pub from: String,
-    /// Where it ends.
-    pub to: String,
-    /// On an OG edge that an operation made, the function's name.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub function: Option<String>,
 }
 
 /// Every block, or one block's lineage with the functions that it used, in order of registration.

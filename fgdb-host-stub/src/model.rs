@@ -145,6 +145,19 @@ pub struct Record {
     pub run: Option<Run>,
 }
 
+/// An edge between two codes.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Edge {
+    /// Where it starts.
+    pub from: String,
+    /// Where it ends.
+    pub to: String,
+    /// On an OG edge that an operation made, the function's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+}
+
 impl Category {
     pub(crate) fn as_str(self) -> &'static str {
         match self {
