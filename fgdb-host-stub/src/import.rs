@@ -67,11 +67,12 @@ pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> R
     report.imported = blocks.len();
 
     let fill = |store: &Store| record(store, &pickle, &roots, &blocks);
-    if existing.is_some() || !Store::create(root, &roots, fill)? {
-        let store = Store::open(root)?;
+    let created = existing.is_none() && Store::create(root, &roots, fill)?;
+    let store = existing.map_or_else(|| Store::open(root), Ok)?;
+    if !created {
         store.write(|| fill(&store))?;
     }
-    report.unrecorded_folders = Store::open(root)?.stray_folders()?;
+    report.unrecorded_folders = store.stray_folders()?;
     Ok(report)
 }
 

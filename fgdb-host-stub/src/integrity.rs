@@ -99,8 +99,17 @@ impl<'a> Auditor<'a> {
         Ok(self.damage(block)?.into_iter().find(|damage| !is_litter(damage)))
     }
 
-    /// Fails with "`lead` \`name\` (head): file is changed" unless the block is whole.
-    pub(crate) fn require_whole(&mut self, block: &Block, lead: &str) -> Result {
+    /// Before a block is used.
+    pub(crate) fn require_whole(&mut self, block: &Block) -> Result {
+        self.refuse_harm(block, "the store has damage in")
+    }
+
+    /// After a call that used it, which is then to blame.
+    pub(crate) fn require_still_whole(&mut self, block: &Block) -> Result {
+        self.refuse_harm(block, "it damaged the stored block")
+    }
+
+    fn refuse_harm(&mut self, block: &Block, lead: &str) -> Result {
         let Some(Damage { file, problem, .. }) = self.harm(block)? else { return Ok(()) };
         Err(Error::new(format!("{lead} {block}: {file} is {problem}")).with_hint(format!(
             "`fgdb verify` lists all damage; restore {} as it was, or add or compute the block again",

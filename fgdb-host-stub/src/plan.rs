@@ -152,8 +152,7 @@ impl<'a> Planner<'a, '_> {
         let builtins = &self.supervisor.config.builtins;
         match self.store.resolve(&[Category::Function], reference)? {
             Some(block) => {
-                Auditor::new(self.store, self.supervisor.observer)
-                    .require_whole(&block, "the store has damage in")?;
+                Auditor::new(self.store, self.supervisor.observer).require_whole(&block)?;
                 self.add_function(reference, block)
             }
             None if builtins.iter().any(|builtin| builtin == reference) => {

@@ -62,7 +62,7 @@ pub(crate) fn replay(store: &Store, block: Block, supervisor: Supervisor) -> Res
     let lineage = store.lineage(block)?;
     let mut auditor = Auditor::new(store, supervisor.observer);
     if let [Record { block, run: None }] = &lineage[..] {
-        auditor.require_whole(block, "the store has damage in")?;
+        auditor.require_whole(block)?;
     }
     // Beside the store there is room for its data, and a sweep clears up after a crash.
     let elsewhere;
@@ -137,7 +137,7 @@ impl Replayer<'_> {
             .store
             .by_code(code)?
             .ok_or_else(|| Error::new(format!("the index lacks the block {code}")))?;
-        self.auditor.require_whole(&block, "the store has damage in")?;
+        self.auditor.require_whole(&block)?;
         let path = self.scratch.join(code);
         folder::remove(&path).doing("remove", &path)?;
         folder::copy(&block.path, &path, self.supervisor.observer)?;

@@ -56,10 +56,12 @@ impl<'a> Runner<'a> {
         for step in &plan.steps {
             let function = &plan.functions[step.function];
             let found = match inputs(step, |index| reused[index].as_ref()).filter(|_| self.reuse) {
-                Some(inputs) => Some(reuse::find(self.store, &mut self.auditor, step, function, &inputs)?),
+                Some(inputs) => match reuse::find(self.store, &mut self.auditor, step, function, &inputs)? {
+                    Reuse::Found(block) => Some(block),
+                    Reuse::None(_) => None,
+                },
                 None => None,
             };
-            let found = if let Some(Reuse::Found(block)) = found { Some(block) } else { None };
             let reference = |input: &Input| match input {
                 Input::Stored(block) => block.code.clone(),
                 Input::Step(index) => plan.steps[*index].operation.output.clone(),
@@ -137,20 +139,15 @@ impl<'a> Runner<'a> {
         params: &Params,
         transcript: &mut Transcript,
     ) -> Result<Sealed> {
-        let mut require_whole = |lead| {
-            inputs
-                .iter()
-                .chain([&function.block])
-                .try_for_each(|block| self.auditor.require_whole(block, lead))
-        };
-        require_whole("the store has damage in")?;
+        let used = || inputs.iter().chain([&function.block]);
+        used().try_for_each(|block| self.auditor.require_whole(block))?;
         let stage = Stage::new(&self.store.root, &run.name)?;
         stage.write_system_file(&run.name, Category::Data)?;
         let call =
             Call { root: &self.store.root, function, inputs: &run.inputs, params, output: &stage.folder };
         let called = call.make(self.supervisor, transcript);
         // Damage is the graver news, so it is looked for even after a failure.
-        require_whole("it damaged the stored block")?;
+        used().try_for_each(|block| self.auditor.require_still_whole(block))?;
         called?;
         stage.seal(&run.name, Category::Data, self.supervisor.observer)
     }

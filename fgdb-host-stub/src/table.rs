@@ -66,18 +66,15 @@ pub(crate) fn read(
     let mut table =
         Table { file: file.clone(), columns: Vec::new(), rows: Vec::new(), count: None, garbled: false };
     let (mut row, mut index, mut kept) = (csv::ByteRecord::new(), 0, 0);
-    let cells = |row: &csv::ByteRecord| {
-        row.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect::<Vec<_>>()
-    };
     loop {
         reader.get_mut().set_limit(MAX_ROW_BYTES);
         if !reader.read_byte_record(&mut row).doing("read", &path)? {
             table.count = Some(index);
             return Ok(table);
         }
-        if reader.position().record() == 1 && !cells(&row).iter().all(|cell| number(cell).is_some()) {
-            table.garbled |= row.iter().any(|cell| str::from_utf8(cell).is_err());
-            table.columns = cells(&row);
+        let is_number = |cell| str::from_utf8(cell).ok().and_then(number).is_some();
+        if reader.position().record() == 1 && !row.iter().all(is_number) {
+            table.columns = decode(&row, &mut table.garbled);
         } else if index < window.offset {
             index += 1;
             if index % 65_536 == 0 {
@@ -85,8 +82,7 @@ pub(crate) fn read(
             }
         } else if table.rows.len() < window.rows && kept < window.bytes {
             kept += (row.as_slice().len() + row.len()) as u64;
-            table.garbled |= row.iter().any(|cell| str::from_utf8(cell).is_err());
-            table.rows.push(cells(&row));
+            table.rows.push(decode(&row, &mut table.garbled));
             index += 1;
         } else {
             return Ok(table);
@@ -95,6 +91,11 @@ pub(crate) fn read(
             return Ok(table);
         }
     }
+}
+
+fn decode(row: &csv::ByteRecord, garbled: &mut bool) -> Vec<String> {
+    *garbled |= row.iter().any(|cell| str::from_utf8(cell).is_err());
+    row.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect()
 }
 
 pub(crate) fn number(cell: &str) -> Option<f64> {

@@ -21,12 +21,10 @@ const PAGE_FILE: &str = "fgdb_visualization.html";
 pub(super) fn list(workspace: &Workspace, console: &Console) -> Result {
     for offset in (0..workspace.block_count()?).step_by(1000).take_while(|_| console.is_open()) {
         for (block, names) in workspace.blocks(offset, 1000)? {
-            let others: Vec<_> =
-                names.iter().filter(|name| **name != block.name).map(String::as_str).collect();
-            let remark = match (names.is_empty(), others.is_empty()) {
-                (true, _) => "  (by code only)".into(),
-                (false, false) => format!("  (named {})", names.join(", ")),
-                (false, true) => String::new(),
+            let remark = match &names[..] {
+                [] => "  (by code only)".into(),
+                [only] if *only == block.name => String::new(),
+                _ => format!("  (named {})", names.join(", ")),
             };
             let mut object = json!(block);
             object["names"] = json!(names);

@@ -3,7 +3,7 @@
 //! A result holds its JSON twice, once escaped as text, which at worst doubles it. So the JSON gets
 //! under a third: `LIST_BYTES` for its one list, and a few `VALUE_BYTES` for the rest.
 
-use fgdb_host::{Error, Result};
+use fgdb_host::{Error, Result, Table};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
@@ -40,7 +40,7 @@ pub(super) fn result(reply: Result<Reply>) -> CallToolResult {
     result
 }
 
-pub(super) fn size(value: &Value) -> usize {
+fn size(value: &Value) -> usize {
     value.to_string().len()
 }
 
@@ -97,6 +97,13 @@ pub(super) fn fit(items: impl IntoIterator<Item = Value>, bytes: usize) -> Vec<V
         used <= bytes
     };
     items.into_iter().map(|item| cut(item, bytes - 1)).take_while(fits).collect()
+}
+
+/// As many of the rows read from `offset` as fit in `bytes`, and whether the file has more after them.
+pub(super) fn rows(table: &Table, offset: u64, bytes: usize) -> (Vec<Value>, bool) {
+    let rows = fit(table.rows.iter().map(|row| json!(row)), bytes);
+    let has_more = !rows.is_empty() && table.count.is_none_or(|count| offset + (rows.len() as u64) < count);
+    (rows, has_more)
 }
 
 /// One page of a list of `total` items, under `key`, with `next_offset` if more follow.

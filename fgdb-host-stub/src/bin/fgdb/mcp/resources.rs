@@ -93,10 +93,10 @@ pub(super) fn read(
         }
         ["block", reference, "data.csv"] => {
             let table = workspace.table(&find(reference)?, offset, BYTES / 4, observer)?;
-            let rows = reply::fit(table.rows.into_iter().map(Value::from), BYTES - 2000);
+            let (rows, has_more) = reply::rows(&table, offset, BYTES - 2000);
             let header = Some(reply::cut(table.columns.into(), 2000)).filter(|header| *header != json!([]));
             let mut page = vec![contents(csv_text(header.iter().chain(&rows)), CSV)];
-            if !rows.is_empty() && table.count.is_none_or(|count| offset + (rows.len() as u64) < count) {
+            if has_more {
                 page.push(contents(json!({ "partial": true, "next": next(rows.len()) }).to_string(), JSON));
             }
             Ok(page)

@@ -106,13 +106,12 @@ pub(super) fn read_data(workspace: &Workspace, arguments: &Arguments, watcher: &
     let (offset, limit) = arguments.page()?;
     let block = workspace.find(arguments.text("ref")?)?;
     let table = workspace.table(&block, offset, limit as usize, watcher)?;
-    let rows = reply::fit(table.rows.into_iter().map(Value::from), LIST_BYTES);
-    let next = offset.saturating_add(rows.len() as u64);
+    let (rows, has_more) = reply::rows(&table, offset, LIST_BYTES);
     let mut value = json!(block);
     extend(&mut value, json!(table.file));
     let mut value = reply::cut(value, 3000);
-    if table.count.is_none_or(|count| next < count) && !rows.is_empty() {
-        value["next_offset"] = next.into();
+    if has_more {
+        value["next_offset"] = (offset + rows.len() as u64).into();
     }
     if table.garbled {
         value["notes"] = json!(["the file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD"]);
