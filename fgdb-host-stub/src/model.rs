@@ -214,10 +214,11 @@ impl Block {
         }
     }
 
-    /// Whether a reference is its own name or the start of its code, and not a name that reused it.
+    /// Whether a reference is its own name or 8 or more digits of its code, and not a name that reused it.
     pub fn is_called(&self, reference: &str) -> bool {
         let reference = name::fold(reference);
-        reference == name::fold(&self.name) || self.code.starts_with(&reference.to_ascii_lowercase())
+        let digits = reference.to_ascii_lowercase();
+        reference == name::fold(&self.name) || (name::is_prefix(&digits) && self.code.starts_with(&digits))
     }
 
     /// The first 8 digits of its code.

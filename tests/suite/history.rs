@@ -189,3 +189,13 @@ fn the_log_shows_an_input_by_the_name_that_the_line_used() {
     sandbox.fgdb(&["log", "b"]).ok().says("`b` reused `x`");
     assert_eq!(sandbox.fgdb(&["log", "ｃ"]).ok().err, "");
 }
+
+#[test]
+fn a_short_name_that_starts_the_reused_code_is_still_a_name() {
+    let sandbox = Sandbox::new();
+    let (_, runs) = reuse(&sandbox, "x=f0(seed=1)");
+    let code = text(&runs[0], "code");
+    reuse(&sandbox, &format!("{}=f0(seed=1)", &code[..1]));
+    sandbox.fgdb(&["log", &code[..1]]).ok().says("reused `x`");
+    assert_eq!(sandbox.fgdb(&["log", &code[..8]]).ok().err, "");
+}
