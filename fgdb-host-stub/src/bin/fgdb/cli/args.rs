@@ -118,6 +118,7 @@ pub(crate) enum Command {
     },
     /// Serve the store to an MCP client on stdin and stdout
     #[command(after_help = "Example:\n  fgdb --store /data/work mcp")]
+    #[cfg(feature = "mcp")]
     Mcp,
 }
 

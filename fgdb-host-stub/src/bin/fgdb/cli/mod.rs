@@ -12,7 +12,7 @@ use fgdb_host::{Category, Result};
 
 use self::args::{Cli, Command};
 use self::console::Console;
-use crate::{Environment, explain, mcp};
+use crate::{Environment, explain};
 
 pub(crate) fn main() -> ExitCode {
     let Cli { store, json, command } = Cli::parse();
@@ -51,6 +51,7 @@ fn dispatch(command: Command, environment: &Environment, console: &Console) -> R
             inspect::graph(&environment.open()?, console, reference, format, output)
         }
         Command::Check { path, data } => inspect::check(environment, console, path, data),
-        Command::Mcp => mcp::serve(environment.clone()),
+        #[cfg(feature = "mcp")]
+        Command::Mcp => crate::mcp::serve(environment.clone()),
     }
 }
