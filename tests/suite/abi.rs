@@ -5,7 +5,7 @@ use std::path::Path;
 
 use fgdb_host::{NativeBlock, Params};
 
-use crate::build::{c_library, compiler, faulty, fixture, product, repo, rust_crate};
+use crate::build::{self, c_library, compiler, faulty, fixture, product, repo};
 use crate::sandbox::{Finish, SEED_42, Sandbox, listing, python};
 
 #[test]
@@ -83,18 +83,15 @@ fn python_ctypes_runs_f0() {
 
 #[test]
 fn a_rust_program_runs_f0() {
-    assert_runs_f0(&Sandbox::new(), rust_crate("docs/examples/rust-host"), &[], &[]);
+    assert_runs_f0(&Sandbox::new(), build::rust_host(), &[], &[]);
 }
 
 #[test]
 #[allow(unsafe_code)]
 fn different_libraries_work_side_by_side_in_one_process() {
     let sandbox = Sandbox::new();
-    let paths = [
-        product("f0_plugin").into(),
-        rust_crate("docs/examples/f1"),
-        faulty(&sandbox.path(""), "none").into(),
-    ];
+    let paths =
+        [product("f0_plugin").into(), build::f1().to_owned(), faulty(&sandbox.path(""), "none").into()];
     // SAFETY: these are the project's own blocks.
     let [f0, f1, c] = paths.map(|path| unsafe { NativeBlock::load(&path) }.unwrap());
     assert_eq!([f0.notation(), f1.notation(), c.notation()], ["y=f0()", "y=f1(x)", "y=faulty()"]);

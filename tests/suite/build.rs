@@ -1,106 +1,183 @@
 //! Builds what the tests run: the products, and blocks in C and in Rust.
 
 use std::collections::HashMap;
-use std::env::consts::{DLL_EXTENSION, EXE_EXTENSION};
+use std::env::consts::{DLL_EXTENSION, DLL_PREFIX, DLL_SUFFIX, EXE_EXTENSION, EXE_SUFFIX};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use crate::sandbox::{Finish, copy_tree};
 
 pub(crate) fn repo(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
+    let tests = Path::new(env!("CARGO_MANIFEST_DIR"));
+    tests.parent().unwrap().join(path)
 }
 
 pub(crate) fn fixture(path: &str) -> PathBuf {
     repo("tests/fixtures").join(path)
 }
 
-/// A clean `cargo test` builds no binary of another package, so the tests ask Cargo for them.
+fn scratch(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(path)
+}
+
+/// A command, a shared library or a Rust library of the workspace's build, by its target's name.
 pub(crate) fn product(name: &str) -> &'static Path {
-    static BUILT: LazyLock<HashMap<String, PathBuf>> =
-        LazyLock::new(|| cargo_build(&repo(""), &["--workspace"]));
+    static BUILT: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(build_workspace);
     &BUILT[name]
 }
 
-/// Each binary and shared library that the build gives, by its target's name.
-fn cargo_build(folder: &Path, args: &[&str]) -> HashMap<String, PathBuf> {
+/// `cargo test` builds no binary of another package, so the tests ask Cargo for them. Naming this
+/// suite too selects the features that `cargo test` selected, so that nothing is built twice.
+fn build_workspace() -> HashMap<String, PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(folder).args(["build", "--message-format=json-render-diagnostics"]).args(args);
-    cargo.arg("--target-dir").arg(Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
-    let artefact = |message: Value| {
-        let extension = match message["target"]["kind"][0].as_str()? {
-            "bin" => EXE_EXTENSION,
-            "cdylib" => DLL_EXTENSION,
-            _ => return None,
-        };
-        let mut files =
-            message["filenames"].as_array()?.iter().map(|file| PathBuf::from(file.as_str().unwrap()));
-        let file = files.find(|file| file.extension().unwrap_or_default() == extension)?;
-        Some((message["target"]["name"].as_str()?.to_owned(), file))
+    cargo.current_dir(repo(""));
+    cargo.args(["build", "--workspace", "--lib", "--bins", "--test", "suite"]);
+    cargo.arg("--message-format=json-render-diagnostics");
+    cargo.arg("--target-dir").arg(scratch("").parent().unwrap());
+    cargo.finish().ok().json().iter().filter_map(artefact).collect()
+}
+
+/// The target's name and its file, if this message of Cargo's reports one.
+fn artefact(message: &Value) -> Option<(String, PathBuf)> {
+    let extension = match message["target"]["kind"][0].as_str()? {
+        "bin" => EXE_EXTENSION,
+        "cdylib" => DLL_EXTENSION,
+        "lib" => "rlib",
+        _ => return None,
     };
-    cargo.finish().ok().json().into_iter().filter_map(artefact).collect()
+    let name = message["target"]["name"].as_str()?;
+    let files = message["filenames"].as_array()?;
+    let mut files = files.iter().filter_map(Value::as_str).map(PathBuf::from);
+    let file = files.find(|file| file.extension().unwrap_or_default() == extension)?;
+    Some((name.to_owned(), file))
 }
 
-/// Builds a copy of a crate as a workspace of its own, on our contract or on `contract`.
-fn outside(source: &str, name: &str, contract: &Path) -> PathBuf {
-    static BUILT: Mutex<Vec<(String, PathBuf)>> = Mutex::new(Vec::new());
-    let mut built = BUILT.lock().unwrap();
-    if let Some((_, path)) = built.iter().find(|(known, _)| known == name) {
-        return path.clone();
+/// A crate outside the workspace. It is compiled by rustc against the libraries of the workspace's
+/// build, since Cargo would select other features for it and build them all again.
+struct Crate<'a> {
+    name: &'a str,
+    /// `bin`, `cdylib` or `rlib`.
+    kind: &'a str,
+    source: PathBuf,
+    dependencies: &'a [(&'a str, &'a Path)],
+}
+
+impl Crate<'_> {
+    /// Builds it in a scratch folder of that name.
+    fn build(self, folder: &str) -> PathBuf {
+        let name = self.name;
+        let file = match self.kind {
+            "bin" => format!("{name}{EXE_SUFFIX}"),
+            "cdylib" => format!("{DLL_PREFIX}{name}{DLL_SUFFIX}"),
+            _ => format!("lib{name}.rlib"),
+        };
+        let folder = scratch(folder);
+        let mut rustc = Command::new(Path::new(env!("CARGO")).with_file_name("rustc"));
+        rustc.env("CARGO_PKG_NAME", name.replace('_', "-"));
+        rustc.env("CARGO_PKG_VERSION", "1.0.0");
+        rustc.args(["--edition", "2024", "-Cstrip=debuginfo"]);
+        rustc.args(["--crate-name", name, "--crate-type", self.kind]);
+        rustc.arg("--out-dir").arg(&folder).arg(&self.source);
+        rustc.arg("-L").arg(product("serde").parent().unwrap());
+        for (dependency, library) in self.dependencies {
+            rustc.arg("--extern");
+            rustc.arg(format!("{dependency}={}", library.display()));
+        }
+        rustc.finish().ok();
+        folder.join(file)
     }
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    copy_tree(&repo(source).join("src"), &folder.join("src"));
-    let own_name = source.rsplit('/').next().unwrap();
-    let manifest = fs::read_to_string(repo(source).join("Cargo.toml")).unwrap();
-    let manifest = manifest
-        .replace(&format!("name = \"{own_name}\""), &format!("name = \"{name}\""))
-        .replace("../../../include/fgdb-block", contract.to_str().unwrap())
-        .replace("../../../", repo("").to_str().unwrap());
-    fs::write(folder.join("Cargo.toml"), manifest).unwrap();
-    // With the workspace's versions and profile, most dependencies are already built.
-    fs::copy(repo("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
-    let artefacts = cargo_build(&folder, &["--offline", "--config=profile.dev.debug='line-tables-only'"]);
-    built.push((name.into(), artefacts.into_values().next().unwrap()));
-    built.last().unwrap().1.clone()
 }
 
-pub(crate) fn rust_crate(source: &str) -> PathBuf {
-    outside(source, source.rsplit('/').next().unwrap(), &repo("include/fgdb-block"))
+/// docs/examples/f1.
+pub(crate) fn f1() -> &'static Path {
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
+        let example = Crate {
+            name: "f1",
+            kind: "cdylib",
+            source: repo("docs/examples/f1/src/lib.rs"),
+            dependencies: &[("csv", product("csv")), ("fgdb_block", product("fgdb_block"))],
+        };
+        example.build("f1")
+    });
+    &BUILT
+}
+
+/// docs/examples/rust-host.
+pub(crate) fn rust_host() -> PathBuf {
+    let example = Crate {
+        name: "rust_host",
+        kind: "bin",
+        source: repo("docs/examples/rust-host/src/main.rs"),
+        dependencies: &[("fgdb_host", product("fgdb_host"))],
+    };
+    example.build("rust-host")
+}
+
+/// A block in the fixtures, on the given build of the contract.
+fn rust_block(source: &str, contract: &Path, folder: &str) -> PathBuf {
+    let block = Crate {
+        name: "block",
+        kind: "cdylib",
+        source: fixture(source),
+        dependencies: &[("fgdb_block", contract)],
+    };
+    block.build(folder)
+}
+
+/// A copy of `fgdb-block`, from the folder of its sources.
+fn contract(sources: &Path, folder: &str) -> PathBuf {
+    let contract = Crate {
+        name: "fgdb_block",
+        kind: "rlib",
+        source: sources.join("lib.rs"),
+        dependencies: &["abi_stable", "serde", "serde_json"].map(|name| (name, product(name))),
+    };
+    contract.build(folder)
+}
+
+pub(crate) fn rust_block_that_panics() -> PathBuf {
+    rust_block("rust-block/src/lib.rs", product("fgdb_block"), "panics")
+}
+
+/// The frozen block, on its own copy of `fgdb-block` 1.0.0.
+pub(crate) fn rust_block_of_the_first_release() -> PathBuf {
+    let contract = contract(&fixture("rust-v1/fgdb-block/src"), "frozen");
+    rust_block("rust-v1/src/lib.rs", &contract, "frozen")
 }
 
 /// A Rust block on a copy of the contract in which `FgdbRequest::input_count` is signed.
 pub(crate) fn rust_block_with_changed_field() -> &'static Path {
     static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
-        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("changed-contract");
-        let contract = root.join("include/fgdb-block");
-        copy_tree(&repo("include/fgdb-block"), &contract);
-        fs::copy(repo("Cargo.toml"), root.join("Cargo.toml")).unwrap();
+        let sources = scratch("changed/src");
+        copy_tree(&fixture("rust-v1/fgdb-block/src"), &sources);
         for (file, old, new) in [
-            ("src/abi.rs", "pub input_count: usize", "pub input_count: isize"),
-            ("src/glue.rs", "request.input_count", "request.input_count as usize"),
+            ("abi.rs", "pub input_count: usize", "pub input_count: isize"),
+            ("glue.rs", "request.input_count", "request.input_count as usize"),
         ] {
-            let text = fs::read_to_string(contract.join(file)).unwrap();
+            let text = fs::read_to_string(sources.join(file)).unwrap();
             assert!(text.contains(old));
-            fs::write(contract.join(file), text.replace(old, new)).unwrap();
+            fs::write(sources.join(file), text.replace(old, new)).unwrap();
         }
-        outside("tests/fixtures/rust-block", "changed-block", &contract)
+        rust_block("rust-block/src/lib.rs", &contract(&sources, "changed"), "changed")
     });
     &BUILT
 }
 
 pub(crate) fn compiler(name: &str) -> Command {
     let mut command = Command::new(name);
-    command.args(["-Wall", "-Wextra", "-Werror", "-I"]).arg(repo("include"));
+    command.args(["-Wall", "-Wextra", "-Werror"]);
+    command.arg("-I").arg(repo("include"));
     command
 }
 
 pub(crate) fn c_library(source: &Path, output: PathBuf, flags: &[String]) -> PathBuf {
     let mut cc = compiler("cc");
-    cc.args(["-shared", "-fPIC", "-fvisibility=hidden"]).args(flags).arg(source).arg("-o").arg(&output);
+    cc.args(["-shared", "-fPIC", "-fvisibility=hidden"]);
+    cc.args(flags).arg(source).arg("-o").arg(&output);
     cc.finish().ok();
     output
 }
@@ -108,8 +185,7 @@ pub(crate) fn c_library(source: &Path, output: PathBuf, flags: &[String]) -> Pat
 /// tests/fixtures/native/faulty.c with one fault.
 pub(crate) fn faulty(folder: &Path, fault: &str) -> String {
     let flags = [format!("-DFAULT=\"{fault}\""), format!("-DFAULT_{fault}")];
-    c_library(&fixture("native/faulty.c"), folder.join(format!("{fault}.so")), &flags)
-        .to_str()
-        .unwrap()
-        .into()
+    let output = folder.join(format!("{fault}.so"));
+    let library = c_library(&fixture("native/faulty.c"), output, &flags);
+    library.to_str().unwrap().into()
 }

@@ -1,6 +1,6 @@
 //! `fgdb check`.
 
-use crate::build::{c_library, faulty, product, repo, rust_block_with_changed_field, rust_crate};
+use crate::build::{self, c_library, faulty, product, repo, rust_block_with_changed_field};
 use crate::sandbox::{Sandbox, text};
 
 /// The names of the checks that gave `status`.
@@ -17,8 +17,8 @@ fn f0_and_both_examples_pass() {
     let sandbox = Sandbox::new();
     sandbox.write("sample/data.csv", "x\n0.5\n");
     let ramp = c_library(&repo("docs/examples/ramp.c"), sandbox.path("libramp.so"), &[]);
-    let f1 = rust_crate("docs/examples/f1");
-    let [f0, ramp, f1] = [product("f0_plugin"), &ramp, &f1].map(|path| path.to_str().unwrap());
+    let f1 = build::f1();
+    let [f0, ramp, f1] = [product("f0_plugin"), &ramp, f1].map(|path| path.to_str().unwrap());
     for (args, passes) in [(&[f0][..], 12), (&[ramp], 12), (&[f1], 13), (&[f1, "-d", "sample"], 13)] {
         assert_eq!(with_status(&sandbox, args, "pass").len(), passes, "{args:?}");
     }

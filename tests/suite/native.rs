@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::build::{c_library, faulty, product, repo, rust_block_with_changed_field, rust_crate};
+use crate::build::{self, c_library, faulty, product, repo, rust_block_with_changed_field};
 use crate::sandbox::{Finish, SEED_42, Sandbox, file_of, listing, text};
 
 #[test]
@@ -121,7 +121,7 @@ fn a_run_that_goes_wrong_fails_with_its_cause_and_leaves_no_block() {
     let sandbox = Sandbox::new();
     let here = sandbox.path("");
     for (library, cause) in [
-        (rust_crate("tests/fixtures/rust-block").to_str().unwrap().into(), "the block panicked: half done"),
+        (build::rust_block_that_panics().to_str().unwrap().into(), "the block panicked: half done"),
         (faulty(&here, "segfault"), "segmentation fault"),
         (faulty(&here, "abort"), "an abort"),
         (faulty(&here, "exit"), "called exit(0)"),
@@ -163,6 +163,6 @@ fn the_examples_in_c_and_rust_run_together() {
     let sandbox = Sandbox::new();
     let ramp = c_library(&repo("docs/examples/ramp.c"), sandbox.path("libramp.so"), &[]);
     let mut run = sandbox.fgdb_command(&["run", "-e", "x=ramp(n=3)\ny=f1(x, a=2, b=-0.5)", "-f"]);
-    run.arg(ramp).arg("-f").arg(rust_crate("docs/examples/f1")).finish().ok();
+    run.arg(ramp).arg("-f").arg(build::f1()).finish().ok();
     assert_eq!(sandbox.cat("y"), "data\n1.5\n3.5\n5.5\n");
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::build::{product, rust_crate};
+use crate::build::{self, product};
 use crate::sandbox::{
     Ended, Finish, SEED_42, Sandbox, copy_tree, ended, listing, python, signal, wait_until,
 };
@@ -57,7 +57,7 @@ fn it_runs_as_the_python_fgdb_calls_it() {
 #[test]
 fn it_can_be_imported_and_passes_inputs_on() {
     let sandbox = wrapped();
-    sandbox.fgdb(&["wrap", rust_crate("docs/examples/f1").to_str().unwrap(), "-o", "f1"]).ok();
+    sandbox.fgdb(&["wrap", build::f1().to_str().unwrap(), "-o", "f1"]).ok();
     let script = "from f0 import func as f0\nfrom f1 import func as f1\nprint(f0.run('x', seed=42))\nf1.run('y', ['x'], a=2)\n\
                   try: f1.run('z')\nexcept f1.BlockError as error: print(error)";
     let ended = sandbox.command(python(), &["-c", script]).finish().ok();
