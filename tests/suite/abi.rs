@@ -116,3 +116,16 @@ fn a_block_built_on_the_first_header_still_runs() {
     sandbox.run("x=f0()\ny=frozen(x, word=言葉)").ok().says("warning: frozen ran");
     assert_eq!(sandbox.cat("y"), "word\n言葉\nd\n0\n");
 }
+
+#[test]
+fn a_rust_block_built_on_fgdb_block_1_0_0_still_runs() {
+    let sandbox = Sandbox::new();
+    let library = build::rust_block_of_the_first_release();
+    let library = library.to_str().unwrap();
+    sandbox.fgdb(&["check", library]).ok();
+    sandbox.fgdb(&["add-block", "-f", library]).ok();
+    sandbox.run("x=f0(seed=42)").ok();
+    sandbox.run("y=frozen(x, word=no)").fails("-e:1:3: frozen takes another word");
+    sandbox.run("y=frozen(x, word=言葉)").ok().says("warning: frozen ran");
+    assert_eq!(sandbox.cat("y"), format!("言葉言葉\n{SEED_42}"));
+}
