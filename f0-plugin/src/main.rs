@@ -49,7 +49,11 @@ fn main() -> ExitCode {
 }
 
 fn command(manifest: &Manifest) -> Command {
-    let path = |name: &'static str| Arg::new(name).long(name).value_parser(value_parser!(PathBuf));
+    let path = |name: &'static str| {
+        Arg::new(name)
+            .long(name)
+            .value_parser(value_parser!(PathBuf))
+    };
     Command::new("f0")
         .version(env!("CARGO_PKG_VERSION"))
         .about(&manifest.summary)
@@ -79,7 +83,10 @@ fn flag(parameter: &Parameter) -> Arg {
     if let Some(default) = &parameter.default {
         help += &format!(" [default: {default}]");
     }
-    let (long, aliases) = parameter.aliases.split_first().unwrap_or((&parameter.name, &[]));
+    let (long, aliases) = parameter
+        .aliases
+        .split_first()
+        .unwrap_or((&parameter.name, &[]));
     Arg::new(&parameter.name)
         .short(parameter.name.parse::<char>().ok())
         .long(long)
@@ -90,13 +97,19 @@ fn flag(parameter: &Parameter) -> Arg {
 }
 
 fn write(folder: &Path, manifest: &Manifest, matches: &ArgMatches) -> Result<(), Error> {
-    let names = manifest.parameters.iter().map(|parameter| parameter.name.as_str());
-    let settings =
-        Settings::parse(names.filter_map(|name| Some((name, matches.get_one::<String>(name)?.as_str()))))?;
+    let names = manifest
+        .parameters
+        .iter()
+        .map(|parameter| parameter.name.as_str());
+    let settings = Settings::parse(
+        names.filter_map(|name| Some((name, matches.get_one::<String>(name)?.as_str()))),
+    )?;
     let count = settings.count();
     let interrupted = interrupt_flag();
     let bar = (count >= MANY && io::stderr().is_terminal()).then(|| {
-        let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {human_pos} values, {eta} left");
+        let style = ProgressStyle::with_template(
+            "{wide_bar} {percent:>3}%  {human_pos} values, {eta} left",
+        );
         ProgressBar::new(count).with_style(style.expect("the template is valid"))
     });
     let written = f0_core::write_folder(&settings, folder, |done| {
@@ -108,8 +121,13 @@ fn write(folder: &Path, manifest: &Manifest, matches: &ArgMatches) -> Result<(),
 
     let mut out = io::stdout().lock();
     let plural = if count == 1 { "" } else { "s" };
-    writeln!(out, "wrote {count} value{plural} to {} (seed {})", path.display(), settings.seed())
-        .map_err(Error::Display)?;
+    writeln!(
+        out,
+        "wrote {count} value{plural} to {} (seed {})",
+        path.display(),
+        settings.seed()
+    )
+    .map_err(Error::Display)?;
     if count <= FEW {
         f0_core::display_csv(&path, out)?;
     }

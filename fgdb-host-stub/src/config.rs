@@ -23,7 +23,13 @@ pub struct Config {
 impl Config {
     /// With no built-in block, and the platform's usual Python.
     pub fn new(worker: PathBuf, worker_args: Vec<OsString>, temp_dir: PathBuf) -> Self {
-        Self { worker, worker_args, builtins: Vec::new(), python: platform::PYTHON.into(), temp_dir }
+        Self {
+            worker,
+            worker_args,
+            builtins: Vec::new(),
+            python: platform::PYTHON.into(),
+            temp_dir,
+        }
     }
 }
 

@@ -20,7 +20,12 @@ pub(crate) fn of_bytes(bytes: impl AsRef<[u8]>) -> String {
 
 /// Of a list of texts, each after its length, so that no two lists give the same bytes.
 pub(crate) fn of_list<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
-    of_bytes(texts.into_iter().map(|text| format!("{}:{text}", text.len())).collect::<String>())
+    of_bytes(
+        texts
+            .into_iter()
+            .map(|text| format!("{}:{text}", text.len()))
+            .collect::<String>(),
+    )
 }
 
 /// Of a file, which a second thread reads ahead if it is large.
@@ -33,9 +38,17 @@ pub(crate) fn of_file(path: &Path, size: u64, observer: &dyn Observer) -> Result
         let (give_back, empty) = mpsc::channel::<Vec<u8>>();
         let (hand_over, full) = mpsc::channel::<io::Result<Vec<u8>>>();
         scope.spawn(move || {
-            for mut buffer in (0..4).map(|_| Vec::with_capacity(BUFFER as usize)).chain(empty) {
+            for mut buffer in (0..4)
+                .map(|_| Vec::with_capacity(BUFFER as usize))
+                .chain(empty)
+            {
                 buffer.clear();
-                let _ = hand_over.send((&file).take(BUFFER).read_to_end(&mut buffer).map(|_| buffer));
+                let _ = hand_over.send(
+                    (&file)
+                        .take(BUFFER)
+                        .read_to_end(&mut buffer)
+                        .map(|_| buffer),
+                );
             }
         });
         let (mut hasher, mut done) = (Sha256::new(), 0);

@@ -5,8 +5,10 @@ use crate::{Category, Graph, Graphs, name};
 impl Graphs {
     /// One `digraph` in the DOT language, with a cluster for each graph.
     pub fn to_dot(&self) -> String {
-        let (mg, og) =
-            (cluster("mg", "Management Graph", &self.mg), cluster("og", "Operation Graph", &self.og));
+        let (mg, og) = (
+            cluster("mg", "Management Graph", &self.mg),
+            cluster("og", "Operation Graph", &self.og),
+        );
         format!("digraph fgdb {{\n  node [style=filled];\n{mg}{og}}}\n")
     }
 }
@@ -23,8 +25,9 @@ fn cluster(id: &str, title: &str, graph: &Graph) -> String {
         format!("    {id}_{code} [label=\"{name}\\n{head}\", shape={shape}, fillcolor={color}];\n")
     });
     let edges = graph.edges.iter().map(|edge| {
-        let label =
-            edge.function.as_ref().map_or(String::new(), |name| format!(" [label=\"{}\"]", escape(name)));
+        let label = edge.function.as_ref().map_or(String::new(), |name| {
+            format!(" [label=\"{}\"]", escape(name))
+        });
         format!("    {id}_{} -> {id}_{}{label};\n", edge.from, edge.to)
     });
     format!(
@@ -35,5 +38,8 @@ fn cluster(id: &str, title: &str, graph: &Graph) -> String {
 
 /// Graphviz reads backslash escapes and HTML entities in a quoted label.
 fn escape(text: &str) -> String {
-    text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace(char::is_control, " ")
+    text.replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace('&', "&amp;")
+        .replace(char::is_control, " ")
 }

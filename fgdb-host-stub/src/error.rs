@@ -41,7 +41,11 @@ impl Error {
     }
 
     pub(crate) fn of(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
+        Self {
+            kind,
+            message: message.into(),
+            hint: None,
+        }
     }
 
     pub(crate) fn cancelled() -> Self {
@@ -50,12 +54,18 @@ impl Error {
 
     /// Sets what the user can do about it.
     pub fn with_hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
     }
 
     /// Puts where it happened before the message.
     pub(crate) fn within(self, context: impl Display) -> Self {
-        Self { message: format!("{context}: {}", self.message), ..self }
+        Self {
+            message: format!("{context}: {}", self.message),
+            ..self
+        }
     }
 
     /// Its kind.
@@ -76,6 +86,12 @@ pub(crate) trait Doing<T> {
 
 impl<T, E: Into<io::Error>> Doing<T> for std::result::Result<T, E> {
     fn doing(self, action: &str, path: &Path) -> Result<T> {
-        self.map_err(|error| Error::new(format!("cannot {action} {}: {}", path.display(), error.into())))
+        self.map_err(|error| {
+            Error::new(format!(
+                "cannot {action} {}: {}",
+                path.display(),
+                error.into()
+            ))
+        })
     }
 }

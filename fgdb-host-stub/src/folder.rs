@@ -23,16 +23,26 @@ impl Entry {
     pub(crate) fn record(&self, observer: &dyn Observer) -> Result<FileRecord> {
         keep_going(observer)?;
         if self.path.to_str().is_none() {
-            return Err(Error::new(format!("the file name `{}` is not UTF-8", self.name)));
+            return Err(Error::new(format!(
+                "the file name `{}` is not UTF-8",
+                self.name
+            )));
         }
         let size = self.metadata.len();
-        Ok(FileRecord { file: self.name.clone(), size, sha256: digest::of_file(&self.path, size, observer)? })
+        Ok(FileRecord {
+            file: self.name.clone(),
+            size,
+            sha256: digest::of_file(&self.path, size, observer)?,
+        })
     }
 }
 
 pub(crate) fn relative_name(path: &Path, folder: &Path) -> String {
     let parts = path.strip_prefix(folder).unwrap_or(path).iter();
-    parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+    parts
+        .map(|part| part.to_string_lossy())
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 /// Sorted by name.
@@ -41,7 +51,11 @@ pub(crate) fn entries(folder: &Path) -> Result<Vec<Entry>> {
     for entry in WalkDir::new(folder).min_depth(1) {
         let entry = entry.doing("read", folder)?;
         let metadata = fs::symlink_metadata(entry.path()).doing("read", entry.path())?;
-        entries.push(Entry { name: relative_name(entry.path(), folder), path: entry.into_path(), metadata });
+        entries.push(Entry {
+            name: relative_name(entry.path(), folder),
+            path: entry.into_path(),
+            metadata,
+        });
     }
     entries.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
@@ -50,17 +64,22 @@ pub(crate) fn entries(folder: &Path) -> Result<Vec<Entry>> {
 /// The files of a folder that the Python FGDB made, which may hold anything, and what cannot be
 /// recorded. A link counts as the file that it leads to, and `__pycache__` comes and goes.
 pub(crate) fn imported_files(folder: &Path) -> Result<(Vec<Entry>, Vec<Entry>)> {
-    let kept =
-        |entry: &Entry| !entry.metadata.is_dir() && !entry.name.split('/').any(|part| part == "__pycache__");
-    let followed =
-        |entry: Entry| Entry { metadata: fs::metadata(&entry.path).unwrap_or(entry.metadata), ..entry };
+    let kept = |entry: &Entry| {
+        !entry.metadata.is_dir() && !entry.name.split('/').any(|part| part == "__pycache__")
+    };
+    let followed = |entry: Entry| Entry {
+        metadata: fs::metadata(&entry.path).unwrap_or(entry.metadata),
+        ..entry
+    };
     let entries = entries(folder)?.into_iter().filter(kept).map(followed);
     Ok(entries.partition(|entry| entry.metadata.is_file() && entry.path.to_str().is_some()))
 }
 
 /// The names of the files that may be run as programs.
 pub(crate) fn executables(folder: &Path) -> Result<BTreeSet<String>> {
-    let entries = entries(folder)?.into_iter().filter(|entry| platform::is_executable(&entry.metadata));
+    let entries = entries(folder)?
+        .into_iter()
+        .filter(|entry| platform::is_executable(&entry.metadata));
     Ok(entries.map(|entry| entry.name).collect())
 }
 
@@ -76,14 +95,19 @@ pub(crate) fn seal(folder: &Path, observer: &dyn Observer) -> Result<Vec<FileRec
         }
         if !entry.metadata.is_file() || platform::is_hard_linked(&entry.path, &entry.metadata) {
             if !entry.path.is_file() {
-                return Err(Error::new(format!("`{}` is neither a file nor a link to one", entry.name)));
+                return Err(Error::new(format!(
+                    "`{}` is neither a file nor a link to one",
+                    entry.name
+                )));
             }
             entry.metadata = detach(&entry.path, folder).doing("copy", &entry.path)?;
         }
         platform::seal_file(&entry.path, &entry.metadata).doing("write", &entry.path)?;
         files.push(entry.record(observer)?);
     }
-    folders.iter().try_for_each(|folder| platform::sync_folder(folder).doing("write", folder))?;
+    folders
+        .iter()
+        .try_for_each(|folder| platform::sync_folder(folder).doing("write", folder))?;
     Ok(files)
 }
 

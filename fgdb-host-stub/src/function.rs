@@ -48,8 +48,11 @@ impl Runtime {
             return if folder.join(SCRIPT_FILE).is_file() {
                 Ok(Self::Python)
             } else {
-                Err(Error::new(format!("it has neither {SCRIPT_FILE} nor {BLOCK_FILE}"))
-                    .with_hint("a function block is a folder with func.py, or a shared library"))
+                Err(
+                    Error::new(format!("it has neither {SCRIPT_FILE} nor {BLOCK_FILE}")).with_hint(
+                        "a function block is a folder with func.py, or a shared library",
+                    ),
+                )
             };
         }
         let malformed = |cause: String| {
@@ -59,17 +62,25 @@ impl Runtime {
         match serde_json::from_str(&read_text(&folder.join(BLOCK_FILE))?)
             .map_err(|error| malformed(error.to_string()))?
         {
-            BlockFile { library: Some(file), .. } => {
+            BlockFile {
+                library: Some(file),
+                ..
+            } => {
                 let inside = Path::new(&file)
                     .components()
                     .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
                 if inside && folder.join(&file).is_file() {
                     Ok(Self::Library(file))
                 } else {
-                    Err(malformed(format!("{file:?} is not a file in the block's folder")))
+                    Err(malformed(format!(
+                        "{file:?} is not a file in the block's folder"
+                    )))
                 }
             }
-            BlockFile { builtin: Some(name), .. } => Ok(Self::Builtin(name)),
+            BlockFile {
+                builtin: Some(name),
+                ..
+            } => Ok(Self::Builtin(name)),
             _ => Err(malformed("it names no library".into())),
         }
     }
@@ -84,8 +95,14 @@ impl Runtime {
     }
 
     /// Loads a native block in a worker, and returns what it says about itself.
-    pub(crate) fn inspect(&self, folder: &Path, supervisor: Supervisor) -> Result<Option<Interface>> {
-        self.source(folder).map(|source| supervisor.inspect(source, folder)).transpose()
+    pub(crate) fn inspect(
+        &self,
+        folder: &Path,
+        supervisor: Supervisor,
+    ) -> Result<Option<Interface>> {
+        self.source(folder)
+            .map(|source| supervisor.inspect(source, folder))
+            .transpose()
     }
 }
 
@@ -94,36 +111,59 @@ impl Function {
         let unusable = |error: Error| error.within(format_args!("cannot use the function {block}"));
         let runtime = Runtime::of(&block.path).map_err(unusable)?;
         let interface = runtime.inspect(&block.path, supervisor).map_err(unusable)?;
-        let input_count = interface.as_ref().map(|interface| interface.input_count).or_else(|| {
-            let text = read_text(&block.path.join(NOTATION_FILE)).ok()?;
-            Some(operations::signature(text.split(['\r', '\n']).next()?)?.1)
-        });
-        Ok(Self { block, runtime, interface, input_count })
+        let input_count = interface
+            .as_ref()
+            .map(|interface| interface.input_count)
+            .or_else(|| {
+                let text = read_text(&block.path.join(NOTATION_FILE)).ok()?;
+                Some(operations::signature(text.split(['\r', '\n']).next()?)?.1)
+            });
+        Ok(Self {
+            block,
+            runtime,
+            interface,
+            input_count,
+        })
     }
 
     /// The parameter `seed`, if the manifest declares it.
     pub(crate) fn seed(&self) -> Option<&Parameter> {
-        self.interface.as_ref()?.manifest.parameters.iter().find(|parameter| parameter.name == "seed")
+        self.interface
+            .as_ref()?
+            .manifest
+            .parameters
+            .iter()
+            .find(|parameter| parameter.name == "seed")
     }
 
     pub(crate) fn version(&self) -> Option<String> {
-        self.interface.as_ref().map(|interface| interface.manifest.version.clone())
+        self.interface
+            .as_ref()
+            .map(|interface| interface.manifest.version.clone())
     }
 }
 
 /// A seed that the manifest allows, and if it can be, one below 2^53, which JSON clients do not round.
 pub(crate) fn draw_seed(seed: &Parameter) -> Result<String> {
     const SAFE: i128 = (1 << 53) - 1;
-    let random = SysRng.try_next_u64().map_err(|error| Error::new(format!("cannot draw a seed: {error}")))?;
+    let random = SysRng
+        .try_next_u64()
+        .map_err(|error| Error::new(format!("cannot draw a seed: {error}")))?;
     if !seed.choices.is_empty() {
         return Ok(seed.choices[(random % seed.choices.len() as u64) as usize].clone());
     }
     let bound = |text: &Option<String>| text.as_ref().and_then(|text| text.parse::<i128>().ok());
-    let (min, max) = (bound(&seed.min).unwrap_or(i128::MIN), bound(&seed.max).unwrap_or(i128::MAX));
+    let (min, max) = (
+        bound(&seed.min).unwrap_or(i128::MIN),
+        bound(&seed.max).unwrap_or(i128::MAX),
+    );
     let (low, high) = (0.max(min).min(max), SAFE.max(min).min(max));
     Ok((low + i128::from(random) % (high - low + 1)).to_string())
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&fs::read(path).doing("read", path)?).0.into_owned())
+    Ok(encoding_rs::UTF_8
+        .decode(&fs::read(path).doing("read", path)?)
+        .0
+        .into_owned())
 }

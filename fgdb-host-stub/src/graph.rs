@@ -43,14 +43,24 @@ pub struct Node {
 pub(crate) fn records(store: &Store, only: Option<Block>) -> Result<Vec<Record>> {
     let Some(block) = only else {
         return store.snapshot(|| {
-            store.blocks(0, u64::MAX)?.into_iter().map(|block| Ok(store.record(block)?.0)).collect()
+            store
+                .blocks(0, u64::MAX)?
+                .into_iter()
+                .map(|block| Ok(store.record(block)?.0))
+                .collect()
         });
     };
     let mut records = store.lineage(block)?;
-    let functions: HashSet<_> =
-        records.iter().filter_map(|record| record.run.as_ref()?.function_code.clone()).collect();
+    let functions: HashSet<_> = records
+        .iter()
+        .filter_map(|record| record.run.as_ref()?.function_code.clone())
+        .collect();
     for code in functions {
-        records.extend(store.by_code(&code)?.map(|block| Record { block, run: None }));
+        records.extend(
+            store
+                .by_code(&code)?
+                .map(|block| Record { block, run: None }),
+        );
     }
     records.sort_by_key(|record| record.block.seq);
     Ok(records)
@@ -59,30 +69,53 @@ pub(crate) fn records(store: &Store, only: Option<Block>) -> Result<Vec<Record>>
 impl Graphs {
     pub(crate) fn new(store: &Store, records: &[Record]) -> Result<Self> {
         let roots = store.roots()?;
-        let (mut mg, mut og) = (Graph::new("MG_ROOT", &roots.mg), Graph::new("OG_ROOT", &roots.og));
+        let (mut mg, mut og) = (
+            Graph::new("MG_ROOT", &roots.mg),
+            Graph::new("OG_ROOT", &roots.og),
+        );
         for Record { block, run } in records {
-            let edge =
-                |from: &String, function| Edge { from: from.clone(), to: block.code.clone(), function };
-            let node = Node { code: block.code.clone(), name: block.name.clone(), category: block.category };
-            mg.edges.push(edge(&mg.nodes[mg.nodes.len() - 1].code, None));
+            let edge = |from: &String, function| Edge {
+                from: from.clone(),
+                to: block.code.clone(),
+                function,
+            };
+            let node = Node {
+                code: block.code.clone(),
+                name: block.name.clone(),
+                category: block.category,
+            };
+            mg.edges
+                .push(edge(&mg.nodes[mg.nodes.len() - 1].code, None));
             if block.category == Category::Data {
-                let inputs = run.as_ref().map(|run| &run.inputs[..]).filter(|inputs| !inputs.is_empty());
+                let inputs = run
+                    .as_ref()
+                    .map(|run| &run.inputs[..])
+                    .filter(|inputs| !inputs.is_empty());
                 let sources = inputs.unwrap_or(std::slice::from_ref(&roots.og));
                 og.edges.extend(
-                    sources.iter().map(|from| edge(from, run.as_ref().map(|run| run.function.clone()))),
+                    sources
+                        .iter()
+                        .map(|from| edge(from, run.as_ref().map(|run| run.function.clone()))),
                 );
                 og.nodes.push(node.clone());
             }
             mg.nodes.push(node);
         }
-        Ok(Self { mg: mg.finish(store.imported_edges("mg")?), og: og.finish(store.imported_edges("og")?) })
+        Ok(Self {
+            mg: mg.finish(store.imported_edges("mg")?),
+            og: og.finish(store.imported_edges("og")?),
+        })
     }
 }
 
 impl Graph {
     fn new(name: &str, code: &str) -> Self {
         Self {
-            nodes: vec![Node { code: code.into(), name: name.into(), category: Category::Root }],
+            nodes: vec![Node {
+                code: code.into(),
+                name: name.into(),
+                category: Category::Root,
+            }],
             edges: Vec::new(),
         }
     }
@@ -90,10 +123,13 @@ impl Graph {
     fn finish(mut self, imported: Vec<Edge>) -> Self {
         let codes: HashSet<_> = self.nodes.iter().map(|node| &node.code).collect();
         self.edges.extend(
-            imported.into_iter().filter(|edge| codes.contains(&edge.from) && codes.contains(&edge.to)),
+            imported
+                .into_iter()
+                .filter(|edge| codes.contains(&edge.from) && codes.contains(&edge.to)),
         );
         let mut seen = HashSet::new();
-        self.edges.retain(|edge| seen.insert((edge.from.clone(), edge.to.clone())));
+        self.edges
+            .retain(|edge| seen.insert((edge.from.clone(), edge.to.clone())));
         self
     }
 }

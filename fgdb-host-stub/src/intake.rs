@@ -28,16 +28,24 @@ pub(crate) fn stage(
     let staged = || {
         let real = resolve(source)?;
         if real.is_dir() && resolve(root)?.starts_with(&real) {
-            return Err(
-                Error::new("it contains the store").with_hint("keep each block in a folder of its own")
-            );
+            return Err(Error::new("it contains the store")
+                .with_hint("keep each block in a folder of its own"));
         }
         // `.` and `..` have no name of their own; a link keeps the one that the user gave.
-        let named = if source.file_name().is_some() { source } else { &real };
-        let own = if real.is_dir() { named.file_name() } else { named.file_stem() };
+        let named = if source.file_name().is_some() {
+            source
+        } else {
+            &real
+        };
+        let own = if real.is_dir() {
+            named.file_name()
+        } else {
+            named.file_stem()
+        };
         let own = own.unwrap_or_default().to_string_lossy();
-        let checked =
-            |name| name::checked(name).map_err(|error| error.with_hint("give it a name with --name"));
+        let checked = |name| {
+            name::checked(name).map_err(|error| error.with_hint("give it a name with --name"))
+        };
         let known = match name {
             Some(name) => Some(name::checked(name)?),
             None if category == Category::Function && !real.is_dir() => None,
@@ -51,20 +59,32 @@ pub(crate) fn stage(
             Category::Data => data(source, &stage.folder, supervisor.observer).map(|()| None)?,
             Category::Root => return Err(Error::new("a root is not a block")),
         };
-        stage.seal(&known.or(described).expect("a library describes itself"), category, supervisor.observer)
+        stage.seal(
+            &known.or(described).expect("a library describes itself"),
+            category,
+            supervisor.observer,
+        )
     };
     staged().map_err(|error| error.within(format_args!("cannot add {}", source.display())))
 }
 
 pub(crate) fn stage_builtin(root: &Path, name: &str, supervisor: Supervisor) -> Result<Sealed> {
     let stage = Stage::new(root, name)?;
-    write(&stage.folder, BLOCK_FILE, &json!({ "builtin": name }).to_string())?;
+    write(
+        &stage.folder,
+        BLOCK_FILE,
+        &json!({ "builtin": name }).to_string(),
+    )?;
     describe(&stage.folder, supervisor)?;
     stage.seal(name, Category::Function, supervisor.observer)
 }
 
 /// Copies a function into `target`, and checks that it loads.
-pub(crate) fn function(source: &Path, target: &Path, supervisor: Supervisor) -> Result<Option<Interface>> {
+pub(crate) fn function(
+    source: &Path,
+    target: &Path,
+    supervisor: Supervisor,
+) -> Result<Option<Interface>> {
     copy_function(source, target, supervisor.observer)?;
     if source.is_dir() {
         Runtime::of(target)?.inspect(target, supervisor)
@@ -88,7 +108,9 @@ pub(crate) fn copy_function(source: &Path, target: &Path, observer: &dyn Observe
 
 fn describe(folder: &Path, supervisor: Supervisor) -> Result<Option<Interface>> {
     let interface = Runtime::of(folder)?.inspect(folder, supervisor)?;
-    interface.iter().try_for_each(|interface| write(folder, NOTATION_FILE, &interface.notation))?;
+    interface
+        .iter()
+        .try_for_each(|interface| write(folder, NOTATION_FILE, &interface.notation))?;
     Ok(interface)
 }
 
@@ -97,8 +119,13 @@ pub(crate) fn data(source: &Path, target: &Path, observer: &dyn Observer) -> Res
     let real = resolve(source)?;
     if real.is_dir() {
         copy_folder(&real, target, observer)
-    } else if source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
-        fs::copy(&real, target.join(DATA_FILE)).map(drop).doing("copy", source)
+    } else if source
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("csv"))
+    {
+        fs::copy(&real, target.join(DATA_FILE))
+            .map(drop)
+            .doing("copy", source)
     } else {
         Err(Error::new("it is neither a folder nor a .csv file")
             .with_hint("put the file in a folder, and add that"))
@@ -106,7 +133,9 @@ pub(crate) fn data(source: &Path, target: &Path, observer: &dyn Observer) -> Res
 }
 
 fn resolve(source: &Path) -> Result<std::path::PathBuf> {
-    let real = source.canonicalize().map_err(|error| Error::new(error.to_string()))?;
+    let real = source
+        .canonicalize()
+        .map_err(|error| Error::new(error.to_string()))?;
     if real.is_dir() || real.is_file() {
         Ok(real)
     } else {
@@ -117,7 +146,10 @@ fn resolve(source: &Path) -> Result<std::path::PathBuf> {
 /// Links within the folder are followed. `source` is canonical.
 fn copy_folder(source: &Path, target: &Path, observer: &dyn Observer) -> Result {
     let (mut left_out, mut files) = (Vec::new(), 0);
-    let mut walk = WalkDir::new(source).min_depth(1).follow_links(true).into_iter();
+    let mut walk = WalkDir::new(source)
+        .min_depth(1)
+        .follow_links(true)
+        .into_iter();
     while let Some(entry) = walk.next() {
         keep_going(observer)?;
         // A link that leads nowhere is an error of the walk, but is left out all the same.
@@ -135,25 +167,37 @@ fn copy_folder(source: &Path, target: &Path, observer: &dyn Observer) -> Result 
             continue;
         }
         let entry = entry.doing("read", path)?;
-        if entry.path_is_symlink() && !path.canonicalize().doing("read", path)?.starts_with(source) {
-            return Err(Error::new(format!("the link `{name}` leads out of the folder"))
-                .with_hint("replace it with a copy, so that the block holds all that it needs"));
+        if entry.path_is_symlink() && !path.canonicalize().doing("read", path)?.starts_with(source)
+        {
+            return Err(
+                Error::new(format!("the link `{name}` leads out of the folder"))
+                    .with_hint("replace it with a copy, so that the block holds all that it needs"),
+            );
         }
-        let copy = target.join(path.strip_prefix(source).expect("the walk stays below its start"));
+        let copy = target.join(
+            path.strip_prefix(source)
+                .expect("the walk stays below its start"),
+        );
         if is_folder {
             fs::create_dir(&copy).doing("create", &copy)?;
         } else if entry.file_type().is_file() {
             fs::copy(path, &copy).doing("copy", path)?;
             files += 1;
         } else {
-            return Err(Error::new(format!("`{name}` is neither a file nor a folder")));
+            return Err(Error::new(format!(
+                "`{name}` is neither a file nor a folder"
+            )));
         }
     }
     if !left_out.is_empty() {
         left_out.sort();
         observer.warning(&format!("left out of the block: {}", left_out.join(", ")));
     }
-    if files == 0 { Err(Error::new("the folder holds no file")) } else { Ok(()) }
+    if files == 0 {
+        Err(Error::new("the folder holds no file"))
+    } else {
+        Ok(())
+    }
 }
 
 fn write(folder: &Path, file: &str, line: &str) -> Result {

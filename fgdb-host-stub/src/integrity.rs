@@ -75,7 +75,11 @@ pub(crate) struct Auditor<'a> {
 
 impl<'a> Auditor<'a> {
     pub(crate) fn new(store: &'a Store, observer: &'a dyn Observer) -> Self {
-        Self { store, observer, whole: HashMap::new() }
+        Self {
+            store,
+            observer,
+            whole: HashMap::new(),
+        }
     }
 
     pub(crate) fn verify(mut self) -> Result<Verified> {
@@ -87,7 +91,11 @@ impl<'a> Auditor<'a> {
             }
             blocks += page.len() as u64;
         }
-        Ok(Verified { blocks, damage, stray_folders: self.store.stray_folders()? })
+        Ok(Verified {
+            blocks,
+            damage,
+            stray_folders: self.store.stray_folders()?,
+        })
     }
 
     /// The first damage that could change a result.
@@ -96,7 +104,10 @@ impl<'a> Auditor<'a> {
             damage.problem == DamageKind::Extra
                 && LITTER.contains(&damage.file.rsplit('/').next().unwrap_or_default())
         };
-        Ok(self.damage(block)?.into_iter().find(|damage| !is_litter(damage)))
+        Ok(self
+            .damage(block)?
+            .into_iter()
+            .find(|damage| !is_litter(damage)))
     }
 
     /// Before a block is used.
@@ -110,7 +121,9 @@ impl<'a> Auditor<'a> {
     }
 
     fn refuse_harm(&mut self, block: &Block, lead: &str) -> Result {
-        let Some(Damage { file, problem, .. }) = self.harm(block)? else { return Ok(()) };
+        let Some(Damage { file, problem, .. }) = self.harm(block)? else {
+            return Ok(());
+        };
         Err(Error::new(format!("{lead} {block}: {file} is {problem}")).with_hint(format!(
             "`fgdb verify` lists all damage; restore {} as it was, or add or compute the block again",
             block.path.display()
@@ -118,7 +131,11 @@ impl<'a> Auditor<'a> {
     }
 
     fn damage(&mut self, block: &Block) -> Result<Vec<Damage>> {
-        let damage = |file: &str, problem| Damage { block: block.clone(), file: file.into(), problem };
+        let damage = |file: &str, problem| Damage {
+            block: block.clone(),
+            file: file.into(),
+            problem,
+        };
         let listed = if block.imported {
             folder::imported_files(&block.path).map(|(files, _)| files)
         } else {

@@ -200,7 +200,10 @@ impl Block {
         files: &[FileRecord],
         created: Option<String>,
     ) -> Self {
-        let (size, content) = (content_files(files).map(|file| file.size).sum(), content_digest(files));
+        let (size, content) = (
+            content_files(files).map(|file| file.size).sum(),
+            content_digest(files),
+        );
         Self {
             name: name.into(),
             code: code.into(),
@@ -218,7 +221,8 @@ impl Block {
     pub fn is_called(&self, reference: &str) -> bool {
         let reference = name::fold(reference);
         let digits = reference.to_ascii_lowercase();
-        reference == name::fold(&self.name) || (name::is_prefix(&digits) && self.code.starts_with(&digits))
+        reference == name::fold(&self.name)
+            || (name::is_prefix(&digits) && self.code.starts_with(&digits))
     }
 
     /// The first 8 digits of its code.
@@ -266,7 +270,12 @@ impl Run {
 /// Reads as the line of an operation file: `y=f(x, n=3)`.
 impl Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&notation(&self.name, &self.function, &self.input_names, self.params.iter().flatten()))
+        f.write_str(&notation(
+            &self.name,
+            &self.function,
+            &self.input_names,
+            self.params.iter().flatten(),
+        ))
     }
 }
 
@@ -290,7 +299,15 @@ pub(crate) fn notation<'a>(
         _ if value.contains('"') => format!("{key}='{value}'"),
         _ => format!("{key}=\"{value}\""),
     });
-    format!("{name}={function}({})", inputs.iter().cloned().chain(named).collect::<Vec<_>>().join(", "))
+    format!(
+        "{name}={function}({})",
+        inputs
+            .iter()
+            .cloned()
+            .chain(named)
+            .collect::<Vec<_>>()
+            .join(", ")
+    )
 }
 
 pub(crate) fn content_files(files: &[FileRecord]) -> impl Iterator<Item = &FileRecord> {
@@ -299,7 +316,9 @@ pub(crate) fn content_files(files: &[FileRecord]) -> impl Iterator<Item = &FileR
 
 /// The digest of the names and bytes of a block's content. `files` are sorted by name.
 fn content_digest(files: &[FileRecord]) -> String {
-    digest::of_list(content_files(files).flat_map(|file| [file.file.as_str(), file.sha256.as_str()]))
+    digest::of_list(
+        content_files(files).flat_map(|file| [file.file.as_str(), file.sha256.as_str()]),
+    )
 }
 
 pub(crate) fn now() -> String {

@@ -11,7 +11,11 @@ pub(crate) const HEAD: usize = 8;
 
 /// The form in which names are compared.
 pub(crate) fn fold(text: &str) -> String {
-    if text.is_ascii() { text.into() } else { text.nfkc().collect() }
+    if text.is_ascii() {
+        text.into()
+    } else {
+        text.nfkc().collect()
+    }
 }
 
 pub(crate) fn is_name_char(c: char) -> bool {
@@ -21,7 +25,9 @@ pub(crate) fn is_name_char(c: char) -> bool {
 /// The folded name, if it is a usable one.
 pub(crate) fn checked(text: &str) -> Result<String> {
     if text.chars().nth(MAX_CHARS).is_some() {
-        return Err(Error::new(format!("a name is longer than {MAX_CHARS} characters")));
+        return Err(Error::new(format!(
+            "a name is longer than {MAX_CHARS} characters"
+        )));
     }
     let name = fold(text);
     if name.is_empty() || !name.chars().all(is_name_char) || name.chars().nth(MAX_CHARS).is_some() {
@@ -33,7 +39,10 @@ pub(crate) fn checked(text: &str) -> Result<String> {
 }
 
 pub(crate) fn is_prefix(text: &str) -> bool {
-    (HEAD..=64).contains(&text.len()) && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    (HEAD..=64).contains(&text.len())
+        && text
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 pub(crate) fn is_code(text: &str) -> bool {
@@ -41,11 +50,19 @@ pub(crate) fn is_code(text: &str) -> bool {
 }
 
 /// The known name that `wanted` is most likely a slip for.
-pub(crate) fn nearest<S: AsRef<str>>(wanted: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+pub(crate) fn nearest<S: AsRef<str>>(
+    wanted: &str,
+    known: impl IntoIterator<Item = S>,
+) -> Option<S> {
     let wanted = wanted.to_lowercase();
     let allowed = (wanted.chars().count() / 3).max(1);
-    let scored =
-        known.into_iter().map(|name| (strsim::osa_distance(&wanted, &name.as_ref().to_lowercase()), name));
+    let scored = known.into_iter().map(|name| {
+        (
+            strsim::osa_distance(&wanted, &name.as_ref().to_lowercase()),
+            name,
+        )
+    });
     let near = scored.filter(|(distance, _)| *distance <= allowed);
-    near.min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref()))).map(|(_, name)| name)
+    near.min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
+        .map(|(_, name)| name)
 }

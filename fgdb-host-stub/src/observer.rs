@@ -30,5 +30,9 @@ pub trait Observer {
 impl Observer for () {}
 
 pub(crate) fn keep_going(observer: &dyn Observer) -> Result {
-    if observer.cancelled() { Err(Error::cancelled()) } else { Ok(()) }
+    if observer.cancelled() {
+        Err(Error::cancelled())
+    } else {
+        Ok(())
+    }
 }

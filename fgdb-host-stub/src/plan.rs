@@ -10,7 +10,9 @@ use crate::integrity::Auditor;
 use crate::operations::{Operation, Word};
 use crate::store::{Sealed, Store};
 use crate::worker::{Answer, Job, Supervisor};
-use crate::{Block, Category, Error, Operations, Params, Result, RunOptions, call, intake, model, name};
+use crate::{
+    Block, Category, Error, Operations, Params, Result, RunOptions, call, intake, model, name,
+};
 
 pub(crate) struct Plan<'a> {
     pub(crate) operations: &'a Operations,
@@ -66,7 +68,10 @@ impl Display for Planned {
 
 impl Step<'_> {
     pub(crate) fn input_names(&self) -> Vec<String> {
-        self.operation.inputs[..self.inputs.len()].iter().map(|word| word.text.clone()).collect()
+        self.operation.inputs[..self.inputs.len()]
+            .iter()
+            .map(|word| word.text.clone())
+            .collect()
     }
 
     pub(crate) fn notation(&self) -> String {
@@ -86,11 +91,27 @@ impl<'a> Plan<'a> {
         options: &RunOptions,
         supervisor: Supervisor,
     ) -> Result<Self> {
-        let plan = Self { operations, functions: Vec::new(), pending: Vec::new(), steps: Vec::new() };
-        let mut planner =
-            Planner { store, supervisor, plan, functions: HashMap::new(), results: HashMap::new() };
+        let plan = Self {
+            operations,
+            functions: Vec::new(),
+            pending: Vec::new(),
+            steps: Vec::new(),
+        };
+        let mut planner = Planner {
+            store,
+            supervisor,
+            plan,
+            functions: HashMap::new(),
+            results: HashMap::new(),
+        };
         for path in &options.functions {
-            planner.add_pending(intake::stage(&store.root, Category::Function, path, None, supervisor)?)?;
+            planner.add_pending(intake::stage(
+                &store.root,
+                Category::Function,
+                path,
+                None,
+                supervisor,
+            )?)?;
         }
         for operation in &operations.lines {
             crate::observer::keep_going(supervisor.observer)?;
@@ -104,18 +125,32 @@ impl<'a> Plan<'a> {
     fn validate(&self, supervisor: Supervisor) -> Result {
         let mut sets: BTreeMap<usize, BTreeMap<&Params, &Operation>> = BTreeMap::new();
         for step in &self.steps {
-            sets.entry(step.function).or_default().entry(&step.params).or_insert(step.operation);
+            sets.entry(step.function)
+                .or_default()
+                .entry(&step.params)
+                .or_insert(step.operation);
         }
         for (function, sets) in sets {
             let Function { block, runtime, .. } = &self.functions[function];
-            let Some(source) = runtime.source(&block.path) else { continue };
+            let Some(source) = runtime.source(&block.path) else {
+                continue;
+            };
             let mut sets: Vec<_> = sets.into_iter().collect();
             sets.sort_by_key(|(_, operation)| operation.line);
-            let job = Job::Validate(source, sets.iter().map(|(params, _)| (*params).clone()).collect());
-            let answer = supervisor.ask(&job, &block.path).map_err(|error| error.within(block))?;
+            let job = Job::Validate(
+                source,
+                sets.iter().map(|(params, _)| (*params).clone()).collect(),
+            );
+            let answer = supervisor
+                .ask(&job, &block.path)
+                .map_err(|error| error.within(block))?;
             if let Answer::Refused(index, error) = answer {
                 let operation = sets[index].1;
-                return Err(self.operations.locate(operation.line, operation.function.column, error));
+                return Err(self.operations.locate(
+                    operation.line,
+                    operation.function.column,
+                    error,
+                ));
             }
         }
         Ok(())
@@ -134,8 +169,11 @@ struct Planner<'a, 's> {
 
 impl<'a> Planner<'a, '_> {
     fn add_function(&mut self, reference: &str, block: Block) -> Result<usize> {
-        self.plan.functions.push(Function::open(block, self.supervisor)?);
-        self.functions.insert(reference.into(), self.plan.functions.len() - 1);
+        self.plan
+            .functions
+            .push(Function::open(block, self.supervisor)?);
+        self.functions
+            .insert(reference.into(), self.plan.functions.len() - 1);
         Ok(self.plan.functions.len() - 1)
     }
 
@@ -155,9 +193,9 @@ impl<'a> Planner<'a, '_> {
                 Auditor::new(self.store, self.supervisor.observer).require_whole(&block)?;
                 self.add_function(reference, block)
             }
-            None if builtins.iter().any(|builtin| builtin == reference) => {
-                self.add_pending(intake::stage_builtin(&self.store.root, reference, self.supervisor)?)
-            }
+            None if builtins.iter().any(|builtin| builtin == reference) => self.add_pending(
+                intake::stage_builtin(&self.store.root, reference, self.supervisor)?,
+            ),
             None => {
                 let more = self.functions.keys().chain(builtins).map(String::as_str);
                 Err(self.store.unknown(&[Category::Function], reference, more))
@@ -171,28 +209,39 @@ impl<'a> Planner<'a, '_> {
             return Ok(Input::Step(step));
         }
         let block = self.store.resolve(&[Category::Data], reference)?;
-        block.map(|block| Input::Stored(block.into())).ok_or_else(|| {
-            let error = self.store.unknown(&[Category::Data], reference, self.results.keys().copied());
-            if reference.parse::<f64>().is_ok() && reference.len() < name::HEAD {
-                return error.with_hint(format!("a parameter is given by name, as in `n={reference}`"));
-            }
-            error
-        })
+        block
+            .map(|block| Input::Stored(block.into()))
+            .ok_or_else(|| {
+                let error =
+                    self.store
+                        .unknown(&[Category::Data], reference, self.results.keys().copied());
+                if reference.parse::<f64>().is_ok() && reference.len() < name::HEAD {
+                    return error.with_hint(format!(
+                        "a parameter is given by name, as in `n={reference}`"
+                    ));
+                }
+                error
+            })
     }
 
     fn add_step(&mut self, operation: &'a Operation) -> Result {
         let operations = self.plan.operations;
         let at = |word: &Word, error| operations.locate(operation.line, word.column, error);
-        let index =
-            self.function(&operation.function.text).map_err(|error| at(&operation.function, error))?;
-        let inputs =
-            operation.inputs.iter().map(|word| self.input(&word.text).map_err(|error| at(word, error)));
+        let index = self
+            .function(&operation.function.text)
+            .map_err(|error| at(&operation.function, error))?;
+        let inputs = operation
+            .inputs
+            .iter()
+            .map(|word| self.input(&word.text).map_err(|error| at(word, error)));
         let mut inputs: Vec<_> = inputs.collect::<Result<_>>()?;
 
         let function = &self.plan.functions[index];
         let (name, is_python) = (&function.block.name, function.interface.is_none());
         let warn = |message: String| {
-            self.supervisor.observer.warning(&at(&operation.function, Error::new(message)).to_string())
+            self.supervisor
+                .observer
+                .warning(&at(&operation.function, Error::new(message)).to_string())
         };
         match (function.input_count, inputs.len()) {
             (Some(0), 1) => {
@@ -203,9 +252,9 @@ impl<'a> Planner<'a, '_> {
                 inputs.clear();
             }
             // func.txt is free text, and one input is what the Python FGDB gave every block.
-            (Some(taken @ 2..), 1) if is_python => {
-                warn(format!("the func.txt of `{name}` names {taken} inputs; it gets one"))
-            }
+            (Some(taken @ 2..), 1) if is_python => warn(format!(
+                "the func.txt of `{name}` names {taken} inputs; it gets one"
+            )),
             (Some(taken), given) if taken != given => {
                 let error = Error::new(format!(
                     "`{name}` takes {taken} input{}, not {given}",
@@ -225,30 +274,52 @@ impl<'a> Planner<'a, '_> {
         for (key, value) in &operation.params {
             check_parameter(function, &key.text, value).map_err(|error| at(key, error))?;
         }
-        let params: Params =
-            operation.params.iter().map(|(key, value)| (key.text.clone(), value.clone())).collect();
+        let params: Params = operation
+            .params
+            .iter()
+            .map(|(key, value)| (key.text.clone(), value.clone()))
+            .collect();
         let draws_seed = function.seed().is_some() && !params.contains_key("seed");
-        self.results.insert(&operation.output, self.plan.steps.len());
-        self.plan.steps.push(Step { operation, function: index, inputs, params, draws_seed });
+        self.results
+            .insert(&operation.output, self.plan.steps.len());
+        self.plan.steps.push(Step {
+            operation,
+            function: index,
+            inputs,
+            params,
+            draws_seed,
+        });
         Ok(())
     }
 }
 
 fn check_parameter(function: &Function, name: &str, value: &str) -> Result {
-    let Some(manifest) = function.interface.as_ref().map(|interface| &interface.manifest) else {
+    let Some(manifest) = function
+        .interface
+        .as_ref()
+        .map(|interface| &interface.manifest)
+    else {
         return call::reserved_flag(name).map_or(Ok(()), |flag| {
-            Err(Error::new(format!("parameter `{name}` would be taken for `-{}` or `--{flag}`", &flag[..1]))
-                .with_hint("the host passes those itself; give the parameter another name"))
+            Err(Error::new(format!(
+                "parameter `{name}` would be taken for `-{}` or `--{flag}`",
+                &flag[..1]
+            ))
+            .with_hint("the host passes those itself; give the parameter another name"))
         });
     };
-    manifest.resolve([(name, value)]).map(drop).map_err(|refusal| {
-        let error = Error::new(refusal.to_string());
-        let aliased =
-            manifest.parameters.iter().find(|known| known.aliases.iter().any(|alias| alias == name));
-        let near = || name::nearest(name, manifest.parameters.iter().map(|known| &known.name));
-        match aliased.map(|known| &known.name).or_else(near) {
-            Some(near) if near != name => error.with_hint(format!("did you mean `{near}`?")),
-            _ => error,
-        }
-    })
+    manifest
+        .resolve([(name, value)])
+        .map(drop)
+        .map_err(|refusal| {
+            let error = Error::new(refusal.to_string());
+            let aliased = manifest
+                .parameters
+                .iter()
+                .find(|known| known.aliases.iter().any(|alias| alias == name));
+            let near = || name::nearest(name, manifest.parameters.iter().map(|known| &known.name));
+            match aliased.map(|known| &known.name).or_else(near) {
+                Some(near) if near != name => error.with_hint(format!("did you mean `{near}`?")),
+                _ => error,
+            }
+        })
 }

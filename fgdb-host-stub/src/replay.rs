@@ -74,23 +74,37 @@ pub(crate) fn replay(store: &Store, block: Block, supervisor: Supervisor) -> Res
             Stage::new(elsewhere.path(), "replay")?
         }
     };
-    let mut replayer =
-        Replayer { store, supervisor, auditor, scratch: &scratch.folder, functions: HashMap::new() };
+    let mut replayer = Replayer {
+        store,
+        supervisor,
+        auditor,
+        scratch: &scratch.folder,
+        functions: HashMap::new(),
+    };
 
-    let steps: Vec<_> =
-        lineage.iter().filter_map(|record| Some((&record.block, record.run.as_ref()?))).collect();
-    let last_use: HashMap<_, _> =
-        steps.iter().flat_map(|(block, run)| run.inputs.iter().map(|input| (input, block.seq))).collect();
+    let steps: Vec<_> = lineage
+        .iter()
+        .filter_map(|record| Some((&record.block, record.run.as_ref()?)))
+        .collect();
+    let last_use: HashMap<_, _> = steps
+        .iter()
+        .flat_map(|(block, run)| run.inputs.iter().map(|input| (input, block.seq)))
+        .collect();
     let (mut replayed, mut lost) = (Vec::new(), HashSet::new());
     for (block, run) in steps {
         let (outcome, detail) = if run.params.is_none() {
             (
                 Outcome::Skipped,
-                Some("it is imported, and the Python FGDB recorded only the function's name".into()),
+                Some(
+                    "it is imported, and the Python FGDB recorded only the function's name".into(),
+                ),
             )
         } else if run.inputs.iter().any(|input| lost.contains(input)) {
             lost.insert(&block.code);
-            (Outcome::Skipped, Some("an input could not be recomputed".into()))
+            (
+                Outcome::Skipped,
+                Some("an input could not be recomputed".into()),
+            )
         } else {
             match replayer.step(block, run) {
                 Ok(None) => (Outcome::Identical, None),
@@ -102,13 +116,19 @@ pub(crate) fn replay(store: &Store, block: Block, supervisor: Supervisor) -> Res
                         Outcome::Failed,
                         Some(
                             error.to_string()
-                                + &error.hint().map_or(String::new(), |hint| format!(" ({hint})")),
+                                + &error
+                                    .hint()
+                                    .map_or(String::new(), |hint| format!(" ({hint})")),
                         ),
                     )
                 }
             }
         };
-        for input in run.inputs.iter().filter(|input| last_use[input] == block.seq) {
+        for input in run
+            .inputs
+            .iter()
+            .filter(|input| last_use[input] == block.seq)
+        {
             let _ = folder::remove(&scratch.folder.join(input));
         }
         replayed.push(Replayed {
@@ -148,7 +168,11 @@ impl Replayer<'_> {
     fn step(&mut self, block: &Block, run: &Run) -> Result<Option<String>> {
         let observer = self.supervisor.observer;
         observer.started(&run.to_string());
-        let (code, params) = run.function_code.as_ref().zip(run.params.as_ref()).expect("it is not imported");
+        let (code, params) = run
+            .function_code
+            .as_ref()
+            .zip(run.params.as_ref())
+            .expect("it is not imported");
         if !self.functions.contains_key(code) {
             let function = Function::open(self.fetch(code)?, self.supervisor)?;
             self.functions.insert(code.clone(), function);
@@ -174,17 +198,22 @@ impl Replayer<'_> {
         call.make(self.supervisor, &mut Transcript::default())?;
 
         let difference = difference(&self.store.files(block)?, &folder::seal(&output, observer)?);
-        platform::rename_folder(&output, &self.scratch.join(&block.code)).doing("rename", &output)?;
+        platform::rename_folder(&output, &self.scratch.join(&block.code))
+            .doing("rename", &output)?;
         Ok(difference.or(self.auditor.harm(block)?.map(|damage| {
-            format!("it gives the recorded bytes, but in the store {} is {}", damage.file, damage.problem)
+            format!(
+                "it gives the recorded bytes, but in the store {} is {}",
+                damage.file, damage.problem
+            )
         })))
     }
 }
 
 /// The first way in which the content of two folders differs.
 pub(crate) fn difference(expected: &[FileRecord], actual: &[FileRecord]) -> Option<String> {
-    let mut actual: std::collections::BTreeMap<_, _> =
-        content_files(actual).map(|file| (&file.file, file)).collect();
+    let mut actual: std::collections::BTreeMap<_, _> = content_files(actual)
+        .map(|file| (&file.file, file))
+        .collect();
     let changed = content_files(expected).find_map(|file| match actual.remove(&file.file) {
         None => Some(format!("{} was not written", file.file)),
         Some(other) => (other != file).then(|| format!("{} differs", file.file)),

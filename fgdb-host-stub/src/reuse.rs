@@ -17,7 +17,13 @@ pub(crate) fn key(function: &Block, inputs: &[Block], params: &Params) -> String
     let count = inputs.len().to_string();
     let contents = inputs.iter().map(|input| &input.content);
     let params = params.iter().flat_map(|(name, value)| [name, value]);
-    digest::of_list([&function.content, &count].into_iter().chain(contents).chain(params).map(String::as_str))
+    digest::of_list(
+        [&function.content, &count]
+            .into_iter()
+            .chain(contents)
+            .chain(params)
+            .map(String::as_str),
+    )
 }
 
 pub(crate) fn find(
@@ -40,7 +46,9 @@ pub(crate) fn find(
         return Ok(Reuse::Found(block.clone()));
     }
     let mut damaged: Option<Block> = None;
-    while let Some(block) = store.result_before(&key, damaged.as_ref().map_or(i64::MAX, |block| block.seq))? {
+    while let Some(block) =
+        store.result_before(&key, damaged.as_ref().map_or(i64::MAX, |block| block.seq))?
+    {
         if auditor.harm(&block)?.is_none() {
             return Ok(Reuse::Found(block));
         }
@@ -62,11 +70,18 @@ fn differences(
     inputs: &[Block],
 ) -> Result<String> {
     let (record, old_inputs) = store.record(current)?;
-    let Some((code, old_params)) = record.run.and_then(|run| run.function_code.zip(run.params)) else {
-        return Ok(format!("{} was added or imported, not computed here", record.block));
+    let Some((code, old_params)) = record.run.and_then(|run| run.function_code.zip(run.params))
+    else {
+        return Ok(format!(
+            "{} was added or imported, not computed here",
+            record.block
+        ));
     };
     let mut changes = Vec::new();
-    if store.by_code(&code)?.is_none_or(|old| old.content != function.block.content) {
+    if store
+        .by_code(&code)?
+        .is_none_or(|old| old.content != function.block.content)
+    {
         changes.push(format!("the function `{}`", function.block.name));
     }
     if old_inputs.len() != inputs.len() {
@@ -78,8 +93,11 @@ fn differences(
             .filter(|((new, old), _)| new.content != old.content)
             .map(|(_, word)| format!("the input `{}`", word.text)),
     );
-    let names: std::collections::BTreeSet<_> = step.params.keys().chain(old_params.keys()).collect();
-    let changed = names.into_iter().filter(|&name| step.params.get(name) != old_params.get(name));
+    let names: std::collections::BTreeSet<_> =
+        step.params.keys().chain(old_params.keys()).collect();
+    let changed = names
+        .into_iter()
+        .filter(|&name| step.params.get(name) != old_params.get(name));
     changes.extend(changed.map(|name| format!("the parameter `{name}`")));
     Ok(changes.join(" and ") + " changed")
 }

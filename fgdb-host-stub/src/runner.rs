@@ -7,7 +7,9 @@ use crate::plan::{Input, Plan, Step};
 use crate::reuse::{self, Reuse};
 use crate::store::{Sealed, Stage, Store};
 use crate::worker::{Supervisor, Transcript};
-use crate::{Added, Block, Category, ErrorKind, Params, Planned, Result, Run, Status, folder, model};
+use crate::{
+    Added, Block, Category, ErrorKind, Params, Planned, Result, Run, Status, folder, model,
+};
 
 pub(crate) struct Runner<'a> {
     store: &'a Store,
@@ -21,32 +23,49 @@ pub(crate) struct Runner<'a> {
 pub(crate) fn register(store: &Store, sealed: Sealed, supervisor: Supervisor) -> Result<Added> {
     let executables = folder::executables(&sealed.block.path)?;
     store.commit_added(sealed, |block| {
-        let is_whole = Auditor::new(store, supervisor.observer).harm(block)?.is_none();
+        let is_whole = Auditor::new(store, supervisor.observer)
+            .harm(block)?
+            .is_none();
         Ok(is_whole && folder::executables(&block.path)?.is_superset(&executables))
     })
 }
 
 impl<'a> Runner<'a> {
     pub(crate) fn new(store: &'a Store, supervisor: Supervisor<'a>, reuse: bool) -> Self {
-        Self { store, supervisor, auditor: Auditor::new(store, supervisor.observer), reuse }
+        Self {
+            store,
+            supervisor,
+            auditor: Auditor::new(store, supervisor.observer),
+            reuse,
+        }
     }
 
     pub(crate) fn run(mut self, mut plan: Plan) -> Result<Vec<Block>> {
         for (index, sealed) in plan.pending {
             let function = &mut plan.functions[index];
             let builtin = matches!(function.runtime, Runtime::Builtin(_));
-            let added = Added { builtin, ..register(self.store, sealed, self.supervisor)? };
+            let added = Added {
+                builtin,
+                ..register(self.store, sealed, self.supervisor)?
+            };
             self.supervisor.observer.registered(&added);
             function.block = added.block;
         }
         let mut results: Vec<Block> = Vec::new();
         for step in &plan.steps {
-            let inputs =
-                inputs(step, |index| Some(&results[index])).expect("every earlier step has a result");
-            results.push(self.step(step, &plan.functions[step.function], &inputs).map_err(|error| {
-                let error = error.within(format_args!("`{}` failed", step.notation()));
-                plan.operations.locate(step.operation.line, step.operation.function.column, error)
-            })?);
+            let inputs = inputs(step, |index| Some(&results[index]))
+                .expect("every earlier step has a result");
+            results.push(
+                self.step(step, &plan.functions[step.function], &inputs)
+                    .map_err(|error| {
+                        let error = error.within(format_args!("`{}` failed", step.notation()));
+                        plan.operations.locate(
+                            step.operation.line,
+                            step.operation.function.column,
+                            error,
+                        )
+                    })?,
+            );
         }
         Ok(results)
     }
@@ -56,10 +75,12 @@ impl<'a> Runner<'a> {
         for step in &plan.steps {
             let function = &plan.functions[step.function];
             let found = match inputs(step, |index| reused[index].as_ref()).filter(|_| self.reuse) {
-                Some(inputs) => match reuse::find(self.store, &mut self.auditor, step, function, &inputs)? {
-                    Reuse::Found(block) => Some(block),
-                    Reuse::None(_) => None,
-                },
+                Some(inputs) => {
+                    match reuse::find(self.store, &mut self.auditor, step, function, &inputs)? {
+                        Reuse::Found(block) => Some(block),
+                        Reuse::None(_) => None,
+                    }
+                }
                 None => None,
             };
             let reference = |input: &Input| match input {
@@ -98,7 +119,9 @@ impl<'a> Runner<'a> {
             input_names: step.input_names(),
             ..Run::new(&step.operation.output, &function.block.name, inputs)
         };
-        let found = self.reuse.then(|| reuse::find(self.store, &mut self.auditor, step, function, inputs));
+        let found = self
+            .reuse
+            .then(|| reuse::find(self.store, &mut self.auditor, step, function, inputs));
         let result = match found.transpose()? {
             Some(Reuse::Found(block)) => {
                 (run.status, run.finished) = (Status::Reused, Some(model::now()));
@@ -112,7 +135,11 @@ impl<'a> Runner<'a> {
                 let made = self.make(&run, function, inputs, &params, &mut transcript);
                 (run.output, run.finished) = (transcript.text(), Some(model::now()));
                 made.and_then(|sealed| {
-                    self.store.commit_result(sealed, &run, &reuse::key(&function.block, inputs, &params))
+                    self.store.commit_result(
+                        sealed,
+                        &run,
+                        &reuse::key(&function.block, inputs, &params),
+                    )
                 })
             }
         };
@@ -143,8 +170,13 @@ impl<'a> Runner<'a> {
         used().try_for_each(|block| self.auditor.require_whole(block))?;
         let stage = Stage::new(&self.store.root, &run.name)?;
         stage.write_system_file(&run.name, Category::Data)?;
-        let call =
-            Call { root: &self.store.root, function, inputs: &run.inputs, params, output: &stage.folder };
+        let call = Call {
+            root: &self.store.root,
+            function,
+            inputs: &run.inputs,
+            params,
+            output: &stage.folder,
+        };
         let called = call.make(self.supervisor, transcript);
         // Damage is the graver news, so it is looked for even after a failure.
         used().try_for_each(|block| self.auditor.require_still_whole(block))?;

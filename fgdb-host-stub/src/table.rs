@@ -42,7 +42,10 @@ pub(crate) struct Window {
 /// data.csv, else the block's first CSV file.
 pub(crate) fn csv_file(files: &[FileRecord]) -> Option<&FileRecord> {
     let any = || content_files(files).find(|file| file.file.to_lowercase().ends_with(".csv"));
-    files.iter().find(|file| file.file == DATA_FILE).or_else(any)
+    files
+        .iter()
+        .find(|file| file.file == DATA_FILE)
+        .or_else(any)
 }
 
 pub(crate) fn read(
@@ -55,16 +58,34 @@ pub(crate) fn read(
     // A link in a stored folder is damage, and could lead anywhere.
     let real = path.canonicalize().doing("read", &path)?;
     let store = block.path.parent().unwrap_or(&block.path);
-    if real != store.canonicalize().doing("read", store)?.join(&block.code).join(&file.file)
+    if real
+        != store
+            .canonicalize()
+            .doing("read", store)?
+            .join(&block.code)
+            .join(&file.file)
         || !real.is_file()
     {
-        return Err(crate::Error::new(format!("{} of {block} is no longer a plain file", file.file))
-            .with_hint("`fgdb verify` lists all damage"));
+        return Err(crate::Error::new(format!(
+            "{} of {block} is no longer a plain file",
+            file.file
+        ))
+        .with_hint("`fgdb verify` lists all damage"));
     }
-    let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(File::open(&real).doing("read", &path)?);
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.take(0));
-    let mut table =
-        Table { file: file.clone(), columns: Vec::new(), rows: Vec::new(), count: None, garbled: false };
+    let text = DecodeReaderBytesBuilder::new()
+        .strip_bom(true)
+        .build(File::open(&real).doing("read", &path)?);
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.take(0));
+    let mut table = Table {
+        file: file.clone(),
+        columns: Vec::new(),
+        rows: Vec::new(),
+        count: None,
+        garbled: false,
+    };
     let (mut row, mut index, mut kept) = (csv::ByteRecord::new(), 0, 0);
     loop {
         reader.get_mut().set_limit(MAX_ROW_BYTES);
@@ -95,9 +116,14 @@ pub(crate) fn read(
 
 fn decode(row: &csv::ByteRecord, garbled: &mut bool) -> Vec<String> {
     *garbled |= row.iter().any(|cell| str::from_utf8(cell).is_err());
-    row.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect()
+    row.iter()
+        .map(|cell| String::from_utf8_lossy(cell).into_owned())
+        .collect()
 }
 
 pub(crate) fn number(cell: &str) -> Option<f64> {
-    cell.trim().parse().ok().filter(|number: &f64| number.is_finite())
+    cell.trim()
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
 }

@@ -11,9 +11,9 @@ use crate::store::Store;
 use crate::table::{self, Window};
 use crate::worker::Supervisor;
 use crate::{
-    Added, Block, Category, Config, Error, ErrorKind, FileRecord, Graphs, Imported, Observer, Operations,
-    Planned, Record, Replayed, Result, Run, RunOptions, Table, Verified, graph, import, intake, name, page,
-    replay,
+    Added, Block, Category, Config, Error, ErrorKind, FileRecord, Graphs, Imported, Observer,
+    Operations, Planned, Record, Replayed, Result, Run, RunOptions, Table, Verified, graph, import,
+    intake, name, page, replay,
 };
 
 /// An open store. Any number of processes may have the same one open. All paths are absolute.
@@ -35,11 +35,22 @@ impl Workspace {
 
     /// Opens the store in `folder`, and clears what dead processes left there.
     pub fn open(folder: &Path, config: Config) -> Result<Self> {
-        Ok(Self { store: Store::open(folder)?, config })
+        Ok(Self {
+            store: Store::open(folder)?,
+            config,
+        })
     }
 
-    fn supervisor<'a>(&'a self, observer: &'a dyn Observer, timeout: Option<Duration>) -> Supervisor<'a> {
-        Supervisor { config: &self.config, observer, timeout }
+    fn supervisor<'a>(
+        &'a self,
+        observer: &'a dyn Observer,
+        timeout: Option<Duration>,
+    ) -> Supervisor<'a> {
+        Supervisor {
+            config: &self.config,
+            observer,
+            timeout,
+        }
     }
 
     /// Registers a copy of a folder, a library or a CSV file, under `name` or else its own.
@@ -105,7 +116,13 @@ impl Workspace {
     /// that refer to it now.
     pub fn blocks(&self, offset: u64, limit: u64) -> Result<Vec<(Block, Vec<String>)>> {
         let named = |block| self.store.current_names(&block).map(|names| (block, names));
-        self.store.snapshot(|| self.store.blocks(offset, limit)?.into_iter().map(named).collect())
+        self.store.snapshot(|| {
+            self.store
+                .blocks(offset, limit)?
+                .into_iter()
+                .map(named)
+                .collect()
+        })
     }
 
     /// The files of a block's content.
@@ -115,11 +132,26 @@ impl Workspace {
 
     /// Up to `limit` rows, and about 1 MiB, after the first `offset` of the block's data.csv or else
     /// its first CSV file.
-    pub fn table(&self, block: &Block, offset: u64, limit: usize, observer: &dyn Observer) -> Result<Table> {
+    pub fn table(
+        &self,
+        block: &Block,
+        offset: u64,
+        limit: usize,
+        observer: &dyn Observer,
+    ) -> Result<Table> {
         let files = self.store.files(block)?;
         let file = table::csv_file(&files)
             .ok_or_else(|| Error::of(ErrorKind::NotFound, format!("{block} has no CSV file")))?;
-        table::read(block, file, Window { offset, rows: limit, bytes: 1 << 20 }, observer)
+        table::read(
+            block,
+            file,
+            Window {
+                offset,
+                rows: limit,
+                bytes: 1 << 20,
+            },
+            observer,
+        )
     }
 
     /// The runs, newest first, failed ones too. They are read as the iterator advances.
@@ -127,7 +159,11 @@ impl Workspace {
         let mut before = Some(i64::MAX);
         let pages = std::iter::from_fn(move || {
             let page = self.store.runs_before(before?, 100);
-            before = page.as_ref().ok().and_then(|page| page.last()).map(|(id, _)| *id);
+            before = page
+                .as_ref()
+                .ok()
+                .and_then(|page| page.last())
+                .map(|(id, _)| *id);
             Some(page.map_or_else(
                 |error| vec![Err(error)],
                 |page| page.into_iter().map(|(_, run)| Ok(run)).collect(),

@@ -12,7 +12,12 @@ const SCRIPT: &str = include_str!("../assets/func.py");
 
 /// Writes the library, block.json, func.txt and func.py in `output`, and returns the block's name.
 /// `output` must be new, empty or an earlier wrapping. Both paths are absolute.
-pub fn wrap(library: &Path, output: &Path, config: &Config, observer: &dyn Observer) -> Result<String> {
+pub fn wrap(
+    library: &Path,
+    output: &Path,
+    config: &Config,
+    observer: &dyn Observer,
+) -> Result<String> {
     let wrapped = || {
         if library.is_dir() {
             return Err(Error::new("it is a folder, not a shared library"));
@@ -24,21 +29,34 @@ pub fn wrap(library: &Path, output: &Path, config: &Config, observer: &dyn Obser
                 .is_ok_and(|script| first_line(&script) == first_line(SCRIPT));
         if occupied && !is_ours {
             return Err(
-                Error::new(format!("{} holds other files", output.display())).with_hint("name a new folder")
+                Error::new(format!("{} holds other files", output.display()))
+                    .with_hint("name a new folder"),
             );
         }
         // Beside the output, so that a rename replaces a library that some process has loaded.
-        let near = output.ancestors().find(|folder| folder.is_dir()).unwrap_or(output);
-        let draft = tempfile::Builder::new().prefix(".fgdb-wrap").tempdir_in(near).doing("write in", near)?;
-        let supervisor = Supervisor { config, observer, timeout: None };
-        let interface = intake::function(library, draft.path(), supervisor)?.expect("a file is a library");
+        let near = output
+            .ancestors()
+            .find(|folder| folder.is_dir())
+            .unwrap_or(output);
+        let draft = tempfile::Builder::new()
+            .prefix(".fgdb-wrap")
+            .tempdir_in(near)
+            .doing("write in", near)?;
+        let supervisor = Supervisor {
+            config,
+            observer,
+            timeout: None,
+        };
+        let interface =
+            intake::function(library, draft.path(), supervisor)?.expect("a file is a library");
         let names = interface
             .manifest
             .parameters
             .iter()
             .flat_map(|parameter| parameter.aliases.iter().chain([&parameter.name]));
-        if let Some(name) =
-            names.into_iter().find(|name| ["i", "o", "h", "input", "output", "help"].contains(&name.as_str()))
+        if let Some(name) = names
+            .into_iter()
+            .find(|name| ["i", "o", "h", "input", "output", "help"].contains(&name.as_str()))
         {
             return Err(Error::new(format!(
                 "its parameter `{name}` would be taken for a flag of func.py itself"
@@ -51,5 +69,6 @@ pub fn wrap(library: &Path, output: &Path, config: &Config, observer: &dyn Obser
         }
         Ok(interface.name)
     };
-    wrapped().map_err(|error: Error| error.within(format_args!("cannot wrap {}", library.display())))
+    wrapped()
+        .map_err(|error: Error| error.within(format_args!("cannot wrap {}", library.display())))
 }

@@ -11,15 +11,19 @@ use crate::sandbox::{Finish, SEED_42, Sandbox, listing, python};
 #[test]
 fn the_header_is_what_the_rust_table_generates() {
     let config = cbindgen::Config::from_file(repo("include/cbindgen.toml")).unwrap();
-    let builder =
-        cbindgen::Builder::new().with_config(config).with_src(repo("include/fgdb-block/src/abi.rs"));
+    let builder = cbindgen::Builder::new()
+        .with_config(config)
+        .with_src(repo("include/fgdb-block/src/abi.rs"));
     let mut generated = Vec::new();
     builder.generate().unwrap().write(&mut generated);
     let header = repo("include/fgdb_block.h");
     if std::env::var_os("FGDB_WRITE_HEADER").is_some() {
         fs::write(&header, &generated).unwrap();
     }
-    assert!(fs::read(header).unwrap() == generated, "run `FGDB_WRITE_HEADER=1 cargo test the_header_is`");
+    assert!(
+        fs::read(header).unwrap() == generated,
+        "run `FGDB_WRITE_HEADER=1 cargo test the_header_is`"
+    );
 }
 
 #[test]
@@ -43,12 +47,23 @@ fn the_header_compiles_under_each_standard_and_refuses_packing() {
 fn f0_exports_abi_stables_loader_symbol() {
     let name = abi_stable::library::ROOT_MODULE_LOADER_NAME;
     let script = "import ctypes, sys; ctypes.CDLL(sys.argv[1])[sys.argv[2]]";
-    Sandbox::new().command(python(), &["-c", script]).arg(product("f0_plugin")).arg(name).finish().ok();
+    Sandbox::new()
+        .command(python(), &["-c", script])
+        .arg(product("f0_plugin"))
+        .arg(name)
+        .finish()
+        .ok();
 }
 
 /// Runs `host LIBRARY out`, which must leave seed 42's values and nothing else.
 fn assert_runs_f0(sandbox: &Sandbox, host: impl AsRef<Path>, before: &[&str], after: &[&str]) {
-    let ended = sandbox.command(host, before).arg(product("f0_plugin")).arg("out").args(after).finish().ok();
+    let ended = sandbox
+        .command(host, before)
+        .arg(product("f0_plugin"))
+        .arg("out")
+        .args(after)
+        .finish()
+        .ok();
     assert_eq!(ended.out, "y=f0()\n");
     assert_eq!(sandbox.read("out/data.csv"), SEED_42);
     assert_eq!(listing(&sandbox.path("out")), ["data.csv", "func.txt"]);
@@ -58,7 +73,13 @@ fn assert_runs_f0(sandbox: &Sandbox, host: impl AsRef<Path>, before: &[&str], af
 fn a_c_program_runs_f0() {
     let sandbox = Sandbox::new();
     let host = sandbox.path("host");
-    compiler("cc").arg(repo("docs/examples/host.c")).arg("-o").arg(&host).arg("-ldl").finish().ok();
+    compiler("cc")
+        .arg(repo("docs/examples/host.c"))
+        .arg("-o")
+        .arg(&host)
+        .arg("-ldl")
+        .finish()
+        .ok();
     assert_runs_f0(&sandbox, &host, &[], &["seed", "42"]);
     sandbox
         .command(host, &[])
@@ -72,13 +93,24 @@ fn a_c_program_runs_f0() {
 fn a_cpp_program_runs_and_cancels_f0() {
     let sandbox = Sandbox::new();
     let host = sandbox.path("host");
-    compiler("c++").arg(fixture("native/host.cpp")).arg("-o").arg(&host).arg("-ldl").finish().ok();
+    compiler("c++")
+        .arg(fixture("native/host.cpp"))
+        .arg("-o")
+        .arg(&host)
+        .arg("-ldl")
+        .finish()
+        .ok();
     assert_runs_f0(&sandbox, host, &[], &[]);
 }
 
 #[test]
 fn python_ctypes_runs_f0() {
-    assert_runs_f0(&Sandbox::new(), python(), &[repo("docs/examples/host.py").to_str().unwrap()], &[]);
+    assert_runs_f0(
+        &Sandbox::new(),
+        python(),
+        &[repo("docs/examples/host.py").to_str().unwrap()],
+        &[],
+    );
 }
 
 #[test]
@@ -90,19 +122,30 @@ fn a_rust_program_runs_f0() {
 #[allow(unsafe_code)]
 fn different_libraries_work_side_by_side_in_one_process() {
     let sandbox = Sandbox::new();
-    let paths =
-        [product("f0_plugin").into(), build::f1().to_owned(), faulty(&sandbox.path(""), "none").into()];
+    let paths = [
+        product("f0_plugin").into(),
+        build::f1().to_owned(),
+        faulty(&sandbox.path(""), "none").into(),
+    ];
     // SAFETY: these are the project's own blocks.
     let [f0, f1, c] = paths.map(|path| unsafe { NativeBlock::load(&path) }.unwrap());
-    assert_eq!([f0.notation(), f1.notation(), c.notation()], ["y=f0()", "y=f1(x)", "y=faulty()"]);
+    assert_eq!(
+        [f0.notation(), f1.notation(), c.notation()],
+        ["y=f0()", "y=f1(x)", "y=faulty()"]
+    );
 
     let params = |name: &str, value: &str| Params::from([(name.into(), value.into())]);
     let (x, y) = (sandbox.path("x"), sandbox.path(""));
     f0.run(&x, &[], &params("seed", "42"), &()).unwrap();
     f1.run(&y, &[&x], &params("b", "0.5"), &()).unwrap();
-    assert_eq!(sandbox.read("data.csv"), "data\n135.5\n408.5\n452.5\n820.5\n585.5\n");
     assert_eq!(
-        f1.run(&y, &[], &Params::new(), &()).unwrap_err().to_string(),
+        sandbox.read("data.csv"),
+        "data\n135.5\n408.5\n452.5\n820.5\n585.5\n"
+    );
+    assert_eq!(
+        f1.run(&y, &[], &Params::new(), &())
+            .unwrap_err()
+            .to_string(),
         "`y=f1(x)` takes 1 input(s), not 0"
     );
 }
@@ -111,9 +154,16 @@ fn different_libraries_work_side_by_side_in_one_process() {
 fn a_block_built_on_the_first_header_still_runs() {
     let sandbox = Sandbox::new();
     let library = c_library(&fixture("abi-v1/block.c"), sandbox.path("frozen.so"), &[]);
-    sandbox.fgdb(&["add-block", "-f", library.to_str().unwrap()]).ok();
-    sandbox.run("x=f0()\ny=frozen(x)").fails("-e:2:3: frozen needs a word");
-    sandbox.run("x=f0()\ny=frozen(x, word=言葉)").ok().says("warning: frozen ran");
+    sandbox
+        .fgdb(&["add-block", "-f", library.to_str().unwrap()])
+        .ok();
+    sandbox
+        .run("x=f0()\ny=frozen(x)")
+        .fails("-e:2:3: frozen needs a word");
+    sandbox
+        .run("x=f0()\ny=frozen(x, word=言葉)")
+        .ok()
+        .says("warning: frozen ran");
     assert_eq!(sandbox.cat("y"), "word\n言葉\nd\n0\n");
 }
 
@@ -125,7 +175,12 @@ fn a_rust_block_built_on_fgdb_block_1_0_0_still_runs() {
     sandbox.fgdb(&["check", library]).ok();
     sandbox.fgdb(&["add-block", "-f", library]).ok();
     sandbox.run("x=f0(seed=42)").ok();
-    sandbox.run("y=frozen(x, word=no)").fails("-e:1:3: frozen takes another word");
-    sandbox.run("y=frozen(x, word=言葉)").ok().says("warning: frozen ran");
+    sandbox
+        .run("y=frozen(x, word=no)")
+        .fails("-e:1:3: frozen takes another word");
+    sandbox
+        .run("y=frozen(x, word=言葉)")
+        .ok()
+        .says("warning: frozen ran");
     assert_eq!(sandbox.cat("y"), format!("言葉言葉\n{SEED_42}"));
 }

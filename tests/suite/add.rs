@@ -11,10 +11,16 @@ fn a_folder_is_named_after_itself_however_its_path_is_written() {
     sandbox.write("my-data/data.csv", "x\n1\n");
     let absolute = sandbox.path("my-data");
     let first = sandbox.json(&["add-block", "-d", "my-data/"]).remove(0);
-    assert_eq!((text(&first, "name"), &first["unchanged"]), ("my-data", &false.into()));
+    assert_eq!(
+        (text(&first, "name"), &first["unchanged"]),
+        ("my-data", &false.into())
+    );
     for path in ["my-data", "./my-data/.", absolute.to_str().unwrap()] {
         let again = &sandbox.json(&["add_block", "--data", path])[0];
-        assert_eq!((&again["code"], &again["unchanged"]), (&first["code"], &true.into()));
+        assert_eq!(
+            (&again["code"], &again["unchanged"]),
+            (&first["code"], &true.into())
+        );
     }
     sandbox
         .fgdb_command(&["--store", "../store", "add-block", "-d", "."])
@@ -31,21 +37,37 @@ fn a_single_csv_file_becomes_data_csv() {
     sandbox.write("テ\u{3099}ータ.CSV", "x\n1\n");
     sandbox.write("my data.csv", "x\n2\n");
     sandbox.write("notes.txt", "");
-    sandbox.fgdb(&["add-block", "-d", "テ\u{3099}ータ.CSV"]).ok();
+    sandbox
+        .fgdb(&["add-block", "-d", "テ\u{3099}ータ.CSV"])
+        .ok();
     assert_eq!(sandbox.cat("データ"), "x\n1\n");
-    sandbox.fgdb(&["add-block", "-d", "my data.csv"]).fails("is not a name").says("--name");
-    sandbox.fgdb(&["add-block", "-d", "my data.csv", "--name", "x"]).ok();
-    sandbox.fgdb(&["add-block", "-d", "notes.txt"]).fails("neither a folder nor a .csv file");
-    sandbox.fgdb(&["add-block", "-d", "absent"]).fails("absent: No such file");
+    sandbox
+        .fgdb(&["add-block", "-d", "my data.csv"])
+        .fails("is not a name")
+        .says("--name");
+    sandbox
+        .fgdb(&["add-block", "-d", "my data.csv", "--name", "x"])
+        .ok();
+    sandbox
+        .fgdb(&["add-block", "-d", "notes.txt"])
+        .fails("neither a folder nor a .csv file");
+    sandbox
+        .fgdb(&["add-block", "-d", "absent"])
+        .fails("absent: No such file");
     sandbox.assert_clean();
 }
 
 #[test]
 fn tool_folders_are_left_out_and_that_is_said() {
     let sandbox = Sandbox::new();
-    for file in
-        ["func.py", "pkg/lib.py", "system.json", ".git/HEAD", ".venv/bin/x", "pkg/__pycache__/lib.pyc"]
-    {
+    for file in [
+        "func.py",
+        "pkg/lib.py",
+        "system.json",
+        ".git/HEAD",
+        ".venv/bin/x",
+        "pkg/__pycache__/lib.pyc",
+    ] {
         sandbox.write(&format!("f/{file}"), "");
     }
     symlink("gone", sandbox.path("f/pkg/.venv")).unwrap();
@@ -54,8 +76,13 @@ fn tool_folders_are_left_out_and_that_is_said() {
         .fgdb(&["--json", "add-block", "-f", "f"])
         .ok()
         .says(".git, .venv, pkg/.venv, pkg/__pycache__, system.json");
-    let files: Vec<_> = snapshot(&file_of(&ended.json()[0], "")).into_keys().collect();
-    assert_eq!(files, ["func.py", "pkg/lib.py", "system.json"].map(std::path::PathBuf::from));
+    let files: Vec<_> = snapshot(&file_of(&ended.json()[0], ""))
+        .into_keys()
+        .collect();
+    assert_eq!(
+        files,
+        ["func.py", "pkg/lib.py", "system.json"].map(std::path::PathBuf::from)
+    );
 }
 
 #[test]
@@ -65,10 +92,18 @@ fn a_link_within_the_folder_is_copied_and_one_that_leads_out_is_refused() {
     sandbox.write("secret.csv", "");
     symlink("real.csv", sandbox.path("d/data.csv")).unwrap();
     let block = &sandbox.json(&["add-block", "-d", "d"])[0];
-    assert!(file_of(block, "data.csv").symlink_metadata().unwrap().is_file());
-    for (target, cause) in
-        [("../secret.csv", "`link` leads out"), ("..", "`link` leads out"), (".", "loop"), ("gone", "link")]
-    {
+    assert!(
+        file_of(block, "data.csv")
+            .symlink_metadata()
+            .unwrap()
+            .is_file()
+    );
+    for (target, cause) in [
+        ("../secret.csv", "`link` leads out"),
+        ("..", "`link` leads out"),
+        (".", "loop"),
+        ("gone", "link"),
+    ] {
         symlink(target, sandbox.path("d/link")).unwrap();
         sandbox.fgdb(&["add-block", "-d", "d"]).fails(cause);
         fs::remove_file(sandbox.path("d/link")).unwrap();
@@ -83,12 +118,25 @@ fn folders_that_cannot_be_blocks_are_refused() {
     sandbox.write("plain/readme.txt", "");
     sandbox.write("escape/block.json", r#"{"library": "../plain/readme.txt"}"#);
     fs::create_dir(sandbox.path("empty")).unwrap();
-    sandbox.fgdb(&["add-block", "-d", ".", "--name", "all"]).fails("it contains the store");
-    sandbox.fgdb(&["add-block", "-d", "store"]).fails("it contains the store");
-    sandbox.fgdb(&["add-block", "-d", "empty"]).fails("holds no file");
-    sandbox.fgdb(&["add-block", "-f", "plain"]).fails("neither func.py nor block.json");
-    sandbox.fgdb(&["add-block", "-f", "escape"]).fails("is not a file in the block's folder");
-    assert_eq!(listing(&sandbox.path("store")), [".fgdb-staging", "fgdb.sqlite"]);
+    sandbox
+        .fgdb(&["add-block", "-d", ".", "--name", "all"])
+        .fails("it contains the store");
+    sandbox
+        .fgdb(&["add-block", "-d", "store"])
+        .fails("it contains the store");
+    sandbox
+        .fgdb(&["add-block", "-d", "empty"])
+        .fails("holds no file");
+    sandbox
+        .fgdb(&["add-block", "-f", "plain"])
+        .fails("neither func.py nor block.json");
+    sandbox
+        .fgdb(&["add-block", "-f", "escape"])
+        .fails("is not a file in the block's folder");
+    assert_eq!(
+        listing(&sandbox.path("store")),
+        [".fgdb-staging", "fgdb.sqlite"]
+    );
 }
 
 #[test]
@@ -106,8 +154,14 @@ fn a_name_that_is_added_again_means_its_newest_version() {
 fn adding_a_damaged_block_again_replaces_it() {
     let sandbox = Sandbox::new();
     sandbox.write("x.csv", "data\n1\n");
-    tamper(&file_of(&sandbox.json(&["add-block", "-d", "x.csv"])[0], "data.csv"), "data\n9\n");
-    assert_eq!(sandbox.json(&["add-block", "-d", "x.csv"])[0]["unchanged"], false);
+    tamper(
+        &file_of(&sandbox.json(&["add-block", "-d", "x.csv"])[0], "data.csv"),
+        "data\n9\n",
+    );
+    assert_eq!(
+        sandbox.json(&["add-block", "-d", "x.csv"])[0]["unchanged"],
+        false
+    );
     assert_eq!(sandbox.cat("x"), "data\n1\n");
 }
 
@@ -115,7 +169,10 @@ fn adding_a_damaged_block_again_replaces_it() {
 fn making_a_helper_script_executable_is_a_change() {
     let sandbox = Sandbox::new();
     sandbox.write("f/helper", "#!/bin/sh\necho hello > $1/data.csv");
-    sandbox.python_block("f", "subprocess.run([Path(__file__).with_name('helper'), out])");
+    sandbox.python_block(
+        "f",
+        "subprocess.run([Path(__file__).with_name('helper'), out])",
+    );
     sandbox.run("y=f()").fails("PermissionError");
     fs::set_permissions(sandbox.path("f/helper"), fs::Permissions::from_mode(0o755)).unwrap();
     sandbox.fgdb(&["run", "-f", "f", "-e", "y=f()"]).ok();

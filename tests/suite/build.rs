@@ -38,7 +38,13 @@ fn build_workspace() -> HashMap<String, PathBuf> {
     cargo.args(["build", "--workspace", "--lib", "--bins", "--test", "suite"]);
     cargo.arg("--message-format=json-render-diagnostics");
     cargo.arg("--target-dir").arg(scratch("").parent().unwrap());
-    cargo.finish().ok().json().iter().filter_map(artefact).collect()
+    cargo
+        .finish()
+        .ok()
+        .json()
+        .iter()
+        .filter_map(artefact)
+        .collect()
 }
 
 /// The target's name and its file, if this message of Cargo's reports one.
@@ -99,7 +105,10 @@ pub(crate) fn f1() -> &'static Path {
             name: "f1",
             kind: "cdylib",
             source: repo("docs/examples/f1/src/lib.rs"),
-            dependencies: &[("csv", product("csv")), ("fgdb_block", product("fgdb_block"))],
+            dependencies: &[
+                ("csv", product("csv")),
+                ("fgdb_block", product("fgdb_block")),
+            ],
         };
         example.build("f1")
     });
@@ -156,13 +165,21 @@ pub(crate) fn rust_block_with_changed_field() -> &'static Path {
         copy_tree(&fixture("rust-v1/fgdb-block/src"), &sources);
         for (file, old, new) in [
             ("abi.rs", "pub input_count: usize", "pub input_count: isize"),
-            ("glue.rs", "request.input_count", "request.input_count as usize"),
+            (
+                "glue.rs",
+                "request.input_count",
+                "request.input_count as usize",
+            ),
         ] {
             let text = fs::read_to_string(sources.join(file)).unwrap();
             assert!(text.contains(old));
             fs::write(sources.join(file), text.replace(old, new)).unwrap();
         }
-        rust_block("rust-block/src/lib.rs", &contract(&sources, "changed"), "changed")
+        rust_block(
+            "rust-block/src/lib.rs",
+            &contract(&sources, "changed"),
+            "changed",
+        )
     });
     &BUILT
 }

@@ -8,22 +8,47 @@ fn with_status(sandbox: &Sandbox, args: &[&str], status: &str) -> Vec<String> {
     let ended = sandbox.fgdb(&[&["--json", "check"], args].concat());
     let checks = ended.json();
     assert_eq!(checks.len(), 13, "{}", ended.err);
-    assert_eq!(ended.code, Some(checks.iter().any(|check| check["status"] == "fail").into()));
-    checks.iter().filter(|check| check["status"] == status).map(|check| text(check, "check").into()).collect()
+    assert_eq!(
+        ended.code,
+        Some(checks.iter().any(|check| check["status"] == "fail").into())
+    );
+    checks
+        .iter()
+        .filter(|check| check["status"] == status)
+        .map(|check| text(check, "check").into())
+        .collect()
 }
 
 #[test]
 fn f0_and_both_examples_pass() {
     let sandbox = Sandbox::new();
     sandbox.write("sample/data.csv", "x\n0.5\n");
-    let ramp = c_library(&repo("docs/examples/ramp.c"), sandbox.path("libramp.so"), &[]);
+    let ramp = c_library(
+        &repo("docs/examples/ramp.c"),
+        sandbox.path("libramp.so"),
+        &[],
+    );
     let f1 = build::f1();
     let [f0, ramp, f1] = [product("f0_plugin"), &ramp, f1].map(|path| path.to_str().unwrap());
-    for (args, passes) in [(&[f0][..], 12), (&[ramp], 12), (&[f1], 13), (&[f1, "-d", "sample"], 13)] {
-        assert_eq!(with_status(&sandbox, args, "pass").len(), passes, "{args:?}");
+    for (args, passes) in [
+        (&[f0][..], 12),
+        (&[ramp], 12),
+        (&[f1], 13),
+        (&[f1, "-d", "sample"], 13),
+    ] {
+        assert_eq!(
+            with_status(&sandbox, args, "pass").len(),
+            passes,
+            "{args:?}"
+        );
     }
-    sandbox.fgdb(&["check", f0]).ok().prints("not applicable  inputs-unchanged  it takes no input");
-    sandbox.fgdb(&["check", f0, "-d", "sample"]).fails("takes 0 input(s), and -d gives 1");
+    sandbox
+        .fgdb(&["check", f0])
+        .ok()
+        .prints("not applicable  inputs-unchanged  it takes no input");
+    sandbox
+        .fgdb(&["check", f0, "-d", "sample"])
+        .fails("takes 0 input(s), and -d gives 1");
     assert!(!sandbox.path("store").exists());
 }
 
@@ -46,10 +71,18 @@ fn every_check_has_a_block_that_fails_it_alone() {
         ("not_thread_safe", "concurrent-calls"),
         ("ignores_cancel", "cancellation"),
     ] {
-        assert_eq!(with_status(&sandbox, &[&faulty(&sandbox.path(""), fault)], "fail"), [check], "{fault}");
+        assert_eq!(
+            with_status(&sandbox, &[&faulty(&sandbox.path(""), fault)], "fail"),
+            [check],
+            "{fault}"
+        );
     }
     assert_eq!(
-        with_status(&sandbox, &[rust_block_with_changed_field().to_str().unwrap()], "fail"),
+        with_status(
+            &sandbox,
+            &[rust_block_with_changed_field().to_str().unwrap()],
+            "fail"
+        ),
         ["layout"]
     );
 }
@@ -57,9 +90,17 @@ fn every_check_has_a_block_that_fails_it_alone() {
 #[test]
 fn every_command_has_help_with_an_example() {
     let sandbox = Sandbox::new();
-    for command in "init add-block run list cat log replay verify graph import wrap check mcp".split(' ') {
+    for command in
+        "init add-block run list cat log replay verify graph import wrap check mcp".split(' ')
+    {
         let help = sandbox.fgdb(&[command, "--help"]).ok().out;
-        assert!(help.split_once("Example").unwrap().1.contains(&format!(" {command}")), "{help}");
+        assert!(
+            help.split_once("Example")
+                .unwrap()
+                .1
+                .contains(&format!(" {command}")),
+            "{help}"
+        );
     }
     sandbox.fgdb(&["--version"]).ok().prints("fgdb 1.");
 }

@@ -19,11 +19,22 @@ fn kill_throughout(sandbox: &Sandbox, moments: u32, args: &[&str], prepare: impl
         std::thread::sleep(life.mul_f64(f64::from(killed) / f64::from(moments)));
         child.kill().unwrap();
         let ended = ended(child);
-        let whole_lines = ended.out.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let whole_lines = ended
+            .out
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
         reported.extend(whole_lines.map(|block| text(&block, "code").to_owned()));
-        wait_until("no worker lives on", || processes_in(&sandbox.path("store")) == 0);
+        wait_until("no worker lives on", || {
+            processes_in(&sandbox.path("store")) == 0
+        });
         sandbox.assert_clean();
-        assert!(reported.is_subset(&column(&sandbox.json(&["list"]), "code").into_iter().collect()));
+        assert!(
+            reported.is_subset(
+                &column(&sandbox.json(&["list"]), "code")
+                    .into_iter()
+                    .collect()
+            )
+        );
         if ended.code.is_none() {
             killed += 1;
         } else {
@@ -49,7 +60,12 @@ fn sigkill_at_any_moment_of_add_block_loses_nothing() {
 #[test]
 fn sigkill_at_any_moment_of_run_loses_nothing() {
     let sandbox = Sandbox::with_double();
-    kill_throughout(&sandbox, 120, &["run", "-e", "x=f0(n=2000)\ny=double(x)\nz=f0()\nw=f0()"], |_| {});
+    kill_throughout(
+        &sandbox,
+        120,
+        &["run", "-e", "x=f0(n=2000)\ny=double(x)\nz=f0()\nw=f0()"],
+        |_| {},
+    );
 }
 
 #[test]
@@ -85,17 +101,30 @@ fn a_folder_that_was_renamed_but_never_committed_is_cleared_and_a_foreign_one_is
 fn eight_processes_write_one_new_store() {
     let sandbox = Sandbox::new();
     let lines = "y=f0(n=20000)\n".repeat(15);
-    let children: Vec<_> =
-        (0..8).map(|_| sandbox.fgdb_command(&["--json", "run", "-e", &lines]).start()).collect();
-    let reported: HashSet<_> =
-        children.into_iter().flat_map(|child| column(&ended(child).ok().json(), "code")).collect();
+    let children: Vec<_> = (0..8)
+        .map(|_| {
+            sandbox
+                .fgdb_command(&["--json", "run", "-e", &lines])
+                .start()
+        })
+        .collect();
+    let reported: HashSet<_> = children
+        .into_iter()
+        .flat_map(|child| column(&ended(child).ok().json(), "code"))
+        .collect();
     let blocks = sandbox.json(&["list"]);
     assert_eq!((reported.len(), text(&blocks[0], "name")), (120, "f0"));
     assert_eq!(reported, column(&blocks[1..], "code").into_iter().collect());
 
     let mg = &sandbox.graphs()["mg"];
-    let (codes, edges) = (column(mg["nodes"].as_array().unwrap(), "code"), mg["edges"].as_array().unwrap());
-    assert_eq!((&column(edges, "from")[..], &column(edges, "to")[..]), (&codes[..121], &codes[1..]));
+    let (codes, edges) = (
+        column(mg["nodes"].as_array().unwrap(), "code"),
+        mg["edges"].as_array().unwrap(),
+    );
+    assert_eq!(
+        (&column(edges, "from")[..], &column(edges, "to")[..]),
+        (&codes[..121], &codes[1..])
+    );
     sandbox.assert_clean();
 }
 
@@ -108,9 +137,17 @@ fn others_read_and_write_during_a_long_run_and_its_source_may_change() {
         "(out / 'early').touch()\nPath('../started').touch()\nwhile not Path('../go').exists(): time.sleep(0.01)\n\
          import lib\n(out / 'data.csv').write_text(lib.TEXT)",
     );
-    let child = sandbox.fgdb_command(&["--json", "run", "-e", "a=slow()\nb=slow()"]).start();
+    let child = sandbox
+        .fgdb_command(&["--json", "run", "-e", "a=slow()\nb=slow()"])
+        .start();
     wait_until("it runs", || sandbox.path("started").exists());
-    for command in [&["list"][..], &["log"], &["verify"], &["graph"], &["run", "-e", "y=f0()"]] {
+    for command in [
+        &["list"][..],
+        &["log"],
+        &["verify"],
+        &["graph"],
+        &["run", "-e", "y=f0()"],
+    ] {
         sandbox.fgdb(command).ok();
     }
     sandbox.write("slow/lib.py", "TEXT = 'after'");

@@ -8,22 +8,34 @@ use crate::build::{fixture, product};
 use crate::sandbox::{Ended, Finish, SEED_42, Sandbox, ended, listing, python, signal, wait_until};
 
 fn f0(sandbox: &Sandbox, args: &str) -> Ended {
-    sandbox.command(product("f0"), &[]).args(args.split_whitespace()).finish()
+    sandbox
+        .command(product("f0"), &[])
+        .args(args.split_whitespace())
+        .finish()
 }
 
 #[test]
 fn it_reports_count_path_seed_and_a_few_values() {
     let sandbox = Sandbox::new();
     let ended = f0(&sandbox, "-o a/b --seed 42").ok();
-    assert_eq!(ended.out, format!("wrote 5 values to a/b/data.csv (seed 42)\n{SEED_42}"));
     assert_eq!(
-        (ended.err, sandbox.read("a/b/data.csv"), sandbox.read("a/b/func.txt")),
+        ended.out,
+        format!("wrote 5 values to a/b/data.csv (seed 42)\n{SEED_42}")
+    );
+    assert_eq!(
+        (
+            ended.err,
+            sandbox.read("a/b/data.csv"),
+            sandbox.read("a/b/func.txt")
+        ),
         ("".into(), SEED_42.into(), "y=f0()\n".into())
     );
     assert_eq!(f0(&sandbox, "--show a/b").ok().out, SEED_42);
     for flag in ["-n", "--number", "--num"] {
         assert_eq!(
-            f0(&sandbox, &format!("--output c {flag} 99 --seed 1")).ok().out,
+            f0(&sandbox, &format!("--output c {flag} 99 --seed 1"))
+                .ok()
+                .out,
             "wrote 99 values to c/data.csv (seed 1)\n"
         );
     }
@@ -33,7 +45,13 @@ fn it_reports_count_path_seed_and_a_few_values() {
 fn a_drawn_seed_is_reported_and_repeats_the_run() {
     let sandbox = Sandbox::new();
     let report = f0(&sandbox, "-o a -n 100").ok().out;
-    let seed: u64 = report.rsplit(' ').next().unwrap().trim_end_matches([')', '\n']).parse().unwrap();
+    let seed: u64 = report
+        .rsplit(' ')
+        .next()
+        .unwrap()
+        .trim_end_matches([')', '\n'])
+        .parse()
+        .unwrap();
     assert!(seed < 1 << 53);
     f0(&sandbox, &format!("-o b -n 100 --seed {seed}")).ok();
     assert_eq!(sandbox.read("a/data.csv"), sandbox.read("b/data.csv"));
@@ -47,12 +65,23 @@ fn the_output_matches_the_reference_byte_for_byte() {
         (u64::MAX, 70_000, "--offset 65000 --algorithm chacha20"),
         (1, 20_000, "--min -7 --max -7 --offset 60000"),
         (2, 20_000, "--min -500 --max 500"),
-        (3, 2000, "--min -9223372036854775808 --max 9223372036854775807"),
+        (
+            3,
+            2000,
+            "--min -9223372036854775808 --max 9223372036854775807",
+        ),
         (4, 2000, "--min 0 --max 4294967296"),
         (5, 3, "--offset 18446744073709551612 --max 1"),
     ] {
-        f0(&sandbox, &format!("-o out --seed {seed} -n {count} {options}")).ok();
-        let mut reference = sandbox.command(python(), &[fixture("stream_reference.py").to_str().unwrap()]);
+        f0(
+            &sandbox,
+            &format!("-o out --seed {seed} -n {count} {options}"),
+        )
+        .ok();
+        let mut reference = sandbox.command(
+            python(),
+            &[fixture("stream_reference.py").to_str().unwrap()],
+        );
         let expected = reference
             .args([seed.to_string(), count.to_string()])
             .args(options.split_whitespace())
@@ -75,8 +104,14 @@ fn bad_usage_exits_with_1_names_the_cause_and_writes_nothing() {
         ("-o out --min 5 --max 1", "`min` is 5, which is above `max`"),
         ("-o out --bogus 1", "--bogus"),
         ("-o out --offset 18446744073709551615", "`offset` overflows"),
-        ("-o out --column =1+1", "`column` cannot be \"=1+1\": a spreadsheet would run it"),
-        ("-o out --algorithm mt", "`algorithm` must be one of chacha8, chacha20"),
+        (
+            "-o out --column =1+1",
+            "`column` cannot be \"=1+1\": a spreadsheet would run it",
+        ),
+        (
+            "-o out --algorithm mt",
+            "`algorithm` must be one of chacha8, chacha20",
+        ),
     ] {
         f0(&sandbox, args).fails(cause).says("Usage: f0");
     }
@@ -106,7 +141,9 @@ fn ctrl_c_keeps_the_earlier_file() {
     let sandbox = Sandbox::new();
     f0(&sandbox, "-o out --seed 42").ok();
     for name in ["INT", "TERM"] {
-        let child = sandbox.command(product("f0"), &["-o", "out", "-n", "2000000000"]).start();
+        let child = sandbox
+            .command(product("f0"), &["-o", "out", "-n", "2000000000"])
+            .start();
         wait_until("it writes", || listing(&sandbox.path("out")).len() == 3);
         signal(&child, name);
         ended(child).fails("cancelled");
@@ -119,16 +156,31 @@ fn the_files_have_ordinary_permissions() {
     let sandbox = Sandbox::new();
     f0(&sandbox, "-o out").ok();
     sandbox.write("plain", "");
-    let mode = |path| fs::metadata(sandbox.path(path)).unwrap().permissions().mode();
-    assert_eq!([mode("out/data.csv"), mode("out/func.txt")], [mode("plain"); 2]);
+    let mode = |path| {
+        fs::metadata(sandbox.path(path))
+            .unwrap()
+            .permissions()
+            .mode()
+    };
+    assert_eq!(
+        [mode("out/data.csv"), mode("out/func.txt")],
+        [mode("plain"); 2]
+    );
 }
 
 #[test]
 fn show_ends_quietly_when_its_pipe_closes() {
     let sandbox = Sandbox::new();
     f0(&sandbox, "-o out -n 500000 --column x").ok();
-    let mut child = sandbox.command(product("f0"), &["--show", "out/data.csv"]).start();
+    let mut child = sandbox
+        .command(product("f0"), &["--show", "out/data.csv"])
+        .start();
     let mut header = [0; 2];
-    child.stdout.take().unwrap().read_exact(&mut header).unwrap();
+    child
+        .stdout
+        .take()
+        .unwrap()
+        .read_exact(&mut header)
+        .unwrap();
     assert_eq!((&header, ended(child).ok().err.as_str()), (b"x\n", ""));
 }

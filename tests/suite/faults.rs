@@ -18,7 +18,9 @@ fn ctrl_c_sigterm_and_sigkill_end_the_block_and_its_children() {
     for name in ["INT", "TERM", "KILL"] {
         let sandbox = Sandbox::new();
         sandbox.python_block("family", FAMILY);
-        let child = sandbox.fgdb_command(&["run", "-e", "y=family()\nz=f0()"]).start();
+        let child = sandbox
+            .fgdb_command(&["run", "-e", "y=family()\nz=f0()"])
+            .start();
         wait_until("it runs", || sandbox.path("started").exists());
         assert_eq!(processes_in(&sandbox.path("store")), 4);
         signal(&child, name);
@@ -27,7 +29,9 @@ fn ctrl_c_sigterm_and_sigkill_end_the_block_and_its_children() {
             ended.fails("`y=family()` failed: cancelled");
             assert_eq!(column(&sandbox.json(&["log"]), "error"), ["cancelled"]);
         }
-        wait_until("all have ended", || processes_in(&sandbox.path("store")) == 0);
+        wait_until("all have ended", || {
+            processes_in(&sandbox.path("store")) == 0
+        });
         assert_eq!(sandbox.names(), ["family", "f0"]);
         sandbox.assert_clean();
     }
@@ -37,15 +41,22 @@ fn ctrl_c_sigterm_and_sigkill_end_the_block_and_its_children() {
 fn a_timeout_ends_the_block_and_its_children() {
     let sandbox = Sandbox::new();
     sandbox.python_block("family", FAMILY);
-    sandbox.fgdb(&["run", "-e", "y=family()", "--timeout", "2"]).fails("timed out after 2 s");
-    wait_until("all have ended", || processes_in(&sandbox.path("store")) == 0);
+    sandbox
+        .fgdb(&["run", "-e", "y=family()", "--timeout", "2"])
+        .fails("timed out after 2 s");
+    wait_until("all have ended", || {
+        processes_in(&sandbox.path("store")) == 0
+    });
     sandbox.assert_clean();
 }
 
 #[test]
 fn a_child_that_a_finished_block_leaves_behind_is_ended() {
     let sandbox = Sandbox::new();
-    sandbox.python_block("leaves", "subprocess.Popen(['sleep', '600'])\n(out / 'a').touch()");
+    sandbox.python_block(
+        "leaves",
+        "subprocess.Popen(['sleep', '600'])\n(out / 'a').touch()",
+    );
     sandbox.run("y=leaves()").ok();
     wait_until("it has ended", || processes_in(&sandbox.path("store")) == 0);
 }
@@ -68,11 +79,16 @@ fn a_failure_keeps_the_lines_before_it_and_the_names_last_good_version() {
 fn a_failed_write_of_a_result_or_of_the_index_stops_the_run() {
     let sandbox = Sandbox::new();
     sandbox.run("y=f0(seed=42)").ok();
-    sandbox.with_size_limit(500, "fgdb", &["run", "-e", "y=f0(n=1000000)\nz=f0()"]).fails("File too large");
+    sandbox
+        .with_size_limit(500, "fgdb", &["run", "-e", "y=f0(n=1000000)\nz=f0()"])
+        .fails("File too large");
     sandbox
         .with_size_limit(4, "fgdb", &["run", "-e", "y=f0()\nz=f0()"])
         .fails("cannot write the index fgdb.sqlite");
-    assert_eq!((sandbox.cat("y"), sandbox.names().len()), (SEED_42.into(), 2));
+    assert_eq!(
+        (sandbox.cat("y"), sandbox.names().len()),
+        (SEED_42.into(), 2)
+    );
     sandbox.assert_clean();
 }
 
@@ -81,7 +97,11 @@ fn stored_files_are_read_only() {
     let sandbox = Sandbox::with_double();
     sandbox.run("x=f0()\ny=double(x)").ok();
     for block in sandbox.json(&["list"]) {
-        assert!(snapshot(&file_of(&block, "")).values().all(|(mode, _)| mode & 0o222 == 0));
+        assert!(
+            snapshot(&file_of(&block, ""))
+                .values()
+                .all(|(mode, _)| mode & 0o222 == 0)
+        );
     }
 }
 
@@ -96,11 +116,18 @@ fn a_block_that_changes_its_input_fails_and_the_damaged_block_is_named() {
         (5, "p.with_name('cache').touch()", "cache is extra"),
     ] {
         let sandbox = Sandbox::with_double();
-        sandbox.python_block("vandal", &format!("p = inputs[0] / 'data.csv'\n(out / 'a').touch()\n{body}"));
+        sandbox.python_block(
+            "vandal",
+            &format!("p = inputs[0] / 'data.csv'\n(out / 'a').touch()\n{body}"),
+        );
         let x = &sandbox.runs(&format!("x=f0(n={n})"))[0];
         let named = format!("`x` ({}): {damage}", &text(x, "code")[..8]);
-        sandbox.run("y=vandal(x)").fails(&format!("it damaged the stored block {named}"));
-        sandbox.run("y=double(x)").fails(&format!("the store has damage in {named}"));
+        sandbox
+            .run("y=vandal(x)")
+            .fails(&format!("it damaged the stored block {named}"));
+        sandbox
+            .run("y=double(x)")
+            .fails(&format!("the store has damage in {named}"));
         assert!(!sandbox.names().contains(&"y".into()));
     }
 }
@@ -123,8 +150,14 @@ fn a_block_that_prints_without_end_is_shown_and_kept_only_in_part() {
         "for _ in range(300): os.write(1, b'\\xff' * 1000000)\nsys.exit('last words')",
     );
     sandbox.python_block("endless", "while True: print('more' * 1000)");
-    for (line, limit, cause) in [("y=flood()", "600", "last words"), ("y=endless()", "1", "timed out")] {
-        let output = sandbox.fgdb_command(&["run", "-e", line, "--timeout", limit]).output().unwrap();
+    for (line, limit, cause) in [
+        ("y=flood()", "600", "last words"),
+        ("y=endless()", "1", "timed out"),
+    ] {
+        let output = sandbox
+            .fgdb_command(&["run", "-e", line, "--timeout", limit])
+            .output()
+            .unwrap();
         assert!(output.stderr.len() < 5 << 20);
         crate::sandbox::Ended::from(output).fails(cause);
         assert!(text(&sandbox.json(&["log"])[0], "output").len() <= 64 << 10);
@@ -135,9 +168,17 @@ fn a_block_that_prints_without_end_is_shown_and_kept_only_in_part() {
 #[test]
 fn a_closed_pipe_ends_quietly_and_stops_no_run() {
     let sandbox = Sandbox::new();
-    for args in [["run", "-e", &"y=f0(n=100000)\n".repeat(5)], ["--json", "cat", "y"]] {
+    for args in [
+        ["run", "-e", &"y=f0(n=100000)\n".repeat(5)],
+        ["--json", "cat", "y"],
+    ] {
         let mut child = sandbox.fgdb_command(&args).start();
-        child.stdout.take().unwrap().read_exact(&mut [0; 1]).unwrap();
+        child
+            .stdout
+            .take()
+            .unwrap()
+            .read_exact(&mut [0; 1])
+            .unwrap();
         assert_eq!(ended(child).ok().err, "");
     }
     assert_eq!(sandbox.names().len(), 6);
@@ -156,12 +197,20 @@ fn a_damaged_or_newer_index_is_reported_and_not_touched() {
         (&newer[..], "has format 2, newer than"),
         (&scrambled, "is damaged"),
         (&whole[..whole.len() / 2], "is damaged"),
-        (b"not a database at all, but long enough to have a header of some kind", "is damaged"),
+        (
+            b"not a database at all, but long enough to have a header of some kind",
+            "is damaged",
+        ),
         (b"", "is damaged"),
     ] {
         sandbox.write("store/fgdb.sqlite", index);
         let before = snapshot(&sandbox.path("store"));
-        for command in [&["list"][..], &["verify"], &["run", "-e", "y=f0()"], &["add-block", "-d", "x.csv"]] {
+        for command in [
+            &["list"][..],
+            &["verify"],
+            &["run", "-e", "y=f0()"],
+            &["add-block", "-d", "x.csv"],
+        ] {
             sandbox.fgdb(command).fails(cause);
         }
         sandbox.fgdb(&["init"]);
@@ -176,11 +225,15 @@ fn a_run_that_meets_a_damaged_page_writes_nothing() {
     let whole = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
     let index = rusqlite::Connection::open(sandbox.path("store/fgdb.sqlite")).unwrap();
     let page = |name| {
-        index.query_one("SELECT rootpage FROM sqlite_schema WHERE name = ?", [name], |row| {
-            row.get::<_, usize>(0)
-        })
+        index.query_one(
+            "SELECT rootpage FROM sqlite_schema WHERE name = ?",
+            [name],
+            |row| row.get::<_, usize>(0),
+        )
     };
-    for page in ["files", "bindings_by_block", "runs", "runs_by_reuse_key"].map(|name| page(name).unwrap()) {
+    for page in
+        ["files", "bindings_by_block", "runs", "runs_by_reuse_key"].map(|name| page(name).unwrap())
+    {
         let mut damaged = whole.clone();
         damaged[(page - 1) * 4096..][..4096].fill(0);
         sandbox.write("store/fgdb.sqlite", damaged);
@@ -201,7 +254,12 @@ fn a_lost_index_is_not_replaced_by_an_empty_one() {
 #[test]
 fn a_block_that_replaces_its_output_folder_with_a_link_fails_and_harms_nothing() {
     let sandbox = Sandbox::new();
-    sandbox.python_block("pass", "import shutil\nshutil.rmtree(out)\nout.symlink_to(inputs[0].resolve())");
-    sandbox.run("x=f0()\ny=pass(x)").fails("replaced its output folder");
+    sandbox.python_block(
+        "pass",
+        "import shutil\nshutil.rmtree(out)\nout.symlink_to(inputs[0].resolve())",
+    );
+    sandbox
+        .run("x=f0()\ny=pass(x)")
+        .fails("replaced its output folder");
     sandbox.assert_clean();
 }

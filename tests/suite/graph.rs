@@ -7,17 +7,38 @@ use crate::sandbox::{Sandbox, text};
 /// Each edge by the names of its ends.
 fn edges(graph: &Value) -> Vec<String> {
     let name = |code: &Value| {
-        text(graph["nodes"].as_array().unwrap().iter().find(|node| node["code"] == *code).unwrap(), "name")
+        text(
+            graph["nodes"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|node| node["code"] == *code)
+                .unwrap(),
+            "name",
+        )
     };
     let edge = |edge: &Value| {
-        format!("{} {}> {}", name(&edge["from"]), edge["function"].as_str().unwrap_or("-"), name(&edge["to"]))
+        format!(
+            "{} {}> {}",
+            name(&edge["from"]),
+            edge["function"].as_str().unwrap_or("-"),
+            name(&edge["to"])
+        )
     };
-    graph["edges"].as_array().unwrap().iter().map(edge).collect()
+    graph["edges"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(edge)
+        .collect()
 }
 
 fn pipeline() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.python_block("join", "(out / 'data.csv').write_text('</script><!--\\n/*SCRIPT*/\\n')");
+    sandbox.python_block(
+        "join",
+        "(out / 'data.csv').write_text('</script><!--\\n/*SCRIPT*/\\n')",
+    );
     sandbox.write("m.csv", "data\n1\n");
     sandbox.fgdb(&["add-block", "-d", "m.csv"]).ok();
     sandbox.run("x=f0()\nother=f0()\ny=join(x, m, x)").ok();
@@ -29,11 +50,24 @@ fn it_003_mg_is_a_chain_and_og_shows_what_came_from_what() {
     let graphs = pipeline().graphs();
     assert_eq!(
         edges(&graphs["mg"]),
-        ["MG_ROOT -> join", "join -> m", "m -> f0", "f0 -> x", "x -> other", "other -> y"]
+        [
+            "MG_ROOT -> join",
+            "join -> m",
+            "m -> f0",
+            "f0 -> x",
+            "x -> other",
+            "other -> y"
+        ]
     );
     assert_eq!(
         edges(&graphs["og"]),
-        ["OG_ROOT -> m", "OG_ROOT f0> x", "OG_ROOT f0> other", "x join> y", "m join> y"]
+        [
+            "OG_ROOT -> m",
+            "OG_ROOT f0> x",
+            "OG_ROOT f0> other",
+            "x join> y",
+            "m join> y"
+        ]
     );
     assert_eq!(graphs["og"]["nodes"][0]["category"], "root");
 }
@@ -48,12 +82,17 @@ fn a_ref_draws_one_lineage() {
 #[test]
 fn the_page_is_one_file_in_which_data_cannot_end_a_script() {
     let sandbox = pipeline();
-    sandbox.fgdb(&["graph"]).ok().prints("fgdb_visualization.html");
+    sandbox
+        .fgdb(&["graph"])
+        .ok()
+        .prints("fgdb_visualization.html");
     sandbox.fgdb(&["graph", "-o", "other.html"]).ok();
     sandbox.fgdb(&["graph", "-o", "other.dot"]).ok();
     assert!(sandbox.read("other.dot").starts_with("digraph"));
     let page = sandbox.read("fgdb_visualization.html");
     assert_eq!(page.matches("</script").count(), 2);
     assert!(page.contains(r"\u003c/script>\u003c!--") && page.contains(r#"["/*SCRIPT*/"]"#));
-    assert!(!page.contains(sandbox.path("").to_str().unwrap()) && sandbox.path("other.html").exists());
+    assert!(
+        !page.contains(sandbox.path("").to_str().unwrap()) && sandbox.path("other.html").exists()
+    );
 }

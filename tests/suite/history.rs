@@ -14,12 +14,20 @@ const ADD: &str = "rows = [map(int, (i / 'data.csv').read_text().split()[1:]) fo
 fn the_log_has_every_run_newest_first_with_a_failures_error_and_output() {
     let sandbox = Sandbox::new();
     sandbox.python_block("bad", "print('x' * 100000)\nsys.exit('last words')");
-    sandbox.run(&format!("{}b=bad()", "a=f0()\n".repeat(120))).fails("last words");
+    sandbox
+        .run(&format!("{}b=bad()", "a=f0()\n".repeat(120)))
+        .fails("last words");
     let log = sandbox.json(&["log"]);
-    assert_eq!((log.len(), &column(&log, "status")[..2]), (121, &["failed".to_owned(), "ok".into()][..]));
+    assert_eq!(
+        (log.len(), &column(&log, "status")[..2]),
+        (121, &["failed".to_owned(), "ok".into()][..])
+    );
     assert!(text(&log[0], "error").contains("exited with status 1"));
     let output = text(&log[0], "output");
-    assert_eq!((output.len(), output.ends_with("x\nlast words\n")), (64 << 10, true));
+    assert_eq!(
+        (output.len(), output.ends_with("x\nlast words\n")),
+        (64 << 10, true)
+    );
     sandbox.fgdb(&["log"]).ok().prints("    | last words");
 }
 
@@ -29,8 +37,13 @@ fn a_lineage_shows_each_ancestor_once_with_version_parameters_and_seed() {
     sandbox.python_block("add", ADD);
     sandbox.write("m.csv", "data\n1\n");
     sandbox.fgdb(&["add-block", "-d", "m.csv"]).ok();
-    sandbox.run("x=f0(n=1, seed=42)\nother=f0()\na=double(x)\nb=add(x, m)\ny=add(a, b)").ok();
-    assert_eq!(column(&sandbox.json(&["log", "y"]), "name"), ["y", "b", "a", "x", "m"]);
+    sandbox
+        .run("x=f0(n=1, seed=42)\nother=f0()\na=double(x)\nb=add(x, m)\ny=add(a, b)")
+        .ok();
+    assert_eq!(
+        column(&sandbox.json(&["log", "y"]), "name"),
+        ["y", "b", "a", "x", "m"]
+    );
     insta::with_settings!({ filters => vec![(r"\d{4}-\d\d-\d\dT[\d:]+Z", "TIME"), (r"\b[0-9a-f]{8}\b", "--head--")] }, {
         insta::assert_snapshot!(sandbox.fgdb(&["log", "y"]).ok().out);
     });
@@ -40,15 +53,28 @@ fn a_lineage_shows_each_ancestor_once_with_version_parameters_and_seed() {
 fn an_unseeded_run_replays_after_the_store_moved_and_its_library_was_replaced() {
     let sandbox = Sandbox::with_double();
     fs::copy(product("f0_plugin"), sandbox.path("lib.so")).unwrap();
-    sandbox.fgdb(&["run", "-f", "lib.so", "-e", "x=f0(n=1000)\ny=double(x)"]).ok();
+    sandbox
+        .fgdb(&["run", "-f", "lib.so", "-e", "x=f0(n=1000)\ny=double(x)"])
+        .ok();
     fs::remove_file(sandbox.path("lib.so")).unwrap();
     fs::remove_dir_all(sandbox.path("double")).unwrap();
-    sandbox.fgdb(&["add-block", "-f", &faulty(&sandbox.path(""), "none"), "--name", "f0"]).ok();
+    sandbox
+        .fgdb(&[
+            "add-block",
+            "-f",
+            &faulty(&sandbox.path(""), "none"),
+            "--name",
+            "f0",
+        ])
+        .ok();
 
     let moved = Sandbox::new();
     fs::rename(sandbox.path("store"), moved.path("store")).unwrap();
     let before = snapshot(&moved.path("store"));
-    assert_eq!(column(&moved.json(&["replay", "y"]), "outcome"), ["identical"; 2]);
+    assert_eq!(
+        column(&moved.json(&["replay", "y"]), "outcome"),
+        ["identical"; 2]
+    );
     assert!(snapshot(&moved.path("store")) == before);
     moved.assert_clean();
 }
@@ -56,35 +82,60 @@ fn an_unseeded_run_replays_after_the_store_moved_and_its_library_was_replaced() 
 #[test]
 fn replay_names_the_first_step_that_differs_or_fails() {
     let sandbox = Sandbox::with_double();
-    sandbox.python_block("noisy", "(out / 'data.csv').write_text(f'data\\n{time.time_ns()}\\n')");
+    sandbox.python_block(
+        "noisy",
+        "(out / 'data.csv').write_text(f'data\\n{time.time_ns()}\\n')",
+    );
     let runs = sandbox.runs("x=f0()\ny=noisy(x)\nz=double(y)\nw=double(x)");
     let ended = sandbox
         .fgdb(&["--json", "replay", "z"])
         .fails("the first step that differs is `y=noisy(x)`")
         .says("data.csv differs");
-    assert_eq!(column(&ended.json(), "outcome"), ["identical", "different", "different"]);
+    assert_eq!(
+        column(&ended.json(), "outcome"),
+        ["identical", "different", "different"]
+    );
 
     tamper(&file_of(&runs[3], "data.csv"), "data\n0\n");
-    sandbox.fgdb(&["replay", "w"]).fails("it gives the recorded bytes, but in the store data.csv is changed");
+    sandbox
+        .fgdb(&["replay", "w"])
+        .fails("it gives the recorded bytes, but in the store data.csv is changed");
     let functions = sandbox.json(&["list"]);
     tamper(&file_of(&functions[1], "func.py"), "");
-    let ended = sandbox.fgdb(&["--json", "replay", "z"]).fails("damage in `noisy`");
-    assert_eq!(column(&ended.json(), "outcome"), ["identical", "failed", "skipped"]);
+    let ended = sandbox
+        .fgdb(&["--json", "replay", "z"])
+        .fails("damage in `noisy`");
+    assert_eq!(
+        column(&ended.json(), "outcome"),
+        ["identical", "failed", "skipped"]
+    );
 }
 
 #[test]
 fn verify_names_each_changed_missing_and_extra_file() {
     let sandbox = Sandbox::new();
     let runs = sandbox.runs("a=f0(seed=42)\nb=f0()\nc=f0()\nd=f0()");
-    assert_eq!(sandbox.json(&["verify"]), [json!({"ok": true, "blocks": 5, "problems": 0})]);
-    tamper(&file_of(&runs[0], "data.csv"), "data\n135\n408\n452\n820\n586\n");
+    assert_eq!(
+        sandbox.json(&["verify"]),
+        [json!({"ok": true, "blocks": 5, "problems": 0})]
+    );
+    tamper(
+        &file_of(&runs[0], "data.csv"),
+        "data\n135\n408\n452\n820\n586\n",
+    );
     fs::remove_file(file_of(&runs[1], "func.txt")).unwrap();
     fs::write(file_of(&runs[2], "notes.txt"), "").unwrap();
     fs::remove_dir_all(file_of(&runs[3], "")).unwrap();
     let mut lines = sandbox.fgdb(&["--json", "verify"]).fails("damaged").json();
     assert_eq!(lines.pop().unwrap()["problems"], 6);
-    let found: Vec<_> =
-        lines.iter().map(|line| ["name", "file", "problem"].map(|key| text(line, key)).join(" ")).collect();
+    let found: Vec<_> = lines
+        .iter()
+        .map(|line| {
+            ["name", "file", "problem"]
+                .map(|key| text(line, key))
+                .join(" ")
+        })
+        .collect();
     assert_eq!(
         found,
         [
@@ -101,7 +152,12 @@ fn verify_names_each_changed_missing_and_extra_file() {
 /// For each line, `reused` or why it ran.
 fn reuse(sandbox: &Sandbox, operations: &str) -> (Vec<String>, Vec<Value>) {
     let runs = sandbox.json(&["run", "--reuse", "-e", operations]);
-    (runs.iter().map(|run| run["reason"].as_str().unwrap_or(text(run, "status")).into()).collect(), runs)
+    (
+        runs.iter()
+            .map(|run| run["reason"].as_str().unwrap_or(text(run, "status")).into())
+            .collect(),
+        runs,
+    )
 }
 
 #[test]
@@ -110,10 +166,16 @@ fn reuse_skips_equal_steps_and_says_why_the_others_ran() {
     let [first, second] = [42, 43].map(|seed| format!("x=f0(n=1, seed={seed})\ny=double(x)"));
     let (why, original) = reuse(&sandbox, &first);
     assert_eq!(why, ["it has no earlier successful run"; 2]);
-    assert_eq!(reuse(&sandbox, &second).0, ["the parameter `seed` changed", "the input `x` changed"]);
+    assert_eq!(
+        reuse(&sandbox, &second).0,
+        ["the parameter `seed` changed", "the input `x` changed"]
+    );
 
     let graphs = sandbox.graphs();
-    sandbox.fgdb(&["run", "--reuse", "--dry-run", "-e", &first]).ok().prints("y=double(x)  (would reuse");
+    sandbox
+        .fgdb(&["run", "--reuse", "--dry-run", "-e", &first])
+        .ok()
+        .prints("y=double(x)  (would reuse");
     let (why, again) = reuse(&sandbox, &format!("{first}\nalias=double(x)"));
     assert_eq!(
         (why, &column(&again, "code")[..2]),
@@ -126,7 +188,10 @@ fn reuse_skips_equal_steps_and_says_why_the_others_ran() {
 
     sandbox.write("double/notes.txt", "any file of the function counts");
     sandbox.fgdb(&["add-block", "-f", "double"]).ok();
-    assert_eq!(reuse(&sandbox, &first).0, ["reused", "the function `double` changed"]);
+    assert_eq!(
+        reuse(&sandbox, &first).0,
+        ["reused", "the function `double` changed"]
+    );
 }
 
 #[test]
@@ -140,10 +205,18 @@ fn reuse_goes_by_content_and_never_takes_a_drawn_failed_or_damaged_result() {
     assert!(reuse(&sandbox, constant).0[1].ends_with("is damaged"));
     assert_eq!(sandbox.cat("y"), format!("data\n{}", "14\n".repeat(5)));
 
-    sandbox.python_block("flaky", "(out / 'data.csv').write_text('1')\nos.stat('../ready')");
-    sandbox.fgdb(&["run", "--reuse", "-e", "z=flaky()"]).fails("FileNotFoundError");
+    sandbox.python_block(
+        "flaky",
+        "(out / 'data.csv').write_text('1')\nos.stat('../ready')",
+    );
+    sandbox
+        .fgdb(&["run", "--reuse", "-e", "z=flaky()"])
+        .fails("FileNotFoundError");
     sandbox.write("ready", "");
-    assert_eq!(reuse(&sandbox, "z=flaky()").0, ["it has no earlier successful run"]);
+    assert_eq!(
+        reuse(&sandbox, "z=flaky()").0,
+        ["it has no earlier successful run"]
+    );
 }
 
 #[test]
@@ -151,14 +224,27 @@ fn a_store_of_format_1_opens_whole() {
     let sandbox = Sandbox::new();
     copy_tree(&fixture("store-format-1"), &sandbox.path("store"));
     assert_eq!(sandbox.names(), ["double", "測定", "f0", "x", "y", "z"]);
-    assert_eq!(column(&sandbox.json(&["log"]), "status"), ["failed", "reused", "ok", "ok", "ok"]);
+    assert_eq!(
+        column(&sandbox.json(&["log"]), "status"),
+        ["failed", "reused", "ok", "ok", "ok"]
+    );
     assert_eq!(
         [sandbox.cat("y"), sandbox.cat("same"), sandbox.cat("z")],
-        ["data\n270\n816\n904\n", "data\n270\n816\n904\n", "data\n2\n4\n"]
+        [
+            "data\n270\n816\n904\n",
+            "data\n270\n816\n904\n",
+            "data\n2\n4\n"
+        ]
     );
     assert_eq!(sandbox.graphs()["og"]["edges"].as_array().unwrap().len(), 4);
-    assert_eq!(column(&sandbox.json(&["replay", "y"]), "outcome"), ["identical"; 2]);
-    assert_eq!(reuse(&sandbox, "x=f0(n=3, seed=42)\ny=double(x)\nw=double(y)").0[..2], ["reused"; 2]);
+    assert_eq!(
+        column(&sandbox.json(&["replay", "y"]), "outcome"),
+        ["identical"; 2]
+    );
+    assert_eq!(
+        reuse(&sandbox, "x=f0(n=3, seed=42)\ny=double(x)\nw=double(y)").0[..2],
+        ["reused"; 2]
+    );
     sandbox.assert_clean();
 }
 
@@ -167,10 +253,36 @@ fn a_lineage_100_000_deep_overflows_no_stack() {
     let sandbox = Sandbox::new();
     sandbox.fgdb(&["init"]).ok();
     let index = rusqlite::Connection::open(sandbox.path("store/fgdb.sqlite")).unwrap();
-    index.execute_batch(&fs::read_to_string(fixture("chain.sql")).unwrap()).unwrap();
-    assert_eq!(sandbox.fgdb(&["--json", "log", "y"]).ok().out.lines().count(), 100_000);
-    assert_eq!(sandbox.fgdb(&["--json", "replay", "y"]).fails("it is imported").out.lines().count(), 100_000);
-    assert_eq!(sandbox.fgdb(&["graph", "y", "--format", "dot"]).ok().out.matches("->").count(), 200_000);
+    index
+        .execute_batch(&fs::read_to_string(fixture("chain.sql")).unwrap())
+        .unwrap();
+    assert_eq!(
+        sandbox
+            .fgdb(&["--json", "log", "y"])
+            .ok()
+            .out
+            .lines()
+            .count(),
+        100_000
+    );
+    assert_eq!(
+        sandbox
+            .fgdb(&["--json", "replay", "y"])
+            .fails("it is imported")
+            .out
+            .lines()
+            .count(),
+        100_000
+    );
+    assert_eq!(
+        sandbox
+            .fgdb(&["graph", "y", "--format", "dot"])
+            .ok()
+            .out
+            .matches("->")
+            .count(),
+        200_000
+    );
 }
 
 #[test]
@@ -178,13 +290,19 @@ fn a_block_that_saves_a_set_of_its_arguments_replays_identically() {
     let sandbox = Sandbox::new();
     sandbox.python_block("note", "(out / 'args.txt').write_text(str(set(sys.argv)))");
     sandbox.run("x=f0()\ny=note(x, k=1)\nz=note(y)").ok();
-    assert_eq!(column(&sandbox.json(&["replay", "z"]), "outcome"), ["identical"; 3]);
+    assert_eq!(
+        column(&sandbox.json(&["replay", "z"]), "outcome"),
+        ["identical"; 3]
+    );
 }
 
 #[test]
 fn the_log_shows_an_input_by_the_name_that_the_line_used() {
     let sandbox = Sandbox::with_double();
-    reuse(&sandbox, "x=f0(seed=1)\nb=f0(seed=1)\nx=f0(seed=2)\nc=double(b)");
+    reuse(
+        &sandbox,
+        "x=f0(seed=1)\nb=f0(seed=1)\nx=f0(seed=2)\nc=double(b)",
+    );
     sandbox.fgdb(&["log"]).ok().prints("c=double(b)");
     sandbox.fgdb(&["log", "b"]).ok().says("`b` reused `x`");
     assert_eq!(sandbox.fgdb(&["log", "ｃ"]).ok().err, "");

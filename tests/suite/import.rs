@@ -16,7 +16,10 @@ fn old_store() -> Sandbox {
 }
 
 fn code(sandbox: &Sandbox, head: &str) -> String {
-    listing(&sandbox.path("store")).into_iter().find(|name| name.starts_with(head)).unwrap()
+    listing(&sandbox.path("store"))
+        .into_iter()
+        .find(|name| name.starts_with(head))
+        .unwrap()
 }
 
 /// Edits the pickle, whose graphs are `mg` and `og`; `code("head")` gives a full code.
@@ -41,7 +44,12 @@ fn edges(graph: &Value) -> Vec<String> {
             ["from", "to", "function"].map(|key| edge[key].as_str().unwrap_or_default());
         format!("{from:.4}>{to:.4}{function}")
     };
-    graph["edges"].as_array().unwrap().iter().map(edge).collect()
+    graph["edges"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(edge)
+        .collect()
 }
 
 #[test]
@@ -57,11 +65,22 @@ fn a_store_is_adopted_in_place_with_its_codes_names_order_and_edges() {
         .prints("imported 7 blocks")
         .says("the folder a1cc8e8a")
         .says("no parameters");
-    assert_eq!(sandbox.names(), ["double", "x", "測定", "y", "z", "結果", "y"]);
+    assert_eq!(
+        sandbox.names(),
+        ["double", "x", "測定", "y", "z", "結果", "y"]
+    );
     let graphs = sandbox.graphs();
     assert_eq!(
         edges(&graphs["mg"]),
-        ["78ce>75c0", "75c0>193d", "193d>dc99", "dc99>3d03", "3d03>4bfe", "4bfe>71d1", "71d1>b512"]
+        [
+            "78ce>75c0",
+            "75c0>193d",
+            "193d>dc99",
+            "dc99>3d03",
+            "3d03>4bfe",
+            "4bfe>71d1",
+            "71d1>b512"
+        ]
     );
     assert_eq!(
         edges(&graphs["og"]),
@@ -80,7 +99,11 @@ fn a_store_is_adopted_in_place_with_its_codes_names_order_and_edges() {
     assert_eq!(sandbox.cat("w"), "data\n40\n80\n");
     let again = &sandbox.json(&["import"])[0];
     assert_eq!(
-        (&again["imported"], &again["already_imported"], sandbox.names().len()),
+        (
+            &again["imported"],
+            &again["already_imported"],
+            sandbox.names().len()
+        ),
         (&json!(0), &json!(7), 8)
     );
     sandbox.fgdb(&["verify"]).ok().says("a1cc8e8a");
@@ -97,10 +120,18 @@ fn imported_results_are_said_to_have_no_parameters() {
         (&run["function"], &run["params"], &run["function_code"]),
         (&json!("double"), &Value::Null, &Value::Null)
     );
-    sandbox.fgdb(&["log", "z"]).ok().prints("only the function's name was recorded");
+    sandbox
+        .fgdb(&["log", "z"])
+        .ok()
+        .prints("only the function's name was recorded");
     sandbox.run("w=double(z)").ok();
-    let replay = sandbox.fgdb(&["--json", "replay", "w"]).fails("it is imported");
-    assert_eq!(column(&replay.json(), "outcome"), ["skipped", "skipped", "identical"]);
+    let replay = sandbox
+        .fgdb(&["--json", "replay", "w"])
+        .fails("it is imported");
+    assert_eq!(
+        column(&replay.json(), "outcome"),
+        ["skipped", "skipped", "identical"]
+    );
 }
 
 #[test]
@@ -108,8 +139,14 @@ fn a_record_whose_folder_is_gone_is_reported_and_the_rest_is_taken() {
     let sandbox = old_store();
     let gone = code(&sandbox, "3d03");
     fs::remove_dir_all(sandbox.path("store").join(&gone)).unwrap();
-    sandbox.write(&format!("store/{}/__pycache__/lib.pyc", code(&sandbox, "75c0")), "");
-    assert_eq!(sandbox.json(&["import"])[0]["missing_folders"], json!([gone]));
+    sandbox.write(
+        &format!("store/{}/__pycache__/lib.pyc", code(&sandbox, "75c0")),
+        "",
+    );
+    assert_eq!(
+        sandbox.json(&["import"])[0]["missing_folders"],
+        json!([gone])
+    );
     let graphs = sandbox.graphs();
     assert!(
         edges(&graphs["mg"]).contains(&"dc99>4bfe".into())
@@ -128,34 +165,57 @@ fn self_loops_are_kept_in_the_graphs_and_out_of_the_lineage() {
     sandbox.fgdb(&["import"]).ok();
     let graphs = sandbox.graphs();
     assert!(edges(&graphs["mg"]).contains(&"4bfe>4bfe".into()));
-    assert_eq!(edges(&graphs["og"])[6..], ["4bfe>3d03double", "4bfe>4bfedouble"]);
-    assert_eq!(column(&sandbox.json(&["log", "z"]), "name"), ["z", "y", "x"]);
+    assert_eq!(
+        edges(&graphs["og"])[6..],
+        ["4bfe>3d03double", "4bfe>4bfedouble"]
+    );
+    assert_eq!(
+        column(&sandbox.json(&["log", "z"]), "name"),
+        ["z", "y", "x"]
+    );
     sandbox.fgdb(&["graph"]).ok();
 }
 
 #[test]
 fn a_block_with_an_unusable_name_is_reached_by_its_code() {
     let sandbox = old_store();
-    edit_pickle(&sandbox, "mg._node[code('193d')]['name'] = ''\nmg._node[code('dc99')]['name'] = 'my data'");
+    edit_pickle(
+        &sandbox,
+        "mg._node[code('193d')]['name'] = ''\nmg._node[code('dc99')]['name'] = 'my data'",
+    );
     sandbox.fgdb(&["import"]).ok();
     sandbox.run("a=double(193d6cef)\nb=double(dc998bec)").ok();
-    assert_eq!([sandbox.cat("a"), sandbox.cat("b")], ["data\n2\n4\n6\n", "data\n20\n40\n"]);
+    assert_eq!(
+        [sandbox.cat("a"), sandbox.cat("b")],
+        ["data\n2\n4\n6\n", "data\n20\n40\n"]
+    );
 }
 
 #[test]
 fn a_pickle_that_is_damaged_or_would_run_code_is_refused() {
     let sandbox = old_store();
-    edit_pickle(&sandbox, "mg._node['../outside'] = dict(mg._node[code('193d')])");
-    sandbox.fgdb(&["import"]).fails("\"../outside\" is not a code");
+    edit_pickle(
+        &sandbox,
+        "mg._node['../outside'] = dict(mg._node[code('193d')])",
+    );
+    sandbox
+        .fgdb(&["import"])
+        .fails("\"../outside\" is not a code");
     let whole = fs::read(fixture("python-fgdb-store/fgdb.pickle")).unwrap();
-    for (bytes, cause) in
-        [(&b"cos\nmkdir\n(S'ran'\ntR."[..], "os.mkdir, which is refused"), (&whole[..2000], "truncated")]
-    {
+    for (bytes, cause) in [
+        (
+            &b"cos\nmkdir\n(S'ran'\ntR."[..],
+            "os.mkdir, which is refused",
+        ),
+        (&whole[..2000], "truncated"),
+    ] {
         sandbox.write("store/fgdb.pickle", bytes);
         sandbox.fgdb(&["import"]).fails(cause);
     }
     assert!(!sandbox.path("ran").exists() && !sandbox.path("store/fgdb.sqlite").exists());
-    Sandbox::new().fgdb(&["import"]).fails("there is no fgdb.pickle");
+    Sandbox::new()
+        .fgdb(&["import"])
+        .fails("there is no fgdb.pickle");
 }
 
 #[test]
@@ -164,7 +224,10 @@ fn a_folder_that_comes_back_does_not_take_its_name_from_a_newer_version() {
     let old_y = sandbox.path("store").join(code(&sandbox, "3d03"));
     fs::rename(&old_y, sandbox.path("aside")).unwrap();
     sandbox.fgdb(&["import"]).ok();
-    sandbox.fgdb(&["log", "z"]).ok().prints("its input could not be imported");
+    sandbox
+        .fgdb(&["log", "z"])
+        .ok()
+        .prints("its input could not be imported");
     fs::rename(sandbox.path("aside"), old_y).unwrap();
     sandbox.fgdb(&["import"]).ok().prints("imported 1 block");
     assert_eq!(sandbox.cat("y"), "data\n20\n40\n");

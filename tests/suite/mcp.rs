@@ -19,7 +19,11 @@ impl Client {
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut server = command.spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap()).lines();
-        let mut client = Self { server, replies, last_id: 0 };
+        let mut client = Self {
+            server,
+            replies,
+            last_id: 0,
+        };
         let hello = json!({
             "protocolVersion": "2025-06-18",
             "capabilities": {},
@@ -46,7 +50,10 @@ impl Client {
 
     /// The tool's structured result.
     fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        let mut reply = self.request("tools/call", json!({ "name": tool, "arguments": arguments }));
+        let mut reply = self.request(
+            "tools/call",
+            json!({ "name": tool, "arguments": arguments }),
+        );
         reply["result"]["structuredContent"].take()
     }
 
@@ -83,10 +90,19 @@ fn a_client_makes_reads_explains_and_replays_a_result() {
     assert_eq!(page["next_offset"], 3);
     assert_eq!(client.call("list_blocks", json!({}))["total"], 4);
     let lineage = client.call("get_lineage", json!({ "ref": "y" }));
-    assert_eq!(column(lineage["steps"].as_array().unwrap(), "name"), ["y", "x"]);
-    assert_eq!(client.call("replay", json!({ "ref": "y" }))["identical"], true);
+    assert_eq!(
+        column(lineage["steps"].as_array().unwrap(), "name"),
+        ["y", "x"]
+    );
+    assert_eq!(
+        client.call("replay", json!({ "ref": "y" }))["identical"],
+        true
+    );
 
-    let reply = client.request("resources/read", json!({ "uri": "fgdb://block/x/data.csv" }));
+    let reply = client.request(
+        "resources/read",
+        json!({ "uri": "fgdb://block/x/data.csv" }),
+    );
     assert_eq!(reply["result"]["contents"][0]["text"], SEED_42);
     client.finish();
     sandbox.assert_clean();

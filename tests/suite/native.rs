@@ -12,9 +12,16 @@ fn it_001_the_library_is_registered_as_a_function_block() {
     let sandbox = Sandbox::new();
     let block = &sandbox.json(&["add-block", "-f", product("f0_plugin").to_str().unwrap()])[0];
     let code = text(block, "code");
-    assert_eq!(listing(&file_of(block, "")), ["block.json", "func.txt", "libf0_plugin.so", "system.json"]);
-    assert_eq!(fs::read_to_string(file_of(block, "func.txt")).unwrap(), "y=f0()\n");
-    let system: Value = serde_json::from_slice(&fs::read(file_of(block, "system.json")).unwrap()).unwrap();
+    assert_eq!(
+        listing(&file_of(block, "")),
+        ["block.json", "func.txt", "libf0_plugin.so", "system.json"]
+    );
+    assert_eq!(
+        fs::read_to_string(file_of(block, "func.txt")).unwrap(),
+        "y=f0()\n"
+    );
+    let system: Value =
+        serde_json::from_slice(&fs::read(file_of(block, "system.json")).unwrap()).unwrap();
     let path = sandbox.path("store").join(code);
     assert_eq!(
         system,
@@ -22,7 +29,10 @@ fn it_001_the_library_is_registered_as_a_function_block() {
     );
     let script = "import hashlib, sys; print(hashlib.sha256(sys.argv[1].encode()).hexdigest())";
     sandbox
-        .command(crate::sandbox::python(), &["-c", script, text(&system, "id")])
+        .command(
+            crate::sandbox::python(),
+            &["-c", script, text(&system, "id")],
+        )
         .finish()
         .ok()
         .prints(code);
@@ -32,11 +42,24 @@ fn it_001_the_library_is_registered_as_a_function_block() {
 fn it_002_an_operation_file_runs_and_its_result_is_recorded() {
     let sandbox = Sandbox::new();
     sandbox.write("operation.txt", "y=f0(seed=42)\n");
-    let runs = sandbox.json(&["run", "-f", product("f0_plugin").to_str().unwrap(), "-i", "operation.txt"]);
+    let runs = sandbox.json(&[
+        "run",
+        "-f",
+        product("f0_plugin").to_str().unwrap(),
+        "-i",
+        "operation.txt",
+    ]);
     let [run] = &runs[..] else { panic!("{runs:?}") };
     let expected = json!({"name": "y", "category": "data", "function": "f0", "inputs": [], "params": {"seed": "42"}, "status": "ok"});
-    expected.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&run[key], value));
-    assert_eq!(fs::read_to_string(file_of(run, "data.csv")).unwrap(), SEED_42);
+    expected
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(key, value)| assert_eq!(&run[key], value));
+    assert_eq!(
+        fs::read_to_string(file_of(run, "data.csv")).unwrap(),
+        SEED_42
+    );
     assert_eq!(sandbox.json(&["cat", "y"])[0]["text"], SEED_42);
     assert_eq!(sandbox.names(), ["f0", "y"]);
     sandbox.assert_clean();
@@ -50,7 +73,11 @@ fn the_builtin_f0_is_registered_once_and_the_numbers_are_shown() {
         .ok()
         .prints("registered the built-in function `f0`")
         .prints("data: 135, 408, 452, 820, 585");
-    let seed = sandbox.runs("z=f0()")[0]["params"]["seed"].as_str().unwrap().parse::<u64>().unwrap();
+    let seed = sandbox.runs("z=f0()")[0]["params"]["seed"]
+        .as_str()
+        .unwrap()
+        .parse::<u64>()
+        .unwrap();
     assert!(seed < 1 << 53);
     assert_eq!(sandbox.names(), ["f0", "y", "z"]);
     assert_eq!(
@@ -63,7 +90,9 @@ fn the_builtin_f0_is_registered_once_and_the_numbers_are_shown() {
 fn an_unnamed_store_needs_init_which_never_overwrites() {
     let sandbox = Sandbox::new();
     let here = |args: &[&str]| sandbox.fgdb_command(args).env_remove("FGDB_STORE").finish();
-    here(&["run", "-e", "y=f0()"]).fails("there is no store").says("fgdb init");
+    here(&["run", "-e", "y=f0()"])
+        .fails("there is no store")
+        .says("fgdb init");
     sandbox.fgdb(&["list"]).fails("there is no store");
     assert_eq!(listing(&sandbox.path("")), [""; 0]);
     here(&["init"]).ok().prints("created");
@@ -89,17 +118,32 @@ fn a_library_that_cannot_be_loaded_is_refused_with_its_cause() {
         ("text.so".into(), "not a shared library"),
         ("half.so".into(), "truncated"),
         ("bare.so".into(), "it has 5000 bytes, and its segments need"),
-        (faulty(&here, "no_entry"), "no entry symbol `fgdb_function_block_v1`"),
-        (faulty(&here, "missing_import"), "undefined symbol: never_defined"),
+        (
+            faulty(&here, "no_entry"),
+            "no entry symbol `fgdb_function_block_v1`",
+        ),
+        (
+            faulty(&here, "missing_import"),
+            "undefined symbol: never_defined",
+        ),
         (faulty(&here, "abi_2"), "ABI major version 2"),
-        (rust_block_with_changed_field().to_str().unwrap().into(), "layout differs from ABI 1"),
+        (
+            rust_block_with_changed_field().to_str().unwrap().into(),
+            "layout differs from ABI 1",
+        ),
         (faulty(&here, "null_table"), "returned NULL"),
         (faulty(&here, "short_table"), "struct_size is 8"),
         (faulty(&here, "null_run"), "`run` in its table is NULL"),
-        (faulty(&here, "null_describe"), "`describe` in its table is NULL"),
+        (
+            faulty(&here, "null_describe"),
+            "`describe` in its table is NULL",
+        ),
         (faulty(&here, "describe_null"), "`describe` returned NULL"),
         (faulty(&here, "describe_crashes"), "SIGABRT"),
-        (faulty(&here, "bad_describe"), "`describe` is \"just words\""),
+        (
+            faulty(&here, "bad_describe"),
+            "`describe` is \"just words\"",
+        ),
         (faulty(&here, "bad_manifest"), "manifest is malformed"),
     ] {
         let ended = sandbox.fgdb(&["add-block", "-f", &library]).fails(cause);
@@ -112,7 +156,11 @@ fn a_library_that_cannot_be_loaded_is_refused_with_its_cause() {
 #[test]
 fn a_changed_field_is_named() {
     Sandbox::new()
-        .fgdb(&["add-block", "-f", rust_block_with_changed_field().to_str().unwrap()])
+        .fgdb(&[
+            "add-block",
+            "-f",
+            rust_block_with_changed_field().to_str().unwrap(),
+        ])
         .fails("mismatched type at `table.run.request.input_count`");
 }
 
@@ -121,7 +169,10 @@ fn a_run_that_goes_wrong_fails_with_its_cause_and_leaves_no_block() {
     let sandbox = Sandbox::new();
     let here = sandbox.path("");
     for (library, cause) in [
-        (build::rust_block_that_panics().to_str().unwrap().into(), "the block panicked: half done"),
+        (
+            build::rust_block_that_panics().to_str().unwrap().into(),
+            "the block panicked: half done",
+        ),
         (faulty(&here, "segfault"), "segmentation fault"),
         (faulty(&here, "abort"), "an abort"),
         (faulty(&here, "exit"), "called exit(0)"),
@@ -130,10 +181,22 @@ fn a_run_that_goes_wrong_fails_with_its_cause_and_leaves_no_block() {
         (faulty(&here, "hangs"), "timed out after 1.5 s"),
     ] {
         let run = &sandbox
-            .fgdb(&["--json", "run", "-f", &library, "-e", "y=faulty()", "--timeout", "1.5"])
+            .fgdb(&[
+                "--json",
+                "run",
+                "-f",
+                &library,
+                "-e",
+                "y=faulty()",
+                "--timeout",
+                "1.5",
+            ])
             .fails(cause)
             .json()[0];
-        assert_eq!((&run["status"], &run["code"]), (&json!("failed"), &Value::Null));
+        assert_eq!(
+            (&run["status"], &run["code"]),
+            (&json!("failed"), &Value::Null)
+        );
     }
     assert_eq!(sandbox.names(), ["faulty"; 7]);
     sandbox.assert_clean();
@@ -143,7 +206,14 @@ fn a_run_that_goes_wrong_fails_with_its_cause_and_leaves_no_block() {
 fn what_a_block_prints_goes_to_stderr_and_its_stdin_is_empty() {
     let sandbox = Sandbox::new();
     let ended = sandbox
-        .fgdb(&["--json", "run", "-f", &faulty(&sandbox.path(""), "prints"), "-e", "y=faulty(seed=3)"])
+        .fgdb(&[
+            "--json",
+            "run",
+            "-f",
+            &faulty(&sandbox.path(""), "prints"),
+            "-e",
+            "y=faulty(seed=3)",
+        ])
         .ok();
     assert_eq!(ended.says("stdin gave -1\n").json().len(), 1);
     assert_eq!(sandbox.cat("y"), "data\n3\n");
@@ -152,7 +222,9 @@ fn what_a_block_prints_goes_to_stderr_and_its_stdin_is_empty() {
 #[test]
 fn a_later_minor_version_loads_and_a_drawn_seed_keeps_to_the_manifest() {
     let sandbox = Sandbox::new();
-    sandbox.fgdb(&["add-block", "-f", &faulty(&sandbox.path(""), "later_minor")]).ok();
+    sandbox
+        .fgdb(&["add-block", "-f", &faulty(&sandbox.path(""), "later_minor")])
+        .ok();
     for run in sandbox.runs(&"y=faulty()\n".repeat(20)) {
         assert!(("1"..="6").contains(&text(&run["params"], "seed")));
     }
@@ -161,7 +233,11 @@ fn a_later_minor_version_loads_and_a_drawn_seed_keeps_to_the_manifest() {
 #[test]
 fn the_examples_in_c_and_rust_run_together() {
     let sandbox = Sandbox::new();
-    let ramp = c_library(&repo("docs/examples/ramp.c"), sandbox.path("libramp.so"), &[]);
+    let ramp = c_library(
+        &repo("docs/examples/ramp.c"),
+        sandbox.path("libramp.so"),
+        &[],
+    );
     let mut run = sandbox.fgdb_command(&["run", "-e", "x=ramp(n=3)\ny=f1(x, a=2, b=-0.5)", "-f"]);
     run.arg(ramp).arg("-f").arg(build::f1()).finish().ok();
     assert_eq!(sandbox.cat("y"), "data\n1.5\n3.5\n5.5\n");

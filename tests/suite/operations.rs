@@ -11,7 +11,11 @@ fn every_sample_file_runs_or_is_refused_before_anything_runs() {
     assert_eq!(files.len(), 9);
     for file in files {
         let sandbox = Sandbox::with_double();
-        let ended = sandbox.fgdb(&["run", "-i", fixture("operations").join(&file).to_str().unwrap()]);
+        let ended = sandbox.fgdb(&[
+            "run",
+            "-i",
+            fixture("operations").join(&file).to_str().unwrap(),
+        ]);
         let cause = match file.as_str() {
             "refused-cp932.txt" => ":1:1: this is not UTF-8 text",
             "refused-trailing-text.txt" => ":2:13: unexpected text after the operation",
@@ -50,11 +54,17 @@ fn a_mistake_on_any_line_stops_the_run_before_line_1() {
         sandbox.write("operation.txt", format!("x=f0()\n{line}\n"));
         report += &format!(
             "{line}\n{}\n",
-            sandbox.fgdb(&["run", "-i", "operation.txt"]).fails("operation.txt:2:").err
+            sandbox
+                .fgdb(&["run", "-i", "operation.txt"])
+                .fails("operation.txt:2:")
+                .err
         );
     }
     insta::assert_snapshot!(report);
-    assert_eq!((sandbox.names(), sandbox.json(&["log"]).len()), (vec!["double".into()], 0));
+    assert_eq!(
+        (sandbox.names(), sandbox.json(&["log"]).len()),
+        (vec!["double".into()], 0)
+    );
     sandbox.assert_clean();
 }
 
@@ -62,7 +72,14 @@ fn a_mistake_on_any_line_stops_the_run_before_line_1() {
 fn a_dry_run_shows_the_plan_and_has_no_effect() {
     let sandbox = Sandbox::new();
     let double = repo("docs/examples/double");
-    let args = ["run", "--dry-run", "-f", double.to_str().unwrap(), "-e", "x=f0(n=3)\n\ny=double(x)"];
+    let args = [
+        "run",
+        "--dry-run",
+        "-f",
+        double.to_str().unwrap(),
+        "-e",
+        "x=f0(n=3)\n\ny=double(x)",
+    ];
     let plan = "line 1: x=f0(n=3)  (would draw a seed)\nline 3: y=double(x)\n";
     assert_eq!(sandbox.fgdb(&args).ok().out, plan);
     assert_eq!(listing(&sandbox.path("")), [""; 0]);
@@ -76,20 +93,27 @@ fn a_dry_run_shows_the_plan_and_has_no_effect() {
 fn a_file_over_16_mib_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("big.txt", "y=f0()\n".repeat(2_400_000));
-    sandbox.fgdb(&["run", "-i", "big.txt"]).fails("limit of 16 MiB");
+    sandbox
+        .fgdb(&["run", "-i", "big.txt"])
+        .fails("limit of 16 MiB");
 }
 
 #[test]
 fn every_line_runs_and_a_name_means_its_newest_version() {
     let sandbox = Sandbox::with_double();
     let runs = sandbox.runs("y=f0(n=1, seed=42)\ny=double(y)\ny=double(y)");
-    assert_eq!((sandbox.cat("y"), &runs[2]["inputs"]), ("data\n540\n".into(), &json!([runs[1]["code"]])));
+    assert_eq!(
+        (sandbox.cat("y"), &runs[2]["inputs"]),
+        ("data\n540\n".into(), &json!([runs[1]["code"]]))
+    );
 }
 
 #[test]
 fn results_of_one_name_in_one_second_are_all_kept() {
     let sandbox = Sandbox::new();
-    let lines: String = (0..20).map(|value| format!("y=f0(n=1, min={value}, max={value})\n")).collect();
+    let lines: String = (0..20)
+        .map(|value| format!("y=f0(n=1, min={value}, max={value})\n"))
+        .collect();
     for (value, code) in column(&sandbox.runs(&lines), "code").iter().enumerate() {
         assert_eq!(sandbox.cat(code), format!("data\n{value}\n"));
     }
@@ -98,20 +122,31 @@ fn results_of_one_name_in_one_second_are_all_kept() {
 #[test]
 fn an_input_given_by_code_is_recorded_as_that_block() {
     let sandbox = Sandbox::with_double();
-    let versions = sandbox.runs("x=f0(n=1, min=1, max=1)\nx=f0(n=1, min=2, max=2)\nx=f0(n=1, min=3, max=3)");
-    let (code, double) = (text(&versions[1], "code"), sandbox.json(&["list"]).remove(0));
+    let versions =
+        sandbox.runs("x=f0(n=1, min=1, max=1)\nx=f0(n=1, min=2, max=2)\nx=f0(n=1, min=3, max=3)");
+    let (code, double) = (
+        text(&versions[1], "code"),
+        sandbox.json(&["list"]).remove(0),
+    );
     for reference in [code, &code[..8], &code[..12].to_uppercase()] {
         let run = &sandbox.runs(&format!("y={}({reference})", &text(&double, "code")[..8]))[0];
-        assert_eq!((&run["inputs"], text(run, "function")), (&json!([code]), "double"));
+        assert_eq!(
+            (&run["inputs"], text(run, "function")),
+            (&json!([code]), "double")
+        );
         assert_eq!(sandbox.cat("y"), "data\n4\n");
     }
-    sandbox.fgdb(&["cat", &code[..7]]).fails("no block is named");
+    sandbox
+        .fgdb(&["cat", &code[..7]])
+        .fails("no block is named");
 }
 
 #[test]
 fn functions_and_data_have_separate_names() {
     let sandbox = Sandbox::with_double();
-    sandbox.run("double=f0(n=1, seed=42)\ndouble=double(double)").ok();
+    sandbox
+        .run("double=f0(n=1, seed=42)\ndouble=double(double)")
+        .ok();
     assert_eq!(sandbox.cat("double"), "data\n270\n");
 }
 

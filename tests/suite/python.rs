@@ -13,10 +13,14 @@ fn a_block_gets_its_inputs_and_parameters_as_plain_arguments() {
         "assert (out / 'system.json').is_file() and Path('fgdb.sqlite').is_file()\n\
          (out / 'data.csv').write_text('\\n'.join([str('-i' in sys.argv), *args.i, *rest]), encoding='utf-8')",
     );
-    let runs = sandbox.runs("a=echo()\nb=f0()\nc=echo(b, a, b, k=-1, mode=\"$(touch hit); ａ 'b' \\n\")");
+    let runs =
+        sandbox.runs("a=echo()\nb=f0()\nc=echo(b, a, b, k=-1, mode=\"$(touch hit); ａ 'b' \\n\")");
     let [a, b] = [0, 1].map(|index| text(&runs[index], "code"));
     assert_eq!(sandbox.cat("a"), "False");
-    assert_eq!(sandbox.cat("c"), format!("True\n{b}\n{a}\n{b}\n-k=-1\n--mode=$(touch hit); ａ 'b' \\n"));
+    assert_eq!(
+        sandbox.cat("c"),
+        format!("True\n{b}\n{a}\n{b}\n-k=-1\n--mode=$(touch hit); ａ 'b' \\n")
+    );
     sandbox.assert_clean();
 }
 
@@ -32,10 +36,16 @@ fn a_block_may_import_its_own_modules_and_write_many_files() {
     let before = snapshot(&file_of(&block, ""));
     let run = &sandbox.runs("y=many()")[0];
     let read = |file| fs::read_to_string(file_of(run, file)).unwrap();
-    assert_eq!([read("sub/deep/a.txt"), read("sub/system.json")], ["from lib", "mine"]);
+    assert_eq!(
+        [read("sub/deep/a.txt"), read("sub/system.json")],
+        ["from lib", "mine"]
+    );
     assert!(read("system.json").contains(text(run, "code")));
     assert_eq!(snapshot(&file_of(&block, "")), before);
-    sandbox.fgdb(&["cat", "y"]).fails("has no CSV file").says("sub/deep/a.txt");
+    sandbox
+        .fgdb(&["cat", "y"])
+        .fails("has no CSV file")
+        .says("sub/deep/a.txt");
 }
 
 #[test]
@@ -67,9 +77,15 @@ fn a_traceback_reaches_the_user_and_no_folder_is_left() {
 fn a_missing_interpreter_or_module_points_to_fgdb_python() {
     let sandbox = Sandbox::with_double();
     sandbox.python_block("needy", "import no_such_module");
-    sandbox.run("y=needy()").fails("No module named 'no_such_module'").says("set FGDB_PYTHON");
+    sandbox
+        .run("y=needy()")
+        .fails("No module named 'no_such_module'")
+        .says("set FGDB_PYTHON");
     let with = |python| {
-        sandbox.fgdb_command(&["run", "-e", "x=f0()\ny=double(x)"]).env("FGDB_PYTHON", python).finish()
+        sandbox
+            .fgdb_command(&["run", "-e", "x=f0()\ny=double(x)"])
+            .env("FGDB_PYTHON", python)
+            .finish()
     };
     with("no-such-python")
         .fails("cannot start the Python interpreter `no-such-python`")
@@ -93,7 +109,9 @@ fn func_txt_binds_only_where_it_is_a_notation_that_the_python_fgdb_could_not_hav
         sandbox.run(&format!("y=f({call})")).ok();
         assert_eq!(sandbox.cat("y"), call.split(',').count().to_string());
     }
-    sandbox.run("y=f(x, x, x)").fails("`f` takes 2 inputs, not 3");
+    sandbox
+        .run("y=f(x, x, x)")
+        .fails("`f` takes 2 inputs, not 3");
 }
 
 #[test]

@@ -25,7 +25,11 @@ pub(crate) struct Ended {
 impl From<Output> for Ended {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), out: text(&output.stdout), err: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 }
 
@@ -57,7 +61,10 @@ impl Ended {
 
     #[track_caller]
     pub(crate) fn json(&self) -> Vec<Value> {
-        self.out.lines().map(|line| serde_json::from_str(line).expect(line)).collect()
+        self.out
+            .lines()
+            .map(|line| serde_json::from_str(line).expect(line))
+            .collect()
     }
 }
 
@@ -71,7 +78,11 @@ pub(crate) trait Finish {
 
 impl Finish for Command {
     fn start(&mut self) -> Child {
-        self.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        self.stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
     }
 }
 
@@ -83,7 +94,11 @@ pub(crate) fn ended(child: Child) -> Ended {
 pub(crate) fn python() -> &'static str {
     static PATH: LazyLock<String> = LazyLock::new(|| {
         let named = std::env::var("FGDB_PYTHON").unwrap_or("python3".into());
-        Command::new(named).args(["-c", "import sys; print(sys.executable, end='')"]).finish().ok().out
+        Command::new(named)
+            .args(["-c", "import sys; print(sys.executable, end='')"])
+            .finish()
+            .ok()
+            .out
     });
     &PATH
 }
@@ -119,7 +134,11 @@ impl Sandbox {
 
     pub(crate) fn command(&self, program: impl AsRef<Path>, args: &[&str]) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.args(args).current_dir(self.path("")).env("FGDB_STORE", "store").env("FGDB_PYTHON", python());
+        command
+            .args(args)
+            .current_dir(self.path(""))
+            .env("FGDB_STORE", "store")
+            .env("FGDB_PYTHON", python());
         command
     }
 
@@ -134,12 +153,19 @@ impl Sandbox {
     /// A product whose files may not pass `kib`: to it, a disk that fills up.
     pub(crate) fn with_size_limit(&self, kib: u32, name: &str, args: &[&str]) -> Ended {
         let script = format!("ulimit -f {kib}; exec \"$0\" \"$@\"");
-        self.command("bash", &["-c", &script]).arg(product(name)).args(args).finish()
+        self.command("bash", &["-c", &script])
+            .arg(product(name))
+            .args(args)
+            .finish()
     }
 
     #[track_caller]
     pub(crate) fn json(&self, args: &[&str]) -> Vec<Value> {
-        self.fgdb_command(&["--json"]).args(args).finish().ok().json()
+        self.fgdb_command(&["--json"])
+            .args(args)
+            .finish()
+            .ok()
+            .json()
     }
 
     pub(crate) fn run(&self, operations: &str) -> Ended {
@@ -190,12 +216,17 @@ impl Sandbox {
 
 #[track_caller]
 pub(crate) fn text<'a>(object: &'a Value, key: &str) -> &'a str {
-    object[key].as_str().unwrap_or_else(|| panic!("no {key} in {object}"))
+    object[key]
+        .as_str()
+        .unwrap_or_else(|| panic!("no {key} in {object}"))
 }
 
 #[track_caller]
 pub(crate) fn column(objects: &[Value], key: &str) -> Vec<String> {
-    objects.iter().map(|object| text(object, key).into()).collect()
+    objects
+        .iter()
+        .map(|object| text(object, key).into())
+        .collect()
 }
 
 pub(crate) fn file_of(block: &Value, file: &str) -> PathBuf {
@@ -218,12 +249,17 @@ pub(crate) fn snapshot(folder: &Path) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
         let path = folder.join(&name);
         if path.is_dir() {
             files.extend(
-                snapshot(&path).into_iter().map(|(below, file)| (Path::new(&name).join(below), file)),
+                snapshot(&path)
+                    .into_iter()
+                    .map(|(below, file)| (Path::new(&name).join(below), file)),
             );
         } else {
             files.insert(
                 name.into(),
-                (path.metadata().unwrap().permissions().mode(), fs::read(path).unwrap()),
+                (
+                    path.metadata().unwrap().permissions().mode(),
+                    fs::read(path).unwrap(),
+                ),
             );
         }
     }
@@ -244,21 +280,30 @@ pub(crate) fn tamper(path: &Path, content: &str) {
 }
 
 pub(crate) fn signal(child: &Child, name: &str) {
-    Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).finish().ok();
+    Command::new("sh")
+        .args(["-c", &format!("kill -{name} {}", child.id())])
+        .finish()
+        .ok();
 }
 
 #[track_caller]
 pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(60),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
 
 /// How many live processes have their current folder in `folder`, as workers and blocks do in a store.
 pub(crate) fn processes_in(folder: &Path) -> usize {
-    let folders =
-        fs::read_dir("/proc").unwrap().filter_map(|entry| fs::read_link(entry.ok()?.path().join("cwd")).ok());
-    folders.filter(|current| current.starts_with(folder)).count()
+    let folders = fs::read_dir("/proc")
+        .unwrap()
+        .filter_map(|entry| fs::read_link(entry.ok()?.path().join("cwd")).ok());
+    folders
+        .filter(|current| current.starts_with(folder))
+        .count()
 }

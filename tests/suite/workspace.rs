@@ -8,9 +8,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use fgdb_host::{
-    Added, Block, Category, Check, Config, Damage, DamageKind, Edge, Error, ErrorKind, FileRecord, Graphs,
-    Imported, Node, Observer, Operations, Outcome, Params, Planned, Record, Replayed, Run, RunOptions,
-    Status, Table, Verdict, Verified, Workspace,
+    Added, Block, Category, Check, Config, Damage, DamageKind, Edge, Error, ErrorKind, FileRecord,
+    Graphs, Imported, Node, Observer, Operations, Outcome, Params, Planned, Record, Replayed, Run,
+    RunOptions, Status, Table, Verdict, Verified, Workspace,
 };
 
 use crate::build::{fixture, product, repo};
@@ -54,7 +54,9 @@ struct Listener {
 impl Observer for Listener {
     fn registered(&self, added: &Added) {
         let (name, builtin): (&String, bool) = (&added.block.name, added.builtin);
-        self.heard.borrow_mut().push(format!("registered {name} {builtin}"));
+        self.heard
+            .borrow_mut()
+            .push(format!("registered {name} {builtin}"));
     }
 
     fn started(&self, notation: &str) {
@@ -66,7 +68,9 @@ impl Observer for Listener {
     }
 
     fn output(&self, bytes: &[u8]) {
-        self.heard.borrow_mut().push(format!("printed {}", bytes.escape_ascii()));
+        self.heard
+            .borrow_mut()
+            .push(format!("printed {}", bytes.escape_ascii()));
     }
 
     fn warning(&self, message: &str) {
@@ -115,10 +119,17 @@ fn a_result_is_found_and_read() {
     assert_eq!(found.category, Category::Data);
     assert_eq!(found.path, sandbox.path("store").join(&y.code));
     assert_eq!(found.size, 17_u64);
-    assert!(found.created.is_some_and(|time: String| time.ends_with('Z')));
+    assert!(
+        found
+            .created
+            .is_some_and(|time: String| time.ends_with('Z'))
+    );
 
     let files: Vec<FileRecord> = workspace.files(&y).unwrap();
-    assert_eq!((files[0].file.as_str(), files[0].size), ("data.csv", 17_u64));
+    assert_eq!(
+        (files[0].file.as_str(), files[0].size),
+        ("data.csv", 17_u64)
+    );
     let table: Table = workspace.table(&y, 1_u64, 5_usize, &()).unwrap();
     assert_eq!(table.file.sha256, files[0].sha256);
     assert_eq!(table.columns, ["data"]);
@@ -183,13 +194,18 @@ fn added_data_is_verified() {
     let workspace = open_new(&sandbox);
     sandbox.write("m.csv", "data\n1\n");
     let source = sandbox.path("m.csv");
-    let added: Added = workspace.add(Category::Data, &source, Some("x"), &()).unwrap();
+    let added: Added = workspace
+        .add(Category::Data, &source, Some("x"), &())
+        .unwrap();
     assert!(!added.unchanged);
     tamper(&added.block.path.join("data.csv"), "data\n2\n");
     let verified: Verified = workspace.verify(&()).unwrap();
     let damage: &Damage = &verified.damage[0];
     assert_eq!((verified.blocks, verified.stray_folders.len()), (1_u64, 0));
-    assert_eq!((damage.block.name.as_str(), damage.file.as_str()), ("x", "data.csv"));
+    assert_eq!(
+        (damage.block.name.as_str(), damage.file.as_str()),
+        ("x", "data.csv")
+    );
     assert_eq!(damage.problem, DamageKind::Changed);
 }
 
@@ -201,12 +217,18 @@ fn an_error_has_a_kind_and_a_hint() {
     assert_eq!(error.kind(), ErrorKind::NotFound);
     assert_eq!(error.hint(), Some("`fgdb list` shows all blocks"));
 
-    let impatient = Listener { cancels: true, ..Listener::default() };
+    let impatient = Listener {
+        cancels: true,
+        ..Listener::default()
+    };
     let cancelled = workspace.run(&operations("y=f0()"), &RunOptions::default(), &impatient);
     assert_eq!(cancelled.unwrap_err().kind(), ErrorKind::Cancelled);
 
     let own = Error::new("mine").with_hint("do this");
-    assert_eq!((own.kind(), own.hint()), (ErrorKind::Other, Some("do this")));
+    assert_eq!(
+        (own.kind(), own.hint()),
+        (ErrorKind::Other, Some("do this"))
+    );
 }
 
 #[test]
@@ -214,8 +236,17 @@ fn a_python_store_is_imported() {
     let sandbox = Sandbox::new();
     copy_tree(&fixture("python-fgdb-store"), &sandbox.path("store"));
     let report: Imported = Workspace::import(&sandbox.path("store"), &config(), &()).unwrap();
-    assert_eq!((report.imported, report.already_imported), (7_usize, 0_usize));
-    assert_eq!((report.unrecorded_folders.len(), report.missing_folders.len()), (1, 0));
+    assert_eq!(
+        (report.imported, report.already_imported),
+        (7_usize, 0_usize)
+    );
+    assert_eq!(
+        (
+            report.unrecorded_folders.len(),
+            report.missing_folders.len()
+        ),
+        (1, 0)
+    );
 }
 
 #[test]
@@ -223,7 +254,10 @@ fn a_library_is_checked_and_wrapped() {
     let sandbox = Sandbox::new();
     let library = product("f0_plugin");
     let checks: Vec<Check> = fgdb_host::check(library, &[], &config(), &()).unwrap();
-    assert_eq!((checks[0].check, checks[0].status), ("entry-symbol", Verdict::Pass));
+    assert_eq!(
+        (checks[0].check, checks[0].status),
+        ("entry-symbol", Verdict::Pass)
+    );
     let name: String = fgdb_host::wrap(library, &sandbox.path("f0"), &config(), &()).unwrap();
     assert_eq!(name, "f0");
 }

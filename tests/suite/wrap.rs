@@ -9,31 +9,48 @@ use crate::sandbox::{
 
 fn wrapped() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.fgdb(&["wrap", product("f0_plugin").to_str().unwrap(), "-o", "f0"]).ok();
+    sandbox
+        .fgdb(&["wrap", product("f0_plugin").to_str().unwrap(), "-o", "f0"])
+        .ok();
     sandbox
 }
 
 fn run_python(sandbox: &Sandbox, args: &str) -> Ended {
-    sandbox.command(python(), &[]).args(args.split_whitespace()).finish()
+    sandbox
+        .command(python(), &[])
+        .args(args.split_whitespace())
+        .finish()
 }
 
 #[test]
 fn func_py_behaves_as_the_specification_says() {
     let sandbox = wrapped();
-    assert_eq!(listing(&sandbox.path("f0")), ["block.json", "func.py", "func.txt", "libf0_plugin.so"]);
+    assert_eq!(
+        listing(&sandbox.path("f0")),
+        ["block.json", "func.py", "func.txt", "libf0_plugin.so"]
+    );
     for flag in ["-n", "--number"] {
-        run_python(&sandbox, &format!("f0/func.py -o a/out {flag} 10")).ok().prints("n=10, seed=");
+        run_python(&sandbox, &format!("f0/func.py -o a/out {flag} 10"))
+            .ok()
+            .prints("n=10, seed=");
         assert_eq!(
-            (sandbox.read("a/out/data.csv").lines().count(), sandbox.read("a/out/func.txt")),
+            (
+                sandbox.read("a/out/data.csv").lines().count(),
+                sandbox.read("a/out/func.txt")
+            ),
             (11, "y=f0()\n".into())
         );
     }
     run_python(&sandbox, "f0/func.py --output 出力 -n 1 --min -3 --max -3").ok();
     assert_eq!(sandbox.read("出力/data.csv"), "data\n-3\n");
-    for (args, cause) in
-        [("", "--output"), ("-o out -n 0", "`n` must be at least 1"), ("-o out --what 1", "--what")]
-    {
-        run_python(&sandbox, &format!("f0/func.py {args}")).fails(cause).says("usage:");
+    for (args, cause) in [
+        ("", "--output"),
+        ("-o out -n 0", "`n` must be at least 1"),
+        ("-o out --what 1", "--what"),
+    ] {
+        run_python(&sandbox, &format!("f0/func.py {args}"))
+            .fails(cause)
+            .says("usage:");
     }
     run_python(&sandbox, "f0/func.py -o f0/func.txt/below").fails("Not a directory");
 }
@@ -46,22 +63,39 @@ fn it_runs_as_the_python_fgdb_calls_it() {
     fs::remove_dir_all(sandbox.path("f0")).unwrap();
     sandbox.write(&format!("{input}/data.csv"), "x\n1\n");
     sandbox.write(&format!("{output}/system.json"), "{\"theirs\": 1}");
-    run_python(&sandbox, &format!("./{code}/func.py -i {input} -o {output}"))
-        .ok()
-        .says("takes no input, so -i is ignored");
-    assert_eq!(listing(&sandbox.path(&output)), ["data.csv", "func.txt", "system.json"]);
-    assert_eq!(sandbox.read(&format!("{output}/system.json")), "{\"theirs\": 1}");
-    assert_eq!(sandbox.read(&format!("{output}/data.csv")).lines().count(), 6);
+    run_python(
+        &sandbox,
+        &format!("./{code}/func.py -i {input} -o {output}"),
+    )
+    .ok()
+    .says("takes no input, so -i is ignored");
+    assert_eq!(
+        listing(&sandbox.path(&output)),
+        ["data.csv", "func.txt", "system.json"]
+    );
+    assert_eq!(
+        sandbox.read(&format!("{output}/system.json")),
+        "{\"theirs\": 1}"
+    );
+    assert_eq!(
+        sandbox.read(&format!("{output}/data.csv")).lines().count(),
+        6
+    );
 }
 
 #[test]
 fn it_can_be_imported_and_passes_inputs_on() {
     let sandbox = wrapped();
-    sandbox.fgdb(&["wrap", build::f1().to_str().unwrap(), "-o", "f1"]).ok();
+    sandbox
+        .fgdb(&["wrap", build::f1().to_str().unwrap(), "-o", "f1"])
+        .ok();
     let script = "from f0 import func as f0\nfrom f1 import func as f1\nprint(f0.run('x', seed=42))\nf1.run('y', ['x'], a=2)\n\
                   try: f1.run('z')\nexcept f1.BlockError as error: print(error)";
     let ended = sandbox.command(python(), &["-c", script]).finish().ok();
-    assert_eq!(ended.out, "{'seed': '42'}\ny=f1(x) takes 1 input(s), not 0\n");
+    assert_eq!(
+        ended.out,
+        "{'seed': '42'}\ny=f1(x) takes 1 input(s), not 0\n"
+    );
     run_python(&sandbox, "f1/func.py -i y -o z -b 1").ok();
     assert_eq!(
         [sandbox.read("x/data.csv"), sandbox.read("z/data.csv")],
@@ -75,7 +109,9 @@ fn ctrl_c_stops_it_and_leaves_no_file() {
     fs::create_dir(sandbox.path("out")).unwrap();
     // A background job starts with SIGINT ignored, so the handler that a terminal's Python has is put back.
     let script = "import signal; from f0 import func; signal.signal(signal.SIGINT, signal.default_int_handler); func.main()";
-    let child = sandbox.command(python(), &["-c", script, "-o", "out", "-n", "2000000000"]).start();
+    let child = sandbox
+        .command(python(), &["-c", script, "-o", "out", "-n", "2000000000"])
+        .start();
     wait_until("it writes", || !listing(&sandbox.path("out")).is_empty());
     signal(&child, "INT");
     ended(child).fails("cancelled");
@@ -99,7 +135,11 @@ fn wrapping_replaces_only_an_earlier_wrapping() {
     let library = product("f0_plugin").to_str().unwrap();
     sandbox.fgdb(&["wrap", library, "-o", "f0"]).ok();
     sandbox.write("mine/func.py", "print(1)");
-    sandbox.fgdb(&["wrap", library, "-o", "mine"]).fails("holds other files");
-    sandbox.fgdb(&["wrap", "mine/func.py", "-o", "other"]).fails("not a shared library");
+    sandbox
+        .fgdb(&["wrap", library, "-o", "mine"])
+        .fails("holds other files");
+    sandbox
+        .fgdb(&["wrap", "mine/func.py", "-o", "other"])
+        .fails("not a shared library");
     assert_eq!(listing(&sandbox.path("")), ["f0", "mine"]);
 }

@@ -26,6 +26,12 @@ macro_rules! chacha {
 
 /// The first is the default.
 pub(crate) static ALGORITHMS: &[Algorithm] = &[
-    Algorithm { name: "chacha8", open: chacha!(ChaCha8Rng) },
-    Algorithm { name: "chacha20", open: chacha!(ChaCha20Rng) },
+    Algorithm {
+        name: "chacha8",
+        open: chacha!(ChaCha8Rng),
+    },
+    Algorithm {
+        name: "chacha20",
+        open: chacha!(ChaCha20Rng),
+    },
 ];

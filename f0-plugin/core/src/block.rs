@@ -21,7 +21,9 @@ impl Block for F0 {
         if call.params().optional::<u64>("seed")?.is_none() {
             call.info(&format!("drew seed {}", settings.seed));
         }
-        write_folder(&settings, call.output_dir(), |done| call.progress(done, settings.count).is_ok())?;
+        write_folder(&settings, call.output_dir(), |done| {
+            call.progress(done, settings.count).is_ok()
+        })?;
         Ok(())
     }
 }

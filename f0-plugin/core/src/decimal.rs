@@ -61,7 +61,10 @@ mod tests {
     #[test]
     fn every_length_and_sign_matches_the_standard_library() {
         let edges = (0..19).flat_map(|power| [-1, 0, 1].map(|step| 10_i64.pow(power) + step));
-        for value in edges.flat_map(|value| [value, -value]).chain([i64::MIN, i64::MAX]) {
+        for value in edges
+            .flat_map(|value| [value, -value])
+            .chain([i64::MIN, i64::MAX])
+        {
             let writers = [write_line::<1>, write_line::<2>, write_line::<3>];
             for write in &writers[groups(value, 0) - 1..] {
                 let mut out = [0; ROOM];

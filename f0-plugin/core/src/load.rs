@@ -35,19 +35,28 @@ pub fn display_csv(path: impl AsRef<Path>, out: impl Write) -> Result<(), Error>
 /// A cell without its padding, the quotes that padding hid, and empty cells after `;` or a tab.
 pub(crate) fn tidy(cell: &str) -> &str {
     let padding = |c: char| c.is_whitespace() || c == '\u{feff}';
-    let cell = cell.trim_start_matches(padding).trim_end_matches(|c| padding(c) || c == ';');
-    cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).map_or(cell, str::trim)
+    let cell = cell
+        .trim_start_matches(padding)
+        .trim_end_matches(|c| padding(c) || c == ';');
+    cell.strip_prefix('"')
+        .and_then(|cell| cell.strip_suffix('"'))
+        .map_or(cell, str::trim)
 }
 
 /// Whether taking this cell for a header could drop a value: `1.5`, `12x`, `$3`, `N/A`, `#DIV/0!`.
 pub(crate) fn resembles_value(cell: &str) -> bool {
     const MISSING: [&str; 6] = ["na", "n/a", "#n/a", "null", "none", "-"];
-    let starts_with_digit =
-        |part: &str| part.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric);
+    let starts_with_digit = |part: &str| {
+        part.chars()
+            .find(|c| c.is_alphanumeric())
+            .is_some_and(char::is_numeric)
+    };
     cell.split([';', '\t']).any(starts_with_digit)
         || cell.parse::<f64>().is_ok()
         || (cell.starts_with('#') && cell.ends_with(['!', '?']))
-        || MISSING.iter().any(|marker| cell.eq_ignore_ascii_case(marker))
+        || MISSING
+            .iter()
+            .any(|marker| cell.eq_ignore_ascii_case(marker))
 }
 
 struct Rows {
@@ -61,12 +70,31 @@ struct Rows {
 
 impl Rows {
     fn open(path: &Path) -> Result<Self, Error> {
-        let path = if path.is_dir() { path.join(DATA_FILE) } else { path.into() };
+        let path = if path.is_dir() {
+            path.join(DATA_FILE)
+        } else {
+            path.into()
+        };
         let file = File::open(&path).map_err(|error| Error::Read(path.clone(), error))?;
         let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
-        let text: Box<dyn Read> = Box::new(LineFeeds { inner: text, after_return: false }.chain(&b"\n"[..]));
-        let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.take(0));
-        Ok(Self { path, reader, row: csv::StringRecord::new(), line: 1, held: false })
+        let text: Box<dyn Read> = Box::new(
+            LineFeeds {
+                inner: text,
+                after_return: false,
+            }
+            .chain(&b"\n"[..]),
+        );
+        let reader = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(text.take(0));
+        Ok(Self {
+            path,
+            reader,
+            row: csv::StringRecord::new(),
+            line: 1,
+            held: false,
+        })
     }
 
     fn problem(&self, problem: impl Into<String>) -> Error {
@@ -79,16 +107,30 @@ impl Rows {
             self.reader.get_mut().set_limit(MAX_ROW_BYTES);
             let start = self.reader.position().line();
             let read = self.reader.read_record(&mut self.row);
-            let breaks = self.row.as_slice().bytes().filter(|&byte| byte == b'\n').count() as u64;
+            let breaks = self
+                .row
+                .as_slice()
+                .bytes()
+                .filter(|&byte| byte == b'\n')
+                .count() as u64;
             // A row's own position is that of the blank lines before it, so count back from its end.
-            self.line = self.reader.position().line().saturating_sub(1 + breaks).max(start);
+            self.line = self
+                .reader
+                .position()
+                .line()
+                .saturating_sub(1 + breaks)
+                .max(start);
             match read {
                 Err(error) if error.is_io_error() => {
                     return Err(Error::Read(self.path.clone(), error.into()));
                 }
-                Err(_) => return Err(self.problem("this is not UTF-8 text; save the file as CSV UTF-8")),
+                Err(_) => {
+                    return Err(self.problem("this is not UTF-8 text; save the file as CSV UTF-8"));
+                }
                 _ if breaks > 0 => return Err(self.problem("a quote is not closed on this line")),
-                _ if self.reader.get_ref().limit() == 0 => return Err(self.problem("the row is over 1 MiB")),
+                _ if self.reader.get_ref().limit() == 0 => {
+                    return Err(self.problem("the row is over 1 MiB"));
+                }
                 Ok(false) => return Ok(false),
                 Ok(true) if self.row.iter().any(|cell| !tidy(cell).is_empty()) => return Ok(true),
                 Ok(true) => {}
@@ -97,8 +139,16 @@ impl Rows {
     }
 
     fn only_cell(&self) -> Result<&str, Error> {
-        match self.row.iter().skip(1).map(tidy).find(|cell| !cell.is_empty()) {
-            Some(more) => Err(self.problem(format!("{more:?} is in another column; only one can be loaded"))),
+        match self
+            .row
+            .iter()
+            .skip(1)
+            .map(tidy)
+            .find(|cell| !cell.is_empty())
+        {
+            Some(more) => Err(self.problem(format!(
+                "{more:?} is in another column; only one can be loaded"
+            ))),
             None => Ok(tidy(&self.row[0])),
         }
     }
@@ -119,7 +169,9 @@ impl Rows {
             }
             let wordless = !self.row.as_slice().contains(char::is_alphabetic);
             let dated = first.matches(['-', '/']).count() >= 2;
-            if first.parse::<f64>().is_ok() || (wordless && resembles_value(self.row.as_slice()) && !dated) {
+            if first.parse::<f64>().is_ok()
+                || (wordless && resembles_value(self.row.as_slice()) && !dated)
+            {
                 self.held = true;
                 return header.unwrap_or_else(|| Ok(DEFAULT_COLUMN.into()));
             }
@@ -137,12 +189,14 @@ impl Rows {
             return Ok(None);
         }
         let cell = self.only_cell()?;
-        cell.parse().map(Some).map_err(|error: std::num::ParseIntError| match error.kind() {
-            IntErrorKind::PosOverflow | IntErrorKind::NegOverflow => {
-                self.problem(format!("{cell} does not fit in a 64-bit integer"))
-            }
-            _ => self.not_an_integer(cell),
-        })
+        cell.parse()
+            .map(Some)
+            .map_err(|error: std::num::ParseIntError| match error.kind() {
+                IntErrorKind::PosOverflow | IntErrorKind::NegOverflow => {
+                    self.problem(format!("{cell} does not fit in a 64-bit integer"))
+                }
+                _ => self.not_an_integer(cell),
+            })
     }
 
     fn not_an_integer(&self, cell: &str) -> Error {

@@ -24,7 +24,11 @@ pub(crate) fn for_each_piece(
     write: impl FnMut(&[u8], usize) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let cores = || thread::available_parallelism().map_or(1, NonZero::get);
-    let threads = if settings.piece_count() > SERIAL_PIECES { (cores() - 1).min(MAX_THREADS) } else { 0 };
+    let threads = if settings.piece_count() > SERIAL_PIECES {
+        (cores() - 1).min(MAX_THREADS)
+    } else {
+        0
+    };
     with_threads(settings, threads, write)
 }
 
@@ -33,9 +37,16 @@ fn with_threads(
     threads: usize,
     mut write: impl FnMut(&[u8], usize) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let queue = Queue { free: vec![Vec::new(); BUFFERS], ..Queue::default() };
-    let work =
-        Work { settings, renderer: Renderer::new(settings), queue: queue.into(), changed: Condvar::new() };
+    let queue = Queue {
+        free: vec![Vec::new(); BUFFERS],
+        ..Queue::default()
+    };
+    let work = Work {
+        settings,
+        renderer: Renderer::new(settings),
+        queue: queue.into(),
+        changed: Condvar::new(),
+    };
     thread::scope(|scope| {
         let _stop = Stop(&work);
         for _ in 0..threads {
@@ -89,11 +100,16 @@ impl Work<'_> {
     fn render_or_wait<'s>(&'s self, mut queue: MutexGuard<'s, Queue>) -> MutexGuard<'s, Queue> {
         let index = queue.next;
         let Some(mut buffer) = queue.free.pop_if(|_| index < self.settings.piece_count()) else {
-            return self.changed.wait(queue).unwrap_or_else(PoisonError::into_inner);
+            return self
+                .changed
+                .wait(queue)
+                .unwrap_or_else(PoisonError::into_inner);
         };
         queue.next += 1;
         drop(queue);
-        let length = self.renderer.render(self.settings.piece(index), &mut buffer);
+        let length = self
+            .renderer
+            .render(self.settings.piece(index), &mut buffer);
         let mut queue = self.lock();
         queue.ready.insert(index, (buffer, length));
         self.changed.notify_all();
@@ -126,7 +142,8 @@ mod tests {
 
     #[test]
     fn any_number_of_threads_gives_the_same_bytes() {
-        let settings = Settings::parse([("n", "1500000"), ("seed", "7"), ("offset", "12345")]).unwrap();
+        let settings =
+            Settings::parse([("n", "1500000"), ("seed", "7"), ("offset", "12345")]).unwrap();
         let text = |threads| {
             let mut text = Vec::new();
             let collect = |piece: &[u8], _| {
@@ -137,7 +154,10 @@ mod tests {
             text
         };
         let serial = text(0);
-        assert_eq!(serial.iter().filter(|&&byte| byte == b'\n').count(), 1_500_000);
+        assert_eq!(
+            serial.iter().filter(|&&byte| byte == b'\n').count(),
+            1_500_000
+        );
         assert!((1..=MAX_THREADS).all(|threads| text(threads) == serial));
     }
 }

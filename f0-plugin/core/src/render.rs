@@ -31,7 +31,8 @@ impl<'a> Renderer<'a> {
     pub(crate) fn new(settings: &'a Settings) -> Self {
         let Settings { min, max, .. } = *settings;
         let longest_line = min.to_string().len().max(max.to_string().len()) + 1;
-        let tabled = settings.bits() <= TABLE_BITS && longest_line <= 8 && settings.count >= CHUNK / 4;
+        let tabled =
+            settings.bits() <= TABLE_BITS && longest_line <= 8 && settings.count >= CHUNK / 4;
         Self {
             settings,
             longest_line,
@@ -42,7 +43,11 @@ impl<'a> Renderer<'a> {
 
     /// Writes the piece at the start of `out`, which grows to fit, and returns its length.
     pub(crate) fn render(&self, piece: Piece, out: &mut Vec<u8>) -> usize {
-        out.resize(out.len().max(piece.take * self.longest_line + WORD_ROOM + ROOM), 0);
+        out.resize(
+            out.len()
+                .max(piece.take * self.longest_line + WORD_ROOM + ROOM),
+            0,
+        );
         let mut reader = Reader::new(self.settings, piece);
         let mut end = 0;
         if let Some((table, kernel)) = &self.table {
@@ -61,13 +66,19 @@ impl<'a> Renderer<'a> {
 
 fn lines<const GROUPS: usize>(values: &[i64], out: &mut [u8]) -> usize {
     values.iter().fold(0, |end, &value| {
-        end + decimal::write_line::<GROUPS>(value, out[end..].first_chunk_mut().expect("the buffer has room"))
+        end + decimal::write_line::<GROUPS>(
+            value,
+            out[end..].first_chunk_mut().expect("the buffer has room"),
+        )
     })
 }
 
 impl Table {
     fn new(min: i64, max: i64) -> Box<Self> {
-        let mut table = Box::new(Self { lines: [[0; 8]; _], steps: [0; _] });
+        let mut table = Box::new(Self {
+            lines: [[0; 8]; _],
+            steps: [0; _],
+        });
         for (field, value) in (min..=max).enumerate() {
             let mut line = [0; ROOM];
             table.steps[field] = decimal::write_line::<1>(value, &mut line) as u16 + ONE_VALUE;
@@ -81,7 +92,8 @@ impl Table {
         let (mut end, mut values) = (0, 0);
         for word in words {
             let word = u64::from_le_bytes(*word);
-            let window: &mut [u8; WORD_ROOM + 8] = out[end..].first_chunk_mut().expect("the buffer has room");
+            let window: &mut [u8; WORD_ROOM + 8] =
+                out[end..].first_chunk_mut().expect("the buffer has room");
             let mut sum = 0;
             for index in 0..u64::BITS / BITS {
                 let field = (word >> (index * BITS)) as usize % (1 << BITS);

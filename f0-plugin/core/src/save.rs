@@ -25,7 +25,11 @@ pub fn write_folder(
     pipeline::for_each_piece(settings, |text, values| {
         draft.write(|file| file.write_all(text))?;
         done += values as u64;
-        if keep_going(done) { Ok(()) } else { Err(Error::Cancelled) }
+        if keep_going(done) {
+            Ok(())
+        } else {
+            Err(Error::Cancelled)
+        }
     })?;
     write_function_notation(folder.join("func.txt"))?;
     draft.publish()?;
@@ -79,7 +83,10 @@ impl<'a> Draft<'a> {
             .prefix(".f0-")
             .suffix(".tmp")
             .make_in(folder, |path| File::create_new(path));
-        Ok(Self { file: file.map_err(|error| Error::Write(path.into(), error))?, path })
+        Ok(Self {
+            file: file.map_err(|error| Error::Write(path.into(), error))?,
+            path,
+        })
     }
 
     fn write(&mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Error> {

@@ -13,7 +13,9 @@ const MAX_COLUMN_CHARS: usize = 255;
 pub(crate) fn manifest() -> Manifest {
     let bound = |name, help| Parameter::integer(name, help).min(i64::MIN).max(i64::MAX);
     let unsigned = |name, help| Parameter::integer(name, help).min(0).max(u64::MAX);
-    let count = Parameter::integer("n", "How many values to write").min(1).max(MAX_COUNT);
+    let count = Parameter::integer("n", "How many values to write")
+        .min(1)
+        .max(MAX_COUNT);
     let algorithms = ALGORITHMS.iter().map(|algorithm| algorithm.name);
     Manifest::new(
         env!("CARGO_PKG_VERSION"),
@@ -25,7 +27,9 @@ pub(crate) fn manifest() -> Manifest {
             bound("max", "The greatest value").default(999),
             unsigned("offset", "How many values of the stream to skip").default(0),
             Parameter::string("column", "The header of the column").default(DEFAULT_COLUMN),
-            Parameter::string("algorithm", "The generator").choices(algorithms).default(ALGORITHMS[0].name),
+            Parameter::string("algorithm", "The generator")
+                .choices(algorithms)
+                .default(ALGORITHMS[0].name),
         ],
     )
 }
@@ -63,7 +67,11 @@ impl Settings {
         let (count, offset): (u64, u64) = (params.get("n")?, params.get("offset")?);
         let (min, max) = (params.get("min")?, params.get("max")?);
         if min > max {
-            return Err(ParameterError::new("min", format!("is {min}, which is above `max`, {max}")).into());
+            return Err(ParameterError::new(
+                "min",
+                format!("is {min}, which is above `max`, {max}"),
+            )
+            .into());
         }
         if offset.checked_add(count).is_none() {
             let problem = format!("overflows: `offset` plus `n` must be at most {}", u64::MAX);
@@ -71,16 +79,34 @@ impl Settings {
         }
         let column: String = params.get("column")?;
         if let Some(problem) = column_problem(&column) {
-            return Err(ParameterError::new("column", format!("cannot be {column:?}: {problem}")).into());
+            return Err(
+                ParameterError::new("column", format!("cannot be {column:?}: {problem}")).into(),
+            );
         }
         let name: String = params.get("algorithm")?;
-        let algorithm = ALGORITHMS.iter().find(|a| a.name == name).expect("the manifest lists the choices");
+        let algorithm = ALGORITHMS
+            .iter()
+            .find(|a| a.name == name)
+            .expect("the manifest lists the choices");
         let seed = match params.optional("seed")? {
             Some(seed) => seed,
             // Below 2^53, since JSON clients round larger numbers.
-            None => SysRng.try_next_u64().map_err(|error| Error::Seed(error.into()))? >> 11,
+            None => {
+                SysRng
+                    .try_next_u64()
+                    .map_err(|error| Error::Seed(error.into()))?
+                    >> 11
+            }
         };
-        Ok(Self { count, seed, min, max, offset, column, algorithm })
+        Ok(Self {
+            count,
+            seed,
+            min,
+            max,
+            offset,
+            column,
+            algorithm,
+        })
     }
 
     /// The largest field that gives a value.
@@ -97,9 +123,13 @@ impl Settings {
 fn column_problem(column: &str) -> Option<&'static str> {
     // Where the list separator is `;`, a spreadsheet starts a new cell after each one.
     let formula = |cell: &str| {
-        cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+        cell.trim_start_matches([' ', '"'])
+            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
     };
-    if column.split([';', '\t']).any(|cell| formula(cell.trim_start())) {
+    if column
+        .split([';', '\t'])
+        .any(|cell| formula(cell.trim_start()))
+    {
         Some("a spreadsheet would run it as a formula")
     } else if column.contains(char::is_control) {
         Some("it holds a control character")

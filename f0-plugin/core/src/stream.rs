@@ -31,7 +31,11 @@ impl Settings {
         let chunk = self.offset / CHUNK + index;
         let skip = self.offset.saturating_sub(chunk * CHUNK);
         let end = (self.offset + self.count - chunk * CHUNK).min(CHUNK);
-        Piece { chunk, skip: skip as usize, take: (end - skip) as usize }
+        Piece {
+            chunk,
+            skip: skip as usize,
+            take: (end - skip) as usize,
+        }
     }
 }
 
@@ -49,7 +53,13 @@ impl<'a> Reader<'a> {
     pub(crate) fn new(settings: &'a Settings, piece: Piece) -> Self {
         let keystream = (settings.algorithm.open)(settings.seed, piece.chunk);
         let values = vec![0; BATCH * (u64::BITS / settings.bits()) as usize];
-        Self { settings, keystream, words: [[0; 8]; BATCH], values, left: piece }
+        Self {
+            settings,
+            keystream,
+            words: [[0; 8]; BATCH],
+            values,
+            left: piece,
+        }
     }
 
     /// The next batch's wanted values, or `None` at the end of the piece.
@@ -58,7 +68,11 @@ impl<'a> Reader<'a> {
             return None;
         }
         (self.keystream)(self.words.as_flattened_mut());
-        let (min, span, bits) = (self.settings.min, self.settings.span(), self.settings.bits());
+        let (min, span, bits) = (
+            self.settings.min,
+            self.settings.span(),
+            self.settings.bits(),
+        );
         let mask = u64::MAX >> (u64::BITS - bits);
         let mut kept = 0;
         for word in &self.words {

@@ -10,7 +10,10 @@ fn with_file<T>(content: impl AsRef<[u8]>, read: impl FnOnce(&std::path::Path) -
 
 #[test]
 fn files_as_people_save_them_give_the_same_values() {
-    let utf16: Vec<u8> = "\u{feff}data\r\n1\r\n-2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = "\u{feff}data\r\n1\r\n-2\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let texts = [
         "1\n-2",
         "\u{feff}1\r\n-2\r\n",
@@ -37,7 +40,11 @@ fn anything_else_is_an_error_with_its_line() {
     let long = format!("data\n{}", "1".repeat(2 << 20));
     for (content, line, cause) in [
         (&b"data\n1\nabc\n"[..], 3, "\"abc\" is not an integer"),
-        (b"data\r\n\r\n\r\n1\r\n\r\n1.5", 6, "\"1.5\" is not an integer"),
+        (
+            b"data\r\n\r\n\r\n1\r\n\r\n1.5",
+            6,
+            "\"1.5\" is not an integer",
+        ),
         (b"1.5\n2\n", 1, "\"1.5\" is not an integer"),
         (b"12x\n2\n", 1, "\"12x\" is not an integer"),
         (b"#DIV/0!\n2\n", 1, "is not an integer"),
@@ -66,7 +73,11 @@ fn anything_else_is_an_error_with_its_line() {
 
 #[test]
 fn the_display_has_the_files_own_header_or_data() {
-    for (content, expected) in [("title\n x ,\n1\n", "x\n1\n"), ("1\n", "data\n1\n"), ("data\n", "data\n")] {
+    for (content, expected) in [
+        ("title\n x ,\n1\n", "x\n1\n"),
+        ("1\n", "data\n1\n"),
+        ("data\n", "data\n"),
+    ] {
         let mut shown = Vec::new();
         with_file(content, |path| display_csv(path, &mut shown)).unwrap();
         assert_eq!(String::from_utf8(shown).unwrap(), expected);

@@ -10,7 +10,12 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 fn settings(params: &str) -> Settings {
-    Settings::parse(params.split_whitespace().map(|pair| pair.split_once('=').unwrap())).unwrap()
+    Settings::parse(
+        params
+            .split_whitespace()
+            .map(|pair| pair.split_once('=').unwrap()),
+    )
+    .unwrap()
 }
 
 fn values(params: &str) -> Vec<i64> {
@@ -44,14 +49,20 @@ fn ut_003_saved_values_load_and_display_as_they_were() {
     assert_eq!(load_data_from_csv(&path).unwrap(), data);
     let mut shown = Vec::new();
     display_data(&data, &mut shown).unwrap();
-    assert_eq!([shown, fs::read(path).unwrap()], [b"data\n1\n-3\n-9223372036854775808\n"; 2]);
+    assert_eq!(
+        [shown, fs::read(path).unwrap()],
+        [b"data\n1\n-3\n-9223372036854775808\n"; 2]
+    );
 }
 
 #[test]
 fn ut_004_the_notation_is_written() {
     let folder = tempfile::tempdir().unwrap();
     write_function_notation(folder.path().join("func.txt")).unwrap();
-    assert_eq!(fs::read_to_string(folder.path().join("func.txt")).unwrap(), "y=f0()\n");
+    assert_eq!(
+        fs::read_to_string(folder.path().join("func.txt")).unwrap(),
+        "y=f0()\n"
+    );
 }
 
 #[test]
@@ -65,14 +76,23 @@ fn nr_003_a_file_takes_at_most_ten_bytes_a_value() {
 #[test]
 fn a_seed_gives_the_same_values_for_ever() {
     assert_eq!(values("seed=42"), [135, 408, 452, 820, 585]);
-    assert_eq!(values("seed=42 algorithm=chacha20"), [543, 349, 622, 324, 778]);
+    assert_eq!(
+        values("seed=42 algorithm=chacha20"),
+        [543, 349, 622, 324, 778]
+    );
     assert_eq!(values("seed=0 offset=65534"), [588, 264, 811, 739, 820]);
-    assert_eq!(values("seed=18446744073709551615 min=1 max=6"), [1, 4, 5, 5, 3]);
+    assert_eq!(
+        values("seed=18446744073709551615 min=1 max=6"),
+        [1, 4, 5, 5, 3]
+    );
     assert_eq!(
         values("seed=7 n=2 min=-9223372036854775808 max=9223372036854775807"),
         [4871951906207218291, -628340096422273691]
     );
-    assert_eq!(values("seed=7 offset=1000000000000"), [192, 884, 312, 751, 344]);
+    assert_eq!(
+        values("seed=7 offset=1000000000000"),
+        [192, 884, 312, 751, 344]
+    );
 }
 
 #[test]
@@ -81,15 +101,27 @@ fn values_and_pairs_of_neighbours_are_uniform() {
         let mut counts = vec![0.0; cells];
         samples.for_each(|sample| counts[sample as usize] += 1.0);
         let expected = counts.iter().sum::<f64>() / cells as f64;
-        let statistic: f64 = counts.iter().map(|count| (count - expected).powi(2) / expected).sum();
+        let statistic: f64 = counts
+            .iter()
+            .map(|count| (count - expected).powi(2) / expected)
+            .sum();
         let freedom = (cells - 1) as f64;
-        assert!((statistic - freedom).abs() < 4.0 * (2.0 * freedom).sqrt(), "{statistic} for {cells} cells");
+        assert!(
+            (statistic - freedom).abs() < 4.0 * (2.0 * freedom).sqrt(),
+            "{statistic} for {cells} cells"
+        );
     };
     for algorithm in ["chacha8", "chacha20"] {
         let sample = |max: u64| values(&format!("n=500000 seed=1 max={max} algorithm={algorithm}"));
         chi_squared(&mut sample(999).into_iter(), 1000);
-        chi_squared(&mut sample(16).chunks(2).map(|pair| pair[0] * 17 + pair[1]), 17 * 17);
-        chi_squared(&mut sample((96 << 56) - 1).into_iter().map(|value| value >> 56), 96);
+        chi_squared(
+            &mut sample(16).chunks(2).map(|pair| pair[0] * 17 + pair[1]),
+            17 * 17,
+        );
+        chi_squared(
+            &mut sample((96 << 56) - 1).into_iter().map(|value| value >> 56),
+            96,
+        );
     }
 }
 
@@ -97,10 +129,15 @@ fn values_and_pairs_of_neighbours_are_uniform() {
 fn a_cancelled_run_keeps_the_earlier_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = write_folder(&settings("n=1 seed=42"), folder.path(), |_| true).unwrap();
-    let cancelled = write_folder(&settings("n=100000000000"), folder.path(), |done| done < 1_000_000);
+    let cancelled = write_folder(&settings("n=100000000000"), folder.path(), |done| {
+        done < 1_000_000
+    });
     assert!(matches!(cancelled, Err(Error::Cancelled)));
     assert_eq!(
-        (fs::read_to_string(path).unwrap().as_str(), fs::read_dir(folder.path()).unwrap().count()),
+        (
+            fs::read_to_string(path).unwrap().as_str(),
+            fs::read_dir(folder.path()).unwrap().count()
+        ),
         ("data\n135\n", 2)
     );
 }
@@ -108,14 +145,36 @@ fn a_cancelled_run_keeps_the_earlier_file() {
 #[test]
 fn a_column_name_stays_text_or_is_refused() {
     let with = |column| Settings::parse([("n", "1"), ("seed", "42"), ("column", column)]);
-    for (column, header) in [("乱数", "乱数"), ("a,b", "\"a,b\""), ("a\"b", "\"a\"\"b\""), ("x-1", "x-1")]
-    {
+    for (column, header) in [
+        ("乱数", "乱数"),
+        ("a,b", "\"a,b\""),
+        ("a\"b", "\"a\"\"b\""),
+        ("x-1", "x-1"),
+    ] {
         assert_eq!(written(&with(column).unwrap()), format!("{header}\n135\n"));
     }
-    for column in
-        ["=A1", "+x", "-x", "@x", " =x", "\t=x", "＝x", "a;=b", "a\nb", "", "12", "NaN", &"x".repeat(256)]
-    {
-        assert!(with(column).unwrap_err().to_string().starts_with("parameter `column`"), "{column}");
+    for column in [
+        "=A1",
+        "+x",
+        "-x",
+        "@x",
+        " =x",
+        "\t=x",
+        "＝x",
+        "a;=b",
+        "a\nb",
+        "",
+        "12",
+        "NaN",
+        &"x".repeat(256),
+    ] {
+        assert!(
+            with(column)
+                .unwrap_err()
+                .to_string()
+                .starts_with("parameter `column`"),
+            "{column}"
+        );
     }
 }
 

@@ -26,15 +26,18 @@ pub(super) fn check(path: &Path) -> Result {
         }
     }
     let truncated = |cause| {
-        Error::new(format!("it is truncated or damaged: {cause}")).with_hint("build or copy it again")
+        Error::new(format!("it is truncated or damaged: {cause}"))
+            .with_hint("build or copy it again")
     };
     let image = object::File::parse(bytes).map_err(|error| truncated(error.to_string()))?;
-    let ends =
-        image.segments().map(|segment| segment.file_range()).map(|(start, size)| start.saturating_add(size));
+    let ends = image
+        .segments()
+        .map(|segment| segment.file_range())
+        .map(|(start, size)| start.saturating_add(size));
     match ends.max() {
-        Some(end) if end > length => {
-            Err(truncated(format!("it has {length} bytes, and its segments need {end}")))
-        }
+        Some(end) if end > length => Err(truncated(format!(
+            "it has {length} bytes, and its segments need {end}"
+        ))),
         _ => Ok(()),
     }
 }

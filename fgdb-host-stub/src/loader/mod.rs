@@ -11,7 +11,9 @@ use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use fgdb_block::Manifest;
-use fgdb_block::abi::{FGDB_ABI_MAJOR, FGDB_ENTRY_SYMBOL, FGDB_EXT_VALIDATE, FgdbValidate, FunctionBlock};
+use fgdb_block::abi::{
+    FGDB_ABI_MAJOR, FGDB_ENTRY_SYMBOL, FGDB_EXT_VALIDATE, FgdbValidate, FunctionBlock,
+};
 use libloading::Library;
 use serde::{Deserialize, Serialize};
 
@@ -86,7 +88,9 @@ impl NativeBlock {
         let size = unsafe { table.cast::<u32>().read() } as usize;
         if size < size_of::<FunctionBlock>() {
             let least = size_of::<FunctionBlock>();
-            return Err(Error::new(format!("its table's struct_size is {size}, below the {least} of ABI 1")));
+            return Err(Error::new(format!(
+                "its table's struct_size is {size}, below the {least} of ABI 1"
+            )));
         }
         // SAFETY: the table is static, and all there.
         let table = unsafe { &*table };
@@ -101,7 +105,9 @@ impl NativeBlock {
         // SAFETY: by the contract it returns a static C string.
         let notation = unsafe { text(describe(), "describe") }?;
         let (name, input_count) = operations::signature(notation).ok_or_else(|| {
-            Error::new(format!("its `describe` is {notation:?}, not of the form `y=name(a,b)`"))
+            Error::new(format!(
+                "its `describe` is {notation:?}, not of the form `y=name(a,b)`"
+            ))
         })?;
         if last == LoadStep::Describe {
             return Ok(None);
@@ -112,10 +118,22 @@ impl NativeBlock {
             .map_err(|error| Error::new(format!("its manifest is malformed: {error}")))?;
         // SAFETY: by the contract this id gives NULL or a static `FgdbValidate`.
         let validate = table.get_extension.and_then(|get| unsafe {
-            get(FGDB_EXT_VALIDATE.as_ptr()).cast::<FgdbValidate>().as_ref()?.validate
+            get(FGDB_EXT_VALIDATE.as_ptr())
+                .cast::<FgdbValidate>()
+                .as_ref()?
+                .validate
         });
-        let interface = Interface { notation: notation.into(), name, input_count, manifest };
-        Ok(Some(Self { interface, run, validate }))
+        let interface = Interface {
+            notation: notation.into(),
+            name,
+            input_count,
+            manifest,
+        };
+        Ok(Some(Self {
+            interface,
+            run,
+            validate,
+        }))
     }
 
     /// Its notation, such as `y=f0()`.
@@ -129,8 +147,18 @@ impl NativeBlock {
     }
 
     /// Runs it, to write in the existing folder `output`. Several threads may do so at once.
-    pub fn run(&self, output: &Path, inputs: &[&Path], params: &Params, observer: &dyn Observer) -> Result {
-        let Interface { notation, input_count, .. } = &self.interface;
+    pub fn run(
+        &self,
+        output: &Path,
+        inputs: &[&Path],
+        params: &Params,
+        observer: &dyn Observer,
+    ) -> Result {
+        let Interface {
+            notation,
+            input_count,
+            ..
+        } = &self.interface;
         if inputs.len() != *input_count {
             return Err(Error::new(format!(
                 "`{notation}` takes {input_count} input(s), not {}",
@@ -140,7 +168,13 @@ impl NativeBlock {
         self.run_with(output, inputs, params, Host::Full(observer))
     }
 
-    pub(crate) fn run_with(&self, output: &Path, inputs: &[&Path], params: &Params, host: Host) -> Result {
+    pub(crate) fn run_with(
+        &self,
+        output: &Path,
+        inputs: &[&Path],
+        params: &Params,
+        host: Host,
+    ) -> Result {
         // SAFETY: whoever loaded the block vouched for it.
         unsafe { invoke(self.run, output, inputs, params, host) }
     }
@@ -156,26 +190,33 @@ impl NativeBlock {
 
 unsafe fn entry(path: &Path) -> Result<(ManuallyDrop<Library>, *const FunctionBlock)> {
     if !path.is_absolute() {
-        return Err(Error::new(format!("the library's path must be absolute: {}", path.display())));
+        return Err(Error::new(format!(
+            "the library's path must be absolute: {}",
+            path.display()
+        )));
     }
     image::check(path)?;
     // SAFETY: the caller vouches for the library.
     let library = ManuallyDrop::new(unsafe { platform::open_library(path) }.map_err(|error| {
-        let reason = error.source().map_or_else(|| error.to_string(), ToString::to_string);
+        let reason = error
+            .source()
+            .map_or_else(|| error.to_string(), ToString::to_string);
         let reason = reason.replace(&format!("{}: ", path.display()), "");
         Error::new(format!("the system cannot load it: {reason}"))
     })?);
     // SAFETY: the contract gives this symbol this type.
-    let entry = unsafe { library.get::<unsafe extern "C" fn() -> *const FunctionBlock>(FGDB_ENTRY_SYMBOL) };
+    let entry =
+        unsafe { library.get::<unsafe extern "C" fn() -> *const FunctionBlock>(FGDB_ENTRY_SYMBOL) };
     let entry = entry.map_err(|_| {
-        Error::new("it has no entry symbol `fgdb_function_block_v1`")
-            .with_hint("define it as fgdb_block.h declares it, or call `fgdb_block::export_block!` in Rust")
+        Error::new("it has no entry symbol `fgdb_function_block_v1`").with_hint(
+            "define it as fgdb_block.h declares it, or call `fgdb_block::export_block!` in Rust",
+        )
     })?;
     // SAFETY: it takes nothing, and the library stays loaded.
     match unsafe { entry() } {
-        table if table.is_null() => {
-            Err(Error::new("its entry symbol `fgdb_function_block_v1` returned NULL"))
-        }
+        table if table.is_null() => Err(Error::new(
+            "its entry symbol `fgdb_function_block_v1` returned NULL",
+        )),
         table => Ok((library, table)),
     }
 }
@@ -184,9 +225,9 @@ unsafe fn check_version(table: *const FunctionBlock) -> Result {
     // SAFETY: every version of the table starts with its size and its version.
     match unsafe { (&raw const (*table).abi_major).read() } {
         FGDB_ABI_MAJOR => Ok(()),
-        major => {
-            Err(Error::new(format!("it has ABI major version {major}, and this host loads {FGDB_ABI_MAJOR}")))
-        }
+        major => Err(Error::new(format!(
+            "it has ABI major version {major}, and this host loads {FGDB_ABI_MAJOR}"
+        ))),
     }
 }
 

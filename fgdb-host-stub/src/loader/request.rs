@@ -5,7 +5,9 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::path::Path;
 use std::ptr;
 
-use fgdb_block::abi::{FGDB_LOG_DEBUG, FGDB_LOG_INFO, FGDB_LOG_WARNING, FgdbHost, FgdbParam, FgdbRequest};
+use fgdb_block::abi::{
+    FGDB_LOG_DEBUG, FGDB_LOG_INFO, FGDB_LOG_WARNING, FgdbHost, FgdbParam, FgdbRequest,
+};
 
 use crate::{Error, Observer, Params, Result};
 
@@ -33,21 +35,42 @@ pub(super) unsafe fn invoke(
     params: &Params,
     host: Host,
 ) -> Result {
-    let c_text =
-        |text: &str| CString::new(text).map_err(|_| Error::new(format!("{text:?} holds a NUL character")));
-    let c_path =
-        |path: &Path| c_text(path.to_str().ok_or_else(|| Error::new(format!("{path:?} is not UTF-8")))?);
+    let c_text = |text: &str| {
+        CString::new(text).map_err(|_| Error::new(format!("{text:?} holds a NUL character")))
+    };
+    let c_path = |path: &Path| {
+        c_text(
+            path.to_str()
+                .ok_or_else(|| Error::new(format!("{path:?} is not UTF-8")))?,
+        )
+    };
     let output = c_path(output)?;
-    let inputs: Vec<_> = inputs.iter().map(|input| c_path(input)).collect::<Result<_>>()?;
-    let params: Vec<_> =
-        params.iter().map(|(name, value)| Ok((c_text(name)?, c_text(value)?))).collect::<Result<_>>()?;
+    let inputs: Vec<_> = inputs
+        .iter()
+        .map(|input| c_path(input))
+        .collect::<Result<_>>()?;
+    let params: Vec<_> = params
+        .iter()
+        .map(|(name, value)| Ok((c_text(name)?, c_text(value)?)))
+        .collect::<Result<_>>()?;
     let input_pointers: Vec<_> = inputs.iter().map(|input| input.as_ptr()).collect();
-    let param_pointers: Vec<_> =
-        params.iter().map(|(name, value)| FgdbParam { name: name.as_ptr(), value: value.as_ptr() }).collect();
+    let param_pointers: Vec<_> = params
+        .iter()
+        .map(|(name, value)| FgdbParam {
+            name: name.as_ptr(),
+            value: value.as_ptr(),
+        })
+        .collect();
 
-    let (observer, full): (&dyn Observer, _) =
-        if let Host::Full(observer) = host { (observer, true) } else { (&(), false) };
-    let context = Context { observer, error: RefCell::new(None) };
+    let (observer, full): (&dyn Observer, _) = if let Host::Full(observer) = host {
+        (observer, true)
+    } else {
+        (&(), false)
+    };
+    let context = Context {
+        observer,
+        error: RefCell::new(None),
+    };
     let callbacks = FgdbHost {
         struct_size: size_of::<FgdbHost>() as u32,
         ctx: ptr::from_ref(&context).cast_mut().cast(),
@@ -64,18 +87,19 @@ pub(super) unsafe fn invoke(
         input_count: input_pointers.len(),
         params: param_pointers.as_ptr(),
         param_count: param_pointers.len(),
-        host: if matches!(host, Host::Null) { ptr::null() } else { &callbacks },
+        host: if matches!(host, Host::Null) {
+            ptr::null()
+        } else {
+            &callbacks
+        },
     };
     // SAFETY: all that the request points to lives until this function returns.
     match unsafe { function(&request) } {
         0 => Ok(()),
         _ if observer.cancelled() => Err(Error::cancelled()),
-        status => Err(Error::new(
-            context
-                .error
-                .take()
-                .unwrap_or_else(|| format!("the block returned status {status} without a message")),
-        )),
+        status => Err(Error::new(context.error.take().unwrap_or_else(|| {
+            format!("the block returned status {status} without a message")
+        }))),
     }
 }
 
@@ -88,7 +112,11 @@ unsafe fn context<'a>(ctx: *mut c_void) -> &'a Context<'a> {
 
 unsafe fn lossy(message: *const c_char) -> Option<String> {
     // SAFETY: a message that is not NULL is a C string.
-    (!message.is_null()).then(|| unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned())
+    (!message.is_null()).then(|| {
+        unsafe { CStr::from_ptr(message) }
+            .to_string_lossy()
+            .into_owned()
+    })
 }
 
 unsafe extern "C" fn log(ctx: *mut c_void, level: i32, message: *const c_char) {
@@ -100,7 +128,9 @@ unsafe extern "C" fn log(ctx: *mut c_void, level: i32, message: *const c_char) {
     };
     // SAFETY: the block passes our `ctx` and a C string.
     let (context, message) = unsafe { (context(ctx), lossy(message).unwrap_or_default()) };
-    context.observer.output(format!("{label}{message}\n").as_bytes());
+    context
+        .observer
+        .output(format!("{label}{message}\n").as_bytes());
 }
 
 unsafe extern "C" fn progress(ctx: *mut c_void, done: u64, total: u64) {

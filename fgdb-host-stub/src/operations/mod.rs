@@ -41,14 +41,20 @@ impl Operations {
         let read = file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
         if read.map_err(|error| Error::new(format!("cannot read {origin}: {error}")))? > MAX_BYTES {
             return Err(
-                Error::new(format!("{origin} is larger than the limit of 16 MiB")).with_hint("split it")
+                Error::new(format!("{origin} is larger than the limit of 16 MiB"))
+                    .with_hint("split it"),
             );
         }
         let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
         let text = text.replace("\r\n", "\n");
-        let mut operations = Self { origin: origin.into(), lines: Vec::new() };
+        let mut operations = Self {
+            origin: origin.into(),
+            lines: Vec::new(),
+        };
         for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
-            if malformed && let Some(column) = line.chars().position(|c| c == char::REPLACEMENT_CHARACTER) {
+            if malformed
+                && let Some(column) = line.chars().position(|c| c == char::REPLACEMENT_CHARACTER)
+            {
                 let error = Error::new(format!("this is not {} text", encoding.name())).with_hint(
                     "save the file with the encoding UTF-8, not Shift_JIS (CP932) or another legacy one",
                 );
@@ -59,9 +65,8 @@ impl Operations {
             operations.lines.extend(parsed?);
         }
         if operations.lines.is_empty() {
-            return Err(
-                Error::new(format!("{origin} holds no operation")).with_hint("write a line such as `y=f0()`")
-            );
+            return Err(Error::new(format!("{origin} holds no operation"))
+                .with_hint("write a line such as `y=f0()`"));
         }
         Ok(operations)
     }
@@ -69,8 +74,10 @@ impl Operations {
     /// One operation without inputs, from values that need no quoting.
     pub fn single(output: &str, function: &str, params: Params) -> Result<Self> {
         let word = |text: &str| name::checked(text).map(|text| Word { text, column: 1 });
-        let params =
-            params.into_iter().map(|(key, value)| Ok((word(&key)?, value))).collect::<Result<_>>()?;
+        let params = params
+            .into_iter()
+            .map(|(key, value)| Ok((word(&key)?, value)))
+            .collect::<Result<_>>()?;
         let line = Operation {
             line: 1,
             output: name::checked(output)?,
@@ -78,7 +85,10 @@ impl Operations {
             inputs: vec![],
             params,
         };
-        Ok(Self { origin: String::new(), lines: vec![line] })
+        Ok(Self {
+            origin: String::new(),
+            lines: vec![line],
+        })
     }
 
     pub(crate) fn locate(&self, line: usize, column: usize, error: Error) -> Error {
@@ -94,6 +104,10 @@ impl Operations {
 pub(crate) fn signature(text: &str) -> Option<(String, usize)> {
     let operation = parser::line(1, text).ok()??;
     // `f(x, ...)` leaves the number open.
-    let fixed = operation.inputs.iter().all(|input| !input.text.contains(".."));
-    (fixed && operation.params.is_empty()).then_some((operation.function.text, operation.inputs.len()))
+    let fixed = operation
+        .inputs
+        .iter()
+        .all(|input| !input.text.contains(".."));
+    (fixed && operation.params.is_empty())
+        .then_some((operation.function.text, operation.inputs.len()))
 }

@@ -14,7 +14,10 @@ const FORM: &str = "a line has the form `y=f(x, n=3)`";
 
 /// `None` for a line that is blank or a comment.
 pub(super) fn line(number: usize, text: &str) -> Parsed<Option<Operation>> {
-    let mut cursor = Cursor { rest: text, column: 1 };
+    let mut cursor = Cursor {
+        rest: text,
+        column: 1,
+    };
     if cursor.peek().is_none() {
         return Ok(None);
     }
@@ -22,19 +25,34 @@ pub(super) fn line(number: usize, text: &str) -> Parsed<Option<Operation>> {
     cursor.expect('=', "`=`")?;
     let function = cursor.name("a function")?;
     cursor.expect('(', "`(`")?;
-    let mut operation = Operation { line: number, output, function, inputs: Vec::new(), params: Vec::new() };
+    let mut operation = Operation {
+        line: number,
+        output,
+        function,
+        inputs: Vec::new(),
+        params: Vec::new(),
+    };
     let mut given = HashSet::new();
     while !cursor.eat(')') {
         let word = cursor.name("an input, a parameter or `)`")?;
         if cursor.eat('=') {
-            if !word.text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
+            if !word
+                .text
+                .starts_with(|c: char| c.is_alphabetic() || c == '_')
+            {
                 return Err((
                     word.column,
-                    Error::new(format!("parameter `{}` must start with a letter", word.text)),
+                    Error::new(format!(
+                        "parameter `{}` must start with a letter",
+                        word.text
+                    )),
                 ));
             }
             if !given.insert(word.text.clone()) {
-                return Err((word.column, Error::new(format!("parameter `{}` is given twice", word.text))));
+                return Err((
+                    word.column,
+                    Error::new(format!("parameter `{}` is given twice", word.text)),
+                ));
             }
             operation.params.push((word, cursor.value()?));
         } else if operation.params.is_empty() {
@@ -71,7 +89,10 @@ fn meaning(c: char) -> char {
         '‘' | '’' => '\'',
         _ => {
             let mut folded = c.nfkc();
-            folded.next().filter(|_| folded.next().is_none()).unwrap_or(c)
+            folded
+                .next()
+                .filter(|_| folded.next().is_none())
+                .unwrap_or(c)
         }
     }
 }
@@ -92,7 +113,9 @@ struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     fn take_while(&mut self, mut wanted: impl FnMut(char) -> bool) -> &'a str {
-        let (taken, rest) = self.rest.split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
+        let (taken, rest) = self
+            .rest
+            .split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
         self.rest = rest;
         self.column += taken.chars().count();
         taken
@@ -116,25 +139,40 @@ impl<'a> Cursor<'a> {
     }
 
     fn expect(&mut self, wanted: char, what: &str) -> Parsed<()> {
-        if self.eat(wanted) { Ok(()) } else { Err(self.expected(what)) }
+        if self.eat(wanted) {
+            Ok(())
+        } else {
+            Err(self.expected(what))
+        }
     }
 
     fn expected(&mut self, what: &str) -> (usize, Error) {
         let (found, hint) = match self.peek().and(self.rest.chars().next()) {
             None => ("the end of the line".into(), FORM),
-            Some('\0') => ("a NUL character".into(), "save the file with the encoding UTF-8"),
+            Some('\0') => (
+                "a NUL character".into(),
+                "save the file with the encoding UTF-8",
+            ),
             Some(c) if c.is_control() => (format!("{c:?}"), FORM),
             Some(c) => (format!("`{c}`"), FORM),
         };
-        (self.column, Error::new(format!("expected {what}, found {found}")).with_hint(hint))
+        (
+            self.column,
+            Error::new(format!("expected {what}, found {found}")).with_hint(hint),
+        )
     }
 
     fn name(&mut self, what: &str) -> Parsed<Word> {
         self.peek();
         let column = self.column;
-        match self.take_while(|c| name::is_name_char(meaning(c)) || c.nfkc().all(name::is_name_char)) {
+        match self
+            .take_while(|c| name::is_name_char(meaning(c)) || c.nfkc().all(name::is_name_char))
+        {
             "" => Err(self.expected(what)),
-            text => Ok(Word { text: name::checked(text).map_err(|error| (column, error))?, column }),
+            text => Ok(Word {
+                text: name::checked(text).map_err(|error| (column, error))?,
+                column,
+            }),
         }
     }
 

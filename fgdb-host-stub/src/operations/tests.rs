@@ -40,7 +40,10 @@ fn decomposed_and_half_width_kana_are_composed() {
 
 #[test]
 fn a_bare_value_keeps_its_superscripts_and_units() {
-    assert_eq!(read("y=f(n=１０³, unit=℃)").unwrap(), ["y=f(n=\"10³\", unit=\"℃\")"]);
+    assert_eq!(
+        read("y=f(n=１０³, unit=℃)").unwrap(),
+        ["y=f(n=\"10³\", unit=\"℃\")"]
+    );
 }
 
 #[test]
@@ -54,15 +57,30 @@ fn quoted_values_are_untouched() {
 fn errors_give_line_column_and_cause() {
     for (text, message) in [
         ("y f(x)", "op.txt:1:3: expected `=`, found `f`"),
-        ("\r\n結果=f(x", "op.txt:2:7: expected `,` or `)`, found the end of the line"),
+        (
+            "\r\n結果=f(x",
+            "op.txt:2:7: expected `,` or `)`, found the end of the line",
+        ),
         ("y=f(g(x))", "op.txt:1:6: expected `,` or `)`, found `(`"),
         ("y=f(n=)", "op.txt:1:7: expected a value, found `)`"),
-        ("y=f(n=1,000)", "op.txt:1:9: the input `000` comes after a parameter"),
+        (
+            "y=f(n=1,000)",
+            "op.txt:1:9: the input `000` comes after a parameter",
+        ),
         ("y=f(n=1,n=2)", "op.txt:1:9: parameter `n` is given twice"),
-        ("y=f(--n=1)", "op.txt:1:5: parameter `--n` must start with a letter"),
+        (
+            "y=f(--n=1)",
+            "op.txt:1:5: parameter `--n` must start with a letter",
+        ),
         ("y=f(s=\"a)", "op.txt:1:7: this quote is not closed"),
-        ("y=f(,)", "op.txt:1:5: expected an input, a parameter or `)`, found `,`"),
-        ("y\0=\0f\0", "op.txt:1:2: expected `=`, found a NUL character"),
+        (
+            "y=f(,)",
+            "op.txt:1:5: expected an input, a parameter or `)`, found `,`",
+        ),
+        (
+            "y\0=\0f\0",
+            "op.txt:1:2: expected `=`, found a NUL character",
+        ),
         ("# nothing", "op.txt holds no operation"),
     ] {
         assert_eq!(read(text).unwrap_err().to_string(), message);
@@ -72,7 +90,10 @@ fn errors_give_line_column_and_cause() {
 #[test]
 fn an_endless_file_is_refused_at_the_limit() {
     let error = Operations::read("op.txt", std::io::repeat(b'#')).unwrap_err();
-    assert_eq!(error.to_string(), "op.txt is larger than the limit of 16 MiB");
+    assert_eq!(
+        error.to_string(),
+        "op.txt is larger than the limit of 16 MiB"
+    );
 }
 
 proptest! {

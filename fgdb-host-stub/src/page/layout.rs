@@ -19,13 +19,20 @@ pub(super) fn layered(count: usize, mut edges: Vec<(usize, usize)>) -> Vec<(i64,
     edges.retain(|(from, to)| from < to);
     edges.sort_by_key(|&(from, to)| (to, from));
     let mut layers = vec![0; count];
-    edges.iter().for_each(|&(from, to)| layers[to] = layers[to].max(layers[from] + 1));
+    edges
+        .iter()
+        .for_each(|&(from, to)| layers[to] = layers[to].max(layers[from] + 1));
     let wraps = edges.iter().filter(|(from, _)| *from == 0).count() > MAX_ROOT_FAN;
     edges.retain(|&(from, to)| layers[to] - layers[from] <= MAX_SPAN && !(wraps && from == 0));
 
     let parts = std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size((8 << 20) + count * STACK_PER_NODE);
-        let lay_out = || components(count, &edges).iter().map(Part::lay_out).collect::<Vec<_>>();
+        let lay_out = || {
+            components(count, &edges)
+                .iter()
+                .map(Part::lay_out)
+                .collect::<Vec<_>>()
+        };
         thread
             .spawn_scoped(scope, lay_out)
             .expect("a thread can be started")
@@ -38,7 +45,10 @@ pub(super) fn layered(count: usize, mut edges: Vec<(usize, usize)>) -> Vec<(i64,
     if !root.is_empty() {
         places[0] = (width / 2.0 - CELL.0 / 2.0, -1.5 * CELL.1);
     }
-    places.into_iter().map(|(x, y)| (x.round() as i64, y.round() as i64)).collect()
+    places
+        .into_iter()
+        .map(|(x, y)| (x.round() as i64, y.round() as i64))
+        .collect()
 }
 
 /// A connected part, whose edges are numbered by place in `nodes`.
@@ -69,7 +79,11 @@ fn components(count: usize, edges: &[(usize, usize)]) -> Vec<Part> {
         local.push(part.nodes.len() as u32);
         part.nodes.push(node);
     }
-    edges.iter().for_each(|&(from, to)| parts[leader(&mut leaders, to)].edges.push((local[from], local[to])));
+    edges.iter().for_each(|&(from, to)| {
+        parts[leader(&mut leaders, to)]
+            .edges
+            .push((local[from], local[to]))
+    });
     parts.retain(|part| !part.nodes.is_empty());
     parts
 }
@@ -88,20 +102,37 @@ impl Part {
             dummy_size: 60.0,
             ..Config::default()
         };
-        let vertices: Vec<_> = (0..self.nodes.len() as u32).map(|vertex| (vertex, CELL)).collect();
+        let vertices: Vec<_> = (0..self.nodes.len() as u32)
+            .map(|vertex| (vertex, CELL))
+            .collect();
         let layouts = rust_sugiyama::from_vertices_and_edges(&vertices, &self.edges, &config);
-        let places: Vec<_> = layouts.into_iter().flat_map(|(places, ..)| places).collect();
-        let left = places.iter().map(|(_, (x, _))| *x).fold(f64::INFINITY, f64::min);
-        places.into_iter().map(|(vertex, (x, y))| (self.nodes[vertex], (x - left, y))).collect()
+        let places: Vec<_> = layouts
+            .into_iter()
+            .flat_map(|(places, ..)| places)
+            .collect();
+        let left = places
+            .iter()
+            .map(|(_, (x, _))| *x)
+            .fold(f64::INFINITY, f64::min);
+        places
+            .into_iter()
+            .map(|(vertex, (x, y))| (self.nodes[vertex], (x - left, y)))
+            .collect()
     }
 }
 
 /// Sets the parts side by side in rows, which together are about square. Returns their width.
 fn shelve(parts: &[Vec<(usize, Place)>], places: &mut [Place]) -> f64 {
     let size = |part: &[(usize, Place)]| {
-        part.iter().fold(CELL, |(w, h), (_, (x, y))| (w.max(x + CELL.0), h.max(y + CELL.1)))
+        part.iter().fold(CELL, |(w, h), (_, (x, y))| {
+            (w.max(x + CELL.0), h.max(y + CELL.1))
+        })
     };
-    let area: f64 = parts.iter().map(|part| size(part)).map(|(width, height)| width * height).sum();
+    let area: f64 = parts
+        .iter()
+        .map(|part| size(part))
+        .map(|(width, height)| width * height)
+        .sum();
     let limit = area.sqrt().max(6.0 * CELL.0);
     let (mut left, mut top, mut bottom, mut widest) = (0.0, 0.0, 0.0_f64, 0.0_f64);
     for part in parts {
@@ -109,7 +140,8 @@ fn shelve(parts: &[Vec<(usize, Place)>], places: &mut [Place]) -> f64 {
         if left > 0.0 && left + width > limit {
             (left, top) = (0.0, bottom + CELL.1 / 4.0);
         }
-        part.iter().for_each(|&(node, (x, y))| places[node] = (left + x, top + y));
+        part.iter()
+            .for_each(|&(node, (x, y))| places[node] = (left + x, top + y));
         left += width;
         (bottom, widest) = (bottom.max(top + height), widest.max(left));
     }

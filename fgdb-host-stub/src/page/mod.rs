@@ -21,10 +21,19 @@ const SCRIPT: &str = concat!(
 );
 const LISTED_FILES: usize = 8;
 
-pub(crate) fn render(store: &Store, only: Option<Block>, observer: &dyn Observer) -> Result<String> {
+pub(crate) fn render(
+    store: &Store,
+    only: Option<Block>,
+    observer: &dyn Observer,
+) -> Result<String> {
     let title = match &only {
         Some(block) => format!("Lineage of {} ({})", block.name, block.head()),
-        None => store.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        None => store
+            .root
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned(),
     };
     let selected = only.as_ref().map(|block| block.code.clone());
     let records = graph::records(store, only)?;
@@ -37,11 +46,22 @@ pub(crate) fn render(store: &Store, only: Option<Block>, observer: &dyn Observer
         blocks.push(describe(store, record, observer)?);
     }
     let og_edges = numbered_edges(&og);
-    let places = layout::layered(og.nodes.len(), og_edges.iter().map(|&(from, to, _)| (from, to)).collect());
-    let numbers: HashMap<_, _> =
-        blocks.iter().enumerate().map(|(number, block)| (block["code"].as_str(), number)).collect();
-    let nodes =
-        |graph: &Graph| graph.nodes.iter().map(|node| numbers[&Some(&*node.code)]).collect::<Vec<_>>();
+    let places = layout::layered(
+        og.nodes.len(),
+        og_edges.iter().map(|&(from, to, _)| (from, to)).collect(),
+    );
+    let numbers: HashMap<_, _> = blocks
+        .iter()
+        .enumerate()
+        .map(|(number, block)| (block["code"].as_str(), number))
+        .collect();
+    let nodes = |graph: &Graph| {
+        graph
+            .nodes
+            .iter()
+            .map(|node| numbers[&Some(&*node.code)])
+            .collect::<Vec<_>>()
+    };
     let data = json!({
         "title": title,
         "selected": selected,
@@ -60,13 +80,31 @@ pub(crate) fn render(store: &Store, only: Option<Block>, observer: &dyn Observer
 
 /// Each edge with the places of its ends in `graph.nodes`.
 fn numbered_edges(graph: &Graph) -> Vec<(usize, usize, Option<&str>)> {
-    let places: HashMap<_, _> =
-        graph.nodes.iter().enumerate().map(|(place, node)| (&node.code, place)).collect();
-    graph.edges.iter().map(|edge| (places[&edge.from], places[&edge.to], edge.function.as_deref())).collect()
+    let places: HashMap<_, _> = graph
+        .nodes
+        .iter()
+        .enumerate()
+        .map(|(place, node)| (&node.code, place))
+        .collect();
+    graph
+        .edges
+        .iter()
+        .map(|edge| {
+            (
+                places[&edge.from],
+                places[&edge.to],
+                edge.function.as_deref(),
+            )
+        })
+        .collect()
 }
 
 /// No path is in it, since the page is meant to be mailed.
-fn describe(store: &Store, Record { block, run }: &Record, observer: &dyn Observer) -> Result<Value> {
+fn describe(
+    store: &Store,
+    Record { block, run }: &Record,
+    observer: &dyn Observer,
+) -> Result<Value> {
     let files = store.files(block)?;
     let names: Vec<_> = content_files(&files).map(|file| &file.file).collect();
     let run = run.as_ref().map(|run| {

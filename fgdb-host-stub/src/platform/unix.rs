@@ -9,7 +9,11 @@ use std::process::{Child, Command, ExitStatus};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
 pub(crate) const PYTHON: &str = "python3";
-pub(crate) const LIBRARY_NAME: &str = if cfg!(target_os = "macos") { "libNAME.dylib" } else { "libNAME.so" };
+pub(crate) const LIBRARY_NAME: &str = if cfg!(target_os = "macos") {
+    "libNAME.dylib"
+} else {
+    "libNAME.so"
+};
 
 /// # Safety
 /// Loading runs the library's initialisers.
@@ -21,8 +25,10 @@ pub(crate) unsafe fn open_library(path: &Path) -> Result<libloading::Library, li
 /// Takes the worker's stdin and stdout for its channel. The block then reads nothing from stdin,
 /// and what it prints goes to stderr.
 pub(crate) fn take_channel() -> io::Result<(File, File)> {
-    let channel =
-        (io::stdin().as_fd().try_clone_to_owned()?.into(), io::stdout().as_fd().try_clone_to_owned()?.into());
+    let channel = (
+        io::stdin().as_fd().try_clone_to_owned()?.into(),
+        io::stdout().as_fd().try_clone_to_owned()?.into(),
+    );
     let nothing = File::open("/dev/null")?;
     // SAFETY: all four descriptors are open, and 0 and 1 stay open.
     if unsafe { libc::dup2(nothing.as_raw_fd(), 0) < 0 || libc::dup2(2, 1) < 0 } {
@@ -62,13 +68,25 @@ fn kill_tree(leader: u32) {
     let mut found = vec![leader];
     let mut next = 0;
     while let Some(&pid) = found.get(next) {
-        for task in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
+        for task in fs::read_dir(format!("/proc/{pid}/task"))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             let children = fs::read_to_string(task.path().join("children")).unwrap_or_default();
-            found.extend(children.split_whitespace().filter_map(|child| child.parse::<u32>().ok()));
+            found.extend(
+                children
+                    .split_whitespace()
+                    .filter_map(|child| child.parse::<u32>().ok()),
+            );
         }
         next += 1;
     }
-    for target in found[1..].iter().map(|&pid| pid as i32).chain([-(leader as i32)]) {
+    for target in found[1..]
+        .iter()
+        .map(|&pid| pid as i32)
+        .chain([-(leader as i32)])
+    {
         // SAFETY: it takes no pointer.
         unsafe { libc::kill(target, libc::SIGKILL) };
     }
@@ -86,7 +104,10 @@ pub(crate) fn crash_cause(status: ExitStatus) -> Option<String> {
 
 /// Makes a file read-only, and puts it on the disk.
 pub(crate) fn seal_file(path: &Path, metadata: &Metadata) -> io::Result<()> {
-    fs::set_permissions(path, Permissions::from_mode(metadata.mode() & 0o555 | 0o400))?;
+    fs::set_permissions(
+        path,
+        Permissions::from_mode(metadata.mode() & 0o555 | 0o400),
+    )?;
     File::open(path)?.sync_all()
 }
 
@@ -101,7 +122,12 @@ pub(crate) fn is_executable(metadata: &Metadata) -> bool {
 pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
     match File::open(path)?.sync_all() {
         // Some network and shared-folder file systems cannot sync a folder.
-        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => {
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported
+            ) =>
+        {
             Ok(())
         }
         result => result,
@@ -122,5 +148,10 @@ pub(crate) fn is_hard_linked(_: &Path, metadata: &Metadata) -> bool {
 
 /// Differs after any write to the file.
 pub(crate) fn stamp(metadata: &Metadata) -> [u64; 4] {
-    [metadata.len(), metadata.ino(), metadata.ctime() as u64, metadata.ctime_nsec() as u64]
+    [
+        metadata.len(),
+        metadata.ino(),
+        metadata.ctime() as u64,
+        metadata.ctime_nsec() as u64,
+    ]
 }

@@ -48,7 +48,11 @@ pub(crate) fn take_channel() -> io::Result<(File, File)> {
             && SetStdHandle(STD_INPUT_HANDLE, libc::get_osfhandle(0) as _) != 0
             && SetStdHandle(STD_OUTPUT_HANDLE, libc::get_osfhandle(1) as _) != 0
     };
-    if redirected { Ok(channel) } else { Err(io::Error::last_os_error()) }
+    if redirected {
+        Ok(channel)
+    } else {
+        Err(io::Error::last_os_error())
+    }
 }
 
 /// A worker and all that it starts: a job object, which also ends them if the host dies.
@@ -74,7 +78,11 @@ impl ProcessTree {
             SetInformationJobObject(job, JobObjectExtendedLimitInformation, information, size) != 0
                 && AssignProcessToJobObject(job, child.as_raw_handle()) != 0
         };
-        if joined { Ok((child, tree)) } else { Err(io::Error::last_os_error()) }
+        if joined {
+            Ok((child, tree))
+        } else {
+            Err(io::Error::last_os_error())
+        }
     }
 
     pub(crate) fn kill(&self) {
@@ -130,7 +138,10 @@ pub(crate) fn is_executable(_: &Metadata) -> bool {
 
 pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
     // Not every file system can flush a folder; NTFS journals its entries in any case.
-    let folder = File::options().write(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path);
+    let folder = File::options()
+        .write(true)
+        .custom_flags(FILE_FLAG_BACKUP_SEMANTICS)
+        .open(path);
     let _ = folder.and_then(|folder| folder.sync_all());
     Ok(())
 }
@@ -149,12 +160,17 @@ fn set_readonly(path: &Path, metadata: &Metadata, readonly: bool) -> io::Result<
 pub(crate) fn is_hard_linked(path: &Path, _: &Metadata) -> bool {
     let mut information = BY_HANDLE_FILE_INFORMATION::default();
     // SAFETY: the handle is open, and the struct is ours to fill.
-    File::open(path)
-        .is_ok_and(|file| unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut information) } != 0)
-        && information.nNumberOfLinks > 1
+    File::open(path).is_ok_and(
+        |file| unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut information) } != 0,
+    ) && information.nNumberOfLinks > 1
 }
 
 /// Differs after any write to the file.
 pub(crate) fn stamp(metadata: &Metadata) -> [u64; 4] {
-    [metadata.len(), metadata.creation_time(), metadata.last_write_time(), metadata.file_attributes().into()]
+    [
+        metadata.len(),
+        metadata.creation_time(),
+        metadata.last_write_time(),
+        metadata.file_attributes().into(),
+    ]
 }

@@ -40,17 +40,27 @@ impl Store {
     pub(crate) fn open(root: &Path) -> Result<Self> {
         if !Self::exists(root) {
             refuse_python_store(root)?;
-            return Err(Error::of(ErrorKind::NotFound, format!("there is no store in {}", root.display()))
-                .with_hint("create one with `fgdb init`, or name one with --store or FGDB_STORE"));
+            return Err(Error::of(
+                ErrorKind::NotFound,
+                format!("there is no store in {}", root.display()),
+            )
+            .with_hint("create one with `fgdb init`, or name one with --store or FGDB_STORE"));
         }
         let store = Self::connect(root, &root.join(INDEX_FILE), OpenFlags::empty())?;
-        let number = |pragma| store.index.pragma_query_value(None, pragma, |row| row.get::<_, i32>(0));
+        let number = |pragma| {
+            store
+                .index
+                .pragma_query_value(None, pragma, |row| row.get::<_, i32>(0))
+        };
         match (number("application_id")?, number("user_version")?) {
             (APPLICATION_ID, FORMAT) => {}
             (APPLICATION_ID, format) if format > FORMAT => {
-                let message =
-                    format!("{INDEX_FILE} has format {format}, newer than this fgdb's format {FORMAT}");
-                return Err(Error::new(message).with_hint("upgrade fgdb; the store was not changed"));
+                let message = format!(
+                    "{INDEX_FILE} has format {format}, newer than this fgdb's format {FORMAT}"
+                );
+                return Err(
+                    Error::new(message).with_hint("upgrade fgdb; the store was not changed")
+                );
             }
             _ => return Err(damaged("it is not an FGDB index")),
         }
@@ -73,32 +83,51 @@ impl Store {
             .with_hint("restore the index from a backup, or start a store in another folder"));
         }
         let code = |name| stage::new_identity(name).map(|(_, code)| code);
-        Self::create(root, &Roots { mg: code("mg_root_")?, og: code("og_root_")? }, |_| Ok(()))
+        Self::create(
+            root,
+            &Roots {
+                mg: code("mg_root_")?,
+                og: code("og_root_")?,
+            },
+            |_| Ok(()),
+        )
     }
 
     /// Builds an index aside and then gives it its name, so that no process sees half of one.
     /// Returns `false` if another process was first.
-    pub(crate) fn create(root: &Path, roots: &Roots, fill: impl FnOnce(&Self) -> Result) -> Result<bool> {
+    pub(crate) fn create(
+        root: &Path,
+        roots: &Roots,
+        fill: impl FnOnce(&Self) -> Result,
+    ) -> Result<bool> {
         fs::create_dir_all(root).doing("create", root)?;
         let stage = Stage::new(root, "index")?;
         let draft = stage.folder.join(INDEX_FILE);
         let store = Self::connect(root, &draft, OpenFlags::SQLITE_OPEN_CREATE)?;
         store.write(|| {
-            store.index.pragma_update(None, "application_id", APPLICATION_ID)?;
-            store.index.pragma_update(None, "user_version", FORMAT)?;
-            store.index.execute_batch(include_str!("schema.sql"))?;
             store
                 .index
-                .execute("INSERT INTO roots VALUES ('MG_ROOT', ?), ('OG_ROOT', ?)", [&roots.mg, &roots.og])?;
+                .pragma_update(None, "application_id", APPLICATION_ID)?;
+            store.index.pragma_update(None, "user_version", FORMAT)?;
+            store.index.execute_batch(include_str!("schema.sql"))?;
+            store.index.execute(
+                "INSERT INTO roots VALUES ('MG_ROOT', ?), ('OG_ROOT', ?)",
+                [&roots.mg, &roots.og],
+            )?;
             fill(&store)
         })?;
         drop(store);
         let index = root.join(INDEX_FILE);
-        match tempfile::TempPath::try_from_path(draft).doing("create", &index)?.persist_noclobber(&index) {
+        match tempfile::TempPath::try_from_path(draft)
+            .doing("create", &index)?
+            .persist_noclobber(&index)
+        {
             Err(_) if index.exists() => Ok(false),
             result => {
                 result.doing("create", &index)?;
-                platform::sync_folder(root).doing("write", root).map(|()| true)
+                platform::sync_folder(root)
+                    .doing("write", root)
+                    .map(|()| true)
             }
         }
     }
@@ -121,7 +150,10 @@ impl Store {
         // read-only media. EXTRA syncs the journal's removal, which is the commit.
         index.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")?;
         index.set_prepared_statement_cache_capacity(32);
-        Ok(Self { root: root.into(), index })
+        Ok(Self {
+            root: root.into(),
+            index,
+        })
     }
 
     /// One transaction that holds the write lock from its start.
@@ -134,7 +166,11 @@ impl Store {
         self.transaction(TransactionBehavior::Deferred, work)
     }
 
-    fn transaction<T>(&self, behavior: TransactionBehavior, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    fn transaction<T>(
+        &self,
+        behavior: TransactionBehavior,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         let transaction = Transaction::new_unchecked(&self.index, behavior)?;
         let result = work()?;
         transaction.commit()?;
@@ -146,13 +182,23 @@ impl Store {
         let found = stage::sweep(&self.root, |code| Ok(self.by_code(code)?.is_some()));
         if found && self.root.join(format!("{INDEX_FILE}-journal")).exists() {
             // SQLite removes a journal that never became hot only when it next writes.
-            let _ = self.write(|| Ok(self.index.pragma_update(None, "application_id", APPLICATION_ID)?));
+            let _ = self.write(|| {
+                Ok(self
+                    .index
+                    .pragma_update(None, "application_id", APPLICATION_ID)?)
+            });
         }
     }
 
     pub(crate) fn check_index(&self) -> Result {
-        let verdict: String = self.index.query_one("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
-        if verdict == "ok" { Ok(()) } else { Err(damaged(verdict.lines().last().unwrap_or_default())) }
+        let verdict: String = self
+            .index
+            .query_one("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+        if verdict == "ok" {
+            Ok(())
+        } else {
+            Err(damaged(verdict.lines().last().unwrap_or_default()))
+        }
     }
 }
 
@@ -167,15 +213,22 @@ fn block_folders(root: &Path) -> Result<Vec<String>> {
 
 fn refuse_python_store(root: &Path) -> Result {
     if root.join(PICKLE_FILE).exists() {
-        return Err(Error::new(format!("{} is a store of the Python FGDB", root.display()))
-            .with_hint("adopt it with `fgdb import`, which changes none of its files"));
+        return Err(
+            Error::new(format!("{} is a store of the Python FGDB", root.display()))
+                .with_hint("adopt it with `fgdb import`, which changes none of its files"),
+        );
     }
     Ok(())
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::of(ErrorKind::Index, format!("the index {INDEX_FILE} is damaged: {cause}"))
-        .with_hint("it was not changed, and the block folders are whole; restore the index from a backup")
+    Error::of(
+        ErrorKind::Index,
+        format!("the index {INDEX_FILE} is damaged: {cause}"),
+    )
+    .with_hint(
+        "it was not changed, and the block folders are whole; restore the index from a backup",
+    )
 }
 
 impl From<rusqlite::Error> for Error {
@@ -187,8 +240,9 @@ impl From<rusqlite::Error> for Error {
                 | ErrorCode::SystemIoFailure
                 | ErrorCode::ReadOnly
                 | ErrorCode::CannotOpen,
-            ) => Self::new(format!("cannot write the index {INDEX_FILE}: {error}"))
-                .with_hint("check the free space and the permissions of the store; earlier results are safe"),
+            ) => Self::new(format!("cannot write the index {INDEX_FILE}: {error}")).with_hint(
+                "check the free space and the permissions of the store; earlier results are safe",
+            ),
             Some(ErrorCode::DatabaseBusy) => Self::of(
                 ErrorKind::Index,
                 format!("another program has kept the index {INDEX_FILE} locked for minutes"),

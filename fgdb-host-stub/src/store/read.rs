@@ -9,8 +9,7 @@ use serde::de::DeserializeOwned;
 use super::{Roots, Store};
 use crate::{Block, Category, Edge, Error, ErrorKind, FileRecord, Record, Result, Run, name};
 
-const BLOCK: &str =
-    "SELECT b.seq, b.code, b.name, b.category, b.created, b.content, b.size, b.imported FROM blocks b";
+const BLOCK: &str = "SELECT b.seq, b.code, b.name, b.category, b.created, b.content, b.size, b.imported FROM blocks b";
 const RUN: &str =
     "SELECT r.id, r.name, r.status, b.code, r.function, r.function_code, r.function_version, r.params,
                           r.started, r.finished, r.error, r.output
@@ -23,14 +22,22 @@ impl Store {
         values: impl rusqlite::Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.index.prepare_cached(sql)?.query_map(values, read)?.collect::<rusqlite::Result<_>>()?)
+        Ok(self
+            .index
+            .prepare_cached(sql)?
+            .query_map(values, read)?
+            .collect::<rusqlite::Result<_>>()?)
     }
 
     fn blocks_where(&self, rest: &str, values: impl rusqlite::Params) -> Result<Vec<Block>> {
         self.all(&format!("{BLOCK} {rest}"), values, |row| {
             let code: String = row.get(1)?;
             if !name::is_code(&code) {
-                return Err(rusqlite::Error::InvalidColumnType(1, "code".into(), Type::Text));
+                return Err(rusqlite::Error::InvalidColumnType(
+                    1,
+                    "code".into(),
+                    Type::Text,
+                ));
             }
             Ok(Block {
                 seq: row.get(0)?,
@@ -47,12 +54,18 @@ impl Store {
     }
 
     /// Each run with its id and its inputs.
-    fn runs_where(&self, rest: &str, values: impl rusqlite::Params) -> Result<Vec<(i64, Run, Vec<Block>)>> {
+    fn runs_where(
+        &self,
+        rest: &str,
+        values: impl rusqlite::Params,
+    ) -> Result<Vec<(i64, Run, Vec<Block>)>> {
         let mut statement = self.index.prepare_cached(&format!("{RUN} {rest}"))?;
         let runs = statement.query_and_then(values, |row| {
             let id: i64 = row.get(0)?;
-            let inputs = self
-                .blocks_where("JOIN inputs i ON i.block = b.seq WHERE i.run = ? ORDER BY i.position", [id])?;
+            let inputs = self.blocks_where(
+                "JOIN inputs i ON i.block = b.seq WHERE i.run = ? ORDER BY i.position",
+                [id],
+            )?;
             let code: Option<String> = row.get(3)?;
             let run = Run {
                 status: from_json(2, &format!("{:?}", row.get::<_, String>(2)?))?,
@@ -60,7 +73,10 @@ impl Store {
                 code,
                 function_code: row.get(5)?,
                 function_version: row.get(6)?,
-                params: row.get::<_, Option<String>>(7)?.map(|params| from_json(7, &params)).transpose()?,
+                params: row
+                    .get::<_, Option<String>>(7)?
+                    .map(|params| from_json(7, &params))
+                    .transpose()?,
                 started: row.get(8)?,
                 finished: row.get(9)?,
                 error: row.get(10)?,
@@ -70,7 +86,11 @@ impl Store {
                     [id],
                     |row| row.get(0),
                 )?,
-                ..Run::new(&row.get::<_, String>(1)?, &row.get::<_, String>(4)?, &inputs)
+                ..Run::new(
+                    &row.get::<_, String>(1)?,
+                    &row.get::<_, String>(4)?,
+                    &inputs,
+                )
             };
             Ok((id, run, inputs))
         })?;
@@ -78,19 +98,33 @@ impl Store {
     }
 
     pub(crate) fn roots(&self) -> Result<Roots> {
-        let code =
-            |name| self.index.query_one("SELECT code FROM roots WHERE name = ?", [name], |row| row.get(0));
-        Ok(Roots { mg: code("MG_ROOT")?, og: code("OG_ROOT")? })
+        let code = |name| {
+            self.index
+                .query_one("SELECT code FROM roots WHERE name = ?", [name], |row| {
+                    row.get(0)
+                })
+        };
+        Ok(Roots {
+            mg: code("MG_ROOT")?,
+            og: code("OG_ROOT")?,
+        })
     }
 
     pub(crate) fn block_count(&self) -> Result<u64> {
-        Ok(self.index.query_one("SELECT coalesce(max(seq), 0) FROM blocks", [], |row| row.get(0))?)
+        Ok(self
+            .index
+            .query_one("SELECT coalesce(max(seq), 0) FROM blocks", [], |row| {
+                row.get(0)
+            })?)
     }
 
     /// In order of registration. `seq` has no gaps, since no row is ever deleted.
     pub(crate) fn blocks(&self, offset: u64, limit: u64) -> Result<Vec<Block>> {
         let clamp = |n: u64| i64::try_from(n).unwrap_or(i64::MAX);
-        self.blocks_where("WHERE b.seq > ? ORDER BY b.seq LIMIT ?", [clamp(offset), clamp(limit)])
+        self.blocks_where(
+            "WHERE b.seq > ? ORDER BY b.seq LIMIT ?",
+            [clamp(offset), clamp(limit)],
+        )
     }
 
     pub(crate) fn by_code(&self, code: &str) -> Result<Option<Block>> {
@@ -103,7 +137,11 @@ impl Store {
     }
 
     /// A full code, else a name, else a unique prefix. Earlier categories win on a name.
-    pub(crate) fn resolve(&self, categories: &[Category], reference: &str) -> Result<Option<Block>> {
+    pub(crate) fn resolve(
+        &self,
+        categories: &[Category],
+        reference: &str,
+    ) -> Result<Option<Block>> {
         let wanted = |block: &Block| categories.contains(&block.category);
         let digits = reference.to_ascii_lowercase();
         if name::is_code(&digits)
@@ -119,12 +157,17 @@ impl Store {
         if !name::is_prefix(&digits) {
             return Ok(None);
         }
-        let mut found = self.blocks_where("WHERE b.code >= ?1 AND b.code < ?1 || 'g'", [&digits])?;
+        let mut found =
+            self.blocks_where("WHERE b.code >= ?1 AND b.code < ?1 || 'g'", [&digits])?;
         found.retain(wanted);
         if let [first, second, ..] = &found[..] {
-            let hint = format!("give more digits: it starts both {} and {}", first.code, second.code);
+            let hint = format!(
+                "give more digits: it starts both {} and {}",
+                first.code, second.code
+            );
             return Err(
-                Error::new(format!("`{reference}` is the start of more than one code")).with_hint(hint)
+                Error::new(format!("`{reference}` is the start of more than one code"))
+                    .with_hint(hint),
             );
         }
         Ok(found.pop())
@@ -141,18 +184,32 @@ impl Store {
         for category in categories {
             let sql = "SELECT DISTINCT name FROM bindings WHERE category = ?";
             known.extend(
-                self.all(sql, [category.as_str()], |row| row.get::<_, String>(0)).unwrap_or_default(),
+                self.all(sql, [category.as_str()], |row| row.get::<_, String>(0))
+                    .unwrap_or_default(),
             );
         }
-        let other = self.resolve(&[Category::Data, Category::Function], reference).ok().flatten();
-        let guess = match (other, name::nearest(reference.trim_end_matches(".csv"), known)) {
+        let other = self
+            .resolve(&[Category::Data, Category::Function], reference)
+            .ok()
+            .flatten();
+        let guess = match (
+            other,
+            name::nearest(reference.trim_end_matches(".csv"), known),
+        ) {
             (Some(other), _) => format!("{other} is a {} block; ", other.category),
             (None, Some(near)) => format!("did you mean `{near}`? "),
             (None, None) => String::new(),
         };
-        let what = if let [only] = categories { format!("{only} block") } else { "block".into() };
-        Error::of(ErrorKind::NotFound, format!("no {what} is named `{reference}`"))
-            .with_hint(guess + "`fgdb list` shows all blocks")
+        let what = if let [only] = categories {
+            format!("{only} block")
+        } else {
+            "block".into()
+        };
+        Error::of(
+            ErrorKind::NotFound,
+            format!("no {what} is named `{reference}`"),
+        )
+        .with_hint(guess + "`fgdb list` shows all blocks")
     }
 
     /// The names that refer to the block now.
@@ -164,16 +221,35 @@ impl Store {
 
     /// Sorted by name, system.json included.
     pub(crate) fn files(&self, block: &Block) -> Result<Vec<FileRecord>> {
-        self.all("SELECT file, size, sha256 FROM files WHERE block = ? ORDER BY file", [block.seq], |row| {
-            Ok(FileRecord { file: row.get(0)?, size: row.get(1)?, sha256: row.get(2)? })
-        })
+        self.all(
+            "SELECT file, size, sha256 FROM files WHERE block = ? ORDER BY file",
+            [block.seq],
+            |row| {
+                Ok(FileRecord {
+                    file: row.get(0)?,
+                    size: row.get(1)?,
+                    sha256: row.get(2)?,
+                })
+            },
+        )
     }
 
     /// The block with the run that made it, and that run's inputs.
     pub(crate) fn record(&self, block: Block) -> Result<(Record, Vec<Block>)> {
-        let made = self.runs_where("WHERE r.result = ? AND r.status = 'ok'", [block.seq])?.pop();
-        let (run, inputs) =
-            made.map(|(_, run, inputs)| (Run { output: String::new(), ..run }, inputs)).unzip();
+        let made = self
+            .runs_where("WHERE r.result = ? AND r.status = 'ok'", [block.seq])?
+            .pop();
+        let (run, inputs) = made
+            .map(|(_, run, inputs)| {
+                (
+                    Run {
+                        output: String::new(),
+                        ..run
+                    },
+                    inputs,
+                )
+            })
+            .unzip();
         Ok((Record { block, run }, inputs.unwrap_or_default()))
     }
 
@@ -193,7 +269,10 @@ impl Store {
 
     /// Up to `limit` runs before that id, newest first, each with its id.
     pub(crate) fn runs_before(&self, id: i64, limit: u32) -> Result<Vec<(i64, Run)>> {
-        let runs = self.runs_where("WHERE r.id < ? ORDER BY r.id DESC LIMIT ?", params![id, limit])?;
+        let runs = self.runs_where(
+            "WHERE r.id < ? ORDER BY r.id DESC LIMIT ?",
+            params![id, limit],
+        )?;
         Ok(runs.into_iter().map(|(id, run, _)| (id, run)).collect())
     }
 
@@ -206,13 +285,24 @@ impl Store {
 
     pub(crate) fn was_made_by(&self, block: &Block, reuse_key: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM runs INDEXED BY runs_by_result WHERE result = ? AND status = 'ok' AND reuse_key = ?";
-        Ok(self.index.prepare_cached(sql)?.exists(params![block.seq, reuse_key])?)
+        Ok(self
+            .index
+            .prepare_cached(sql)?
+            .exists(params![block.seq, reuse_key])?)
     }
 
     pub(crate) fn imported_edges(&self, graph: &str) -> Result<Vec<Edge>> {
-        self.all("SELECT source, target, function FROM imported_edges WHERE graph = ?", [graph], |row| {
-            Ok(Edge { from: row.get(0)?, to: row.get(1)?, function: row.get(2)? })
-        })
+        self.all(
+            "SELECT source, target, function FROM imported_edges WHERE graph = ?",
+            [graph],
+            |row| {
+                Ok(Edge {
+                    from: row.get(0)?,
+                    to: row.get(1)?,
+                    function: row.get(2)?,
+                })
+            },
+        )
     }
 
     /// The folders that are named like a block, but that the index does not know.
@@ -220,7 +310,10 @@ impl Store {
         let mut strays = Vec::new();
         for code in super::block_folders(&self.root)? {
             // In this order, a block that another process is committing just now is no stray.
-            if !self.is_staged(&code) && self.by_code(&code)?.is_none() && self.root.join(&code).exists() {
+            if !self.is_staged(&code)
+                && self.by_code(&code)?.is_none()
+                && self.root.join(&code).exists()
+            {
                 strays.push(code);
             }
         }
@@ -230,6 +323,7 @@ impl Store {
 }
 
 fn from_json<T: DeserializeOwned>(column: usize, json: &str) -> rusqlite::Result<T> {
-    serde_json::from_str(json)
-        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into()))
+    serde_json::from_str(json).map_err(|error| {
+        rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into())
+    })
 }

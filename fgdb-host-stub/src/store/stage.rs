@@ -38,9 +38,14 @@ pub(crate) struct Sealed {
 /// An id that is unique, where the Python FGDB's name and second were not, and its code.
 pub(super) fn new_identity(name: &str) -> Result<(String, String)> {
     let mut random = [0; 16];
-    SysRng.try_fill_bytes(&mut random).map_err(|error| Error::new(format!("cannot draw an id: {error}")))?;
-    let id =
-        format!("{name}{}-{}", jiff::Timestamp::now().as_second(), base16ct::lower::encode_string(&random));
+    SysRng
+        .try_fill_bytes(&mut random)
+        .map_err(|error| Error::new(format!("cannot draw an id: {error}")))?;
+    let id = format!(
+        "{name}{}-{}",
+        jiff::Timestamp::now().as_second(),
+        base16ct::lower::encode_string(&random)
+    );
     let code = digest::of_bytes(&id);
     Ok((id, code))
 }
@@ -53,12 +58,21 @@ impl Stage {
             let folder = staging.join(&code);
             let lock_path = folder.with_extension("lock");
             let lock = File::create_new(&lock_path)
-                .or_else(|_| fs::create_dir_all(&staging).and_then(|()| File::create_new(&lock_path)))
+                .or_else(|_| {
+                    fs::create_dir_all(&staging).and_then(|()| File::create_new(&lock_path))
+                })
                 .doing("write in", root)?;
             lock.lock().doing("lock", &lock_path)?;
             // A sweep may have taken the file between its creation and the lock.
             if lock_path.exists() {
-                let stage = Self { folder, root: root.into(), id, code, _lock: lock, in_doubt: false };
+                let stage = Self {
+                    folder,
+                    root: root.into(),
+                    id,
+                    code,
+                    _lock: lock,
+                    in_doubt: false,
+                };
                 fs::create_dir(&stage.folder).doing("write in", root)?;
                 return Ok(stage);
             }
@@ -81,7 +95,12 @@ impl Stage {
         fs::write(&path, format!("{record:#}\n")).doing("write", &path)
     }
 
-    pub(crate) fn seal(self, name: &str, category: Category, observer: &dyn Observer) -> Result<Sealed> {
+    pub(crate) fn seal(
+        self,
+        name: &str,
+        category: Category,
+        observer: &dyn Observer,
+    ) -> Result<Sealed> {
         // A block that copies a read-only tree may copy its mode too.
         let metadata = fs::metadata(&self.folder).doing("read", &self.folder)?;
         if metadata.permissions().readonly() {
@@ -89,8 +108,19 @@ impl Stage {
         }
         self.write_system_file(name, category)?;
         let files = folder::seal(&self.folder, observer)?;
-        let block = Block::new(name, &self.code, category, self.folder.clone(), &files, Some(model::now()));
-        Ok(Sealed { stage: self, block, files })
+        let block = Block::new(
+            name,
+            &self.code,
+            category,
+            self.folder.clone(),
+            &files,
+            Some(model::now()),
+        );
+        Ok(Sealed {
+            stage: self,
+            block,
+            files,
+        })
     }
 
     /// Gives the folder its final name. Unless `settle` follows, the lock file stays for a sweep.
@@ -117,25 +147,38 @@ impl Drop for Stage {
 /// Removes the stages of dead processes, and says whether there were any.
 pub(super) fn sweep(root: &Path, is_recorded: impl Fn(&str) -> Result<bool>) -> bool {
     let mut found = false;
-    for entry in fs::read_dir(root.join(STAGING)).into_iter().flatten().flatten() {
+    for entry in fs::read_dir(root.join(STAGING))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         let folder = entry.path().with_extension("");
         let lock_path = folder.with_extension("lock");
-        let Some(code) = folder.file_name().and_then(|code| code.to_str()).filter(|code| name::is_code(code))
+        let Some(code) = folder
+            .file_name()
+            .and_then(|code| code.to_str())
+            .filter(|code| name::is_code(code))
         else {
             continue;
         };
-        match File::options().write(true).open(&lock_path).map(|lock| (lock.try_lock(), lock)) {
+        match File::options()
+            .write(true)
+            .open(&lock_path)
+            .map(|lock| (lock.try_lock(), lock))
+        {
             Ok((Ok(()), _held)) => {
                 found = true;
-                let cleared =
-                    is_recorded(code).is_ok_and(|kept| kept || folder::remove(&root.join(code)).is_ok());
+                let cleared = is_recorded(code)
+                    .is_ok_and(|kept| kept || folder::remove(&root.join(code)).is_ok());
                 if cleared && folder::remove(&folder).is_ok() {
                     let _ = fs::remove_file(&lock_path);
                 }
             }
             Ok((Err(TryLockError::WouldBlock | TryLockError::Error(_)), _)) => {}
             // A dying worker can make its folder again after the lock file is gone.
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => drop(folder::remove(&folder)),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                drop(folder::remove(&folder))
+            }
             Err(_) => {}
         }
     }
@@ -145,6 +188,10 @@ pub(super) fn sweep(root: &Path, is_recorded: impl Fn(&str) -> Result<bool>) -> 
 impl super::Store {
     /// Whether some process is between the rename and the commit of this block.
     pub(crate) fn is_staged(&self, code: &str) -> bool {
-        self.root.join(STAGING).join(code).with_extension("lock").exists()
+        self.root
+            .join(STAGING)
+            .join(code)
+            .with_extension("lock")
+            .exists()
     }
 }

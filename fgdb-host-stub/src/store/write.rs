@@ -13,9 +13,18 @@ impl Store {
         sealed: Sealed,
         is_good: impl Fn(&Block) -> Result<bool>,
     ) -> Result<Added> {
-        let Block { category, name, content, .. } = sealed.block.clone();
-        let same =
-            || Ok::<_, crate::Error>(self.by_name(category, &name)?.filter(|block| block.content == content));
+        let Block {
+            category,
+            name,
+            content,
+            ..
+        } = sealed.block.clone();
+        let same = || {
+            Ok::<_, crate::Error>(
+                self.by_name(category, &name)?
+                    .filter(|block| block.content == content),
+            )
+        };
         // Hashing takes long, so it is done before the lock; a block that is newer than that is good.
         let outdated = match same()? {
             Some(block) if !is_good(&block)? => Some(block.code),
@@ -25,13 +34,23 @@ impl Store {
             let current = same()?.filter(|block| Some(&block.code) != outdated.as_ref());
             current.map_or_else(|| self.insert_sealed(sealed), Ok)
         })?;
-        Ok(Added { block, unchanged: !is_new, builtin: false })
+        Ok(Added {
+            block,
+            unchanged: !is_new,
+            builtin: false,
+        })
     }
 
-    pub(crate) fn commit_result(&self, sealed: Sealed, run: &Run, reuse_key: &str) -> Result<Block> {
+    pub(crate) fn commit_result(
+        &self,
+        sealed: Sealed,
+        run: &Run,
+        reuse_key: &str,
+    ) -> Result<Block> {
         let insert = |sealed: &Sealed| {
             let block = self.insert_sealed(sealed)?;
-            self.insert_run(run, Some(&block), Some(reuse_key)).map(|()| block)
+            self.insert_run(run, Some(&block), Some(reuse_key))
+                .map(|()| block)
         };
         Ok(self.commit(sealed, insert)?.0)
     }
@@ -39,7 +58,9 @@ impl Store {
     /// Records a run that made no block: a failed one, or one that binds its name to `reused`.
     pub(crate) fn commit_run(&self, run: &Run, reused: Option<&Block>) -> Result {
         self.write(|| {
-            reused.iter().try_for_each(|block| self.bind(&run.name, block))?;
+            reused
+                .iter()
+                .try_for_each(|block| self.bind(&run.name, block))?;
             self.insert_run(run, reused, None)
         })
     }
@@ -70,18 +91,43 @@ impl Store {
     }
 
     fn insert_sealed(&self, Sealed { block, files, .. }: &Sealed) -> Result<Block> {
-        let block = self.insert_block(Block { path: self.root.join(&block.code), ..block.clone() }, files)?;
+        let block = self.insert_block(
+            Block {
+                path: self.root.join(&block.code),
+                ..block.clone()
+            },
+            files,
+        )?;
         self.bind(&block.name, &block).map(|()| block)
     }
 
     /// Within a transaction: appends a block to MG.
     pub(crate) fn insert_block(&self, mut block: Block, files: &[FileRecord]) -> Result<Block> {
-        let Block { code, name, category, created, content, size, imported, .. } = &block;
-        let mut insert =
-            self.index.prepare_cached("INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")?;
-        block.seq =
-            insert.insert(params![code, name, category.as_str(), created, content, size, imported])?;
-        let mut insert = self.index.prepare_cached("INSERT INTO files VALUES (?, ?, ?, ?)")?;
+        let Block {
+            code,
+            name,
+            category,
+            created,
+            content,
+            size,
+            imported,
+            ..
+        } = &block;
+        let mut insert = self
+            .index
+            .prepare_cached("INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")?;
+        block.seq = insert.insert(params![
+            code,
+            name,
+            category.as_str(),
+            created,
+            content,
+            size,
+            imported
+        ])?;
+        let mut insert = self
+            .index
+            .prepare_cached("INSERT INTO files VALUES (?, ?, ?, ?)")?;
         for file in files {
             insert.execute(params![block.seq, file.file, file.size, file.sha256])?;
         }
@@ -90,13 +136,20 @@ impl Store {
 
     /// Within a transaction. `name` is folded.
     pub(crate) fn bind(&self, name: &str, block: &Block) -> Result {
-        let mut insert = self.index.prepare_cached("INSERT INTO bindings VALUES (NULL, ?, ?, ?)")?;
+        let mut insert = self
+            .index
+            .prepare_cached("INSERT INTO bindings VALUES (NULL, ?, ?, ?)")?;
         insert.execute(params![block.category.as_str(), name, block.seq])?;
         Ok(())
     }
 
     /// Within a transaction.
-    pub(crate) fn insert_run(&self, run: &Run, result: Option<&Block>, reuse_key: Option<&str>) -> Result {
+    pub(crate) fn insert_run(
+        &self,
+        run: &Run,
+        result: Option<&Block>,
+        reuse_key: Option<&str>,
+    ) -> Result {
         let mut insert = self
             .index
             .prepare_cached("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
@@ -107,16 +160,18 @@ impl Store {
             run.function,
             run.function_code,
             run.function_version,
-            run.params.as_ref().map(|params| serde_json::json!(params).to_string()),
+            run.params
+                .as_ref()
+                .map(|params| serde_json::json!(params).to_string()),
             reuse_key,
             run.started,
             run.finished,
             run.error,
             run.output,
         ])?;
-        let mut insert = self
-            .index
-            .prepare_cached("INSERT INTO inputs VALUES (?, ?, (SELECT seq FROM blocks WHERE code = ?), ?)")?;
+        let mut insert = self.index.prepare_cached(
+            "INSERT INTO inputs VALUES (?, ?, (SELECT seq FROM blocks WHERE code = ?), ?)",
+        )?;
         for (position, (code, name)) in run.inputs.iter().zip(&run.input_names).enumerate() {
             insert.execute(params![id, position, code, name])?;
         }
@@ -125,8 +180,9 @@ impl Store {
 
     /// Within a transaction. `graph` is `mg` or `og`.
     pub(crate) fn insert_imported_edge(&self, graph: &str, edge: &Edge) -> Result {
-        let mut insert =
-            self.index.prepare_cached("INSERT OR IGNORE INTO imported_edges VALUES (?, ?, ?, ?)")?;
+        let mut insert = self
+            .index
+            .prepare_cached("INSERT OR IGNORE INTO imported_edges VALUES (?, ?, ?, ?)")?;
         insert.execute(params![graph, edge.from, edge.to, edge.function])?;
         Ok(())
     }

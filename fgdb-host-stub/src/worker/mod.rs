@@ -69,7 +69,13 @@ enum Reply {
     Finished(Result<Answer>),
 }
 
-pub(crate) fn no_interpreter(interpreter: &std::path::Path, error: &std::io::Error) -> crate::Error {
-    crate::Error::new(format!("cannot start the Python interpreter `{}`: {error}", interpreter.display()))
-        .with_hint("set FGDB_PYTHON to the path of a Python 3 interpreter")
+pub(crate) fn no_interpreter(
+    interpreter: &std::path::Path,
+    error: &std::io::Error,
+) -> crate::Error {
+    crate::Error::new(format!(
+        "cannot start the Python interpreter `{}`: {error}",
+        interpreter.display()
+    ))
+    .with_hint("set FGDB_PYTHON to the path of a Python 3 interpreter")
 }

@@ -23,10 +23,16 @@ const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 ///
 /// `builtins` are tables from `fgdb_block::function_block!`, by name.
 pub fn serve_worker(builtins: &[(&str, &'static FunctionBlock)]) -> ! {
-    let Ok((jobs, replies)) = platform::take_channel() else { std::process::exit(1) };
+    let Ok((jobs, replies)) = platform::take_channel() else {
+        std::process::exit(1)
+    };
     let mut jobs = BufReader::new(jobs);
     let mut line = String::new();
-    let Some(job) = jobs.read_line(&mut line).ok().and_then(|_| serde_json::from_str(&line).ok()) else {
+    let Some(job) = jobs
+        .read_line(&mut line)
+        .ok()
+        .and_then(|_| serde_json::from_str(&line).ok())
+    else {
         std::process::exit(1)
     };
     let watchdog = thread::spawn(move || {
@@ -43,8 +49,9 @@ pub fn serve_worker(builtins: &[(&str, &'static FunctionBlock)]) -> ! {
 }
 
 fn send(mut replies: &File, reply: &Reply) {
-    let _ =
-        replies.write_all((serde_json::to_string(reply).expect("a reply is plain data") + "\n").as_bytes());
+    let _ = replies.write_all(
+        (serde_json::to_string(reply).expect("a reply is plain data") + "\n").as_bytes(),
+    );
 }
 
 fn work(job: Job, builtins: &[(&str, &'static FunctionBlock)], replies: &File) -> Result<Answer> {
@@ -53,26 +60,42 @@ fn work(job: Job, builtins: &[(&str, &'static FunctionBlock)], replies: &File) -
         Source::Library(path) => unsafe { NativeBlock::load(&path) },
         Source::Builtin(name) => match builtins.iter().find(|(builtin, _)| *builtin == name) {
             Some((_, table)) => NativeBlock::builtin(table),
-            None => Err(Error::new(format!("this host has no built-in block `{name}`"))),
+            None => Err(Error::new(format!(
+                "this host has no built-in block `{name}`"
+            ))),
         },
     };
     match job {
         Job::Inspect(source) => Ok(Answer::Interface(load(source)?.interface.into())),
         // SAFETY: as above.
-        Job::Probe(path, last) => unsafe { NativeBlock::load_until(&path, last) }.map(|_| Answer::Done),
+        Job::Probe(path, last) => {
+            unsafe { NativeBlock::load_until(&path, last) }.map(|_| Answer::Done)
+        }
         Job::Validate(source, sets) => {
             let block = load(source)?;
-            let refused =
-                sets.iter().enumerate().find_map(|(index, set)| Some((index, block.validate(set).err()?)));
+            let refused = sets
+                .iter()
+                .enumerate()
+                .find_map(|(index, set)| Some((index, block.validate(set).err()?)));
             Ok(refused.map_or(Answer::Done, |(index, error)| Answer::Refused(index, error)))
         }
-        Job::Run { source, outputs, inputs, params, mode } => {
+        Job::Run {
+            source,
+            outputs,
+            inputs,
+            params,
+            mode,
+        } => {
             let block = load(source)?;
             let inputs: Vec<&Path> = inputs.iter().map(PathBuf::as_path).collect();
             let together = Barrier::new(outputs.len());
             let run = |output: &PathBuf| {
-                let relay =
-                    Relay { replies, mode, reported: Cell::new(Instant::now()), asked: Cell::new(false) };
+                let relay = Relay {
+                    replies,
+                    mode,
+                    reported: Cell::new(Instant::now()),
+                    asked: Cell::new(false),
+                };
                 let host = match mode {
                     Mode::NullHost => Host::Null,
                     Mode::NullCallbacks => Host::WithoutCallbacks,
@@ -87,11 +110,14 @@ fn work(job: Job, builtins: &[(&str, &'static FunctionBlock)], replies: &File) -
                 })
             };
             thread::scope(|scope| {
-                let others: Vec<_> = outputs[1..].iter().map(|output| scope.spawn(|| run(output))).collect();
+                let others: Vec<_> = outputs[1..]
+                    .iter()
+                    .map(|output| scope.spawn(|| run(output)))
+                    .collect();
                 let first = run(&outputs[0]);
-                others
-                    .into_iter()
-                    .try_for_each(|other| other.join().expect("the call does not panic").map(drop))?;
+                others.into_iter().try_for_each(|other| {
+                    other.join().expect("the call does not panic").map(drop)
+                })?;
                 first
             })
         }
@@ -103,7 +129,11 @@ fn python(interpreter: &Path, args: &[String]) -> Result<Answer> {
     let status = Command::new(interpreter)
         .args(args)
         // No __pycache__ in the stored folder; prints in their order; the same encoding everywhere.
-        .envs([("PYTHONDONTWRITEBYTECODE", "1"), ("PYTHONUNBUFFERED", "1"), ("PYTHONIOENCODING", "utf-8")])
+        .envs([
+            ("PYTHONDONTWRITEBYTECODE", "1"),
+            ("PYTHONUNBUFFERED", "1"),
+            ("PYTHONIOENCODING", "utf-8"),
+        ])
         // The order of a set would differ from run to run, and so in a replay.
         .env("PYTHONHASHSEED", "0")
         .status()
@@ -111,7 +141,10 @@ fn python(interpreter: &Path, args: &[String]) -> Result<Answer> {
     match (status.code(), platform::crash_cause(status)) {
         (_, Some(cause)) => Err(Error::new(format!("func.py was ended by {cause}"))),
         (Some(0), None) => Ok(Answer::Done),
-        (code, None) => Err(Error::new(format!("func.py exited with status {}", code.unwrap_or_default()))),
+        (code, None) => Err(Error::new(format!(
+            "func.py exited with status {}",
+            code.unwrap_or_default()
+        ))),
     }
 }
 

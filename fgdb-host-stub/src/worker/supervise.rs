@@ -54,29 +54,43 @@ impl Supervisor<'_> {
 
     /// Runs a job that should be quick, and whose output need not be kept.
     pub(crate) fn ask(self, job: &Job, folder: &Path) -> Result<Answer> {
-        let timeout = Some(
-            self.timeout
-                .map_or(QUESTION_LIMIT, |timeout| timeout.clamp(Duration::from_secs(2), QUESTION_LIMIT)),
-        );
+        let timeout = Some(self.timeout.map_or(QUESTION_LIMIT, |timeout| {
+            timeout.clamp(Duration::from_secs(2), QUESTION_LIMIT)
+        }));
         Self { timeout, ..self }.run(job, folder, &mut Transcript::default())
     }
 
     /// Runs a job with `folder` as its current folder. No process of it is left afterwards.
-    pub(crate) fn run(self, job: &Job, folder: &Path, transcript: &mut Transcript) -> Result<Answer> {
+    pub(crate) fn run(
+        self,
+        job: &Job,
+        folder: &Path,
+        transcript: &mut Transcript,
+    ) -> Result<Answer> {
         keep_going(self.observer)?;
-        let line = serde_json::to_string(job).map_err(|error| Error::new(error.to_string()))? + "\n";
+        let line =
+            serde_json::to_string(job).map_err(|error| Error::new(error.to_string()))? + "\n";
         let mut command = Command::new(&self.config.worker);
         command.args(&self.config.worker_args).current_dir(folder);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let (mut child, tree) =
             ProcessTree::spawn(&mut command).doing("start the worker", &self.config.worker)?;
         // A worker that is already dead is reported by its exit status.
-        let _ = child.stdin.as_mut().expect("it is piped").write_all(line.as_bytes());
+        let _ = child
+            .stdin
+            .as_mut()
+            .expect("it is piped")
+            .write_all(line.as_bytes());
         let events = listen(&mut child);
 
         let ending = self.watch(&mut child, &events, transcript);
         tree.kill();
-        let status = child.wait().doing("wait for the worker", &self.config.worker)?;
+        let status = child
+            .wait()
+            .doing("wait for the worker", &self.config.worker)?;
         // With the tree dead, the pipes hold little more; the bound is for a writer that escaped.
         for event in std::iter::from_fn(|| events.recv_timeout(DRAIN_LIMIT).ok()).take(64) {
             if let Event::Output(bytes) = event {
@@ -99,11 +113,15 @@ impl Supervisor<'_> {
         loop {
             match events.recv_timeout(TICK) {
                 Ok(Event::Output(bytes)) => transcript.push(&bytes, self.observer),
-                Ok(Event::Reply(Reply::Progress(done, total))) => self.observer.progress(done, total),
+                Ok(Event::Reply(Reply::Progress(done, total))) => {
+                    self.observer.progress(done, total)
+                }
                 Ok(Event::Reply(Reply::Finished(result))) => return Some(result),
                 Ok(Event::ChannelClosed) | Err(RecvTimeoutError::Disconnected) => return None,
                 // A forked child of a dead worker can keep the channel open.
-                Err(RecvTimeoutError::Timeout) if !matches!(child.try_wait(), Ok(None)) => return None,
+                Err(RecvTimeoutError::Timeout) if !matches!(child.try_wait(), Ok(None)) => {
+                    return None;
+                }
                 Err(RecvTimeoutError::Timeout) => {}
             }
             if self.observer.cancelled() {
@@ -121,18 +139,27 @@ impl Supervisor<'_> {
 
 /// The queue is bounded, so a block that prints without end waits for the host.
 fn listen(child: &mut Child) -> Receiver<Event> {
-    let (replies, mut output) =
-        (child.stdout.take().expect("it is piped"), child.stderr.take().expect("it is piped"));
+    let (replies, mut output) = (
+        child.stdout.take().expect("it is piped"),
+        child.stderr.take().expect("it is piped"),
+    );
     let (sender, events) = mpsc::sync_channel(16);
     let output_sender = sender.clone();
     thread::spawn(move || {
-        let lines = BufReader::new(replies).lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
-        lines.map(Event::Reply).chain([Event::ChannelClosed]).try_for_each(|event| sender.send(event))
+        let lines = BufReader::new(replies)
+            .lines()
+            .map_while(|line| serde_json::from_str(&line.ok()?).ok());
+        lines
+            .map(Event::Reply)
+            .chain([Event::ChannelClosed])
+            .try_for_each(|event| sender.send(event))
     });
     thread::spawn(move || {
         let mut buffer = vec![0; KEPT_BYTES];
         while let Ok(read @ 1..) = output.read(&mut buffer)
-            && output_sender.send(Event::Output(buffer[..read].to_vec())).is_ok()
+            && output_sender
+                .send(Event::Output(buffer[..read].to_vec()))
+                .is_ok()
         {}
     });
     events
@@ -141,7 +168,10 @@ fn listen(child: &mut Child) -> Receiver<Event> {
 fn died(status: ExitStatus) -> Error {
     let message = match platform::crash_cause(status) {
         Some(cause) => format!("the block crashed: its process was ended by {cause}"),
-        None => format!("the block called exit({}) instead of returning", status.code().unwrap_or_default()),
+        None => format!(
+            "the block called exit({}) instead of returning",
+            status.code().unwrap_or_default()
+        ),
     };
     Error::of(ErrorKind::Crashed, message)
 }
@@ -166,7 +196,8 @@ impl Transcript {
         }
         self.total = self.total.saturating_add(bytes.len());
         self.tail.extend(bytes);
-        self.tail.drain(..self.tail.len().saturating_sub(KEPT_BYTES));
+        self.tail
+            .drain(..self.tail.len().saturating_sub(KEPT_BYTES));
     }
 
     /// Ends the last line, after showing the end of a failure that the limit hid.

@@ -44,7 +44,8 @@ pub struct FgdbHost {
     /// Says why the run is about to fail. The host copies the message; the last one wins.
     pub set_error: Option<unsafe extern "C" fn(ctx: *mut c_void, message: *const c_char)>,
     /// The host's extension of that id, valid during `run`, or NULL if it is not offered.
-    pub get_extension: Option<unsafe extern "C" fn(ctx: *mut c_void, id: *const c_char) -> *const c_void>,
+    pub get_extension:
+        Option<unsafe extern "C" fn(ctx: *mut c_void, id: *const c_char) -> *const c_void>,
 }
 
 /// One named argument. Values of every type are text, so C needs no JSON parser.

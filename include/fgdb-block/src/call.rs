@@ -45,15 +45,22 @@ impl Call<'_> {
 
     /// Reports progress. It fails once the host has cancelled the run, so `?` on it stops in time.
     pub fn progress(&self, done: u64, total: u64) -> Result {
-        let Some(host) = self.host.0 else { return Ok(()) };
+        let Some(host) = self.host.0 else {
+            return Ok(());
+        };
         // SAFETY: the callbacks are valid during `run`, on this thread, with the host's own `ctx`.
         let cancelled = unsafe {
             if let Some(progress) = host.progress {
                 progress(host.ctx, done, total);
             }
-            host.cancelled.is_some_and(|cancelled| cancelled(host.ctx) != 0)
+            host.cancelled
+                .is_some_and(|cancelled| cancelled(host.ctx) != 0)
         };
-        if cancelled { Err("cancelled".into()) } else { Ok(()) }
+        if cancelled {
+            Err("cancelled".into())
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -63,14 +70,24 @@ pub(crate) struct Host<'a>(pub(crate) Option<&'a FgdbHost>);
 
 impl Host<'_> {
     fn log(self, level: i32, message: &str) {
-        if let Some(FgdbHost { ctx, log: Some(log), .. }) = self.0 {
+        if let Some(FgdbHost {
+            ctx,
+            log: Some(log),
+            ..
+        }) = self.0
+        {
             // SAFETY: valid during `run`, on this thread; the string outlives the call.
             unsafe { log(*ctx, level, c_string(message).as_ptr()) }
         }
     }
 
     pub(crate) fn set_error(self, message: &str) {
-        if let Some(FgdbHost { ctx, set_error: Some(set_error), .. }) = self.0 {
+        if let Some(FgdbHost {
+            ctx,
+            set_error: Some(set_error),
+            ..
+        }) = self.0
+        {
             // SAFETY: valid during `run`, on this thread; the host copies the string.
             unsafe { set_error(*ctx, c_string(message).as_ptr()) }
         }

@@ -7,7 +7,8 @@ use std::path::Path;
 use std::ptr;
 
 use crate::abi::{
-    FGDB_ABI_MAJOR, FGDB_ABI_MINOR, FGDB_EXT_VALIDATE, FgdbHost, FgdbRequest, FgdbValidate, FunctionBlock,
+    FGDB_ABI_MAJOR, FGDB_ABI_MINOR, FGDB_EXT_VALIDATE, FgdbHost, FgdbRequest, FgdbValidate,
+    FunctionBlock,
 };
 use crate::call::{Host, c_string};
 use crate::{Block, Call, Manifest, Params, Result};
@@ -32,8 +33,13 @@ impl Described {
         let manifest = B::manifest();
         Self {
             notation: c_string(B::NOTATION),
-            input_count: inputs.split(',').filter(|input| !input.trim().is_empty()).count(),
-            manifest_json: c_string(&serde_json::to_string(&manifest).expect("a manifest is only strings")),
+            input_count: inputs
+                .split(',')
+                .filter(|input| !input.trim().is_empty())
+                .count(),
+            manifest_json: c_string(
+                &serde_json::to_string(&manifest).expect("a manifest is only strings"),
+            ),
             manifest,
         }
     }
@@ -61,11 +67,18 @@ extern "C" fn manifest<T: Table>() -> *const c_char {
 
 unsafe extern "C" fn get_extension<T: Table>(id: *const c_char) -> *const c_void {
     let extension: &'static FgdbValidate = &const {
-        FgdbValidate { struct_size: size_of::<FgdbValidate>() as u32, validate: Some(validate::<T>) }
+        FgdbValidate {
+            struct_size: size_of::<FgdbValidate>() as u32,
+            validate: Some(validate::<T>),
+        }
     };
     // SAFETY: an id that is not NULL is a C string.
     let wanted = !id.is_null() && unsafe { CStr::from_ptr(id) } == FGDB_EXT_VALIDATE;
-    if wanted { ptr::from_ref(extension).cast() } else { ptr::null() }
+    if wanted {
+        ptr::from_ref(extension).cast()
+    } else {
+        ptr::null()
+    }
 }
 
 unsafe extern "C" fn validate<T: Table>(request: *const FgdbRequest) -> i32 {
@@ -79,12 +92,18 @@ unsafe extern "C" fn run<T: Table>(request: *const FgdbRequest) -> i32 {
         guarded(request, |request, host| {
             let (expected, given) = (T::described().input_count, request.input_count);
             if given != expected {
-                return Err(format!("`{}` takes {expected} input(s), not {given}", T::Block::NOTATION).into());
+                return Err(format!(
+                    "`{}` takes {expected} input(s), not {given}",
+                    T::Block::NOTATION
+                )
+                .into());
             }
             let inputs = items(request.inputs, given, "inputs")?.iter();
             T::Block::run(&Call {
                 output_dir: Path::new(text(request.output_dir, "output_dir")?),
-                inputs: inputs.map(|&input| text(input, "an input").map(Path::new)).collect::<Result<_>>()?,
+                inputs: inputs
+                    .map(|&input| text(input, "an input").map(Path::new))
+                    .collect::<Result<_>>()?,
                 params: params::<T>(request)?,
                 host,
             })
@@ -93,17 +112,26 @@ unsafe extern "C" fn run<T: Table>(request: *const FgdbRequest) -> i32 {
 }
 
 /// Runs `work`, and turns its error or panic into a status and a message for the host.
-unsafe fn guarded(request: *const FgdbRequest, work: impl FnOnce(&FgdbRequest, Host) -> Result) -> i32 {
+unsafe fn guarded(
+    request: *const FgdbRequest,
+    work: impl FnOnce(&FgdbRequest, Host) -> Result,
+) -> i32 {
     // SAFETY: a request starts with its size, and so does a host.
-    let Some(request) = (unsafe { sized(request) }) else { return 1 };
+    let Some(request) = (unsafe { sized(request) }) else {
+        return 1;
+    };
     // SAFETY: as above.
     let host = Host(unsafe { sized::<FgdbHost>(request.host) });
-    let message = match catch_unwind(AssertUnwindSafe(|| work(request, host).map_err(|e| e.to_string()))) {
+    let message = match catch_unwind(AssertUnwindSafe(|| {
+        work(request, host).map_err(|e| e.to_string())
+    })) {
         Ok(Ok(())) => return 0,
         Ok(Err(message)) => message,
         Err(panic) => {
             let reason = panic.downcast_ref::<String>().map(String::as_str);
-            let reason = reason.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            let reason = reason
+                .or(panic.downcast_ref::<&str>().copied())
+                .unwrap_or("no message");
             format!("the block panicked: {reason}")
         }
     };
@@ -115,7 +143,9 @@ unsafe fn params<T: Table>(request: &FgdbRequest) -> Result<Params> {
     // SAFETY: the request holds `param_count` pairs of C strings.
     let given: Vec<_> = unsafe {
         let pairs = items(request.params, request.param_count, "params")?.iter();
-        pairs.map(|p| Ok((text(p.name, "a name")?, text(p.value, "a value")?))).collect::<Result<_>>()?
+        pairs
+            .map(|p| Ok((text(p.name, "a name")?, text(p.value, "a value")?)))
+            .collect::<Result<_>>()?
     };
     let params = T::described().manifest.resolve(given)?;
     T::Block::validate(&params)?;
@@ -126,7 +156,8 @@ unsafe fn params<T: Table>(request: &FgdbRequest) -> Result<Params> {
 unsafe fn sized<'a, S>(pointer: *const S) -> Option<&'a S> {
     // SAFETY: the size is read first, and the whole only if it is all there.
     unsafe {
-        (!pointer.is_null() && pointer.cast::<u32>().read() as usize >= size_of::<S>()).then(|| &*pointer)
+        (!pointer.is_null() && pointer.cast::<u32>().read() as usize >= size_of::<S>())
+            .then(|| &*pointer)
     }
 }
 

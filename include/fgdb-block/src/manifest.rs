@@ -83,7 +83,11 @@ pub struct ParameterError {
 
 impl Manifest {
     /// A manifest with these parameters.
-    pub fn new(version: &str, summary: &str, parameters: impl IntoIterator<Item = Parameter>) -> Self {
+    pub fn new(
+        version: &str,
+        summary: &str,
+        parameters: impl IntoIterator<Item = Parameter>,
+    ) -> Self {
         Self {
             version: version.into(),
             summary: summary.into(),
@@ -95,10 +99,15 @@ impl Manifest {
     pub fn from_json(json: &str) -> crate::Result<Self> {
         let manifest: Self = serde_json::from_str(json)?;
         for (index, parameter) in manifest.parameters.iter().enumerate() {
-            if manifest.parameters[..index].iter().any(|earlier| earlier.name == parameter.name) {
+            if manifest.parameters[..index]
+                .iter()
+                .any(|earlier| earlier.name == parameter.name)
+            {
                 return Err(ParameterError::new(&parameter.name, "is declared twice").into());
             }
-            parameter.check_declaration().map_err(|problem| ParameterError::new(&parameter.name, problem))?;
+            parameter
+                .check_declaration()
+                .map_err(|problem| ParameterError::new(&parameter.name, problem))?;
         }
         Ok(manifest)
     }
@@ -110,19 +119,38 @@ impl Manifest {
     ) -> Result<Params, ParameterError> {
         let mut values = BTreeMap::new();
         for (name, value) in given {
-            let Some(parameter) = self.parameters.iter().find(|parameter| parameter.name == name) else {
-                let known: Vec<_> = self.parameters.iter().map(|parameter| parameter.name.as_str()).collect();
-                let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-                return Err(ParameterError::new(name, format!("is unknown (this block takes {known})")));
+            let Some(parameter) = self
+                .parameters
+                .iter()
+                .find(|parameter| parameter.name == name)
+            else {
+                let known: Vec<_> = self
+                    .parameters
+                    .iter()
+                    .map(|parameter| parameter.name.as_str())
+                    .collect();
+                let known = if known.is_empty() {
+                    "none".into()
+                } else {
+                    known.join(", ")
+                };
+                return Err(ParameterError::new(
+                    name,
+                    format!("is unknown (this block takes {known})"),
+                ));
             };
-            parameter.check(value).map_err(|problem| ParameterError::new(name, problem))?;
+            parameter
+                .check(value)
+                .map_err(|problem| ParameterError::new(name, problem))?;
             if values.insert(name.to_owned(), value.to_owned()).is_some() {
                 return Err(ParameterError::new(name, "is given twice"));
             }
         }
         for parameter in &self.parameters {
             if let Some(default) = &parameter.default {
-                values.entry(parameter.name.clone()).or_insert_with(|| default.clone());
+                values
+                    .entry(parameter.name.clone())
+                    .or_insert_with(|| default.clone());
             }
         }
         Ok(Params(values))
@@ -132,7 +160,16 @@ impl Manifest {
 impl Parameter {
     fn new(kind: Kind, name: &str, help: &str) -> Self {
         let (name, help) = (name.into(), help.into());
-        Self { name, kind, help, default: None, min: None, max: None, choices: vec![], aliases: vec![] }
+        Self {
+            name,
+            kind,
+            help,
+            default: None,
+            min: None,
+            max: None,
+            choices: vec![],
+            aliases: vec![],
+        }
     }
 
     /// A whole number.
@@ -152,22 +189,34 @@ impl Parameter {
 
     /// Sets the value when none is given.
     pub fn default(self, value: impl Display) -> Self {
-        Self { default: Some(value.to_string()), ..self }
+        Self {
+            default: Some(value.to_string()),
+            ..self
+        }
     }
 
     /// Sets the least value allowed.
     pub fn min(self, value: impl Display) -> Self {
-        Self { min: Some(value.to_string()), ..self }
+        Self {
+            min: Some(value.to_string()),
+            ..self
+        }
     }
 
     /// Sets the greatest value allowed.
     pub fn max(self, value: impl Display) -> Self {
-        Self { max: Some(value.to_string()), ..self }
+        Self {
+            max: Some(value.to_string()),
+            ..self
+        }
     }
 
     /// Allows only these values.
     pub fn choices(self, values: impl IntoIterator<Item: Display>) -> Self {
-        Self { choices: values.into_iter().map(|value| value.to_string()).collect(), ..self }
+        Self {
+            choices: values.into_iter().map(|value| value.to_string()).collect(),
+            ..self
+        }
     }
 
     /// Adds a long flag for command lines.
@@ -179,10 +228,14 @@ impl Parameter {
     fn check_declaration(&self) -> Result<(), String> {
         let usable = |name: &String| {
             name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-                && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+                && name
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "_-".contains(c))
         };
         if !usable(&self.name) || !self.aliases.iter().all(usable) {
-            return Err("needs a name of letters, digits, `_` and `-` that starts with a letter".into());
+            return Err(
+                "needs a name of letters, digits, `_` and `-` that starts with a letter".into(),
+            );
         }
         let mut declared = self.default.iter().chain(&self.choices).collect::<Vec<_>>();
         if self.kind != Kind::String && self.choices.is_empty() {
@@ -193,17 +246,22 @@ impl Parameter {
 
     fn check(&self, value: &str) -> Result<(), String> {
         if !self.choices.is_empty() && !self.choices.iter().any(|choice| choice == value) {
-            return Err(format!("must be one of {}, not `{value}`", self.choices.join(", ")));
+            return Err(format!(
+                "must be one of {}, not `{value}`",
+                self.choices.join(", ")
+            ));
         }
         match self.kind {
-            Kind::Integer => self.check_range(value, "a whole number", |text| match text.parse::<i128>() {
-                Err(error) if *error.kind() == IntErrorKind::PosOverflow => Some(i128::MAX),
-                Err(error) if *error.kind() == IntErrorKind::NegOverflow => Some(i128::MIN),
-                parsed => parsed.ok(),
-            }),
-            Kind::Number => {
-                self.check_range(value, "a number", |text| text.parse::<f64>().ok().filter(|x| x.is_finite()))
+            Kind::Integer => {
+                self.check_range(value, "a whole number", |text| match text.parse::<i128>() {
+                    Err(error) if *error.kind() == IntErrorKind::PosOverflow => Some(i128::MAX),
+                    Err(error) if *error.kind() == IntErrorKind::NegOverflow => Some(i128::MIN),
+                    parsed => parsed.ok(),
+                })
             }
+            Kind::Number => self.check_range(value, "a number", |text| {
+                text.parse::<f64>().ok().filter(|x| x.is_finite())
+            }),
             Kind::String => Ok(()),
         }
     }
@@ -214,11 +272,16 @@ impl Parameter {
         what: &str,
         parse: fn(&str) -> Option<N>,
     ) -> Result<(), String> {
-        let number = |text: &str| parse(text).ok_or_else(|| format!("must be {what}, not `{text}`"));
+        let number =
+            |text: &str| parse(text).ok_or_else(|| format!("must be {what}, not `{text}`"));
         let given = number(value)?;
         match (&self.min, &self.max) {
-            (Some(min), _) if given < number(min)? => Err(format!("must be at least {min}, not {value}")),
-            (_, Some(max)) if given > number(max)? => Err(format!("must be at most {max}, not {value}")),
+            (Some(min), _) if given < number(min)? => {
+                Err(format!("must be at least {min}, not {value}"))
+            }
+            (_, Some(max)) if given > number(max)? => {
+                Err(format!("must be at most {max}, not {value}"))
+            }
             _ => Ok(()),
         }
     }
@@ -227,13 +290,19 @@ impl Parameter {
 impl Params {
     /// The value of `name`; an error if it has neither a value nor a default.
     pub fn get<T: FromStr<Err: Display>>(&self, name: &str) -> Result<T, ParameterError> {
-        self.optional(name)?.ok_or_else(|| ParameterError::new(name, "is required"))
+        self.optional(name)?
+            .ok_or_else(|| ParameterError::new(name, "is required"))
     }
 
     /// The value of `name`, if it has one.
-    pub fn optional<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>, ParameterError> {
+    pub fn optional<T: FromStr<Err: Display>>(
+        &self,
+        name: &str,
+    ) -> Result<Option<T>, ParameterError> {
         let parse = |value: &String| {
-            value.parse().map_err(|error| ParameterError::new(name, format!("cannot be `{value}`: {error}")))
+            value
+                .parse()
+                .map_err(|error| ParameterError::new(name, format!("cannot be `{value}`: {error}")))
         };
         self.0.get(name).map(parse).transpose()
     }
@@ -242,7 +311,10 @@ impl Params {
 impl ParameterError {
     /// Reads as "parameter \`name\` problem".
     pub fn new(name: &str, problem: impl Into<String>) -> Self {
-        Self { name: name.into(), problem: problem.into() }
+        Self {
+            name: name.into(),
+            problem: problem.into(),
+        }
     }
 
     /// The parameter at fault.
@@ -272,12 +344,27 @@ mod tests {
     #[test]
     fn a_manifest_that_contradicts_itself_is_refused() {
         for (parameters, cause) in [
-            (r#"{"name":"a","type":"integer","help":"","default":"x"}"#, "whole number"),
-            (r#"{"name":"a","type":"integer","help":"","min":"5","max":"1"}"#, "at most 1"),
-            (r#"{"name":"a","type":"integer","help":"","default":5}"#, "expected a string"),
+            (
+                r#"{"name":"a","type":"integer","help":"","default":"x"}"#,
+                "whole number",
+            ),
+            (
+                r#"{"name":"a","type":"integer","help":"","min":"5","max":"1"}"#,
+                "at most 1",
+            ),
+            (
+                r#"{"name":"a","type":"integer","help":"","default":5}"#,
+                "expected a string",
+            ),
             (r#"{"name":"a","type":"bool","help":""}"#, "unknown variant"),
-            (r#"{"name":"a b","type":"string","help":""}"#, "needs a name"),
-            (r#"{"name":"a","type":"string","help":""},{"name":"a","type":"string","help":""}"#, "twice"),
+            (
+                r#"{"name":"a b","type":"string","help":""}"#,
+                "needs a name",
+            ),
+            (
+                r#"{"name":"a","type":"string","help":""},{"name":"a","type":"string","help":""}"#,
+                "twice",
+            ),
         ] {
             let error = declaring(parameters).unwrap_err().to_string();
             assert!(error.contains(cause), "{parameters}: {error}");
@@ -292,15 +379,32 @@ mod tests {
                {"name":"s","type":"string","help":"","choices":["a","b"]}"#,
         )
         .unwrap();
-        let params = manifest.resolve([("i", "18446744073709551615"), ("x", "1e3")]).unwrap();
+        let params = manifest
+            .resolve([("i", "18446744073709551615"), ("x", "1e3")])
+            .unwrap();
         assert_eq!(params.get::<u64>("i").unwrap(), u64::MAX);
         assert_eq!(params.get::<f64>("x").unwrap(), 1000.0);
-        assert_eq!(params.get::<String>("s").unwrap_err().to_string(), "parameter `s` is required");
+        assert_eq!(
+            params.get::<String>("s").unwrap_err().to_string(),
+            "parameter `s` is required"
+        );
         let huge = "9".repeat(60);
-        for given in [("i", huge.as_str()), ("i", "1.5"), ("x", "NaN"), ("x", "0.4"), ("s", "c"), ("q", "1")]
-        {
+        for given in [
+            ("i", huge.as_str()),
+            ("i", "1.5"),
+            ("x", "NaN"),
+            ("x", "0.4"),
+            ("s", "c"),
+            ("q", "1"),
+        ] {
             assert_eq!(manifest.resolve([given]).unwrap_err().name(), given.0);
         }
-        assert!(manifest.resolve([("i", "1"), ("i", "1")]).unwrap_err().to_string().contains("twice"));
+        assert!(
+            manifest
+                .resolve([("i", "1"), ("i", "1")])
+                .unwrap_err()
+                .to_string()
+                .contains("twice")
+        );
     }
 }

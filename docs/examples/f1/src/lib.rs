@@ -17,7 +17,10 @@ impl Block for F1 {
     fn run(call: &Call) -> Result {
         let (a, b): (f64, f64) = (call.params().get("a")?, call.params().get("b")?);
         let input = call.inputs()[0].join("data.csv");
-        let size = input.metadata().map_err(|error| format!("x has no data.csv: {error}"))?.len();
+        let size = input
+            .metadata()
+            .map_err(|error| format!("x has no data.csv: {error}"))?
+            .len();
         let mut reader = csv::Reader::from_path(input)?;
         let header = reader.headers()?;
         if header.len() != 1 || header[0].trim().parse::<f64>().is_ok() {
@@ -29,7 +32,10 @@ impl Block for F1 {
             let row = row?;
             // This also stops the run once the host has cancelled it.
             call.progress(row.position().map_or(0, |position| position.byte()), size)?;
-            let x: f64 = row[0].trim().parse().map_err(|_| format!("{:?} is not a number", &row[0]))?;
+            let x: f64 = row[0]
+                .trim()
+                .parse()
+                .map_err(|_| format!("{:?} is not a number", &row[0]))?;
             writer.write_record([(a * x + b).to_string()])?;
         }
         Ok(writer.flush()?)

@@ -38,14 +38,22 @@ struct Environment {
 
 impl Environment {
     fn new(store: Option<PathBuf>) -> Result<Self> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let worker =
-            env::current_exe().map_err(|error| Error::new(format!("cannot find this program: {error}")))?;
+        let variable = |name| {
+            env::var_os(name)
+                .filter(|value| !value.is_empty())
+                .map(PathBuf::from)
+        };
+        let worker = env::current_exe()
+            .map_err(|error| Error::new(format!("cannot find this program: {error}")))?;
         let mut config = Config::new(worker, vec![WORKER.into()], absolute(env::temp_dir())?);
         config.builtins = vec![BUILTIN.into()];
         if let Some(python) = variable("FGDB_PYTHON") {
             // Blocks run in the store, where a relative path would mean something else.
-            config.python = if python.components().count() > 1 { absolute(python)? } else { python };
+            config.python = if python.components().count() > 1 {
+                absolute(python)?
+            } else {
+                python
+            };
         }
         let store = store.or_else(|| variable("FGDB_STORE"));
         Ok(Self {
@@ -87,15 +95,31 @@ fn interrupt_flag() -> Arc<AtomicBool> {
 
 /// An error as both front ends word it.
 fn explain(error: &Error) -> String {
-    format!("error: {error}") + &error.hint().map_or(String::new(), |hint| format!("\nhint: {hint}"))
+    format!("error: {error}")
+        + &error
+            .hint()
+            .map_or(String::new(), |hint| format!("\nhint: {hint}"))
 }
 
 /// Names the first step that differs or failed, or else the first that could not be run.
 fn replay_verdict(steps: &[Replayed]) -> Result {
-    let wrong = steps.iter().find(|step| matches!(step.outcome, Outcome::Different | Outcome::Failed));
-    let Some(step) = wrong.or_else(|| steps.iter().find(|step| !step.identical)) else { return Ok(()) };
-    let what = if step.outcome == Outcome::Different { "differs" } else { "cannot be replayed" };
-    let (code, detail) =
-        (step.run.code.as_deref().unwrap_or_default(), step.detail.as_deref().unwrap_or_default());
-    Err(Error::new(format!("the first step that {what} is `{}` ({code:.8}): {detail}", step.run)))
+    let wrong = steps
+        .iter()
+        .find(|step| matches!(step.outcome, Outcome::Different | Outcome::Failed));
+    let Some(step) = wrong.or_else(|| steps.iter().find(|step| !step.identical)) else {
+        return Ok(());
+    };
+    let what = if step.outcome == Outcome::Different {
+        "differs"
+    } else {
+        "cannot be replayed"
+    };
+    let (code, detail) = (
+        step.run.code.as_deref().unwrap_or_default(),
+        step.detail.as_deref().unwrap_or_default(),
+    );
+    Err(Error::new(format!(
+        "the first step that {what} is `{}` ({code:.8}): {detail}",
+        step.run
+    )))
 }

@@ -83,7 +83,9 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  fgdb verify")]
     Verify,
     /// Draw the Management Graph and the Operation Graph
-    #[command(after_help = "Examples:\n  fgdb graph\n  fgdb graph y --format dot | dot -Tsvg -o y.svg")]
+    #[command(
+        after_help = "Examples:\n  fgdb graph\n  fgdb graph y --format dot | dot -Tsvg -o y.svg"
+    )]
     Graph {
         /// Draw only this result's lineage
         #[arg(value_name = "REF")]
@@ -153,6 +155,11 @@ pub(crate) enum Format {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("it must be a number above 0")
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("it must be a number above 0")
 }

@@ -3,7 +3,9 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use fgdb_host::{Block, Category, Error, ErrorKind, Observer, Operations, Result, RunOptions, Workspace};
+use fgdb_host::{
+    Block, Category, Error, ErrorKind, Observer, Operations, Result, RunOptions, Workspace,
+};
 use serde_json::json;
 
 use super::args::RunArgs;
@@ -16,9 +18,16 @@ const FEW_ROWS: usize = 10;
 pub(super) fn init(environment: &Environment, console: &Console) -> Result {
     let created = Workspace::init(&environment.store)?;
     environment.open()?;
-    let what = if created { "created a store in" } else { "there is already a store in" };
+    let what = if created {
+        "created a store in"
+    } else {
+        "there is already a store in"
+    };
     let path = environment.store.display().to_string();
-    console.result(&json!({ "path": path, "created": created }), format_args!("{what} {path}"));
+    console.result(
+        &json!({ "path": path, "created": created }),
+        format_args!("{what} {path}"),
+    );
     Ok(())
 }
 
@@ -29,7 +38,12 @@ pub(super) fn add(
     source: PathBuf,
     name: Option<String>,
 ) -> Result {
-    let added = environment.open_or_create()?.add(category, &absolute(source)?, name.as_deref(), console)?;
+    let added = environment.open_or_create()?.add(
+        category,
+        &absolute(source)?,
+        name.as_deref(),
+        console,
+    )?;
     console.result(&added, added_line(&added));
     Ok(())
 }
@@ -44,15 +58,21 @@ pub(super) fn run(environment: &Environment, console: &Console, args: RunArgs) -
         None => Operations::read("-e", args.text.unwrap_or_default().as_bytes())?,
     };
     let mut options = RunOptions::default();
-    options.functions = args.function.into_iter().map(absolute).collect::<Result<_>>()?;
+    options.functions = args
+        .function
+        .into_iter()
+        .map(absolute)
+        .collect::<Result<_>>()?;
     (options.reuse, options.timeout) = (args.reuse, args.timeout);
     if args.dry_run {
         return dry_run(environment, console, &operations, &options);
     }
     let workspace = environment.open_or_create()?;
     let results = workspace.run(&operations, &options, console)?;
-    if let Some(values) =
-        results.last().filter(|_| !console.json).and_then(|last| few_values(&workspace, last))
+    if let Some(values) = results
+        .last()
+        .filter(|_| !console.json)
+        .and_then(|last| few_values(&workspace, last))
     {
         console.say(values);
     }
@@ -65,10 +85,13 @@ fn few_values(workspace: &Workspace, block: &Block) -> Option<String> {
         .table(block, 0, FEW_ROWS, &())
         .ok()
         .filter(|table| table.count.is_some() && !table.garbled)?;
-    let [column] = &table.columns[..] else { return None };
+    let [column] = &table.columns[..] else {
+        return None;
+    };
     let line = format!("{column}: {}", table.rows.concat().join(", "));
-    let is_plain =
-        line.len() <= 250 && !line.contains(char::is_control) && table.rows.iter().all(|row| row.len() == 1);
+    let is_plain = line.len() <= 250
+        && !line.contains(char::is_control)
+        && table.rows.iter().all(|row| row.len() == 1);
     is_plain.then_some(line)
 }
 
@@ -84,7 +107,11 @@ fn dry_run(
         Err(error) if error.kind() == ErrorKind::NotFound && environment.store_is_named => {
             stand_in = tempfile::tempdir_in(&environment.config.temp_dir)
                 .map_err(|error| Error::new(format!("cannot make a temporary folder: {error}")))?;
-            Environment { store: stand_in.path().into(), ..environment.clone() }.open_or_create()?
+            Environment {
+                store: stand_in.path().into(),
+                ..environment.clone()
+            }
+            .open_or_create()?
         }
         opened => opened?,
     };
@@ -102,17 +129,24 @@ fn dry_run(
 pub(super) fn import(environment: &Environment, console: &Console) -> Result {
     let report = Workspace::import(&environment.store, &environment.config, console)?;
     for code in &report.unrecorded_folders {
-        console.warning(&format!("the folder {code} is not in fgdb.pickle, and is left as it is"));
+        console.warning(&format!(
+            "the folder {code} is not in fgdb.pickle, and is left as it is"
+        ));
     }
     for code in &report.missing_folders {
-        console.warning(&format!("the folder of {code} is gone, so its record is left out"));
+        console.warning(&format!(
+            "the folder of {code} is gone, so its record is left out"
+        ));
     }
     let earlier = if report.already_imported > 0 {
         format!("; {} imported before", report.already_imported)
     } else {
         String::new()
     };
-    console.result(&report, format_args!("imported {}{earlier}", plural(report.imported, "block")));
+    console.result(
+        &report,
+        format_args!("imported {}{earlier}", plural(report.imported, "block")),
+    );
     if report.imported > 0 {
         console
             .note("note: imported results have only a function name; the Python FGDB recorded no parameters");
@@ -129,6 +163,9 @@ pub(super) fn wrap(
     let output = absolute(output)?;
     let name = fgdb_host::wrap(&absolute(library)?, &output, &environment.config, console)?;
     let path = output.display().to_string();
-    console.result(&json!({ "name": name, "path": path }), format_args!("wrapped `{name}` in {path}"));
+    console.result(
+        &json!({ "name": name, "path": path }),
+        format_args!("wrapped `{name}` in {path}"),
+    );
     Ok(())
 }

@@ -26,8 +26,16 @@ pub(super) struct Console {
 
 impl Console {
     pub(super) fn new(json: bool) -> Self {
-        let work = io::stderr().is_terminal().then(|| (String::new(), Instant::now()).into());
-        Self { json, interrupted: OnceCell::new(), broken: OnceCell::new(), work, bar: None.into() }
+        let work = io::stderr()
+            .is_terminal()
+            .then(|| (String::new(), Instant::now()).into());
+        Self {
+            json,
+            interrupted: OnceCell::new(),
+            broken: OnceCell::new(),
+            work,
+            bar: None.into(),
+        }
     }
 
     /// Prints `value` under `--json`, and `text` otherwise.
@@ -59,7 +67,11 @@ impl Console {
 
     /// A line for a person: a result, unless stdout is kept for JSON.
     pub(super) fn say(&self, text: impl Display) {
-        if self.json { self.note(text) } else { self.write(|out| writeln!(out, "{text}")) }
+        if self.json {
+            self.note(text)
+        } else {
+            self.write(|out| writeln!(out, "{text}"))
+        }
     }
 
     pub(super) fn note(&self, text: impl Display) {
@@ -68,14 +80,21 @@ impl Console {
 
     pub(super) fn finish(&self) -> Result {
         self.clear_bar();
-        match self.broken.get().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        match self
+            .broken
+            .get()
+            .filter(|error| error.kind() != ErrorKind::BrokenPipe)
+        {
             Some(error) => Err(Error::new(format!("cannot print the result: {error}"))),
             None => Ok(()),
         }
     }
 
     fn clear_bar(&self) {
-        self.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+        self.bar
+            .take()
+            .iter()
+            .for_each(ProgressBar::finish_and_clear);
     }
 }
 
@@ -88,9 +107,19 @@ pub(super) fn plural(count: impl TryInto<u64>, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-pub(super) fn added_line(Added { block, unchanged, builtin, .. }: &Added) -> String {
+pub(super) fn added_line(
+    Added {
+        block,
+        unchanged,
+        builtin,
+        ..
+    }: &Added,
+) -> String {
     match (unchanged, builtin) {
-        (true, _) => format!("{} {block} is already registered, unchanged", block.category),
+        (true, _) => format!(
+            "{} {block} is already registered, unchanged",
+            block.category
+        ),
         (false, true) => format!("registered the built-in function {block}"),
         (false, false) => format!("registered {} {block}", block.category),
     }
@@ -103,7 +132,9 @@ impl Observer for Console {
 
     fn started(&self, notation: &str) {
         self.clear_bar();
-        self.work.iter().for_each(|work| *work.borrow_mut() = (notation.into(), Instant::now()));
+        self.work
+            .iter()
+            .for_each(|work| *work.borrow_mut() = (notation.into(), Instant::now()));
     }
 
     fn progress(&self, done: u64, total: u64) {
@@ -121,7 +152,9 @@ impl Observer for Console {
         let bar = bar.get_or_insert_with(|| {
             let style = ProgressStyle::with_template("{msg:.40!} {wide_bar} {percent:>3}%")
                 .expect("the template is valid");
-            ProgressBar::new(total).with_style(style).with_message(label)
+            ProgressBar::new(total)
+                .with_style(style)
+                .with_message(label)
         });
         bar.set_length(total);
         bar.set_position(done);
@@ -154,6 +187,8 @@ impl Observer for Console {
 
     /// Signals are caught only from the first question on; a command that never asks just dies of them.
     fn cancelled(&self) -> bool {
-        self.interrupted.get_or_init(crate::interrupt_flag).load(Ordering::Relaxed)
+        self.interrupted
+            .get_or_init(crate::interrupt_flag)
+            .load(Ordering::Relaxed)
     }
 }

@@ -19,7 +19,10 @@ use crate::{Environment, absolute, replay_verdict};
 const PAGE_FILE: &str = "fgdb_visualization.html";
 
 pub(super) fn list(workspace: &Workspace, console: &Console) -> Result {
-    for offset in (0..workspace.block_count()?).step_by(1000).take_while(|_| console.is_open()) {
+    for offset in (0..workspace.block_count()?)
+        .step_by(1000)
+        .take_while(|_| console.is_open())
+    {
         for (block, names) in workspace.blocks(offset, 1000)? {
             let remark = match &names[..] {
                 [] => "  (by code only)".into(),
@@ -31,7 +34,12 @@ pub(super) fn list(workspace: &Workspace, console: &Console) -> Result {
             let size = DecimalBytes(block.size).to_string();
             console.result(
                 &object,
-                format_args!("{}  {:8}  {size:>9}  {}{remark}", block.head(), block.category, block.name),
+                format_args!(
+                    "{}  {:8}  {size:>9}  {}{remark}",
+                    block.head(),
+                    block.category,
+                    block.name
+                ),
             );
         }
     }
@@ -50,11 +58,22 @@ pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> 
     let block = workspace.find(reference)?;
     let files = workspace.files(&block)?;
     let names: Vec<_> = files.iter().map(|file| file.file.as_str()).collect();
-    let preferred = ["data.csv", "func.txt"].into_iter().find(|name| names.contains(name));
-    let any_csv = names.iter().copied().find(|name| name.to_lowercase().ends_with(".csv"));
-    let Some(file) = preferred.or(any_csv).or(names.first().copied().filter(|_| names.len() == 1)) else {
-        let hint =
-            format!("its files are in {}: {}", block.path.display(), names[..names.len().min(20)].join(", "));
+    let preferred = ["data.csv", "func.txt"]
+        .into_iter()
+        .find(|name| names.contains(name));
+    let any_csv = names
+        .iter()
+        .copied()
+        .find(|name| name.to_lowercase().ends_with(".csv"));
+    let Some(file) = preferred
+        .or(any_csv)
+        .or(names.first().copied().filter(|_| names.len() == 1))
+    else {
+        let hint = format!(
+            "its files are in {}: {}",
+            block.path.display(),
+            names[..names.len().min(20)].join(", ")
+        );
         return Err(Error::new(format!("{block} has no CSV file")).with_hint(hint));
     };
     let path = block.path.join(file);
@@ -63,7 +82,14 @@ pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> 
             .with_hint("`fgdb verify` lists all damage")
     })?;
     if console.json {
-        console.result(&Content { block: &block, file, text: Text(&source, None.into()) }, "");
+        console.result(
+            &Content {
+                block: &block,
+                file,
+                text: Text(&source, None.into()),
+            },
+            "",
+        );
     } else if io::stdout().is_terminal() {
         // A Windows console takes only UTF-8.
         console.write(|out| io::copy(&mut decoded(&source), out).map(drop));
@@ -74,7 +100,10 @@ pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> 
 }
 
 fn decoded(file: &File) -> impl Read {
-    DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(file)
+    DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding_rs::UTF_8))
+        .bom_override(true)
+        .build(file)
 }
 
 /// A file as one JSON string, streamed. serde lets `fmt` fail only for the writer's sake, so a
@@ -86,7 +115,10 @@ impl Display for Text<'_> {
         let mut text = decoded(self.0);
         let mut buffer = vec![0; 1 << 16];
         // The decoder fills a buffer of this size with whole characters only.
-        while let Ok(read @ 1..) = text.read(&mut buffer).map_err(|error| self.1.set(Some(error))) {
+        while let Ok(read @ 1..) = text
+            .read(&mut buffer)
+            .map_err(|error| self.1.set(Some(error)))
+        {
             f.write_str(&String::from_utf8_lossy(&buffer[..read]))?;
         }
         Ok(())
@@ -96,7 +128,9 @@ impl Display for Text<'_> {
 impl Serialize for Text<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let written = serializer.collect_str(self)?;
-        self.1.take().map_or(Ok(written), |error| Err(serde::ser::Error::custom(error)))
+        self.1
+            .take()
+            .map_or(Ok(written), |error| Err(serde::ser::Error::custom(error)))
     }
 }
 
@@ -104,7 +138,11 @@ pub(super) fn log(workspace: &Workspace, console: &Console) -> Result {
     for run in workspace.runs().take_while(|_| console.is_open()) {
         let run = run?;
         let code = run.code.as_deref().map_or("", head);
-        let mut text = format!("{:20}  {:6}  {code:8}  {run}", time(run.finished.as_deref()), run.status);
+        let mut text = format!(
+            "{:20}  {:6}  {code:8}  {run}",
+            time(run.finished.as_deref()),
+            run.status
+        );
         if run.params.is_none() {
             text += "  (imported: no parameters were recorded)";
         }
@@ -120,15 +158,22 @@ pub(super) fn log(workspace: &Workspace, console: &Console) -> Result {
 pub(super) fn lineage(workspace: &Workspace, console: &Console, reference: &str) -> Result {
     let block = workspace.find(reference)?;
     if !block.is_called(reference) {
-        console
-            .note(format_args!("note: `{reference}` reused {block}, which was made from the same content"));
+        console.note(format_args!(
+            "note: `{reference}` reused {block}, which was made from the same content"
+        ));
     }
-    for record in workspace.lineage(block)?.iter().take_while(|_| console.is_open()) {
+    for record in workspace
+        .lineage(block)?
+        .iter()
+        .take_while(|_| console.is_open())
+    {
         let Record { block, run, .. } = record;
         let when = time(block.created.as_deref());
         match run {
-            Some(run) => console
-                .result(record, format_args!("{}  {run}\n          {when}, {}", block.head(), origin(run))),
+            Some(run) => console.result(
+                record,
+                format_args!("{}  {run}\n          {when}, {}", block.head(), origin(run)),
+            ),
             None => console.result(
                 record,
                 format_args!(
@@ -148,29 +193,43 @@ fn origin(run: &Run) -> String {
         (Some(code), Some(version)) => format!("by {} {version} ({})", run.function, head(code)),
         (Some(code), None) => format!("by {} ({})", run.function, head(code)),
         (None, _) if run.inputs.is_empty() => {
-            "imported: only the function's name was recorded, and its input could not be imported".into()
+            "imported: only the function's name was recorded, and its input could not be imported"
+                .into()
         }
         (None, _) => "imported: only the function's name was recorded, and no parameters".into(),
     };
     let inputs: Vec<_> = run.inputs.iter().map(|code| head(code)).collect();
-    if inputs.is_empty() { function } else { format!("{function}, from {}", inputs.join(", ")) }
+    if inputs.is_empty() {
+        function
+    } else {
+        format!("{function}, from {}", inputs.join(", "))
+    }
 }
 
 /// To the second, in UTC.
 fn time(time: Option<&str>) -> String {
-    time.and_then(|time| time.get(..19)).map_or("time unknown".into(), |time| format!("{time}Z"))
+    time.and_then(|time| time.get(..19))
+        .map_or("time unknown".into(), |time| format!("{time}Z"))
 }
 
 pub(super) fn replay(workspace: &Workspace, console: &Console, reference: &str) -> Result {
     let block = workspace.find(reference)?;
     let steps = workspace.replay(block.clone(), console)?;
     if steps.is_empty() {
-        console.say(format_args!("{block} was added, not computed, and is as it was stored"));
+        console.say(format_args!(
+            "{block} was added, not computed, and is as it was stored"
+        ));
     }
     for step in &steps {
-        let detail = step.detail.as_ref().map_or(String::new(), |detail| format!(": {detail}"));
+        let detail = step
+            .detail
+            .as_ref()
+            .map_or(String::new(), |detail| format!(": {detail}"));
         let code = step.run.code.as_deref().map_or("", head);
-        console.result(step, format_args!("{:9}  {code}  {}{detail}", step.outcome, step.run));
+        console.result(
+            step,
+            format_args!("{:9}  {code}  {}{detail}", step.outcome, step.run),
+        );
     }
     replay_verdict(&steps)
 }
@@ -184,13 +243,23 @@ pub(super) fn verify(workspace: &Workspace, console: &Console) -> Result {
         let block = &damage.block;
         console.result(
             damage,
-            format_args!("{:7}  {}/{}  ({})", damage.problem, block.code, damage.file, block.name),
+            format_args!(
+                "{:7}  {}/{}  ({})",
+                damage.problem, block.code, damage.file, block.name
+            ),
         );
     }
     let (blocks, problems) = (verified.blocks, verified.damage.len());
-    let verdict = if problems == 0 { "all as stored".into() } else { plural(problems, "problem") };
+    let verdict = if problems == 0 {
+        "all as stored".into()
+    } else {
+        plural(problems, "problem")
+    };
     let summary = json!({ "ok": problems == 0, "blocks": blocks, "problems": problems });
-    console.result(&summary, format_args!("verified {}: {verdict}", plural(blocks, "block")));
+    console.result(
+        &summary,
+        format_args!("verified {}: {verdict}", plural(blocks, "block")),
+    );
     if problems > 0 {
         return Err(Error::new("the store is damaged")
             .with_hint("restore these files from a backup, and remove the extra ones"));
@@ -205,9 +274,16 @@ pub(super) fn graph(
     format: Option<Format>,
     output: Option<PathBuf>,
 ) -> Result {
-    let only = reference.map(|reference| workspace.find(&reference)).transpose()?;
-    let extension = output.as_deref().and_then(Path::extension).and_then(|extension| extension.to_str());
-    let format = format.or_else(|| Format::from_str(extension?, true).ok()).unwrap_or(Format::Html);
+    let only = reference
+        .map(|reference| workspace.find(&reference))
+        .transpose()?;
+    let extension = output
+        .as_deref()
+        .and_then(Path::extension)
+        .and_then(|extension| extension.to_str());
+    let format = format
+        .or_else(|| Format::from_str(extension?, true).ok())
+        .unwrap_or(Format::Html);
     let text = match format {
         Format::Html => workspace.page(only, console)?,
         Format::Dot => workspace.graphs(only)?.to_dot(),
@@ -216,7 +292,9 @@ pub(super) fn graph(
         }
     };
     match output.or((format == Format::Html).then(|| PAGE_FILE.into())) {
-        None if console.json && format == Format::Dot => console.result(&json!({ "dot": text }), ""),
+        None if console.json && format == Format::Dot => {
+            console.result(&json!({ "dot": text }), "")
+        }
         None => console.write(|out| out.write_all(text.as_bytes())),
         Some(path) => save(console, &absolute(path)?, &text, format == Format::Html)?,
     }
@@ -226,8 +304,12 @@ pub(super) fn graph(
 fn save(console: &Console, path: &Path, text: &str, is_page: bool) -> Result {
     std::fs::write(path, text)
         .map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))?;
-    console.result(&json!({ "path": path.to_string_lossy() }), format_args!("wrote {}", path.display()));
-    if is_page && !console.json && io::stdout().is_terminal() && open::that_detached(path).is_err() {
+    console.result(
+        &json!({ "path": path.to_string_lossy() }),
+        format_args!("wrote {}", path.display()),
+    );
+    if is_page && !console.json && io::stdout().is_terminal() && open::that_detached(path).is_err()
+    {
         console.warning("no browser could be started; open the file yourself");
     }
     Ok(())
@@ -242,10 +324,20 @@ pub(super) fn check(
     let inputs: Vec<_> = inputs.into_iter().map(absolute).collect::<Result<_>>()?;
     let checks = fgdb_host::check(&absolute(path)?, &inputs, &environment.config, console)?;
     for check in &checks {
-        console.result(check, format_args!("{:14}  {:16}  {}", check.status, check.check, check.reason));
+        console.result(
+            check,
+            format_args!("{:14}  {:16}  {}", check.status, check.check, check.reason),
+        );
     }
-    match checks.iter().filter(|check| check.status == Verdict::Fail).count() {
+    match checks
+        .iter()
+        .filter(|check| check.status == Verdict::Fail)
+        .count()
+    {
         0 => Ok(()),
-        failed => Err(Error::new(format!("the block failed {}", plural(failed, "check")))),
+        failed => Err(Error::new(format!(
+            "the block failed {}",
+            plural(failed, "check")
+        ))),
     }
 }

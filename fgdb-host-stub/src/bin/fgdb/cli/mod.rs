@@ -15,7 +15,11 @@ use self::console::Console;
 use crate::{Environment, explain};
 
 pub(crate) fn main() -> ExitCode {
-    let Cli { store, json, command } = Cli::parse();
+    let Cli {
+        store,
+        json,
+        command,
+    } = Cli::parse();
     let console = Console::new(json);
     match Environment::new(store)
         .and_then(|environment| dispatch(command, &environment, &console))
@@ -32,9 +36,23 @@ pub(crate) fn main() -> ExitCode {
 fn dispatch(command: Command, environment: &Environment, console: &Console) -> Result {
     match command {
         Command::Init => change::init(environment, console),
-        Command::AddBlock { function, data, name } => {
-            let category = if function.is_some() { Category::Function } else { Category::Data };
-            change::add(environment, console, category, function.or(data).expect("one is required"), name)
+        Command::AddBlock {
+            function,
+            data,
+            name,
+        } => {
+            let category = if function.is_some() {
+                Category::Function
+            } else {
+                Category::Data
+            };
+            change::add(
+                environment,
+                console,
+                category,
+                function.or(data).expect("one is required"),
+                name,
+            )
         }
         Command::Run(args) => change::run(environment, console, args),
         Command::Import => change::import(environment, console),
@@ -42,14 +60,16 @@ fn dispatch(command: Command, environment: &Environment, console: &Console) -> R
         Command::List => inspect::list(&environment.open()?, console),
         Command::Cat { reference } => inspect::cat(&environment.open()?, console, &reference),
         Command::Log { reference: None } => inspect::log(&environment.open()?, console),
-        Command::Log { reference: Some(reference) } => {
-            inspect::lineage(&environment.open()?, console, &reference)
-        }
+        Command::Log {
+            reference: Some(reference),
+        } => inspect::lineage(&environment.open()?, console, &reference),
         Command::Replay { reference } => inspect::replay(&environment.open()?, console, &reference),
         Command::Verify => inspect::verify(&environment.open()?, console),
-        Command::Graph { reference, format, output } => {
-            inspect::graph(&environment.open()?, console, reference, format, output)
-        }
+        Command::Graph {
+            reference,
+            format,
+            output,
+        } => inspect::graph(&environment.open()?, console, reference, format, output),
         Command::Check { path, data } => inspect::check(environment, console, path, data),
         #[cfg(feature = "mcp")]
         Command::Mcp => crate::mcp::serve(environment.clone()),

@@ -15,7 +15,9 @@ pub(super) struct Arguments(pub(super) Params);
 impl Arguments {
     /// A `null` counts as not given.
     pub(super) fn new(given: JsonObject, tool: &Tool) -> Result<Self> {
-        let known = tool.input_schema["properties"].as_object().expect("every tool has properties");
+        let known = tool.input_schema["properties"]
+            .as_object()
+            .expect("every tool has properties");
         let mut texts = Params::new();
         for (name, value) in given {
             if !known.contains_key(&name) {
@@ -28,7 +30,10 @@ impl Arguments {
                 Value::String(text) => text,
                 Value::Bool(flag) => flag.to_string(),
                 Value::Number(number) => {
-                    match number.as_f64().filter(|number| number.abs() <= MAX_SAFE_INTEGER as f64) {
+                    match number
+                        .as_f64()
+                        .filter(|number| number.abs() <= MAX_SAFE_INTEGER as f64)
+                    {
                         Some(number) => number.to_string(),
                         None => {
                             return Err(Error::new(format!(
@@ -58,7 +63,8 @@ impl Arguments {
 
     pub(super) fn flag(&self, name: &str) -> Result<bool> {
         self.0.get(name).map_or(Ok(false), |text| {
-            text.parse().map_err(|_| Error::new(format!("`{name}` must be true or false")))
+            text.parse()
+                .map_err(|_| Error::new(format!("`{name}` must be true or false")))
         })
     }
 
@@ -70,8 +76,13 @@ impl Arguments {
                 .get(name)
                 .map_or(Some(default), |text| text.parse().ok())
                 .filter(|&number| number >= least);
-            number.ok_or_else(|| Error::new(format!("`{name}` must be a whole number, at least {least}")))
+            number.ok_or_else(|| {
+                Error::new(format!("`{name}` must be a whole number, at least {least}"))
+            })
         };
-        Ok((number("offset", 0, 0)?, number("limit", 1, DEFAULT_LIMIT)?.min(MAX_LIMIT)))
+        Ok((
+            number("offset", 0, 0)?,
+            number("limit", 1, DEFAULT_LIMIT)?.min(MAX_LIMIT),
+        ))
     }
 }

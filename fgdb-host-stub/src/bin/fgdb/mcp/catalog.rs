@@ -23,8 +23,11 @@ pub(super) fn entries() -> Vec<Entry> {
     let offset = json!({ "type": "integer", "minimum": 0, "description": "How many to skip: the `next_offset` of the page before" });
     let limit = json!({ "type": "integer", "minimum": 1, "description": "The most to return (default 100); fewer come if the reply is full" });
     let paged = json!({ "ref": reference, "offset": offset, "limit": limit });
-    let mut random: Map<_, _> =
-        f0_core::F0::manifest().parameters.iter().map(|p| (p.name.clone(), schema(p))).collect();
+    let mut random: Map<_, _> = f0_core::F0::manifest()
+        .parameters
+        .iter()
+        .map(|p| (p.name.clone(), schema(p)))
+        .collect();
     random.insert(
         "name".into(),
         json!({ "type": "string", "description": "The name of the result (default y)" }),
@@ -100,17 +103,33 @@ fn entry(
     else {
         unreachable!("it is written as an object")
     };
-    let annotations = ToolAnnotations::new().read_only(read_only).destructive(false).open_world(false);
-    Entry { tool: Tool::new(name, about, schema).annotate(annotations), call }
+    let annotations = ToolAnnotations::new()
+        .read_only(read_only)
+        .destructive(false)
+        .open_world(false);
+    Entry {
+        tool: Tool::new(name, about, schema).annotate(annotations),
+        call,
+    }
 }
 
 fn schema(parameter: &Parameter) -> Value {
-    let default = parameter.default.as_ref().map_or(String::new(), |default| format!(" (default {default})"));
+    let default = parameter
+        .default
+        .as_ref()
+        .map_or(String::new(), |default| format!(" (default {default})"));
     let description = format!("{}{default}", parameter.help);
     let safe = |bound: &Option<String>| {
-        bound.as_ref()?.parse::<i64>().ok().filter(|n| n.unsigned_abs() <= MAX_SAFE_INTEGER)
+        bound
+            .as_ref()?
+            .parse::<i64>()
+            .ok()
+            .filter(|n| n.unsigned_abs() <= MAX_SAFE_INTEGER)
     };
-    match (parameter.kind, safe(&parameter.min).zip(safe(&parameter.max))) {
+    match (
+        parameter.kind,
+        safe(&parameter.min).zip(safe(&parameter.max)),
+    ) {
         (Kind::Integer, Some((min, max))) => {
             json!({ "type": "integer", "minimum": min, "maximum": max, "description": description })
         }
@@ -118,7 +137,9 @@ fn schema(parameter: &Parameter) -> Value {
             "anyOf": [{ "type": "integer" }, { "type": "string" }],
             "description": format!("{description}. From 2^53 on, give it as a string"),
         }),
-        _ if parameter.choices.is_empty() => json!({ "type": "string", "description": description }),
+        _ if parameter.choices.is_empty() => {
+            json!({ "type": "string", "description": description })
+        }
         _ => json!({ "type": "string", "enum": parameter.choices, "description": description }),
     }
 }

@@ -44,8 +44,13 @@ type Context = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
 
 pub(crate) fn serve(environment: Environment) -> Result {
-    let failed = |error: &dyn std::fmt::Display| Error::new(format!("the MCP server failed: {error}"));
-    let server = Server { environment, stopping: interrupt_flag(), working: Arc::default() };
+    let failed =
+        |error: &dyn std::fmt::Display| Error::new(format!("the MCP server failed: {error}"));
+    let server = Server {
+        environment,
+        stopping: interrupt_flag(),
+        working: Arc::default(),
+    };
     // The server starts even without a store, so that the client can show the reason with each call.
     let unusable = server.open().err();
     if let Some(error) = &unusable {
@@ -67,7 +72,11 @@ pub(crate) fn serve(environment: Environment) -> Result {
         });
         let serving = async {
             match server.clone().serve((requests, stdout)).await {
-                Ok(service) => service.waiting().await.map(drop).map_err(|error| failed(&error)),
+                Ok(service) => service
+                    .waiting()
+                    .await
+                    .map(drop)
+                    .map_err(|error| failed(&error)),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(failed(&error)),
             }
@@ -84,7 +93,9 @@ pub(crate) fn serve(environment: Environment) -> Result {
     });
     // A read of stdin cannot be interrupted, so it is not waited for.
     runtime.shutdown_background();
-    result.and(unusable.map_or(Ok(()), |_| Err(Error::new("the server had no store to serve"))))
+    result.and(unusable.map_or(Ok(()), |_| {
+        Err(Error::new("the server had no store to serve"))
+    }))
 }
 
 impl Server {
@@ -122,19 +133,30 @@ impl Server {
                 let _ = context.peer.notify_progress(report.for_token(token)).await;
             }
         }
-        task.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))
+        task.await
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
-            .with_server_info(Implementation::new("fgdb", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        ServerConfig::new(
+            ServerCapabilities::builder()
+                .enable_tools()
+                .enable_resources()
+                .build(),
+        )
+        .with_server_info(Implementation::new("fgdb", env!("CARGO_PKG_VERSION")))
+        .with_instructions(INSTRUCTIONS)
     }
 
     async fn list_tools(&self, _: Page, _: Context) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(catalog::entries().into_iter().map(|entry| entry.tool).collect()))
+        Ok(ListToolsResult::with_all_items(
+            catalog::entries()
+                .into_iter()
+                .map(|entry| entry.tool)
+                .collect(),
+        ))
     }
 
     async fn call_tool(
@@ -142,12 +164,21 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(entry) = catalog::entries().into_iter().find(|entry| entry.tool.name == request.name) else {
-            return Err(ErrorData::invalid_params(format!("unknown tool `{:.100}`", request.name), None));
+        let Some(entry) = catalog::entries()
+            .into_iter()
+            .find(|entry| entry.tool.name == request.name)
+        else {
+            return Err(ErrorData::invalid_params(
+                format!("unknown tool `{:.100}`", request.name),
+                None,
+            ));
         };
         let call = move |workspace: Result<Workspace>, watcher: &Watcher| {
-            let arguments = arguments::Arguments::new(request.arguments.unwrap_or_default(), &entry.tool);
-            reply::result(arguments.and_then(|arguments| (entry.call)(&workspace?, &arguments, watcher)))
+            let arguments =
+                arguments::Arguments::new(request.arguments.unwrap_or_default(), &entry.tool);
+            reply::result(
+                arguments.and_then(|arguments| (entry.call)(&workspace?, &arguments, watcher)),
+            )
         };
         Ok(self.work(&context, call).await?.into())
     }
@@ -161,7 +192,9 @@ impl ServerHandler for Server {
         _: Page,
         _: Context,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
-        Ok(ListResourceTemplatesResult::with_all_items(resources::templates()))
+        Ok(ListResourceTemplatesResult::with_all_items(
+            resources::templates(),
+        ))
     }
 
     async fn read_resource(

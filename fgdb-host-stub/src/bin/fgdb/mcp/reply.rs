@@ -25,10 +25,18 @@ impl From<Value> for Reply {
 }
 
 pub(super) fn result(reply: Result<Reply>) -> CallToolResult {
-    let Reply { mut value, error } =
-        reply.unwrap_or_else(|error| Reply { value: json!({}), error: Some(error) });
-    let Some(error) = error else { return CallToolResult::structured(value) };
-    let done = if value == json!({}) { String::new() } else { format!("\n{value}") };
+    let Reply { mut value, error } = reply.unwrap_or_else(|error| Reply {
+        value: json!({}),
+        error: Some(error),
+    });
+    let Some(error) = error else {
+        return CallToolResult::structured(value);
+    };
+    let done = if value == json!({}) {
+        String::new()
+    } else {
+        format!("\n{value}")
+    };
     let mut short = Error::new(clip(&error.to_string()));
     value["error"] = short.to_string().into();
     if let Some(hint) = error.hint().map(clip) {
@@ -46,7 +54,10 @@ fn size(value: &Value) -> usize {
 
 /// Keeps both ends of a long text: an error's cause is at its end.
 pub(super) fn clip(text: &str) -> String {
-    cut(json!(text), VALUE_BYTES).as_str().unwrap_or_default().into()
+    cut(json!(text), VALUE_BYTES)
+        .as_str()
+        .unwrap_or_default()
+        .into()
 }
 
 /// Shortens the strings and lists in a value, marking each cut with `…`, until it has at most `bytes`.
@@ -74,7 +85,8 @@ pub(super) fn cut(value: Value, bytes: usize) -> Value {
                     .iter()
                     .take(most.max(20))
                     .map(|(key, value)| (key.clone(), shortened(value, most)));
-                kept.chain((fields.len() > most.max(20)).then(|| ("…".into(), "…".into()))).collect()
+                kept.chain((fields.len() > most.max(20)).then(|| ("…".into(), "…".into())))
+                    .collect()
             }
             other => other.clone(),
         }
@@ -96,18 +108,30 @@ pub(super) fn fit(items: impl IntoIterator<Item = Value>, bytes: usize) -> Vec<V
         used += size(item) + 1;
         used <= bytes
     };
-    items.into_iter().map(|item| cut(item, bytes - 1)).take_while(fits).collect()
+    items
+        .into_iter()
+        .map(|item| cut(item, bytes - 1))
+        .take_while(fits)
+        .collect()
 }
 
 /// As many of the rows read from `offset` as fit in `bytes`, and whether the file has more after them.
 pub(super) fn rows(table: &Table, offset: u64, bytes: usize) -> (Vec<Value>, bool) {
     let rows = fit(table.rows.iter().map(|row| json!(row)), bytes);
-    let has_more = !rows.is_empty() && table.count.is_none_or(|count| offset + (rows.len() as u64) < count);
+    let has_more = !rows.is_empty()
+        && table
+            .count
+            .is_none_or(|count| offset + (rows.len() as u64) < count);
     (rows, has_more)
 }
 
 /// One page of a list of `total` items, under `key`, with `next_offset` if more follow.
-pub(super) fn page(key: &str, items: impl IntoIterator<Item = Value>, offset: u64, total: u64) -> Value {
+pub(super) fn page(
+    key: &str,
+    items: impl IntoIterator<Item = Value>,
+    offset: u64,
+    total: u64,
+) -> Value {
     let items = fit(items, LIST_BYTES);
     let next = offset.saturating_add(items.len() as u64);
     let mut page = json!({ key: items, "total": total });

@@ -20,14 +20,19 @@ pub(super) fn make_random_values(
 ) -> Result<Reply> {
     let mut params = arguments.0.clone();
     let name = params.remove("name").unwrap_or_else(|| "y".into());
-    let results =
-        workspace.run(&Operations::single(&name, BUILTIN, params)?, &RunOptions::default(), watcher)?;
+    let results = workspace.run(
+        &Operations::single(&name, BUILTIN, params)?,
+        &RunOptions::default(),
+        watcher,
+    )?;
     let run = &watcher.runs.borrow().0[0];
     let mut value = describe(workspace, run, watcher);
     let params = run.params.clone().unwrap_or_default();
     value["seed"] = json!(params.get("seed"));
-    if let Some(count) =
-        params.get("n").and_then(|n| n.parse::<u64>().ok()).filter(|_| results[0].size > COUNTED_BYTES)
+    if let Some(count) = params
+        .get("n")
+        .and_then(|n| n.parse::<u64>().ok())
+        .filter(|_| results[0].size > COUNTED_BYTES)
     {
         value["count"] = count.into();
     }
@@ -45,10 +50,18 @@ pub(super) fn run_operations(
     let error = workspace.run(&operations, &options, watcher).err();
     let (runs, count) = &*watcher.runs.borrow();
     // If not all fit, the last are kept: they are the results that were wanted, or the failure.
-    let mut shown = reply::fit(runs.iter().rev().map(|run| describe(workspace, run, watcher)), LIST_BYTES);
+    let mut shown = reply::fit(
+        runs.iter()
+            .rev()
+            .map(|run| describe(workspace, run, watcher)),
+        LIST_BYTES,
+    );
     shown.reverse();
     let value = json!({ "total": count, "omitted": count - shown.len(), "runs": shown });
-    Ok(Reply { value: with_notes(value, watcher), error })
+    Ok(Reply {
+        value: with_notes(value, watcher),
+        error,
+    })
 }
 
 fn with_notes(mut value: Value, watcher: &Watcher) -> Value {
@@ -62,14 +75,24 @@ fn with_notes(mut value: Value, watcher: &Watcher) -> Value {
 /// A run, with the end of what a failed one printed, or the hash, count and first rows of its result.
 fn describe(workspace: &Workspace, run: &Run, observer: &dyn Observer) -> Value {
     let mut run = run.clone();
-    let kept = if run.status == Status::Failed { 3000 } else { 300 };
-    run.output.drain(..run.output.ceil_char_boundary(run.output.len().saturating_sub(kept)));
+    let kept = if run.status == Status::Failed {
+        3000
+    } else {
+        300
+    };
+    run.output.drain(
+        ..run
+            .output
+            .ceil_char_boundary(run.output.len().saturating_sub(kept)),
+    );
     let mut value = json!(run);
     if let Some(block) = run.code.and_then(|code| workspace.find(&code).ok())
         && let Ok(table) = workspace.table(&block, 0, PREVIEW_ROWS, observer)
     {
         let counted = || workspace.table(&block, u64::MAX, 0, observer).ok()?.count;
-        let count = table.count.or_else(|| (table.file.size <= COUNTED_BYTES).then(counted).flatten());
+        let count = table
+            .count
+            .or_else(|| (table.file.size <= COUNTED_BYTES).then(counted).flatten());
         extend(&mut value, json!(table.file));
         let preview = reply::fit(table.rows.into_iter().map(Value::from), PREVIEW_BYTES);
         extend(
@@ -86,7 +109,11 @@ pub(super) fn extend(object: &mut Value, more: Value) {
     }
 }
 
-pub(super) fn list_blocks(workspace: &Workspace, arguments: &Arguments, _: &Watcher) -> Result<Reply> {
+pub(super) fn list_blocks(
+    workspace: &Workspace,
+    arguments: &Arguments,
+    _: &Watcher,
+) -> Result<Reply> {
     let (offset, limit) = arguments.page()?;
     let entry = |(block, names): (Block, Vec<String>)| {
         let mut entry = json!(block);
@@ -102,7 +129,11 @@ pub(super) fn list_blocks(workspace: &Workspace, arguments: &Arguments, _: &Watc
     .into())
 }
 
-pub(super) fn read_data(workspace: &Workspace, arguments: &Arguments, watcher: &Watcher) -> Result<Reply> {
+pub(super) fn read_data(
+    workspace: &Workspace,
+    arguments: &Arguments,
+    watcher: &Watcher,
+) -> Result<Reply> {
     let (offset, limit) = arguments.page()?;
     let block = workspace.find(arguments.text("ref")?)?;
     let table = workspace.table(&block, offset, limit as usize, watcher)?;
@@ -114,9 +145,13 @@ pub(super) fn read_data(workspace: &Workspace, arguments: &Arguments, watcher: &
         value["next_offset"] = (offset + rows.len() as u64).into();
     }
     if table.garbled {
-        value["notes"] = json!(["the file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD"]);
+        value["notes"] =
+            json!(["the file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD"]);
     }
-    table.count.into_iter().for_each(|count| value["count"] = count.into());
+    table
+        .count
+        .into_iter()
+        .for_each(|count| value["count"] = count.into());
     extend(
         &mut value,
         json!({ "columns": reply::cut(table.columns.into(), 4000), "offset": offset, "rows": rows }),
@@ -124,14 +159,26 @@ pub(super) fn read_data(workspace: &Workspace, arguments: &Arguments, watcher: &
     Ok(value.into())
 }
 
-pub(super) fn get_lineage(workspace: &Workspace, arguments: &Arguments, _: &Watcher) -> Result<Reply> {
+pub(super) fn get_lineage(
+    workspace: &Workspace,
+    arguments: &Arguments,
+    _: &Watcher,
+) -> Result<Reply> {
     let (offset, limit) = arguments.page()?;
     let lineage = workspace.lineage(workspace.find(arguments.text("ref")?)?)?;
-    let steps = lineage.iter().skip(offset as usize).take(limit as usize).map(|record| json!(record));
+    let steps = lineage
+        .iter()
+        .skip(offset as usize)
+        .take(limit as usize)
+        .map(|record| json!(record));
     Ok(reply::page("steps", steps, offset, lineage.len() as u64).into())
 }
 
-pub(super) fn replay(workspace: &Workspace, arguments: &Arguments, watcher: &Watcher) -> Result<Reply> {
+pub(super) fn replay(
+    workspace: &Workspace,
+    arguments: &Arguments,
+    watcher: &Watcher,
+) -> Result<Reply> {
     let steps = workspace.replay(workspace.find(arguments.text("ref")?)?, watcher)?;
     let error = replay_verdict(&steps).err();
     let brief = steps.iter().map(|step| {

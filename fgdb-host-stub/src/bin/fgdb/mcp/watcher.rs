@@ -39,7 +39,15 @@ impl Watcher {
     pub(super) fn new(reports: Sender<Report>, is_cancelled: Box<dyn Fn() -> bool>) -> Self {
         let start = Instant::now();
         let (step, runs, notes) = Default::default();
-        Self { reports, is_cancelled, step, start, reported: start.into(), runs, notes }
+        Self {
+            reports,
+            is_cancelled,
+            step,
+            start,
+            reported: start.into(),
+            runs,
+            notes,
+        }
     }
 
     /// The protocol's number must only grow, across steps and their phases, so it is the seconds so far.
@@ -47,7 +55,10 @@ impl Watcher {
         if self.reported.get().elapsed() >= every {
             self.reported.set(Instant::now());
             let message = format!("{:.200}{detail}", self.step.borrow());
-            let _ = self.reports.try_send(Report { progress: self.start.elapsed().as_secs_f64(), message });
+            let _ = self.reports.try_send(Report {
+                progress: self.start.elapsed().as_secs_f64(),
+                message,
+            });
         }
     }
 }
@@ -63,7 +74,10 @@ impl Observer for Watcher {
     }
 
     fn progress(&self, done: u64, total: u64) {
-        self.report(REPORT_EVERY, &format!(": {:.0}%", 100.0 * done as f64 / total.max(1) as f64));
+        self.report(
+            REPORT_EVERY,
+            &format!(": {:.0}%", 100.0 * done as f64 / total.max(1) as f64),
+        );
     }
 
     fn warning(&self, message: &str) {
