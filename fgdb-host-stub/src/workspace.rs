@@ -3,17 +3,21 @@
 use std::path::Path;
 use std::time::Duration;
 
-use crate::integrity::Auditor;
-use crate::model::content_files;
-use crate::plan::Plan;
-use crate::runner::{self, Runner};
+use crate::blocks::intake;
+use crate::exchange::import;
+use crate::model::name;
+use crate::model::records::content_files;
+use crate::run::plan::Plan;
+use crate::run::replay;
+use crate::run::runner::{self, Runner};
 use crate::store::Store;
-use crate::table::{self, Window};
+use crate::store::integrity::Auditor;
+use crate::views::table::{self, Window};
+use crate::views::{graph, page};
 use crate::worker::Supervisor;
 use crate::{
     Added, Block, Category, Config, Error, ErrorKind, FileRecord, Graphs, Imported, Observer,
-    Operations, Planned, Record, Replayed, Result, Run, RunOptions, Table, Verified, graph, import,
-    intake, name, page, replay,
+    Operations, Planned, Record, Replayed, Result, Run, RunOptions, Table, Verified,
 };
 
 /// An open store. Any number of processes may have the same one open. All paths are absolute.

@@ -1,5 +1,6 @@
 //! The store: block folders and their index. All SQL is in this module.
 
+pub(crate) mod integrity;
 mod read;
 mod stage;
 mod write;
@@ -11,8 +12,10 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
 pub(crate) use self::stage::{STAGING, Sealed, Stage};
-use crate::error::Doing;
-use crate::{Error, ErrorKind, Result, name, platform};
+use crate::model::error::Doing;
+use crate::model::name;
+use crate::system::platform;
+use crate::{Error, ErrorKind, Result};
 
 const INDEX_FILE: &str = "fgdb.sqlite";
 pub(crate) const PICKLE_FILE: &str = "fgdb.pickle";

@@ -7,7 +7,8 @@ use rusqlite::{Row, params};
 use serde::de::DeserializeOwned;
 
 use super::{Roots, Store};
-use crate::{Block, Category, Edge, Error, ErrorKind, FileRecord, Record, Result, Run, name};
+use crate::model::name;
+use crate::{Block, Category, Edge, Error, ErrorKind, FileRecord, Record, Result, Run};
 
 const BLOCK: &str = "SELECT b.seq, b.code, b.name, b.category, b.created, b.content, b.size, b.imported FROM blocks b";
 const RUN: &str =

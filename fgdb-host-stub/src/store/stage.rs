@@ -11,9 +11,11 @@ use rand::TryRng;
 use rand::rngs::SysRng;
 use serde_json::json;
 
-use crate::error::Doing;
-use crate::model::{self, SYSTEM_FILE};
-use crate::{Block, Category, Error, FileRecord, Observer, Result, digest, folder, name, platform};
+use crate::model::error::Doing;
+use crate::model::name;
+use crate::model::records::{self, SYSTEM_FILE};
+use crate::system::{digest, folder, platform};
+use crate::{Block, Category, Error, FileRecord, Observer, Result};
 
 pub(crate) const STAGING: &str = ".fgdb-staging";
 
@@ -114,7 +116,7 @@ impl Stage {
             category,
             self.folder.clone(),
             &files,
-            Some(model::now()),
+            Some(records::now()),
         );
         Ok(Sealed {
             stage: self,

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::serve::serve_worker;
 pub(crate) use self::supervise::{Supervisor, Transcript};
-use crate::loader::{Interface, LoadStep};
+use crate::native::{Interface, LoadStep};
 use crate::{Params, Result};
 
 /// Where a native block's table comes from.

@@ -13,8 +13,9 @@ use std::time::{Duration, Instant};
 use fgdb_block::abi::FunctionBlock;
 
 use super::{Answer, Job, Mode, Reply, Source};
-use crate::loader::Host;
-use crate::{Error, NativeBlock, Observer, Result, platform};
+use crate::native::Host;
+use crate::system::platform;
+use crate::{Error, NativeBlock, Observer, Result};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 

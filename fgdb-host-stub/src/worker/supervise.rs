@@ -9,10 +9,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Answer, Job, Reply, Source};
-use crate::error::Doing;
-use crate::loader::Interface;
-use crate::observer::keep_going;
-use crate::platform::{self, ProcessTree};
+use crate::model::error::Doing;
+use crate::model::observer::keep_going;
+use crate::native::Interface;
+use crate::system::platform::{self, ProcessTree};
 use crate::{Config, Error, ErrorKind, Observer, Result};
 
 const KEPT_BYTES: usize = 64 << 10;

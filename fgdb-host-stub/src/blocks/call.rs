@@ -1,0 +1,133 @@
+//! Calling one function, for a run and for a replay alike.
+
+use std::path::Path;
+
+use crate::blocks::function::{Function, SCRIPT_FILE};
+use crate::model::records::SYSTEM_FILE;
+use crate::system::folder;
+use crate::worker::{Job, Mode, Supervisor, Transcript};
+use crate::{Error, Params, Result};
+
+/// One call. The function and the inputs are folders in `root`, named by their codes.
+pub(crate) struct Call<'a> {
+    pub(crate) root: &'a Path,
+    pub(crate) function: &'a Function,
+    pub(crate) inputs: &'a [String],
+    pub(crate) params: &'a Params,
+    /// A folder below `root` that holds system.json.
+    pub(crate) output: &'a Path,
+}
+
+impl Call<'_> {
+    pub(crate) fn make(&self, supervisor: Supervisor, transcript: &mut Transcript) -> Result {
+        let job = match self
+            .function
+            .runtime
+            .source(&self.root.join(&self.function.block.code))
+        {
+            Some(source) => Job::Run {
+                source,
+                outputs: vec![self.output.into()],
+                inputs: self
+                    .inputs
+                    .iter()
+                    .map(|code| self.root.join(code))
+                    .collect(),
+                params: self.params.clone(),
+                mode: Mode::Normal,
+            },
+            None => Job::Python {
+                interpreter: supervisor.config.python.clone(),
+                args: self.python_args(),
+            },
+        };
+        supervisor
+            .run(&job, self.root, transcript)
+            .map_err(|error| match job {
+                Job::Python { interpreter, .. } => {
+                    explain_python(error, &transcript.text(), &interpreter)
+                }
+                _ => error,
+            })?;
+        require_output(self.output)
+    }
+
+    fn python_args(&self) -> Vec<String> {
+        let mut args = vec![format!("{}/{SCRIPT_FILE}", self.function.block.code)];
+        if !self.inputs.is_empty() {
+            args.push("-i".into());
+            args.extend_from_slice(self.inputs);
+        }
+        args.extend(["-o".into(), folder::relative_name(self.output, self.root)]);
+        // With `=`, argparse takes a value that starts with `-` for a value.
+        let dashes = |name: &str| if name.chars().count() == 1 { "-" } else { "--" };
+        args.extend(
+            self.params
+                .iter()
+                .map(|(name, value)| format!("{}{name}={value}", dashes(name))),
+        );
+        args
+    }
+}
+
+fn require_output(output: &Path) -> Result {
+    if !output
+        .symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_dir())
+    {
+        return Err(Error::new(
+            "the block removed or replaced its output folder",
+        ));
+    }
+    let entries = folder::entries(output)?;
+    if entries
+        .iter()
+        .any(|entry| !entry.metadata.is_dir() && entry.name != SYSTEM_FILE)
+    {
+        return Ok(());
+    }
+    Err(Error::new("the block reported success but wrote no file")
+        .with_hint("a block writes its result in the output folder"))
+}
+
+/// Adds the last line of a traceback, which is all that `fgdb log` and an MCP client show at first.
+fn explain_python(error: Error, printed: &str, interpreter: &Path) -> Error {
+    let last = printed
+        .lines()
+        .rfind(|line| !line.trim().is_empty())
+        .unwrap_or_default();
+    if error.kind() != crate::ErrorKind::Other || error.hint().is_some() || last.is_empty() {
+        return error;
+    }
+    let error = Error::new(format!(
+        "{error}: {}",
+        last.chars().take(300).collect::<String>()
+    ));
+    if last.starts_with("PermissionError") {
+        return error.with_hint(
+            "inputs are read-only, and so is a `shutil.copy` of one; use `shutil.copyfile`",
+        );
+    }
+    if last.contains("unrecognized arguments") {
+        return error
+            .with_hint("`k=1` is passed as `-k=1`, and `window-size=1` as `--window-size=1`");
+    }
+    // The last is the placeholder that Windows has in the place of an interpreter.
+    if ["ModuleNotFoundError", "ImportError", "Python was not found"]
+        .iter()
+        .any(|sign| printed.contains(sign))
+    {
+        return error.with_hint(format!(
+            "blocks run with `{}`; set FGDB_PYTHON to an interpreter that has this block's modules",
+            interpreter.display()
+        ));
+    }
+    error
+}
+
+/// The flag of a Python block that argparse would take this parameter for.
+pub(crate) fn reserved_flag(name: &str) -> Option<&'static str> {
+    ["input", "output", "help"]
+        .into_iter()
+        .find(|flag| flag.starts_with(name))
+}

@@ -1,0 +1,5 @@
+//! What a function is, how a block is taken in, and how a function is called.
+
+pub(crate) mod call;
+pub(crate) mod function;
+pub(crate) mod intake;

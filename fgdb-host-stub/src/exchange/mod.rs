@@ -1,0 +1,4 @@
+//! Blocks and stores that come from, or go to, the Python FGDB.
+
+pub(crate) mod import;
+pub(crate) mod wrap;

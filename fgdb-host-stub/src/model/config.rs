@@ -1,0 +1,46 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::system::platform;
+
+/// What the library would otherwise take from the environment.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// A program that, given `worker_args`, calls [`serve_worker`](crate::serve_worker).
+    pub worker: PathBuf,
+    /// The arguments of `worker`.
+    pub worker_args: Vec<OsString>,
+    /// The names of the blocks that the worker has built in.
+    pub builtins: Vec<String>,
+    /// The interpreter of Python blocks: a command name or an absolute path.
+    pub python: PathBuf,
+    /// Scratch space for work that has no store to write in.
+    pub temp_dir: PathBuf,
+}
+
+impl Config {
+    /// With no built-in block, and the platform's usual Python.
+    pub fn new(worker: PathBuf, worker_args: Vec<OsString>, temp_dir: PathBuf) -> Self {
+        Self {
+            worker,
+            worker_args,
+            builtins: Vec::new(),
+            python: platform::PYTHON.into(),
+            temp_dir,
+        }
+    }
+}
+
+/// How to run operations.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// Function blocks to register first, by absolute path.
+    pub functions: Vec<PathBuf>,
+    /// Skips a step whose function, inputs and parameters equal those of an earlier run.
+    pub reuse: bool,
+    /// The time that each step may take.
+    pub timeout: Option<Duration>,
+}

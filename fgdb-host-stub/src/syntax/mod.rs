@@ -1,0 +1,3 @@
+//! The text that users write: operation files and notations.
+
+pub(crate) mod operations;

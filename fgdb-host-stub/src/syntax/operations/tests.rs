@@ -1,0 +1,120 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::model::records::notation;
+
+fn read(text: &str) -> Result<Vec<String>> {
+    let lines = Operations::read("op.txt", text.as_bytes())?.lines;
+    Ok(lines.iter().map(plain).collect())
+}
+
+fn plain(line: &Operation) -> String {
+    let inputs: Vec<_> = line.inputs.iter().map(|input| input.text.clone()).collect();
+    notation(
+        &line.output,
+        &line.function.text,
+        &inputs,
+        line.params.iter().map(|(key, value)| (&key.text, value)),
+    )
+}
+
+#[test]
+fn lines_as_people_type_them_mean_the_same() {
+    for text in [
+        "y=f(my-data,n=-3)",
+        " y = f ( my-data , n = -3 , ) # note",
+        "ｙ＝ｆ（ｍｙ－ｄａｔａ、　ｎ＝−３）　＃注",
+        "y=f(my-data, n=“-3”)",
+        "\r\r# old Mac\ry=f(my-data,\u{a0}n='-3')\r",
+        "\n\u{feff}y=f(my-data\u{200b}, n=-3)",
+    ] {
+        assert_eq!(read(text).unwrap(), ["y=f(my-data, n=-3)"], "{text}");
+    }
+}
+
+#[test]
+fn decomposed_and_half_width_kana_are_composed() {
+    assert_eq!(read("テ\u{3099}ータ=f(ﾃﾞｰﾀ)").unwrap(), ["データ=f(データ)"]);
+}
+
+#[test]
+fn a_bare_value_keeps_its_superscripts_and_units() {
+    assert_eq!(
+        read("y=f(n=１０³, unit=℃)").unwrap(),
+        ["y=f(n=\"10³\", unit=\"℃\")"]
+    );
+}
+
+#[test]
+fn quoted_values_are_untouched() {
+    let value = r"Ｃ:\new\ # (a, b) “q” 'x' ";
+    let operations = Operations::read("op.txt", format!("y=f(s=\"{value}\")").as_bytes()).unwrap();
+    assert_eq!(operations.lines[0].params[0].1, value);
+}
+
+#[test]
+fn errors_give_line_column_and_cause() {
+    for (text, message) in [
+        ("y f(x)", "op.txt:1:3: expected `=`, found `f`"),
+        (
+            "\r\n結果=f(x",
+            "op.txt:2:7: expected `,` or `)`, found the end of the line",
+        ),
+        ("y=f(g(x))", "op.txt:1:6: expected `,` or `)`, found `(`"),
+        ("y=f(n=)", "op.txt:1:7: expected a value, found `)`"),
+        (
+            "y=f(n=1,000)",
+            "op.txt:1:9: the input `000` comes after a parameter",
+        ),
+        ("y=f(n=1,n=2)", "op.txt:1:9: parameter `n` is given twice"),
+        (
+            "y=f(--n=1)",
+            "op.txt:1:5: parameter `--n` must start with a letter",
+        ),
+        ("y=f(s=\"a)", "op.txt:1:7: this quote is not closed"),
+        (
+            "y=f(,)",
+            "op.txt:1:5: expected an input, a parameter or `)`, found `,`",
+        ),
+        (
+            "y\0=\0f\0",
+            "op.txt:1:2: expected `=`, found a NUL character",
+        ),
+        ("# nothing", "op.txt holds no operation"),
+    ] {
+        assert_eq!(read(text).unwrap_err().to_string(), message);
+    }
+}
+
+#[test]
+fn an_endless_file_is_refused_at_the_limit() {
+    let error = Operations::read("op.txt", std::io::repeat(b'#')).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "op.txt is larger than the limit of 16 MiB"
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_written_operation_reads_back(
+        names in prop::collection::vec("[a-z0-9_.あ-ん漢-]{1,8}", 2..6),
+        params in prop::collection::btree_map("[a-z][a-z0-9_]{0,5}", "[^\"\r\n\\x00]{0,12}", 0..4),
+    ) {
+        let text = notation(&names[0], &names[1], &names[2..], &params);
+        let line = &Operations::read("op.txt", text.as_bytes()).unwrap().lines[0];
+        prop_assert_eq!(plain(line), text);
+        prop_assert_eq!(line.params.iter().map(|(key, value)| (key.text.clone(), value.clone())).collect::<Params>(), params);
+    }
+
+    #[test]
+    fn any_text_parses_or_is_refused_with_its_place(text in "(y=f\\()?([a-c=(),#\"' \n（）ｘ“゛]|\\PC){0,24}") {
+        match read(&text) {
+            Ok(lines) => prop_assert_eq!(read(&lines.join("\n")).unwrap(), lines),
+            Err(error) => prop_assert!(error.to_string().starts_with("op.txt")),
+        }
+    }
+}

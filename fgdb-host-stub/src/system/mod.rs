@@ -1,0 +1,5 @@
+//! What differs by platform, folders on the disk, and hashing.
+
+pub(crate) mod digest;
+pub(crate) mod folder;
+pub(crate) mod platform;

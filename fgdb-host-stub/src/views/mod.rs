@@ -1,0 +1,6 @@
+//! What is derived from the records: graphs, tables and the page.
+
+pub(crate) mod dot;
+pub(crate) mod graph;
+pub(crate) mod page;
+pub(crate) mod table;
