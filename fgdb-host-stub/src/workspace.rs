@@ -4,21 +4,23 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::blocks::intake;
-use crate::exchange::import;
+use crate::exchange::import::{self, Imported};
+use crate::model::block::{Added, Block, Category, FileRecord, content_files};
+use crate::model::config::{Config, RunOptions};
+use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::name;
-use crate::model::records::content_files;
-use crate::run::plan::Plan;
-use crate::run::replay;
+use crate::model::observer::Observer;
+use crate::model::run::{Record, Run};
+use crate::run::plan::{Plan, Planned};
+use crate::run::replay::{self, Replayed};
 use crate::run::runner::{self, Runner};
 use crate::store::Store;
-use crate::store::integrity::Auditor;
-use crate::views::table::{self, Window};
-use crate::views::{graph, page};
+use crate::store::integrity::{Auditor, Verified};
+use crate::syntax::operations::Operations;
+use crate::views::graph::{self, Graphs};
+use crate::views::page;
+use crate::views::table::{self, Table, Window};
 use crate::worker::Supervisor;
-use crate::{
-    Added, Block, Category, Config, Error, ErrorKind, FileRecord, Graphs, Imported, Observer,
-    Operations, Planned, Record, Replayed, Result, Run, RunOptions, Table, Verified,
-};
 
 /// An open store. Any number of processes may have the same one open. All paths are absolute.
 pub struct Workspace {

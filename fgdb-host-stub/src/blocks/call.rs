@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use crate::blocks::function::{Function, SCRIPT_FILE};
-use crate::model::records::SYSTEM_FILE;
+use crate::model::block::SYSTEM_FILE;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::run::Params;
 use crate::system::folder;
 use crate::worker::{Job, Mode, Supervisor, Transcript};
-use crate::{Error, Params, Result};
 
 /// One call. The function and the inputs are folders in `root`, named by their codes.
 pub(crate) struct Call<'a> {
@@ -96,7 +97,7 @@ fn explain_python(error: Error, printed: &str, interpreter: &Path) -> Error {
         .lines()
         .rfind(|line| !line.trim().is_empty())
         .unwrap_or_default();
-    if error.kind() != crate::ErrorKind::Other || error.hint().is_some() || last.is_empty() {
+    if error.kind() != ErrorKind::Other || error.hint().is_some() || last.is_empty() {
         return error;
     }
     let error = Error::new(format!(

@@ -8,11 +8,11 @@ use rand::TryRng;
 use rand::rngs::SysRng;
 use serde::Deserialize;
 
-use crate::model::error::Doing;
+use crate::model::block::Block;
+use crate::model::error::{Doing, Error, Result};
 use crate::native::Interface;
 use crate::syntax::operations;
 use crate::worker::{Source, Supervisor};
-use crate::{Block, Error, Result};
 
 pub(crate) const BLOCK_FILE: &str = "block.json";
 pub(crate) const NOTATION_FILE: &str = "func.txt";

@@ -7,15 +7,14 @@ use serde_json::json;
 use walkdir::WalkDir;
 
 use crate::blocks::function::{BLOCK_FILE, NOTATION_FILE, Runtime};
-use crate::model::error::Doing;
+use crate::model::block::{Category, DATA_FILE, SYSTEM_FILE};
+use crate::model::error::{Doing, Error, Result};
 use crate::model::name;
-use crate::model::observer::keep_going;
-use crate::model::records::{DATA_FILE, SYSTEM_FILE};
+use crate::model::observer::{Observer, keep_going};
 use crate::native::Interface;
 use crate::store::{Sealed, Stage};
 use crate::system::folder;
 use crate::worker::Supervisor;
-use crate::{Category, Error, Observer, Result};
 
 const LEFT_OUT: [&str; 3] = [".git", ".venv", "__pycache__"];
 

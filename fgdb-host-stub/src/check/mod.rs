@@ -11,14 +11,15 @@ use serde::Serialize;
 
 use crate::blocks::function::Runtime;
 use crate::blocks::intake;
-use crate::model::error::Doing;
-use crate::model::observer::keep_going;
-use crate::model::records::DATA_FILE;
+use crate::model::block::{DATA_FILE, FileRecord};
+use crate::model::config::Config;
+use crate::model::error::{Doing, Error, ErrorKind, Result};
+use crate::model::observer::{Observer, keep_going};
+use crate::model::run::Params;
 use crate::native::LoadStep;
 use crate::run::replay::difference;
 use crate::system::folder;
 use crate::worker::{Answer, Job, Mode, Source, Supervisor, Transcript};
-use crate::{Config, Error, ErrorKind, FileRecord, Observer, Params, Result};
 
 const RUN_LIMIT: Duration = Duration::from_secs(60);
 const CANCEL_LIMIT: Duration = Duration::from_secs(5);

@@ -6,10 +6,15 @@ use std::process::{Command, Stdio};
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::block::{Block, Category, Edge, FileRecord};
+use crate::model::config::Config;
+use crate::model::error::{Error, Result};
 use crate::model::name;
+use crate::model::observer::Observer;
+use crate::model::run::Run;
 use crate::store::{PICKLE_FILE, Roots, Store};
 use crate::system::folder;
-use crate::{Block, Category, Config, Edge, Error, FileRecord, Observer, Result, Run, worker};
+use crate::worker;
 
 /// What an import did.
 #[derive(Clone, Debug, Serialize)]

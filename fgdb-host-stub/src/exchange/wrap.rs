@@ -5,10 +5,11 @@ use std::path::Path;
 
 use crate::blocks::function::{BLOCK_FILE, SCRIPT_FILE};
 use crate::blocks::intake;
-use crate::model::error::Doing;
+use crate::model::config::Config;
+use crate::model::error::{Doing, Error, Result};
+use crate::model::observer::Observer;
 use crate::system::folder;
 use crate::worker::Supervisor;
-use crate::{Config, Error, Observer, Result};
 
 const SCRIPT: &str = include_str!("../../assets/func.py");
 

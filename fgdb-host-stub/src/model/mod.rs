@@ -1,7 +1,8 @@
 //! Records, errors, names, configuration and the observer. Nothing here touches the disk.
 
+pub(crate) mod block;
 pub(crate) mod config;
 pub(crate) mod error;
 pub(crate) mod name;
 pub(crate) mod observer;
-pub(crate) mod records;
+pub(crate) mod run;

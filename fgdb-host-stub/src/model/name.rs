@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::{Error, Result};
+use crate::model::error::{Error, Result};
 
 const MAX_CHARS: usize = 255;
 /// A code's head, and the shortest prefix that refers to it.

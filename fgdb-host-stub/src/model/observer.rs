@@ -1,4 +1,6 @@
-use crate::{Added, Error, Result, Run};
+use crate::model::block::Added;
+use crate::model::error::{Error, Result};
+use crate::model::run::Run;
 
 /// Hears what a long call does, and can cancel it. It is called on the caller's thread only.
 /// `()` is the observer that ignores everything.

@@ -6,9 +6,8 @@ use std::path::Path;
 
 use object::{FileKind, Object, ObjectSegment, ReadCache};
 
-use crate::model::error::Doing;
+use crate::model::error::{Doing, Error, Result};
 use crate::system::platform;
-use crate::{Error, Result};
 
 pub(super) fn check(path: &Path) -> Result {
     let file = File::open(path).doing("read", path)?;

@@ -7,7 +7,7 @@ use fgdb_block::__private::RootRef;
 use fgdb_block::abi::FunctionBlock;
 use libloading::Library;
 
-use crate::{Error, Result};
+use crate::model::error::{Error, Result};
 
 /// `RootModule::load_from_file` is of no use here: it returns the first library ever loaded.
 pub(super) unsafe fn check(library: &Library, table: *const FunctionBlock) -> Result {

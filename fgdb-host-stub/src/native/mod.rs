@@ -19,9 +19,11 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::request::Host;
 use self::request::{RunFn, invoke};
+use crate::model::error::{Error, Result};
+use crate::model::observer::Observer;
+use crate::model::run::Params;
 use crate::syntax::operations;
 use crate::system::platform;
-use crate::{Error, Observer, Params, Result};
 
 /// A native block in this process. A crash of the block is a crash of the process, which is why
 /// [`Workspace`](crate::Workspace) loads blocks only in a worker.

@@ -9,7 +9,9 @@ use fgdb_block::abi::{
     FGDB_LOG_DEBUG, FGDB_LOG_INFO, FGDB_LOG_WARNING, FgdbHost, FgdbParam, FgdbRequest,
 };
 
-use crate::{Error, Observer, Params, Result};
+use crate::model::error::{Error, Result};
+use crate::model::observer::Observer;
+use crate::model::run::Params;
 
 pub(super) type RunFn = unsafe extern "C" fn(*const FgdbRequest) -> i32;
 

@@ -7,12 +7,15 @@ use serde::Serialize;
 
 use crate::blocks::function::Function;
 use crate::blocks::{call, intake};
-use crate::model::{name, records};
+use crate::model::block::{Block, Category};
+use crate::model::config::RunOptions;
+use crate::model::error::{Error, Result};
+use crate::model::name;
+use crate::model::run::{Params, notation};
 use crate::store::integrity::Auditor;
 use crate::store::{Sealed, Store};
-use crate::syntax::operations::{Operation, Word};
+use crate::syntax::operations::{Operation, Operations, Word};
 use crate::worker::{Answer, Job, Supervisor};
-use crate::{Block, Category, Error, Operations, Params, Result, RunOptions};
 
 pub(crate) struct Plan<'a> {
     pub(crate) operations: &'a Operations,
@@ -75,7 +78,7 @@ impl Step<'_> {
     }
 
     pub(crate) fn notation(&self) -> String {
-        records::notation(
+        notation(
             &self.operation.output,
             &self.operation.function.text,
             &self.input_names(),

@@ -9,13 +9,13 @@ use serde::Serialize;
 
 use crate::blocks::call::Call;
 use crate::blocks::function::Function;
-use crate::model::error::Doing;
-use crate::model::records::{SYSTEM_FILE, content_files};
+use crate::model::block::{Block, FileRecord, SYSTEM_FILE, content_files};
+use crate::model::error::{Doing, Error, ErrorKind, Result};
+use crate::model::run::{Record, Run};
 use crate::store::integrity::Auditor;
 use crate::store::{STAGING, Stage, Store};
 use crate::system::{folder, platform};
 use crate::worker::{Supervisor, Transcript};
-use crate::{Block, Error, ErrorKind, FileRecord, Record, Result, Run};
 
 /// One step of a replay.
 #[derive(Clone, Debug, Serialize)]

@@ -1,11 +1,13 @@
 //! Finding an earlier result that a step would only make again, or saying why there is none.
 
 use crate::blocks::function::Function;
+use crate::model::block::{Block, Category};
+use crate::model::error::Result;
+use crate::model::run::Params;
 use crate::run::plan::Step;
 use crate::store::Store;
 use crate::store::integrity::Auditor;
 use crate::system::digest;
-use crate::{Block, Category, Params, Result};
 
 pub(crate) enum Reuse {
     Found(Block),

@@ -2,14 +2,15 @@
 
 use crate::blocks::call::Call;
 use crate::blocks::function::{self, Function, Runtime};
-use crate::model::records;
-use crate::run::plan::{Input, Plan, Step};
+use crate::model::block::{Added, Block, Category};
+use crate::model::error::{ErrorKind, Result};
+use crate::model::run::{Params, Run, Status, now};
+use crate::run::plan::{Input, Plan, Planned, Step};
 use crate::run::reuse::{self, Reuse};
 use crate::store::integrity::Auditor;
 use crate::store::{Sealed, Stage, Store};
 use crate::system::folder;
 use crate::worker::{Supervisor, Transcript};
-use crate::{Added, Block, Category, ErrorKind, Params, Planned, Result, Run, Status};
 
 pub(crate) struct Runner<'a> {
     store: &'a Store,
@@ -115,7 +116,7 @@ impl<'a> Runner<'a> {
             params: Some(params.clone()),
             function_code: Some(function.block.code.clone()),
             function_version: function.version(),
-            started: Some(records::now()),
+            started: Some(now()),
             input_names: step.input_names(),
             ..Run::new(&step.operation.output, &function.block.name, inputs)
         };
@@ -124,7 +125,7 @@ impl<'a> Runner<'a> {
             .then(|| reuse::find(self.store, &mut self.auditor, step, function, inputs));
         let result = match found.transpose()? {
             Some(Reuse::Found(block)) => {
-                (run.status, run.finished) = (Status::Reused, Some(records::now()));
+                (run.status, run.finished) = (Status::Reused, Some(now()));
                 self.store.commit_run(&run, Some(&block)).map(|()| block)
             }
             not_found => {
@@ -133,7 +134,7 @@ impl<'a> Runner<'a> {
                 }
                 let mut transcript = Transcript::default();
                 let made = self.make(&run, function, inputs, &params, &mut transcript);
-                (run.output, run.finished) = (transcript.text(), Some(records::now()));
+                (run.output, run.finished) = (transcript.text(), Some(now()));
                 made.and_then(|sealed| {
                     self.store.commit_result(
                         sealed,

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::model::block::{Block, FileRecord};
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::observer::Observer;
 use crate::store::Store;
 use crate::system::folder::{self, Entry};
 use crate::system::platform;
-use crate::{Block, Error, ErrorKind, FileRecord, Observer, Result};
 
 /// Smaller files are hashed every time: two quick writes can leave the same time stamp.
 const ALWAYS_HASHED: u64 = 64 << 10;

@@ -12,10 +12,9 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
 pub(crate) use self::stage::{STAGING, Sealed, Stage};
-use crate::model::error::Doing;
+use crate::model::error::{Doing, Error, ErrorKind, Result};
 use crate::model::name;
 use crate::system::platform;
-use crate::{Error, ErrorKind, Result};
 
 const INDEX_FILE: &str = "fgdb.sqlite";
 pub(crate) const PICKLE_FILE: &str = "fgdb.pickle";

@@ -7,8 +7,10 @@ use rusqlite::{Row, params};
 use serde::de::DeserializeOwned;
 
 use super::{Roots, Store};
+use crate::model::block::{Block, Category, Edge, FileRecord};
+use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::name;
-use crate::{Block, Category, Edge, Error, ErrorKind, FileRecord, Record, Result, Run};
+use crate::model::run::{Record, Run};
 
 const BLOCK: &str = "SELECT b.seq, b.code, b.name, b.category, b.created, b.content, b.size, b.imported FROM blocks b";
 const RUN: &str =

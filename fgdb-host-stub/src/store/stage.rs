@@ -11,11 +11,12 @@ use rand::TryRng;
 use rand::rngs::SysRng;
 use serde_json::json;
 
-use crate::model::error::Doing;
+use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE};
+use crate::model::error::{Doing, Error, Result};
 use crate::model::name;
-use crate::model::records::{self, SYSTEM_FILE};
+use crate::model::observer::Observer;
+use crate::model::run::now;
 use crate::system::{digest, folder, platform};
-use crate::{Block, Category, Error, FileRecord, Observer, Result};
 
 pub(crate) const STAGING: &str = ".fgdb-staging";
 
@@ -116,7 +117,7 @@ impl Stage {
             category,
             self.folder.clone(),
             &files,
-            Some(records::now()),
+            Some(now()),
         );
         Ok(Sealed {
             stage: self,

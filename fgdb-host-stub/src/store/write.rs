@@ -3,7 +3,9 @@
 use rusqlite::params;
 
 use super::{Sealed, Store};
-use crate::{Added, Block, Edge, FileRecord, Result, Run};
+use crate::model::block::{Added, Block, Edge, FileRecord};
+use crate::model::error::{Error, Result};
+use crate::model::run::Run;
 
 impl Store {
     /// Adds a block and binds its name, unless the name's current block has the same content and
@@ -20,7 +22,7 @@ impl Store {
             ..
         } = sealed.block.clone();
         let same = || {
-            Ok::<_, crate::Error>(
+            Ok::<_, Error>(
                 self.by_name(category, &name)?
                     .filter(|block| block.content == content),
             )

@@ -8,9 +8,8 @@ use std::thread;
 
 use sha2::{Digest, Sha256};
 
-use crate::model::error::Doing;
-use crate::model::observer::keep_going;
-use crate::{Observer, Result};
+use crate::model::error::{Doing, Result};
+use crate::model::observer::{Observer, keep_going};
 
 const BUFFER: u64 = 1 << 20;
 

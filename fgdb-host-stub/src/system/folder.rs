@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::model::error::Doing;
-use crate::model::observer::keep_going;
+use crate::model::block::FileRecord;
+use crate::model::error::{Doing, Error, Result};
+use crate::model::observer::{Observer, keep_going};
 use crate::system::{digest, platform};
-use crate::{Error, FileRecord, Observer, Result};
 
 /// Anything in a folder, at any depth. Links are not followed.
 pub(crate) struct Entry {

@@ -1,7 +1,8 @@
 //! Both graphs as Graphviz input.
 
+use crate::model::block::Category;
 use crate::model::name;
-use crate::{Category, Graph, Graphs};
+use crate::views::graph::{Graph, Graphs};
 
 impl Graphs {
     /// One `digraph` in the DOT language, with a cluster for each graph.

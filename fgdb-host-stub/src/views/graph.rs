@@ -4,8 +4,10 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
+use crate::model::block::{Block, Category, Edge};
+use crate::model::error::Result;
+use crate::model::run::Record;
 use crate::store::Store;
-use crate::{Block, Category, Edge, Record, Result};
 
 /// Both graphs.
 #[derive(Clone, Debug, Serialize)]

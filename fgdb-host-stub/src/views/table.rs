@@ -6,10 +6,9 @@ use std::io::Read;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 
-use crate::model::error::Doing;
-use crate::model::observer::keep_going;
-use crate::model::records::{DATA_FILE, content_files};
-use crate::{Block, FileRecord, Observer, Result};
+use crate::model::block::{Block, DATA_FILE, FileRecord, content_files};
+use crate::model::error::{Doing, Error, Result};
+use crate::model::observer::{Observer, keep_going};
 
 /// A longer row is cut, and ends the table, so that a file without line breaks is never held whole.
 const MAX_ROW_BYTES: u64 = 1 << 20;
@@ -66,7 +65,7 @@ pub(crate) fn read(
             .join(&file.file)
         || !real.is_file()
     {
-        return Err(crate::Error::new(format!(
+        return Err(Error::new(format!(
             "{} of {block} is no longer a plain file",
             file.file
         ))

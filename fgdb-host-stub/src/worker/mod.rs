@@ -13,8 +13,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::serve::serve_worker;
 pub(crate) use self::supervise::{Supervisor, Transcript};
+use crate::model::error::{Error, Result};
+use crate::model::run::Params;
 use crate::native::{Interface, LoadStep};
-use crate::{Params, Result};
 
 /// Where a native block's table comes from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,7 +60,7 @@ pub(crate) enum Mode {
 pub(crate) enum Answer {
     Done,
     Interface(Box<Interface>),
-    Refused(usize, crate::Error),
+    Refused(usize, Error),
     IgnoredCancel,
 }
 
@@ -69,11 +70,8 @@ enum Reply {
     Finished(Result<Answer>),
 }
 
-pub(crate) fn no_interpreter(
-    interpreter: &std::path::Path,
-    error: &std::io::Error,
-) -> crate::Error {
-    crate::Error::new(format!(
+pub(crate) fn no_interpreter(interpreter: &std::path::Path, error: &std::io::Error) -> Error {
+    Error::new(format!(
         "cannot start the Python interpreter `{}`: {error}",
         interpreter.display()
     ))

@@ -13,9 +13,10 @@ use std::time::{Duration, Instant};
 use fgdb_block::abi::FunctionBlock;
 
 use super::{Answer, Job, Mode, Reply, Source};
-use crate::native::Host;
+use crate::model::error::{Error, Result};
+use crate::model::observer::Observer;
+use crate::native::{Host, NativeBlock};
 use crate::system::platform;
-use crate::{Error, NativeBlock, Observer, Result};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 

@@ -9,11 +9,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Answer, Job, Reply, Source};
-use crate::model::error::Doing;
-use crate::model::observer::keep_going;
+use crate::model::config::Config;
+use crate::model::error::{Doing, Error, ErrorKind, Result};
+use crate::model::observer::{Observer, keep_going};
 use crate::native::Interface;
 use crate::system::platform::{self, ProcessTree};
-use crate::{Config, Error, ErrorKind, Observer, Result};
 
 const KEPT_BYTES: usize = 64 << 10;
 /// The observer is spared the rest, since its stderr may be a file.

@@ -6,8 +6,9 @@ mod tests;
 
 use std::io::Read;
 
+use crate::model::error::{Error, Result};
 use crate::model::name;
-use crate::{Error, Params, Result};
+use crate::model::run::Params;
 
 const MAX_BYTES: usize = 16 << 20;
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Operation, Word};
-use crate::Error;
+use crate::model::error::Error;
 use crate::model::name;
 
 /// An error, and its column.

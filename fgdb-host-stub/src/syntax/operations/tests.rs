@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::model::records::notation;
+use crate::model::run::notation;
 
 fn read(text: &str) -> Result<Vec<String>> {
     let lines = Operations::read("op.txt", text.as_bytes())?.lines;

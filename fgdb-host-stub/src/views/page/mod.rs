@@ -7,11 +7,12 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use crate::model::observer::keep_going;
-use crate::model::records::content_files;
+use crate::model::block::{Block, content_files};
+use crate::model::error::Result;
+use crate::model::observer::{Observer, keep_going};
+use crate::model::run::Record;
 use crate::store::Store;
-use crate::views::graph;
-use crate::{Block, Graph, Graphs, Observer, Record, Result};
+use crate::views::graph::{self, Graph, Graphs};
 
 const TEMPLATE: &str = include_str!("../../../assets/page/page.html");
 const STYLE: &str = include_str!("../../../assets/page/page.css");

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::model::block::{Block, FileRecord};
+use crate::model::observer::Observer;
 use crate::views::table::{self, Table, Window};
-use crate::{Block, FileRecord, Observer};
 
 const READ_ROWS: usize = 5000;
 const READ_BYTES: u64 = 64 << 10;

@@ -1,86 +1,14 @@
-//! What a store records. These types serialize to the objects that `fgdb --json` prints.
+//! Runs, as a store records them. They serialize to the objects that `fgdb --json` prints.
 
+use crate::model::block::{Block, Category};
+use crate::model::name;
+use serde::{Deserialize, Serialize, Serializer};
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize, Serializer};
-
-use crate::model::name;
-use crate::system::digest;
-
-/// The file of a block's folder that the host owns. It is not part of the block's content.
-pub(crate) const SYSTEM_FILE: &str = "system.json";
-pub(crate) const DATA_FILE: &str = "data.csv";
-
 /// Parameters by name, each value as text.
 pub type Params = BTreeMap<String, String>;
-
-/// The kind of a block or a graph node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Category {
-    /// The root of a graph, which has no folder.
-    Root,
-    /// A function block.
-    Function,
-    /// A data block, added or computed.
-    Data,
-}
-
-/// A stored block.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Block {
-    /// The name under which it was registered.
-    pub name: String,
-    /// Its 64 hex digits, unique for ever.
-    pub code: String,
-    /// Function or data.
-    pub category: Category,
-    /// Its folder.
-    pub path: PathBuf,
-    /// The bytes of its content.
-    #[serde(skip)]
-    pub size: u64,
-    /// When it was registered, in RFC 3339; unknown for some imported blocks.
-    #[serde(skip)]
-    pub created: Option<String>,
-    /// Its place in the order of registration, from 1.
-    #[serde(skip)]
-    pub(crate) seq: i64,
-    /// The digest of its content.
-    #[serde(skip)]
-    pub(crate) content: String,
-    #[serde(skip)]
-    pub(crate) imported: bool,
-}
-
-/// One file of a block, as it was when the block was stored.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct FileRecord {
-    /// Its path in the block's folder, with `/`.
-    pub file: String,
-    /// Its length in bytes.
-    pub size: u64,
-    /// Its SHA-256, in hex.
-    pub sha256: String,
-}
-
-/// The result of adding a block.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Added {
-    /// The block that the name now refers to.
-    #[serde(flatten)]
-    pub block: Block,
-    /// The name already had this content, so nothing was added.
-    pub unchanged: bool,
-    /// It is a block that the host has built in.
-    #[serde(skip)]
-    pub builtin: bool,
-}
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -146,35 +74,6 @@ pub struct Record {
     pub run: Option<Run>,
 }
 
-/// An edge between two codes.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Edge {
-    /// Where it starts.
-    pub from: String,
-    /// Where it ends.
-    pub to: String,
-    /// On an OG edge that an operation made, the function's name.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub function: Option<String>,
-}
-
-impl Category {
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::Root => "root",
-            Self::Function => "function",
-            Self::Data => "data",
-        }
-    }
-}
-
-impl Display for Category {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
-
 impl Status {
     pub(crate) fn as_str(self) -> &'static str {
         match self {
@@ -188,54 +87,6 @@ impl Status {
 impl Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.as_str())
-    }
-}
-
-impl Block {
-    /// A block that is not in the index yet.
-    pub(crate) fn new(
-        name: &str,
-        code: &str,
-        category: Category,
-        path: PathBuf,
-        files: &[FileRecord],
-        created: Option<String>,
-    ) -> Self {
-        let (size, content) = (
-            content_files(files).map(|file| file.size).sum(),
-            content_digest(files),
-        );
-        Self {
-            name: name.into(),
-            code: code.into(),
-            category,
-            path,
-            size,
-            created,
-            seq: 0,
-            content,
-            imported: false,
-        }
-    }
-
-    /// Whether a reference is its own name or 8 or more digits of its code, and not a name that reused it.
-    pub fn is_called(&self, reference: &str) -> bool {
-        let reference = name::fold(reference);
-        let digits = reference.to_ascii_lowercase();
-        reference == name::fold(&self.name)
-            || (name::is_prefix(&digits) && self.code.starts_with(&digits))
-    }
-
-    /// The first 8 digits of its code.
-    pub fn head(&self) -> &str {
-        &self.code[..name::HEAD]
-    }
-}
-
-/// Reads as "\`name\` (head)".
-impl Display for Block {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` ({})", self.name, self.head())
     }
 }
 
@@ -308,17 +159,6 @@ pub(crate) fn notation<'a>(
             .chain(named)
             .collect::<Vec<_>>()
             .join(", ")
-    )
-}
-
-pub(crate) fn content_files(files: &[FileRecord]) -> impl Iterator<Item = &FileRecord> {
-    files.iter().filter(|file| file.file != SYSTEM_FILE)
-}
-
-/// The digest of the names and bytes of a block's content. `files` are sorted by name.
-fn content_digest(files: &[FileRecord]) -> String {
-    digest::of_list(
-        content_files(files).flat_map(|file| [file.file.as_str(), file.sha256.as_str()]),
     )
 }
 
