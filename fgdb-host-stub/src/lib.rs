@@ -17,7 +17,8 @@ mod views;
 mod worker;
 mod workspace;
 
-pub use check::{Check, Verdict, check};
+pub use check::check;
+pub use check::verdict::{Check, Verdict};
 pub use exchange::import::Imported;
 pub use exchange::wrap::wrap;
 pub use model::block::{Added, Block, Category, Edge, FileRecord};
@@ -32,5 +33,5 @@ pub use store::integrity::{Damage, DamageKind, Verified};
 pub use syntax::operations::Operations;
 pub use views::graph::{Graph, Graphs, Node};
 pub use views::table::Table;
-pub use worker::serve_worker;
+pub use worker::serve::serve_worker;
 pub use workspace::Workspace;

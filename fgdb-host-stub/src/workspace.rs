@@ -20,7 +20,7 @@ use crate::syntax::operations::Operations;
 use crate::views::graph::{self, Graphs};
 use crate::views::page;
 use crate::views::table::{self, Table, Window};
-use crate::worker::Supervisor;
+use crate::worker::supervise::Supervisor;
 
 /// An open store. Any number of processes may have the same one open. All paths are absolute.
 pub struct Workspace {

@@ -15,6 +15,7 @@
 
 mod algorithm;
 mod block;
+mod cell;
 mod decimal;
 mod error;
 mod load;

@@ -5,7 +5,7 @@ use rand::TryRng;
 use rand::rngs::SysRng;
 
 use crate::algorithm::{ALGORITHMS, Algorithm};
-use crate::{DEFAULT_COLUMN, Error, load};
+use crate::{DEFAULT_COLUMN, Error, cell};
 
 const MAX_COUNT: u64 = 100_000_000_000;
 const MAX_COLUMN_CHARS: usize = 255;
@@ -133,9 +133,9 @@ fn column_problem(column: &str) -> Option<&'static str> {
         Some("a spreadsheet would run it as a formula")
     } else if column.contains(char::is_control) {
         Some("it holds a control character")
-    } else if column.is_empty() || load::tidy(column) != column {
+    } else if column.is_empty() || cell::tidy(column) != column {
         Some("it is empty, or starts or ends with a space, a quote or a separator")
-    } else if load::resembles_value(column) {
+    } else if cell::resembles_value(column) {
         Some("it would be read back as a value; start it with a letter")
     } else if column.chars().count() > MAX_COLUMN_CHARS {
         Some("it is longer than 255 characters")

@@ -3,11 +3,14 @@
 use std::path::Path;
 
 use crate::blocks::function::{Function, SCRIPT_FILE};
+use crate::blocks::python::explain_python;
 use crate::model::block::SYSTEM_FILE;
-use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::error::{Error, Result};
 use crate::model::run::Params;
 use crate::system::folder;
-use crate::worker::{Job, Mode, Supervisor, Transcript};
+use crate::worker::protocol::{Job, Mode};
+use crate::worker::supervise::Supervisor;
+use crate::worker::transcript::Transcript;
 
 /// One call. The function and the inputs are folders in `root`, named by their codes.
 pub(crate) struct Call<'a> {
@@ -89,46 +92,4 @@ fn require_output(output: &Path) -> Result {
     }
     Err(Error::new("the block reported success but wrote no file")
         .with_hint("a block writes its result in the output folder"))
-}
-
-/// Adds the last line of a traceback, which is all that `fgdb log` and an MCP client show at first.
-fn explain_python(error: Error, printed: &str, interpreter: &Path) -> Error {
-    let last = printed
-        .lines()
-        .rfind(|line| !line.trim().is_empty())
-        .unwrap_or_default();
-    if error.kind() != ErrorKind::Other || error.hint().is_some() || last.is_empty() {
-        return error;
-    }
-    let error = Error::new(format!(
-        "{error}: {}",
-        last.chars().take(300).collect::<String>()
-    ));
-    if last.starts_with("PermissionError") {
-        return error.with_hint(
-            "inputs are read-only, and so is a `shutil.copy` of one; use `shutil.copyfile`",
-        );
-    }
-    if last.contains("unrecognized arguments") {
-        return error
-            .with_hint("`k=1` is passed as `-k=1`, and `window-size=1` as `--window-size=1`");
-    }
-    // The last is the placeholder that Windows has in the place of an interpreter.
-    if ["ModuleNotFoundError", "ImportError", "Python was not found"]
-        .iter()
-        .any(|sign| printed.contains(sign))
-    {
-        return error.with_hint(format!(
-            "blocks run with `{}`; set FGDB_PYTHON to an interpreter that has this block's modules",
-            interpreter.display()
-        ));
-    }
-    error
-}
-
-/// The flag of a Python block that argparse would take this parameter for.
-pub(crate) fn reserved_flag(name: &str) -> Option<&'static str> {
-    ["input", "output", "help"]
-        .into_iter()
-        .find(|flag| flag.starts_with(name))
 }

@@ -12,7 +12,8 @@ use crate::model::block::Block;
 use crate::model::error::{Doing, Error, Result};
 use crate::native::Interface;
 use crate::syntax::operations;
-use crate::worker::{Source, Supervisor};
+use crate::worker::protocol::Source;
+use crate::worker::supervise::Supervisor;
 
 pub(crate) const BLOCK_FILE: &str = "block.json";
 pub(crate) const NOTATION_FILE: &str = "func.txt";

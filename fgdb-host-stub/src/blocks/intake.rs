@@ -12,9 +12,9 @@ use crate::model::error::{Doing, Error, Result};
 use crate::model::name;
 use crate::model::observer::{Observer, keep_going};
 use crate::native::Interface;
-use crate::store::{Sealed, Stage};
+use crate::store::stage::{Sealed, Stage};
 use crate::system::folder;
-use crate::worker::Supervisor;
+use crate::worker::supervise::Supervisor;
 
 const LEFT_OUT: [&str; 3] = [".git", ".venv", "__pycache__"];
 

@@ -3,3 +3,4 @@
 pub(crate) mod call;
 pub(crate) mod function;
 pub(crate) mod intake;
+pub(crate) mod python;

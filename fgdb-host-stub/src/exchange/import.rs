@@ -2,19 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::process::{Command, Stdio};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use crate::exchange::pickle::{OldNode, Pickle, read_pickle};
 use crate::model::block::{Block, Category, Edge, FileRecord};
 use crate::model::config::Config;
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::name;
 use crate::model::observer::Observer;
 use crate::model::run::Run;
-use crate::store::{PICKLE_FILE, Roots, Store};
+use crate::store::{Roots, Store};
 use crate::system::folder;
-use crate::worker;
 
 /// What an import did.
 #[derive(Clone, Debug, Serialize)]
@@ -28,27 +27,6 @@ pub struct Imported {
     pub unrecorded_folders: Vec<String>,
     /// The codes of the records whose folder is gone. They are left out.
     pub missing_folders: Vec<String>,
-}
-
-/// What assets/read_pickle.py prints.
-#[derive(Deserialize)]
-struct Pickle {
-    mg: OldGraph,
-    og: OldGraph,
-}
-
-#[derive(Deserialize)]
-struct OldGraph {
-    nodes: Vec<OldNode>,
-    edges: Vec<(String, String, Option<String>)>,
-}
-
-#[derive(Deserialize)]
-struct OldNode {
-    code: String,
-    name: String,
-    category: Category,
-    id: String,
 }
 
 pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> Result<Imported> {
@@ -94,54 +72,6 @@ pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> R
     }
     report.unrecorded_folders = store.stray_folders()?;
     Ok(report)
-}
-
-/// Python's own Unpickler reads the graphs' cycles, on which serde-pickle fails or loses codes.
-fn read_pickle(root: &Path, config: &Config) -> Result<Pickle> {
-    let path = root.join(PICKLE_FILE);
-    if !path.is_file() {
-        return Err(
-            Error::new(format!("there is no {PICKLE_FILE} in {}", root.display())).with_hint(
-                "run `fgdb import` in a folder of the Python FGDB, or name one with --store",
-            ),
-        );
-    }
-    let output = Command::new(&config.python)
-        .args(["-I", "-c", include_str!("../../assets/read_pickle.py")])
-        .arg(&path)
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|error| worker::no_interpreter(&config.python, &error))?;
-    let unreadable =
-        |cause: &str| Error::new(format!("cannot read {}: {}", path.display(), cause.trim()));
-    if !output.status.success() {
-        return Err(unreadable(&String::from_utf8_lossy(&output.stderr)));
-    }
-    let pickle: Pickle =
-        serde_json::from_slice(&output.stdout).map_err(|error| unreadable(&error.to_string()))?;
-    match pickle
-        .mg
-        .nodes
-        .iter()
-        .chain(&pickle.og.nodes)
-        .find(|node| !name::is_code(&node.code))
-    {
-        Some(node) => Err(unreadable(&format!("{:?} is not a code", node.code))),
-        None => Ok(pickle),
-    }
-}
-
-impl OldGraph {
-    fn root(&self) -> Result<String> {
-        let root = self
-            .nodes
-            .iter()
-            .find(|node| node.category == Category::Root);
-        Ok(root
-            .ok_or_else(|| Error::new(format!("a graph in {PICKLE_FILE} has no root")))?
-            .code
-            .clone())
-    }
 }
 
 fn adopt(root: &Path, node: &OldNode, observer: &dyn Observer) -> Result<(Block, Vec<FileRecord>)> {

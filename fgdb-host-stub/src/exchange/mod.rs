@@ -1,4 +1,5 @@
 //! Blocks and stores that come from, or go to, the Python FGDB.
 
 pub(crate) mod import;
+mod pickle;
 pub(crate) mod wrap;

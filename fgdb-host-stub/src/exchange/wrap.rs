@@ -9,7 +9,7 @@ use crate::model::config::Config;
 use crate::model::error::{Doing, Error, Result};
 use crate::model::observer::Observer;
 use crate::system::folder;
-use crate::worker::Supervisor;
+use crate::worker::supervise::Supervisor;
 
 const SCRIPT: &str = include_str!("../../assets/func.py");
 

@@ -6,16 +6,18 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 
 use crate::blocks::function::Function;
-use crate::blocks::{call, intake};
+use crate::blocks::{intake, python};
 use crate::model::block::{Block, Category};
 use crate::model::config::RunOptions;
 use crate::model::error::{Error, Result};
 use crate::model::name;
 use crate::model::run::{Params, notation};
+use crate::store::Store;
 use crate::store::integrity::Auditor;
-use crate::store::{Sealed, Store};
+use crate::store::stage::Sealed;
 use crate::syntax::operations::{Operation, Operations, Word};
-use crate::worker::{Answer, Job, Supervisor};
+use crate::worker::protocol::{Answer, Job};
+use crate::worker::supervise::Supervisor;
 
 pub(crate) struct Plan<'a> {
     pub(crate) operations: &'a Operations,
@@ -302,7 +304,7 @@ fn check_parameter(function: &Function, name: &str, value: &str) -> Result {
         .as_ref()
         .map(|interface| &interface.manifest)
     else {
-        return call::reserved_flag(name).map_or(Ok(()), |flag| {
+        return python::reserved_flag(name).map_or(Ok(()), |flag| {
             Err(Error::new(format!(
                 "parameter `{name}` would be taken for `-{}` or `--{flag}`",
                 &flag[..1]

@@ -12,10 +12,12 @@ use crate::blocks::function::Function;
 use crate::model::block::{Block, FileRecord, SYSTEM_FILE, content_files};
 use crate::model::error::{Doing, Error, ErrorKind, Result};
 use crate::model::run::{Record, Run};
+use crate::store::Store;
 use crate::store::integrity::Auditor;
-use crate::store::{STAGING, Stage, Store};
+use crate::store::stage::{STAGING, Stage};
 use crate::system::{folder, platform};
-use crate::worker::{Supervisor, Transcript};
+use crate::worker::supervise::Supervisor;
+use crate::worker::transcript::Transcript;
 
 /// One step of a replay.
 #[derive(Clone, Debug, Serialize)]

@@ -7,10 +7,12 @@ use crate::model::error::{ErrorKind, Result};
 use crate::model::run::{Params, Run, Status, now};
 use crate::run::plan::{Input, Plan, Planned, Step};
 use crate::run::reuse::{self, Reuse};
+use crate::store::Store;
 use crate::store::integrity::Auditor;
-use crate::store::{Sealed, Stage, Store};
+use crate::store::stage::{Sealed, Stage};
 use crate::system::folder;
-use crate::worker::{Supervisor, Transcript};
+use crate::worker::supervise::Supervisor;
+use crate::worker::transcript::Transcript;
 
 pub(crate) struct Runner<'a> {
     store: &'a Store,

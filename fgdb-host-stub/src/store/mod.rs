@@ -1,19 +1,25 @@
 //! The store: block folders and their index. All SQL is in this module.
 
+mod blocks;
+mod cleanup;
+mod error;
+mod history;
 pub(crate) mod integrity;
-mod read;
-mod stage;
+mod resolve;
+mod rows;
+pub(crate) mod stage;
 mod write;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
-pub(crate) use self::stage::{STAGING, Sealed, Stage};
 use crate::model::error::{Doing, Error, ErrorKind, Result};
 use crate::model::name;
+use crate::store::error::damaged;
+use crate::store::stage::Stage;
 use crate::system::platform;
 
 const INDEX_FILE: &str = "fgdb.sqlite";
@@ -181,7 +187,7 @@ impl Store {
 
     /// Clears what dead processes left. It is tried by every command, and never fails one.
     fn sweep(&self) {
-        let found = stage::sweep(&self.root, |code| Ok(self.by_code(code)?.is_some()));
+        let found = cleanup::sweep(&self.root, |code| Ok(self.by_code(code)?.is_some()));
         if found && self.root.join(format!("{INDEX_FILE}-journal")).exists() {
             // SQLite removes a journal that never became hot only when it next writes.
             let _ = self.write(|| {
@@ -221,35 +227,4 @@ fn refuse_python_store(root: &Path) -> Result {
         );
     }
     Ok(())
-}
-
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::of(
-        ErrorKind::Index,
-        format!("the index {INDEX_FILE} is damaged: {cause}"),
-    )
-    .with_hint(
-        "it was not changed, and the block folders are whole; restore the index from a backup",
-    )
-}
-
-impl From<rusqlite::Error> for Error {
-    fn from(error: rusqlite::Error) -> Self {
-        match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => damaged(error),
-            Some(
-                ErrorCode::DiskFull
-                | ErrorCode::SystemIoFailure
-                | ErrorCode::ReadOnly
-                | ErrorCode::CannotOpen,
-            ) => Self::new(format!("cannot write the index {INDEX_FILE}: {error}")).with_hint(
-                "check the free space and the permissions of the store; earlier results are safe",
-            ),
-            Some(ErrorCode::DatabaseBusy) => Self::of(
-                ErrorKind::Index,
-                format!("another program has kept the index {INDEX_FILE} locked for minutes"),
-            ),
-            _ => Self::new(format!("cannot use the index {INDEX_FILE}: {error}")),
-        }
-    }
 }

@@ -2,10 +2,11 @@
 
 use rusqlite::params;
 
-use super::{Sealed, Store};
 use crate::model::block::{Added, Block, Edge, FileRecord};
 use crate::model::error::{Error, Result};
 use crate::model::run::Run;
+use crate::store::Store;
+use crate::store::stage::Sealed;
 
 impl Store {
     /// Adds a block and binds its name, unless the name's current block has the same content and

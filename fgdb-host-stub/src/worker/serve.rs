@@ -12,11 +12,11 @@ use std::time::{Duration, Instant};
 
 use fgdb_block::abi::FunctionBlock;
 
-use super::{Answer, Job, Mode, Reply, Source};
 use crate::model::error::{Error, Result};
 use crate::model::observer::Observer;
 use crate::native::{Host, NativeBlock};
 use crate::system::platform;
+use crate::worker::protocol::{Answer, Job, Mode, Reply, Source, no_interpreter};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 
@@ -139,7 +139,7 @@ fn python(interpreter: &Path, args: &[String]) -> Result<Answer> {
         // The order of a set would differ from run to run, and so in a replay.
         .env("PYTHONHASHSEED", "0")
         .status()
-        .map_err(|error| super::no_interpreter(interpreter, &error))?;
+        .map_err(|error| no_interpreter(interpreter, &error))?;
     match (status.code(), platform::crash_cause(status)) {
         (_, Some(cause)) => Err(Error::new(format!("func.py was ended by {cause}"))),
         (Some(0), None) => Ok(Answer::Done),

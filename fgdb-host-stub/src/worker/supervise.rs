@@ -1,6 +1,5 @@
 //! The host's side: starting a worker, listening to it, and ending it.
 
-use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -8,16 +7,14 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{Answer, Job, Reply, Source};
 use crate::model::config::Config;
 use crate::model::error::{Doing, Error, ErrorKind, Result};
 use crate::model::observer::{Observer, keep_going};
 use crate::native::Interface;
 use crate::system::platform::{self, ProcessTree};
+use crate::worker::protocol::{Answer, Job, Reply, Source};
+use crate::worker::transcript::{KEPT_BYTES, Transcript};
 
-const KEPT_BYTES: usize = 64 << 10;
-/// The observer is spared the rest, since its stderr may be a file.
-const SHOWN_BYTES: usize = 4 << 20;
 const TICK: Duration = Duration::from_millis(20);
 /// How long to wait for a pipe that a process outside the tree may hold open.
 const DRAIN_LIMIT: Duration = Duration::from_millis(500);
@@ -29,13 +26,6 @@ pub(crate) struct Supervisor<'a> {
     pub(crate) config: &'a Config,
     pub(crate) observer: &'a dyn Observer,
     pub(crate) timeout: Option<Duration>,
-}
-
-/// The end of what a block printed.
-#[derive(Default)]
-pub(crate) struct Transcript {
-    tail: VecDeque<u8>,
-    total: usize,
 }
 
 enum Event {
@@ -174,40 +164,4 @@ fn died(status: ExitStatus) -> Error {
         ),
     };
     Error::of(ErrorKind::Crashed, message)
-}
-
-impl Transcript {
-    pub(crate) fn text(&self) -> String {
-        let (front, back) = self.tail.as_slices();
-        let text = String::from_utf8_lossy(&[front, back].concat()).into_owned();
-        // Each byte that is not UTF-8 has become three.
-        text[text.ceil_char_boundary(text.len().saturating_sub(KEPT_BYTES))..].into()
-    }
-
-    fn push(&mut self, bytes: &[u8], observer: &dyn Observer) {
-        if self.total <= SHOWN_BYTES {
-            observer.output(bytes);
-            if self.total + bytes.len() > SHOWN_BYTES {
-                observer.output(b"\n");
-                observer.warning(
-                    "the block has printed 4 MiB; the rest is not shown, and `fgdb log` keeps its end",
-                );
-            }
-        }
-        self.total = self.total.saturating_add(bytes.len());
-        self.tail.extend(bytes);
-        self.tail
-            .drain(..self.tail.len().saturating_sub(KEPT_BYTES));
-    }
-
-    /// Ends the last line, after showing the end of a failure that the limit hid.
-    fn finish(&self, failed: bool, observer: &dyn Observer) {
-        let hidden = self.total > SHOWN_BYTES;
-        if hidden && failed {
-            observer.output(self.text().as_bytes());
-        }
-        if (failed || !hidden) && self.tail.back().is_some_and(|&last| last != b'\n') {
-            observer.output(b"\n");
-        }
-    }
 }

@@ -32,10 +32,14 @@ pub mod abi;
 mod call;
 mod glue;
 mod manifest;
+mod parameter;
+mod params;
 mod root;
 
 pub use call::Call;
-pub use manifest::{Kind, Manifest, Parameter, ParameterError, Params};
+pub use manifest::Manifest;
+pub use parameter::{Kind, Parameter};
+pub use params::{ParameterError, Params};
 
 /// The result of a block's work. The error's text is shown to the user.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -1,9 +1,14 @@
 //! The command-line front end.
 
 mod args;
+mod cat;
 mod change;
 mod console;
-mod inspect;
+mod graph;
+mod history;
+mod list;
+mod native;
+mod run;
 
 use std::process::ExitCode;
 
@@ -54,23 +59,23 @@ fn dispatch(command: Command, environment: &Environment, console: &Console) -> R
                 name,
             )
         }
-        Command::Run(args) => change::run(environment, console, args),
+        Command::Run(args) => run::run(environment, console, args),
         Command::Import => change::import(environment, console),
-        Command::Wrap { library, output } => change::wrap(environment, console, library, output),
-        Command::List => inspect::list(&environment.open()?, console),
-        Command::Cat { reference } => inspect::cat(&environment.open()?, console, &reference),
-        Command::Log { reference: None } => inspect::log(&environment.open()?, console),
+        Command::Wrap { library, output } => native::wrap(environment, console, library, output),
+        Command::List => list::list(&environment.open()?, console),
+        Command::Cat { reference } => cat::cat(&environment.open()?, console, &reference),
+        Command::Log { reference: None } => history::log(&environment.open()?, console),
         Command::Log {
             reference: Some(reference),
-        } => inspect::lineage(&environment.open()?, console, &reference),
-        Command::Replay { reference } => inspect::replay(&environment.open()?, console, &reference),
-        Command::Verify => inspect::verify(&environment.open()?, console),
+        } => history::lineage(&environment.open()?, console, &reference),
+        Command::Replay { reference } => history::replay(&environment.open()?, console, &reference),
+        Command::Verify => history::verify(&environment.open()?, console),
         Command::Graph {
             reference,
             format,
             output,
-        } => inspect::graph(&environment.open()?, console, reference, format, output),
-        Command::Check { path, data } => inspect::check(environment, console, path, data),
+        } => graph::graph(&environment.open()?, console, reference, format, output),
+        Command::Check { path, data } => native::check(environment, console, path, data),
         #[cfg(feature = "mcp")]
         Command::Mcp => crate::mcp::serve(environment.clone()),
     }

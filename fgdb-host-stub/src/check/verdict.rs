@@ -1,0 +1,51 @@
+//! What a check finds.
+
+use crate::model::error::Result;
+use serde::Serialize;
+use std::fmt::{self, Display};
+
+/// One check of a block.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// Its name.
+    pub check: &'static str,
+    /// Its verdict.
+    pub status: Verdict,
+    /// Why.
+    pub reason: String,
+}
+
+/// The verdict of a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// The block keeps the rule.
+    Pass,
+    /// The block breaks it.
+    Fail,
+    /// The rule does not concern this block, or an earlier failure is in the way.
+    #[serde(rename = "not applicable")]
+    NotApplicable,
+}
+
+impl Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::NotApplicable => "not applicable",
+        })
+    }
+}
+
+/// An error is a failed check.
+pub(super) type Finding = Result<(Verdict, String)>;
+
+pub(super) fn pass(reason: &str) -> Finding {
+    Ok((Verdict::Pass, reason.into()))
+}
+
+pub(super) fn not_applicable(reason: &str) -> Finding {
+    Ok((Verdict::NotApplicable, reason.into()))
+}
