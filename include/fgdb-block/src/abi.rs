@@ -118,10 +118,16 @@ pub struct FgdbValidate {
 
 // The layout of version 1, counted in pointers. The build fails if a field is added or moved.
 const _: () = {
+    use std::mem::offset_of;
+
+    /// Asserts that the fields follow each other, one pointer apart, and end the struct.
     macro_rules! frozen {
         ($name:ident after $lead:expr; $($field:ident)*) => {
             let mut offset = $lead;
-            $(assert!(std::mem::offset_of!($name, $field) == offset); offset += size_of::<usize>();)*
+            $(
+                assert!(offset_of!($name, $field) == offset);
+                offset += size_of::<usize>();
+            )*
             assert!(size_of::<$name>() == offset);
         };
     }
@@ -130,8 +136,6 @@ const _: () = {
     frozen!(FgdbRequest after 0; struct_size output_dir inputs input_count params param_count host);
     frozen!(FunctionBlock after 8; describe manifest run get_extension);
     frozen!(FgdbValidate after 0; struct_size validate);
-    assert!(
-        std::mem::offset_of!(FunctionBlock, abi_major) == 4
-            && std::mem::offset_of!(FunctionBlock, abi_minor) == 6
-    );
+    assert!(offset_of!(FunctionBlock, abi_major) == 4);
+    assert!(offset_of!(FunctionBlock, abi_minor) == 6);
 };

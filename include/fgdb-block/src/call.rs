@@ -4,8 +4,9 @@
 use std::ffi::CString;
 use std::path::Path;
 
+use crate::Result;
 use crate::abi::{FGDB_LOG_INFO, FGDB_LOG_WARNING, FgdbHost};
-use crate::{Params, Result};
+use crate::params::Params;
 
 /// One call of a block: its folders, its parameters and its host.
 ///
@@ -45,51 +46,58 @@ impl Call<'_> {
 
     /// Reports progress. It fails once the host has cancelled the run, so `?` on it stops in time.
     pub fn progress(&self, done: u64, total: u64) -> Result {
-        let Some(host) = self.host.0 else {
-            return Ok(());
-        };
-        // SAFETY: the callbacks are valid during `run`, on this thread, with the host's own `ctx`.
-        let cancelled = unsafe {
-            if let Some(progress) = host.progress {
-                progress(host.ctx, done, total);
-            }
-            host.cancelled
-                .is_some_and(|cancelled| cancelled(host.ctx) != 0)
-        };
-        if cancelled {
-            Err("cancelled".into())
-        } else {
-            Ok(())
+        self.host.progress(done, total);
+        if self.host.is_cancelled() {
+            return Err("cancelled".into());
         }
+        Ok(())
     }
 }
 
-/// The host of the current call. Only the glue makes one, from the request.
+/// The host of the current call. Only the glue makes one, from the request, and it stays on the
+/// thread that called `run`.
 #[derive(Clone, Copy)]
-pub(crate) struct Host<'a>(pub(crate) Option<&'a FgdbHost>);
+pub(crate) struct Host<'a> {
+    pub(crate) callbacks: Option<&'a FgdbHost>,
+}
 
 impl Host<'_> {
     fn log(self, level: i32, message: &str) {
-        if let Some(FgdbHost {
-            ctx,
-            log: Some(log),
-            ..
-        }) = self.0
+        if let Some(host) = self.callbacks
+            && let Some(log) = host.log
         {
-            // SAFETY: valid during `run`, on this thread; the string outlives the call.
-            unsafe { log(*ctx, level, c_string(message).as_ptr()) }
+            let message = c_string(message);
+            // SAFETY: The callback is valid during `run`, and the string outlives the call.
+            unsafe { log(host.ctx, level, message.as_ptr()) }
         }
     }
 
-    pub(crate) fn set_error(self, message: &str) {
-        if let Some(FgdbHost {
-            ctx,
-            set_error: Some(set_error),
-            ..
-        }) = self.0
+    fn progress(self, done: u64, total: u64) {
+        if let Some(host) = self.callbacks
+            && let Some(progress) = host.progress
         {
-            // SAFETY: valid during `run`, on this thread; the host copies the string.
-            unsafe { set_error(*ctx, c_string(message).as_ptr()) }
+            // SAFETY: The callback is valid during `run`, and gets the host's own `ctx`.
+            unsafe { progress(host.ctx, done, total) }
+        }
+    }
+
+    fn is_cancelled(self) -> bool {
+        if let Some(host) = self.callbacks
+            && let Some(cancelled) = host.cancelled
+        {
+            // SAFETY: The callback is valid during `run`, and gets the host's own `ctx`.
+            return unsafe { cancelled(host.ctx) } != 0;
+        }
+        false
+    }
+
+    pub(crate) fn set_error(self, message: &str) {
+        if let Some(host) = self.callbacks
+            && let Some(set_error) = host.set_error
+        {
+            let message = c_string(message);
+            // SAFETY: The callback is valid during `run`, and the host copies the string.
+            unsafe { set_error(host.ctx, message.as_ptr()) }
         }
     }
 }

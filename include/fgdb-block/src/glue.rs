@@ -1,6 +1,7 @@
 //! The `extern "C"` functions behind a Rust block's table: they check pointers and catch panics.
 #![allow(unsafe_code, missing_docs)]
 
+use std::any::Any;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -10,8 +11,13 @@ use crate::abi::{
     FGDB_ABI_MAJOR, FGDB_ABI_MINOR, FGDB_EXT_VALIDATE, FgdbHost, FgdbRequest, FgdbValidate,
     FunctionBlock,
 };
-use crate::call::{Host, c_string};
-use crate::{Block, Call, Manifest, Params, Result};
+use crate::call::{Call, Host, c_string};
+use crate::manifest::Manifest;
+use crate::params::Params;
+use crate::{Block, Result};
+
+const SUCCESS: i32 = 0;
+const FAILURE: i32 = 1;
 
 /// Ties a block to its static strings, which a generic function cannot hold.
 pub trait Table {
@@ -20,6 +26,7 @@ pub trait Table {
     fn described() -> &'static Described;
 }
 
+/// What a block says about itself, made once.
 pub struct Described {
     notation: CString,
     input_count: usize,
@@ -30,17 +37,17 @@ pub struct Described {
 impl Described {
     pub fn of<B: Block>() -> Self {
         let inputs = B::NOTATION.split(['(', ')']).nth(1).unwrap_or_default();
+        let input_count = inputs
+            .split(',')
+            .filter(|input| !input.trim().is_empty())
+            .count();
         let manifest = B::manifest();
+        let json = serde_json::to_string(&manifest).expect("a manifest is only strings");
         Self {
             notation: c_string(B::NOTATION),
-            input_count: inputs
-                .split(',')
-                .filter(|input| !input.trim().is_empty())
-                .count(),
-            manifest_json: c_string(
-                &serde_json::to_string(&manifest).expect("a manifest is only strings"),
-            ),
+            input_count,
             manifest,
+            manifest_json: c_string(&json),
         }
     }
 }
@@ -66,116 +73,154 @@ extern "C" fn manifest<T: Table>() -> *const c_char {
 }
 
 unsafe extern "C" fn get_extension<T: Table>(id: *const c_char) -> *const c_void {
+    // SAFETY: The contract makes an id that is not NULL a C string.
+    if id.is_null() || unsafe { CStr::from_ptr(id) } != FGDB_EXT_VALIDATE {
+        return ptr::null();
+    }
     let extension: &'static FgdbValidate = &const {
         FgdbValidate {
             struct_size: size_of::<FgdbValidate>() as u32,
             validate: Some(validate::<T>),
         }
     };
-    // SAFETY: an id that is not NULL is a C string.
-    let wanted = !id.is_null() && unsafe { CStr::from_ptr(id) } == FGDB_EXT_VALIDATE;
-    if wanted {
-        ptr::from_ref(extension).cast()
-    } else {
-        ptr::null()
-    }
+    ptr::from_ref(extension).cast()
 }
 
 unsafe extern "C" fn validate<T: Table>(request: *const FgdbRequest) -> i32 {
-    // SAFETY: the host passes a request as the header describes it.
-    unsafe { guarded(request, |request, _| params::<T>(request).map(drop)) }
-}
-
-unsafe extern "C" fn run<T: Table>(request: *const FgdbRequest) -> i32 {
-    // SAFETY: the host passes a request as the header describes it, and it outlives the `Call`.
+    // SAFETY: The host passes a request as the header describes it.
     unsafe {
-        guarded(request, |request, host| {
-            let (expected, given) = (T::described().input_count, request.input_count);
-            if given != expected {
-                return Err(format!(
-                    "`{}` takes {expected} input(s), not {given}",
-                    T::Block::NOTATION
-                )
-                .into());
-            }
-            let inputs = items(request.inputs, given, "inputs")?.iter();
-            T::Block::run(&Call {
-                output_dir: Path::new(text(request.output_dir, "output_dir")?),
-                inputs: inputs
-                    .map(|&input| text(input, "an input").map(Path::new))
-                    .collect::<Result<_>>()?,
-                params: params::<T>(request)?,
-                host,
-            })
+        guarded(request, |request, _| {
+            checked_params::<T>(request)?;
+            Ok(())
         })
     }
 }
 
+unsafe extern "C" fn run<T: Table>(request: *const FgdbRequest) -> i32 {
+    // SAFETY: The host passes a request as the header describes it.
+    unsafe { guarded(request, |request, host| run_block::<T>(request, host)) }
+}
+
+/// # Safety
+/// The request's pointers must be as the header describes them.
+unsafe fn run_block<T: Table>(request: &FgdbRequest, host: Host) -> Result {
+    let expected = T::described().input_count;
+    let given = request.input_count;
+    if given != expected {
+        let notation = T::Block::NOTATION;
+        return Err(format!("`{notation}` takes {expected} input(s), not {given}").into());
+    }
+    // SAFETY: The request holds these C strings, and they outlive the `Call`.
+    let call = unsafe {
+        let mut inputs = Vec::new();
+        for &input in items(request.inputs, given, "inputs")? {
+            inputs.push(Path::new(text(input, "an input")?));
+        }
+        Call {
+            output_dir: Path::new(text(request.output_dir, "output_dir")?),
+            inputs,
+            params: checked_params::<T>(request)?,
+            host,
+        }
+    };
+    T::Block::run(&call)
+}
+
 /// Runs `work`, and turns its error or panic into a status and a message for the host.
+///
+/// # Safety
+/// `request` must be NULL or as the header describes it.
 unsafe fn guarded(
     request: *const FgdbRequest,
     work: impl FnOnce(&FgdbRequest, Host) -> Result,
 ) -> i32 {
-    // SAFETY: a request starts with its size, and so does a host.
+    // SAFETY: A request starts with its size.
     let Some(request) = (unsafe { sized(request) }) else {
-        return 1;
+        return FAILURE;
     };
-    // SAFETY: as above.
-    let host = Host(unsafe { sized::<FgdbHost>(request.host) });
-    let message = match catch_unwind(AssertUnwindSafe(|| {
-        work(request, host).map_err(|e| e.to_string())
-    })) {
-        Ok(Ok(())) => return 0,
+    let host = Host {
+        // SAFETY: A host starts with its size.
+        callbacks: unsafe { sized::<FgdbHost>(request.host) },
+    };
+    // An error's `Display` is the block's own code too, so it runs inside the guard.
+    let work = || work(request, host).map_err(|error| error.to_string());
+    let message = match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(Ok(())) => return SUCCESS,
         Ok(Err(message)) => message,
-        Err(panic) => {
-            let reason = panic.downcast_ref::<String>().map(String::as_str);
-            let reason = reason
-                .or(panic.downcast_ref::<&str>().copied())
-                .unwrap_or("no message");
-            format!("the block panicked: {reason}")
-        }
+        Err(panic) => format!("the block panicked: {}", panic_message(&*panic)),
     };
     host.set_error(&message);
-    1
+    FAILURE
 }
 
-unsafe fn params<T: Table>(request: &FgdbRequest) -> Result<Params> {
-    // SAFETY: the request holds `param_count` pairs of C strings.
-    let given: Vec<_> = unsafe {
-        let pairs = items(request.params, request.param_count, "params")?.iter();
-        pairs
-            .map(|p| Ok((text(p.name, "a name")?, text(p.value, "a value")?)))
-            .collect::<Result<_>>()?
-    };
+fn panic_message(panic: &dyn Any) -> &str {
+    if let Some(message) = panic.downcast_ref::<String>() {
+        message
+    } else if let Some(message) = panic.downcast_ref::<&str>() {
+        message
+    } else {
+        "no message"
+    }
+}
+
+/// The request's parameters, once the manifest and the block have accepted them.
+///
+/// # Safety
+/// The request must hold `param_count` pairs of C strings.
+unsafe fn checked_params<T: Table>(request: &FgdbRequest) -> Result<Params> {
+    let mut given = Vec::new();
+    // SAFETY: The caller promises these pairs and their strings.
+    unsafe {
+        for param in items(request.params, request.param_count, "params")? {
+            let name = text(param.name, "a name")?;
+            let value = text(param.value, "a value")?;
+            given.push((name, value));
+        }
+    }
     let params = T::described().manifest.resolve(given)?;
     T::Block::validate(&params)?;
     Ok(params)
 }
 
 /// The struct, unless it is NULL or its leading `struct_size` says that it is too short.
-unsafe fn sized<'a, S>(pointer: *const S) -> Option<&'a S> {
-    // SAFETY: the size is read first, and the whole only if it is all there.
-    unsafe {
-        (!pointer.is_null() && pointer.cast::<u32>().read() as usize >= size_of::<S>())
-            .then(|| &*pointer)
+///
+/// # Safety
+/// `pointer` must be NULL, or lead to a struct that starts with its true size as a `u32`.
+pub unsafe fn sized<'a, S>(pointer: *const S) -> Option<&'a S> {
+    if pointer.is_null() {
+        return None;
     }
+    // SAFETY: The caller promises that the struct starts with its size.
+    let size = unsafe { pointer.cast::<u32>().read() } as usize;
+    if size < size_of::<S>() {
+        return None;
+    }
+    // SAFETY: The size says that all of the struct is there.
+    Some(unsafe { &*pointer })
 }
 
+/// # Safety
+/// `first` must be NULL, or lead to `count` items.
 unsafe fn items<'a, I>(first: *const I, count: usize, what: &str) -> Result<&'a [I]> {
-    match count {
-        0 => Ok(&[]),
-        _ if first.is_null() => Err(format!("the request has NULL for {what}").into()),
-        // SAFETY: the caller's request holds `count` items there.
-        _ => Ok(unsafe { std::slice::from_raw_parts(first, count) }),
+    if count == 0 {
+        return Ok(&[]);
     }
+    if first.is_null() {
+        return Err(format!("the request has NULL for {what}").into());
+    }
+    // SAFETY: The caller promises `count` items there.
+    Ok(unsafe { std::slice::from_raw_parts(first, count) })
 }
 
+/// # Safety
+/// `pointer` must be NULL or a C string.
 unsafe fn text<'a>(pointer: *const c_char, what: &str) -> Result<&'a str> {
     if pointer.is_null() {
         return Err(format!("the request has NULL for {what}").into());
     }
-    // SAFETY: the caller's request holds a C string there.
-    Ok(unsafe { CStr::from_ptr(pointer) }
-        .to_str()
-        .map_err(|_| format!("{what} in the request is not UTF-8"))?)
+    // SAFETY: The caller promises a C string there.
+    match unsafe { CStr::from_ptr(pointer) }.to_str() {
+        Ok(text) => Ok(text),
+        Err(_) => Err(format!("{what} in the request is not UTF-8").into()),
+    }
 }

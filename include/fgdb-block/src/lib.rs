@@ -17,7 +17,9 @@
 //!
 //!     fn run(call: &Call) -> Result {
 //!         let to: String = call.params().get("to")?;
-//!         Ok(std::fs::write(call.output_dir().join("greeting.txt"), format!("Hello, {to}"))?)
+//!         let path = call.output_dir().join("greeting.txt");
+//!         std::fs::write(path, format!("Hello, {to}"))?;
+//!         Ok(())
 //!     }
 //! }
 //!
@@ -108,7 +110,7 @@ macro_rules! export_block {
 /// For this crate's macros and for the `fgdb` host. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::glue::{Described, Table, table};
+    pub use crate::glue::{Described, Table, sized, table};
     pub use crate::root::{RootRef, lib_header, root_module};
     pub use abi_stable::library::{LibHeader, RootModuleResult};
 }

@@ -1,6 +1,6 @@
 //! A block's declared parameters, and the check of given values against them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -47,16 +47,12 @@ impl Manifest {
     /// Reads a block's manifest, and refuses one that contradicts itself.
     pub fn from_json(json: &str) -> crate::Result<Self> {
         let manifest: Self = serde_json::from_str(json)?;
-        for (index, parameter) in manifest.parameters.iter().enumerate() {
-            if manifest.parameters[..index]
-                .iter()
-                .any(|earlier| earlier.name == parameter.name)
-            {
+        let mut names = BTreeSet::new();
+        for parameter in &manifest.parameters {
+            if !names.insert(&parameter.name) {
                 return Err(ParameterError::new(&parameter.name, "is declared twice").into());
             }
-            parameter
-                .check_declaration()
-                .map_err(|problem| ParameterError::new(&parameter.name, problem))?;
+            parameter.check_declaration()?;
         }
         Ok(manifest)
     }
@@ -68,41 +64,32 @@ impl Manifest {
     ) -> Result<Params, ParameterError> {
         let mut values = BTreeMap::new();
         for (name, value) in given {
-            let Some(parameter) = self
-                .parameters
-                .iter()
-                .find(|parameter| parameter.name == name)
-            else {
-                let known: Vec<_> = self
-                    .parameters
-                    .iter()
-                    .map(|parameter| parameter.name.as_str())
-                    .collect();
-                let known = if known.is_empty() {
-                    "none".into()
-                } else {
-                    known.join(", ")
-                };
-                return Err(ParameterError::new(
-                    name,
-                    format!("is unknown (this block takes {known})"),
-                ));
-            };
-            parameter
-                .check(value)
-                .map_err(|problem| ParameterError::new(name, problem))?;
-            if values.insert(name.to_owned(), value.to_owned()).is_some() {
+            self.parameter(name)?.check(value)?;
+            let earlier = values.insert(name.to_owned(), value.to_owned());
+            if earlier.is_some() {
                 return Err(ParameterError::new(name, "is given twice"));
             }
         }
         for parameter in &self.parameters {
-            if let Some(default) = &parameter.default {
-                values
-                    .entry(parameter.name.clone())
-                    .or_insert_with(|| default.clone());
+            if let Some(default) = &parameter.default
+                && !values.contains_key(&parameter.name)
+            {
+                values.insert(parameter.name.clone(), default.clone());
             }
         }
-        Ok(Params(values))
+        Ok(Params { values })
+    }
+
+    fn parameter(&self, name: &str) -> Result<&Parameter, ParameterError> {
+        if let Some(parameter) = self.parameters.iter().find(|known| known.name == name) {
+            return Ok(parameter);
+        }
+        let mut names: Vec<_> = self.parameters.iter().map(|known| &*known.name).collect();
+        if names.is_empty() {
+            names.push("none");
+        }
+        let problem = format!("is unknown (this block takes {})", names.join(", "));
+        Err(ParameterError::new(name, problem))
     }
 }
 

@@ -1,6 +1,8 @@
 //! One declared parameter, and the check of a value against it.
 
 use serde::{Deserialize, Serialize};
+
+use crate::params::ParameterError;
 use std::fmt::Display;
 use std::num::IntErrorKind;
 
@@ -46,11 +48,10 @@ pub enum Kind {
 
 impl Parameter {
     fn new(kind: Kind, name: &str, help: &str) -> Self {
-        let (name, help) = (name.into(), help.into());
         Self {
-            name,
+            name: name.into(),
             kind,
-            help,
+            help: help.into(),
             default: None,
             min: None,
             max: None,
@@ -112,43 +113,31 @@ impl Parameter {
         self
     }
 
-    pub(crate) fn check_declaration(&self) -> Result<(), String> {
-        let usable = |name: &String| {
-            name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-                && name
-                    .chars()
-                    .all(|c| c.is_alphanumeric() || "_-".contains(c))
-        };
-        if !usable(&self.name) || !self.aliases.iter().all(usable) {
-            return Err(
-                "needs a name of letters, digits, `_` and `-` that starts with a letter".into(),
-            );
+    /// Checks its names, and that it allows each value that it mentions.
+    pub(crate) fn check_declaration(&self) -> Result<(), ParameterError> {
+        if !is_name(&self.name) || !self.aliases.iter().all(|alias| is_name(alias)) {
+            let problem = "needs a name of letters, digits, `_` and `-` that starts with a letter";
+            return Err(self.error(problem));
         }
-        let mut declared = self.default.iter().chain(&self.choices).collect::<Vec<_>>();
+        let mut mentioned: Vec<&String> = self.default.iter().chain(&self.choices).collect();
         if self.kind != Kind::String && self.choices.is_empty() {
-            declared.extend(self.min.iter().chain(&self.max));
+            mentioned.extend(&self.min);
+            mentioned.extend(&self.max);
         }
-        declared.into_iter().try_for_each(|value| self.check(value))
+        for value in mentioned {
+            self.check(value)?;
+        }
+        Ok(())
     }
 
-    pub(crate) fn check(&self, value: &str) -> Result<(), String> {
+    pub(crate) fn check(&self, value: &str) -> Result<(), ParameterError> {
         if !self.choices.is_empty() && !self.choices.iter().any(|choice| choice == value) {
-            return Err(format!(
-                "must be one of {}, not `{value}`",
-                self.choices.join(", ")
-            ));
+            let choices = self.choices.join(", ");
+            return Err(self.error(format!("must be one of {choices}, not `{value}`")));
         }
         match self.kind {
-            Kind::Integer => {
-                self.check_range(value, "a whole number", |text| match text.parse::<i128>() {
-                    Err(error) if *error.kind() == IntErrorKind::PosOverflow => Some(i128::MAX),
-                    Err(error) if *error.kind() == IntErrorKind::NegOverflow => Some(i128::MIN),
-                    parsed => parsed.ok(),
-                })
-            }
-            Kind::Number => self.check_range(value, "a number", |text| {
-                text.parse::<f64>().ok().filter(|x| x.is_finite())
-            }),
+            Kind::Integer => self.check_range(value, "a whole number", parse_integer),
+            Kind::Number => self.check_range(value, "a number", parse_number),
             Kind::String => Ok(()),
         }
     }
@@ -156,20 +145,51 @@ impl Parameter {
     fn check_range<N: PartialOrd>(
         &self,
         value: &str,
-        what: &str,
+        expected: &str,
         parse: fn(&str) -> Option<N>,
-    ) -> Result<(), String> {
-        let number =
-            |text: &str| parse(text).ok_or_else(|| format!("must be {what}, not `{text}`"));
+    ) -> Result<(), ParameterError> {
+        let number = |text: &str| {
+            parse(text).ok_or_else(|| self.error(format!("must be {expected}, not `{text}`")))
+        };
         let given = number(value)?;
-        match (&self.min, &self.max) {
-            (Some(min), _) if given < number(min)? => {
-                Err(format!("must be at least {min}, not {value}"))
-            }
-            (_, Some(max)) if given > number(max)? => {
-                Err(format!("must be at most {max}, not {value}"))
-            }
-            _ => Ok(()),
+        if let Some(min) = &self.min
+            && given < number(min)?
+        {
+            return Err(self.error(format!("must be at least {min}, not {value}")));
         }
+        if let Some(max) = &self.max
+            && given > number(max)?
+        {
+            return Err(self.error(format!("must be at most {max}, not {value}")));
+        }
+        Ok(())
     }
+
+    fn error(&self, problem: impl Into<String>) -> ParameterError {
+        ParameterError::new(&self.name, problem)
+    }
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_-".contains(c))
+}
+
+/// A number too long for an `i128` counts as the nearest one, so that it is refused for its size.
+pub(crate) fn parse_integer(text: &str) -> Option<i128> {
+    match text.parse::<i128>() {
+        Ok(number) => Some(number),
+        Err(error) => match error.kind() {
+            IntErrorKind::PosOverflow => Some(i128::MAX),
+            IntErrorKind::NegOverflow => Some(i128::MIN),
+            _ => None,
+        },
+    }
+}
+
+pub(crate) fn parse_number(text: &str) -> Option<f64> {
+    let number: f64 = text.parse().ok()?;
+    number.is_finite().then_some(number)
 }

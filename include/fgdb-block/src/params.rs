@@ -6,7 +6,9 @@ use std::str::FromStr;
 
 /// Checked values, by name.
 #[derive(Clone, Debug)]
-pub struct Params(pub(crate) BTreeMap<String, String>);
+pub struct Params {
+    pub(crate) values: BTreeMap<String, String>,
+}
 
 /// A parameter that cannot be used, and why.
 #[derive(Clone, Debug)]
@@ -18,8 +20,8 @@ pub struct ParameterError {
 impl Params {
     /// The value of `name`; an error if it has neither a value nor a default.
     pub fn get<T: FromStr<Err: Display>>(&self, name: &str) -> Result<T, ParameterError> {
-        self.optional(name)?
-            .ok_or_else(|| ParameterError::new(name, "is required"))
+        let value = self.optional(name)?;
+        value.ok_or_else(|| ParameterError::new(name, "is required"))
     }
 
     /// The value of `name`, if it has one.
@@ -27,12 +29,16 @@ impl Params {
         &self,
         name: &str,
     ) -> Result<Option<T>, ParameterError> {
-        let parse = |value: &String| {
-            value
-                .parse()
-                .map_err(|error| ParameterError::new(name, format!("cannot be `{value}`: {error}")))
+        let Some(text) = self.values.get(name) else {
+            return Ok(None);
         };
-        self.0.get(name).map(parse).transpose()
+        match text.parse() {
+            Ok(value) => Ok(Some(value)),
+            Err(error) => {
+                let problem = format!("cannot be `{text}`: {error}");
+                Err(ParameterError::new(name, problem))
+            }
+        }
     }
 }
 

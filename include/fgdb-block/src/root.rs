@@ -25,11 +25,13 @@ impl RootModule for RootRef {
 }
 
 pub fn root_module(table: &'static FunctionBlock) -> RootModuleResult {
-    // SAFETY: this only erases the type, which `lib_header` records for the loader to check.
-    ROk(unsafe { Root { table }.leak_into_prefix().to_prefix_ref().cast() })
+    let root = Root { table }.leak_into_prefix();
+    // SAFETY: This only erases the type, which `lib_header` records for the loader to check.
+    ROk(unsafe { root.to_prefix_ref().cast() })
 }
 
 pub const fn lib_header(root: extern "C" fn() -> RootModuleResult) -> LibHeader {
-    // SAFETY: the one caller, `export_block!`, passes a function that returns `root_module`'s `RootRef`.
+    // SAFETY: The only caller is `export_block!`, whose function returns the `RootRef` that
+    // `root_module` makes.
     unsafe { LibHeader::from_constructor::<RootRef>(root, CheckTypeLayout::Yes) }
 }
