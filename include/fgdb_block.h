@@ -166,9 +166,10 @@ typedef struct FunctionBlock {
   const char *(*describe)(void);
   /**
    * JSON: `{version, summary, parameters: [{name, type, help, default?, min?, max?,
-   * choices?, aliases?}]}`. The types are `integer`, `number` and `string`. Every value
-   * is written as a string, and unknown keys are ignored. Where `seed` is declared and
-   * the user gives none, a recording host draws one.
+   * choices?, aliases?}]}`. The types are `integer`, `number` and `string`; a host passes
+   * a value of any other type on as text. Every value is written as a string, and unknown
+   * keys are ignored. Where `seed` is declared and the user gives none, a recording host
+   * draws one.
    */
   const char *(*manifest)(void);
   /**

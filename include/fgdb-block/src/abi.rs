@@ -94,9 +94,10 @@ pub struct FunctionBlock {
     /// The notation `out=name(a,b)`, which names the block and fixes its number of inputs.
     pub describe: Option<unsafe extern "C" fn() -> *const c_char>,
     /// JSON: `{version, summary, parameters: [{name, type, help, default?, min?, max?,
-    /// choices?, aliases?}]}`. The types are `integer`, `number` and `string`. Every value
-    /// is written as a string, and unknown keys are ignored. Where `seed` is declared and
-    /// the user gives none, a recording host draws one.
+    /// choices?, aliases?}]}`. The types are `integer`, `number` and `string`; a host passes
+    /// a value of any other type on as text. Every value is written as a string, and unknown
+    /// keys are ignored. Where `seed` is declared and the user gives none, a recording host
+    /// draws one.
     pub manifest: Option<unsafe extern "C" fn() -> *const c_char>,
     /// Computes the result; 0 is success. It may be called from several threads at once.
     /// It leaves no thread running, and lets no panic or exception out.

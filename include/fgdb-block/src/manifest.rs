@@ -118,7 +118,7 @@ mod tests {
                 r#"{"name":"a","type":"integer","help":"","default":5}"#,
                 "expected a string",
             ),
-            (r#"{"name":"a","type":"bool","help":""}"#, "unknown variant"),
+            (r#"{"name":"a","type":7,"help":""}"#, "expected a string"),
             (
                 r#"{"name":"a b","type":"string","help":""}"#,
                 "needs a name",
@@ -131,6 +131,14 @@ mod tests {
             let error = declaring(parameters).unwrap_err().to_string();
             assert!(error.contains(cause), "{parameters}: {error}");
         }
+    }
+
+    #[test]
+    fn a_parameter_of_a_later_type_is_text() {
+        let declared = r#"{"name":"day","type":"date","help":"","min":"2000-01-01"}"#;
+        let manifest = declaring(declared).unwrap();
+        let params = manifest.resolve([("day", "2024-03-01")]).unwrap();
+        assert_eq!(params.get::<String>("day").unwrap(), "2024-03-01");
     }
 
     #[test]

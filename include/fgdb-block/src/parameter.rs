@@ -1,6 +1,6 @@
 //! One declared parameter, and the check of a value against it.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::params::ParameterError;
 use std::fmt::Display;
@@ -12,8 +12,8 @@ use std::num::IntErrorKind;
 pub struct Parameter {
     /// A letter or `_`, then letters, digits, `_` and `-`.
     pub name: String,
-    /// The type of its values.
-    #[serde(rename = "type")]
+    /// The type of its values. A type that this version does not know reads as text.
+    #[serde(rename = "type", deserialize_with = "kind_or_text")]
     pub kind: Kind,
     /// One line for the user.
     pub help: String,
@@ -168,6 +168,12 @@ impl Parameter {
     fn error(&self, problem: impl Into<String>) -> ParameterError {
         ParameterError::new(&self.name, problem)
     }
+}
+
+/// A later block may have more types. Every value travels as text, so the block can check it.
+fn kind_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Kind, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    Ok(serde_json::from_value(name.into()).unwrap_or(Kind::String))
 }
 
 fn is_name(text: &str) -> bool {
