@@ -13,6 +13,7 @@ use crate::abi::{
 };
 use crate::call::{Call, Host, c_string};
 use crate::manifest::Manifest;
+use crate::notation::Notation;
 use crate::params::Params;
 use crate::{Block, Result};
 
@@ -36,11 +37,9 @@ pub struct Described {
 
 impl Described {
     pub fn of<B: Block>() -> Self {
-        let inputs = B::NOTATION.split(['(', ')']).nth(1).unwrap_or_default();
-        let input_count = inputs
-            .split(',')
-            .filter(|input| !input.trim().is_empty())
-            .count();
+        // `fgdb` refuses a malformed notation, and says why.
+        let notation = Notation::parse(B::NOTATION);
+        let input_count = notation.map_or(0, |notation| notation.inputs.len());
         let manifest = B::manifest();
         let json = serde_json::to_string(&manifest).expect("a manifest is only strings");
         Self {

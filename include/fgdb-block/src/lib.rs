@@ -34,9 +34,11 @@ pub mod abi;
 mod call;
 mod glue;
 mod manifest;
+mod notation;
 mod parameter;
 mod params;
 mod root;
+mod seed;
 
 pub use call::Call;
 pub use manifest::Manifest;
@@ -107,10 +109,12 @@ macro_rules! export_block {
     };
 }
 
-/// For this crate's macros and for the `fgdb` host. Not part of the API.
+/// For this crate's macros, f0 and the `fgdb` host. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::glue::{Described, Table, sized, table};
+    pub use crate::notation::Notation;
     pub use crate::root::{RootRef, lib_header, root_module};
+    pub use crate::seed::{SEED, Seeds};
     pub use abi_stable::library::{LibHeader, RootModuleResult};
 }
