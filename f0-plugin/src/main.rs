@@ -24,16 +24,17 @@ fn main() -> ExitCode {
         Ok(matches) => matches,
         Err(usage) => {
             let _ = usage.print();
-            // The specification has 1 for bad usage, where clap has 2.
-            return ExitCode::from(u8::from(usage.use_stderr()));
+            // The specification has 1 for bad usage, where clap has 2. `--help` is no failure.
+            return if usage.use_stderr() {
+                ExitCode::FAILURE
+            } else {
+                ExitCode::SUCCESS
+            };
         }
     };
-    let result = match matches.get_one::<PathBuf>("output") {
-        Some(folder) => write(folder, &manifest, &matches),
-        None => f0_core::display_csv(
-            matches.get_one::<PathBuf>("show").expect("one is required"),
-            io::stdout().lock(),
-        ),
+    let result = match matches.get_one::<PathBuf>("show") {
+        Some(path) => f0_core::display_csv(path, io::stdout().lock()),
+        None => write(&manifest, &matches),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
@@ -49,30 +50,27 @@ fn main() -> ExitCode {
 }
 
 fn command(manifest: &Manifest) -> Command {
-    let path = |name: &'static str| {
-        Arg::new(name)
-            .long(name)
-            .value_parser(value_parser!(PathBuf))
-    };
+    let output = Arg::new("output")
+        .short('o')
+        .long("output")
+        .value_name("DIR")
+        .value_parser(value_parser!(PathBuf))
+        .required_unless_present("show")
+        .help("The folder for data.csv and func.txt, created if needed");
+    let show = Arg::new("show")
+        .long("show")
+        .value_name("FILE_OR_DIR")
+        .value_parser(value_parser!(PathBuf))
+        .exclusive(true)
+        .help("Print a saved CSV file with its header");
     Command::new("f0")
         .version(env!("CARGO_PKG_VERSION"))
         .about(&manifest.summary)
         .override_usage("f0 -o DIR [OPTIONS]\n       f0 --show FILE_OR_DIR")
         .after_help("Examples:\n  f0 -o out -n 1000 --seed 42 --min 1 --max 6\n  f0 --show out")
-        .arg(
-            path("output")
-                .short('o')
-                .value_name("DIR")
-                .required_unless_present("show")
-                .help("The folder for data.csv and func.txt, created if needed"),
-        )
+        .arg(output)
         .args(manifest.parameters.iter().map(flag))
-        .arg(
-            path("show")
-                .value_name("FILE_OR_DIR")
-                .exclusive(true)
-                .help("Print a saved CSV file with its header"),
-        )
+        .arg(show)
 }
 
 fn flag(parameter: &Parameter) -> Arg {
@@ -83,10 +81,11 @@ fn flag(parameter: &Parameter) -> Arg {
     if let Some(default) = &parameter.default {
         help += &format!(" [default: {default}]");
     }
-    let (long, aliases) = parameter
-        .aliases
-        .split_first()
-        .unwrap_or((&parameter.name, &[]));
+    // A parameter with aliases has the first as its long flag: `-n` is `--number`.
+    let (long, aliases) = match parameter.aliases.split_first() {
+        Some((first, others)) => (first, others),
+        None => (&parameter.name, &[][..]),
+    };
     Arg::new(&parameter.name)
         .short(parameter.name.parse::<char>().ok())
         .long(long)
@@ -96,42 +95,51 @@ fn flag(parameter: &Parameter) -> Arg {
         .help(help)
 }
 
-fn write(folder: &Path, manifest: &Manifest, matches: &ArgMatches) -> Result<(), Error> {
-    let names = manifest
-        .parameters
-        .iter()
-        .map(|parameter| parameter.name.as_str());
-    let settings = Settings::parse(
-        names.filter_map(|name| Some((name, matches.get_one::<String>(name)?.as_str()))),
-    )?;
-    let count = settings.count();
-    let interrupted = interrupt_flag();
-    let bar = (count >= MANY && io::stderr().is_terminal()).then(|| {
-        let style = ProgressStyle::with_template(
-            "{wide_bar} {percent:>3}%  {human_pos} values, {eta} left",
-        );
-        ProgressBar::new(count).with_style(style.expect("the template is valid"))
-    });
-    let written = f0_core::write_folder(&settings, folder, |done| {
-        bar.iter().for_each(|bar| bar.set_position(done));
-        !interrupted.load(Ordering::Relaxed)
-    });
-    bar.iter().for_each(ProgressBar::finish_and_clear);
-    let path = written?;
+fn write(manifest: &Manifest, matches: &ArgMatches) -> Result<(), Error> {
+    let folder: &PathBuf = matches.get_one("output").expect("it is required");
+    let mut params = Vec::new();
+    for parameter in &manifest.parameters {
+        if let Some(value) = matches.get_one::<String>(&parameter.name) {
+            params.push((parameter.name.as_str(), value.as_str()));
+        }
+    }
+    let settings = Settings::parse(params)?;
+    let path = write_with_progress(&settings, folder)?;
 
+    let count = settings.count();
+    let noun = if count == 1 { "value" } else { "values" };
+    let seed = settings.seed();
+    let report = format!("wrote {count} {noun} to {} (seed {seed})", path.display());
     let mut out = io::stdout().lock();
-    let plural = if count == 1 { "" } else { "s" };
-    writeln!(
-        out,
-        "wrote {count} value{plural} to {} (seed {})",
-        path.display(),
-        settings.seed()
-    )
-    .map_err(Error::Display)?;
+    writeln!(out, "{report}").map_err(Error::Display)?;
     if count <= FEW {
         f0_core::display_csv(&path, out)?;
     }
     Ok(())
+}
+
+fn write_with_progress(settings: &Settings, folder: &Path) -> Result<PathBuf, Error> {
+    let interrupted = interrupt_flag();
+    let bar = progress_bar(settings.count());
+    let written = f0_core::write_folder(settings, folder, |done| {
+        if let Some(bar) = &bar {
+            bar.set_position(done);
+        }
+        !interrupted.load(Ordering::Relaxed)
+    });
+    if let Some(bar) = bar {
+        bar.finish_and_clear();
+    }
+    written
+}
+
+fn progress_bar(count: u64) -> Option<ProgressBar> {
+    if count < MANY || !io::stderr().is_terminal() {
+        return None;
+    }
+    let template = "{wide_bar} {percent:>3}%  {human_pos} values, {eta} left";
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    Some(ProgressBar::new(count).with_style(style))
 }
 
 /// Set by the signals that would otherwise end the process with its temporary file in place.

@@ -3,8 +3,8 @@
 use rand::rngs::{ChaCha8Rng, ChaCha20Rng};
 use rand::{Rng, SeedableRng};
 
-/// Fills a buffer with the next bytes of one chunk's keystream.
-pub(crate) type Keystream = Box<dyn FnMut(&mut [u8])>;
+/// The bytes of one chunk, read from their start.
+pub(crate) type Keystream = Box<dyn Rng>;
 
 #[derive(Debug)]
 pub(crate) struct Algorithm {
@@ -12,26 +12,32 @@ pub(crate) struct Algorithm {
     pub(crate) open: fn(seed: u64, chunk: u64) -> Keystream,
 }
 
-macro_rules! chacha {
-    ($rng:ty) => {
-        |seed, chunk| {
-            let mut key = [0; 32];
-            key[..8].copy_from_slice(&seed.to_le_bytes());
-            let mut rng = <$rng>::from_seed(key);
-            rng.set_stream(chunk);
-            Box::new(move |bytes| rng.fill_bytes(bytes))
-        }
-    };
-}
-
 /// The first is the default.
 pub(crate) static ALGORITHMS: &[Algorithm] = &[
     Algorithm {
         name: "chacha8",
-        open: chacha!(ChaCha8Rng),
+        open: chacha8,
     },
     Algorithm {
         name: "chacha20",
-        open: chacha!(ChaCha20Rng),
+        open: chacha20,
     },
 ];
+
+fn chacha8(seed: u64, chunk: u64) -> Keystream {
+    let mut generator = ChaCha8Rng::from_seed(key(seed));
+    generator.set_stream(chunk);
+    Box::new(generator)
+}
+
+fn chacha20(seed: u64, chunk: u64) -> Keystream {
+    let mut generator = ChaCha20Rng::from_seed(key(seed));
+    generator.set_stream(chunk);
+    Box::new(generator)
+}
+
+fn key(seed: u64) -> [u8; 32] {
+    let mut key = [0; 32];
+    key[..8].copy_from_slice(&seed.to_le_bytes());
+    key
+}

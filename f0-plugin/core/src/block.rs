@@ -1,6 +1,10 @@
+//! f0 behind the contract's `Block` trait.
+
 use fgdb_block::{Block, Call, Manifest, Params, Result};
 
-use crate::{NOTATION, Settings, settings, write_folder};
+use crate::NOTATION;
+use crate::save::write_folder;
+use crate::settings::{self, Settings};
 
 /// f0 as a function block.
 pub struct F0;
@@ -13,7 +17,8 @@ impl Block for F0 {
     }
 
     fn validate(params: &Params) -> Result {
-        Ok(Settings::from_params(params).map(drop)?)
+        Settings::from_params(params)?;
+        Ok(())
     }
 
     fn run(call: &Call) -> Result {
@@ -21,9 +26,8 @@ impl Block for F0 {
         if call.params().optional::<u64>("seed")?.is_none() {
             call.info(&format!("drew seed {}", settings.seed));
         }
-        write_folder(&settings, call.output_dir(), |done| {
-            call.progress(done, settings.count).is_ok()
-        })?;
+        let keep_going = |done| call.progress(done, settings.count).is_ok();
+        write_folder(&settings, call.output_dir(), keep_going)?;
         Ok(())
     }
 }

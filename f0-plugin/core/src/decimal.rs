@@ -1,57 +1,84 @@
 //! Integers as decimal lines, without a branch that depends on the digits.
 
 /// The room that [`write_line`] needs. It may scribble on all of it.
-pub(crate) const ROOM: usize = 32;
+pub(crate) const LINE_ROOM: usize = 32;
 
-const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
-const E8: u64 = 100_000_000;
+const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+/// A value is written in groups of eight digits.
+const GROUP: u64 = 100_000_000;
+/// A bit in the last of a group's eight digits.
+const LAST_DIGIT: u64 = 1 << 56;
 
 /// The four digits of each number below 10,000, as the bytes 0 to 9, first digit lowest.
-static QUADS: [u32; 10_000] = {
-    let mut quads = [0; 10_000];
+static FOUR_DIGITS: [u32; 10_000] = {
+    let mut table = [0; 10_000];
     let mut n = 0;
     while n < 10_000 {
-        quads[n as usize] = (n / 1000) | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
+        table[n as usize] = (n / 1000) | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
         n += 1;
     }
-    quads
+    table
 };
 
-#[inline(always)]
-fn eight_digits(n: u64) -> u64 {
-    let n = n as u32;
-    u64::from(QUADS[(n / 10_000) as usize]) | u64::from(QUADS[(n % 10_000) as usize]) << 32
+/// Writes one line a value at the start of `out`, and returns their length.
+pub(crate) type WriteLines = fn(values: &[i64], out: &mut [u8]) -> usize;
+
+/// The quickest writer that can write every value from `min` to `max`.
+pub(crate) fn writer_for(min: i64, max: i64) -> WriteLines {
+    let largest = min.unsigned_abs().max(max.unsigned_abs());
+    if largest < GROUP {
+        write_lines::<1>
+    } else if largest < GROUP * GROUP {
+        write_lines::<2>
+    } else {
+        write_lines::<3>
+    }
 }
 
-/// How many groups of eight digits the larger of two values needs.
-pub(crate) fn groups(a: i64, b: i64) -> usize {
-    let largest = a.unsigned_abs().max(b.unsigned_abs());
-    1 + usize::from(largest >= E8) + usize::from(largest >= E8 * E8)
+fn write_lines<const GROUPS: usize>(values: &[i64], out: &mut [u8]) -> usize {
+    let mut end = 0;
+    for &value in values {
+        let room = out[end..].first_chunk_mut().expect("there is room");
+        end += write_line::<GROUPS>(value, room);
+    }
+    end
 }
 
-/// Writes `value`, of at most `GROUPS` groups of eight digits, and a line feed. Returns their length.
+/// Writes a value of at most `GROUPS` groups, and a line feed. Returns their length.
 #[inline(always)]
-pub(crate) fn write_line<const GROUPS: usize>(value: i64, out: &mut [u8; ROOM]) -> usize {
+pub(crate) fn write_line<const GROUPS: usize>(value: i64, out: &mut [u8; LINE_ROOM]) -> usize {
+    // The digits of a value that is not negative overwrite this sign.
     out[0] = b'-';
     let mut end = usize::from(value < 0);
     let n = value.unsigned_abs();
-    let all = match GROUPS {
+    let groups = match GROUPS {
         1 => [0, 0, n],
-        2 => [0, n / E8, n % E8],
-        _ => [n / (E8 * E8), n / E8 % E8, n % E8],
+        2 => [0, n / GROUP, n % GROUP],
+        _ => [n / (GROUP * GROUP), n / GROUP % GROUP, n % GROUP],
     };
-    // Becomes 1 at the first digit that is not 0; from there on no zero is dropped.
+    // This becomes 1 at the first group that is not 0. From there on no zero is dropped.
     let mut started = 0;
-    for (index, &group) in all.iter().enumerate().skip(3 - GROUPS) {
+    for (index, &group) in groups.iter().enumerate().skip(3 - GROUPS) {
         let digits = eight_digits(group);
-        let last_digit = if index == 2 { 1 << 56 } else { 0 };
-        let zeros = (digits | started | last_digit).trailing_zeros() / 8;
-        out[end..end + 8].copy_from_slice(&(digits | ZEROS).wrapping_shr(zeros * 8).to_le_bytes());
-        end += 8 - zeros as usize;
+        // The last digit of all is kept even if it is 0.
+        let kept = if index == 2 { LAST_DIGIT } else { 0 };
+        let leading_zeros = (digits | started | kept).trailing_zeros() / 8;
+        let text = (digits | ASCII_ZEROS).wrapping_shr(leading_zeros * 8);
+        out[end..end + 8].copy_from_slice(&text.to_le_bytes());
+        end += 8 - leading_zeros as usize;
         started |= u64::from(group != 0);
     }
     out[end] = b'\n';
     end + 1
+}
+
+/// The digits of a group as the bytes 0 to 9, first digit lowest.
+#[inline(always)]
+fn eight_digits(group: u64) -> u64 {
+    let group = group as u32;
+    let first = FOUR_DIGITS[(group / 10_000) as usize];
+    let last = FOUR_DIGITS[(group % 10_000) as usize];
+    u64::from(first) | u64::from(last) << 32
 }
 
 #[cfg(test)]
@@ -60,15 +87,16 @@ mod tests {
 
     #[test]
     fn every_length_and_sign_matches_the_standard_library() {
-        let edges = (0..19).flat_map(|power| [-1, 0, 1].map(|step| 10_i64.pow(power) + step));
-        for value in edges
-            .flat_map(|value| [value, -value])
-            .chain([i64::MIN, i64::MAX])
-        {
-            let writers = [write_line::<1>, write_line::<2>, write_line::<3>];
-            for write in &writers[groups(value, 0) - 1..] {
-                let mut out = [0; ROOM];
-                let length = write(value, &mut out);
+        let mut values = vec![i64::MIN, i64::MAX];
+        for exponent in 0..19 {
+            let power = 10_i64.pow(exponent);
+            values.extend([power - 1, power, power + 1, 1 - power, -power, -power - 1]);
+        }
+        for value in values {
+            // Each value is written alone, and as part of a wider range.
+            for max in [0, GROUP as i64, i64::MAX] {
+                let mut out = [0; LINE_ROOM];
+                let length = writer_for(value, max)(&[value], &mut out);
                 assert_eq!(out[..length], *format!("{value}\n").as_bytes());
             }
         }

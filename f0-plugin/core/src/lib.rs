@@ -18,6 +18,7 @@ mod block;
 mod cell;
 mod decimal;
 mod error;
+mod line_table;
 mod load;
 mod pipeline;
 mod render;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::cell::{resembles_value, tidy};
+use crate::cell::{resembles_value, trim_cell};
 use crate::{DATA_FILE, DEFAULT_COLUMN, Error, save};
 
 const MAX_ROW_BYTES: u64 = 1 << 20;
@@ -106,7 +106,9 @@ impl Rows {
                     return Err(self.problem("the row is over 1 MiB"));
                 }
                 Ok(false) => return Ok(false),
-                Ok(true) if self.row.iter().any(|cell| !tidy(cell).is_empty()) => return Ok(true),
+                Ok(true) if self.row.iter().any(|cell| !trim_cell(cell).is_empty()) => {
+                    return Ok(true);
+                }
                 Ok(true) => {}
             }
         }
@@ -117,13 +119,13 @@ impl Rows {
             .row
             .iter()
             .skip(1)
-            .map(tidy)
+            .map(trim_cell)
             .find(|cell| !cell.is_empty())
         {
             Some(more) => Err(self.problem(format!(
                 "{more:?} is in another column; only one can be loaded"
             ))),
-            None => Ok(tidy(&self.row[0])),
+            None => Ok(trim_cell(&self.row[0])),
         }
     }
 
@@ -132,11 +134,11 @@ impl Rows {
         // What the lines so far amount to, unless `data` or `x` follows and makes them titles.
         let mut header = None;
         while self.advance()? {
-            let first = tidy(&self.row[0]);
+            let first = trim_cell(&self.row[0]);
             if self
                 .row
                 .iter()
-                .map(tidy)
+                .map(trim_cell)
                 .any(|cell| cell.eq_ignore_ascii_case("data") || cell.eq_ignore_ascii_case("x"))
             {
                 return self.only_cell().map(str::to_owned);

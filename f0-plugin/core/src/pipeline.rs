@@ -8,8 +8,10 @@ use std::num::NonZero;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
+use crate::error::Error;
 use crate::render::Renderer;
-use crate::{Error, Settings};
+use crate::settings::Settings;
+use crate::stream::Piece;
 
 /// Up to this many pieces, starting a thread costs more than it saves.
 const SERIAL_PIECES: u64 = 4;
@@ -23,12 +25,11 @@ pub(crate) fn for_each_piece(
     settings: &Settings,
     write: impl FnMut(&[u8], usize) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let cores = || thread::available_parallelism().map_or(1, NonZero::get);
-    let threads = if settings.piece_count() > SERIAL_PIECES {
-        (cores() - 1).min(MAX_THREADS)
-    } else {
-        0
-    };
+    let mut threads = 0;
+    if Piece::count(settings) > SERIAL_PIECES {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        threads = (cores - 1).min(MAX_THREADS);
+    }
     with_threads(settings, threads, write)
 }
 
@@ -37,51 +38,34 @@ fn with_threads(
     threads: usize,
     mut write: impl FnMut(&[u8], usize) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let queue = Queue {
-        free: vec![Vec::new(); BUFFERS],
-        ..Queue::default()
-    };
-    let work = Work {
-        settings,
-        renderer: Renderer::new(settings),
-        queue: queue.into(),
-        changed: Condvar::new(),
-    };
+    let work = Work::new(settings);
     thread::scope(|scope| {
-        let _stop = Stop(&work);
+        let _stop = StopOnDrop(&work);
         for _ in 0..threads {
             // Where no thread can be started, this one does all the work.
-            let _ = thread::Builder::new().spawn_scoped(scope, || {
-                let _stop = Stop(&work);
-                let mut queue = work.lock();
-                while !queue.stopped {
-                    queue = work.render_or_wait(queue);
-                }
-            });
+            let _ = thread::Builder::new().spawn_scoped(scope, || work.render_until_stopped());
         }
-        for index in 0..settings.piece_count() {
-            let mut queue = work.lock();
-            let (buffer, length) = loop {
-                assert!(!queue.stopped, "a rendering thread panicked");
-                match queue.ready.remove(&index) {
-                    Some(ready) => break ready,
-                    None => queue = work.render_or_wait(queue),
-                }
-            };
-            drop(queue);
-            write(&buffer[..length], settings.piece(index).take)?;
-            work.give_back(buffer);
+        for index in 0..Piece::count(settings) {
+            let text = work.take(index);
+            let values = Piece::nth(settings, index).take;
+            write(&text.buffer[..text.length], values)?;
+            work.give_back(text.buffer);
         }
         Ok(())
     })
 }
 
-#[derive(Default)]
+/// The lines of a piece, at the start of a buffer.
+struct Text {
+    buffer: Vec<u8>,
+    length: usize,
+}
+
 struct Queue {
     /// The first piece that no thread has taken.
     next: u64,
     free: Vec<Vec<u8>>,
-    ready: BTreeMap<u64, (Vec<u8>, usize)>,
+    ready: BTreeMap<u64, Text>,
     stopped: bool,
 }
 
@@ -92,26 +76,64 @@ struct Work<'a> {
     changed: Condvar,
 }
 
-impl Work<'_> {
+impl<'a> Work<'a> {
+    fn new(settings: &'a Settings) -> Self {
+        let queue = Queue {
+            next: 0,
+            free: vec![Vec::new(); BUFFERS],
+            ready: BTreeMap::new(),
+            stopped: false,
+        };
+        Self {
+            settings,
+            renderer: Renderer::new(settings),
+            queue: Mutex::new(queue),
+            changed: Condvar::new(),
+        }
+    }
+
     fn lock(&self) -> MutexGuard<'_, Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn render_until_stopped(&self) {
+        let _stop = StopOnDrop(self);
+        let mut queue = self.lock();
+        while !queue.stopped {
+            queue = self.render_or_wait(queue);
+        }
+    }
+
+    /// Returns that piece, and helps with the rendering until it is ready.
+    fn take(&self, index: u64) -> Text {
+        let mut queue = self.lock();
+        loop {
+            assert!(!queue.stopped, "a rendering thread panicked");
+            if let Some(text) = queue.ready.remove(&index) {
+                return text;
+            }
+            queue = self.render_or_wait(queue);
+        }
+    }
+
+    /// Renders the next piece if there is one and a buffer for it, and else waits for a change.
     fn render_or_wait<'s>(&'s self, mut queue: MutexGuard<'s, Queue>) -> MutexGuard<'s, Queue> {
         let index = queue.next;
-        let Some(mut buffer) = queue.free.pop_if(|_| index < self.settings.piece_count()) else {
+        if index == Piece::count(self.settings) || queue.free.is_empty() {
             return self
                 .changed
                 .wait(queue)
                 .unwrap_or_else(PoisonError::into_inner);
-        };
+        }
+        let mut buffer = queue.free.pop().expect("there is a free buffer");
         queue.next += 1;
         drop(queue);
-        let length = self
-            .renderer
-            .render(self.settings.piece(index), &mut buffer);
+
+        let piece = Piece::nth(self.settings, index);
+        let length = self.renderer.render(piece, &mut buffer);
+
         let mut queue = self.lock();
-        queue.ready.insert(index, (buffer, length));
+        queue.ready.insert(index, Text { buffer, length });
         self.changed.notify_all();
         queue
     }
@@ -119,7 +141,7 @@ impl Work<'_> {
     fn give_back(&self, buffer: Vec<u8>) {
         let mut queue = self.lock();
         queue.free.push(buffer);
-        // Waking a thread costs the writer a system call, so let several buffers gather.
+        // Waking a thread costs the writer a system call, so several buffers gather first.
         if queue.free.len() >= BUFFERS / 4 {
             self.changed.notify_all();
         }
@@ -127,12 +149,13 @@ impl Work<'_> {
 }
 
 /// Ends the other threads however this one ends, a panic included.
-struct Stop<'a>(&'a Work<'a>);
+struct StopOnDrop<'a>(&'a Work<'a>);
 
-impl Drop for Stop<'_> {
+impl Drop for StopOnDrop<'_> {
     fn drop(&mut self) {
-        self.0.lock().stopped = true;
-        self.0.changed.notify_all();
+        let work = self.0;
+        work.lock().stopped = true;
+        work.changed.notify_all();
     }
 }
 
@@ -140,24 +163,25 @@ impl Drop for Stop<'_> {
 mod tests {
     use super::*;
 
+    fn text(settings: &Settings, threads: usize) -> Vec<u8> {
+        let mut text = Vec::new();
+        let collect = |piece: &[u8], _| {
+            text.extend_from_slice(piece);
+            Ok(())
+        };
+        with_threads(settings, threads, collect).unwrap();
+        text
+    }
+
     #[test]
     fn any_number_of_threads_gives_the_same_bytes() {
-        let settings =
-            Settings::parse([("n", "1500000"), ("seed", "7"), ("offset", "12345")]).unwrap();
-        let text = |threads| {
-            let mut text = Vec::new();
-            let collect = |piece: &[u8], _| {
-                text.extend_from_slice(piece);
-                Ok(())
-            };
-            with_threads(&settings, threads, collect).unwrap();
-            text
-        };
-        let serial = text(0);
-        assert_eq!(
-            serial.iter().filter(|&&byte| byte == b'\n').count(),
-            1_500_000
-        );
-        assert!((1..=MAX_THREADS).all(|threads| text(threads) == serial));
+        let params = [("n", "1500000"), ("seed", "7"), ("offset", "12345")];
+        let settings = Settings::parse(params).unwrap();
+        let serial = text(&settings, 0);
+        let lines = serial.iter().filter(|&&byte| byte == b'\n').count();
+        assert_eq!(lines, 1_500_000);
+        for threads in 1..=MAX_THREADS {
+            assert!(text(&settings, threads) == serial, "{threads} threads");
+        }
     }
 }

@@ -6,9 +6,13 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::{DATA_FILE, DEFAULT_COLUMN, Error, NOTATION, Settings, pipeline};
+use crate::error::Error;
+use crate::pipeline;
+use crate::settings::Settings;
+use crate::{DATA_FILE, DEFAULT_COLUMN, NOTATION};
 
-/// Writes data.csv and func.txt in `folder`, creating it if needed, and returns the path of data.csv.
+/// Writes data.csv and func.txt in `folder`, which it creates if needed. Returns the path of
+/// data.csv.
 ///
 /// `keep_going` is told how many values are written so far, on the calling thread. Once it returns
 /// `false` the result is [`Error::Cancelled`]. After any error an earlier data.csv is as it was.
@@ -64,7 +68,9 @@ pub(crate) fn write_header(column: &str, out: &mut impl Write) -> io::Result<()>
 fn write_values(data: &[i64], out: impl Write) -> io::Result<()> {
     let mut out = BufWriter::new(out);
     write_header(DEFAULT_COLUMN, &mut out)?;
-    data.iter().try_for_each(|value| writeln!(out, "{value}"))?;
+    for value in data {
+        writeln!(out, "{value}")?;
+    }
     out.flush()
 }
 
@@ -78,15 +84,13 @@ impl<'a> Draft<'a> {
     fn beside(path: &'a Path) -> Result<Self, Error> {
         let folder = path.parent().unwrap_or(path);
         fs::create_dir_all(folder).map_err(|error| Error::Write(folder.into(), error))?;
-        // Made by hand, because tempfile's own files are readable by their owner alone.
+        // The file is created here, because tempfile's own are readable by their owner alone.
         let file = tempfile::Builder::new()
             .prefix(".f0-")
             .suffix(".tmp")
-            .make_in(folder, |path| File::create_new(path));
-        Ok(Self {
-            file: file.map_err(|error| Error::Write(path.into(), error))?,
-            path,
-        })
+            .make_in(folder, |path| File::create_new(path))
+            .map_err(|error| Error::Write(path.into(), error))?;
+        Ok(Self { file, path })
     }
 
     fn write(&mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Error> {
@@ -94,9 +98,9 @@ impl<'a> Draft<'a> {
     }
 
     fn publish(self) -> Result<(), Error> {
-        self.file
-            .persist(self.path)
-            .map(drop)
-            .map_err(|failure| Error::Write(self.path.into(), failure.error))
+        match self.file.persist(self.path) {
+            Ok(_) => Ok(()),
+            Err(failure) => Err(Error::Write(self.path.into(), failure.error)),
+        }
     }
 }
