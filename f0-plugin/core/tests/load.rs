@@ -1,20 +1,43 @@
 //! CSV files as people save them.
 
-use f0_core::{Error, display_csv, load_data_from_csv};
+mod released;
 
-fn with_file<T>(content: impl AsRef<[u8]>, read: impl FnOnce(&std::path::Path) -> T) -> T {
-    let file = tempfile::NamedTempFile::new().unwrap();
+use f0_core::{Error, display_csv, load_data_from_csv};
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use tempfile::NamedTempFile;
+
+fn file_with(content: impl AsRef<[u8]>) -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
     std::fs::write(&file, content).unwrap();
-    read(file.path())
+    file
+}
+
+fn load(content: impl AsRef<[u8]>) -> Result<Vec<i64>, Error> {
+    load_data_from_csv(file_with(content))
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    let marked = format!("\u{feff}{text}");
+    marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+#[track_caller]
+fn assert_refused(content: impl AsRef<[u8]>, line: u64, cause: &str) {
+    let result = load(content);
+    let Err(Error::Csv(_, found_at, problem)) = &result else {
+        panic!("{cause}: {result:?}");
+    };
+    assert!(
+        *found_at == line && problem.contains(cause),
+        "{cause}: {result:?}"
+    );
 }
 
 #[test]
 fn files_as_people_save_them_give_the_same_values() {
-    let utf16: Vec<u8> = "\u{feff}data\r\n1\r\n-2\r\n"
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
-    let texts = [
+    for text in [
         "1\n-2",
         "\u{feff}1\r\n-2\r\n",
         "data\r1\r-2\r",
@@ -24,51 +47,90 @@ fn files_as_people_save_them_give_the_same_values() {
         "data;;\n1;;\n-2\t\t\n",
         "Run 3, March\n2024 results\n2024-03-01\n\nData\n1\n-2\n",
         "測定値 (mm)\n1\n-2\n",
-    ];
-    for content in texts.map(str::as_bytes).into_iter().chain([&utf16[..]]) {
+    ] {
+        assert_eq!(load(text).unwrap(), [1, -2], "{text:?}");
+    }
+    assert_eq!(load(utf16("data\r\n1\r\n-2\r\n")).unwrap(), [1, -2]);
+}
+
+#[test]
+fn whole_numbers_load_however_they_are_spelled_with_or_without_a_header() {
+    for (cell, value) in [
+        ("135.0", 135),
+        ("135.", 135),
+        ("-135.00", -135),
+        ("1350.000", 1350),
+        ("0.000", 0),
+        ("-0.0", 0),
+        ("1.35E+02", 135),
+        ("1350e-1", 135),
+        ("1.350000000000000000e+02", 135),
+        ("0.00E+00", 0),
+        ("１３５", 135),
+        ("－１３５．０", -135),
+        ("\u{2212}135", -135),
+        ("ー１３５", -135),
+        ("１．３５Ｅ＋０２", 135),
+        ("9007199254740993.0", (1 << 53) + 1),
+        ("-9.223372036854775808E+18", i64::MIN),
+    ] {
         assert_eq!(
-            with_file(content, |path| load_data_from_csv(path)).unwrap(),
-            [1, -2],
-            "{}",
-            content.escape_ascii()
+            load(format!("data\n7\n{cell}\n")).unwrap(),
+            [7, value],
+            "{cell}"
         );
+        assert_eq!(load(format!("{cell}\n7\n")).unwrap(), [value, 7], "{cell}");
+    }
+}
+
+#[test]
+fn a_number_that_may_not_be_what_it_shows_is_refused() {
+    for (cell, cause) in [
+        ("1.23457E+11", "does not show all its digits"),
+        ("1E+05", "does not show all its digits"),
+        ("1e2000000000", "does not show all its digits"),
+        ("1.000", "thousands separator"),
+        ("1.355E+02", "is not an integer"),
+        ("1e-2000000000", "is not an integer"),
+        ("135.0000000000000000001", "is not an integer"),
+        ("10³", "is not an integer"),
+        ("①", "is not an integer"),
+        ("9223372036854775808.0", "does not fit"),
+    ] {
+        assert_refused(format!("data\n7\n{cell}\n"), 3, cause);
+        assert_refused(format!("{cell}\n7\n"), 1, cause);
     }
 }
 
 #[test]
 fn anything_else_is_an_error_with_its_line() {
-    let long = format!("data\n{}", "1".repeat(2 << 20));
-    for (content, line, cause) in [
-        (&b"data\n1\nabc\n"[..], 3, "\"abc\" is not an integer"),
+    for (text, line, cause) in [
+        ("data\n1\nabc\n", 3, "\"abc\" is not an integer"),
         (
-            b"data\r\n\r\n\r\n1\r\n\r\n1.5",
+            "data\r\n\r\n\r\n1\r\n\r\n1.5",
             6,
             "\"1.5\" is not an integer",
         ),
-        (b"1.5\n2\n", 1, "\"1.5\" is not an integer"),
-        (b"12x\n2\n", 1, "\"12x\" is not an integer"),
-        (b"#DIV/0!\n2\n", 1, "is not an integer"),
-        (b"data;5\n2\n", 1, "is not an integer"),
-        (b"N/A\n2\n", 1, "\"N/A\" is not an integer"),
-        ("１２\n2\n".as_bytes(), 1, "is not an integer"),
-        (b"title\nvalue\n1\n", 2, "\"value\" is not an integer"),
-        (b"7\ndata\n1\n", 2, "\"data\" is not an integer"),
-        (b"data\n1\ndata\n2\n", 3, "\"data\" is not an integer"),
-        (b"data\n1,000\n", 2, "\"000\" is in another column"),
-        (b",5\n1\n", 1, "\"5\" is in another column"),
-        (b"id,data\n0,1\n", 1, "\"data\" is in another column"),
-        (b"data\n9223372036854775808\n", 2, "does not fit"),
-        (b"\"title\n1\n2\n", 1, "a quote is not closed"),
-        (b"\x97\x90\x90\x94\n1\n", 1, "not UTF-8"),
-        (long.as_bytes(), 2, "over 1 MiB"),
-        (b"", 1, "empty"),
+        ("1.5\n2\n", 1, "\"1.5\" is not an integer"),
+        ("12x\n2\n", 1, "\"12x\" is not an integer"),
+        ("#DIV/0!\n2\n", 1, "is not an integer"),
+        ("data;5\n2\n", 1, "is not an integer"),
+        ("N/A\n2\n", 1, "\"N/A\" is not an integer"),
+        ("title\nvalue\n1\n", 2, "\"value\" is not an integer"),
+        ("7\ndata\n1\n", 2, "\"data\" is not an integer"),
+        ("data\n1\ndata\n2\n", 3, "\"data\" is not an integer"),
+        ("data\n1,000\n", 2, "\"000\" is in another column"),
+        (",5\n1\n", 1, "\"5\" is in another column"),
+        ("id,data\n0,1\n", 1, "\"data\" is in another column"),
+        ("data\n9223372036854775808\n", 2, "does not fit"),
+        ("\"title\n1\n2\n", 1, "a quote is not closed"),
+        ("", 1, "empty"),
     ] {
-        let result = with_file(content, |path| load_data_from_csv(path));
-        assert!(
-            matches!(&result, Err(Error::Csv(_, at, problem)) if *at == line && problem.contains(cause)),
-            "{cause}: {result:?}"
-        );
+        assert_refused(text, line, cause);
     }
+    assert_refused(b"\x97\x90\x90\x94\n1\n", 1, "not UTF-8");
+    assert_refused(format!("data\n{}", "1".repeat(2 << 20)), 2, "over 1 MiB");
+    assert_refused("1\n".repeat(200_000) + "x\n", 200_001, "is not an integer");
 }
 
 #[test]
@@ -77,9 +139,93 @@ fn the_display_has_the_files_own_header_or_data() {
         ("title\n x ,\n1\n", "x\n1\n"),
         ("1\n", "data\n1\n"),
         ("data\n", "data\n"),
+        ("data\n1.0\n２\n", "data\n1\n2\n"),
     ] {
         let mut shown = Vec::new();
-        with_file(content, |path| display_csv(path, &mut shown)).unwrap();
+        display_csv(file_with(content), &mut shown).unwrap();
         assert_eq!(String::from_utf8(shown).unwrap(), expected);
+    }
+}
+
+/// Lines that are nearly plain, and load all the same.
+const UNTIDY: &[&str] = &[
+    "",
+    " ",
+    "0",
+    "-0",
+    "+7",
+    "007",
+    "-007",
+    "000000000001",
+    "+123456789",
+    " 12",
+    "12 ",
+    "\"3\"",
+    "4,,",
+    "5;",
+    ",",
+    "\u{feff}6",
+    "-9223372036854775808",
+    "9223372036854775807",
+];
+
+/// A line of a file. None is a whole number in one of the spellings that the first release refused.
+fn line() -> impl Strategy<Value = Vec<u8>> {
+    let plain = (any::<i64>(), 0..64_u32).prop_map(|(value, shift)| (value >> shift).to_string());
+    let text = prop_oneof![
+        120 => plain,
+        20 => select(UNTIDY).prop_map(String::from),
+        1 => "-?[1-9][0-9]{17,21}",
+        2 => "[-0-9]{0,9}[-+:/,;\" x\\x00値]?[0-9]{0,3}",
+        1 => select(&["1.5", "data", "N/A", "\"1"][..]).prop_map(String::from),
+    ];
+    prop_oneof![
+        300 => text.prop_map(String::into_bytes),
+        1 => (0x80..=0xff_u8).prop_map(|byte| vec![b'1', byte, b'2']),
+    ]
+}
+
+prop_compose! {
+    fn file()(
+        start in select(&["", "data\n", "\u{feff}X\n", "A title\n\ndata\n", "値\n"][..]),
+        // Some files have their odd lines around the end of the reader's first buffer.
+        filler in prop_oneof![30 => Just(0_usize), 1 => 14_500..14_570_usize],
+        lines in prop::collection::vec(line(), 0..60),
+        line_end in select(&["\n", "\n", "\r\n", "\r"][..]),
+        is_cut: bool,
+        is_utf16 in prop::bool::weighted(0.1),
+    ) -> Vec<u8> {
+        let mut bytes = format!("{start}{}", "-1234567\n".repeat(filler)).into_bytes();
+        for line in lines {
+            bytes.extend(line);
+            bytes.extend(line_end.bytes());
+        }
+        if is_cut {
+            bytes.pop();
+        }
+        if is_utf16 { utf16(&String::from_utf8_lossy(&bytes)) } else { bytes }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 1000,
+        failure_persistence: None,
+        ..Default::default()
+    })]
+
+    #[test]
+    fn values_errors_and_lines_are_those_of_the_first_release(content in file()) {
+        let file = file_with(content);
+        let loaded = load_data_from_csv(&file).map_err(|error| error.to_string());
+        let expected = released::load_data_from_csv(&file).map_err(|error| error.to_string());
+        prop_assert_eq!(loaded, expected);
+
+        let mut shown = Vec::new();
+        let mut expected = Vec::new();
+        let succeeded = display_csv(&file, &mut shown).is_ok();
+        prop_assert_eq!(succeeded, released::display_csv(&file, &mut expected).is_ok());
+        prop_assert!(shown == expected);
     }
 }
