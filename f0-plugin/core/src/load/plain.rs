@@ -1,100 +1,134 @@
 //! Reads plain lines: an `i64` as Rust prints it, and a line feed.
 //!
-//! A short line is read as one 64-bit word, first byte lowest, with no branch on its length or its
-//! sign. In random data such branches would often be mispredicted.
+//! A block of 64 bytes is checked at once, with one bit of a mask for each byte. A short line is
+//! then read as one 64-bit word. Neither step branches on a line's length or sign, since in random
+//! data such branches would often be mispredicted.
 
-/// The length of `-9223372036854775808` and its line feed.
-const LONGEST_LINE: usize = 21;
+const BLOCK: usize = 64;
+/// A block, and room to read a word from its last byte.
+const WINDOW: usize = BLOCK + 8;
 
 /// Some plain lines in a row.
+#[derive(Default)]
 pub(super) struct Run {
     pub(super) bytes: usize,
     pub(super) lines: u64,
 }
 
-struct Line {
-    value: i64,
-    /// With its line feed.
-    length: usize,
-}
-
-/// Passes on the value of each plain line at the start of `text`. It may stop short of the last.
-#[inline]
-pub(super) fn scan(text: &[u8], mut on_value: impl FnMut(i64)) -> Run {
-    let mut run = Run { bytes: 0, lines: 0 };
-    while let Some(window) = text[run.bytes..].first_chunk()
-        && let Some(line) = read_line(window)
-    {
-        on_value(line.value);
-        run.bytes += line.length;
+/// Finds the plain lines at the start of `text`, and adds their values to `values` if that is
+/// given. It stops short of the last few lines of `text`.
+pub(super) fn scan(text: &[u8], mut values: Option<&mut Vec<i64>>) -> Run {
+    let mut run = Run::default();
+    while let Some(window) = text[run.bytes..].first_chunk::<WINDOW>() {
+        let line_ends = plain_line_ends(window);
+        if line_ends != 0 {
+            if let Some(values) = &mut values {
+                read_lines(window, line_ends, values);
+            }
+            run.bytes += BLOCK - line_ends.leading_zeros() as usize;
+            run.lines += u64::from(line_ends.count_ones());
+            continue;
+        }
+        let Some((value, length)) = read_19_digit_line(window) else {
+            break;
+        };
+        if let Some(values) = &mut values {
+            values.push(value);
+        }
+        run.bytes += length;
         run.lines += 1;
     }
     run
 }
 
+/// The line feeds of the plain lines with which the block starts. A line of 19 digits or more ends
+/// them, since it may not fit in an `i64`.
+fn plain_line_ends(window: &[u8; WINDOW]) -> u64 {
+    let line_feeds = mask(window, |byte| byte == b'\n');
+    let digits = mask(window, |byte| byte.is_ascii_digit());
+    let zeros = mask(window, |byte| byte == b'0');
+    let signs = mask(window, |byte| byte == b'-');
+    // A shift to the left gives the bytes that follow.
+    let starts = line_feeds << 1 | 1;
+
+    let other_bytes = !(line_feeds | digits | signs);
+    let empty_lines = starts & line_feeds;
+    let misplaced_signs = signs & !starts;
+    let bad_after_sign = signs << 1 & (zeros | line_feeds);
+    let after_leading_zero = (starts & zeros) << 1 & !line_feeds;
+    let faults = other_bytes
+        | empty_lines
+        | misplaced_signs
+        | bad_after_sign
+        | after_leading_zero
+        | starts_of_19(digits);
+
+    let before_first_fault = !faults & faults.wrapping_sub(1);
+    line_feeds & before_first_fault
+}
+
+/// Bit i is set if byte i of the block passes the test.
 #[inline(always)]
-fn read_line(window: &[u8; LONGEST_LINE]) -> Option<Line> {
-    let word = u64::from_le_bytes(*window.first_chunk()?);
-    let width = bytes_before_line_feed(word);
-    if width == 8 {
-        return read_long_line(window);
+fn mask(window: &[u8; WINDOW], test: impl Fn(u8) -> bool) -> u64 {
+    let flags: [u8; BLOCK] = std::array::from_fn(|index| u8::from(test(window[index])));
+    let mut bits = 0;
+    for (index, eight) in flags.as_chunks().0.iter().enumerate() {
+        // The product has the lowest bit of each of the eight bytes in its top byte.
+        let gathered = u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        bits |= gathered << (8 * index);
     }
-    let is_negative = window[0] == b'-';
-    let sign_width = u32::from(is_negative);
-    let digits = (word ^ each_byte(b'0')) >> (8 * sign_width);
-    // `0` is plain, but `007` and `-0` are not.
-    let has_leading_zero = (digits as u8 == 0) & (width > 1);
-    if has_leading_zero | (width == sign_width) {
-        return None;
+    bits
+}
+
+/// The bits at which 19 set bits in a row start.
+fn starts_of_19(bits: u64) -> u64 {
+    let two = bits & bits >> 1;
+    let four = two & two >> 2;
+    let eight = four & four >> 4;
+    let sixteen = eight & eight >> 8;
+    sixteen & sixteen >> 3
+}
+
+/// The lines are known to be plain.
+fn read_lines(window: &[u8; WINDOW], mut line_ends: u64, values: &mut Vec<i64>) {
+    let count = line_ends.count_ones();
+    let mut start = 0;
+    let next_value = |_| {
+        let end = line_ends.trailing_zeros() as usize % BLOCK;
+        // This clears the lowest bit.
+        line_ends &= line_ends - 1;
+        let is_negative = window[start] == b'-';
+        let magnitude = read_digits(window, start + usize::from(is_negative), end) as i64;
+        start = end + 1;
+        if is_negative { -magnitude } else { magnitude }
+    };
+    values.extend((0..count).map(next_value));
+}
+
+#[inline(always)]
+fn read_digits(window: &[u8; WINDOW], start: usize, end: usize) -> u64 {
+    let count = end - start;
+    if count > 8 {
+        let append = |number, &digit| number * 10 + u64::from(digit - b'0');
+        return window[start..end].iter().fold(0, append);
     }
+    let word = window[start % BLOCK..]
+        .first_chunk()
+        .expect("the window has room");
     // The shift drops all that follows the digits, and pads them to eight with leading zeros.
-    let digits = digits << (8 * (8 - width + sign_width));
-    if has_byte_above_9(digits) {
-        return None;
-    }
-    let magnitude = join_digits(digits) as i64;
-    Some(Line {
-        value: if is_negative { -magnitude } else { magnitude },
-        length: width as usize + 1,
-    })
-}
-
-fn read_long_line(window: &[u8; LONGEST_LINE]) -> Option<Line> {
-    let width = window.iter().position(|&byte| byte == b'\n')?;
-    let first_digit = window[usize::from(window[0] == b'-')];
-    if !matches!(first_digit, b'1'..=b'9') {
-        return None;
-    }
-    Some(Line {
-        value: str::from_utf8(&window[..width]).ok()?.parse().ok()?,
-        length: width + 1,
-    })
-}
-
-const fn each_byte(byte: u8) -> u64 {
-    u64::from_le_bytes([byte; 8])
-}
-
-/// 8 if the word has no line feed.
-#[inline(always)]
-fn bytes_before_line_feed(word: u64) -> u32 {
-    let zero_at_line_feed = word ^ each_byte(b'\n');
-    // Subtracting 1 sets the top bit of a zero byte. No earlier byte is disturbed by the borrow.
-    let marks = zero_at_line_feed.wrapping_sub(each_byte(1)) & !zero_at_line_feed & each_byte(0x80);
-    marks.trailing_zeros() / 8
-}
-
-#[inline(always)]
-fn has_byte_above_9(word: u64) -> bool {
-    // The sum carries a byte from 10 to 127 into its top bit; a larger one has that bit already.
-    let raised = word.wrapping_add(each_byte(0x80 - 10));
-    (raised | word) & each_byte(0x80) != 0
-}
-
-/// The number whose eight digits are the bytes. Neighbours are joined to pairs, fours and the whole.
-#[inline(always)]
-fn join_digits(digits: u64) -> u64 {
+    let digits = (u64::from_le_bytes(*word) & 0x0f0f_0f0f_0f0f_0f0f) << (8 * (8 - count));
+    // Neighbours are joined to pairs, to fours, and to the whole.
     let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
     (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff
+}
+
+/// The value and the length of the first line, if it is plain after all.
+fn read_19_digit_line(window: &[u8; WINDOW]) -> Option<(i64, usize)> {
+    let ([b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]) = window else {
+        return None;
+    };
+    let end = window.iter().position(|&byte| byte == b'\n')?;
+    let value = str::from_utf8(&window[..end]).ok()?.parse().ok()?;
+    Some((value, end + 1))
 }

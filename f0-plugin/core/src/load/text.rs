@@ -10,7 +10,7 @@ const BUFFER_BYTES: usize = 128 << 10;
 /// Each `read` ends at the end of a line, so a CSV reader never holds more than the row that it
 /// returns. The lines after that row can then be taken from the buffer directly.
 pub(super) struct Text {
-    pub(super) buffer: BufReader<Box<dyn Read>>,
+    pub(super) buffer: BufReader<Box<dyn Read + Send>>,
 }
 
 impl Text {
