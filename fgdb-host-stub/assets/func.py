@@ -20,7 +20,14 @@ import threading
 from collections.abc import Callable, Sequence
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int32, c_size_t, c_uint16, c_uint32, c_void_p
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Union
+
+Folder = Union[str, "os.PathLike[str]"]
+
+# `fgdb wrap` fills these in. A block that takes no seed has neither choices nor a range.
+INPUT_COUNT = 0
+SEED_RANGE = range(0)
+SEED_CHOICES: list[str] = []
 
 Log = CFUNCTYPE(None, c_void_p, c_int32, c_char_p)
 Cancelled = CFUNCTYPE(c_int32, c_void_p)
@@ -80,9 +87,18 @@ def _table() -> Table:
     except (OSError, ValueError, LookupError, AttributeError) as error:
         raise BlockError(f"cannot load the block (is it built for this system?): {error}") from None
     entry.restype = POINTER(Table)
-    table: Table = entry().contents
+    pointer = entry()
+    if not pointer:
+        raise BlockError("the block's entry symbol returned NULL")
+    table: Table = pointer.contents
     if table.abi_major != 1:
         raise BlockError(f"the block has ABI major version {table.abi_major}, not 1")
+    least_size = ctypes.sizeof(Table)
+    if table.struct_size < least_size:
+        raise BlockError(f"the block's struct_size is {table.struct_size}, below the {least_size} of ABI 1")
+    for name in ("describe", "manifest", "run"):
+        if not getattr(table, name):
+            raise BlockError(f"`{name}` in the block's table is NULL")
     return table
 
 
@@ -102,13 +118,10 @@ def _utf8(text: object) -> bytes:
     return str(text).encode("utf-8", "surrogateescape")
 
 
-def _draw_seed(seed: dict[str, Any]) -> str:
-    """Below 2^53 where the manifest allows it, since JSON clients round larger numbers."""
-    if seed.get("choices"):
-        return str(secrets.choice(seed["choices"]))
-    least, most = float(seed.get("min", "-inf")), float(seed.get("max", "inf"))
-    low, high = (int(min(max(end, least), most)) for end in (0, 2**53 - 1))
-    return str(low + secrets.randbelow(high - low + 1))
+def _draw_seed() -> str:
+    if SEED_CHOICES:
+        return secrets.choice(SEED_CHOICES)
+    return str(SEED_RANGE.start + secrets.randbelow(SEED_RANGE.stop - SEED_RANGE.start))
 
 
 def _log(_ctx: int, level: int, message: bytes | None) -> None:
@@ -129,23 +142,37 @@ def _interruptibly(call: Callable[[], int], interrupted: threading.Event) -> int
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def run(
-    output: str | os.PathLike[str], inputs: Sequence[str | os.PathLike[str]] = (), **params: object
-) -> dict[str, str]:
-    """Runs the block into the folder `output`. Returns the parameters, a drawn seed among them."""
-    notation = describe()
-    takes = len([name for name in notation.partition("(")[2].rstrip(") ").split(",") if name.strip()])
+def _input_folders(inputs: Folder | Sequence[Folder]) -> Sequence[Folder]:
     if isinstance(inputs, (str, os.PathLike)):
         inputs = [inputs]
-    if takes == 0 and inputs:
-        print(f"warning: {notation} takes no input, so -i is ignored", file=sys.stderr)
-        inputs = []
-    if len(inputs) != takes:
-        raise BlockError(f"{notation} takes {takes} input(s), not {len(inputs)}")
+    if INPUT_COUNT == 0 and inputs:
+        print(f"warning: {describe()} takes no input, so -i is ignored", file=sys.stderr)
+        return []
+    if len(inputs) != INPUT_COUNT:
+        raise BlockError(f"{describe()} takes {INPUT_COUNT} input(s), not {len(inputs)}")
+    return inputs
+
+
+def _request(output: Folder, inputs: Sequence[Folder], params: dict[str, str], host: Host) -> Request:
+    paths = [_utf8(os.path.abspath(path)) for path in inputs]
+    pairs = [Param(_utf8(name), _utf8(value)) for name, value in params.items()]
+    return Request(
+        struct_size=ctypes.sizeof(Request),
+        output_dir=_utf8(os.path.abspath(output)),
+        inputs=(c_char_p * len(paths))(*paths),
+        input_count=len(paths),
+        params=(Param * len(pairs))(*pairs),
+        param_count=len(pairs),
+        host=ctypes.pointer(host),
+    )
+
+
+def run(output: Folder, inputs: Sequence[Folder] = (), **params: object) -> dict[str, str]:
+    """Runs the block into the folder `output`. Returns the parameters, a drawn seed among them."""
+    table = _table()
     given = {name: str(value) for name, value in params.items() if value is not None}
-    for parameter in manifest()["parameters"]:
-        if parameter["name"] == "seed" and "seed" not in given:
-            given["seed"] = _draw_seed(parameter)
+    if "seed" not in given and (SEED_RANGE or SEED_CHOICES):
+        given["seed"] = _draw_seed()
 
     errors: list[bytes] = []
     interrupted = threading.Event()
@@ -155,17 +182,9 @@ def run(
         cancelled=Cancelled(lambda _ctx: interrupted.is_set()),
         set_error=SetError(lambda _ctx, message: errors.append(message or b"")),
     )
-    request = Request(
-        ctypes.sizeof(Request),
-        _utf8(os.path.abspath(output)),
-        (c_char_p * len(inputs))(*(_utf8(os.path.abspath(path)) for path in inputs)),
-        len(inputs),
-        (Param * len(given))(*(Param(_utf8(name), _utf8(value)) for name, value in given.items())),
-        len(given),
-        ctypes.pointer(host),
-    )
+    request = _request(output, _input_folders(inputs), given, host)
     os.makedirs(output, exist_ok=True)
-    status = _interruptibly(lambda: int(_table().run(ctypes.byref(request))), interrupted)
+    status = _interruptibly(lambda: int(table.run(ctypes.byref(request))), interrupted)
     if interrupted.is_set():
         raise KeyboardInterrupt
     if status != 0:
@@ -198,7 +217,8 @@ def main() -> None:
     except BlockError as error:
         sys.exit(f"error: {error}")
     params = vars(parser.parse_args())
-    output, inputs = params.pop("output"), params.pop("input") or []
+    output = params.pop("output")
+    inputs = params.pop("input") or []
     try:
         given = run(output, inputs, **params)
     except (BlockError, OSError) as error:

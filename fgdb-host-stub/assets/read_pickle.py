@@ -39,7 +39,7 @@ def plain(graph: Inert) -> dict[str, Any]:
         if node
     ]
     edges = [
-        [source, target, text(edge["function"]) if "function" in edge else None]
+        {"from": source, "to": target, "function": text(edge["function"]) if "function" in edge else None}
         for source, targets in graph.state["_succ"].items()
         for target, edge in targets.items()
     ]

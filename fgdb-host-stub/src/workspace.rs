@@ -8,19 +8,22 @@ use crate::exchange::import::{self, Imported};
 use crate::model::block::{Added, Block, Category, FileRecord, content_files};
 use crate::model::config::{Config, RunOptions};
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::name;
 use crate::model::observer::Observer;
 use crate::model::run::{Record, Run};
-use crate::run::plan::{Plan, Planned};
+use crate::run::dry_run::{Planned, dry_run};
+use crate::run::planner::plan;
 use crate::run::replay::{self, Replayed};
-use crate::run::runner::{self, Runner};
+use crate::run::runner::Runner;
 use crate::store::Store;
 use crate::store::integrity::{Auditor, Verified};
 use crate::syntax::operations::Operations;
 use crate::views::graph::{self, Graphs};
-use crate::views::page;
 use crate::views::table::{self, Table, Window};
+use crate::views::{choice, page};
 use crate::worker::supervise::Supervisor;
+
+/// About how much of a table one call returns.
+const TABLE_BYTES: u64 = 1 << 20;
 
 /// An open store. Any number of processes may have the same one open. All paths are absolute.
 pub struct Workspace {
@@ -68,11 +71,8 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Added> {
         let supervisor = self.supervisor(observer, None);
-        runner::register(
-            &self.store,
-            intake::stage(&self.store.root, category, source, name, supervisor)?,
-            supervisor,
-        )
+        let sealed = intake::stage(&self.store.root, category, source, name, supervisor)?;
+        intake::register(&self.store, sealed, observer)
     }
 
     /// Checks every line, then runs them in order, and returns their results. After a failure the
@@ -84,12 +84,8 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Vec<Block>> {
         let supervisor = self.supervisor(observer, options.timeout);
-        Runner::new(&self.store, supervisor, options.reuse).run(Plan::new(
-            &self.store,
-            operations,
-            options,
-            supervisor,
-        )?)
+        let plan = plan(&self.store, operations, options, supervisor)?;
+        Runner::new(&self.store, supervisor, options.reuse).run(plan)
     }
 
     /// Checks every line as [`run`](Self::run) does, and returns the steps. Nothing is recorded.
@@ -100,17 +96,14 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Vec<Planned>> {
         let supervisor = self.supervisor(observer, options.timeout);
-        let plan = Plan::new(&self.store, operations, options, supervisor)?;
-        Runner::new(&self.store, supervisor, options.reuse).dry_run(&plan)
+        let plan = plan(&self.store, operations, options, supervisor)?;
+        dry_run(&self.store, &plan, options.reuse, observer)
     }
 
     /// The block of a full code, else a name, else a unique prefix of 8 or more digits. Data wins
     /// over a function of the same name.
     pub fn find(&self, reference: &str) -> Result<Block> {
-        let (categories, reference) = ([Category::Data, Category::Function], name::fold(reference));
-        self.store
-            .resolve(&categories, &reference)?
-            .ok_or_else(|| self.store.unknown(&categories, &reference, []))
+        self.store.find(reference)
     }
 
     /// How many blocks there are.
@@ -121,14 +114,7 @@ impl Workspace {
     /// Up to `limit` blocks after the first `offset`, in order of registration, each with the names
     /// that refer to it now.
     pub fn blocks(&self, offset: u64, limit: u64) -> Result<Vec<(Block, Vec<String>)>> {
-        let named = |block| self.store.current_names(&block).map(|names| (block, names));
-        self.store.snapshot(|| {
-            self.store
-                .blocks(offset, limit)?
-                .into_iter()
-                .map(named)
-                .collect()
-        })
+        self.store.named_blocks(offset, limit)
     }
 
     /// The files of a block's content.
@@ -136,8 +122,14 @@ impl Workspace {
         Ok(content_files(&self.store.files(block)?).cloned().collect())
     }
 
-    /// Up to `limit` rows, and about 1 MiB, after the first `offset` of the block's data.csv or else
-    /// its first CSV file.
+    /// The file that stands for a block: its data.csv, else its func.txt, its first CSV file or its
+    /// only file.
+    pub fn main_file(&self, block: &Block) -> Result<FileRecord> {
+        choice::main_file(block, &self.files(block)?).cloned()
+    }
+
+    /// Up to `limit` rows, and about 1 MiB, after the first `offset` of the block's data.csv or
+    /// else its first CSV file.
     pub fn table(
         &self,
         block: &Block,
@@ -146,41 +138,26 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Table> {
         let files = self.store.files(block)?;
-        let file = table::csv_file(&files)
-            .ok_or_else(|| Error::of(ErrorKind::NotFound, format!("{block} has no CSV file")))?;
-        table::read(
-            block,
-            file,
-            Window {
-                offset,
-                rows: limit,
-                bytes: 1 << 20,
-            },
-            observer,
-        )
+        let Some(file) = choice::table_file(&files) else {
+            let message = format!("{block} has no CSV file");
+            return Err(Error::of(ErrorKind::NotFound, message));
+        };
+        let window = Window {
+            offset,
+            rows: limit,
+            bytes: TABLE_BYTES,
+        };
+        table::read(block, file, window, observer)
     }
 
     /// The runs, newest first, failed ones too. They are read as the iterator advances.
     pub fn runs(&self) -> impl Iterator<Item = Result<Run>> {
-        let mut before = Some(i64::MAX);
-        let pages = std::iter::from_fn(move || {
-            let page = self.store.runs_before(before?, 100);
-            before = page
-                .as_ref()
-                .ok()
-                .and_then(|page| page.last())
-                .map(|(id, _)| *id);
-            Some(page.map_or_else(
-                |error| vec![Err(error)],
-                |page| page.into_iter().map(|(_, run)| Ok(run)).collect(),
-            ))
-        });
-        pages.flatten()
+        self.store.log()
     }
 
     /// The block with the run that made it.
     pub fn record(&self, block: Block) -> Result<Record> {
-        Ok(self.store.record(block)?.0)
+        self.store.record(block)
     }
 
     /// The block and all its ancestors, each once, newest first.

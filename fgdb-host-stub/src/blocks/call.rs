@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use crate::blocks::function::{Function, SCRIPT_FILE};
-use crate::blocks::python::explain_python;
+use crate::blocks::declaration::{NativeCode, SCRIPT_FILE};
+use crate::blocks::function::{Function, Program};
+use crate::blocks::python::explain_failure;
 use crate::model::block::SYSTEM_FILE;
 use crate::model::error::{Error, Result};
 use crate::model::run::Params;
-use crate::system::folder;
-use crate::worker::protocol::{Job, Mode};
+use crate::system::folder::{self, Entry};
+use crate::worker::protocol::{Job, Mode, NativeCall, PythonCall};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
@@ -23,73 +24,66 @@ pub(crate) struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// Succeeds if the function does, and has written a file.
     pub(crate) fn make(&self, supervisor: Supervisor, transcript: &mut Transcript) -> Result {
-        let job = match self
-            .function
-            .runtime
-            .source(&self.root.join(&self.function.block.code))
-        {
-            Some(source) => Job::Run {
-                source,
-                outputs: vec![self.output.into()],
-                inputs: self
-                    .inputs
-                    .iter()
-                    .map(|code| self.root.join(code))
-                    .collect(),
-                params: self.params.clone(),
-                mode: Mode::Normal,
-            },
-            None => Job::Python {
-                interpreter: supervisor.config.python.clone(),
-                args: self.python_args(),
-            },
-        };
-        supervisor
-            .run(&job, self.root, transcript)
-            .map_err(|error| match job {
-                Job::Python { interpreter, .. } => {
-                    explain_python(error, &transcript.text(), &interpreter)
+        match &self.function.program {
+            Program::Native { code, .. } => {
+                supervisor.run(&self.native_job(code), self.root, transcript)?;
+            }
+            Program::Command { .. } => {
+                let interpreter = &supervisor.config.python;
+                let job = self.python_job(interpreter);
+                if let Err(error) = supervisor.run(&job, self.root, transcript) {
+                    return Err(explain_failure(error, &transcript.text(), interpreter));
                 }
-                _ => error,
-            })?;
+            }
+        }
         require_output(self.output)
     }
 
-    fn python_args(&self) -> Vec<String> {
+    fn native_job(&self, code: &NativeCode) -> Job {
+        Job::Native(NativeCall {
+            source: code.source(&self.root.join(&self.function.block.code)),
+            outputs: vec![self.output.into()],
+            inputs: self
+                .inputs
+                .iter()
+                .map(|code| self.root.join(code))
+                .collect(),
+            params: self.params.clone(),
+            mode: Mode::Normal,
+        })
+    }
+
+    fn python_job(&self, interpreter: &Path) -> Job {
         let mut args = vec![format!("{}/{SCRIPT_FILE}", self.function.block.code)];
         if !self.inputs.is_empty() {
             args.push("-i".into());
             args.extend_from_slice(self.inputs);
         }
-        args.extend(["-o".into(), folder::relative_name(self.output, self.root)]);
-        // With `=`, argparse takes a value that starts with `-` for a value.
-        let dashes = |name: &str| if name.chars().count() == 1 { "-" } else { "--" };
-        args.extend(
-            self.params
-                .iter()
-                .map(|(name, value)| format!("{}{name}={value}", dashes(name))),
-        );
-        args
+        args.push("-o".into());
+        args.push(folder::relative_name(self.output, self.root));
+        for (name, value) in self.params {
+            let dashes = if name.chars().count() == 1 { "-" } else { "--" };
+            // With `=`, argparse takes a value that starts with `-` for a value.
+            args.push(format!("{dashes}{name}={value}"));
+        }
+        let interpreter = interpreter.into();
+        Job::Python(PythonCall { interpreter, args })
     }
 }
 
 fn require_output(output: &Path) -> Result {
-    if !output
-        .symlink_metadata()
-        .is_ok_and(|metadata| metadata.is_dir())
-    {
+    let is_folder = output.symlink_metadata().is_ok_and(|found| found.is_dir());
+    if !is_folder {
         return Err(Error::new(
             "the block removed or replaced its output folder",
         ));
     }
-    let entries = folder::entries(output)?;
-    if entries
-        .iter()
-        .any(|entry| !entry.metadata.is_dir() && entry.name != SYSTEM_FILE)
-    {
-        return Ok(());
+    let is_content = |entry: &Entry| !entry.metadata.is_dir() && entry.name != SYSTEM_FILE;
+    if !folder::entries(output)?.iter().any(is_content) {
+        let error = Error::new("the block reported success but wrote no file");
+        return Err(error.with_hint("a block writes its result in the output folder"));
     }
-    Err(Error::new("the block reported success but wrote no file")
-        .with_hint("a block writes its result in the output folder"))
+    Ok(())
 }

@@ -1,6 +1,9 @@
 //! What a function is, how a block is taken in, and how a function is called.
 
 pub(crate) mod call;
+pub(crate) mod declaration;
+pub(crate) mod flags;
 pub(crate) mod function;
 pub(crate) mod intake;
-pub(crate) mod python;
+mod python;
+pub(crate) mod source;

@@ -1,46 +1,44 @@
-//! What is particular to a Python block: its flags, and hints for its failures.
+//! Hints for the ways in which Python blocks often fail.
 
-use crate::model::error::{Error, ErrorKind};
 use std::path::Path;
 
+use crate::model::error::{Error, ErrorKind};
+
+const QUOTED_CHARS: usize = 300;
+/// The last is printed by the placeholder that Windows has in the place of an interpreter.
+const SIGNS_OF_ANOTHER_PYTHON: [&str; 3] =
+    ["ModuleNotFoundError", "ImportError", "Python was not found"];
+
 /// Adds the last line of a traceback, which is all that `fgdb log` and an MCP client show at first.
-pub(super) fn explain_python(error: Error, printed: &str, interpreter: &Path) -> Error {
-    let last = printed
-        .lines()
-        .rfind(|line| !line.trim().is_empty())
-        .unwrap_or_default();
-    if error.kind() != ErrorKind::Other || error.hint().is_some() || last.is_empty() {
+pub(super) fn explain_failure(error: Error, printed: &str, interpreter: &Path) -> Error {
+    let is_unexplained = error.kind() == ErrorKind::Other && error.hint().is_none();
+    let last_line = printed.lines().rfind(|line| !line.trim().is_empty());
+    let Some(last_line) = last_line.filter(|_| is_unexplained) else {
         return error;
+    };
+    let error = Error::new(format!("{error}: {last_line:.QUOTED_CHARS$}"));
+    match hint(last_line, printed, interpreter) {
+        Some(hint) => error.with_hint(hint),
+        None => error,
     }
-    let error = Error::new(format!(
-        "{error}: {}",
-        last.chars().take(300).collect::<String>()
-    ));
-    if last.starts_with("PermissionError") {
-        return error.with_hint(
-            "inputs are read-only, and so is a `shutil.copy` of one; use `shutil.copyfile`",
-        );
+}
+
+fn hint(last_line: &str, printed: &str, interpreter: &Path) -> Option<String> {
+    if last_line.starts_with("PermissionError") {
+        let hint = "inputs are read-only, and so is a `shutil.copy` of one; use `shutil.copyfile`";
+        return Some(hint.into());
     }
-    if last.contains("unrecognized arguments") {
-        return error
-            .with_hint("`k=1` is passed as `-k=1`, and `window-size=1` as `--window-size=1`");
+    if last_line.contains("unrecognized arguments") {
+        return Some("`k=1` is passed as `-k=1`, and `window-size=1` as `--window-size=1`".into());
     }
-    // The last is the placeholder that Windows has in the place of an interpreter.
-    if ["ModuleNotFoundError", "ImportError", "Python was not found"]
+    if SIGNS_OF_ANOTHER_PYTHON
         .iter()
         .any(|sign| printed.contains(sign))
     {
-        return error.with_hint(format!(
+        return Some(format!(
             "blocks run with `{}`; set FGDB_PYTHON to an interpreter that has this block's modules",
             interpreter.display()
         ));
     }
-    error
-}
-
-/// The flag of a Python block that argparse would take this parameter for.
-pub(crate) fn reserved_flag(name: &str) -> Option<&'static str> {
-    ["input", "output", "help"]
-        .into_iter()
-        .find(|flag| flag.starts_with(name))
+    None
 }

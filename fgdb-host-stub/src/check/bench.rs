@@ -1,49 +1,51 @@
 //! Calls a block in fresh folders, for the rules to look at.
 
-use crate::blocks::intake;
-use crate::check::verdict::{Finding, pass};
-use crate::model::block::{DATA_FILE, FileRecord};
-use crate::model::error::{Doing, Error, Result};
-use crate::model::run::Params;
-use crate::run::replay::difference;
-use crate::system::folder;
-use crate::worker::protocol::{Answer, Job, Mode, Source};
-use crate::worker::supervise::Supervisor;
-use crate::worker::transcript::Transcript;
-use fgdb_block::Manifest;
 use std::cell::Cell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub(super) const RUN_LIMIT: Duration = Duration::from_secs(60);
+use fgdb_block::__private::SEED;
+use fgdb_block::{Manifest, Parameter};
 
-pub(super) const CANCEL_LIMIT: Duration = Duration::from_secs(5);
+use crate::blocks::source::copy_data;
+use crate::model::block::{DATA_FILE, FileRecord};
+use crate::model::error::{Error, Result, WithPath};
+use crate::model::run::Params;
+use crate::system::folder;
+use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Source};
+use crate::worker::supervise::Supervisor;
+use crate::worker::transcript::Transcript;
 
-pub(super) const SAMPLE: &str = "data\n1\n2\n3\n";
+const RUN_LIMIT: Duration = Duration::from_secs(60);
+const CANCEL_LIMIT: Duration = Duration::from_secs(5);
+const SAMPLE: &str = "data\n1\n2\n3\n";
 
 pub(super) struct Bench<'a> {
-    pub(super) supervisor: Supervisor<'a>,
-    pub(super) source: Source,
+    supervisor: Supervisor<'a>,
+    source: Source,
     pub(super) manifest: Manifest,
     /// A seed if the block takes one, and a value for each parameter that has no default.
     pub(super) params: Params,
-    /// Never shown to the block, which gets fresh copies each time.
+    /// The block never sees these; it gets fresh copies each time.
     pub(super) inputs: Vec<PathBuf>,
-    pub(super) scratch: &'a Path,
-    pub(super) trials: Cell<u32>,
+    scratch: &'a Path,
+    trial_count: Cell<u32>,
 }
 
 /// How to call the block.
 pub(super) struct Trial<'a> {
+    /// The start of the name of the folder that holds its inputs and outputs.
     pub(super) folder: &'a str,
     pub(super) mode: Mode,
     pub(super) threads: usize,
     pub(super) params: &'a Params,
 }
 
+/// What a trial left behind.
 pub(super) struct Tried {
     pub(super) answer: Answer,
+    /// The files that each thread wrote.
     pub(super) outputs: Vec<Vec<FileRecord>>,
     pub(super) inputs: Vec<PathBuf>,
 }
@@ -57,50 +59,34 @@ impl<'a> Bench<'a> {
     ) -> Result<Self> {
         let source = Source::Library(library);
         let interface = supervisor.inspect(source.clone(), scratch)?;
-        if !given.is_empty() && given.len() != interface.input_count {
-            let (notation, count) = (interface.notation, interface.input_count);
-            return Err(Error::new(format!(
-                "`{notation}` takes {count} input(s), and -d gives {}",
-                given.len()
-            )));
+        let count = interface.input_count;
+        if !given.is_empty() && given.len() != count {
+            let notation = interface.notation;
+            let given = given.len();
+            let message = format!("`{notation}` takes {count} input(s), and -d gives {given}");
+            return Err(Error::new(message));
         }
-        let inputs: Vec<_> = (0..interface.input_count)
-            .map(|index| scratch.join(format!("input{index}")))
-            .collect();
+        let inputs = numbered_folders(scratch, "input", count)?;
         for (index, input) in inputs.iter().enumerate() {
-            fs::create_dir(input).doing("create", input)?;
             match given.get(index) {
-                Some(data) => intake::data(data, input, supervisor.observer)
+                Some(data) => copy_data(data, input, supervisor.observer)
                     .map_err(|error| error.within(data.display()))?,
-                None => fs::write(input.join(DATA_FILE), SAMPLE).doing("write in", input)?,
+                None => fs::write(input.join(DATA_FILE), SAMPLE).with_path("write in", input)?,
             }
         }
-        let manifest = interface.manifest;
-        let open = manifest
-            .parameters
-            .iter()
-            .filter(|parameter| parameter.default.is_none() || parameter.name == "seed");
-        let params = open.filter_map(|parameter| {
-            let candidates = parameter.choices.iter().map(String::as_str).chain(["1"]);
-            let mut candidates = candidates
-                .chain(parameter.min.as_deref())
-                .chain(parameter.max.as_deref());
-            let allowed = candidates
-                .find(|&value| manifest.resolve([(parameter.name.as_str(), value)]).is_ok());
-            Some((parameter.name.clone(), allowed?.to_owned()))
-        });
         Ok(Self {
             supervisor,
             source,
-            params: params.collect(),
-            manifest,
+            params: needed_params(&interface.manifest),
+            manifest: interface.manifest,
             inputs,
             scratch,
-            trials: Cell::new(0),
+            trial_count: Cell::new(0),
         })
     }
 
-    pub(super) fn trial(&self) -> Trial<'_> {
+    /// An ordinary call, for a rule to change.
+    pub(super) fn plain_trial(&self) -> Trial<'_> {
         Trial {
             folder: "trial",
             mode: Mode::Normal,
@@ -109,53 +95,34 @@ impl<'a> Bench<'a> {
         }
     }
 
-    pub(super) fn plain(&self) -> Result<Tried> {
-        self.attempt(self.trial())
+    /// The files that an ordinary call writes.
+    pub(super) fn plain_output(&self) -> Result<Vec<FileRecord>> {
+        Ok(self.attempt(self.plain_trial())?.outputs.remove(0))
     }
 
-    pub(super) fn attempt(
-        &self,
-        Trial {
-            folder,
-            mode,
-            threads,
-            params,
-        }: Trial,
-    ) -> Result<Tried> {
-        let root = self.scratch.join(format!(
-            "{folder}{}",
-            self.trials.replace(self.trials.get() + 1)
-        ));
-        let folders = |kind, count| {
-            (0..count)
-                .map(|index| root.join(format!("{kind}{index}")))
-                .collect::<Vec<_>>()
-        };
-        let (inputs, outputs) = (folders("in", self.inputs.len()), folders("out", threads));
-        self.inputs
-            .iter()
-            .zip(&inputs)
-            .try_for_each(|(from, to)| folder::copy(from, to, &()))?;
-        outputs
-            .iter()
-            .try_for_each(|output| fs::create_dir_all(output).doing("create", output))?;
-        let job = Job::Run {
+    pub(super) fn attempt(&self, trial: Trial) -> Result<Tried> {
+        let number = self.trial_count.get();
+        self.trial_count.set(number + 1);
+        let root = self.scratch.join(format!("{}{number}", trial.folder));
+        let inputs = numbered_folders(&root, "in", self.inputs.len())?;
+        let outputs = numbered_folders(&root, "out", trial.threads)?;
+        for (original, copy) in self.inputs.iter().zip(&inputs) {
+            folder::copy(original, copy, &())?;
+        }
+
+        let job = Job::Native(NativeCall {
             source: self.source.clone(),
             outputs: outputs.clone(),
             inputs: inputs.clone(),
-            params: params.clone(),
-            mode,
-        };
-        let timeout = Some(if mode == Mode::Cancelled {
-            CANCEL_LIMIT
-        } else {
-            RUN_LIMIT
+            params: trial.params.clone(),
+            mode: trial.mode,
         });
-        let answer = Supervisor {
-            timeout,
-            ..self.supervisor
-        }
-        .run(&job, &root, &mut Transcript::default())?;
+        let limit = match trial.mode {
+            Mode::Cancelled => CANCEL_LIMIT,
+            _ => RUN_LIMIT,
+        };
+        let supervisor = self.supervisor.with_timeout(limit);
+        let answer = supervisor.run(&job, &root, &mut Transcript::default())?;
         let outputs = outputs
             .iter()
             .map(|output| files(output))
@@ -166,28 +133,43 @@ impl<'a> Bench<'a> {
             inputs,
         })
     }
-
-    /// Calls the block as `trial` says. If plain calls agree with each other, this one must agree too.
-    pub(super) fn agrees(&self, trial: Trial, reason: &str) -> Finding {
-        let tried = self.attempt(trial)?;
-        let (first, second) = (self.plain()?, self.plain()?);
-        let repeats = first.outputs == second.outputs;
-        for output in &tried.outputs {
-            let differs =
-                difference(&first.outputs[0], output).filter(|_| repeats || output.is_empty());
-            differs.map_or(Ok(()), |how| {
-                Err(Error::new(format!("compared with a plain call, {how}")))
-            })?;
-        }
-        pass(reason)
-    }
 }
 
+/// Hashes the files in a folder.
 pub(super) fn files(folder: &Path) -> Result<Vec<FileRecord>> {
-    let entries = folder::entries(folder)?;
-    entries
-        .iter()
-        .filter(|entry| entry.path.is_file())
-        .map(|entry| entry.record(&()))
-        .collect()
+    let mut entries = folder::entries(folder)?;
+    entries.retain(|entry| entry.path.is_file());
+    entries.iter().map(|entry| entry.record(&())).collect()
+}
+
+/// Creates `count` folders in `parent`.
+fn numbered_folders(parent: &Path, stem: &str, count: usize) -> Result<Vec<PathBuf>> {
+    let mut folders = Vec::new();
+    for index in 0..count {
+        let folder = parent.join(format!("{stem}{index}"));
+        fs::create_dir_all(&folder).with_path("create", &folder)?;
+        folders.push(folder);
+    }
+    Ok(folders)
+}
+
+fn needed_params(manifest: &Manifest) -> Params {
+    let mut params = Params::new();
+    for parameter in &manifest.parameters {
+        let is_needed = parameter.default.is_none() || parameter.name == SEED;
+        if is_needed && let Some(value) = allowed_value(manifest, parameter) {
+            params.insert(parameter.name.clone(), value.into());
+        }
+    }
+    params
+}
+
+/// The first of its choices, 1, and its bounds that the manifest allows.
+fn allowed_value<'a>(manifest: &Manifest, parameter: &'a Parameter) -> Option<&'a str> {
+    let mut candidates: Vec<&str> = parameter.choices.iter().map(String::as_str).collect();
+    candidates.push("1");
+    candidates.extend(parameter.min.as_deref());
+    candidates.extend(parameter.max.as_deref());
+    let is_allowed = |value: &&str| manifest.resolve([(&*parameter.name, *value)]).is_ok();
+    candidates.into_iter().find(is_allowed)
 }

@@ -7,40 +7,51 @@ pub(crate) mod verdict;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::blocks::function::Runtime;
-use crate::blocks::intake;
-use crate::check::bench::{Bench, RUN_LIMIT};
-use crate::check::rules::RUN_CHECKS;
-use crate::check::verdict::{Check, Finding, Verdict, pass};
+use crate::blocks::declaration::{Declaration, NativeCode};
+use crate::blocks::source::copy_function;
+use crate::check::bench::Bench;
+use crate::check::rules::RULES;
+use crate::check::verdict::{Check, Finding, Verdict};
 use crate::model::config::Config;
-use crate::model::error::{Doing, Error, Result};
-use crate::model::observer::{Observer, keep_going};
-use crate::native::LoadStep;
-use crate::worker::protocol::{Job, Source};
+use crate::model::error::{Error, Result, WithPath};
+use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::native::library::LoadStep;
+use crate::worker::protocol::Job;
 use crate::worker::supervise::Supervisor;
 
-const LOAD_CHECKS: [(&str, LoadStep, &str); 5] = [
-    (
-        "entry-symbol",
-        LoadStep::Entry,
-        "it loads, and fgdb_function_block_v1 gives a table",
-    ),
-    ("version", LoadStep::Version, "it has ABI major version 1"),
-    (
-        "layout",
-        LoadStep::Layout,
-        "its table has the size, types and functions of ABI 1",
-    ),
-    (
-        "describe",
-        LoadStep::Describe,
-        "it has the form `y=name(a,b)`",
-    ),
-    (
-        "manifest",
-        LoadStep::Manifest,
-        "it is well formed, and its defaults are allowed",
-    ),
+struct LoadCheck {
+    name: &'static str,
+    step: LoadStep,
+    /// What is known once it passes.
+    reason: &'static str,
+}
+
+const LOAD_CHECKS: [LoadCheck; 5] = [
+    LoadCheck {
+        name: "entry-symbol",
+        step: LoadStep::Entry,
+        reason: "it loads, and fgdb_function_block_v1 gives a table",
+    },
+    LoadCheck {
+        name: "version",
+        step: LoadStep::Version,
+        reason: "it has ABI major version 1",
+    },
+    LoadCheck {
+        name: "layout",
+        step: LoadStep::Layout,
+        reason: "its table has the size, types and functions of ABI 1",
+    },
+    LoadCheck {
+        name: "describe",
+        step: LoadStep::Describe,
+        reason: "it has the form `y=name(a,b)`",
+    },
+    LoadCheck {
+        name: "manifest",
+        step: LoadStep::Manifest,
+        reason: "it is well formed, and its defaults are allowed",
+    },
 ];
 
 /// Tests the library or native block folder at `path` against the contract. `inputs` are data
@@ -51,57 +62,81 @@ pub fn check(
     config: &Config,
     observer: &dyn Observer,
 ) -> Result<Vec<Check>> {
-    let scratch = tempfile::tempdir_in(&config.temp_dir).doing("write in", &config.temp_dir)?;
-    let home = scratch.path().join("block");
-    fs::create_dir(&home).doing("create", &home)?;
     let unusable = |error: Error| error.within(format_args!("cannot check {}", path.display()));
-    intake::copy_function(path, &home, observer).map_err(unusable)?;
-    let Some(Source::Library(library)) = Runtime::of(&home).map_err(unusable)?.source(&home) else {
-        return Err(unusable(Error::new(
-            "it has no library; only native blocks can be checked",
-        )));
-    };
+    let scratch = tempfile::tempdir_in(&config.temp_dir).with_path("write in", &config.temp_dir)?;
+    let home = scratch.path().join("block");
+    fs::create_dir(&home).with_path("create", &home)?;
+    let library = copy_library(path, &home, observer).map_err(unusable)?;
     let supervisor = Supervisor {
         config,
         observer,
-        timeout: Some(RUN_LIMIT),
+        timeout: None,
     };
 
-    let mut checks: Vec<Check> = Vec::new();
-    let mut note = |check, test: &dyn Fn() -> Finding| {
-        let is_gate = |earlier: &Check| {
-            earlier.check == "run" || LOAD_CHECKS.iter().any(|load| load.0 == earlier.check)
-        };
-        let (status, reason) = match checks
-            .iter()
-            .find(|earlier| earlier.status == Verdict::Fail && is_gate(earlier))
-        {
-            Some(gate) => (Verdict::NotApplicable, format!("`{}` failed", gate.check)),
-            None => test().unwrap_or_else(|error| (Verdict::Fail, error.to_string())),
-        };
-        checks.push(Check {
-            check,
-            status,
-            reason,
-        });
-        keep_going(observer).map(|()| status)
+    let mut report = Report {
+        checks: Vec::new(),
+        failed_gate: None,
+        observer,
     };
-    let mut loads = true;
-    for (check, step, reason) in LOAD_CHECKS {
-        let probe = || {
-            supervisor
-                .ask(&Job::Probe(library.clone(), step), &home)
-                .and_then(|_| pass(reason))
-        };
-        loads &= note(check, &probe)? == Verdict::Pass;
-    }
-    let bench = loads
-        .then(|| Bench::new(supervisor, library, inputs, scratch.path()).map_err(unusable))
-        .transpose()?;
-    for (check, test) in RUN_CHECKS {
-        note(check, &|| {
-            test(bench.as_ref().expect("a failed load is a gate"))
+    for check in LOAD_CHECKS {
+        report.add(check.name, true, || {
+            let job = Job::Probe {
+                library: library.clone(),
+                last: check.step,
+            };
+            supervisor.ask(&job, &home)?;
+            Ok(Finding::pass(check.reason))
         })?;
     }
-    Ok(checks)
+    let mut bench = None;
+    if report.failed_gate.is_none() {
+        bench = Some(Bench::new(supervisor, library, inputs, scratch.path()).map_err(unusable)?);
+    }
+    for rule in RULES {
+        let test = || (rule.test)(bench.as_ref().expect("a failed load stops every rule"));
+        report.add(rule.name, rule.is_gate, test)?;
+    }
+    Ok(report.checks)
+}
+
+/// Copies the block into `home`, and returns the path of its library there.
+fn copy_library(path: &Path, home: &Path, observer: &dyn Observer) -> Result<PathBuf> {
+    copy_function(path, home, observer)?;
+    match Declaration::read(home)? {
+        Declaration::Native(NativeCode::Library(file)) => Ok(home.join(file)),
+        _ => Err(Error::new(
+            "it has no library; only native blocks can be checked",
+        )),
+    }
+}
+
+struct Report<'a> {
+    checks: Vec<Check>,
+    /// The failed check after which no other can be made.
+    failed_gate: Option<&'static str>,
+    observer: &'a dyn Observer,
+}
+
+impl Report<'_> {
+    /// Makes a check unless a gate has failed. An error of `test` is a failed check.
+    fn add(
+        &mut self,
+        name: &'static str,
+        is_gate: bool,
+        test: impl FnOnce() -> Result<Finding>,
+    ) -> Result {
+        let finding = match self.failed_gate {
+            Some(gate) => Finding::not_applicable(format!("`{gate}` failed")),
+            None => test().unwrap_or_else(Finding::fail),
+        };
+        if is_gate && finding.verdict == Verdict::Fail {
+            self.failed_gate = Some(name);
+        }
+        self.checks.push(Check {
+            check: name,
+            status: finding.verdict,
+            reason: finding.reason,
+        });
+        stop_if_cancelled(self.observer)
+    }
 }

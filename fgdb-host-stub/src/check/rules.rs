@@ -1,160 +1,193 @@
-//! The rules that a block must keep when it runs.
+//! The rules that a block must keep when it runs. An error is a broken rule.
 
-use crate::check::bench::{Bench, Trial, Tried, files};
-use crate::check::verdict::{Finding, not_applicable, pass};
-use crate::model::error::{Error, ErrorKind};
-use crate::run::replay::difference;
+use fgdb_block::__private::SEED;
+use fgdb_block::{Kind, Manifest};
+
+use crate::check::bench::{Bench, Trial, files};
+use crate::check::verdict::Finding;
+use crate::model::block::first_difference;
+use crate::model::error::{Error, ErrorKind, Result};
 use crate::worker::protocol::{Answer, Mode};
-use fgdb_block::Kind;
 
 const THREADS: usize = 8;
 
-pub(super) type RunCheck = fn(&Bench) -> Finding;
+pub(super) struct Rule {
+    pub(super) name: &'static str,
+    pub(super) test: fn(&Bench) -> Result<Finding>,
+    /// Whether the later rules can be tested only if this one is kept.
+    pub(super) is_gate: bool,
+}
 
-pub(super) const RUN_CHECKS: [(&str, RunCheck); 8] = [
-    ("run", runs),
-    ("no-callbacks", no_callbacks),
-    ("bad-parameter", bad_parameter),
-    ("same-seed", same_seed),
-    ("inputs-unchanged", inputs_unchanged),
-    ("non-ascii-paths", non_ascii_paths),
-    ("concurrent-calls", concurrent_calls),
-    ("cancellation", cancellation),
+const fn rule(name: &'static str, test: fn(&Bench) -> Result<Finding>) -> Rule {
+    Rule {
+        name,
+        test,
+        is_gate: false,
+    }
+}
+
+pub(super) const RULES: [Rule; 8] = [
+    Rule {
+        is_gate: true,
+        ..rule("run", runs)
+    },
+    rule("no-callbacks", no_callbacks),
+    rule("bad-parameter", bad_parameter),
+    rule("same-seed", same_seed),
+    rule("inputs-unchanged", inputs_unchanged),
+    rule("non-ascii-paths", non_ascii_paths),
+    rule("concurrent-calls", concurrent_calls),
+    rule("cancellation", cancellation),
 ];
 
-fn runs(bench: &Bench) -> Finding {
-    let inputs = if bench.inputs.is_empty() {
-        ""
-    } else {
-        " (-d supplies other inputs)"
+fn runs(bench: &Bench) -> Result<Finding> {
+    match bench.plain_output() {
+        Ok(files) if files.is_empty() => Err(Error::new("it reported success but wrote no file")),
+        Ok(_) => Ok(Finding::pass(
+            "it succeeds with its defaults, and writes a file",
+        )),
+        Err(error) if bench.inputs.is_empty() => Err(error),
+        Err(error) => Err(Error::new(format!("{error} (-d supplies other inputs)"))),
+    }
+}
+
+fn no_callbacks(bench: &Bench) -> Result<Finding> {
+    let trial = |mode| Trial {
+        mode,
+        ..bench.plain_trial()
     };
-    if bench
-        .plain()
-        .map_err(|error| Error::new(format!("{error}{inputs}")))?
-        .outputs[0]
-        .is_empty()
-    {
-        return Err(Error::new("it reported success but wrote no file"));
-    }
-    pass("it succeeds with its defaults, and writes a file")
-}
-
-fn no_callbacks(bench: &Bench) -> Finding {
-    let reason = "it runs with a NULL host, and with NULL callbacks";
     bench
-        .attempt(Trial {
-            mode: Mode::NullHost,
-            ..bench.trial()
-        })
+        .attempt(trial(Mode::NullHost))
         .map_err(|error| error.within("with a NULL host"))?;
-    bench
-        .agrees(
-            Trial {
-                mode: Mode::NullCallbacks,
-                ..bench.trial()
-            },
-            reason,
-        )
-        .map_err(|error| error.within("with NULL callbacks"))
+    agrees_with_plain_calls(bench, trial(Mode::NullCallbacks))
+        .map_err(|error| error.within("with NULL callbacks"))?;
+    Ok(Finding::pass(
+        "it runs with a NULL host, and with NULL callbacks",
+    ))
 }
 
-fn bad_parameter(bench: &Bench) -> Finding {
-    let mut bad = vec![("no-such-parameter", "1".to_owned())];
-    for parameter in &bench.manifest.parameters {
-        if parameter.kind != Kind::String || !parameter.choices.is_empty() {
-            bad.extend(
-                ["not-a-value", ""].map(|value| (parameter.name.as_str(), value.to_owned())),
-            );
-        }
-        // Only below the minimum: a block that takes a value above its maximum may fill the disk.
-        let below = parameter
-            .min
-            .as_ref()
-            .and_then(|min| min.parse::<i128>().ok()?.checked_sub(1));
-        bad.extend(
-            below
-                .filter(|_| parameter.kind != Kind::String)
-                .map(|below| (parameter.name.as_str(), below.to_string())),
-        );
-    }
-    for (name, value) in &bad {
+fn bad_parameter(bench: &Bench) -> Result<Finding> {
+    let mistakes = bad_values(&bench.manifest);
+    for (name, value) in &mistakes {
         let mut params = bench.params.clone();
         params.insert((*name).into(), value.clone());
-        match bench.attempt(Trial {
+        let trial = Trial {
             params: &params,
-            ..bench.trial()
-        }) {
+            ..bench.plain_trial()
+        };
+        match bench.attempt(trial) {
+            // The block returned an error, and neither crashed nor hung.
             Err(error) if error.kind() == ErrorKind::Other => {}
             Err(error) => return Err(error.within(format_args!("with {name}={value:?}"))),
             Ok(_) => return Err(Error::new(format!("it accepted {name}={value:?}"))),
         }
     }
-    pass(&format!(
-        "it refused each of {} bad parameters with an error",
-        bad.len()
-    ))
+    let count = mistakes.len();
+    Ok(Finding::pass(format!(
+        "it refused each of {count} bad parameters with an error"
+    )))
 }
 
-fn same_seed(bench: &Bench) -> Finding {
-    let (first, second) = (bench.plain()?, bench.plain()?);
-    let given = if bench.params.contains_key("seed") {
+/// Names and values that the manifest rules out. None is above a maximum, since a block that takes
+/// such a value may fill the disk.
+fn bad_values(manifest: &Manifest) -> Vec<(&str, String)> {
+    let mut bad = vec![("no-such-parameter", "1".to_owned())];
+    for parameter in &manifest.parameters {
+        let name = parameter.name.as_str();
+        let is_numeric = parameter.kind != Kind::String;
+        if is_numeric || !parameter.choices.is_empty() {
+            bad.push((name, "not-a-value".into()));
+            bad.push((name, String::new()));
+        }
+        if is_numeric
+            && let Some(min) = &parameter.min
+            && let Ok(min) = min.parse::<i128>()
+            && let Some(below) = min.checked_sub(1)
+        {
+            bad.push((name, below.to_string()));
+        }
+    }
+    bad
+}
+
+fn same_seed(bench: &Bench) -> Result<Finding> {
+    let first = bench.plain_output()?;
+    let second = bench.plain_output()?;
+    let given = if bench.params.contains_key(SEED) {
         "with the same seed"
     } else {
         "with the same arguments, and no seed,"
     };
-    match difference(&first.outputs[0], &second.outputs[0]) {
-        Some(how) => Err(Error::new(format!(
-            "in two runs {given} {how}, so it cannot be replayed"
-        ))),
-        None => pass(&format!("two runs {given} gave the same bytes")),
+    if let Some(how) = first_difference(&first, &second) {
+        let message = format!("in two runs {given} {how}, so it cannot be replayed");
+        return Err(Error::new(message));
     }
+    Ok(Finding::pass(format!(
+        "two runs {given} gave the same bytes"
+    )))
 }
 
-fn inputs_unchanged(bench: &Bench) -> Finding {
+fn inputs_unchanged(bench: &Bench) -> Result<Finding> {
     if bench.inputs.is_empty() {
-        return not_applicable("it takes no input");
+        return Ok(Finding::not_applicable("it takes no input"));
     }
-    for (number, (before, after)) in (1..).zip(bench.inputs.iter().zip(bench.plain()?.inputs)) {
-        if let Some(how) = difference(&files(before)?, &files(&after)?) {
-            return Err(Error::new(format!("it changed input {number}: {how}")));
+    let tried = bench.attempt(bench.plain_trial())?;
+    for (index, original) in bench.inputs.iter().enumerate() {
+        if let Some(how) = first_difference(&files(original)?, &files(&tried.inputs[index])?) {
+            return Err(Error::new(format!("it changed input {}: {how}", index + 1)));
         }
     }
-    pass("its inputs are as they were")
+    Ok(Finding::pass("its inputs are as they were"))
 }
 
-fn non_ascii_paths(bench: &Bench) -> Finding {
-    bench.agrees(
-        Trial {
-            folder: "測定 é 🎲",
-            ..bench.trial()
-        },
-        "it works in folders with such names",
-    )
+fn non_ascii_paths(bench: &Bench) -> Result<Finding> {
+    let trial = Trial {
+        folder: "測定 é 🎲",
+        ..bench.plain_trial()
+    };
+    agrees_with_plain_calls(bench, trial)?;
+    Ok(Finding::pass("it works in folders with such names"))
 }
 
-fn concurrent_calls(bench: &Bench) -> Finding {
-    bench.agrees(
-        Trial {
-            threads: THREADS,
-            ..bench.trial()
-        },
-        &format!("{THREADS} calls at once agree with a single one"),
-    )
+fn concurrent_calls(bench: &Bench) -> Result<Finding> {
+    let trial = Trial {
+        threads: THREADS,
+        ..bench.plain_trial()
+    };
+    agrees_with_plain_calls(bench, trial)?;
+    Ok(Finding::pass(format!(
+        "{THREADS} calls at once agree with a single one"
+    )))
 }
 
-fn cancellation(bench: &Bench) -> Finding {
-    match bench.attempt(Trial {
+fn cancellation(bench: &Bench) -> Result<Finding> {
+    let trial = Trial {
         mode: Mode::Cancelled,
-        ..bench.trial()
-    }) {
-        Ok(Tried {
-            answer: Answer::IgnoredCancel,
-            ..
-        }) => Err(Error::new("it was told to stop, and reported success")),
-        Ok(_) => not_applicable("it finishes quickly, without asking whether it is cancelled"),
-        Err(error) if error.kind() == ErrorKind::Cancelled => {
-            pass("it stops with a failure when it is cancelled")
-        }
+        ..bench.plain_trial()
+    };
+    match bench.attempt(trial).map(|tried| tried.answer) {
+        Ok(Answer::IgnoredCancel) => Err(Error::new("it was told to stop, and reported success")),
+        Ok(_) => Ok(Finding::not_applicable(
+            "it finishes quickly, without asking whether it is cancelled",
+        )),
+        Err(error) if error.kind() == ErrorKind::Cancelled => Ok(Finding::pass(
+            "it stops with a failure when it is cancelled",
+        )),
         Err(error) => Err(error.within("after it was cancelled")),
     }
+}
+
+/// The trial must write a file. If plain calls agree with each other, it must agree with them too.
+fn agrees_with_plain_calls(bench: &Bench, trial: Trial) -> Result {
+    let tried = bench.attempt(trial)?;
+    let plain = bench.plain_output()?;
+    let plain_calls_agree = plain == bench.plain_output()?;
+    for output in &tried.outputs {
+        if (plain_calls_agree || output.is_empty())
+            && let Some(how) = first_difference(&plain, output)
+        {
+            return Err(Error::new(format!("compared with a plain call, {how}")));
+        }
+    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! What a check finds.
 
-use crate::model::error::Result;
+use crate::model::error::Error;
 use serde::Serialize;
 use std::fmt::{self, Display};
 
@@ -39,13 +39,31 @@ impl Display for Verdict {
     }
 }
 
-/// An error is a failed check.
-pub(super) type Finding = Result<(Verdict, String)>;
-
-pub(super) fn pass(reason: &str) -> Finding {
-    Ok((Verdict::Pass, reason.into()))
+/// A verdict and its reason.
+pub(super) struct Finding {
+    pub(super) verdict: Verdict,
+    pub(super) reason: String,
 }
 
-pub(super) fn not_applicable(reason: &str) -> Finding {
-    Ok((Verdict::NotApplicable, reason.into()))
+impl Finding {
+    pub(super) fn pass(reason: impl Into<String>) -> Self {
+        Self {
+            verdict: Verdict::Pass,
+            reason: reason.into(),
+        }
+    }
+
+    pub(super) fn fail(error: Error) -> Self {
+        Self {
+            verdict: Verdict::Fail,
+            reason: error.to_string(),
+        }
+    }
+
+    pub(super) fn not_applicable(reason: impl Into<String>) -> Self {
+        Self {
+            verdict: Verdict::NotApplicable,
+            reason: reason.into(),
+        }
+    }
 }

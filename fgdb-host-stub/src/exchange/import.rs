@@ -5,13 +5,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::exchange::pickle::{OldNode, Pickle, read_pickle};
-use crate::model::block::{Block, Category, Edge, FileRecord};
+use crate::exchange::pickle::{OldNode, Pickle};
+use crate::model::block::{Category, Edge};
 use crate::model::config::Config;
 use crate::model::error::Result;
-use crate::model::name;
 use crate::model::observer::Observer;
-use crate::model::run::Run;
+use crate::store::adopt::Adoption;
+use crate::store::stage::NewBlock;
 use crate::store::{Roots, Store};
 use crate::system::folder;
 
@@ -30,153 +30,78 @@ pub struct Imported {
 }
 
 pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> Result<Imported> {
-    let pickle = read_pickle(root, config)?;
-    let roots = Roots {
-        mg: pickle.mg.root()?,
-        og: pickle.og.root()?,
-    };
-    let existing = Store::exists(root).then(|| Store::open(root)).transpose()?;
+    let pickle = Pickle::read(root, &config.python)?;
+    let mut adoption = history_of(&pickle)?;
+    let mut existing = None;
+    if Store::exists(root) {
+        existing = Some(Store::open(root)?);
+    }
 
-    let mut report = Imported {
-        imported: 0,
-        already_imported: 0,
-        unrecorded_folders: vec![],
-        missing_folders: vec![],
-    };
-    let (mut blocks, mut seen) = (Vec::new(), HashSet::new());
-    for node in pickle.mg.nodes.iter().chain(&pickle.og.nodes) {
+    let mut already_imported = 0;
+    let mut missing_folders = Vec::new();
+    let mut seen = HashSet::new();
+    for node in pickle.nodes() {
         if node.category == Category::Root || !seen.insert(&node.code) {
             continue;
         }
-        if existing
-            .as_ref()
-            .map(|store| store.by_code(&node.code))
-            .transpose()?
-            .flatten()
-            .is_some()
+        if let Some(store) = &existing
+            && store.by_code(&node.code)?.is_some()
         {
-            report.already_imported += 1;
+            already_imported += 1;
         } else if root.join(&node.code).is_dir() {
-            blocks.push(adopt(root, node, observer)?);
+            adoption.blocks.push(hash_block(root, node, observer)?);
         } else {
-            report.missing_folders.push(node.code.clone());
+            missing_folders.push(node.code.clone());
         }
     }
-    report.imported = blocks.len();
 
-    let fill = |store: &Store| record(store, &pickle, &roots, &blocks);
-    let created = existing.is_none() && Store::create(root, &roots, fill)?;
-    let store = existing.map_or_else(|| Store::open(root), Ok)?;
-    if !created {
-        store.write(|| fill(&store))?;
-    }
-    report.unrecorded_folders = store.stray_folders()?;
-    Ok(report)
+    let store = Store::adopt(root, &adoption)?;
+    Ok(Imported {
+        imported: adoption.blocks.len(),
+        already_imported,
+        unrecorded_folders: store.stray_folders()?,
+        missing_folders,
+    })
 }
 
-fn adopt(root: &Path, node: &OldNode, observer: &dyn Observer) -> Result<(Block, Vec<FileRecord>)> {
+/// What the graphs say, with no block yet.
+fn history_of(pickle: &Pickle) -> Result<Adoption> {
+    let mut incoming: HashMap<String, Vec<Edge>> = HashMap::new();
+    for edge in pickle.og.edges() {
+        incoming.entry(edge.to.clone()).or_default().push(edge);
+    }
+    let codes = pickle.mg.nodes.iter().map(|node| node.code.clone());
+    Ok(Adoption {
+        roots: Roots {
+            mg: pickle.mg.root_code()?,
+            og: pickle.og.root_code()?,
+        },
+        blocks: Vec::new(),
+        order: codes.zip(0..).collect(),
+        incoming,
+        loops: pickle
+            .mg
+            .edges()
+            .filter(|edge| edge.from == edge.to)
+            .collect(),
+    })
+}
+
+fn hash_block(root: &Path, node: &OldNode, observer: &dyn Observer) -> Result<NewBlock> {
     let path = root.join(&node.code);
-    let (entries, odd) = folder::imported_files(&path)?;
-    for entry in odd {
+    let found = folder::imported_files(&path)?;
+    for entry in &found.unrecordable {
         observer.warning(&format!(
             "{}/{} is no file with a UTF-8 name, so it is not verified",
             node.code, entry.name
         ));
     }
-    let files: Vec<_> = entries
-        .iter()
-        .map(|entry| entry.record(observer))
-        .collect::<Result<_>>()?;
-    // The id is the name and then the time in seconds.
-    let second = node
-        .id
-        .strip_prefix(&node.name)
-        .and_then(|second| second.parse().ok());
-    let created = second
-        .and_then(|second| jiff::Timestamp::from_second(second).ok())
-        .map(|time| time.to_string());
-    Ok((
-        Block {
-            imported: true,
-            ..Block::new(&node.name, &node.code, node.category, path, &files, created)
-        },
-        files,
-    ))
-}
-
-/// Within a transaction: records the blocks in their order, each with the run that its edges show.
-fn record(
-    store: &Store,
-    pickle: &Pickle,
-    roots: &Roots,
-    blocks: &[(Block, Vec<FileRecord>)],
-) -> Result {
-    let mut incoming: HashMap<&String, Vec<Edge>> = HashMap::new();
-    for (from, to, function) in &pickle.og.edges {
-        incoming.entry(to).or_default().push(Edge {
-            from: from.clone(),
-            to: to.clone(),
-            function: function.clone(),
-        });
+    let mut files = Vec::new();
+    for entry in &found.files {
+        files.push(entry.record(observer)?);
     }
-    let order: HashMap<_, _> = pickle
-        .mg
-        .nodes
-        .iter()
-        .map(|node| &node.code)
-        .zip(0..)
-        .collect();
-    for (block, files) in blocks {
-        if store.by_code(&block.code)?.is_some() {
-            continue;
-        }
-        let edges = incoming.remove(&block.code).unwrap_or_default();
-        // A code that was given out twice in one second has the edges of both uses. The run is made of
-        // those from earlier blocks; the others are kept for the graph alone, so no lineage has a cycle.
-        let was_added = edges
-            .iter()
-            .any(|edge| edge.from == roots.og && edge.function.is_none());
-        let function = edges
-            .iter()
-            .find_map(|edge| edge.function.clone())
-            .filter(|_| !was_added);
-        let mut inputs = Vec::new();
-        for edge in &edges {
-            match store.by_code(&edge.from)? {
-                Some(input) if function.is_some() && edge.function == function => {
-                    inputs.push(input)
-                }
-                _ if edge.from == roots.og => {}
-                _ => store.insert_imported_edge("og", edge)?,
-            }
-        }
-        let block = store.insert_block(block.clone(), files)?;
-        // A block whose folder came back after a later version was imported does not take the name
-        // back, and one whose name cannot be written is reached by its code.
-        if let Ok(name) = name::checked(&block.name)
-            && store
-                .by_name(block.category, &name)?
-                .is_none_or(|current| order.get(&current.code) < order.get(&block.code))
-        {
-            store.bind(&name, &block)?;
-        }
-        if let Some(function) = function.filter(|_| block.category == Category::Data) {
-            let run = Run {
-                finished: block.created.clone(),
-                ..Run::new(&block.name, &function, &inputs)
-            };
-            store.insert_run(&run, Some(&block), None)?;
-        }
-    }
-    let mut loops = pickle.mg.edges.iter().filter(|(from, to, _)| from == to);
-    loops.try_for_each(|(code, ..)| {
-        store.insert_imported_edge(
-            "mg",
-            &Edge {
-                from: code.clone(),
-                to: code.clone(),
-                function: None,
-            },
-        )
-    })
+    let mut new = NewBlock::new(&node.name, node.category, path, files);
+    new.block.created = node.created();
+    new.block.imported = true;
+    Ok(new)
 }

@@ -1,16 +1,22 @@
 //! Reads the graphs of an fgdb.pickle.
+//!
+//! Python's own Unpickler does the reading. serde-pickle fails on the graphs' cycles, or loses
+//! codes.
 
-use crate::model::block::Category;
-use crate::model::config::Config;
-use crate::model::error::{Error, Result};
-use crate::model::name;
-use crate::store::PICKLE_FILE;
-use crate::worker::protocol::no_interpreter;
-use serde::Deserialize;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-/// What assets/read_pickle.py prints.
+use serde::Deserialize;
+
+use crate::model::block::{Category, Edge};
+use crate::model::error::{Error, Result};
+use crate::model::name;
+use crate::store::PICKLE_FILE;
+use crate::worker::python::no_interpreter;
+
+const READER: &str = include_str!("../../assets/read_pickle.py");
+
+/// What the reader prints.
 #[derive(Deserialize)]
 pub(super) struct Pickle {
     pub(super) mg: OldGraph,
@@ -20,7 +26,7 @@ pub(super) struct Pickle {
 #[derive(Deserialize)]
 pub(super) struct OldGraph {
     pub(super) nodes: Vec<OldNode>,
-    pub(super) edges: Vec<(String, String, Option<String>)>,
+    edges: Vec<OldEdge>,
 }
 
 #[derive(Deserialize)]
@@ -28,53 +34,77 @@ pub(super) struct OldNode {
     pub(super) code: String,
     pub(super) name: String,
     pub(super) category: Category,
-    pub(super) id: String,
+    id: String,
 }
 
-/// Python's own Unpickler reads the graphs' cycles, on which serde-pickle fails or loses codes.
-pub(super) fn read_pickle(root: &Path, config: &Config) -> Result<Pickle> {
-    let path = root.join(PICKLE_FILE);
-    if !path.is_file() {
-        return Err(
-            Error::new(format!("there is no {PICKLE_FILE} in {}", root.display())).with_hint(
-                "run `fgdb import` in a folder of the Python FGDB, or name one with --store",
-            ),
-        );
+#[derive(Deserialize)]
+struct OldEdge {
+    from: String,
+    to: String,
+    function: Option<String>,
+}
+
+impl Pickle {
+    pub(super) fn read(root: &Path, python: &Path) -> Result<Self> {
+        let path = root.join(PICKLE_FILE);
+        if !path.is_file() {
+            let message = format!("there is no {PICKLE_FILE} in {}", root.display());
+            let hint = "run `fgdb import` in a folder of the Python FGDB, or name one with --store";
+            return Err(Error::new(message).with_hint(hint));
+        }
+        let output = Command::new(python)
+            .args(["-I", "-c", READER])
+            .arg(&path)
+            .stdin(Stdio::null())
+            .output()
+            .map_err(|error| no_interpreter(python, &error))?;
+
+        let unreadable =
+            |cause: &str| Error::new(format!("cannot read {}: {}", path.display(), cause.trim()));
+        if !output.status.success() {
+            return Err(unreadable(&String::from_utf8_lossy(&output.stderr)));
+        }
+        let pickle: Self = match serde_json::from_slice(&output.stdout) {
+            Ok(pickle) => pickle,
+            Err(error) => return Err(unreadable(&error.to_string())),
+        };
+        if let Some(node) = pickle.nodes().find(|node| !name::is_code(&node.code)) {
+            return Err(unreadable(&format!("{:?} is not a code", node.code)));
+        }
+        Ok(pickle)
     }
-    let output = Command::new(&config.python)
-        .args(["-I", "-c", include_str!("../../assets/read_pickle.py")])
-        .arg(&path)
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|error| no_interpreter(&config.python, &error))?;
-    let unreadable =
-        |cause: &str| Error::new(format!("cannot read {}: {}", path.display(), cause.trim()));
-    if !output.status.success() {
-        return Err(unreadable(&String::from_utf8_lossy(&output.stderr)));
-    }
-    let pickle: Pickle =
-        serde_json::from_slice(&output.stdout).map_err(|error| unreadable(&error.to_string()))?;
-    match pickle
-        .mg
-        .nodes
-        .iter()
-        .chain(&pickle.og.nodes)
-        .find(|node| !name::is_code(&node.code))
-    {
-        Some(node) => Err(unreadable(&format!("{:?} is not a code", node.code))),
-        None => Ok(pickle),
+
+    /// MG's nodes and then OG's, so most data blocks come twice.
+    pub(super) fn nodes(&self) -> impl Iterator<Item = &OldNode> {
+        self.mg.nodes.iter().chain(&self.og.nodes)
     }
 }
 
 impl OldGraph {
-    pub(super) fn root(&self) -> Result<String> {
-        let root = self
+    pub(super) fn root_code(&self) -> Result<String> {
+        match self
             .nodes
             .iter()
-            .find(|node| node.category == Category::Root);
-        Ok(root
-            .ok_or_else(|| Error::new(format!("a graph in {PICKLE_FILE} has no root")))?
-            .code
-            .clone())
+            .find(|node| node.category == Category::Root)
+        {
+            Some(root) => Ok(root.code.clone()),
+            None => Err(Error::new(format!("a graph in {PICKLE_FILE} has no root"))),
+        }
+    }
+
+    pub(super) fn edges(&self) -> impl Iterator<Item = Edge> {
+        self.edges.iter().map(|edge| Edge {
+            from: edge.from.clone(),
+            to: edge.to.clone(),
+            function: edge.function.clone(),
+        })
+    }
+}
+
+impl OldNode {
+    /// Its id is its name and then the time in seconds.
+    pub(super) fn created(&self) -> Option<String> {
+        let second = self.id.strip_prefix(&self.name)?.parse().ok()?;
+        Some(jiff::Timestamp::from_second(second).ok()?.to_string())
     }
 }

@@ -3,11 +3,16 @@
 use std::fs;
 use std::path::Path;
 
-use crate::blocks::function::{BLOCK_FILE, SCRIPT_FILE};
-use crate::blocks::intake;
+use fgdb_block::__private::Seeds;
+use fgdb_block::Manifest;
+use serde_json::json;
+
+use crate::blocks::declaration::{BLOCK_FILE, SCRIPT_FILE};
+use crate::blocks::{flags, intake};
 use crate::model::config::Config;
-use crate::model::error::{Doing, Error, Result};
+use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
+use crate::native::table::Interface;
 use crate::system::folder;
 use crate::worker::supervise::Supervisor;
 
@@ -21,57 +26,77 @@ pub fn wrap(
     config: &Config,
     observer: &dyn Observer,
 ) -> Result<String> {
-    let wrapped = || {
-        if library.is_dir() {
-            return Err(Error::new("it is a folder, not a shared library"));
-        }
-        let occupied = fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_some());
-        let first_line = |script: &str| script.lines().next().map(str::to_owned);
-        let is_ours = output.join(BLOCK_FILE).is_file()
-            && fs::read_to_string(output.join(SCRIPT_FILE))
-                .is_ok_and(|script| first_line(&script) == first_line(SCRIPT));
-        if occupied && !is_ours {
-            return Err(
-                Error::new(format!("{} holds other files", output.display()))
-                    .with_hint("name a new folder"),
-            );
-        }
-        // Beside the output, so that a rename replaces a library that some process has loaded.
-        let near = output
-            .ancestors()
-            .find(|folder| folder.is_dir())
-            .unwrap_or(output);
-        let draft = tempfile::Builder::new()
-            .prefix(".fgdb-wrap")
-            .tempdir_in(near)
-            .doing("write in", near)?;
-        let supervisor = Supervisor {
-            config,
-            observer,
-            timeout: None,
-        };
-        let interface =
-            intake::function(library, draft.path(), supervisor)?.expect("a file is a library");
-        let names = interface
-            .manifest
-            .parameters
-            .iter()
-            .flat_map(|parameter| parameter.aliases.iter().chain([&parameter.name]));
-        if let Some(name) = names
-            .into_iter()
-            .find(|name| ["i", "o", "h", "input", "output", "help"].contains(&name.as_str()))
-        {
-            return Err(Error::new(format!(
-                "its parameter `{name}` would be taken for a flag of func.py itself"
-            )));
-        }
-        fs::write(draft.path().join(SCRIPT_FILE), SCRIPT).doing("write in", near)?;
-        fs::create_dir_all(output).doing("create", output)?;
-        for entry in folder::entries(draft.path())? {
-            fs::rename(&entry.path, output.join(&entry.name)).doing("write in", output)?;
-        }
-        Ok(interface.name)
+    let supervisor = Supervisor {
+        config,
+        observer,
+        timeout: None,
     };
-    wrapped()
-        .map_err(|error: Error| error.within(format_args!("cannot wrap {}", library.display())))
+    write_folder(library, output, supervisor)
+        .map_err(|error| error.within(format_args!("cannot wrap {}", library.display())))
+}
+
+fn write_folder(library: &Path, output: &Path, supervisor: Supervisor) -> Result<String> {
+    if library.is_dir() {
+        return Err(Error::new("it is a folder, not a shared library"));
+    }
+    let is_occupied = fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_some());
+    if is_occupied && !is_wrapping(output) {
+        let error = Error::new(format!("{} holds other files", output.display()));
+        return Err(error.with_hint("name a new folder"));
+    }
+    // The files are made near the output, so that a rename can replace a library that is loaded.
+    let near = output
+        .ancestors()
+        .find(|folder| folder.is_dir())
+        .unwrap_or(output);
+    let draft = tempfile::Builder::new()
+        .prefix(".fgdb-wrap")
+        .tempdir_in(near)
+        .with_path("write in", near)?;
+    let interface = intake::take_library(library, draft.path(), supervisor)?;
+    refuse_reserved_flags(&interface.manifest)?;
+    fs::write(draft.path().join(SCRIPT_FILE), script(&interface)).with_path("write in", near)?;
+
+    fs::create_dir_all(output).with_path("create", output)?;
+    for entry in folder::entries(draft.path())? {
+        fs::rename(&entry.path, output.join(&entry.name)).with_path("write in", output)?;
+    }
+    Ok(interface.name)
+}
+
+/// Our func.py is known by its first line, which therefore never changes.
+fn is_wrapping(folder: &Path) -> bool {
+    let script = fs::read_to_string(folder.join(SCRIPT_FILE)).unwrap_or_default();
+    folder.join(BLOCK_FILE).is_file() && script.lines().next() == SCRIPT.lines().next()
+}
+
+fn refuse_reserved_flags(manifest: &Manifest) -> Result {
+    for parameter in &manifest.parameters {
+        for name in parameter.aliases.iter().chain([&parameter.name]) {
+            if flags::is_reserved(name) {
+                let message =
+                    format!("its parameter `{name}` would be taken for a flag of func.py itself");
+                return Err(Error::new(message));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// func.py, with the constants filled in that it would otherwise have to work out again.
+fn script(interface: &Interface) -> String {
+    let count = format!("INPUT_COUNT = {}", interface.input_count);
+    let script = SCRIPT.replacen("INPUT_COUNT = 0", &count, 1);
+    match Seeds::of(&interface.manifest) {
+        None => script,
+        Some(Seeds::Between { low, high }) => {
+            let range = format!("SEED_RANGE = range({low}, {high} + 1)");
+            script.replacen("SEED_RANGE = range(0)", &range, 1)
+        }
+        Some(Seeds::OneOf(choices)) => {
+            // A JSON list of strings is Python too.
+            let choices = format!("SEED_CHOICES: list[str] = {}", json!(choices));
+            script.replacen("SEED_CHOICES: list[str] = []", &choices, 1)
+        }
+    }
 }

@@ -1,12 +1,12 @@
-//! What a store records. These types serialize to the objects that `fgdb --json` prints.
+//! Blocks, as a store records them. They serialize to the objects that `fgdb --json` prints.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::name;
-use crate::system::digest;
 
 /// The file of a block's folder that the host owns. It is not part of the block's content.
 pub(crate) const SYSTEM_FILE: &str = "system.json";
@@ -48,6 +48,7 @@ pub struct Block {
     /// The digest of its content.
     #[serde(skip)]
     pub(crate) content: String,
+    /// Whether the Python FGDB made its folder.
     #[serde(skip)]
     pub(crate) imported: bool,
 }
@@ -108,38 +109,13 @@ impl Display for Category {
 }
 
 impl Block {
-    /// A block that is not in the index yet.
-    pub(crate) fn new(
-        name: &str,
-        code: &str,
-        category: Category,
-        path: PathBuf,
-        files: &[FileRecord],
-        created: Option<String>,
-    ) -> Self {
-        let (size, content) = (
-            content_files(files).map(|file| file.size).sum(),
-            content_digest(files),
-        );
-        Self {
-            name: name.into(),
-            code: code.into(),
-            category,
-            path,
-            size,
-            created,
-            seq: 0,
-            content,
-            imported: false,
-        }
-    }
-
-    /// Whether a reference is its own name or 8 or more digits of its code, and not a name that reused it.
+    /// Whether a reference is its own name or 8 or more digits of its code, and not a name that
+    /// reused it.
     pub fn is_called(&self, reference: &str) -> bool {
         let reference = name::fold(reference);
         let digits = reference.to_ascii_lowercase();
-        reference == name::fold(&self.name)
-            || (name::is_prefix(&digits) && self.code.starts_with(&digits))
+        let is_its_code = name::is_prefix(&digits) && self.code.starts_with(&digits);
+        is_its_code || reference == name::fold(&self.name)
     }
 
     /// The first 8 digits of its code.
@@ -159,9 +135,18 @@ pub(crate) fn content_files(files: &[FileRecord]) -> impl Iterator<Item = &FileR
     files.iter().filter(|file| file.file != SYSTEM_FILE)
 }
 
-/// The digest of the names and bytes of a block's content. `files` are sorted by name.
-fn content_digest(files: &[FileRecord]) -> String {
-    digest::of_list(
-        content_files(files).flat_map(|file| [file.file.as_str(), file.sha256.as_str()]),
-    )
+/// The first way in which the content of two folders differs.
+pub(crate) fn first_difference(expected: &[FileRecord], actual: &[FileRecord]) -> Option<String> {
+    let mut unmatched: BTreeMap<&str, &FileRecord> = content_files(actual)
+        .map(|record| (record.file.as_str(), record))
+        .collect();
+    for record in content_files(expected) {
+        match unmatched.remove(record.file.as_str()) {
+            None => return Some(format!("{} was not written", record.file)),
+            Some(other) if other != record => return Some(format!("{} differs", record.file)),
+            Some(_) => {}
+        }
+    }
+    let (new_file, _) = unmatched.first_key_value()?;
+    Some(format!("{new_file} is new"))
 }

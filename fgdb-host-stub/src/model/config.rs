@@ -1,14 +1,16 @@
+//! What a front end passes in.
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::system::platform;
+const USUAL_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
 /// What the library would otherwise take from the environment.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
-    /// A program that, given `worker_args`, calls [`serve_worker`](crate::serve_worker).
+    /// A program that, given `worker_args`, calls [`serve_builtins`](crate::serve_builtins).
     pub worker: PathBuf,
     /// The arguments of `worker`.
     pub worker_args: Vec<OsString>,
@@ -27,7 +29,7 @@ impl Config {
             worker,
             worker_args,
             builtins: Vec::new(),
-            python: platform::PYTHON.into(),
+            python: USUAL_PYTHON.into(),
             temp_dir,
         }
     }

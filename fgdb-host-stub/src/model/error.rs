@@ -1,3 +1,5 @@
+//! The one error type: a kind, a message and a hint.
+
 use std::fmt::Display;
 use std::io;
 use std::path::Path;
@@ -80,18 +82,15 @@ impl Error {
 }
 
 /// Names the action and the path of a failed file operation.
-pub(crate) trait Doing<T> {
-    fn doing(self, action: &str, path: &Path) -> Result<T>;
+pub(crate) trait WithPath<T> {
+    fn with_path(self, action: &str, path: &Path) -> Result<T>;
 }
 
-impl<T, E: Into<io::Error>> Doing<T> for std::result::Result<T, E> {
-    fn doing(self, action: &str, path: &Path) -> Result<T> {
+impl<T, E: Into<io::Error>> WithPath<T> for std::result::Result<T, E> {
+    fn with_path(self, action: &str, path: &Path) -> Result<T> {
         self.map_err(|error| {
-            Error::new(format!(
-                "cannot {action} {}: {}",
-                path.display(),
-                error.into()
-            ))
+            let cause: io::Error = error.into();
+            Error::new(format!("cannot {action} {}: {cause}", path.display()))
         })
     }
 }

@@ -8,6 +8,8 @@ use crate::model::error::{Error, Result};
 const MAX_CHARS: usize = 255;
 /// A code's head, and the shortest prefix that refers to it.
 pub(crate) const HEAD: usize = 8;
+/// The number of digits in a code.
+const CODE: usize = 64;
 
 /// The form in which names are compared.
 pub(crate) fn fold(text: &str) -> String {
@@ -24,45 +26,41 @@ pub(crate) fn is_name_char(c: char) -> bool {
 
 /// The folded name, if it is a usable one.
 pub(crate) fn checked(text: &str) -> Result<String> {
-    if text.chars().nth(MAX_CHARS).is_some() {
-        return Err(Error::new(format!(
-            "a name is longer than {MAX_CHARS} characters"
-        )));
+    if is_too_long(text) {
+        let message = format!("a name is longer than {MAX_CHARS} characters");
+        return Err(Error::new(message));
     }
     let name = fold(text);
-    if name.is_empty() || !name.chars().all(is_name_char) || name.chars().nth(MAX_CHARS).is_some() {
-        return Err(Error::new(format!(
-            "{text:?} is not a name: names hold letters, digits, `_`, `-` and `.`"
-        )));
+    if name.is_empty() || !name.chars().all(is_name_char) || is_too_long(&name) {
+        let rule = "names hold letters, digits, `_`, `-` and `.`";
+        return Err(Error::new(format!("{text:?} is not a name: {rule}")));
     }
     Ok(name)
 }
 
+fn is_too_long(text: &str) -> bool {
+    text.chars().nth(MAX_CHARS).is_some()
+}
+
+/// Whether the text could be the start of a code, and is long enough to refer to one.
 pub(crate) fn is_prefix(text: &str) -> bool {
-    (HEAD..=64).contains(&text.len())
-        && text
-            .bytes()
-            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+    (HEAD..=CODE).contains(&text.len()) && text.bytes().all(is_digit)
 }
 
 pub(crate) fn is_code(text: &str) -> bool {
-    text.len() == 64 && is_prefix(text)
+    text.len() == CODE && is_prefix(text)
 }
 
-/// The known name that `wanted` is most likely a slip for.
-pub(crate) fn nearest<S: AsRef<str>>(
+/// The known name that `wanted` is most likely a slip for. Of two as near, the first in order wins.
+pub(crate) fn nearest<'a>(
     wanted: &str,
-    known: impl IntoIterator<Item = S>,
-) -> Option<S> {
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let wanted = wanted.to_lowercase();
     let allowed = (wanted.chars().count() / 3).max(1);
-    let scored = known.into_iter().map(|name| {
-        (
-            strsim::osa_distance(&wanted, &name.as_ref().to_lowercase()),
-            name,
-        )
-    });
-    let near = scored.filter(|(distance, _)| *distance <= allowed);
-    near.min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
-        .map(|(_, name)| name)
+    let distance = |name: &str| strsim::osa_distance(&wanted, &name.to_lowercase());
+    let scored = known.into_iter().map(|name| (distance(name), name));
+    let (distance, name) = scored.min()?;
+    (distance <= allowed).then_some(name)
 }

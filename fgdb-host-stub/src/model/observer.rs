@@ -1,3 +1,5 @@
+//! How a front end hears of the work, and cancels it.
+
 use crate::model::block::Added;
 use crate::model::error::{Error, Result};
 use crate::model::run::Run;
@@ -31,10 +33,9 @@ pub trait Observer {
 
 impl Observer for () {}
 
-pub(crate) fn keep_going(observer: &dyn Observer) -> Result {
+pub(crate) fn stop_if_cancelled(observer: &dyn Observer) -> Result {
     if observer.cancelled() {
-        Err(Error::cancelled())
-    } else {
-        Ok(())
+        return Err(Error::cancelled());
     }
+    Ok(())
 }

@@ -38,7 +38,8 @@ pub struct Run {
     pub function: String,
     /// The codes of the inputs, in order.
     pub inputs: Vec<String>,
-    /// The given parameters and a drawn seed. The Python FGDB recorded none, so an imported run has `None`.
+    /// The given parameters and a drawn seed. The Python FGDB recorded none, so an imported run
+    /// has `None`.
     pub params: Option<Params>,
     /// How it ended.
     pub status: Status,
@@ -122,12 +123,9 @@ impl Run {
 /// Reads as the line of an operation file: `y=f(x, n=3)`.
 impl Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&notation(
-            &self.name,
-            &self.function,
-            &self.input_names,
-            self.params.iter().flatten(),
-        ))
+        let params = self.params.iter().flatten();
+        let line = operation_line(&self.name, &self.function, &self.input_names, params);
+        f.write_str(&line)
     }
 }
 
@@ -140,28 +138,31 @@ impl Serialize for Record {
     }
 }
 
-pub(crate) fn notation<'a>(
+/// An operation as it would be written in a file.
+pub(crate) fn operation_line<'a>(
     name: &str,
     function: &str,
     inputs: &[String],
     params: impl IntoIterator<Item = (&'a String, &'a String)>,
 ) -> String {
-    let named = params.into_iter().map(|(key, value)| match value {
-        _ if name::checked(value).is_ok_and(|folded| folded == *value) => format!("{key}={value}"),
-        _ if value.contains('"') => format!("{key}='{value}'"),
-        _ => format!("{key}=\"{value}\""),
-    });
-    format!(
-        "{name}={function}({})",
-        inputs
-            .iter()
-            .cloned()
-            .chain(named)
-            .collect::<Vec<_>>()
-            .join(", ")
-    )
+    let mut arguments = inputs.to_vec();
+    for (key, value) in params {
+        arguments.push(format!("{key}={}", quoted_if_needed(value)));
+    }
+    format!("{name}={function}({})", arguments.join(", "))
 }
 
+fn quoted_if_needed(value: &str) -> String {
+    if name::checked(value).is_ok_and(|folded| folded == value) {
+        value.into()
+    } else if value.contains('"') {
+        format!("'{value}'")
+    } else {
+        format!("\"{value}\"")
+    }
+}
+
+/// The time in RFC 3339, to the millisecond.
 pub(crate) fn now() -> String {
     format!("{:.3}", jiff::Timestamp::now())
 }

@@ -6,12 +6,12 @@ use std::path::Path;
 
 use object::{FileKind, Object, ObjectSegment, ReadCache};
 
-use crate::model::error::{Doing, Error, Result};
+use crate::model::error::{Error, Result, WithPath};
 use crate::system::platform;
 
 pub(super) fn check(path: &Path) -> Result {
-    let file = File::open(path).doing("read", path)?;
-    let length = file.metadata().doing("read", path)?.len();
+    let file = File::open(path).with_path("read", path)?;
+    let length = file.metadata().with_path("read", path)?.len();
     let bytes = &ReadCache::new(file);
     match FileKind::parse(bytes) {
         // A universal binary's slices are checked by the macOS loader.
@@ -25,19 +25,19 @@ pub(super) fn check(path: &Path) -> Result {
             return Err(Error::new("it is not a shared library").with_hint(hint));
         }
     }
-    let truncated = |cause| {
-        Error::new(format!("it is truncated or damaged: {cause}"))
-            .with_hint("build or copy it again")
-    };
-    let image = object::File::parse(bytes).map_err(|error| truncated(error.to_string()))?;
-    let ends = image
-        .segments()
-        .map(|segment| segment.file_range())
-        .map(|(start, size)| start.saturating_add(size));
-    match ends.max() {
-        Some(end) if end > length => Err(truncated(format!(
-            "it has {length} bytes, and its segments need {end}"
-        ))),
-        _ => Ok(()),
+    let image = object::File::parse(bytes).map_err(truncated)?;
+    let mut needed = 0;
+    for segment in image.segments() {
+        let (start, size) = segment.file_range();
+        needed = start.saturating_add(size).max(needed);
     }
+    if needed > length {
+        let cause = format!("it has {length} bytes, and its segments need {needed}");
+        return Err(truncated(cause));
+    }
+    Ok(())
+}
+
+fn truncated(cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("it is truncated or damaged: {cause}")).with_hint("build or copy it again")
 }

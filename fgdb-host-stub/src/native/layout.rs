@@ -10,22 +10,16 @@ use libloading::Library;
 use crate::model::error::{Error, Result};
 
 /// `RootModule::load_from_file` is of no use here: it returns the first library ever loaded.
-pub(super) unsafe fn check(library: &Library, table: *const FunctionBlock) -> Result {
-    // SAFETY: under this name abi_stable exports a static that starts with its header, and the
-    // caller never unloads the library.
+///
+/// # Safety
+/// A symbol with abi_stable's name in the library must be abi_stable's.
+pub(super) unsafe fn check(library: &'static Library, table: *const FunctionBlock) -> Result {
+    // SAFETY: Under this name abi_stable exports a static that starts with its header.
     let Ok(header) = (unsafe { library.get::<AbiHeaderRef>(ROOT_MODULE_LOADER_NAME) }) else {
         return Ok(());
     };
-    let root: RootRef = header
-        .upgrade()
-        .and_then(|header| header.init_root_module())
-        .map_err(|error| {
-            Error::new(format!(
-                "its layout differs from ABI 1: {}",
-                summary(&error)
-            ))
-            .with_hint("rebuild it with an unchanged fgdb-block 1.x")
-        })?;
+    let header = header.upgrade().map_err(mismatch)?;
+    let root: RootRef = header.init_root_module().map_err(mismatch)?;
     if !ptr::eq(root.table(), table) {
         return Err(Error::new(
             "its root module and its entry symbol give different tables",
@@ -34,29 +28,31 @@ pub(super) unsafe fn check(library: &Library, table: *const FunctionBlock) -> Re
     Ok(())
 }
 
-/// The full report runs to hundreds of lines. This keeps the path to the first mismatch, and its kind.
-fn summary(error: &LibraryError) -> String {
-    let report = error.to_string();
-    let Some((before, kind)) = report.split_once("Error:") else {
-        return report
-            .split_whitespace()
-            .take(40)
-            .collect::<Vec<_>>()
-            .join(" ");
+fn mismatch(error: LibraryError) -> Error {
+    let summary = summarize(&error.to_string());
+    Error::new(format!("its layout differs from ABI 1: {summary}"))
+        .with_hint("rebuild it with an unchanged fgdb-block 1.x")
+}
+
+/// The full report runs to hundreds of lines. This keeps the kind of the first mismatch, and the
+/// fields that lead to it.
+fn summarize(report: &str) -> String {
+    let Some((before, after)) = report.split_once("Error:") else {
+        let words: Vec<_> = report.split_whitespace().take(40).collect();
+        return words.join(" ");
     };
-    let section = before.rsplit("inside:").next().unwrap_or_default();
-    let path = section
-        .lines()
-        .map(str::trim)
-        .take_while(|line| !line.starts_with("Layout of"));
-    let fields: Vec<_> = path
-        .filter_map(|line| line.strip_prefix("field_name:"))
-        .map(|name| name.trim_end_matches(','))
-        .filter(|&name| name != "0")
-        .collect();
-    format!(
-        "{} at `{}`",
-        kind.lines().next().unwrap_or_default().trim(),
-        fields.join(".")
-    )
+    let kind = after.lines().next().unwrap_or_default().trim();
+    let path = before.rsplit("inside:").next().unwrap_or_default();
+    let mut fields = Vec::new();
+    for line in path.lines().map(str::trim) {
+        if line.starts_with("Layout of") {
+            break;
+        }
+        if let Some(field) = line.strip_prefix("field_name:") {
+            fields.push(field.trim_end_matches(','));
+        }
+    }
+    // A wrapper, such as `Option`, has only the field 0.
+    fields.retain(|&field| field != "0");
+    format!("{kind} at `{}`", fields.join("."))
 }

@@ -1,7 +1,9 @@
 //! One call of a block: the request, and the callbacks that lead back to an observer.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::ptr;
 
@@ -23,9 +25,13 @@ pub(crate) enum Host<'a> {
     Full(&'a dyn Observer),
 }
 
+/// What the callbacks of one call share.
 struct Context<'a> {
     observer: &'a dyn Observer,
+    /// The block's last message on why it fails.
     error: RefCell<Option<String>>,
+    /// A panic of the observer, which must not unwind through the block.
+    panic: RefCell<Option<Box<dyn Any + Send>>>,
 }
 
 /// # Safety
@@ -37,88 +43,132 @@ pub(super) unsafe fn invoke(
     params: &Params,
     host: Host,
 ) -> Result {
-    let c_text = |text: &str| {
-        CString::new(text).map_err(|_| Error::new(format!("{text:?} holds a NUL character")))
-    };
-    let c_path = |path: &Path| {
-        c_text(
-            path.to_str()
-                .ok_or_else(|| Error::new(format!("{path:?} is not UTF-8")))?,
-        )
-    };
-    let output = c_path(output)?;
-    let inputs: Vec<_> = inputs
-        .iter()
-        .map(|input| c_path(input))
-        .collect::<Result<_>>()?;
-    let params: Vec<_> = params
-        .iter()
-        .map(|(name, value)| Ok((c_text(name)?, c_text(value)?)))
-        .collect::<Result<_>>()?;
-    let input_pointers: Vec<_> = inputs.iter().map(|input| input.as_ptr()).collect();
-    let param_pointers: Vec<_> = params
-        .iter()
-        .map(|(name, value)| FgdbParam {
-            name: name.as_ptr(),
-            value: value.as_ptr(),
-        })
-        .collect();
+    let mut strings = Strings::default();
+    let output_dir = strings.add_path(output)?;
+    let mut input_pointers = Vec::new();
+    for input in inputs {
+        input_pointers.push(strings.add_path(input)?);
+    }
+    let mut param_pointers = Vec::new();
+    for (name, value) in params {
+        param_pointers.push(FgdbParam {
+            name: strings.add(name)?,
+            value: strings.add(value)?,
+        });
+    }
 
-    let (observer, full): (&dyn Observer, _) = if let Host::Full(observer) = host {
-        (observer, true)
-    } else {
-        (&(), false)
-    };
-    let context = Context {
-        observer,
-        error: RefCell::new(None),
-    };
-    let callbacks = FgdbHost {
-        struct_size: size_of::<FgdbHost>() as u32,
-        ctx: ptr::from_ref(&context).cast_mut().cast(),
-        log: full.then_some(log),
-        progress: full.then_some(progress),
-        cancelled: full.then_some(cancelled),
-        set_error: full.then_some(set_error),
-        get_extension: None,
-    };
+    let context = Context::new(host);
+    let callbacks = context.callbacks(matches!(host, Host::Full(_)));
     let request = FgdbRequest {
         struct_size: size_of::<FgdbRequest>() as u32,
-        output_dir: output.as_ptr(),
+        output_dir,
         inputs: input_pointers.as_ptr(),
         input_count: input_pointers.len(),
         params: param_pointers.as_ptr(),
         param_count: param_pointers.len(),
-        host: if matches!(host, Host::Null) {
-            ptr::null()
-        } else {
-            &callbacks
+        host: match host {
+            Host::Null => ptr::null(),
+            _ => &callbacks,
         },
     };
-    // SAFETY: all that the request points to lives until this function returns.
-    match unsafe { function(&request) } {
-        0 => Ok(()),
-        _ if observer.cancelled() => Err(Error::cancelled()),
-        status => Err(Error::new(context.error.take().unwrap_or_else(|| {
-            format!("the block returned status {status} without a message")
-        }))),
+    // SAFETY: All that the request points to lives until this function returns.
+    let status = unsafe { function(&request) };
+    context.into_result(status)
+}
+
+/// Owns the C strings of a request.
+#[derive(Default)]
+struct Strings(Vec<CString>);
+
+impl Strings {
+    /// The pointer is valid for as long as `self` lives.
+    fn add(&mut self, text: &str) -> Result<*const c_char> {
+        let Ok(string) = CString::new(text) else {
+            return Err(Error::new(format!("{text:?} holds a NUL character")));
+        };
+        Ok(self.0.push_mut(string).as_ptr())
+    }
+
+    fn add_path(&mut self, path: &Path) -> Result<*const c_char> {
+        match path.to_str() {
+            Some(text) => self.add(text),
+            None => Err(Error::new(format!("{path:?} is not UTF-8"))),
+        }
+    }
+}
+
+impl<'a> Context<'a> {
+    fn new(host: Host<'a>) -> Self {
+        let observer = match host {
+            Host::Full(observer) => observer,
+            Host::Null | Host::WithoutCallbacks => &(),
+        };
+        Self {
+            observer,
+            error: RefCell::new(None),
+            panic: RefCell::new(None),
+        }
+    }
+
+    /// Unless they are `offered`, the callbacks are all NULL.
+    fn callbacks(&self, offered: bool) -> FgdbHost {
+        FgdbHost {
+            struct_size: size_of::<FgdbHost>() as u32,
+            ctx: ptr::from_ref(self).cast_mut().cast(),
+            log: offered.then_some(log),
+            progress: offered.then_some(progress),
+            cancelled: offered.then_some(cancelled),
+            set_error: offered.then_some(set_error),
+            get_extension: None,
+        }
+    }
+
+    /// # Safety
+    /// `ctx` must be the one in `callbacks`, during the call that it was made for.
+    unsafe fn from_ctx(ctx: *mut c_void) -> &'a Self {
+        // SAFETY: The caller promises that `ctx` points to a live context.
+        unsafe { &*ctx.cast() }
+    }
+
+    /// Calls the observer. `None` if it panics, or has panicked before.
+    fn tell<T>(&self, call: impl FnOnce(&dyn Observer) -> T) -> Option<T> {
+        if self.panic.borrow().is_some() {
+            return None;
+        }
+        match catch_unwind(AssertUnwindSafe(|| call(self.observer))) {
+            Ok(answer) => Some(answer),
+            Err(panic) => {
+                self.panic.replace(Some(panic));
+                None
+            }
+        }
+    }
+
+    fn into_result(self, status: i32) -> Result {
+        if let Some(panic) = self.panic.into_inner() {
+            resume_unwind(panic);
+        }
+        if status == 0 {
+            return Ok(());
+        }
+        if self.observer.cancelled() {
+            return Err(Error::cancelled());
+        }
+        let unexplained = || format!("the block returned status {status} without a message");
+        let message = self.error.into_inner().unwrap_or_else(unexplained);
+        Err(Error::new(message))
     }
 }
 
 /// # Safety
-/// `ctx` is the one that `invoke` made, during its call.
-unsafe fn context<'a>(ctx: *mut c_void) -> &'a Context<'a> {
-    // SAFETY: the caller's.
-    unsafe { &*ctx.cast() }
-}
-
-unsafe fn lossy(message: *const c_char) -> Option<String> {
-    // SAFETY: a message that is not NULL is a C string.
-    (!message.is_null()).then(|| {
-        unsafe { CStr::from_ptr(message) }
-            .to_string_lossy()
-            .into_owned()
-    })
+/// `message` must be NULL or a C string.
+unsafe fn lossy_text(message: *const c_char) -> Option<String> {
+    if message.is_null() {
+        return None;
+    }
+    // SAFETY: The caller promises a C string.
+    let message = unsafe { CStr::from_ptr(message) };
+    Some(message.to_string_lossy().into_owned())
 }
 
 unsafe extern "C" fn log(ctx: *mut c_void, level: i32, message: *const c_char) {
@@ -128,24 +178,30 @@ unsafe extern "C" fn log(ctx: *mut c_void, level: i32, message: *const c_char) {
         FGDB_LOG_WARNING => "warning: ",
         _ => "error: ",
     };
-    // SAFETY: the block passes our `ctx` and a C string.
-    let (context, message) = unsafe { (context(ctx), lossy(message).unwrap_or_default()) };
-    context
-        .observer
-        .output(format!("{label}{message}\n").as_bytes());
+    // SAFETY: The block passes our `ctx` back.
+    let context = unsafe { Context::from_ctx(ctx) };
+    // SAFETY: The block passes a C string.
+    let message = unsafe { lossy_text(message) }.unwrap_or_default();
+    let line = format!("{label}{message}\n");
+    context.tell(|observer| observer.output(line.as_bytes()));
 }
 
 unsafe extern "C" fn progress(ctx: *mut c_void, done: u64, total: u64) {
-    // SAFETY: the block passes our `ctx`.
-    unsafe { context(ctx) }.observer.progress(done, total);
+    // SAFETY: The block passes our `ctx` back.
+    let context = unsafe { Context::from_ctx(ctx) };
+    context.tell(|observer| observer.progress(done, total));
 }
 
 unsafe extern "C" fn cancelled(ctx: *mut c_void) -> i32 {
-    // SAFETY: the block passes our `ctx`.
-    unsafe { context(ctx) }.observer.cancelled().into()
+    // SAFETY: The block passes our `ctx` back.
+    let context = unsafe { Context::from_ctx(ctx) };
+    let answer = context.tell(|observer| observer.cancelled());
+    answer.unwrap_or(true).into()
 }
 
 unsafe extern "C" fn set_error(ctx: *mut c_void, message: *const c_char) {
-    // SAFETY: the block passes our `ctx` and a C string.
-    unsafe { context(ctx).error.replace(lossy(message)) };
+    // SAFETY: The block passes our `ctx` back.
+    let context = unsafe { Context::from_ctx(ctx) };
+    // SAFETY: The block passes a C string.
+    context.error.replace(unsafe { lossy_text(message) });
 }

@@ -1,6 +1,10 @@
 //! Planning, running, reusing and replaying steps.
 
+mod arguments;
+pub(crate) mod dry_run;
 pub(crate) mod plan;
+pub(crate) mod planner;
 pub(crate) mod replay;
-pub(crate) mod reuse;
+mod reuse;
 pub(crate) mod runner;
+mod task;

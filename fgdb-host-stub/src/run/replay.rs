@@ -6,14 +6,15 @@ use std::fs;
 use std::path::Path;
 
 use serde::Serialize;
+use tempfile::TempDir;
 
 use crate::blocks::call::Call;
 use crate::blocks::function::Function;
-use crate::model::block::{Block, FileRecord, SYSTEM_FILE, content_files};
-use crate::model::error::{Doing, Error, ErrorKind, Result};
-use crate::model::run::{Record, Run};
+use crate::model::block::{Block, FileRecord, SYSTEM_FILE, first_difference};
+use crate::model::error::{Error, ErrorKind, Result, WithPath};
+use crate::model::run::{Params, Record, Run};
 use crate::store::Store;
-use crate::store::integrity::Auditor;
+use crate::store::integrity::{Auditor, Damage};
 use crate::store::stage::{STAGING, Stage};
 use crate::system::{folder, platform};
 use crate::worker::supervise::Supervisor;
@@ -61,78 +62,49 @@ impl Display for Outcome {
     }
 }
 
+/// How one step's replay ended.
+struct Finding {
+    outcome: Outcome,
+    detail: Option<String>,
+}
+
+impl Finding {
+    const IDENTICAL: Self = Self {
+        outcome: Outcome::Identical,
+        detail: None,
+    };
+
+    fn new(outcome: Outcome, detail: impl Into<String>) -> Self {
+        let detail = Some(detail.into());
+        Self { outcome, detail }
+    }
+}
+
 pub(crate) fn replay(store: &Store, block: Block, supervisor: Supervisor) -> Result<Vec<Replayed>> {
     let lineage = store.lineage(block)?;
     let mut auditor = Auditor::new(store, supervisor.observer);
     if let [Record { block, run: None }] = &lineage[..] {
-        auditor.require_whole(block)?;
+        auditor.require_intact(block)?;
     }
-    // Beside the store there is room for its data, and a sweep clears up after a crash.
-    let elsewhere;
-    let scratch = match Stage::new(&store.root, "replay") {
-        Ok(stage) => stage,
-        Err(_) => {
-            let temp_dir = &supervisor.config.temp_dir;
-            elsewhere = tempfile::tempdir_in(temp_dir).doing("write in", temp_dir)?;
-            Stage::new(elsewhere.path(), "replay")?
-        }
-    };
+    let scratch = Scratch::new(&store.root, &supervisor.config.temp_dir)?;
     let mut replayer = Replayer {
         store,
         supervisor,
         auditor,
-        scratch: &scratch.folder,
+        scratch: scratch.path(),
         functions: HashMap::new(),
+        lost: HashSet::new(),
     };
 
-    let steps: Vec<_> = lineage
-        .iter()
-        .filter_map(|record| Some((&record.block, record.run.as_ref()?)))
-        .collect();
-    let last_use: HashMap<_, _> = steps
-        .iter()
-        .flat_map(|(block, run)| run.inputs.iter().map(|input| (input, block.seq)))
-        .collect();
-    let (mut replayed, mut lost) = (Vec::new(), HashSet::new());
-    for (block, run) in steps {
-        let (outcome, detail) = if run.params.is_none() {
-            (
-                Outcome::Skipped,
-                Some(
-                    "it is imported, and the Python FGDB recorded only the function's name".into(),
-                ),
-            )
-        } else if run.inputs.iter().any(|input| lost.contains(input)) {
-            lost.insert(&block.code);
-            (
-                Outcome::Skipped,
-                Some("an input could not be recomputed".into()),
-            )
-        } else {
-            match replayer.step(block, run) {
-                Ok(None) => (Outcome::Identical, None),
-                Ok(difference) => (Outcome::Different, difference),
-                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
-                Err(error) => {
-                    lost.insert(&block.code);
-                    (
-                        Outcome::Failed,
-                        Some(
-                            error.to_string()
-                                + &error
-                                    .hint()
-                                    .map_or(String::new(), |hint| format!(" ({hint})")),
-                        ),
-                    )
-                }
+    let last_reader = last_readers(&lineage);
+    let mut replayed = Vec::new();
+    for Record { block, run } in &lineage {
+        let Some(run) = run else { continue };
+        let Finding { outcome, detail } = replayer.step(block, run)?;
+        for input in &run.inputs {
+            if last_reader[input.as_str()] == block.seq {
+                let _ = folder::remove(&scratch.path().join(input));
             }
-        };
-        for input in run
-            .inputs
-            .iter()
-            .filter(|input| last_use[input] == block.seq)
-        {
-            let _ = folder::remove(&scratch.folder.join(input));
         }
         replayed.push(Replayed {
             run: run.clone(),
@@ -144,82 +116,152 @@ pub(crate) fn replay(store: &Store, block: Block, supervisor: Supervisor) -> Res
     Ok(replayed)
 }
 
+/// For the code of each input, the last block that is made from it. Its copy can go after that.
+fn last_readers(lineage: &[Record]) -> HashMap<&str, i64> {
+    let mut last = HashMap::new();
+    for Record { block, run } in lineage {
+        let Some(run) = run else { continue };
+        for input in &run.inputs {
+            last.insert(input.as_str(), block.seq);
+        }
+    }
+    last
+}
+
+/// A folder that is removed when this is dropped.
+enum Scratch {
+    /// Beside the store there is room for its data, and a clean-up follows a crash.
+    InStore(Stage),
+    /// For a store that cannot be written.
+    Elsewhere(TempDir),
+}
+
+impl Scratch {
+    fn new(root: &Path, temp_dir: &Path) -> Result<Self> {
+        if let Ok(stage) = Stage::new(root, "replay") {
+            return Ok(Self::InStore(stage));
+        }
+        let folder = tempfile::tempdir_in(temp_dir).with_path("write in", temp_dir)?;
+        Ok(Self::Elsewhere(folder))
+    }
+
+    fn path(&self) -> &Path {
+        match self {
+            Self::InStore(stage) => &stage.folder,
+            Self::Elsewhere(folder) => folder.path(),
+        }
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // `TempDir` alone would leave what is read-only.
+        let _ = folder::remove(self.path());
+    }
+}
+
 struct Replayer<'a> {
     store: &'a Store,
     supervisor: Supervisor<'a>,
     auditor: Auditor<'a>,
     /// It stands in for the store: each block has a folder of its code here.
     scratch: &'a Path,
+    /// The functions that were opened, by code.
     functions: HashMap<String, Function>,
+    /// The codes of the results that could not be recomputed.
+    lost: HashSet<String>,
 }
 
 impl Replayer<'_> {
-    /// Copies a stored block into the scratch space, where a block that misbehaves can do no harm.
-    fn fetch(&mut self, code: &str) -> Result<Block> {
-        let block = self
-            .store
-            .by_code(code)?
-            .ok_or_else(|| Error::new(format!("the index lacks the block {code}")))?;
-        self.auditor.require_whole(&block)?;
-        let path = self.scratch.join(code);
-        folder::remove(&path).doing("remove", &path)?;
-        folder::copy(&block.path, &path, self.supervisor.observer)?;
-        Ok(Block { path, ..block })
+    /// Only a cancellation is an error; any other is the step's outcome.
+    fn step(&mut self, block: &Block, run: &Run) -> Result<Finding> {
+        let (Some(function), Some(params)) = (&run.function_code, &run.params) else {
+            let detail = "it is imported, and the Python FGDB recorded only the function's name";
+            return Ok(Finding::new(Outcome::Skipped, detail));
+        };
+        if run.inputs.iter().any(|input| self.lost.contains(input)) {
+            self.lost.insert(block.code.clone());
+            return Ok(Finding::new(
+                Outcome::Skipped,
+                "an input could not be recomputed",
+            ));
+        }
+        self.supervisor.observer.started(&run.to_string());
+        let recomputed = self.recompute(block, function, &run.inputs, params);
+        match recomputed.and_then(|files| self.compare(block, &files)) {
+            Ok(finding) => Ok(finding),
+            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+            Err(error) => {
+                self.lost.insert(block.code.clone());
+                let detail = match error.hint() {
+                    Some(hint) => format!("{error} ({hint})"),
+                    None => error.to_string(),
+                };
+                Ok(Finding::new(Outcome::Failed, detail))
+            }
+        }
     }
 
-    /// Recomputes one block, and returns how it differs.
-    fn step(&mut self, block: &Block, run: &Run) -> Result<Option<String>> {
-        let observer = self.supervisor.observer;
-        observer.started(&run.to_string());
-        let (code, params) = run
-            .function_code
-            .as_ref()
-            .zip(run.params.as_ref())
-            .expect("it is not imported");
-        if !self.functions.contains_key(code) {
-            let function = Function::open(self.fetch(code)?, self.supervisor)?;
-            self.functions.insert(code.clone(), function);
+    /// Makes the block again in the scratch space, and returns its files.
+    fn recompute(
+        &mut self,
+        block: &Block,
+        function: &str,
+        inputs: &[String],
+        params: &Params,
+    ) -> Result<Vec<FileRecord>> {
+        if !self.functions.contains_key(function) {
+            let opened = Function::open(self.fetch(function)?, self.supervisor)?;
+            self.functions.insert(function.into(), opened);
         }
-        for input in &run.inputs {
+        for input in inputs {
             if !self.scratch.join(input).exists() {
                 self.fetch(input)?;
             }
         }
-        // The same arguments as in the run, since a block may write them into its result.
+        // The arguments are the same as in the run, since a block may write them into its result.
         let output = self.scratch.join(STAGING).join(&block.code);
-        fs::create_dir_all(&output).doing("create", &output)?;
-        // A lost system.json is damage, which is reported below.
-        let _ = fs::read(block.path.join(SYSTEM_FILE))
-            .and_then(|record| fs::write(output.join(SYSTEM_FILE), record));
+        fs::create_dir_all(&output).with_path("create", &output)?;
+        // A lost system.json is damage, which the comparison reports.
+        if let Ok(system_file) = fs::read(block.path.join(SYSTEM_FILE)) {
+            fs::write(output.join(SYSTEM_FILE), system_file).with_path("write in", &output)?;
+        }
         let call = Call {
             root: self.scratch,
-            function: &self.functions[code],
-            inputs: &run.inputs,
+            function: &self.functions[function],
+            inputs,
             params,
             output: &output,
         };
         call.make(self.supervisor, &mut Transcript::default())?;
 
-        let difference = difference(&self.store.files(block)?, &folder::seal(&output, observer)?);
-        platform::rename_folder(&output, &self.scratch.join(&block.code))
-            .doing("rename", &output)?;
-        Ok(difference.or(self.auditor.harm(block)?.map(|damage| {
-            format!(
-                "it gives the recorded bytes, but in the store {} is {}",
-                damage.file, damage.problem
-            )
-        })))
+        let files = folder::seal(&output, self.supervisor.observer)?;
+        let place = self.scratch.join(&block.code);
+        platform::rename_folder(&output, &place).with_path("rename", &output)?;
+        Ok(files)
     }
-}
 
-/// The first way in which the content of two folders differs.
-pub(crate) fn difference(expected: &[FileRecord], actual: &[FileRecord]) -> Option<String> {
-    let mut actual: std::collections::BTreeMap<_, _> = content_files(actual)
-        .map(|file| (&file.file, file))
-        .collect();
-    let changed = content_files(expected).find_map(|file| match actual.remove(&file.file) {
-        None => Some(format!("{} was not written", file.file)),
-        Some(other) => (other != file).then(|| format!("{} differs", file.file)),
-    });
-    changed.or_else(|| actual.keys().next().map(|file| format!("{file} is new")))
+    fn compare(&mut self, block: &Block, recomputed: &[FileRecord]) -> Result<Finding> {
+        if let Some(difference) = first_difference(&self.store.files(block)?, recomputed) {
+            return Ok(Finding::new(Outcome::Different, difference));
+        }
+        if let Some(Damage { file, problem, .. }) = self.auditor.first_damage(block)? {
+            let detail =
+                format!("it gives the recorded bytes, but in the store {file} is {problem}");
+            return Ok(Finding::new(Outcome::Different, detail));
+        }
+        Ok(Finding::IDENTICAL)
+    }
+
+    /// Copies a stored block into the scratch space, where a block that misbehaves can do no harm.
+    fn fetch(&mut self, code: &str) -> Result<Block> {
+        let Some(block) = self.store.by_code(code)? else {
+            return Err(Error::new(format!("the index lacks the block {code}")));
+        };
+        self.auditor.require_intact(&block)?;
+        let path = self.scratch.join(code);
+        folder::remove(&path).with_path("remove", &path)?;
+        folder::copy(&block.path, &path, self.supervisor.observer)?;
+        Ok(Block { path, ..block })
+    }
 }

@@ -1,18 +1,19 @@
-//! Carries out a plan, committing each step before the next starts.
+//! Carries out a plan. Each step is prepared, executed and committed before the next starts.
 
-use crate::blocks::call::Call;
-use crate::blocks::function::{self, Function, Runtime};
-use crate::model::block::{Added, Block, Category};
-use crate::model::error::{ErrorKind, Result};
+use fgdb_block::__private::SEED;
+
+use crate::blocks::function::{Function, draw_seed};
+use crate::blocks::intake;
+use crate::model::block::Block;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::observer::stop_if_cancelled;
 use crate::model::run::{Params, Run, Status, now};
-use crate::run::plan::{Input, Plan, Planned, Step};
-use crate::run::reuse::{self, Reuse};
+use crate::run::plan::{Plan, Step};
+use crate::run::reuse::{self, Decision};
+use crate::run::task::{Executed, Task};
 use crate::store::Store;
 use crate::store::integrity::Auditor;
-use crate::store::stage::{Sealed, Stage};
-use crate::system::folder;
 use crate::worker::supervise::Supervisor;
-use crate::worker::transcript::Transcript;
 
 pub(crate) struct Runner<'a> {
     store: &'a Store,
@@ -21,16 +22,20 @@ pub(crate) struct Runner<'a> {
     reuse: bool,
 }
 
-/// Registers a staged block. Equal content still replaces a block that is damaged, or whose helper
-/// script has since been made executable.
-pub(crate) fn register(store: &Store, sealed: Sealed, supervisor: Supervisor) -> Result<Added> {
-    let executables = folder::executables(&sealed.block.path)?;
-    store.commit_added(sealed, |block| {
-        let is_whole = Auditor::new(store, supervisor.observer)
-            .harm(block)?
-            .is_none();
-        Ok(is_whole && folder::executables(&block.path)?.is_superset(&executables))
-    })
+/// A step that has started.
+struct Attempt<'p> {
+    step: &'p Step<'p>,
+    function: &'p Function,
+    inputs: Vec<Block>,
+    /// The given parameters and a drawn seed.
+    params: Params,
+    /// What the log will say of it.
+    run: Run,
+}
+
+enum Prepared<'p> {
+    Reused(Block),
+    Task(Task<'p>),
 }
 
 impl<'a> Runner<'a> {
@@ -44,155 +49,148 @@ impl<'a> Runner<'a> {
     }
 
     pub(crate) fn run(mut self, mut plan: Plan) -> Result<Vec<Block>> {
-        for (index, sealed) in plan.pending {
-            let function = &mut plan.functions[index];
-            let builtin = matches!(function.runtime, Runtime::Builtin(_));
-            let added = Added {
-                builtin,
-                ..register(self.store, sealed, self.supervisor)?
-            };
-            self.supervisor.observer.registered(&added);
-            function.block = added.block;
-        }
-        let mut results: Vec<Block> = Vec::new();
+        self.register_functions(&mut plan)?;
+        let mut results = Vec::new();
         for step in &plan.steps {
-            let inputs = inputs(step, |index| Some(&results[index]))
-                .expect("every earlier step has a result");
-            results.push(
-                self.step(step, &plan.functions[step.function], &inputs)
-                    .map_err(|error| {
-                        let error = error.within(format_args!("`{}` failed", step.notation()));
-                        plan.operations.locate(
-                            step.operation.line,
-                            step.operation.function.column,
-                            error,
-                        )
-                    })?,
-            );
+            let inputs = step.input_blocks(|place| results.get(place));
+            let inputs = inputs.expect("every earlier step has a result");
+            match self.step(step, &plan.functions[step.function], inputs) {
+                Ok(block) => results.push(block),
+                Err(error) => {
+                    let error = error.within(format_args!("`{}` failed", step.notation()));
+                    return Err(plan.locate(step.operation, error));
+                }
+            }
         }
         Ok(results)
     }
 
-    pub(crate) fn dry_run(mut self, plan: &Plan) -> Result<Vec<Planned>> {
-        let (mut planned, mut reused) = (Vec::new(), Vec::<Option<Block>>::new());
-        for step in &plan.steps {
-            let function = &plan.functions[step.function];
-            let found = match inputs(step, |index| reused[index].as_ref()).filter(|_| self.reuse) {
-                Some(inputs) => {
-                    match reuse::find(self.store, &mut self.auditor, step, function, &inputs)? {
-                        Reuse::Found(block) => Some(block),
-                        Reuse::None(_) => None,
-                    }
-                }
-                None => None,
-            };
-            let reference = |input: &Input| match input {
-                Input::Stored(block) => block.code.clone(),
-                Input::Step(index) => plan.steps[*index].operation.output.clone(),
-            };
-            planned.push(Planned {
-                line: step.operation.line,
-                name: step.operation.output.clone(),
-                function: function.block.name.clone(),
-                inputs: step.inputs.iter().map(reference).collect(),
-                params: step.params.clone(),
-                draws_seed: step.draws_seed,
-                reuses: found.as_ref().map(|block| block.code.clone()),
-                notation: step.notation(),
-            });
-            reused.push(found);
+    fn register_functions(&self, plan: &mut Plan) -> Result {
+        let observer = self.supervisor.observer;
+        for pending in plan.pending.drain(..) {
+            let function = &mut plan.functions[pending.function];
+            let mut added = intake::register(self.store, pending.sealed, observer)?;
+            added.builtin = function.is_builtin();
+            observer.registered(&added);
+            function.block = added.block;
         }
-        Ok(planned)
+        Ok(())
     }
 
     /// Runs or reuses one step, and records it however it ends.
-    fn step(&mut self, step: &Step, function: &Function, inputs: &[Block]) -> Result<Block> {
+    fn step(&mut self, step: &Step, function: &Function, inputs: Vec<Block>) -> Result<Block> {
         let observer = self.supervisor.observer;
-        crate::model::observer::keep_going(observer)?;
+        stop_if_cancelled(observer)?;
         observer.started(&step.notation());
-        let mut params = step.params.clone();
-        if let Some(seed) = function.seed().filter(|_| step.draws_seed) {
-            params.insert(seed.name.clone(), function::draw_seed(seed)?);
+        let mut attempt = Attempt::new(step, function, inputs)?;
+
+        let result = match self.prepare(&mut attempt) {
+            Ok(Prepared::Reused(block)) => self.commit_reuse(&mut attempt.run, block),
+            Ok(Prepared::Task(task)) => {
+                let executed = task.execute(self.supervisor);
+                self.commit(&mut attempt, executed)
+            }
+            Err(error) => Err(error),
+        };
+
+        match &result {
+            Ok(block) => attempt.run.set_result(block),
+            Err(error) => self.commit_failure(&mut attempt.run, error),
         }
-        let mut run = Run {
+        observer.finished(&attempt.run);
+        result
+    }
+
+    /// Finds a result to reuse, or else checks all that the step reads and makes its task.
+    fn prepare<'p>(&mut self, attempt: &mut Attempt<'p>) -> Result<Prepared<'p>>
+    where
+        'a: 'p,
+    {
+        let Attempt { step, function, .. } = *attempt;
+        if self.reuse {
+            match reuse::decide(
+                self.store,
+                &mut self.auditor,
+                step,
+                function,
+                &attempt.inputs,
+            )? {
+                Decision::Reuse(block) => return Ok(Prepared::Reused(block)),
+                Decision::Run { reason } => attempt.run.reason = Some(reason),
+            }
+        }
+        for block in attempt.blocks_read() {
+            self.auditor.require_intact(block)?;
+        }
+        Ok(Prepared::Task(Task {
+            root: &self.store.root,
+            name: attempt.run.name.clone(),
+            function,
+            inputs: attempt.run.inputs.clone(),
+            params: attempt.params.clone(),
+        }))
+    }
+
+    fn commit(&mut self, attempt: &mut Attempt, executed: Executed) -> Result<Block> {
+        attempt.run.output = executed.printed;
+        attempt.run.finished = Some(executed.finished);
+        // Damage is the graver news, so it is looked for even after a failure.
+        for block in attempt.blocks_read() {
+            self.auditor.require_still_intact(block)?;
+        }
+        let sealed = executed.result?;
+        let key = reuse::key(&attempt.function.block, &attempt.inputs, &attempt.params);
+        self.store.commit_result(sealed, &attempt.run, &key)
+    }
+
+    fn commit_reuse(&self, run: &mut Run, block: Block) -> Result<Block> {
+        run.status = Status::Reused;
+        run.finished = Some(now());
+        self.store.commit_reuse(run, &block)?;
+        Ok(block)
+    }
+
+    fn commit_failure(&self, run: &mut Run, error: &Error) {
+        run.status = Status::Failed;
+        run.error = Some(error.to_string());
+        run.finished.get_or_insert_with(now);
+        // An index that is damaged or locked is left alone.
+        if error.kind() == ErrorKind::Index {
+            return;
+        }
+        if let Err(error) = self.store.commit_failure(run) {
+            let warning = format!("the failure is not in the log: {error}");
+            self.supervisor.observer.warning(&warning);
+        }
+    }
+}
+
+impl<'p> Attempt<'p> {
+    fn new(step: &'p Step, function: &'p Function, inputs: Vec<Block>) -> Result<Self> {
+        let mut params = step.params.clone();
+        if step.draws_seed
+            && let Some(seeds) = function.seeds()
+        {
+            params.insert(SEED.into(), draw_seed(&seeds)?);
+        }
+        let run = Run {
             params: Some(params.clone()),
             function_code: Some(function.block.code.clone()),
             function_version: function.version(),
             started: Some(now()),
             input_names: step.input_names(),
-            ..Run::new(&step.operation.output, &function.block.name, inputs)
+            ..Run::new(&step.operation.output, &function.block.name, &inputs)
         };
-        let found = self
-            .reuse
-            .then(|| reuse::find(self.store, &mut self.auditor, step, function, inputs));
-        let result = match found.transpose()? {
-            Some(Reuse::Found(block)) => {
-                (run.status, run.finished) = (Status::Reused, Some(now()));
-                self.store.commit_run(&run, Some(&block)).map(|()| block)
-            }
-            not_found => {
-                if let Some(Reuse::None(reason)) = not_found {
-                    run.reason = Some(reason);
-                }
-                let mut transcript = Transcript::default();
-                let made = self.make(&run, function, inputs, &params, &mut transcript);
-                (run.output, run.finished) = (transcript.text(), Some(now()));
-                made.and_then(|sealed| {
-                    self.store.commit_result(
-                        sealed,
-                        &run,
-                        &reuse::key(&function.block, inputs, &params),
-                    )
-                })
-            }
-        };
-        match &result {
-            Ok(block) => run.set_result(block),
-            Err(error) => {
-                (run.status, run.error) = (Status::Failed, Some(error.to_string()));
-                if error.kind() != ErrorKind::Index
-                    && let Err(error) = self.store.commit_run(&run, None)
-                {
-                    observer.warning(&format!("the failure is not in the log: {error}"));
-                }
-            }
-        }
-        observer.finished(&run);
-        result
-    }
-
-    fn make(
-        &mut self,
-        run: &Run,
-        function: &Function,
-        inputs: &[Block],
-        params: &Params,
-        transcript: &mut Transcript,
-    ) -> Result<Sealed> {
-        let used = || inputs.iter().chain([&function.block]);
-        used().try_for_each(|block| self.auditor.require_whole(block))?;
-        let stage = Stage::new(&self.store.root, &run.name)?;
-        stage.write_system_file(&run.name, Category::Data)?;
-        let call = Call {
-            root: &self.store.root,
+        Ok(Self {
+            step,
             function,
-            inputs: &run.inputs,
+            inputs,
             params,
-            output: &stage.folder,
-        };
-        let called = call.make(self.supervisor, transcript);
-        // Damage is the graver news, so it is looked for even after a failure.
-        used().try_for_each(|block| self.auditor.require_still_whole(block))?;
-        called?;
-        stage.seal(&run.name, Category::Data, self.supervisor.observer)
+            run,
+        })
     }
-}
 
-/// The step's inputs, if those that earlier steps make are known.
-fn inputs<'b>(step: &Step, result: impl Fn(usize) -> Option<&'b Block>) -> Option<Vec<Block>> {
-    let block = |input: &Input| match input {
-        Input::Stored(block) => Some(Block::clone(block)),
-        Input::Step(index) => result(*index).cloned(),
-    };
-    step.inputs.iter().map(block).collect()
+    fn blocks_read(&self) -> impl Iterator<Item = &Block> {
+        self.inputs.iter().chain([&self.function.block])
+    }
 }

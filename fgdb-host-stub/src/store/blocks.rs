@@ -1,17 +1,16 @@
-//! Queries. Each look-up uses an index, so that it costs the same in a store of any size.
+//! Queries about blocks. Each look-up uses an index, so that it costs the same in a store of any
+//! size.
 
-use super::{Roots, Store};
 use crate::model::block::{Block, Category, FileRecord};
 use crate::model::error::Result;
+use crate::store::open::block_folders;
+use crate::store::stage::is_staged;
+use crate::store::{Roots, Store};
 
 impl Store {
     pub(crate) fn roots(&self) -> Result<Roots> {
-        let code = |name| {
-            self.index
-                .query_one("SELECT code FROM roots WHERE name = ?", [name], |row| {
-                    row.get(0)
-                })
-        };
+        let sql = "SELECT code FROM roots WHERE name = ?";
+        let code = |name| self.index.query_one(sql, [name], |row| row.get(0));
         Ok(Roots {
             mg: code("MG_ROOT")?,
             og: code("OG_ROOT")?,
@@ -19,59 +18,67 @@ impl Store {
     }
 
     pub(crate) fn block_count(&self) -> Result<u64> {
-        Ok(self
-            .index
-            .query_one("SELECT coalesce(max(seq), 0) FROM blocks", [], |row| {
-                row.get(0)
-            })?)
+        let sql = "SELECT coalesce(max(seq), 0) FROM blocks";
+        Ok(self.index.query_one(sql, [], |row| row.get(0))?)
     }
 
-    /// In order of registration. `seq` has no gaps, since no row is ever deleted.
+    /// Blocks in order of registration. `seq` has no gaps, since no row is ever deleted.
     pub(crate) fn blocks(&self, offset: u64, limit: u64) -> Result<Vec<Block>> {
-        let clamp = |n: u64| i64::try_from(n).unwrap_or(i64::MAX);
-        self.blocks_where(
-            "WHERE b.seq > ? ORDER BY b.seq LIMIT ?",
-            [clamp(offset), clamp(limit)],
-        )
+        let values = [offset, limit].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
+        self.select_blocks("WHERE b.seq > ? ORDER BY b.seq LIMIT ?", values)
+    }
+
+    /// The same, each with the names that refer to it now.
+    pub(crate) fn named_blocks(
+        &self,
+        offset: u64,
+        limit: u64,
+    ) -> Result<Vec<(Block, Vec<String>)>> {
+        self.snapshot(|| {
+            let mut named = Vec::new();
+            for block in self.blocks(offset, limit)? {
+                let names = self.current_names(&block)?;
+                named.push((block, names));
+            }
+            Ok(named)
+        })
     }
 
     pub(crate) fn by_code(&self, code: &str) -> Result<Option<Block>> {
-        Ok(self.blocks_where("WHERE b.code = ?", [code])?.pop())
+        Ok(self.select_blocks("WHERE b.code = ?", [code])?.pop())
     }
 
+    /// The block that the name means now.
     pub(crate) fn by_name(&self, category: Category, name: &str) -> Result<Option<Block>> {
-        let latest = "WHERE b.seq = (SELECT block FROM bindings WHERE category = ? AND name = ? ORDER BY seq DESC LIMIT 1)";
-        Ok(self.blocks_where(latest, [category.as_str(), name])?.pop())
+        let latest = "WHERE b.seq = (SELECT block FROM bindings WHERE category = ? AND name = ?
+                                     ORDER BY seq DESC LIMIT 1)";
+        Ok(self.select_blocks(latest, [category.as_str(), name])?.pop())
     }
 
-    /// The names that refer to the block now.
-    pub(crate) fn current_names(&self, block: &Block) -> Result<Vec<String>> {
-        let sql = "SELECT name FROM bindings n WHERE block = ?
-                   AND seq = (SELECT max(seq) FROM bindings WHERE category = n.category AND name = n.name)";
-        self.all(sql, [block.seq], |row| row.get(0))
+    fn current_names(&self, block: &Block) -> Result<Vec<String>> {
+        let sql = "SELECT name FROM bindings n WHERE block = ? AND seq =
+                   (SELECT max(seq) FROM bindings WHERE category = n.category AND name = n.name)";
+        self.rows(sql, [block.seq], |row| row.get(0))
     }
 
-    /// Sorted by name, system.json included.
+    /// The block's files, system.json included, sorted by name.
     pub(crate) fn files(&self, block: &Block) -> Result<Vec<FileRecord>> {
-        self.all(
-            "SELECT file, size, sha256 FROM files WHERE block = ? ORDER BY file",
-            [block.seq],
-            |row| {
-                Ok(FileRecord {
-                    file: row.get(0)?,
-                    size: row.get(1)?,
-                    sha256: row.get(2)?,
-                })
-            },
-        )
+        let sql = "SELECT file, size, sha256 FROM files WHERE block = ? ORDER BY file";
+        self.rows(sql, [block.seq], |row| {
+            Ok(FileRecord {
+                file: row.get(0)?,
+                size: row.get(1)?,
+                sha256: row.get(2)?,
+            })
+        })
     }
 
     /// The folders that are named like a block, but that the index does not know.
     pub(crate) fn stray_folders(&self) -> Result<Vec<String>> {
         let mut strays = Vec::new();
-        for code in super::block_folders(&self.root)? {
+        for code in block_folders(&self.root)? {
             // In this order, a block that another process is committing just now is no stray.
-            if !self.is_staged(&code)
+            if !is_staged(&self.root, &code)
                 && self.by_code(&code)?.is_none()
                 && self.root.join(&code).exists()
             {

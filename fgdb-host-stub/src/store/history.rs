@@ -1,81 +1,138 @@
 //! Queries about runs: lineages, the log, and results that could be reused.
 
-use super::Store;
+use std::collections::HashSet;
+
+use rusqlite::params;
+
 use crate::model::block::{Block, Edge};
 use crate::model::error::Result;
 use crate::model::run::{Record, Run};
-use rusqlite::params;
-use std::collections::HashSet;
+use crate::store::Store;
+use crate::store::rows::RunRow;
+
+const LOG_PAGE: u32 = 100;
+
+/// The run that made a block, without what it printed, and that run's inputs.
+pub(crate) struct Origin {
+    pub(crate) run: Run,
+    pub(crate) inputs: Vec<Block>,
+}
 
 impl Store {
-    /// The block with the run that made it, and that run's inputs.
-    pub(crate) fn record(&self, block: Block) -> Result<(Record, Vec<Block>)> {
-        let made = self
-            .runs_where("WHERE r.result = ? AND r.status = 'ok'", [block.seq])?
-            .pop();
-        let (run, inputs) = made
-            .map(|(_, run, inputs)| {
-                (
-                    Run {
-                        output: String::new(),
-                        ..run
-                    },
-                    inputs,
-                )
-            })
-            .unzip();
-        Ok((Record { block, run }, inputs.unwrap_or_default()))
+    /// `None` for a block that was added.
+    pub(crate) fn origin(&self, block: &Block) -> Result<Option<Origin>> {
+        let clauses = "WHERE r.result = ? AND r.status = 'ok'";
+        let Some(RunRow {
+            mut run, inputs, ..
+        }) = self.select_runs(clauses, [block.seq])?.pop()
+        else {
+            return Ok(None);
+        };
+        run.output = String::new();
+        Ok(Some(Origin { run, inputs }))
+    }
+
+    pub(crate) fn record(&self, block: Block) -> Result<Record> {
+        let run = self.origin(&block)?.map(|origin| origin.run);
+        Ok(Record { block, run })
+    }
+
+    /// Every block with its run, in order of registration.
+    pub(crate) fn records(&self) -> Result<Vec<Record>> {
+        self.snapshot(|| {
+            let blocks = self.blocks(0, u64::MAX)?;
+            blocks.into_iter().map(|block| self.record(block)).collect()
+        })
     }
 
     /// The block and its ancestors, each once, oldest first.
     pub(crate) fn lineage(&self, block: Block) -> Result<Vec<Record>> {
+        let mut records = Vec::new();
+        let mut seen = HashSet::new();
+        let mut waiting = vec![block];
         self.snapshot(|| {
-            let (mut records, mut seen, mut waiting) = (Vec::new(), HashSet::new(), vec![block]);
             while let Some(block) = waiting.pop() {
-                let (record, inputs) = self.record(block)?;
-                waiting.extend(inputs.into_iter().filter(|input| seen.insert(input.seq)));
-                records.push(record);
+                if !seen.insert(block.seq) {
+                    continue;
+                }
+                let mut run = None;
+                if let Some(origin) = self.origin(&block)? {
+                    waiting.extend(origin.inputs);
+                    run = Some(origin.run);
+                }
+                records.push(Record { block, run });
             }
-            records.sort_by_key(|record| record.block.seq);
-            Ok(records)
-        })
+            Ok(())
+        })?;
+        records.sort_by_key(|record| record.block.seq);
+        Ok(records)
     }
 
-    /// Up to `limit` runs before that id, newest first, each with its id.
-    pub(crate) fn runs_before(&self, id: i64, limit: u32) -> Result<Vec<(i64, Run)>> {
-        let runs = self.runs_where(
-            "WHERE r.id < ? ORDER BY r.id DESC LIMIT ?",
-            params![id, limit],
-        )?;
-        Ok(runs.into_iter().map(|(id, run, _)| (id, run)).collect())
+    pub(crate) fn log(&self) -> Log<'_> {
+        Log {
+            store: self,
+            page: Vec::new().into_iter(),
+            before: i64::MAX,
+            has_failed: false,
+        }
     }
 
     /// The newest result of that key that was registered before `seq`.
     pub(crate) fn result_before(&self, reuse_key: &str, seq: i64) -> Result<Option<Block>> {
-        let rest = "JOIN runs r ON r.result = b.seq WHERE r.reuse_key = ? AND r.status = 'ok' AND b.seq < ?
-                    ORDER BY r.id DESC LIMIT 1";
-        Ok(self.blocks_where(rest, params![reuse_key, seq])?.pop())
+        let clauses = "JOIN runs r ON r.result = b.seq
+                       WHERE r.reuse_key = ? AND r.status = 'ok' AND b.seq < ?
+                       ORDER BY r.id DESC LIMIT 1";
+        Ok(self.select_blocks(clauses, params![reuse_key, seq])?.pop())
     }
 
     pub(crate) fn was_made_by(&self, block: &Block, reuse_key: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM runs INDEXED BY runs_by_result WHERE result = ? AND status = 'ok' AND reuse_key = ?";
-        Ok(self
-            .index
-            .prepare_cached(sql)?
-            .exists(params![block.seq, reuse_key])?)
+        let sql = "SELECT 1 FROM runs INDEXED BY runs_by_result
+                   WHERE result = ? AND status = 'ok' AND reuse_key = ?";
+        let mut statement = self.index.prepare_cached(sql)?;
+        Ok(statement.exists(params![block.seq, reuse_key])?)
     }
 
+    /// `graph` is `mg` or `og`.
     pub(crate) fn imported_edges(&self, graph: &str) -> Result<Vec<Edge>> {
-        self.all(
-            "SELECT source, target, function FROM imported_edges WHERE graph = ?",
-            [graph],
-            |row| {
-                Ok(Edge {
-                    from: row.get(0)?,
-                    to: row.get(1)?,
-                    function: row.get(2)?,
-                })
-            },
-        )
+        let sql = "SELECT source, target, function FROM imported_edges WHERE graph = ?";
+        self.rows(sql, [graph], |row| {
+            Ok(Edge {
+                from: row.get(0)?,
+                to: row.get(1)?,
+                function: row.get(2)?,
+            })
+        })
+    }
+}
+
+/// Every run, newest first, read a page at a time. It ends after an error.
+pub(crate) struct Log<'a> {
+    store: &'a Store,
+    page: std::vec::IntoIter<RunRow>,
+    /// The id of the run that was returned last.
+    before: i64,
+    has_failed: bool,
+}
+
+impl Iterator for Log<'_> {
+    type Item = Result<Run>;
+
+    fn next(&mut self) -> Option<Result<Run>> {
+        if self.page.len() == 0 && !self.has_failed {
+            let clauses = "WHERE r.id < ? ORDER BY r.id DESC LIMIT ?";
+            match self
+                .store
+                .select_runs(clauses, params![self.before, LOG_PAGE])
+            {
+                Ok(page) => self.page = page.into_iter(),
+                Err(error) => {
+                    self.has_failed = true;
+                    return Some(Err(error));
+                }
+            }
+        }
+        let row = self.page.next()?;
+        self.before = row.id;
+        Some(Ok(row.run))
     }
 }

@@ -11,7 +11,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::Observer;
 use crate::store::Store;
 use crate::system::folder::{self, Entry};
-use crate::system::platform;
+use crate::system::platform::{self, Stamp};
 
 /// Smaller files are hashed every time: two quick writes can leave the same time stamp.
 const ALWAYS_HASHED: u64 = 64 << 10;
@@ -69,11 +69,19 @@ impl Display for DamageKind {
     }
 }
 
+impl Damage {
+    fn is_litter(&self) -> bool {
+        let file_name = self.file.rsplit('/').next().unwrap_or_default();
+        self.problem == DamageKind::Extra && LITTER.contains(&file_name)
+    }
+}
+
 /// Checks blocks. It hashes a large file again only if its stamp has changed since it last did.
 pub(crate) struct Auditor<'a> {
     store: &'a Store,
     observer: &'a dyn Observer,
-    whole: HashMap<PathBuf, [u64; 4]>,
+    /// The large files that were found intact, with their stamps at that time.
+    intact: HashMap<PathBuf, Stamp>,
 }
 
 impl<'a> Auditor<'a> {
@@ -81,16 +89,21 @@ impl<'a> Auditor<'a> {
         Self {
             store,
             observer,
-            whole: HashMap::new(),
+            intact: HashMap::new(),
         }
     }
 
     pub(crate) fn verify(mut self) -> Result<Verified> {
         self.store.check_index()?;
-        let (mut blocks, mut damage) = (0, Vec::new());
-        while let page @ [_, ..] = &self.store.blocks(blocks, 1000)?[..] {
-            for block in page {
-                damage.extend(self.damage(block)?);
+        let mut blocks = 0;
+        let mut damage = Vec::new();
+        loop {
+            let page = self.store.blocks(blocks, 1000)?;
+            if page.is_empty() {
+                break;
+            }
+            for block in &page {
+                damage.extend(self.all_damage(block)?);
             }
             blocks += page.len() as u64;
         }
@@ -102,63 +115,61 @@ impl<'a> Auditor<'a> {
     }
 
     /// The first damage that could change a result.
-    pub(crate) fn harm(&mut self, block: &Block) -> Result<Option<Damage>> {
-        let is_litter = |damage: &Damage| {
-            damage.problem == DamageKind::Extra
-                && LITTER.contains(&damage.file.rsplit('/').next().unwrap_or_default())
-        };
-        Ok(self
-            .damage(block)?
-            .into_iter()
-            .find(|damage| !is_litter(damage)))
+    pub(crate) fn first_damage(&mut self, block: &Block) -> Result<Option<Damage>> {
+        let all = self.all_damage(block)?;
+        Ok(all.into_iter().find(|damage| !damage.is_litter()))
     }
 
-    /// Before a block is used.
-    pub(crate) fn require_whole(&mut self, block: &Block) -> Result {
-        self.refuse_harm(block, "the store has damage in")
+    pub(crate) fn is_intact(&mut self, block: &Block) -> Result<bool> {
+        Ok(self.first_damage(block)?.is_none())
     }
 
-    /// After a call that used it, which is then to blame.
-    pub(crate) fn require_still_whole(&mut self, block: &Block) -> Result {
-        self.refuse_harm(block, "it damaged the stored block")
+    /// Checks a block before it is used.
+    pub(crate) fn require_intact(&mut self, block: &Block) -> Result {
+        self.refuse_damage(block, "the store has damage in")
     }
 
-    fn refuse_harm(&mut self, block: &Block, lead: &str) -> Result {
-        let Some(Damage { file, problem, .. }) = self.harm(block)? else {
+    /// Checks a block after a call that used it, which is then to blame.
+    pub(crate) fn require_still_intact(&mut self, block: &Block) -> Result {
+        self.refuse_damage(block, "it damaged the stored block")
+    }
+
+    fn refuse_damage(&mut self, block: &Block, lead: &str) -> Result {
+        let Some(Damage { file, problem, .. }) = self.first_damage(block)? else {
             return Ok(());
         };
-        Err(Error::new(format!("{lead} {block}: {file} is {problem}")).with_hint(format!(
-            "`fgdb verify` lists all damage; restore {} as it was, or add or compute the block again",
+        let hint = format!(
+            "`fgdb verify` lists all damage; restore {} as it was, \
+             or add or compute the block again",
             block.path.display()
-        )))
+        );
+        Err(Error::new(format!("{lead} {block}: {file} is {problem}")).with_hint(hint))
     }
 
-    fn damage(&mut self, block: &Block) -> Result<Vec<Damage>> {
+    fn all_damage(&mut self, block: &Block) -> Result<Vec<Damage>> {
         let damage = |file: &str, problem| Damage {
             block: block.clone(),
             file: file.into(),
             problem,
         };
-        let listed = if block.imported {
-            folder::imported_files(&block.path).map(|(files, _)| files)
-        } else {
-            folder::entries(&block.path)
-        };
-        let entries = match listed {
+        let mut present = match present_files(block) {
+            Ok(present) => present,
             Err(_) if block.path.is_dir() => return Ok(vec![damage(".", DamageKind::Unreadable)]),
-            entries => entries.unwrap_or_default(),
+            Err(_) => BTreeMap::new(),
         };
-        let files = entries.into_iter().filter(|entry| !entry.metadata.is_dir());
-        let mut present: BTreeMap<_, _> = files.map(|entry| (entry.name.clone(), entry)).collect();
         let mut found = Vec::new();
         for record in self.store.files(block)? {
             let problem = match present.remove(&record.file) {
                 Some(entry) => self.compare(&entry, &record)?,
                 None => Some(DamageKind::Missing),
             };
-            found.extend(problem.map(|problem| damage(&record.file, problem)));
+            if let Some(problem) = problem {
+                found.push(damage(&record.file, problem));
+            }
         }
-        found.extend(present.keys().map(|file| damage(file, DamageKind::Extra)));
+        for file in present.keys() {
+            found.push(damage(file, DamageKind::Extra));
+        }
         Ok(found)
     }
 
@@ -167,19 +178,31 @@ impl<'a> Auditor<'a> {
             return Ok(Some(DamageKind::Changed));
         }
         let stamp = platform::stamp(&entry.metadata);
-        if self.whole.get(&entry.path) == Some(&stamp) {
+        if self.intact.get(&entry.path) == Some(&stamp) {
             return Ok(None);
         }
-        match entry.record(self.observer) {
-            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
-            Err(_) => Ok(Some(DamageKind::Unreadable)),
-            Ok(actual) if actual != *record => Ok(Some(DamageKind::Changed)),
-            Ok(_) => {
-                if record.size > ALWAYS_HASHED {
-                    self.whole.insert(entry.path.clone(), stamp);
-                }
-                Ok(None)
-            }
+        let actual = match entry.record(self.observer) {
+            Ok(actual) => actual,
+            Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+            Err(_) => return Ok(Some(DamageKind::Unreadable)),
+        };
+        if actual != *record {
+            return Ok(Some(DamageKind::Changed));
         }
+        if record.size > ALWAYS_HASHED {
+            self.intact.insert(entry.path.clone(), stamp);
+        }
+        Ok(None)
     }
+}
+
+/// What is in the block's folder now, folders apart, by name.
+fn present_files(block: &Block) -> Result<BTreeMap<String, Entry>> {
+    let entries = if block.imported {
+        folder::imported_files(&block.path)?.files
+    } else {
+        folder::entries(&block.path)?
+    };
+    let files = entries.into_iter().filter(|entry| !entry.metadata.is_dir());
+    Ok(files.map(|entry| (entry.name.clone(), entry)).collect())
 }

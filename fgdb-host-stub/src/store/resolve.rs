@@ -1,22 +1,31 @@
 //! Finds the block that a reference means.
 
-use super::Store;
 use crate::model::block::{Block, Category};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::name;
-use std::collections::BTreeSet;
+use crate::store::Store;
+
+/// Where a name could be either, data wins.
+const ANY_CATEGORY: [Category; 2] = [Category::Data, Category::Function];
 
 impl Store {
-    /// A full code, else a name, else a unique prefix. Earlier categories win on a name.
+    /// The block of any category that a user means.
+    pub(crate) fn find(&self, reference: &str) -> Result<Block> {
+        let reference = name::fold(reference);
+        let found = self.resolve(&ANY_CATEGORY, &reference)?;
+        found.ok_or_else(|| self.unknown(&ANY_CATEGORY, &reference, []))
+    }
+
+    /// Tries a full code, then a name, then a unique prefix. Earlier categories win on a name.
     pub(crate) fn resolve(
         &self,
         categories: &[Category],
         reference: &str,
     ) -> Result<Option<Block>> {
-        let wanted = |block: &Block| categories.contains(&block.category);
         let digits = reference.to_ascii_lowercase();
         if name::is_code(&digits)
-            && let Some(block) = self.by_code(&digits)?.filter(wanted)
+            && let Some(block) = self.by_code(&digits)?
+            && categories.contains(&block.category)
         {
             return Ok(Some(block));
         }
@@ -28,58 +37,49 @@ impl Store {
         if !name::is_prefix(&digits) {
             return Ok(None);
         }
+        // `g` sorts after every hex digit.
         let mut found =
-            self.blocks_where("WHERE b.code >= ?1 AND b.code < ?1 || 'g'", [&digits])?;
-        found.retain(wanted);
+            self.select_blocks("WHERE b.code >= ?1 AND b.code < ?1 || 'g'", [&digits])?;
+        found.retain(|block| categories.contains(&block.category));
         if let [first, second, ..] = &found[..] {
+            let message = format!("`{reference}` is the start of more than one code");
             let hint = format!(
                 "give more digits: it starts both {} and {}",
                 first.code, second.code
             );
-            return Err(
-                Error::new(format!("`{reference}` is the start of more than one code"))
-                    .with_hint(hint),
-            );
+            return Err(Error::new(message).with_hint(hint));
         }
         Ok(found.pop())
     }
 
-    /// The error for a reference that resolves to nothing. `more` are names that are not stored yet.
+    /// The error for a reference that resolves to nothing. `unstored` are more names to suggest.
     pub(crate) fn unknown<'a>(
         &self,
         categories: &[Category],
         reference: &str,
-        more: impl IntoIterator<Item = &'a str>,
+        unstored: impl IntoIterator<Item = &'a str>,
     ) -> Error {
-        let mut known: BTreeSet<String> = more.into_iter().map(Into::into).collect();
-        for category in categories {
-            let sql = "SELECT DISTINCT name FROM bindings WHERE category = ?";
-            known.extend(
-                self.all(sql, [category.as_str()], |row| row.get::<_, String>(0))
-                    .unwrap_or_default(),
-            );
+        let mut known: Vec<String> = unstored.into_iter().map(String::from).collect();
+        for &category in categories {
+            known.extend(self.names(category).unwrap_or_default());
         }
-        let other = self
-            .resolve(&[Category::Data, Category::Function], reference)
-            .ok()
-            .flatten();
-        let guess = match (
-            other,
-            name::nearest(reference.trim_end_matches(".csv"), known),
-        ) {
-            (Some(other), _) => format!("{other} is a {} block; ", other.category),
-            (None, Some(near)) => format!("did you mean `{near}`? "),
-            (None, None) => String::new(),
-        };
-        let what = if let [only] = categories {
-            format!("{only} block")
+        let wanted = reference.trim_end_matches(".csv");
+        let guess = if let Ok(Some(other)) = self.resolve(&ANY_CATEGORY, reference) {
+            format!("{other} is a {} block; ", other.category)
+        } else if let Some(near) = name::nearest(wanted, known.iter().map(String::as_str)) {
+            format!("did you mean `{near}`? ")
         } else {
-            "block".into()
+            String::new()
         };
-        Error::of(
-            ErrorKind::NotFound,
-            format!("no {what} is named `{reference}`"),
-        )
-        .with_hint(guess + "`fgdb list` shows all blocks")
+        let message = match categories {
+            [category] => format!("no {category} block is named `{reference}`"),
+            _ => format!("no block is named `{reference}`"),
+        };
+        Error::of(ErrorKind::NotFound, message).with_hint(guess + "`fgdb list` shows all blocks")
+    }
+
+    fn names(&self, category: Category) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT name FROM bindings WHERE category = ?";
+        self.rows(sql, [category.as_str()], |row| row.get(0))
     }
 }

@@ -2,17 +2,18 @@
 //!
 //! `.fgdb-staging/CODE/` belongs to whoever holds the lock on `.fgdb-staging/CODE.lock`. The system
 //! drops that lock when its process dies. The lock file outlives the folder's rename to `CODE/`
-//! until the commit, so a sweep can tell our unfinished block from a folder that is not ours.
+//! until the commit, so a clean-up can tell our unfinished block from a folder that is not ours.
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use rand::TryRng;
 use rand::rngs::SysRng;
 use serde_json::json;
 
-use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE};
-use crate::model::error::{Doing, Error, Result};
+use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE, content_files};
+use crate::model::error::{Error, Result, WithPath};
 use crate::model::name;
 use crate::model::observer::Observer;
 use crate::model::run::now;
@@ -20,82 +21,123 @@ use crate::system::{digest, folder, platform};
 
 pub(crate) const STAGING: &str = ".fgdb-staging";
 
+pub(crate) struct Identity {
+    /// The name, the time in seconds and 128 random bits. The Python FGDB's had only the first two,
+    /// which are not unique.
+    id: String,
+    /// The SHA-256 of `id`.
+    pub(super) code: String,
+}
+
 pub(crate) struct Stage {
     pub(crate) folder: PathBuf,
     root: PathBuf,
-    id: String,
-    code: String,
+    identity: Identity,
     _lock: File,
     /// The folder has its final name, but the index may not know it.
     in_doubt: bool,
 }
 
-/// A staged block that is hashed, read-only and on the disk.
-pub(crate) struct Sealed {
-    pub(super) stage: Stage,
-    /// Its `path` is still the staging folder.
+/// A block that is not in the index yet.
+pub(crate) struct NewBlock {
     pub(crate) block: Block,
+    /// Sorted by name, system.json included.
     pub(super) files: Vec<FileRecord>,
 }
 
-/// An id that is unique, where the Python FGDB's name and second were not, and its code.
-pub(super) fn new_identity(name: &str) -> Result<(String, String)> {
-    let mut random = [0; 16];
-    SysRng
-        .try_fill_bytes(&mut random)
-        .map_err(|error| Error::new(format!("cannot draw an id: {error}")))?;
-    let id = format!(
-        "{name}{}-{}",
-        jiff::Timestamp::now().as_second(),
-        base16ct::lower::encode_string(&random)
-    );
-    let code = digest::of_bytes(&id);
-    Ok((id, code))
+/// A staged block that is hashed, read-only and on the disk.
+pub(crate) struct Sealed {
+    pub(super) stage: Stage,
+    pub(super) new: NewBlock,
+}
+
+impl Identity {
+    pub(super) fn new(name: &str) -> Result<Self> {
+        let mut random = [0; 16];
+        if let Err(error) = SysRng.try_fill_bytes(&mut random) {
+            return Err(Error::new(format!("cannot draw an id: {error}")));
+        }
+        let random = base16ct::lower::encode_string(&random);
+        let second = jiff::Timestamp::now().as_second();
+        let id = format!("{name}{second}-{random}");
+        let code = digest::of_bytes(&id);
+        Ok(Self { id, code })
+    }
+}
+
+impl NewBlock {
+    /// `path` is its folder, which is named by its code.
+    pub(crate) fn new(
+        name: &str,
+        category: Category,
+        path: PathBuf,
+        files: Vec<FileRecord>,
+    ) -> Self {
+        let code = path.file_name().expect("the folder is named by a code");
+        let block = Block {
+            name: name.into(),
+            code: code.to_string_lossy().into_owned(),
+            category,
+            path,
+            size: content_files(&files).map(|file| file.size).sum(),
+            created: None,
+            seq: 0,
+            content: digest::of_content(&files),
+            imported: false,
+        };
+        Self { block, files }
+    }
+}
+
+impl Sealed {
+    /// Its `path` is still the staging folder.
+    pub(crate) fn block(&self) -> &Block {
+        &self.new.block
+    }
 }
 
 impl Stage {
     pub(crate) fn new(root: &Path, name: &str) -> Result<Self> {
-        let staging = root.join(STAGING);
         loop {
-            let (id, code) = new_identity(name)?;
-            let folder = staging.join(&code);
-            let lock_path = folder.with_extension("lock");
-            let lock = File::create_new(&lock_path)
-                .or_else(|_| {
-                    fs::create_dir_all(&staging).and_then(|()| File::create_new(&lock_path))
-                })
-                .doing("write in", root)?;
-            lock.lock().doing("lock", &lock_path)?;
-            // A sweep may have taken the file between its creation and the lock.
-            if lock_path.exists() {
-                let stage = Self {
-                    folder,
-                    root: root.into(),
-                    id,
-                    code,
-                    _lock: lock,
-                    in_doubt: false,
-                };
-                fs::create_dir(&stage.folder).doing("write in", root)?;
-                return Ok(stage);
+            let identity = Identity::new(name)?;
+            let lock_path = lock_path(root, &identity.code);
+            let lock = create_lock_file(root, &lock_path).with_path("write in", root)?;
+            lock.lock().with_path("lock", &lock_path)?;
+            // A clean-up may have taken the file between its creation and the lock.
+            if !lock_path.exists() {
+                continue;
             }
+            let stage = Self {
+                folder: root.join(STAGING).join(&identity.code),
+                root: root.into(),
+                identity,
+                _lock: lock,
+                in_doubt: false,
+            };
+            fs::create_dir(&stage.folder).with_path("write in", root)?;
+            return Ok(stage);
         }
     }
 
     /// Writes system.json afresh, whatever a block did to it.
     pub(crate) fn write_system_file(&self, name: &str, category: Category) -> Result {
+        let Identity { id, code } = &self.identity;
+        let shape = match category {
+            Category::Function => "rectangle",
+            _ => "ellipse",
+        };
         let record = json!({
             "category": category,
             "name": name,
-            "id": self.id,
-            "shape": if category == Category::Function { "rectangle" } else { "ellipse" },
-            "code": self.code,
-            "head": self.code[..name::HEAD],
-            "path": self.root.join(&self.code).to_string_lossy(),
+            "id": id,
+            "shape": shape,
+            "code": code,
+            "head": code[..name::HEAD],
+            "path": self.root.join(code).to_string_lossy(),
         });
         let path = self.folder.join(SYSTEM_FILE);
         let _ = folder::remove_file(&path);
-        fs::write(&path, format!("{record:#}\n")).doing("write", &path)
+        fs::write(&path, format!("{record:#}\n")).with_path("write", &path)
     }
 
     pub(crate) fn seal(
@@ -105,33 +147,24 @@ impl Stage {
         observer: &dyn Observer,
     ) -> Result<Sealed> {
         // A block that copies a read-only tree may copy its mode too.
-        let metadata = fs::metadata(&self.folder).doing("read", &self.folder)?;
+        let metadata = fs::metadata(&self.folder).with_path("read", &self.folder)?;
         if metadata.permissions().readonly() {
-            platform::make_writable(&self.folder, &metadata).doing("write", &self.folder)?;
+            platform::make_writable(&self.folder, &metadata).with_path("write", &self.folder)?;
         }
         self.write_system_file(name, category)?;
         let files = folder::seal(&self.folder, observer)?;
-        let block = Block::new(
-            name,
-            &self.code,
-            category,
-            self.folder.clone(),
-            &files,
-            Some(now()),
-        );
-        Ok(Sealed {
-            stage: self,
-            block,
-            files,
-        })
+        let mut new = NewBlock::new(name, category, self.folder.clone(), files);
+        new.block.created = Some(now());
+        Ok(Sealed { stage: self, new })
     }
 
-    /// Gives the folder its final name. Unless `settle` follows, the lock file stays for a sweep.
+    /// Gives the folder its final name. Unless `settle` follows, the lock file stays for a
+    /// clean-up.
     pub(super) fn publish(&mut self) -> Result {
-        let path = self.root.join(&self.code);
-        platform::rename_folder(&self.folder, &path).doing("create", &path)?;
+        let path = self.root.join(&self.identity.code);
+        platform::rename_folder(&self.folder, &path).with_path("create", &path)?;
         self.in_doubt = true;
-        platform::sync_folder(&self.root).doing("write", &self.root)
+        platform::sync_folder(&self.root).with_path("write", &self.root)
     }
 
     pub(super) fn settle(&mut self) {
@@ -141,19 +174,29 @@ impl Stage {
 
 impl Drop for Stage {
     fn drop(&mut self) {
-        if !self.in_doubt && folder::remove(&self.folder).is_ok() {
-            let _ = fs::remove_file(self.folder.with_extension("lock"));
+        if self.in_doubt {
+            return;
+        }
+        // If the folder cannot be removed now, its lock file stays, and a clean-up tries again.
+        if folder::remove(&self.folder).is_ok() {
+            let _ = fs::remove_file(lock_path(&self.root, &self.identity.code));
         }
     }
 }
 
-impl super::Store {
-    /// Whether some process is between the rename and the commit of this block.
-    pub(crate) fn is_staged(&self, code: &str) -> bool {
-        self.root
-            .join(STAGING)
-            .join(code)
-            .with_extension("lock")
-            .exists()
+pub(super) fn lock_path(root: &Path, code: &str) -> PathBuf {
+    root.join(STAGING).join(code).with_extension("lock")
+}
+
+/// Whether some process is making this block, or is between its rename and its commit.
+pub(super) fn is_staged(root: &Path, code: &str) -> bool {
+    lock_path(root, code).exists()
+}
+
+fn create_lock_file(root: &Path, path: &Path) -> io::Result<File> {
+    if let Ok(file) = File::create_new(path) {
+        return Ok(file);
     }
+    fs::create_dir_all(root.join(STAGING))?;
+    File::create_new(path)
 }

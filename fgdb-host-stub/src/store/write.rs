@@ -2,11 +2,11 @@
 
 use rusqlite::params;
 
-use crate::model::block::{Added, Block, Edge, FileRecord};
-use crate::model::error::{Error, Result};
+use crate::model::block::{Added, Block};
+use crate::model::error::Result;
 use crate::model::run::Run;
 use crate::store::Store;
-use crate::store::stage::Sealed;
+use crate::store::stage::{NewBlock, Sealed};
 
 impl Store {
     /// Adds a block and binds its name, unless the name's current block has the same content and
@@ -16,30 +16,21 @@ impl Store {
         sealed: Sealed,
         is_good: impl Fn(&Block) -> Result<bool>,
     ) -> Result<Added> {
-        let Block {
-            category,
-            name,
-            content,
-            ..
-        } = sealed.block.clone();
-        let same = || {
-            Ok::<_, Error>(
-                self.by_name(category, &name)?
-                    .filter(|block| block.content == content),
-            )
-        };
-        // Hashing takes long, so it is done before the lock; a block that is newer than that is good.
-        let outdated = match same()? {
-            Some(block) if !is_good(&block)? => Some(block.code),
-            _ => None,
-        };
-        let (block, is_new) = self.commit(sealed, |sealed| {
-            let current = same()?.filter(|block| Some(&block.code) != outdated.as_ref());
-            current.map_or_else(|| self.insert_sealed(sealed), Ok)
+        let code = sealed.block().code.clone();
+        // `is_good` takes long, so it is asked before the lock. A block newer than that is good.
+        let mut outdated = None;
+        if let Some(twin) = self.current_twin(sealed.block())?
+            && !is_good(&twin)?
+        {
+            outdated = Some(twin.seq);
+        }
+        let block = self.commit(sealed, |new| match self.current_twin(&new.block)? {
+            Some(twin) if Some(twin.seq) != outdated => Ok(twin),
+            _ => self.insert_and_bind(new),
         })?;
         Ok(Added {
+            unchanged: block.code != code,
             block,
-            unchanged: !is_new,
             builtin: false,
         })
     }
@@ -50,143 +41,130 @@ impl Store {
         run: &Run,
         reuse_key: &str,
     ) -> Result<Block> {
-        let insert = |sealed: &Sealed| {
-            let block = self.insert_sealed(sealed)?;
-            self.insert_run(run, Some(&block), Some(reuse_key))
-                .map(|()| block)
-        };
-        Ok(self.commit(sealed, insert)?.0)
-    }
-
-    /// Records a run that made no block: a failed one, or one that binds its name to `reused`.
-    pub(crate) fn commit_run(&self, run: &Run, reused: Option<&Block>) -> Result {
-        self.write(|| {
-            reused
-                .iter()
-                .try_for_each(|block| self.bind(&run.name, block))?;
-            self.insert_run(run, reused, None)
+        self.commit(sealed, |new| {
+            let block = self.insert_and_bind(new)?;
+            self.insert_run(run, Some(&block), Some(reuse_key))?;
+            Ok(block)
         })
     }
 
-    /// If `insert` returns the sealed block, and not an earlier one, its folder takes its place. That
-    /// comes last, so an index that refuses the rows leaves the store as it was.
+    /// Records a run that binds its name to an earlier result.
+    pub(crate) fn commit_reuse(&self, run: &Run, reused: &Block) -> Result {
+        self.write(|| {
+            self.bind(&run.name, reused)?;
+            self.insert_run(run, Some(reused), None)
+        })
+    }
+
+    pub(crate) fn commit_failure(&self, run: &Run) -> Result {
+        self.write(|| self.insert_run(run, None, None))
+    }
+
+    /// The block that the name of `new` means now, if that has the same content.
+    fn current_twin(&self, new: &Block) -> Result<Option<Block>> {
+        let current = self.by_name(new.category, &new.name)?;
+        Ok(current.filter(|current| current.content == new.content))
+    }
+
+    /// If `insert` returns the sealed block, and not an earlier one, its folder takes its place.
+    /// That comes last, so an index that refuses the rows leaves the store as it was.
     fn commit(
         &self,
         mut sealed: Sealed,
-        insert: impl FnOnce(&Sealed) -> Result<Block>,
-    ) -> Result<(Block, bool)> {
+        insert: impl FnOnce(&NewBlock) -> Result<Block>,
+    ) -> Result<Block> {
         let result = self.write(|| {
-            let block = insert(&sealed)?;
-            let is_new = block.code == sealed.block.code;
-            if is_new {
+            let block = insert(&sealed.new)?;
+            if block.code == sealed.block().code {
                 sealed.stage.publish()?;
             }
-            Ok((block, is_new))
+            Ok(block)
         });
         if result.is_ok() {
             sealed.stage.settle();
         } else {
-            // A commit that reports an error may still have happened; the sweep asks the index.
+            // A commit that reports an error may still have happened; the clean-up asks the index.
             drop(sealed);
-            self.sweep();
+            self.clean_up();
         }
         result
     }
 
-    fn insert_sealed(&self, Sealed { block, files, .. }: &Sealed) -> Result<Block> {
-        let block = self.insert_block(
-            Block {
-                path: self.root.join(&block.code),
-                ..block.clone()
-            },
-            files,
-        )?;
-        self.bind(&block.name, &block).map(|()| block)
-    }
+    // The functions below are called within a transaction.
 
-    /// Within a transaction: appends a block to MG.
-    pub(crate) fn insert_block(&self, mut block: Block, files: &[FileRecord]) -> Result<Block> {
-        let Block {
-            code,
-            name,
-            category,
-            created,
-            content,
-            size,
-            imported,
-            ..
-        } = &block;
-        let mut insert = self
-            .index
-            .prepare_cached("INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")?;
-        block.seq = insert.insert(params![
-            code,
-            name,
-            category.as_str(),
-            created,
-            content,
-            size,
-            imported
-        ])?;
-        let mut insert = self
-            .index
-            .prepare_cached("INSERT INTO files VALUES (?, ?, ?, ?)")?;
-        for file in files {
-            insert.execute(params![block.seq, file.file, file.size, file.sha256])?;
-        }
+    fn insert_and_bind(&self, new: &NewBlock) -> Result<Block> {
+        let block = self.insert_block(new)?;
+        self.bind(&block.name, &block)?;
         Ok(block)
     }
 
-    /// Within a transaction. `name` is folded.
-    pub(crate) fn bind(&self, name: &str, block: &Block) -> Result {
-        let mut insert = self
-            .index
-            .prepare_cached("INSERT INTO bindings VALUES (NULL, ?, ?, ?)")?;
+    /// Appends a block to MG, and returns it as it is stored.
+    pub(super) fn insert_block(&self, NewBlock { block, files }: &NewBlock) -> Result<Block> {
+        let sql = "INSERT INTO blocks (code, name, category, created, content, size, imported)
+                   VALUES (?, ?, ?, ?, ?, ?, ?)";
+        let seq = self.index.prepare_cached(sql)?.insert(params![
+            block.code,
+            block.name,
+            block.category.as_str(),
+            block.created,
+            block.content,
+            block.size,
+            block.imported,
+        ])?;
+        let sql = "INSERT INTO files (block, file, size, sha256) VALUES (?, ?, ?, ?)";
+        let mut insert_file = self.index.prepare_cached(sql)?;
+        for file in files {
+            insert_file.execute(params![seq, file.file, file.size, file.sha256])?;
+        }
+        Ok(Block {
+            seq,
+            path: self.root.join(&block.code),
+            ..block.clone()
+        })
+    }
+
+    /// `name` is folded.
+    pub(super) fn bind(&self, name: &str, block: &Block) -> Result {
+        let sql = "INSERT INTO bindings (category, name, block) VALUES (?, ?, ?)";
+        let mut insert = self.index.prepare_cached(sql)?;
         insert.execute(params![block.category.as_str(), name, block.seq])?;
         Ok(())
     }
 
-    /// Within a transaction.
-    pub(crate) fn insert_run(
+    pub(super) fn insert_run(
         &self,
         run: &Run,
         result: Option<&Block>,
         reuse_key: Option<&str>,
     ) -> Result {
-        let mut insert = self
-            .index
-            .prepare_cached("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-        let id = insert.insert(params![
+        let params = run
+            .params
+            .as_ref()
+            .map(|params| serde_json::json!(params).to_string());
+        let sql =
+            "INSERT INTO runs (name, status, result, function, function_code, function_version,
+                                     params, reuse_key, started, finished, error, output)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let id = self.index.prepare_cached(sql)?.insert(params![
             run.name,
             run.status.as_str(),
             result.map(|block| block.seq),
             run.function,
             run.function_code,
             run.function_version,
-            run.params
-                .as_ref()
-                .map(|params| serde_json::json!(params).to_string()),
+            params,
             reuse_key,
             run.started,
             run.finished,
             run.error,
             run.output,
         ])?;
-        let mut insert = self.index.prepare_cached(
-            "INSERT INTO inputs VALUES (?, ?, (SELECT seq FROM blocks WHERE code = ?), ?)",
-        )?;
+        let sql = "INSERT INTO inputs (run, position, block, name)
+                   VALUES (?, ?, (SELECT seq FROM blocks WHERE code = ?), ?)";
+        let mut insert_input = self.index.prepare_cached(sql)?;
         for (position, (code, name)) in run.inputs.iter().zip(&run.input_names).enumerate() {
-            insert.execute(params![id, position, code, name])?;
+            insert_input.execute(params![id, position, code, name])?;
         }
-        Ok(())
-    }
-
-    /// Within a transaction. `graph` is `mg` or `og`.
-    pub(crate) fn insert_imported_edge(&self, graph: &str, edge: &Edge) -> Result {
-        let mut insert = self
-            .index
-            .prepare_cached("INSERT OR IGNORE INTO imported_edges VALUES (?, ?, ?, ?)")?;
-        insert.execute(params![graph, edge.from, edge.to, edge.function])?;
         Ok(())
     }
 }

@@ -1,67 +1,80 @@
 //! SHA-256, in lowercase hex.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
 use sha2::{Digest, Sha256};
 
-use crate::model::error::{Doing, Result};
-use crate::model::observer::{Observer, keep_going};
+use crate::model::block::{FileRecord, content_files};
+use crate::model::error::{Result, WithPath};
+use crate::model::observer::{Observer, stop_if_cancelled};
 
-const BUFFER: u64 = 1 << 20;
+const BUFFER_BYTES: u64 = 1 << 20;
+const BUFFERS: usize = 4;
 
 pub(crate) fn of_bytes(bytes: impl AsRef<[u8]>) -> String {
     base16ct::lower::encode_string(&Sha256::digest(bytes))
 }
 
-/// Of a list of texts, each after its length, so that no two lists give the same bytes.
-pub(crate) fn of_list<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
-    of_bytes(
-        texts
-            .into_iter()
-            .map(|text| format!("{}:{text}", text.len()))
-            .collect::<String>(),
-    )
+/// Hashes each text after its length, so that no two lists give the same bytes.
+pub(crate) fn of_list(texts: &[&str]) -> String {
+    let mut joined = String::new();
+    for text in texts {
+        joined += &format!("{}:{text}", text.len());
+    }
+    of_bytes(joined)
 }
 
-/// Of a file, which a second thread reads ahead if it is large.
-pub(crate) fn of_file(path: &Path, size: u64, observer: &dyn Observer) -> Result<String> {
-    if size <= BUFFER {
-        return Ok(of_bytes(std::fs::read(path).doing("read", path)?));
+/// Hashes the names and bytes of a block's content. `files` are sorted by name. The result is
+/// stored, so its form is part of the store's format.
+pub(crate) fn of_content(files: &[FileRecord]) -> String {
+    let mut texts = Vec::new();
+    for record in content_files(files) {
+        texts.push(record.file.as_str());
+        texts.push(record.sha256.as_str());
     }
-    let file = File::open(path).doing("read", path)?;
+    of_list(&texts)
+}
+
+/// Hashes a file. If it is large, a second thread reads ahead.
+pub(crate) fn of_file(path: &Path, size: u64, observer: &dyn Observer) -> Result<String> {
+    if size <= BUFFER_BYTES {
+        return Ok(of_bytes(fs::read(path).with_path("read", path)?));
+    }
+    let file = File::open(path).with_path("read", path)?;
     thread::scope(|scope| {
-        let (give_back, empty) = mpsc::channel::<Vec<u8>>();
-        let (hand_over, full) = mpsc::channel::<io::Result<Vec<u8>>>();
-        scope.spawn(move || {
-            for mut buffer in (0..4)
-                .map(|_| Vec::with_capacity(BUFFER as usize))
-                .chain(empty)
-            {
-                buffer.clear();
-                let _ = hand_over.send(
-                    (&file)
-                        .take(BUFFER)
-                        .read_to_end(&mut buffer)
-                        .map(|_| buffer),
-                );
-            }
-        });
-        let (mut hasher, mut done) = (Sha256::new(), 0);
-        for buffer in full {
-            let buffer = buffer.doing("read", path)?;
+        let (give_back, empty_buffers) = mpsc::channel();
+        let (hand_over, full_buffers) = mpsc::channel();
+        scope.spawn(move || read_ahead(&file, &empty_buffers, &hand_over));
+        for _ in 0..BUFFERS {
+            let _ = give_back.send(Vec::with_capacity(BUFFER_BYTES as usize));
+        }
+
+        let mut hasher = Sha256::new();
+        let mut done = 0;
+        for buffer in full_buffers {
+            let buffer = buffer.with_path("read", path)?;
             if buffer.is_empty() {
                 break;
             }
             hasher.update(&buffer);
             done += buffer.len() as u64;
             observer.progress(done, size);
-            keep_going(observer)?;
+            stop_if_cancelled(observer)?;
             let _ = give_back.send(buffer);
         }
         Ok(base16ct::lower::encode_string(&hasher.finalize()))
     })
+}
+
+/// Fills each buffer that it is given, until no more come.
+fn read_ahead(file: &File, empty: &Receiver<Vec<u8>>, full: &Sender<io::Result<Vec<u8>>>) {
+    for mut buffer in empty {
+        buffer.clear();
+        let read = file.take(BUFFER_BYTES).read_to_end(&mut buffer);
+        let _ = full.send(read.map(|_| buffer));
+    }
 }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::model::block::FileRecord;
-use crate::model::error::{Doing, Error, Result};
-use crate::model::observer::{Observer, keep_going};
+use crate::model::error::{Error, Result, WithPath};
+use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::system::{digest, platform};
 
 /// Anything in a folder, at any depth. Links are not followed.
@@ -20,14 +20,21 @@ pub(crate) struct Entry {
     pub(crate) metadata: Metadata,
 }
 
+/// What a folder of the Python FGDB holds, which may be anything.
+#[derive(Default)]
+pub(crate) struct ImportedFiles {
+    pub(crate) files: Vec<Entry>,
+    /// What is no file, or has a name that is not UTF-8.
+    pub(crate) unrecordable: Vec<Entry>,
+}
+
 impl Entry {
+    /// Hashes the file.
     pub(crate) fn record(&self, observer: &dyn Observer) -> Result<FileRecord> {
-        keep_going(observer)?;
+        stop_if_cancelled(observer)?;
         if self.path.to_str().is_none() {
-            return Err(Error::new(format!(
-                "the file name `{}` is not UTF-8",
-                self.name
-            )));
+            let message = format!("the file name `{}` is not UTF-8", self.name);
+            return Err(Error::new(message));
         }
         let size = self.metadata.len();
         Ok(FileRecord {
@@ -38,50 +45,53 @@ impl Entry {
     }
 }
 
+/// The part of `path` below `folder`, with `/`.
 pub(crate) fn relative_name(path: &Path, folder: &Path) -> String {
-    let parts = path.strip_prefix(folder).unwrap_or(path).iter();
-    parts
-        .map(|part| part.to_string_lossy())
-        .collect::<Vec<_>>()
-        .join("/")
+    let below = path.strip_prefix(folder).unwrap_or(path);
+    let parts: Vec<_> = below.iter().map(|part| part.to_string_lossy()).collect();
+    parts.join("/")
 }
 
-/// Sorted by name.
+/// All that is in the folder, sorted by name.
 pub(crate) fn entries(folder: &Path) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for entry in WalkDir::new(folder).min_depth(1) {
-        let entry = entry.doing("read", folder)?;
-        let metadata = fs::symlink_metadata(entry.path()).doing("read", entry.path())?;
+        let path = entry.with_path("read", folder)?.into_path();
         entries.push(Entry {
-            name: relative_name(entry.path(), folder),
-            path: entry.into_path(),
-            metadata,
+            name: relative_name(&path, folder),
+            metadata: fs::symlink_metadata(&path).with_path("read", &path)?,
+            path,
         });
     }
     entries.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
 }
 
-/// The files of a folder that the Python FGDB made, which may hold anything, and what cannot be
-/// recorded. A link counts as the file that it leads to, and `__pycache__` comes and goes.
-pub(crate) fn imported_files(folder: &Path) -> Result<(Vec<Entry>, Vec<Entry>)> {
-    let kept = |entry: &Entry| {
-        !entry.metadata.is_dir() && !entry.name.split('/').any(|part| part == "__pycache__")
-    };
-    let followed = |entry: Entry| Entry {
-        metadata: fs::metadata(&entry.path).unwrap_or(entry.metadata),
-        ..entry
-    };
-    let entries = entries(folder)?.into_iter().filter(kept).map(followed);
-    Ok(entries.partition(|entry| entry.metadata.is_file() && entry.path.to_str().is_some()))
+/// A link counts as the file that it leads to. `__pycache__` comes and goes, and is left out.
+pub(crate) fn imported_files(folder: &Path) -> Result<ImportedFiles> {
+    let mut found = ImportedFiles::default();
+    for mut entry in entries(folder)? {
+        let is_cache = entry.name.split('/').any(|part| part == "__pycache__");
+        if is_cache || entry.metadata.is_dir() {
+            continue;
+        }
+        if let Ok(followed) = fs::metadata(&entry.path) {
+            entry.metadata = followed;
+        }
+        if entry.metadata.is_file() && entry.path.to_str().is_some() {
+            found.files.push(entry);
+        } else {
+            found.unrecordable.push(entry);
+        }
+    }
+    Ok(found)
 }
 
 /// The names of the files that may be run as programs.
 pub(crate) fn executables(folder: &Path) -> Result<BTreeSet<String>> {
-    let entries = entries(folder)?
-        .into_iter()
-        .filter(|entry| platform::is_executable(&entry.metadata));
-    Ok(entries.map(|entry| entry.name).collect())
+    let mut entries = entries(folder)?;
+    entries.retain(|entry| platform::is_executable(&entry.metadata));
+    Ok(entries.into_iter().map(|entry| entry.name).collect())
 }
 
 /// Hashes the files, makes them read-only and puts them on the disk. A link becomes a copy, so
@@ -96,23 +106,22 @@ pub(crate) fn seal(folder: &Path, observer: &dyn Observer) -> Result<Vec<FileRec
         }
         if !entry.metadata.is_file() || platform::is_hard_linked(&entry.path, &entry.metadata) {
             if !entry.path.is_file() {
-                return Err(Error::new(format!(
-                    "`{}` is neither a file nor a link to one",
-                    entry.name
-                )));
+                let message = format!("`{}` is neither a file nor a link to one", entry.name);
+                return Err(Error::new(message));
             }
-            entry.metadata = detach(&entry.path, folder).doing("copy", &entry.path)?;
+            entry.metadata =
+                replace_with_copy(&entry.path, folder).with_path("copy", &entry.path)?;
         }
-        platform::seal_file(&entry.path, &entry.metadata).doing("write", &entry.path)?;
+        platform::seal_file(&entry.path, &entry.metadata).with_path("write", &entry.path)?;
         files.push(entry.record(observer)?);
     }
-    folders
-        .iter()
-        .try_for_each(|folder| platform::sync_folder(folder).doing("write", folder))?;
+    for folder in &folders {
+        platform::sync_folder(folder).with_path("write", folder)?;
+    }
     Ok(files)
 }
 
-fn detach(link: &Path, folder: &Path) -> io::Result<Metadata> {
+fn replace_with_copy(link: &Path, folder: &Path) -> io::Result<Metadata> {
     let copy = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
     fs::copy(link, &copy)?;
     remove_file(link)?;
@@ -121,45 +130,45 @@ fn detach(link: &Path, folder: &Path) -> io::Result<Metadata> {
 }
 
 pub(crate) fn copy(from: &Path, to: &Path, observer: &dyn Observer) -> Result {
-    fs::create_dir_all(to).doing("create", to)?;
+    fs::create_dir_all(to).with_path("create", to)?;
     for entry in entries(from)? {
-        keep_going(observer)?;
+        stop_if_cancelled(observer)?;
         let target = to.join(&entry.name);
         if entry.metadata.is_dir() {
-            fs::create_dir(&target).doing("create", &target)?;
+            fs::create_dir(&target).with_path("create", &target)?;
         } else {
-            fs::copy(&entry.path, &target).doing("copy", &entry.path)?;
+            fs::copy(&entry.path, &target).with_path("copy", &entry.path)?;
         }
     }
     Ok(())
 }
 
-/// Some file systems refuse to remove a read-only file.
+/// Removes a file, also where the file system protects one that is read-only.
 pub(crate) fn remove_file(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|_| {
-        let metadata = fs::symlink_metadata(path)?;
-        if metadata.is_file() {
-            platform::make_writable(path, &metadata)?;
-        }
-        fs::remove_file(path)
-    })
+    if fs::remove_file(path).is_ok() {
+        return Ok(());
+    }
+    let metadata = fs::symlink_metadata(path)?;
+    if metadata.is_file() {
+        platform::make_writable(path, &metadata)?;
+    }
+    fs::remove_file(path)
 }
 
 /// Removes a folder, read-only parts too. One that is not there is no error.
 pub(crate) fn remove(folder: &Path) -> io::Result<()> {
     match fs::remove_dir_all(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        Err(_) => {
-            for entry in WalkDir::new(folder).into_iter().flatten() {
-                let path = entry.path();
-                let _ = if entry.file_type().is_dir() {
-                    fs::metadata(path).and_then(|metadata| platform::make_writable(path, &metadata))
-                } else {
-                    remove_file(path)
-                };
-            }
-            fs::remove_dir_all(folder)
-        }
-        Ok(()) => Ok(()),
+        Ok(()) => return Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+        Err(_) => {}
     }
+    // Whatever fails in this loop fails again in the last attempt, which reports it.
+    for entry in WalkDir::new(folder).into_iter().flatten() {
+        if !entry.file_type().is_dir() {
+            let _ = remove_file(entry.path());
+        } else if let Ok(metadata) = fs::metadata(entry.path()) {
+            let _ = platform::make_writable(entry.path(), &metadata);
+        }
+    }
+    fs::remove_dir_all(folder)
 }

@@ -1,41 +1,50 @@
 //! Both graphs as Graphviz input.
 
-use crate::model::block::Category;
+use crate::model::block::{Category, Edge};
 use crate::model::name;
-use crate::views::graph::{Graph, Graphs};
+use crate::views::graph::{Graph, Graphs, Node};
 
 impl Graphs {
     /// One `digraph` in the DOT language, with a cluster for each graph.
     pub fn to_dot(&self) -> String {
-        let (mg, og) = (
-            cluster("mg", "Management Graph", &self.mg),
-            cluster("og", "Operation Graph", &self.og),
-        );
+        let mg = cluster("mg", "Management Graph", &self.mg);
+        let og = cluster("og", "Operation Graph", &self.og);
         format!("digraph fgdb {{\n  node [style=filled];\n{mg}{og}}}\n")
     }
 }
 
-/// A data block is in both graphs, so its id has the graph's name before its code.
+/// A data block is in both graphs, so each node's id has the graph's `id` before its code.
 fn cluster(id: &str, title: &str, graph: &Graph) -> String {
-    let nodes = graph.nodes.iter().map(|node| {
-        let (shape, color) = match node.category {
-            Category::Root => ("diamond", "gold"),
-            Category::Function => ("box", "lightblue"),
-            Category::Data => ("ellipse", "lightgreen"),
-        };
-        let (code, name, head) = (&node.code, escape(&node.name), &node.code[..name::HEAD]);
-        format!("    {id}_{code} [label=\"{name}\\n{head}\", shape={shape}, fillcolor={color}];\n")
-    });
-    let edges = graph.edges.iter().map(|edge| {
-        let label = edge.function.as_ref().map_or(String::new(), |name| {
-            format!(" [label=\"{}\"]", escape(name))
-        });
-        format!("    {id}_{} -> {id}_{}{label};\n", edge.from, edge.to)
-    });
+    let mut text = format!("  subgraph cluster_{id} {{\n    label=\"{title}\";\n");
+    for node in &graph.nodes {
+        text += &node_line(id, node);
+    }
+    for edge in &graph.edges {
+        text += &edge_line(id, edge);
+    }
+    text + "  }\n"
+}
+
+fn node_line(id: &str, node: &Node) -> String {
+    let style = match node.category {
+        Category::Root => "shape=diamond, fillcolor=gold",
+        Category::Function => "shape=box, fillcolor=lightblue",
+        Category::Data => "shape=ellipse, fillcolor=lightgreen",
+    };
+    let name = escape(&node.name);
+    let head = &node.code[..name::HEAD];
     format!(
-        "  subgraph cluster_{id} {{\n    label=\"{title}\";\n{}  }}\n",
-        nodes.chain(edges).collect::<String>()
+        "    {id}_{} [label=\"{name}\\n{head}\", {style}];\n",
+        node.code
     )
+}
+
+fn edge_line(id: &str, edge: &Edge) -> String {
+    let label = match &edge.function {
+        Some(function) => format!(" [label=\"{}\"]", escape(function)),
+        None => String::new(),
+    };
+    format!("    {id}_{} -> {id}_{}{label};\n", edge.from, edge.to)
 }
 
 /// Graphviz reads backslash escapes and HTML entities in a quoted label.

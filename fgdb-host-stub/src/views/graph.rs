@@ -1,6 +1,7 @@
 //! The Management Graph and the Operation Graph, derived from the records.
 
 use std::collections::HashSet;
+use std::slice;
 
 use serde::Serialize;
 
@@ -44,25 +45,15 @@ pub struct Node {
 /// Every block, or one block's lineage with the functions that it used, in order of registration.
 pub(crate) fn records(store: &Store, only: Option<Block>) -> Result<Vec<Record>> {
     let Some(block) = only else {
-        return store.snapshot(|| {
-            store
-                .blocks(0, u64::MAX)?
-                .into_iter()
-                .map(|block| Ok(store.record(block)?.0))
-                .collect()
-        });
+        return store.records();
     };
     let mut records = store.lineage(block)?;
-    let functions: HashSet<_> = records
-        .iter()
-        .filter_map(|record| record.run.as_ref()?.function_code.clone())
-        .collect();
+    let runs = records.iter().filter_map(|record| record.run.as_ref());
+    let functions: HashSet<_> = runs.filter_map(|run| run.function_code.clone()).collect();
     for code in functions {
-        records.extend(
-            store
-                .by_code(&code)?
-                .map(|block| Record { block, run: None }),
-        );
+        if let Some(block) = store.by_code(&code)? {
+            records.push(Record { block, run: None });
+        }
     }
     records.sort_by_key(|record| record.block.seq);
     Ok(records)
@@ -71,67 +62,65 @@ pub(crate) fn records(store: &Store, only: Option<Block>) -> Result<Vec<Record>>
 impl Graphs {
     pub(crate) fn new(store: &Store, records: &[Record]) -> Result<Self> {
         let roots = store.roots()?;
-        let (mut mg, mut og) = (
-            Graph::new("MG_ROOT", &roots.mg),
-            Graph::new("OG_ROOT", &roots.og),
-        );
+        let mut mg = Graph::new("MG_ROOT", &roots.mg);
+        let mut og = Graph::new("OG_ROOT", &roots.og);
+        let mut previous = &roots.mg;
         for Record { block, run } in records {
-            let edge = |from: &String, function| Edge {
-                from: from.clone(),
-                to: block.code.clone(),
-                function,
-            };
-            let node = Node {
-                code: block.code.clone(),
-                name: block.name.clone(),
-                category: block.category,
-            };
-            mg.edges
-                .push(edge(&mg.nodes[mg.nodes.len() - 1].code, None));
+            mg.add(block, slice::from_ref(previous), None);
+            previous = &block.code;
             if block.category == Category::Data {
-                let inputs = run
-                    .as_ref()
-                    .map(|run| &run.inputs[..])
-                    .filter(|inputs| !inputs.is_empty());
-                let sources = inputs.unwrap_or(std::slice::from_ref(&roots.og));
-                og.edges.extend(
-                    sources
-                        .iter()
-                        .map(|from| edge(from, run.as_ref().map(|run| run.function.clone()))),
-                );
-                og.nodes.push(node.clone());
+                let sources = match run {
+                    Some(run) if !run.inputs.is_empty() => &run.inputs[..],
+                    _ => slice::from_ref(&roots.og),
+                };
+                og.add(block, sources, run.as_ref().map(|run| &run.function));
             }
-            mg.nodes.push(node);
         }
-        Ok(Self {
-            mg: mg.finish(store.imported_edges("mg")?),
-            og: og.finish(store.imported_edges("og")?),
-        })
+        mg.finish(store.imported_edges("mg")?);
+        og.finish(store.imported_edges("og")?);
+        Ok(Self { mg, og })
     }
 }
 
 impl Graph {
-    fn new(name: &str, code: &str) -> Self {
+    fn new(root_name: &str, root_code: &str) -> Self {
+        let root = Node {
+            code: root_code.into(),
+            name: root_name.into(),
+            category: Category::Root,
+        };
         Self {
-            nodes: vec![Node {
-                code: code.into(),
-                name: name.into(),
-                category: Category::Root,
-            }],
+            nodes: vec![root],
             edges: Vec::new(),
         }
     }
 
-    fn finish(mut self, imported: Vec<Edge>) -> Self {
+    /// Adds a block, with an edge from each of the codes in `sources`.
+    fn add(&mut self, block: &Block, sources: &[String], function: Option<&String>) {
+        self.nodes.push(Node {
+            code: block.code.clone(),
+            name: block.name.clone(),
+            category: block.category,
+        });
+        for source in sources {
+            self.edges.push(Edge {
+                from: source.clone(),
+                to: block.code.clone(),
+                function: function.cloned(),
+            });
+        }
+    }
+
+    /// Adds those imported edges that join two of its nodes, and drops each edge that repeats.
+    fn finish(&mut self, imported: Vec<Edge>) {
         let codes: HashSet<_> = self.nodes.iter().map(|node| &node.code).collect();
-        self.edges.extend(
-            imported
-                .into_iter()
-                .filter(|edge| codes.contains(&edge.from) && codes.contains(&edge.to)),
-        );
+        for edge in imported {
+            if codes.contains(&edge.from) && codes.contains(&edge.to) {
+                self.edges.push(edge);
+            }
+        }
         let mut seen = HashSet::new();
         self.edges
             .retain(|edge| seen.insert((edge.from.clone(), edge.to.clone())));
-        self
     }
 }

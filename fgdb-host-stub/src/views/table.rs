@@ -6,12 +6,14 @@ use std::io::Read;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 
-use crate::model::block::{Block, DATA_FILE, FileRecord, content_files};
-use crate::model::error::{Doing, Error, Result};
-use crate::model::observer::{Observer, keep_going};
+use crate::model::block::{Block, FileRecord};
+use crate::model::error::{Error, Result, WithPath};
+use crate::model::observer::{Observer, stop_if_cancelled};
 
 /// A longer row is cut, and ends the table, so that a file without line breaks is never held whole.
 const MAX_ROW_BYTES: u64 = 1 << 20;
+/// While rows are skipped, the observer is asked once in so many.
+const ROWS_BETWEEN_QUESTIONS: u64 = 65_536;
 
 /// Some rows of a CSV file.
 #[derive(Clone, Debug, Serialize)]
@@ -38,15 +40,6 @@ pub(crate) struct Window {
     pub(crate) bytes: u64,
 }
 
-/// data.csv, else the block's first CSV file.
-pub(crate) fn csv_file(files: &[FileRecord]) -> Option<&FileRecord> {
-    let any = || content_files(files).find(|file| file.file.to_lowercase().ends_with(".csv"));
-    files
-        .iter()
-        .find(|file| file.file == DATA_FILE)
-        .or_else(any)
-}
-
 pub(crate) fn read(
     block: &Block,
     file: &FileRecord,
@@ -54,26 +47,9 @@ pub(crate) fn read(
     observer: &dyn Observer,
 ) -> Result<Table> {
     let path = block.path.join(&file.file);
-    // A link in a stored folder is damage, and could lead anywhere.
-    let real = path.canonicalize().doing("read", &path)?;
-    let store = block.path.parent().unwrap_or(&block.path);
-    if real
-        != store
-            .canonicalize()
-            .doing("read", store)?
-            .join(&block.code)
-            .join(&file.file)
-        || !real.is_file()
-    {
-        return Err(Error::new(format!(
-            "{} of {block} is no longer a plain file",
-            file.file
-        ))
-        .with_hint("`fgdb verify` lists all damage"));
-    }
     let text = DecodeReaderBytesBuilder::new()
         .strip_bom(true)
-        .build(File::open(&real).doing("read", &path)?);
+        .build(open_plain_file(block, file)?);
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
@@ -85,44 +61,69 @@ pub(crate) fn read(
         count: None,
         garbled: false,
     };
-    let (mut row, mut index, mut kept) = (csv::ByteRecord::new(), 0, 0);
+    let mut row = csv::ByteRecord::new();
+    let mut rows_passed = 0;
+    let mut bytes_kept = 0;
     loop {
         reader.get_mut().set_limit(MAX_ROW_BYTES);
-        if !reader.read_byte_record(&mut row).doing("read", &path)? {
-            table.count = Some(index);
+        if !reader.read_byte_record(&mut row).with_path("read", &path)? {
+            table.count = Some(rows_passed);
             return Ok(table);
         }
-        let is_number = |cell| str::from_utf8(cell).ok().and_then(number).is_some();
-        if reader.position().record() == 1 && !row.iter().all(is_number) {
-            table.columns = decode(&row, &mut table.garbled);
-        } else if index < window.offset {
-            index += 1;
-            if index % 65_536 == 0 {
-                keep_going(observer)?;
+        let is_first = reader.position().record() == 1;
+        if is_first && !is_all_numbers(&row) {
+            table.columns = table.decode(&row);
+        } else if rows_passed < window.offset {
+            rows_passed += 1;
+            if rows_passed % ROWS_BETWEEN_QUESTIONS == 0 {
+                stop_if_cancelled(observer)?;
             }
-        } else if table.rows.len() < window.rows && kept < window.bytes {
-            kept += (row.as_slice().len() + row.len()) as u64;
-            table.rows.push(decode(&row, &mut table.garbled));
-            index += 1;
+        } else if table.rows.len() < window.rows && bytes_kept < window.bytes {
+            rows_passed += 1;
+            bytes_kept += (row.as_slice().len() + row.len()) as u64;
+            let cells = table.decode(&row);
+            table.rows.push(cells);
         } else {
             return Ok(table);
         }
-        if reader.get_ref().limit() == 0 {
+        let was_cut = reader.get_ref().limit() == 0;
+        if was_cut {
             return Ok(table);
         }
     }
 }
 
-fn decode(row: &csv::ByteRecord, garbled: &mut bool) -> Vec<String> {
-    *garbled |= row.iter().any(|cell| str::from_utf8(cell).is_err());
+impl Table {
+    /// The cells as text. It notes whether any was garbled.
+    fn decode(&mut self, row: &csv::ByteRecord) -> Vec<String> {
+        let mut cells = Vec::new();
+        for cell in row {
+            self.garbled |= str::from_utf8(cell).is_err();
+            cells.push(String::from_utf8_lossy(cell).into_owned());
+        }
+        cells
+    }
+}
+
+/// A link in a stored folder is damage, and could lead anywhere.
+fn open_plain_file(block: &Block, file: &FileRecord) -> Result<File> {
+    let path = block.path.join(&file.file);
+    let real = path.canonicalize().with_path("read", &path)?;
+    let store = block.path.parent().unwrap_or(&block.path);
+    let store = store.canonicalize().with_path("read", store)?;
+    if real != store.join(&block.code).join(&file.file) || !real.is_file() {
+        let message = format!("{} of {block} is no longer a plain file", file.file);
+        return Err(Error::new(message).with_hint("`fgdb verify` lists all damage"));
+    }
+    File::open(&real).with_path("read", &path)
+}
+
+fn is_all_numbers(row: &csv::ByteRecord) -> bool {
     row.iter()
-        .map(|cell| String::from_utf8_lossy(cell).into_owned())
-        .collect()
+        .all(|cell| number(&String::from_utf8_lossy(cell)).is_some())
 }
 
 pub(crate) fn number(cell: &str) -> Option<f64> {
-    cell.trim()
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
+    let number: f64 = cell.trim().parse().ok()?;
+    number.is_finite().then_some(number)
 }

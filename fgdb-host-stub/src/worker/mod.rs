@@ -5,6 +5,7 @@
 //! channel. When the channel closes the worker ends itself and all that it started.
 
 pub(crate) mod protocol;
+pub(crate) mod python;
 pub(crate) mod serve;
 pub(crate) mod supervise;
 pub(crate) mod transcript;

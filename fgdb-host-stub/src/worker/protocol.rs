@@ -1,10 +1,13 @@
 //! What the host and a worker say to each other.
 
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
 use crate::model::error::{Error, Result};
 use crate::model::run::Params;
-use crate::native::{Interface, LoadStep};
-use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use crate::native::library::LoadStep;
+use crate::native::table::Interface;
 
 /// Where a native block's table comes from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -17,22 +20,34 @@ pub(crate) enum Source {
 pub(crate) enum Job {
     /// Answers with `Interface`.
     Inspect(Source),
-    /// Loads a library only so far.
-    Probe(PathBuf, LoadStep),
+    /// Loads a library only as far as `last`.
+    Probe {
+        library: PathBuf,
+        last: LoadStep,
+    },
     /// Answers with `Refused` for the first set of parameters that the block would not accept.
-    Validate(Source, Vec<Params>),
-    /// Runs once for each output folder, all at the same time.
-    Run {
+    Validate {
         source: Source,
-        outputs: Vec<PathBuf>,
-        inputs: Vec<PathBuf>,
-        params: Params,
-        mode: Mode,
+        sets: Vec<Params>,
     },
-    Python {
-        interpreter: PathBuf,
-        args: Vec<String>,
-    },
+    Native(NativeCall),
+    Python(PythonCall),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct NativeCall {
+    pub(crate) source: Source,
+    /// The block runs once for each of these folders, all at the same time.
+    pub(crate) outputs: Vec<PathBuf>,
+    pub(crate) inputs: Vec<PathBuf>,
+    pub(crate) params: Params,
+    pub(crate) mode: Mode,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct PythonCall {
+    pub(crate) interpreter: PathBuf,
+    pub(crate) args: Vec<String>,
 }
 
 /// The host that a block is shown. All but the first are for `fgdb check`.
@@ -41,7 +56,7 @@ pub(crate) enum Mode {
     Normal,
     NullHost,
     NullCallbacks,
-    /// Answers with `IgnoredCancel` if the block asked, was told to stop, and succeeded all the same.
+    /// Answers with `IgnoredCancel` if the block asked, was told to stop, and still succeeded.
     Cancelled,
 }
 
@@ -49,20 +64,16 @@ pub(crate) enum Mode {
 pub(crate) enum Answer {
     Done,
     Interface(Box<Interface>),
-    Refused(usize, Error),
+    /// `set` is its place among the job's sets.
+    Refused {
+        set: usize,
+        error: Error,
+    },
     IgnoredCancel,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Reply {
-    Progress(u64, u64),
+    Progress { done: u64, total: u64 },
     Finished(Result<Answer>),
-}
-
-pub(crate) fn no_interpreter(interpreter: &std::path::Path, error: &std::io::Error) -> Error {
-    Error::new(format!(
-        "cannot start the Python interpreter `{}`: {error}",
-        interpreter.display()
-    ))
-    .with_hint("set FGDB_PYTHON to the path of a Python 3 interpreter")
 }

@@ -5,164 +5,190 @@ use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Barrier;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{process, thread};
 
 use fgdb_block::abi::FunctionBlock;
 
 use crate::model::error::{Error, Result};
 use crate::model::observer::Observer;
-use crate::native::{Host, NativeBlock};
+use crate::model::run::Params;
+use crate::native::block::NativeBlock;
+use crate::native::builtin::Builtin;
+use crate::native::library;
+use crate::native::request::Host;
 use crate::system::platform;
-use crate::worker::protocol::{Answer, Job, Mode, Reply, Source, no_interpreter};
+use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Reply, Source};
+use crate::worker::python;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 
 /// Serves one job on stdin and stdout, then ends the process. The program that
 /// [`Config::worker`](crate::Config::worker) names calls it before it does anything else.
+pub fn serve_builtins(builtins: &[Builtin]) -> ! {
+    let tables: Vec<_> = builtins
+        .iter()
+        .map(|builtin| (builtin.name, builtin.table))
+        .collect();
+    serve_worker(&tables)
+}
+
+/// The same as [`serve_builtins`], with each block given as a name and a raw table.
 ///
-/// `builtins` are tables from `fgdb_block::function_block!`, by name.
+/// # Soundness
+///
+/// This function is not marked `unsafe`, but it calls the tables' functions and trusts the pointers
+/// that they return. Safe code can fill a [`FunctionBlock`] with functions that return wild
+/// pointers, and the behaviour is then undefined. Pass only tables from
+/// `fgdb_block::function_block!`, or use [`serve_builtins`], which takes no other.
 pub fn serve_worker(builtins: &[(&str, &'static FunctionBlock)]) -> ! {
-    let Ok((jobs, replies)) = platform::take_channel() else {
-        std::process::exit(1)
+    let Ok(channel) = platform::take_channel() else {
+        process::exit(1)
     };
-    let mut jobs = BufReader::new(jobs);
-    let mut line = String::new();
-    let Some(job) = jobs
-        .read_line(&mut line)
-        .ok()
-        .and_then(|_| serde_json::from_str(&line).ok())
-    else {
-        std::process::exit(1)
+    let mut jobs = BufReader::new(channel.jobs);
+    let Ok(job) = read_job(&mut jobs) else {
+        process::exit(1)
     };
     let watchdog = thread::spawn(move || {
+        // The copy ends when the host closes the channel, or dies.
         let _ = io::copy(&mut jobs, &mut io::sink());
         platform::kill_own_tree()
     });
-    let result = work(job, builtins, &replies);
+    let worker = Worker {
+        builtins,
+        replies: channel.replies,
+    };
+    let result = worker.work(job);
     platform::flush_c_streams();
     let _ = io::stdout().flush();
-    send(&replies, &Reply::Finished(result));
+    worker.send(&Reply::Finished(result));
     // Staying until the host ends the tree keeps the block's stray children findable.
     let _ = watchdog.join();
     platform::kill_own_tree()
 }
 
-fn send(mut replies: &File, reply: &Reply) {
-    let _ = replies.write_all(
-        (serde_json::to_string(reply).expect("a reply is plain data") + "\n").as_bytes(),
-    );
+fn read_job(jobs: &mut impl BufRead) -> io::Result<Job> {
+    let mut line = String::new();
+    jobs.read_line(&mut line)?;
+    Ok(serde_json::from_str(&line)?)
 }
 
-fn work(job: Job, builtins: &[(&str, &'static FunctionBlock)], replies: &File) -> Result<Answer> {
-    let load = |source: Source| match source {
-        // SAFETY: blocks are trusted code, and this process exists to contain their crashes.
-        Source::Library(path) => unsafe { NativeBlock::load(&path) },
-        Source::Builtin(name) => match builtins.iter().find(|(builtin, _)| *builtin == name) {
-            Some((_, table)) => NativeBlock::builtin(table),
-            None => Err(Error::new(format!(
-                "this host has no built-in block `{name}`"
-            ))),
-        },
-    };
-    match job {
-        Job::Inspect(source) => Ok(Answer::Interface(load(source)?.interface.into())),
-        // SAFETY: as above.
-        Job::Probe(path, last) => {
-            unsafe { NativeBlock::load_until(&path, last) }.map(|_| Answer::Done)
-        }
-        Job::Validate(source, sets) => {
-            let block = load(source)?;
-            let refused = sets
-                .iter()
-                .enumerate()
-                .find_map(|(index, set)| Some((index, block.validate(set).err()?)));
-            Ok(refused.map_or(Answer::Done, |(index, error)| Answer::Refused(index, error)))
-        }
-        Job::Run {
-            source,
-            outputs,
-            inputs,
-            params,
-            mode,
-        } => {
-            let block = load(source)?;
-            let inputs: Vec<&Path> = inputs.iter().map(PathBuf::as_path).collect();
-            let together = Barrier::new(outputs.len());
-            let run = |output: &PathBuf| {
-                let relay = Relay {
-                    replies,
-                    mode,
-                    reported: Cell::new(Instant::now()),
-                    asked: Cell::new(false),
-                };
-                let host = match mode {
-                    Mode::NullHost => Host::Null,
-                    Mode::NullCallbacks => Host::WithoutCallbacks,
-                    Mode::Normal | Mode::Cancelled => Host::Full(&relay),
-                };
-                together.wait();
-                block.run_with(output, &inputs, &params, host)?;
-                Ok(if mode == Mode::Cancelled && relay.asked.get() {
-                    Answer::IgnoredCancel
-                } else {
-                    Answer::Done
-                })
-            };
-            thread::scope(|scope| {
-                let others: Vec<_> = outputs[1..]
-                    .iter()
-                    .map(|output| scope.spawn(|| run(output)))
-                    .collect();
-                let first = run(&outputs[0]);
-                others.into_iter().try_for_each(|other| {
-                    other.join().expect("the call does not panic").map(drop)
-                })?;
-                first
-            })
-        }
-        Job::Python { interpreter, args } => python(&interpreter, &args),
+struct Worker<'a> {
+    builtins: &'a [(&'a str, &'static FunctionBlock)],
+    replies: File,
+}
+
+impl Worker<'_> {
+    fn send(&self, reply: &Reply) {
+        let line = serde_json::to_string(reply).expect("a reply is plain data") + "\n";
+        // If the host is gone, the watchdog ends this process.
+        let _ = (&self.replies).write_all(line.as_bytes());
     }
-}
 
-fn python(interpreter: &Path, args: &[String]) -> Result<Answer> {
-    let status = Command::new(interpreter)
-        .args(args)
-        // No __pycache__ in the stored folder; prints in their order; the same encoding everywhere.
-        .envs([
-            ("PYTHONDONTWRITEBYTECODE", "1"),
-            ("PYTHONUNBUFFERED", "1"),
-            ("PYTHONIOENCODING", "utf-8"),
-        ])
-        // The order of a set would differ from run to run, and so in a replay.
-        .env("PYTHONHASHSEED", "0")
-        .status()
-        .map_err(|error| no_interpreter(interpreter, &error))?;
-    match (status.code(), platform::crash_cause(status)) {
-        (_, Some(cause)) => Err(Error::new(format!("func.py was ended by {cause}"))),
-        (Some(0), None) => Ok(Answer::Done),
-        (code, None) => Err(Error::new(format!(
-            "func.py exited with status {}",
-            code.unwrap_or_default()
-        ))),
+    fn work(&self, job: Job) -> Result<Answer> {
+        match job {
+            Job::Inspect(source) => {
+                let interface = self.load(&source)?.interface;
+                Ok(Answer::Interface(Box::new(interface)))
+            }
+            Job::Probe { library, last } => {
+                // SAFETY: Blocks are trusted code, and this process exists to contain their
+                // crashes.
+                unsafe { library::probe(&library, last) }?;
+                Ok(Answer::Done)
+            }
+            Job::Validate { source, sets } => self.validate(&source, &sets),
+            Job::Native(call) => self.run_native(&call),
+            Job::Python(call) => {
+                python::run(&call)?;
+                Ok(Answer::Done)
+            }
+        }
+    }
+
+    fn load(&self, source: &Source) -> Result<NativeBlock> {
+        match source {
+            // SAFETY: Blocks are trusted code, and this process exists to contain their crashes.
+            Source::Library(path) => unsafe { NativeBlock::load(path) },
+            Source::Builtin(wanted) => {
+                let Some((_, table)) = self.builtins.iter().find(|(name, _)| name == wanted) else {
+                    let message = format!("this host has no built-in block `{wanted}`");
+                    return Err(Error::new(message));
+                };
+                // SAFETY: The table is a `Builtin`'s, or the caller of `serve_worker` vouched for
+                // it.
+                unsafe { NativeBlock::linked(table) }
+            }
+        }
+    }
+
+    fn validate(&self, source: &Source, sets: &[Params]) -> Result<Answer> {
+        let block = self.load(source)?;
+        for (set, params) in sets.iter().enumerate() {
+            if let Err(error) = block.validate(params) {
+                return Ok(Answer::Refused { set, error });
+            }
+        }
+        Ok(Answer::Done)
+    }
+
+    /// The first output is written on this thread, and each other one on a thread of its own.
+    fn run_native(&self, call: &NativeCall) -> Result<Answer> {
+        let block = self.load(&call.source)?;
+        let together = Barrier::new(call.outputs.len());
+        let run = |output: &Path| {
+            together.wait();
+            self.run_once(&block, call, output)
+        };
+        thread::scope(|scope| {
+            let mut others = Vec::new();
+            for output in &call.outputs[1..] {
+                others.push(scope.spawn(|| run(output)));
+            }
+            let first = run(&call.outputs[0]);
+            for other in others {
+                other.join().expect("the call does not panic")?;
+            }
+            first
+        })
+    }
+
+    fn run_once(&self, block: &NativeBlock, call: &NativeCall, output: &Path) -> Result<Answer> {
+        let relay = Relay {
+            worker: self,
+            cancels: call.mode == Mode::Cancelled,
+            was_asked: Cell::new(false),
+            last_report: Cell::new(Instant::now()),
+        };
+        let host = match call.mode {
+            Mode::NullHost => Host::Null,
+            Mode::NullCallbacks => Host::WithoutCallbacks,
+            Mode::Normal | Mode::Cancelled => Host::Full(&relay),
+        };
+        let inputs: Vec<&Path> = call.inputs.iter().map(PathBuf::as_path).collect();
+        block.run_with(output, &inputs, &call.params, host)?;
+        if relay.cancels && relay.was_asked.get() {
+            return Ok(Answer::IgnoredCancel);
+        }
+        Ok(Answer::Done)
     }
 }
 
 /// Passes a block's callbacks on to the host. The host cancels by ending the process.
 struct Relay<'a> {
-    replies: &'a File,
-    mode: Mode,
-    reported: Cell<Instant>,
-    asked: Cell<bool>,
+    worker: &'a Worker<'a>,
+    /// The answer when the block asks whether it is cancelled.
+    cancels: bool,
+    was_asked: Cell<bool>,
+    last_report: Cell<Instant>,
 }
 
 impl Observer for Relay<'_> {
     fn progress(&self, done: u64, total: u64) {
-        if self.reported.get().elapsed() >= PROGRESS_EVERY {
-            self.reported.set(Instant::now());
-            send(self.replies, &Reply::Progress(done, total));
+        if self.last_report.get().elapsed() >= PROGRESS_EVERY {
+            self.last_report.set(Instant::now());
+            self.worker.send(&Reply::Progress { done, total });
         }
     }
 
@@ -171,7 +197,7 @@ impl Observer for Relay<'_> {
     }
 
     fn cancelled(&self) -> bool {
-        self.asked.set(true);
-        self.mode == Mode::Cancelled
+        self.was_asked.set(true);
+        self.cancels
     }
 }

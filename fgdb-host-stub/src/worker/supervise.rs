@@ -2,24 +2,30 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::process::{Child, ChildStderr, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::model::config::Config;
-use crate::model::error::{Doing, Error, ErrorKind, Result};
-use crate::model::observer::{Observer, keep_going};
-use crate::native::Interface;
+use crate::model::error::{Error, ErrorKind, Result, WithPath};
+use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::native::table::Interface;
 use crate::system::platform::{self, ProcessTree};
 use crate::worker::protocol::{Answer, Job, Reply, Source};
-use crate::worker::transcript::{KEPT_BYTES, Transcript};
+use crate::worker::transcript::Transcript;
 
+/// How often the observer and the clock are asked while a worker is silent.
 const TICK: Duration = Duration::from_millis(20);
 /// How long to wait for a pipe that a process outside the tree may hold open.
 const DRAIN_LIMIT: Duration = Duration::from_millis(500);
-/// How long a block may take to load and answer a question.
-const QUESTION_LIMIT: Duration = Duration::from_secs(60);
+/// The pipes of a dead tree hold less than this; the bound is for a writer that escaped.
+const DRAIN_EVENTS: usize = 64;
+/// A block gets this long to load and answer a question, or the step's limit if that is between.
+const QUESTION_LEAST: Duration = Duration::from_secs(2);
+const QUESTION_MOST: Duration = Duration::from_secs(60);
+/// The queue is bounded, so a block that prints without end waits for the host.
+const QUEUED_EVENTS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Supervisor<'a> {
@@ -34,7 +40,20 @@ enum Event {
     ChannelClosed,
 }
 
+/// Why the host stopped listening.
+enum Ending {
+    Answered(Result<Answer>),
+    /// It was cancelled, or it timed out.
+    Stopped(Error),
+    Died,
+}
+
 impl Supervisor<'_> {
+    pub(crate) fn with_timeout(self, timeout: Duration) -> Self {
+        let timeout = Some(timeout);
+        Self { timeout, ..self }
+    }
+
     pub(crate) fn inspect(self, source: Source, folder: &Path) -> Result<Interface> {
         match self.ask(&Job::Inspect(source), folder)? {
             Answer::Interface(interface) => Ok(*interface),
@@ -44,10 +63,9 @@ impl Supervisor<'_> {
 
     /// Runs a job that should be quick, and whose output need not be kept.
     pub(crate) fn ask(self, job: &Job, folder: &Path) -> Result<Answer> {
-        let timeout = Some(self.timeout.map_or(QUESTION_LIMIT, |timeout| {
-            timeout.clamp(Duration::from_secs(2), QUESTION_LIMIT)
-        }));
-        Self { timeout, ..self }.run(job, folder, &mut Transcript::default())
+        let timeout = self.timeout.unwrap_or(QUESTION_MOST);
+        let supervisor = self.with_timeout(timeout.clamp(QUESTION_LEAST, QUESTION_MOST));
+        supervisor.run(job, folder, &mut Transcript::default())
     }
 
     /// Runs a job with `folder` as its current folder. No process of it is left afterwards.
@@ -57,111 +75,129 @@ impl Supervisor<'_> {
         folder: &Path,
         transcript: &mut Transcript,
     ) -> Result<Answer> {
-        keep_going(self.observer)?;
-        let line =
-            serde_json::to_string(job).map_err(|error| Error::new(error.to_string()))? + "\n";
-        let mut command = Command::new(&self.config.worker);
-        command.args(&self.config.worker_args).current_dir(folder);
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let (mut child, tree) =
-            ProcessTree::spawn(&mut command).doing("start the worker", &self.config.worker)?;
-        // A worker that is already dead is reported by its exit status.
-        let _ = child
-            .stdin
-            .as_mut()
-            .expect("it is piped")
-            .write_all(line.as_bytes());
+        stop_if_cancelled(self.observer)?;
+        let (mut child, tree) = self.start(job, folder)?;
         let events = listen(&mut child);
-
         let ending = self.watch(&mut child, &events, transcript);
+
         tree.kill();
         let status = child
             .wait()
-            .doing("wait for the worker", &self.config.worker)?;
-        // With the tree dead, the pipes hold little more; the bound is for a writer that escaped.
-        for event in std::iter::from_fn(|| events.recv_timeout(DRAIN_LIMIT).ok()).take(64) {
-            if let Event::Output(bytes) = event {
-                transcript.push(&bytes, self.observer);
-            }
-        }
-        let result = ending.unwrap_or_else(|| Err(died(status)));
+            .with_path("wait for the worker", &self.config.worker)?;
+        self.drain(&events, transcript);
+        let result = match ending {
+            Ending::Answered(result) => result,
+            Ending::Stopped(error) => Err(error),
+            Ending::Died => Err(cause_of_death(status)),
+        };
         transcript.finish(result.is_err(), self.observer);
         result
     }
 
-    /// Waits for the job's result; `None` if the worker ends without one.
+    fn start(self, job: &Job, folder: &Path) -> Result<(Child, ProcessTree)> {
+        let json = serde_json::to_string(job).map_err(|error| Error::new(error.to_string()))?;
+        let program = &self.config.worker;
+        let mut command = Command::new(program);
+        command
+            .args(&self.config.worker_args)
+            .current_dir(folder)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let (mut child, tree) =
+            ProcessTree::spawn(&mut command).with_path("start the worker", program)?;
+        let jobs = child.stdin.as_mut().expect("it is piped");
+        // A worker that is already dead is reported by its exit status.
+        let _ = jobs.write_all((json + "\n").as_bytes());
+        Ok((child, tree))
+    }
+
     fn watch(
         self,
         child: &mut Child,
         events: &Receiver<Event>,
         transcript: &mut Transcript,
-    ) -> Option<Result<Answer>> {
+    ) -> Ending {
         let start = Instant::now();
         loop {
             match events.recv_timeout(TICK) {
                 Ok(Event::Output(bytes)) => transcript.push(&bytes, self.observer),
-                Ok(Event::Reply(Reply::Progress(done, total))) => {
+                Ok(Event::Reply(Reply::Progress { done, total })) => {
                     self.observer.progress(done, total)
                 }
-                Ok(Event::Reply(Reply::Finished(result))) => return Some(result),
-                Ok(Event::ChannelClosed) | Err(RecvTimeoutError::Disconnected) => return None,
-                // A forked child of a dead worker can keep the channel open.
-                Err(RecvTimeoutError::Timeout) if !matches!(child.try_wait(), Ok(None)) => {
-                    return None;
+                Ok(Event::Reply(Reply::Finished(result))) => return Ending::Answered(result),
+                Ok(Event::ChannelClosed) | Err(RecvTimeoutError::Disconnected) => {
+                    return Ending::Died;
                 }
-                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Timeout) => {
+                    // A forked child of a dead worker can keep the channel open.
+                    let is_running = matches!(child.try_wait(), Ok(None));
+                    if !is_running {
+                        return Ending::Died;
+                    }
+                }
             }
             if self.observer.cancelled() {
-                return Some(Err(Error::cancelled()));
+                return Ending::Stopped(Error::cancelled());
             }
-            if let Some(limit) = self.timeout.filter(|&limit| start.elapsed() > limit) {
-                return Some(Err(Error::of(
-                    ErrorKind::TimedOut,
-                    format!("timed out after {} s", limit.as_secs_f64()),
-                )));
+            if let Some(limit) = self.timeout
+                && start.elapsed() > limit
+            {
+                let message = format!("timed out after {} s", limit.as_secs_f64());
+                return Ending::Stopped(Error::of(ErrorKind::TimedOut, message));
+            }
+        }
+    }
+
+    /// Takes what the ended worker printed last.
+    fn drain(self, events: &Receiver<Event>, transcript: &mut Transcript) {
+        for _ in 0..DRAIN_EVENTS {
+            match events.recv_timeout(DRAIN_LIMIT) {
+                Ok(Event::Output(bytes)) => transcript.push(&bytes, self.observer),
+                Ok(_) => {}
+                Err(_) => break,
             }
         }
     }
 }
 
-/// The queue is bounded, so a block that prints without end waits for the host.
 fn listen(child: &mut Child) -> Receiver<Event> {
-    let (replies, mut output) = (
-        child.stdout.take().expect("it is piped"),
-        child.stderr.take().expect("it is piped"),
-    );
-    let (sender, events) = mpsc::sync_channel(16);
-    let output_sender = sender.clone();
-    thread::spawn(move || {
-        let lines = BufReader::new(replies)
-            .lines()
-            .map_while(|line| serde_json::from_str(&line.ok()?).ok());
-        lines
-            .map(Event::Reply)
-            .chain([Event::ChannelClosed])
-            .try_for_each(|event| sender.send(event))
-    });
-    thread::spawn(move || {
-        let mut buffer = vec![0; KEPT_BYTES];
-        while let Ok(read @ 1..) = output.read(&mut buffer)
-            && output_sender
-                .send(Event::Output(buffer[..read].to_vec()))
-                .is_ok()
-        {}
-    });
+    let replies = child.stdout.take().expect("it is piped");
+    let output = child.stderr.take().expect("it is piped");
+    let (reply_sender, events) = mpsc::sync_channel(QUEUED_EVENTS);
+    let output_sender = reply_sender.clone();
+    thread::spawn(move || forward_replies(replies, &reply_sender));
+    thread::spawn(move || forward_output(output, &output_sender));
     events
 }
 
-fn died(status: ExitStatus) -> Error {
+fn forward_replies(replies: ChildStdout, events: &SyncSender<Event>) {
+    for line in BufReader::new(replies).lines().map_while(Result::ok) {
+        let Ok(reply) = serde_json::from_str(&line) else {
+            break;
+        };
+        if events.send(Event::Reply(reply)).is_err() {
+            return;
+        }
+    }
+    let _ = events.send(Event::ChannelClosed);
+}
+
+fn forward_output(mut output: ChildStderr, events: &SyncSender<Event>) {
+    let mut buffer = vec![0; 64 << 10];
+    while let Ok(length @ 1..) = output.read(&mut buffer) {
+        let bytes = buffer[..length].to_vec();
+        if events.send(Event::Output(bytes)).is_err() {
+            break;
+        }
+    }
+}
+
+fn cause_of_death(status: ExitStatus) -> Error {
+    let code = status.code().unwrap_or_default();
     let message = match platform::crash_cause(status) {
         Some(cause) => format!("the block crashed: its process was ended by {cause}"),
-        None => format!(
-            "the block called exit({}) instead of returning",
-            status.code().unwrap_or_default()
-        ),
+        None => format!("the block called exit({code}) instead of returning"),
     };
     Error::of(ErrorKind::Crashed, message)
 }

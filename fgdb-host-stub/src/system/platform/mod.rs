@@ -17,3 +17,13 @@ pub(crate) fn flush_c_streams() {
     // SAFETY: NULL is documented to mean every open stream.
     unsafe { libc::fflush(std::ptr::null_mut()) };
 }
+
+/// What the file system says of a file. It differs after any write to the file.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Stamp([u64; 4]);
+
+/// A worker's pipes to its host.
+pub(crate) struct Channel {
+    pub(crate) jobs: std::fs::File,
+    pub(crate) replies: std::fs::File,
+}

@@ -1,3 +1,5 @@
+//! Windows.
+
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
@@ -21,7 +23,8 @@ use windows_sys::Win32::System::JobObjects::{
 };
 use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
 
-pub(crate) const PYTHON: &str = "python";
+use crate::system::platform::{Channel, Stamp};
+
 pub(crate) const LIBRARY_NAME: &str = "NAME.dll";
 
 /// # Safety
@@ -29,66 +32,84 @@ pub(crate) const LIBRARY_NAME: &str = "NAME.dll";
 pub(crate) unsafe fn open_library(path: &Path) -> Result<libloading::Library, libloading::Error> {
     // The loader takes only backslashes, and block.json may have `/`.
     let path: PathBuf = path.components().collect();
-    // SAFETY: the caller's. The flag finds the DLLs that lie beside the block.
-    unsafe { Library::load_with_flags(&path, LOAD_WITH_ALTERED_SEARCH_PATH) }.map(Into::into)
+    // The flag finds the DLLs that lie beside the block.
+    // SAFETY: The caller accepts that the initialisers run.
+    let library = unsafe { Library::load_with_flags(&path, LOAD_WITH_ALTERED_SEARCH_PATH) }?;
+    Ok(library.into())
 }
 
 /// Takes the worker's stdin and stdout for its channel. The block then reads nothing from stdin,
 /// and what it prints goes to stderr.
-pub(crate) fn take_channel() -> io::Result<(File, File)> {
-    let channel = (
-        io::stdin().as_handle().try_clone_to_owned()?.into(),
-        io::stdout().as_handle().try_clone_to_owned()?.into(),
-    );
-    // SAFETY: the path is a C string, and the descriptors stay open for the life of the process. The C
-    // runtime and Win32 each keep their own table of standard streams, so both are set.
-    let redirected = unsafe {
-        libc::dup2(libc::open(c"NUL".as_ptr(), libc::O_RDONLY), 0) == 0
-            && libc::dup2(2, 1) == 0
-            && SetStdHandle(STD_INPUT_HANDLE, libc::get_osfhandle(0) as _) != 0
-            && SetStdHandle(STD_OUTPUT_HANDLE, libc::get_osfhandle(1) as _) != 0
+pub(crate) fn take_channel() -> io::Result<Channel> {
+    let channel = Channel {
+        jobs: io::stdin().as_handle().try_clone_to_owned()?.into(),
+        replies: io::stdout().as_handle().try_clone_to_owned()?.into(),
     };
-    if redirected {
-        Ok(channel)
+    // The C runtime and Win32 each keep their own table of standard streams, so both are set.
+    // SAFETY: The path is a C string, and the descriptors stay open for the life of the process.
+    unsafe {
+        let nothing = libc::open(c"NUL".as_ptr(), libc::O_RDONLY);
+        require(libc::dup2(nothing, 0) == 0)?;
+        require(libc::dup2(2, 1) == 0)?;
+        require(SetStdHandle(STD_INPUT_HANDLE, libc::get_osfhandle(0) as _) != 0)?;
+        require(SetStdHandle(STD_OUTPUT_HANDLE, libc::get_osfhandle(1) as _) != 0)?;
+    }
+    Ok(channel)
+}
+
+/// The system's last error, unless the call succeeded.
+fn require(succeeded: bool) -> io::Result<()> {
+    if succeeded {
+        Ok(())
     } else {
         Err(io::Error::last_os_error())
     }
 }
 
 /// A worker and all that it starts: a job object, which also ends them if the host dies.
-pub(crate) struct ProcessTree(OwnedHandle);
+pub(crate) struct ProcessTree {
+    job: OwnedHandle,
+}
 
 impl ProcessTree {
     /// The worker starts nothing before it is sent its job, so it joins the job object in time.
     pub(crate) fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
-        // SAFETY: both arguments may be NULL.
-        let job = unsafe { CreateJobObjectW(ptr::null(), ptr::null()) };
-        if job.is_null() {
-            return Err(io::Error::last_os_error());
-        }
-        // SAFETY: the handle is new, and nothing else owns it.
-        let tree = Self(unsafe { OwnedHandle::from_raw_handle(job) });
-        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-        limits.BasicLimitInformation.LimitFlags =
-            JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+        let job = new_job_object()?;
         let child = command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
-        let (information, size) = (ptr::from_ref(&limits).cast(), size_of_val(&limits) as u32);
-        // SAFETY: both handles are open, and the struct is the one that its class names.
-        let joined = unsafe {
-            SetInformationJobObject(job, JobObjectExtendedLimitInformation, information, size) != 0
-                && AssignProcessToJobObject(job, child.as_raw_handle()) != 0
-        };
-        if joined {
-            Ok((child, tree))
-        } else {
-            Err(io::Error::last_os_error())
-        }
+        // SAFETY: Both handles are open.
+        let joined =
+            unsafe { AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle()) };
+        require(joined != 0)?;
+        Ok((child, Self { job }))
     }
 
     pub(crate) fn kill(&self) {
-        // SAFETY: the handle is open.
-        unsafe { TerminateJobObject(self.0.as_raw_handle(), 1) };
+        // SAFETY: The handle is open.
+        unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) };
     }
+}
+
+fn new_job_object() -> io::Result<OwnedHandle> {
+    // SAFETY: Both arguments may be NULL.
+    let handle = unsafe { CreateJobObjectW(ptr::null(), ptr::null()) };
+    require(!handle.is_null())?;
+    // SAFETY: The handle is new, and nothing else owns it.
+    let job = unsafe { OwnedHandle::from_raw_handle(handle) };
+
+    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+    limits.BasicLimitInformation.LimitFlags =
+        JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+    // SAFETY: The handle is open, and the struct is the one that its class names.
+    let limited = unsafe {
+        SetInformationJobObject(
+            handle,
+            JobObjectExtendedLimitInformation,
+            ptr::from_ref(&limits).cast(),
+            size_of_val(&limits) as u32,
+        )
+    };
+    require(limited != 0)?;
+    Ok(job)
 }
 
 /// Ends the calling worker. The job object, closed with the host, ends all that it started.
@@ -117,18 +138,16 @@ pub(crate) fn seal_file(path: &Path, metadata: &Metadata) -> io::Result<()> {
 pub(crate) fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
     for _ in 0..600 {
         match fs::rename(from, to) {
-            Err(error)
-                if matches!(
-                    error.raw_os_error().map(|code| code as u32),
-                    Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION)
-                ) =>
-            {
-                std::thread::sleep(Duration::from_millis(50));
-            }
+            Err(error) if is_in_use(&error) => std::thread::sleep(Duration::from_millis(50)),
             result => return result,
         }
     }
     fs::rename(from, to)
+}
+
+fn is_in_use(error: &io::Error) -> bool {
+    let code = error.raw_os_error().unwrap_or_default() as u32;
+    code == ERROR_ACCESS_DENIED || code == ERROR_SHARING_VIOLATION
 }
 
 /// A file's name decides that here.
@@ -142,7 +161,9 @@ pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
         .write(true)
         .custom_flags(FILE_FLAG_BACKUP_SEMANTICS)
         .open(path);
-    let _ = folder.and_then(|folder| folder.sync_all());
+    if let Ok(folder) = folder {
+        let _ = folder.sync_all();
+    }
     Ok(())
 }
 
@@ -158,19 +179,20 @@ fn set_readonly(path: &Path, metadata: &Metadata, readonly: bool) -> io::Result<
 
 /// Whether the file has another name too, through which it could change.
 pub(crate) fn is_hard_linked(path: &Path, _: &Metadata) -> bool {
+    let Ok(file) = File::open(path) else {
+        return false;
+    };
     let mut information = BY_HANDLE_FILE_INFORMATION::default();
-    // SAFETY: the handle is open, and the struct is ours to fill.
-    File::open(path).is_ok_and(
-        |file| unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut information) } != 0,
-    ) && information.nNumberOfLinks > 1
+    // SAFETY: The handle is open, and the struct is ours to fill.
+    let filled = unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut information) };
+    filled != 0 && information.nNumberOfLinks > 1
 }
 
-/// Differs after any write to the file.
-pub(crate) fn stamp(metadata: &Metadata) -> [u64; 4] {
-    [
+pub(crate) fn stamp(metadata: &Metadata) -> Stamp {
+    Stamp([
         metadata.len(),
         metadata.creation_time(),
         metadata.last_write_time(),
         metadata.file_attributes().into(),
-    ]
+    ])
 }

@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 
 use crate::model::block::{Block, content_files};
 use crate::model::error::Result;
-use crate::model::observer::{Observer, keep_going};
-use crate::model::run::Record;
+use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::run::{Record, Run};
 use crate::store::Store;
 use crate::views::graph::{self, Graph, Graphs};
+use crate::views::page::layout::Link;
 
 const TEMPLATE: &str = include_str!("../../../assets/page/page.html");
 const STYLE: &str = include_str!("../../../assets/page/page.css");
@@ -28,98 +29,87 @@ pub(crate) fn render(
     only: Option<Block>,
     observer: &dyn Observer,
 ) -> Result<String> {
-    let title = match &only {
-        Some(block) => format!("Lineage of {} ({})", block.name, block.head()),
-        None => store
-            .root
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned(),
-    };
-    let selected = only.as_ref().map(|block| block.code.clone());
-    let records = graph::records(store, only)?;
-    let Graphs { mg, og } = Graphs::new(store, &records)?;
-
-    let mut blocks = vec![json!(mg.nodes[0]), json!(og.nodes[0])];
-    for (done, record) in (0..).zip(&records) {
-        keep_going(observer)?;
-        observer.progress(done, records.len() as u64);
-        blocks.push(describe(store, record, observer)?);
-    }
-    let og_edges = numbered_edges(&og);
-    let places = layout::layered(
-        og.nodes.len(),
-        og_edges.iter().map(|&(from, to, _)| (from, to)).collect(),
-    );
-    let numbers: HashMap<_, _> = blocks
-        .iter()
-        .enumerate()
-        .map(|(number, block)| (block["code"].as_str(), number))
-        .collect();
-    let nodes = |graph: &Graph| {
-        graph
-            .nodes
-            .iter()
-            .map(|node| numbers[&Some(&*node.code)])
-            .collect::<Vec<_>>()
-    };
-    let data = json!({
-        "title": title,
-        "selected": selected,
-        "mg": { "nodes": nodes(&mg), "edges": numbered_edges(&mg) },
-        "og": { "nodes": nodes(&og), "edges": og_edges, "places": places },
-        "blocks": blocks,
-    });
-    // Without `<`, no text can close the script element or open a comment in it. The data goes in
-    // last, so that nothing in it is taken for a placeholder.
+    let data = page_data(store, only, observer)?;
+    // Without `<`, no text can close the script element or open a comment in it.
     let data = data.to_string().replace('<', "\\u003c");
+    // The data goes in last, so that nothing in it is taken for a placeholder.
     Ok(TEMPLATE
         .replacen("/*STYLE*/", STYLE, 1)
         .replacen("/*SCRIPT*/", SCRIPT, 1)
         .replacen("/*DATA*/", &data, 1))
 }
 
-/// Each edge with the places of its ends in `graph.nodes`.
-fn numbered_edges(graph: &Graph) -> Vec<(usize, usize, Option<&str>)> {
-    let places: HashMap<_, _> = graph
-        .nodes
+fn page_data(store: &Store, only: Option<Block>, observer: &dyn Observer) -> Result<Value> {
+    let title = match &only {
+        Some(block) => format!("Lineage of {} ({})", block.name, block.head()),
+        None => {
+            let folder_name = store.root.file_name().unwrap_or_default();
+            folder_name.to_string_lossy().into_owned()
+        }
+    };
+    let selected = only.as_ref().map(|block| block.code.clone());
+    let records = graph::records(store, only)?;
+    let Graphs { mg, og } = Graphs::new(store, &records)?;
+
+    // Each block is described once, and the graphs refer to it by its place in this list.
+    let mut blocks = Vec::new();
+    let mut places = HashMap::new();
+    for root in [&mg.nodes[0], &og.nodes[0]] {
+        places.insert(root.code.as_str(), blocks.len());
+        blocks.push(json!(root));
+    }
+    for (done, record) in records.iter().enumerate() {
+        stop_if_cancelled(observer)?;
+        observer.progress(done as u64, records.len() as u64);
+        places.insert(record.block.code.as_str(), blocks.len());
+        blocks.push(describe(store, record, observer)?);
+    }
+
+    let mut og_data = graph_data(&og, &places);
+    let centres = layout::layered(og.nodes.len(), links(&og));
+    og_data["places"] = centres
         .iter()
-        .enumerate()
-        .map(|(place, node)| (&node.code, place))
+        .map(|centre| json!(centre.rounded()))
         .collect();
-    graph
-        .edges
-        .iter()
-        .map(|edge| {
-            (
-                places[&edge.from],
-                places[&edge.to],
-                edge.function.as_deref(),
-            )
-        })
-        .collect()
+    let mut data = json!({
+        "title": title,
+        "selected": selected,
+        "mg": graph_data(&mg, &places),
+    });
+    data["og"] = og_data;
+    data["blocks"] = blocks.into();
+    Ok(data)
+}
+
+/// `nodes` are places in the list of blocks, and each edge is `[from, to, function]`.
+fn graph_data(graph: &Graph, places: &HashMap<&str, usize>) -> Value {
+    let nodes: Vec<_> = graph.nodes.iter().map(|node| places[&*node.code]).collect();
+    let mut edges = Vec::new();
+    for (edge, link) in graph.edges.iter().zip(links(graph)) {
+        edges.push((link.from, link.to, &edge.function));
+    }
+    json!({ "nodes": nodes, "edges": edges })
+}
+
+/// Each edge by the places of its ends in `graph.nodes`.
+fn links(graph: &Graph) -> Vec<Link> {
+    let codes = graph.nodes.iter().map(|node| &node.code);
+    let places: HashMap<_, _> = codes.zip(0..).collect();
+    let mut links = Vec::new();
+    for edge in &graph.edges {
+        links.push(Link {
+            from: places[&edge.from],
+            to: places[&edge.to],
+        });
+    }
+    links
 }
 
 /// No path is in it, since the page is meant to be mailed.
-fn describe(
-    store: &Store,
-    Record { block, run }: &Record,
-    observer: &dyn Observer,
-) -> Result<Value> {
+fn describe(store: &Store, record: &Record, observer: &dyn Observer) -> Result<Value> {
+    let block = &record.block;
     let files = store.files(block)?;
     let names: Vec<_> = content_files(&files).map(|file| &file.file).collect();
-    let run = run.as_ref().map(|run| {
-        json!({
-            "function": run.function,
-            "functionCode": run.function_code,
-            "version": run.function_version,
-            "inputs": run.inputs,
-            "params": run.params,
-            "started": run.started,
-            "finished": run.finished,
-        })
-    });
     Ok(json!({
         "code": block.code,
         "name": block.name,
@@ -128,7 +118,19 @@ fn describe(
         "created": block.created,
         "files": names[..names.len().min(LISTED_FILES)],
         "fileCount": names.len(),
-        "run": run,
+        "run": record.run.as_ref().map(describe_run),
         "preview": preview::of(block, &files, observer),
     }))
+}
+
+fn describe_run(run: &Run) -> Value {
+    json!({
+        "function": run.function,
+        "functionCode": run.function_code,
+        "version": run.function_version,
+        "inputs": run.inputs,
+        "params": run.params,
+        "started": run.started,
+        "finished": run.finished,
+    })
 }

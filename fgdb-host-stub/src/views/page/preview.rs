@@ -4,40 +4,36 @@ use serde_json::{Value, json};
 
 use crate::model::block::{Block, FileRecord};
 use crate::model::observer::Observer;
+use crate::views::choice;
 use crate::views::table::{self, Table, Window};
 
-const READ_ROWS: usize = 5000;
-const READ_BYTES: u64 = 64 << 10;
+const WINDOW: Window = Window {
+    offset: 0,
+    rows: 5000,
+    bytes: 64 << 10,
+};
 const SHOWN_ROWS: usize = 5;
 const SHOWN_COLUMNS: usize = 6;
 const SHOWN_CHARS: usize = 60;
 const BINS: usize = 20;
 
+/// `None` for a block without a table.
 pub(super) fn of(block: &Block, files: &[FileRecord], observer: &dyn Observer) -> Option<Value> {
-    let file = table::csv_file(files)?;
-    let Ok(table) = table::read(
-        block,
-        file,
-        Window {
-            offset: 0,
-            rows: READ_ROWS,
-            bytes: READ_BYTES,
-        },
-        observer,
-    ) else {
+    let file = choice::table_file(files)?;
+    let Ok(table) = table::read(block, file, WINDOW, observer) else {
         return Some(json!({ "file": file.file, "unreadable": true }));
     };
-    let shown = |row: &Vec<String>| {
-        row.iter()
-            .take(SHOWN_COLUMNS)
-            .map(|cell| clip(cell))
-            .collect::<Vec<_>>()
-    };
+    let mut rows = Vec::new();
+    let mut width = table.columns.len();
+    for row in table.rows.iter().take(SHOWN_ROWS) {
+        rows.push(shown_cells(row));
+        width = width.max(row.len());
+    }
     Some(json!({
         "file": file.file,
-        "columns": shown(&table.columns),
-        "rows": table.rows.iter().take(SHOWN_ROWS).map(shown).collect::<Vec<_>>(),
-        "width": table.rows.iter().take(SHOWN_ROWS).chain([&table.columns]).map(Vec::len).max(),
+        "columns": shown_cells(&table.columns),
+        "rows": rows,
+        "width": width,
         "garbled": table.garbled,
         "read": table.rows.len(),
         "partial": table.count.is_none(),
@@ -45,36 +41,70 @@ pub(super) fn of(block: &Block, files: &[FileRecord], observer: &dyn Observer) -
     }))
 }
 
-fn clip(cell: &str) -> String {
-    cell.char_indices()
-        .nth(SHOWN_CHARS)
-        .map_or_else(|| cell.into(), |(end, _)| format!("{}…", &cell[..end]))
+fn shown_cells(row: &[String]) -> Vec<String> {
+    row.iter()
+        .take(SHOWN_COLUMNS)
+        .map(|cell| clip(cell))
+        .collect()
 }
 
-/// Of a column that is mostly numbers. A column without a name is the row index that pandas writes.
+fn clip(cell: &str) -> String {
+    match cell.char_indices().nth(SHOWN_CHARS) {
+        Some((end, _)) => format!("{}…", &cell[..end]),
+        None => cell.into(),
+    }
+}
+
+/// A cell that holds a number. Its text is what is shown, since a float rounds a large integer.
+struct Sample<'a> {
+    value: f64,
+    text: &'a str,
+}
+
+/// `None` unless the column is mostly numbers.
 fn histogram(table: &Table, column: usize) -> Option<Value> {
     let name = table.columns.get(column);
-    let cells = table.rows.iter().filter_map(|row| row.get(column));
-    let values: Vec<_> = cells
-        .filter_map(|cell| Some((table::number(cell)?, cell.trim())))
-        .collect();
-    if values.len() * 2 <= table.rows.len() || name.is_some_and(String::is_empty) {
+    // A column without a name is the row index that pandas writes.
+    if name.is_some_and(String::is_empty) {
         return None;
     }
-    // The ends are shown as the file has them, since a float rounds a large integer.
-    let &(min, min_text) = values.iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
-    let &(max, max_text) = values.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let mut samples = Vec::new();
+    for cell in table.rows.iter().filter_map(|row| row.get(column)) {
+        if let Some(value) = table::number(cell) {
+            let text = cell.trim();
+            samples.push(Sample { value, text });
+        }
+    }
+    if samples.len() * 2 <= table.rows.len() {
+        return None;
+    }
+    let by_value = |a: &&Sample, b: &&Sample| a.value.total_cmp(&b.value);
+    let least = samples.iter().min_by(by_value)?;
+    let greatest = samples.iter().max_by(by_value)?;
+    Some(json!({
+        "column": name.map(|name| clip(name)),
+        "min": clip(least.text),
+        "max": clip(greatest.text),
+        "bins": count_in_bins(&samples, least.value, greatest.value),
+    }))
+}
+
+fn count_in_bins(samples: &[Sample], min: f64, max: f64) -> Vec<usize> {
     // Whole numbers get bins of a whole width, or some bins would hold more of them than others.
-    let whole = max - min < 1e15 && values.iter().all(|(value, _)| value.fract() == 0.0);
-    let width = if whole {
+    let are_whole = max - min < 1e15 && samples.iter().all(|sample| sample.value.fract() == 0.0);
+    let width = if are_whole {
         ((max - min + 1.0) / BINS as f64).ceil()
     } else {
         max / BINS as f64 - min / BINS as f64
     };
-    let bin = |value: f64| (((value / 2.0 - min / 2.0) / (width / 2.0)) as usize).min(BINS - 1);
-    let mut bins = vec![0; bin(max) + 1];
-    values.iter().for_each(|&(value, _)| bins[bin(value)] += 1);
-    Some(
-        json!({ "column": name.map(|name| clip(name)), "min": clip(min_text), "max": clip(max_text), "bins": bins }),
-    )
+    let bin_of = |value: f64| {
+        // The difference of two halves cannot overflow.
+        let bin = (value / 2.0 - min / 2.0) / (width / 2.0);
+        (bin as usize).min(BINS - 1)
+    };
+    let mut bins = vec![0; bin_of(max) + 1];
+    for sample in samples {
+        bins[bin_of(sample.value)] += 1;
+    }
+    bins
 }

@@ -1,8 +1,11 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::*;
-use crate::model::run::notation;
+use crate::model::error::Result;
+use crate::model::run::{Params, operation_line};
+use crate::syntax::operations::Operations;
+use crate::syntax::parser::{Operation, parse_line};
+use crate::syntax::signature::Signature;
 
 fn read(text: &str) -> Result<Vec<String>> {
     let lines = Operations::read("op.txt", text.as_bytes())?.lines;
@@ -11,12 +14,27 @@ fn read(text: &str) -> Result<Vec<String>> {
 
 fn plain(line: &Operation) -> String {
     let inputs: Vec<_> = line.inputs.iter().map(|input| input.text.clone()).collect();
-    notation(
-        &line.output,
-        &line.function.text,
-        &inputs,
-        line.params.iter().map(|(key, value)| (&key.text, value)),
-    )
+    let params = line
+        .params
+        .iter()
+        .map(|param| (&param.name.text, &param.value));
+    operation_line(&line.output, &line.function.text, &inputs, params)
+}
+
+/// The signature of the text, taken as a line of an operation file.
+fn signature_as_operation(text: &str) -> Option<Signature> {
+    let operation = parse_line(1, text).ok()??;
+    let is_open = operation
+        .inputs
+        .iter()
+        .any(|input| input.text.contains(".."));
+    if is_open || !operation.params.is_empty() {
+        return None;
+    }
+    Some(Signature {
+        function: operation.function.text,
+        input_count: operation.inputs.len(),
+    })
 }
 
 #[test]
@@ -50,7 +68,7 @@ fn a_bare_value_keeps_its_superscripts_and_units() {
 fn quoted_values_are_untouched() {
     let value = r"Ｃ:\new\ # (a, b) “q” 'x' ";
     let operations = Operations::read("op.txt", format!("y=f(s=\"{value}\")").as_bytes()).unwrap();
-    assert_eq!(operations.lines[0].params[0].1, value);
+    assert_eq!(operations.lines[0].params[0].value, value);
 }
 
 #[test]
@@ -97,24 +115,38 @@ fn an_endless_file_is_refused_at_the_limit() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn a_written_operation_reads_back(
         names in prop::collection::vec("[a-z0-9_.あ-ん漢-]{1,8}", 2..6),
         params in prop::collection::btree_map("[a-z][a-z0-9_]{0,5}", "[^\"\r\n\\x00]{0,12}", 0..4),
     ) {
-        let text = notation(&names[0], &names[1], &names[2..], &params);
-        let line = &Operations::read("op.txt", text.as_bytes()).unwrap().lines[0];
-        prop_assert_eq!(plain(line), text);
-        prop_assert_eq!(line.params.iter().map(|(key, value)| (key.text.clone(), value.clone())).collect::<Params>(), params);
+        let text = operation_line(&names[0], &names[1], &names[2..], &params);
+        let line = Operations::read("op.txt", text.as_bytes()).unwrap().lines.remove(0);
+        prop_assert_eq!(plain(&line), text);
+        let read_back = line.params.into_iter().map(|param| (param.name.text, param.value));
+        prop_assert_eq!(read_back.collect::<Params>(), params);
     }
 
     #[test]
-    fn any_text_parses_or_is_refused_with_its_place(text in "(y=f\\()?([a-c=(),#\"' \n（）ｘ“゛]|\\PC){0,24}") {
+    fn any_text_parses_or_is_refused_with_its_place(
+        text in "(y=f\\()?([a-c=(),#\"' \n（）ｘ“゛]|\\PC){0,24}",
+    ) {
         match read(&text) {
             Ok(lines) => prop_assert_eq!(read(&lines.join("\n")).unwrap(), lines),
             Err(error) => prop_assert!(error.to_string().starts_with("op.txt")),
         }
+    }
+
+    #[test]
+    fn a_notation_means_what_it_would_in_an_operation_file(
+        text in "\u{feff}?[yｙ] ?[=＝] ?[fﾃ]ﾞ?[(（]([abｘ]{0,2}[ .=…]?[,、]?){0,3}[)）] ?[#x)]?",
+    ) {
+        prop_assert_eq!(Signature::parse(&text), signature_as_operation(&text));
     }
 }

@@ -1,0 +1,123 @@
+//! Copying what a user names into a folder of ours. Only the copy is ever looked at or loaded.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::blocks::declaration::{BLOCK_FILE, Declaration};
+use crate::model::block::{DATA_FILE, SYSTEM_FILE};
+use crate::model::error::{Error, Result, WithPath};
+use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::system::folder;
+
+const LEFT_OUT: [&str; 3] = [".git", ".venv", "__pycache__"];
+
+/// Copies a function's folder, or makes one around a library.
+pub(crate) fn copy_function(source: &Path, target: &Path, observer: &dyn Observer) -> Result {
+    let real = resolve(source)?;
+    if real.is_dir() {
+        // This refuses a wrong folder before all of it is copied.
+        Declaration::read(&real)?;
+        return copy_folder(&real, target, observer);
+    }
+    let file = source.file_name().unwrap_or_default().to_string_lossy();
+    fs::copy(&real, target.join(&*file)).with_path("copy", source)?;
+    write_line(target, BLOCK_FILE, &json!({ "library": file }).to_string())
+}
+
+/// Copies a data folder, or a single CSV file as data.csv.
+pub(crate) fn copy_data(source: &Path, target: &Path, observer: &dyn Observer) -> Result {
+    let real = resolve(source)?;
+    if real.is_dir() {
+        return copy_folder(&real, target, observer);
+    }
+    let extension = source.extension().unwrap_or_default();
+    if !extension.eq_ignore_ascii_case("csv") {
+        let error = Error::new("it is neither a folder nor a .csv file");
+        return Err(error.with_hint("put the file in a folder, and add that"));
+    }
+    fs::copy(&real, target.join(DATA_FILE)).with_path("copy", source)?;
+    Ok(())
+}
+
+/// The canonical path of a file or a folder.
+pub(super) fn resolve(source: &Path) -> Result<PathBuf> {
+    let real = source
+        .canonicalize()
+        .map_err(|error| Error::new(error.to_string()))?;
+    if !real.is_dir() && !real.is_file() {
+        return Err(Error::new("it is neither a file nor a folder"));
+    }
+    Ok(real)
+}
+
+pub(super) fn write_line(folder: &Path, file: &str, line: &str) -> Result {
+    let path = folder.join(file);
+    fs::write(&path, format!("{line}\n")).with_path("write", &path)
+}
+
+/// Links within the folder are followed. `source` is canonical.
+fn copy_folder(source: &Path, target: &Path, observer: &dyn Observer) -> Result {
+    let mut left_out = Vec::new();
+    let mut has_a_file = false;
+    let mut walk = WalkDir::new(source)
+        .min_depth(1)
+        .follow_links(true)
+        .into_iter();
+    while let Some(entry) = walk.next() {
+        stop_if_cancelled(observer)?;
+        // A link that leads nowhere is an error of the walk, but it can be left out all the same.
+        let path = match &entry {
+            Ok(entry) => entry.path().to_owned(),
+            Err(error) => error.path().unwrap_or(source).to_owned(),
+        };
+        let name = folder::relative_name(&path, source);
+        if name == SYSTEM_FILE || LEFT_OUT.iter().any(|unwanted| path.ends_with(unwanted)) {
+            left_out.push(name);
+            if entry.is_ok_and(|entry| entry.file_type().is_dir()) {
+                walk.skip_current_dir();
+            }
+            continue;
+        }
+        let entry = entry.with_path("read", &path)?;
+        copy_entry(&entry, source, target)?;
+        has_a_file |= entry.file_type().is_file();
+    }
+    if !left_out.is_empty() {
+        left_out.sort();
+        observer.warning(&format!("left out of the block: {}", left_out.join(", ")));
+    }
+    if !has_a_file {
+        return Err(Error::new("the folder holds no file"));
+    }
+    Ok(())
+}
+
+fn copy_entry(entry: &DirEntry, source: &Path, target: &Path) -> Result {
+    let path = entry.path();
+    let name = folder::relative_name(path, source);
+    if entry.path_is_symlink() {
+        let destination = path.canonicalize().with_path("read", path)?;
+        if !destination.starts_with(source) {
+            let error = Error::new(format!("the link `{name}` leads out of the folder"));
+            let hint = "replace it with a copy, so that the block holds all that it needs";
+            return Err(error.with_hint(hint));
+        }
+    }
+    let below = path
+        .strip_prefix(source)
+        .expect("the walk stays below its start");
+    let copy = target.join(below);
+    if entry.file_type().is_dir() {
+        fs::create_dir(&copy).with_path("create", &copy)?;
+    } else if entry.file_type().is_file() {
+        fs::copy(path, &copy).with_path("copy", path)?;
+    } else {
+        return Err(Error::new(format!(
+            "`{name}` is neither a file nor a folder"
+        )));
+    }
+    Ok(())
+}

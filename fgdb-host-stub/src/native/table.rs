@@ -1,0 +1,128 @@
+//! A block's table, checked before anything in it is called.
+
+use std::ffi::{CStr, c_char, c_void};
+
+use fgdb_block::__private::sized;
+use fgdb_block::Manifest;
+use fgdb_block::abi::{FGDB_ABI_MAJOR, FGDB_EXT_VALIDATE, FgdbValidate, FunctionBlock};
+use serde::{Deserialize, Serialize};
+
+use crate::model::error::{Error, Result};
+use crate::native::request::RunFn;
+use crate::syntax::signature::Signature;
+
+type TextFn = unsafe extern "C" fn() -> *const c_char;
+type ExtensionFn = unsafe extern "C" fn(id: *const c_char) -> *const c_void;
+
+/// What a block says about itself.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Interface {
+    pub(crate) notation: String,
+    pub(crate) name: String,
+    pub(crate) input_count: usize,
+    pub(crate) manifest: Manifest,
+}
+
+/// The functions of a table that is all there. Whoever made it vouched for them.
+pub(super) struct Table {
+    describe: TextFn,
+    manifest: TextFn,
+    pub(super) run: RunFn,
+    get_extension: Option<ExtensionFn>,
+}
+
+/// # Safety
+/// `table` must lead to a block's table, of any version.
+pub(super) unsafe fn check_version(table: *const FunctionBlock) -> Result {
+    // SAFETY: Every version of the table starts with its size and its version.
+    let major = unsafe { (&raw const (*table).abi_major).read() };
+    if major != FGDB_ABI_MAJOR {
+        let message =
+            format!("it has ABI major version {major}, and this host loads {FGDB_ABI_MAJOR}");
+        return Err(Error::new(message));
+    }
+    Ok(())
+}
+
+impl Table {
+    /// # Safety
+    /// `table` must lead to a static table whose functions keep the contract.
+    pub(super) unsafe fn new(table: *const FunctionBlock) -> Result<Self> {
+        // SAFETY: The caller promises a table, and a table starts with its size.
+        let table = unsafe { whole(table, "table") }?;
+        let null = |name| Error::new(format!("`{name}` in its table is NULL"));
+        Ok(Self {
+            describe: table.describe.ok_or_else(|| null("describe"))?,
+            manifest: table.manifest.ok_or_else(|| null("manifest"))?,
+            run: table.run.ok_or_else(|| null("run"))?,
+            get_extension: table.get_extension,
+        })
+    }
+
+    pub(super) fn interface(&self) -> Result<Interface> {
+        let (notation, signature) = self.notation()?;
+        // SAFETY: By the contract, `manifest` returns NULL or a static C string.
+        let json = unsafe { static_text((self.manifest)(), "manifest") }?;
+        let manifest = Manifest::from_json(json)
+            .map_err(|error| Error::new(format!("its manifest is malformed: {error}")))?;
+        Ok(Interface {
+            notation: notation.into(),
+            name: signature.function,
+            input_count: signature.input_count,
+            manifest,
+        })
+    }
+
+    pub(super) fn notation(&self) -> Result<(&'static str, Signature)> {
+        // SAFETY: By the contract, `describe` returns NULL or a static C string.
+        let notation = unsafe { static_text((self.describe)(), "describe") }?;
+        let Some(signature) = Signature::parse(notation) else {
+            let message = format!("its `describe` is {notation:?}, not of the form `y=name(a,b)`");
+            return Err(Error::new(message));
+        };
+        Ok((notation, signature))
+    }
+
+    /// The function of the extension `fgdb.validate/1`, if the block offers it.
+    pub(super) fn validate(&self) -> Result<Option<RunFn>> {
+        let Some(get_extension) = self.get_extension else {
+            return Ok(None);
+        };
+        // SAFETY: The id is a C string.
+        let extension = unsafe { get_extension(FGDB_EXT_VALIDATE.as_ptr()) };
+        if extension.is_null() {
+            return Ok(None);
+        }
+        // SAFETY: By the contract, this id gives a static `FgdbValidate`, which starts with its
+        // size.
+        let extension: &FgdbValidate = unsafe { whole(extension.cast(), "FgdbValidate") }?;
+        Ok(extension.validate)
+    }
+}
+
+/// The struct, unless its `struct_size` says that it is shorter than ours.
+///
+/// # Safety
+/// `pointer` must lead to a static struct that starts with its true size as a `u32`.
+unsafe fn whole<S>(pointer: *const S, what: &str) -> Result<&'static S> {
+    // SAFETY: The caller promises such a struct.
+    if let Some(whole) = unsafe { sized(pointer) } {
+        return Ok(whole);
+    }
+    // SAFETY: The caller promises that the struct starts with its size.
+    let size = unsafe { pointer.cast::<u32>().read() };
+    let least = size_of::<S>();
+    let message = format!("its {what}'s struct_size is {size}, below the {least} of ABI 1");
+    Err(Error::new(message))
+}
+
+/// # Safety
+/// `pointer` must be NULL or a static C string.
+unsafe fn static_text(pointer: *const c_char, function: &str) -> Result<&'static str> {
+    if pointer.is_null() {
+        return Err(Error::new(format!("its `{function}` returned NULL")));
+    }
+    // SAFETY: The caller promises a static C string.
+    let text = unsafe { CStr::from_ptr(pointer) }.to_str();
+    text.map_err(|_| Error::new(format!("its `{function}` is not UTF-8")))
+}

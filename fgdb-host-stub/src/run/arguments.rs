@@ -1,0 +1,94 @@
+//! Whether a function takes the inputs and parameters that a line gives it.
+
+use fgdb_block::Manifest;
+
+use crate::blocks::flags;
+use crate::blocks::function::{Function, Program};
+use crate::model::error::{Error, Result};
+use crate::model::name;
+use crate::syntax::cursor::Word;
+
+pub(super) struct AcceptedInputs {
+    /// How many of the given inputs the function gets.
+    pub(super) used: usize,
+    pub(super) warning: Option<String>,
+}
+
+pub(super) fn check_inputs(function: &Function, given: &[Word]) -> Result<AcceptedInputs> {
+    let name = &function.block.name;
+    let mut accepted = AcceptedInputs {
+        used: given.len(),
+        warning: None,
+    };
+    let taken = function.input_count().unwrap_or(given.len());
+    if taken == given.len() {
+        return Ok(accepted);
+    }
+    // The Python FGDB gave every block one input, so one is always allowed where it can be.
+    match (given, &function.program) {
+        ([only], _) if taken == 0 => {
+            accepted.used = 0;
+            accepted.warning = Some(format!(
+                "`{name}` takes no input, so `{}` is neither used nor recorded",
+                only.text
+            ));
+        }
+        ([_], Program::Command { .. }) => {
+            let warning = format!("the func.txt of `{name}` names {taken} inputs; it gets one");
+            accepted.warning = Some(warning);
+        }
+        _ => return Err(wrong_input_count(function, taken, given.len())),
+    }
+    Ok(accepted)
+}
+
+fn wrong_input_count(function: &Function, taken: usize, given: usize) -> Error {
+    let name = &function.block.name;
+    let noun = if taken == 1 { "input" } else { "inputs" };
+    let hint = match &function.program {
+        Program::Native { interface, .. } => format!("its notation is `{}`", interface.notation),
+        Program::Command { .. } => {
+            "the first line of its func.txt says so; `y=f(x, ...)` there allows any number".into()
+        }
+    };
+    Error::new(format!("`{name}` takes {taken} {noun}, not {given}")).with_hint(hint)
+}
+
+pub(super) fn check_parameter(function: &Function, name: &str, value: &str) -> Result {
+    match function.manifest() {
+        Some(manifest) => check_declared(manifest, name, value),
+        None => check_undeclared(name),
+    }
+}
+
+fn check_declared(manifest: &Manifest, name: &str, value: &str) -> Result {
+    let Err(refusal) = manifest.resolve([(name, value)]) else {
+        return Ok(());
+    };
+    let error = Error::new(refusal.to_string());
+    match meant_parameter(manifest, name) {
+        Some(meant) if meant != name => Err(error.with_hint(format!("did you mean `{meant}`?"))),
+        _ => Err(error),
+    }
+}
+
+/// The parameter that has this alias, or else the one with the nearest name.
+fn meant_parameter<'a>(manifest: &'a Manifest, name: &str) -> Option<&'a str> {
+    for parameter in &manifest.parameters {
+        if parameter.aliases.iter().any(|alias| alias == name) {
+            return Some(&parameter.name);
+        }
+    }
+    let known = manifest.parameters.iter().map(|known| known.name.as_str());
+    name::nearest(name, known)
+}
+
+fn check_undeclared(name: &str) -> Result {
+    let Some(flag) = flags::abbreviated_by(name) else {
+        return Ok(());
+    };
+    let letter = &flag[..1];
+    let message = format!("parameter `{name}` would be taken for `-{letter}` or `--{flag}`");
+    let hint = "the host passes those itself; give the parameter another name";
+    Err(Error::new(message).with_hint(hint))
+}

@@ -1,0 +1,86 @@
+//! Says what a plan would do.
+
+use std::fmt::{self, Display};
+
+use serde::Serialize;
+
+use crate::model::block::Block;
+use crate::model::error::Result;
+use crate::model::observer::Observer;
+use crate::model::run::Params;
+use crate::run::plan::{Input, Plan, Step};
+use crate::run::reuse::{self, Decision};
+use crate::store::Store;
+use crate::store::integrity::Auditor;
+
+/// One step, as a dry run shows it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Planned {
+    /// Its line in the file.
+    pub line: usize,
+    /// The name of its result.
+    pub name: String,
+    /// The function's name.
+    pub function: String,
+    /// The code of each stored input, and the name of each that an earlier line makes.
+    pub inputs: Vec<String>,
+    /// The given parameters.
+    pub params: Params,
+    /// Whether a seed would be drawn.
+    pub draws_seed: bool,
+    /// The code of the result that would be reused.
+    pub reuses: Option<String>,
+    #[serde(skip)]
+    notation: String,
+}
+
+/// Reads as the line of an operation file.
+impl Display for Planned {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.notation)
+    }
+}
+
+pub(crate) fn dry_run(
+    store: &Store,
+    plan: &Plan,
+    reuse: bool,
+    observer: &dyn Observer,
+) -> Result<Vec<Planned>> {
+    let mut auditor = Auditor::new(store, observer);
+    let mut planned = Vec::new();
+    // Only a reused result is known ahead, so only a step whose inputs all are can be reused.
+    let mut known_results: Vec<Option<Block>> = Vec::new();
+    for step in &plan.steps {
+        let function = &plan.functions[step.function];
+        let mut reused = None;
+        if reuse
+            && let Some(inputs) = step.input_blocks(|place| known_results[place].as_ref())
+            && let Decision::Reuse(block) =
+                reuse::decide(store, &mut auditor, step, function, &inputs)?
+        {
+            reused = Some(block);
+        }
+        planned.push(describe(plan, step, reused.as_ref()));
+        known_results.push(reused);
+    }
+    Ok(planned)
+}
+
+fn describe(plan: &Plan, step: &Step, reused: Option<&Block>) -> Planned {
+    let reference = |input: &Input| match input {
+        Input::Stored(block) => block.code.clone(),
+        Input::Step(place) => plan.steps[*place].operation.output.clone(),
+    };
+    Planned {
+        line: step.operation.line,
+        name: step.operation.output.clone(),
+        function: plan.functions[step.function].block.name.clone(),
+        inputs: step.inputs.iter().map(reference).collect(),
+        params: step.params.clone(),
+        draws_seed: step.draws_seed,
+        reuses: reused.map(|block| block.code.clone()),
+        notation: step.notation(),
+    }
+}

@@ -1,0 +1,111 @@
+//! Records the blocks of the Python FGDB, whose history is only the edges of two graphs.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use rusqlite::params;
+
+use crate::model::block::{Block, Category, Edge};
+use crate::model::error::Result;
+use crate::model::name;
+use crate::model::run::Run;
+use crate::store::stage::NewBlock;
+use crate::store::{Roots, Store};
+
+/// All that one import records.
+pub(crate) struct Adoption {
+    pub(crate) roots: Roots,
+    /// In the Python FGDB's order.
+    pub(crate) blocks: Vec<NewBlock>,
+    /// The place of every code in that order, also of those that were adopted before.
+    pub(crate) order: HashMap<String, usize>,
+    /// The OG edges that end in each code.
+    pub(crate) incoming: HashMap<String, Vec<Edge>>,
+    /// The MG edges from a code to itself.
+    pub(crate) loops: Vec<Edge>,
+}
+
+impl Store {
+    /// Records all of it or nothing. A new index appears only once it holds the blocks.
+    pub(crate) fn adopt(root: &Path, adoption: &Adoption) -> Result<Self> {
+        let mut created = false;
+        if !Self::exists(root) {
+            created = Self::create(root, &adoption.roots, |new| new.insert_adoption(adoption))?;
+        }
+        let store = Self::open(root)?;
+        if !created {
+            store.write(|| store.insert_adoption(adoption))?;
+        }
+        Ok(store)
+    }
+
+    fn insert_adoption(&self, adoption: &Adoption) -> Result {
+        for new in &adoption.blocks {
+            // Another import may have recorded it meanwhile.
+            if self.by_code(&new.block.code)?.is_none() {
+                self.insert_adopted(new, adoption)?;
+            }
+        }
+        for edge in &adoption.loops {
+            self.insert_imported_edge("mg", edge)?;
+        }
+        Ok(())
+    }
+
+    /// A code that was given out twice in one second has the edges of both uses. The run is made of
+    /// those from earlier blocks. The others are kept for the graph alone, so no lineage has a
+    /// cycle.
+    fn insert_adopted(&self, new: &NewBlock, adoption: &Adoption) -> Result {
+        let edges = adoption.incoming.get(&new.block.code);
+        let edges = edges.map(Vec::as_slice).unwrap_or_default();
+        let function = function_of(edges, &adoption.roots);
+        let mut inputs = Vec::new();
+        for edge in edges.iter().filter(|edge| edge.from != adoption.roots.og) {
+            let is_of_the_run = function.is_some() && edge.function.as_deref() == function;
+            match self.by_code(&edge.from)? {
+                Some(input) if is_of_the_run => inputs.push(input),
+                _ => self.insert_imported_edge("og", edge)?,
+            }
+        }
+
+        let block = self.insert_block(new)?;
+        self.bind_adopted(&block, adoption)?;
+        if let Some(function) = function
+            && block.category == Category::Data
+        {
+            let mut run = Run::new(&block.name, function, &inputs);
+            run.finished = block.created.clone();
+            self.insert_run(&run, Some(&block), None)?;
+        }
+        Ok(())
+    }
+
+    fn bind_adopted(&self, block: &Block, adoption: &Adoption) -> Result {
+        // A block whose name cannot be written here is reached by its code.
+        let Ok(name) = name::checked(&block.name) else {
+            return Ok(());
+        };
+        // One whose folder came back after a later version was adopted does not take the name back.
+        let place = |block: &Block| adoption.order.get(&block.code);
+        match self.by_name(block.category, &name)? {
+            Some(current) if place(&current) >= place(block) => Ok(()),
+            _ => self.bind(&name, block),
+        }
+    }
+
+    fn insert_imported_edge(&self, graph: &str, edge: &Edge) -> Result {
+        let sql = "INSERT OR IGNORE INTO imported_edges VALUES (?, ?, ?, ?)";
+        let mut insert = self.index.prepare_cached(sql)?;
+        insert.execute(params![graph, edge.from, edge.to, edge.function])?;
+        Ok(())
+    }
+}
+
+/// The function that made the block in which the edges end, unless that block was added.
+fn function_of<'a>(edges: &'a [Edge], roots: &Roots) -> Option<&'a str> {
+    let marks_an_addition = |edge: &Edge| edge.from == roots.og && edge.function.is_none();
+    if edges.iter().any(marks_an_addition) {
+        return None;
+    }
+    edges.iter().find_map(|edge| edge.function.as_deref())
+}

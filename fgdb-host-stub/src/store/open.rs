@@ -1,0 +1,172 @@
+//! Creating a store, and opening one.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags};
+use tempfile::TempPath;
+
+use crate::model::error::{Error, ErrorKind, Result, WithPath};
+use crate::model::name;
+use crate::store::error::damaged;
+use crate::store::stage::{Identity, Stage};
+use crate::store::{INDEX_FILE, PICKLE_FILE, Roots, Store};
+use crate::system::platform;
+
+pub(super) const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FGDB");
+const FORMAT: i32 = 1;
+/// With a pause of a millisecond each, these take about ten minutes.
+const BUSY_TRIES: i32 = 600_000;
+
+impl Store {
+    pub(crate) fn exists(root: &Path) -> bool {
+        root.join(INDEX_FILE).exists()
+    }
+
+    /// Opens the store, and clears what dead processes left there.
+    pub(crate) fn open(root: &Path) -> Result<Self> {
+        if !Self::exists(root) {
+            refuse_python_store(root)?;
+            let message = format!("there is no store in {}", root.display());
+            let hint = "create one with `fgdb init`, or name one with --store or FGDB_STORE";
+            return Err(Error::of(ErrorKind::NotFound, message).with_hint(hint));
+        }
+        let store = Self::connect(root, &root.join(INDEX_FILE), OpenFlags::empty())?;
+        store.check_format()?;
+        store.clean_up();
+        Ok(store)
+    }
+
+    /// Creates an empty store unless there is one, and says whether it did.
+    pub(crate) fn init(root: &Path) -> Result<bool> {
+        if Self::exists(root) {
+            return Ok(false);
+        }
+        refuse_python_store(root)?;
+        let has_blocks = block_folders(root).is_ok_and(|codes| !codes.is_empty());
+        // Another process may have made the index and a block meanwhile, so this asks again.
+        if has_blocks && !Self::exists(root) {
+            let root = root.display();
+            let message = format!("{root} holds block folders, but its index {INDEX_FILE} is gone");
+            let hint = "restore the index from a backup, or start a store in another folder";
+            return Err(Error::new(message).with_hint(hint));
+        }
+        let roots = Roots {
+            mg: Identity::new("mg_root_")?.code,
+            og: Identity::new("og_root_")?.code,
+        };
+        Self::create(root, &roots, |_| Ok(()))
+    }
+
+    /// Builds an index aside and then gives it its name, so that no process sees half of one.
+    /// Returns `false` if another process was first.
+    pub(super) fn create(
+        root: &Path,
+        roots: &Roots,
+        fill: impl FnOnce(&Self) -> Result,
+    ) -> Result<bool> {
+        fs::create_dir_all(root).with_path("create", root)?;
+        let stage = Stage::new(root, "index")?;
+        let draft = stage.folder.join(INDEX_FILE);
+        let store = Self::connect(root, &draft, OpenFlags::SQLITE_OPEN_CREATE)?;
+        store.write(|| {
+            store.create_tables(roots)?;
+            fill(&store)
+        })?;
+        drop(store);
+
+        let index = root.join(INDEX_FILE);
+        let draft = TempPath::try_from_path(draft).with_path("create", &index)?;
+        let named = draft.persist_noclobber(&index);
+        if named.is_err() && index.exists() {
+            return Ok(false);
+        }
+        named.with_path("create", &index)?;
+        platform::sync_folder(root).with_path("write", root)?;
+        Ok(true)
+    }
+
+    /// Reads the whole index, which no other call does.
+    pub(super) fn check_index(&self) -> Result {
+        let sql = "PRAGMA integrity_check(1)";
+        let verdict: String = self.index.query_one(sql, [], |row| row.get(0))?;
+        if verdict != "ok" {
+            return Err(damaged(verdict.lines().last().unwrap_or_default()));
+        }
+        Ok(())
+    }
+
+    fn connect(root: &Path, file: &Path, flags: OpenFlags) -> Result<Self> {
+        if !root.is_absolute() || root.to_str().is_none() {
+            let root = root.display();
+            let message = format!("the store's path must be absolute and UTF-8: {root}");
+            return Err(Error::new(message));
+        }
+        let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let mut index = Connection::open_with_flags(file, flags)?;
+        index.busy_handler(Some(wait_for_lock))?;
+        // The rollback journal keeps the index one file, which can be copied, shared and read from
+        // read-only media. EXTRA syncs the journal's removal, which is the commit.
+        index.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")?;
+        index.set_prepared_statement_cache_capacity(32);
+        Ok(Self {
+            root: root.into(),
+            index,
+        })
+    }
+
+    fn create_tables(&self, roots: &Roots) -> Result {
+        let index = &self.index;
+        index.pragma_update(None, "application_id", APPLICATION_ID)?;
+        index.pragma_update(None, "user_version", FORMAT)?;
+        index.execute_batch(include_str!("schema.sql"))?;
+        let sql = "INSERT INTO roots VALUES ('MG_ROOT', ?), ('OG_ROOT', ?)";
+        index.execute(sql, [&roots.mg, &roots.og])?;
+        Ok(())
+    }
+
+    fn check_format(&self) -> Result {
+        let pragma = |name| self.index.pragma_query_value(None, name, |row| row.get(0));
+        let application: i32 = pragma("application_id")?;
+        let format: i32 = pragma("user_version")?;
+        if application != APPLICATION_ID || format < FORMAT {
+            return Err(damaged("it is not an FGDB index"));
+        }
+        if format > FORMAT {
+            let message =
+                format!("{INDEX_FILE} has format {format}, newer than this fgdb's format {FORMAT}");
+            return Err(Error::new(message).with_hint("upgrade fgdb; the store was not changed"));
+        }
+        Ok(())
+    }
+}
+
+/// Says whether to try again. SQLite's own handler backs off to 100 ms, which lets a busy writer
+/// starve the others.
+fn wait_for_lock(tries: i32) -> bool {
+    std::thread::sleep(Duration::from_millis(1));
+    tries < BUSY_TRIES
+}
+
+/// The names in a folder that are codes.
+pub(super) fn block_folders(root: &Path) -> Result<Vec<String>> {
+    let mut codes = Vec::new();
+    for entry in fs::read_dir(root).with_path("read", root)?.flatten() {
+        if let Ok(name) = entry.file_name().into_string()
+            && name::is_code(&name)
+        {
+            codes.push(name);
+        }
+    }
+    Ok(codes)
+}
+
+fn refuse_python_store(root: &Path) -> Result {
+    if root.join(PICKLE_FILE).exists() {
+        let message = format!("{} is a store of the Python FGDB", root.display());
+        let hint = "adopt it with `fgdb import`, which changes none of its files";
+        return Err(Error::new(message).with_hint(hint));
+    }
+    Ok(())
+}

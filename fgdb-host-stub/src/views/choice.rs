@@ -1,0 +1,40 @@
+//! Which of a block's files stands for it.
+
+use crate::blocks::declaration::NOTATION_FILE;
+use crate::model::block::{Block, DATA_FILE, FileRecord};
+use crate::model::error::{Error, Result};
+
+/// How many files an error names.
+const NAMED_FILES: usize = 20;
+
+/// The block's table: data.csv, else its first CSV file.
+pub(crate) fn table_file(files: &[FileRecord]) -> Option<&FileRecord> {
+    let is_csv = |record: &&FileRecord| record.file.to_lowercase().ends_with(".csv");
+    named(files, DATA_FILE).or_else(|| files.iter().find(is_csv))
+}
+
+/// data.csv, else func.txt, else the block's table, else its only file. `files` are its content.
+pub(crate) fn main_file<'a>(block: &Block, files: &'a [FileRecord]) -> Result<&'a FileRecord> {
+    let usual = named(files, DATA_FILE).or(named(files, NOTATION_FILE));
+    if let Some(file) = usual.or(table_file(files)) {
+        return Ok(file);
+    }
+    if let [only] = files {
+        return Ok(only);
+    }
+    let names: Vec<_> = files
+        .iter()
+        .take(NAMED_FILES)
+        .map(|record| &*record.file)
+        .collect();
+    let hint = format!(
+        "its files are in {}: {}",
+        block.path.display(),
+        names.join(", ")
+    );
+    Err(Error::new(format!("{block} has no CSV file")).with_hint(hint))
+}
+
+fn named<'a>(files: &'a [FileRecord], name: &str) -> Option<&'a FileRecord> {
+    files.iter().find(|record| record.file == name)
+}
