@@ -34,26 +34,16 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  fgdb --store work init")]
     Init,
     /// Register a copy of a function or of data
-    #[command(visible_alias = "add_block", group(ArgGroup::new("source").required(true)))]
-    #[command(
-        after_help = "Examples:\n  fgdb add-block -f double/\n  fgdb add-block -d measured.csv --name x"
-    )]
-    AddBlock {
-        /// A folder with func.py, or a shared library
-        #[arg(short, long, value_name = "PATH", group = "source")]
-        function: Option<PathBuf>,
-        /// A folder, or one CSV file
-        #[arg(short, long, value_name = "PATH", group = "source")]
-        data: Option<PathBuf>,
-        /// Its name [default: that of the folder, the file or the library's function]
-        #[arg(long)]
-        name: Option<String>,
-    },
+    #[command(visible_alias = "add_block")]
+    #[command(after_help = "Examples:
+  fgdb add-block -f double/
+  fgdb add-block -d measured.csv --name x")]
+    AddBlock(AddArgs),
     /// Check an operation file, then run its lines in order
     #[command(visible_alias = "operation")]
-    #[command(
-        after_help = "Examples:\n  fgdb run -i operation.txt --reuse\n  fgdb run -f double/ -e \"y=double(x)\""
-    )]
+    #[command(after_help = "Examples:
+  fgdb run -i operation.txt --reuse
+  fgdb run -f double/ -e \"y=double(x)\"")]
     Run(RunArgs),
     /// List the blocks, in order of registration
     #[command(after_help = "Example:\n  fgdb --json list")]
@@ -66,7 +56,9 @@ pub(crate) enum Command {
         reference: String,
     },
     /// Show the runs, newest first, or one result's whole lineage
-    #[command(after_help = "Examples:\n  fgdb log\n  fgdb log y")]
+    #[command(after_help = "Examples:
+  fgdb log
+  fgdb log y")]
     Log {
         /// The result
         #[arg(value_name = "REF")]
@@ -83,20 +75,10 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  fgdb verify")]
     Verify,
     /// Draw the Management Graph and the Operation Graph
-    #[command(
-        after_help = "Examples:\n  fgdb graph\n  fgdb graph y --format dot | dot -Tsvg -o y.svg"
-    )]
-    Graph {
-        /// Draw only this result's lineage
-        #[arg(value_name = "REF")]
-        reference: Option<String>,
-        /// What to write [default: the extension of -o, else html]
-        #[arg(long, value_enum)]
-        format: Option<Format>,
-        /// Where to write it [default: fgdb_visualization.html for html, else stdout]
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-    },
+    #[command(after_help = "Examples:
+  fgdb graph
+  fgdb graph y --format dot | dot -Tsvg -o y.svg")]
+    Graph(GraphArgs),
     /// Adopt a store of the Python FGDB in place
     #[command(after_help = "Example:\n  fgdb --store old-work import")]
     Import,
@@ -147,6 +129,33 @@ pub(crate) struct RunArgs {
     pub(crate) timeout: Option<Duration>,
 }
 
+#[derive(Args)]
+#[command(group(ArgGroup::new("source").required(true)))]
+pub(crate) struct AddArgs {
+    /// A folder with func.py, or a shared library
+    #[arg(short, long, value_name = "PATH", group = "source")]
+    pub(crate) function: Option<PathBuf>,
+    /// A folder, or one CSV file
+    #[arg(short, long, value_name = "PATH", group = "source")]
+    pub(crate) data: Option<PathBuf>,
+    /// Its name [default: that of the folder, the file or the library's function]
+    #[arg(long)]
+    pub(crate) name: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct GraphArgs {
+    /// Draw only this result's lineage
+    #[arg(value_name = "REF")]
+    pub(crate) reference: Option<String>,
+    /// What to write [default: the extension of -o, else html]
+    #[arg(long, value_enum)]
+    pub(crate) format: Option<Format>,
+    /// Where to write it [default: fgdb_visualization.html for html, else stdout]
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Format {
     Html,
@@ -155,11 +164,10 @@ pub(crate) enum Format {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration
-        .filter(|duration| !duration.is_zero())
-        .ok_or("it must be a number above 0")
+    const RULE: &str = "it must be a number above 0";
+    let seconds = text.parse().map_err(|_| RULE)?;
+    match Duration::try_from_secs_f64(seconds) {
+        Ok(duration) if !duration.is_zero() => Ok(duration),
+        _ => Err(RULE),
+    }
 }

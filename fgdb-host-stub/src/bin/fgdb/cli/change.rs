@@ -1,42 +1,33 @@
 //! `init`, `add-block` and `import`, which make a store and fill it.
 
-use std::path::PathBuf;
-
 use fgdb_host::{Category, Observer, Result, Workspace};
 use serde_json::json;
 
-use super::console::{Console, added_line, plural};
-use crate::{Environment, absolute};
+use crate::cli::args::AddArgs;
+use crate::cli::console::{Console, added_line};
+use crate::environment::{Environment, absolute};
+use crate::wording::plural;
 
 pub(super) fn init(environment: &Environment, console: &Console) -> Result {
     let created = Workspace::init(&environment.store)?;
     environment.open()?;
-    let what = if created {
-        "created a store in"
-    } else {
-        "there is already a store in"
-    };
     let path = environment.store.display().to_string();
-    console.result(
-        &json!({ "path": path, "created": created }),
-        format_args!("{what} {path}"),
-    );
+    let line = if created {
+        format!("created a store in {path}")
+    } else {
+        format!("there is already a store in {path}")
+    };
+    console.result(&json!({ "path": path, "created": created }), line);
     Ok(())
 }
 
-pub(super) fn add(
-    environment: &Environment,
-    console: &Console,
-    category: Category,
-    source: PathBuf,
-    name: Option<String>,
-) -> Result {
-    let added = environment.open_or_create()?.add(
-        category,
-        &absolute(source)?,
-        name.as_deref(),
-        console,
-    )?;
+pub(super) fn add(environment: &Environment, console: &Console, args: AddArgs) -> Result {
+    let (category, source) = match args.function {
+        Some(source) => (Category::Function, source),
+        None => (Category::Data, args.data.expect("one is required")),
+    };
+    let workspace = environment.open_or_create()?;
+    let added = workspace.add(category, &absolute(&source)?, args.name.as_deref(), console)?;
     console.result(&added, added_line(&added));
     Ok(())
 }
@@ -53,18 +44,16 @@ pub(super) fn import(environment: &Environment, console: &Console) -> Result {
             "the folder of {code} is gone, so its record is left out"
         ));
     }
-    let earlier = if report.already_imported > 0 {
-        format!("; {} imported before", report.already_imported)
-    } else {
-        String::new()
-    };
-    console.result(
-        &report,
-        format_args!("imported {}{earlier}", plural(report.imported, "block")),
-    );
+    let mut line = format!("imported {}", plural(report.imported, "block"));
+    if report.already_imported > 0 {
+        line += &format!("; {} imported before", report.already_imported);
+    }
+    console.result(&report, line);
     if report.imported > 0 {
-        console
-            .note("note: imported results have only a function name; the Python FGDB recorded no parameters");
+        console.note(
+            "note: imported results have only a function name; \
+             the Python FGDB recorded no parameters",
+        );
     }
     Ok(())
 }

@@ -1,40 +1,36 @@
-//! Results to stdout; progress, warnings and what blocks print to stderr.
+//! Results go to stdout. Progress, warnings and what blocks print go to stderr.
 
 use std::cell::{OnceCell, RefCell};
 use std::fmt::Display;
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
 
 use fgdb_host::{Added, Error, Observer, Result, Run, Status};
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-/// Work that ends sooner shows no bar.
-const BAR_AFTER: Duration = Duration::from_millis(100);
+use crate::cli::progress::Progress;
+use crate::signals::interrupt_flag;
+use crate::wording::result_head;
 
 pub(super) struct Console {
     pub(super) json: bool,
     interrupted: OnceCell<Arc<AtomicBool>>,
     /// The first failure to write to stdout.
-    broken: OnceCell<io::Error>,
-    /// The work under way, and since when. `None` if stderr is no terminal.
-    work: Option<RefCell<(String, Instant)>>,
-    bar: RefCell<Option<ProgressBar>>,
+    write_error: OnceCell<io::Error>,
+    /// Only a terminal gets a bar.
+    shows_progress: bool,
+    progress: RefCell<Progress>,
 }
 
 impl Console {
     pub(super) fn new(json: bool) -> Self {
-        let work = io::stderr()
-            .is_terminal()
-            .then(|| (String::new(), Instant::now()).into());
         Self {
             json,
             interrupted: OnceCell::new(),
-            broken: OnceCell::new(),
-            work,
-            bar: None.into(),
+            write_error: OnceCell::new(),
+            shows_progress: io::stderr().is_terminal(),
+            progress: RefCell::new(Progress::new("")),
         }
     }
 
@@ -52,76 +48,62 @@ impl Console {
 
     /// A closed pipe stops no work: results are recorded whether or not anyone reads of them.
     pub(super) fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
-        self.clear_bar();
-        let mut out = io::BufWriter::new(io::stdout().lock());
-        if self.is_open()
-            && let Err(error) = write(&mut out).and_then(|()| out.flush())
-        {
-            let _ = self.broken.set(error);
+        self.hide_progress();
+        if !self.is_open() {
+            return;
+        }
+        let mut out = BufWriter::new(io::stdout().lock());
+        if let Err(error) = write(&mut out).and_then(|()| out.flush()) {
+            let _ = self.write_error.set(error);
         }
     }
 
+    /// Whether stdout can still be written.
     pub(super) fn is_open(&self) -> bool {
-        self.broken.get().is_none()
+        self.write_error.get().is_none()
     }
 
-    /// A line for a person: a result, unless stdout is kept for JSON.
+    /// A line for a person. It goes to stdout, unless that is kept for JSON.
     pub(super) fn say(&self, text: impl Display) {
         if self.json {
-            self.note(text)
+            self.note(text);
         } else {
-            self.write(|out| writeln!(out, "{text}"))
+            self.write(|out| writeln!(out, "{text}"));
         }
     }
 
+    /// A line on stderr.
     pub(super) fn note(&self, text: impl Display) {
         self.output(format!("{text}\n").as_bytes());
     }
 
+    /// Reports a failure to print, unless the reader only went away.
     pub(super) fn finish(&self) -> Result {
-        self.clear_bar();
-        match self
-            .broken
-            .get()
-            .filter(|error| error.kind() != ErrorKind::BrokenPipe)
-        {
-            Some(error) => Err(Error::new(format!("cannot print the result: {error}"))),
-            None => Ok(()),
+        self.hide_progress();
+        match self.write_error.get() {
+            Some(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(Error::new(format!("cannot print the result: {error}")))
+            }
+            _ => Ok(()),
         }
     }
 
-    fn clear_bar(&self) {
-        self.bar
-            .take()
-            .iter()
-            .for_each(ProgressBar::finish_and_clear);
+    fn hide_progress(&self) {
+        self.progress.borrow_mut().hide();
     }
 }
 
-pub(super) fn head(code: &str) -> &str {
-    &code[..8]
-}
-
-pub(super) fn plural(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-pub(super) fn added_line(
-    Added {
-        block,
-        unchanged,
-        builtin,
-        ..
-    }: &Added,
-) -> String {
-    match (unchanged, builtin) {
-        (true, _) => format!(
+pub(super) fn added_line(added: &Added) -> String {
+    let block = &added.block;
+    if added.unchanged {
+        format!(
             "{} {block} is already registered, unchanged",
             block.category
-        ),
-        (false, true) => format!("registered the built-in function {block}"),
-        (false, false) => format!("registered {} {block}", block.category),
+        )
+    } else if added.builtin {
+        format!("registered the built-in function {block}")
+    } else {
+        format!("registered {} {block}", block.category)
     }
 }
 
@@ -131,41 +113,22 @@ impl Observer for Console {
     }
 
     fn started(&self, notation: &str) {
-        self.clear_bar();
-        self.work
-            .iter()
-            .for_each(|work| *work.borrow_mut() = (notation.into(), Instant::now()));
+        self.hide_progress();
+        self.progress.replace(Progress::new(notation));
     }
 
     fn progress(&self, done: u64, total: u64) {
-        let Some((label, _)) = self
-            .work
-            .as_ref()
-            .map(RefCell::borrow)
-            .filter(|work| work.1.elapsed() > BAR_AFTER)
-            .as_deref()
-            .cloned()
-        else {
-            return;
-        };
-        let mut bar = self.bar.borrow_mut();
-        let bar = bar.get_or_insert_with(|| {
-            let style = ProgressStyle::with_template("{msg:.40!} {wide_bar} {percent:>3}%")
-                .expect("the template is valid");
-            ProgressBar::new(total)
-                .with_style(style)
-                .with_message(label)
-        });
-        bar.set_length(total);
-        bar.set_position(done);
+        if self.shows_progress {
+            self.progress.borrow_mut().show(done, total);
+        }
     }
 
     fn output(&self, bytes: &[u8]) {
-        self.clear_bar();
-        // A Windows console takes only UTF-8.
-        let _ = io::stderr()
-            .write_all(bytes)
-            .or_else(|_| write!(io::stderr(), "{}", String::from_utf8_lossy(bytes)));
+        self.hide_progress();
+        if io::stderr().write_all(bytes).is_err() {
+            // A Windows console takes only UTF-8.
+            let _ = write!(io::stderr(), "{}", String::from_utf8_lossy(bytes));
+        }
     }
 
     fn warning(&self, message: &str) {
@@ -174,21 +137,23 @@ impl Observer for Console {
 
     fn finished(&self, run: &Run) {
         // What the block printed is already on stderr, and so will a failure be.
+        if run.status == Status::Failed && !self.json {
+            return;
+        }
         let mut run = run.clone();
         run.output.clear();
-        let code = run.code.as_deref().map_or("", head);
-        match (run.status, &run.reason) {
-            (Status::Failed, _) if !self.json => {}
-            (Status::Reused, _) => self.result(&run, format_args!("{code}  {run}  (reused)")),
-            (_, Some(reason)) => self.result(&run, format_args!("{code}  {run}  (ran: {reason})")),
-            (_, None) => self.result(&run, format_args!("{code}  {run}")),
+        let mut line = format!("{}  {run}", result_head(&run));
+        if run.status == Status::Reused {
+            line += "  (reused)";
+        } else if let Some(reason) = &run.reason {
+            line += &format!("  (ran: {reason})");
         }
+        self.result(&run, line);
     }
 
-    /// Signals are caught only from the first question on; a command that never asks just dies of them.
+    /// Signals are caught from the first question on. A command that never asks just dies of them.
     fn cancelled(&self) -> bool {
-        self.interrupted
-            .get_or_init(crate::interrupt_flag)
-            .load(Ordering::Relaxed)
+        let interrupted = self.interrupted.get_or_init(interrupt_flag);
+        interrupted.load(Ordering::Relaxed)
     }
 }

@@ -1,29 +1,37 @@
 //! `log`, `replay` and `verify`.
 
-use super::console::{Console, head, plural};
-use crate::replay_verdict;
-use fgdb_host::{Error, Observer, Record, Result, Run, Status, Workspace};
+use fgdb_host::{Damage, Error, Observer, Record, Result, Run, Status, Workspace};
 use serde_json::json;
 
+use crate::cli::console::Console;
+use crate::wording::{head, plural, replay_verdict, result_head};
+
 pub(super) fn log(workspace: &Workspace, console: &Console) -> Result {
-    for run in workspace.runs().take_while(|_| console.is_open()) {
+    for run in workspace.runs() {
+        if !console.is_open() {
+            break;
+        }
         let run = run?;
-        let code = run.code.as_deref().map_or("", head);
-        let mut text = format!(
-            "{:20}  {:6}  {code:8}  {run}",
-            time(run.finished.as_deref()),
-            run.status
-        );
-        if run.params.is_none() {
-            text += "  (imported: no parameters were recorded)";
-        }
-        if run.status == Status::Failed {
-            text += &format!("\n    error: {}", run.error.as_deref().unwrap_or_default());
-            text.extend(run.output.lines().map(|line| format!("\n    | {line}")));
-        }
-        console.result(&run, text);
+        console.result(&run, log_entry(&run));
     }
     Ok(())
+}
+
+fn log_entry(run: &Run) -> String {
+    let time = to_the_second(run.finished.as_deref());
+    let head = result_head(run);
+    let mut text = format!("{time:20}  {:6}  {head:8}  {run}", run.status);
+    if run.params.is_none() {
+        text += "  (imported: no parameters were recorded)";
+    }
+    if run.status == Status::Failed {
+        let error = run.error.as_deref().unwrap_or_default();
+        text += &format!("\n    error: {error}");
+        for line in run.output.lines() {
+            text += &format!("\n    | {line}");
+        }
+    }
+    text
 }
 
 pub(super) fn lineage(workspace: &Workspace, console: &Console, reference: &str) -> Result {
@@ -33,54 +41,47 @@ pub(super) fn lineage(workspace: &Workspace, console: &Console, reference: &str)
             "note: `{reference}` reused {block}, which was made from the same content"
         ));
     }
-    for record in workspace
-        .lineage(block)?
-        .iter()
-        .take_while(|_| console.is_open())
-    {
-        let Record { block, run, .. } = record;
-        let when = time(block.created.as_deref());
-        match run {
-            Some(run) => console.result(
-                record,
-                format_args!("{}  {run}\n          {when}, {}", block.head(), origin(run)),
-            ),
-            None => console.result(
-                record,
-                format_args!(
-                    "{}  {}\n          {when}, added as {}",
-                    block.head(),
-                    block.name,
-                    block.category
-                ),
-            ),
+    for record in workspace.lineage(block)? {
+        if !console.is_open() {
+            break;
         }
+        console.result(&record, lineage_entry(&record));
     }
     Ok(())
 }
 
+fn lineage_entry(Record { block, run, .. }: &Record) -> String {
+    let (what, how) = match run {
+        Some(run) => (run.to_string(), origin(run)),
+        None => (block.name.clone(), format!("added as {}", block.category)),
+    };
+    let time = to_the_second(block.created.as_deref());
+    format!("{}  {what}\n          {time}, {how}", block.head())
+}
+
 fn origin(run: &Run) -> String {
-    let function = match (&run.function_code, &run.function_version) {
+    const IMPORTED: &str = "imported: only the function's name was recorded";
+    let mut text = match (&run.function_code, &run.function_version) {
         (Some(code), Some(version)) => format!("by {} {version} ({})", run.function, head(code)),
         (Some(code), None) => format!("by {} ({})", run.function, head(code)),
         (None, _) if run.inputs.is_empty() => {
-            "imported: only the function's name was recorded, and its input could not be imported"
-                .into()
+            format!("{IMPORTED}, and its input could not be imported")
         }
-        (None, _) => "imported: only the function's name was recorded, and no parameters".into(),
+        (None, _) => format!("{IMPORTED}, and no parameters"),
     };
-    let inputs: Vec<_> = run.inputs.iter().map(|code| head(code)).collect();
-    if inputs.is_empty() {
-        function
-    } else {
-        format!("{function}, from {}", inputs.join(", "))
+    if !run.inputs.is_empty() {
+        let heads: Vec<_> = run.inputs.iter().map(|code| head(code)).collect();
+        text += &format!(", from {}", heads.join(", "));
     }
+    text
 }
 
-/// To the second, in UTC.
-fn time(time: Option<&str>) -> String {
-    time.and_then(|time| time.get(..19))
-        .map_or("time unknown".into(), |time| format!("{time}Z"))
+/// Cuts the fraction off a time in UTC.
+fn to_the_second(time: Option<&str>) -> String {
+    match time.and_then(|time| time.get(.."2000-01-01T00:00:00".len())) {
+        Some(time) => format!("{time}Z"),
+        None => "time unknown".into(),
+    }
 }
 
 pub(super) fn replay(workspace: &Workspace, console: &Console, reference: &str) -> Result {
@@ -92,15 +93,12 @@ pub(super) fn replay(workspace: &Workspace, console: &Console, reference: &str) 
         ));
     }
     for step in &steps {
-        let detail = step
-            .detail
-            .as_ref()
-            .map_or(String::new(), |detail| format!(": {detail}"));
-        let code = step.run.code.as_deref().map_or("", head);
-        console.result(
-            step,
-            format_args!("{:9}  {code}  {}{detail}", step.outcome, step.run),
-        );
+        let head = result_head(&step.run);
+        let mut line = format!("{:9}  {head}  {}", step.outcome, step.run);
+        if let Some(detail) = &step.detail {
+            line += &format!(": {detail}");
+        }
+        console.result(step, line);
     }
     replay_verdict(&steps)
 }
@@ -111,29 +109,27 @@ pub(super) fn verify(workspace: &Workspace, console: &Console) -> Result {
         console.warning(&format!("the folder {code} is not a block of this store"));
     }
     for damage in &verified.damage {
-        let block = &damage.block;
-        console.result(
-            damage,
-            format_args!(
-                "{:7}  {}/{}  ({})",
-                damage.problem, block.code, damage.file, block.name
-            ),
-        );
+        let Damage {
+            block,
+            file,
+            problem,
+            ..
+        } = damage;
+        let line = format!("{problem:7}  {}/{file}  ({})", block.code, block.name);
+        console.result(damage, line);
     }
-    let (blocks, problems) = (verified.blocks, verified.damage.len());
-    let verdict = if problems == 0 {
-        "all as stored".into()
-    } else {
-        plural(problems, "problem")
+
+    let problems = verified.damage.len();
+    let verdict = match problems {
+        0 => "all as stored".into(),
+        _ => plural(problems, "problem"),
     };
-    let summary = json!({ "ok": problems == 0, "blocks": blocks, "problems": problems });
-    console.result(
-        &summary,
-        format_args!("verified {}: {verdict}", plural(blocks, "block")),
-    );
+    let summary = json!({ "ok": problems == 0, "blocks": verified.blocks, "problems": problems });
+    let blocks = plural(verified.blocks as usize, "block");
+    console.result(&summary, format_args!("verified {blocks}: {verdict}"));
     if problems > 0 {
-        return Err(Error::new("the store is damaged")
-            .with_hint("restore these files from a backup, and remove the extra ones"));
+        let hint = "restore these files from a backup, and remove the extra ones";
+        return Err(Error::new("the store is damaged").with_hint(hint));
     }
     Ok(())
 }

@@ -1,50 +1,47 @@
 //! `check` and `wrap`, which work on a native block without a store.
 
-use super::console::{Console, plural};
-use crate::{Environment, absolute};
+use std::path::{Path, PathBuf};
+
 use fgdb_host::{Error, Result, Verdict};
 use serde_json::json;
-use std::path::PathBuf;
+
+use crate::cli::console::Console;
+use crate::environment::{Environment, absolute, all_absolute};
+use crate::wording::plural;
 
 pub(super) fn check(
     environment: &Environment,
     console: &Console,
-    path: PathBuf,
-    inputs: Vec<PathBuf>,
+    path: &Path,
+    inputs: &[PathBuf],
 ) -> Result {
-    let inputs: Vec<_> = inputs.into_iter().map(absolute).collect::<Result<_>>()?;
+    let inputs = all_absolute(inputs)?;
     let checks = fgdb_host::check(&absolute(path)?, &inputs, &environment.config, console)?;
+    let mut failed = 0;
     for check in &checks {
-        console.result(
-            check,
-            format_args!("{:14}  {:16}  {}", check.status, check.check, check.reason),
-        );
+        let line = format!("{:14}  {:16}  {}", check.status, check.check, check.reason);
+        console.result(check, line);
+        if check.status == Verdict::Fail {
+            failed += 1;
+        }
     }
-    match checks
-        .iter()
-        .filter(|check| check.status == Verdict::Fail)
-        .count()
-    {
-        0 => Ok(()),
-        failed => Err(Error::new(format!(
-            "the block failed {}",
-            plural(failed, "check")
-        ))),
+    if failed > 0 {
+        let message = format!("the block failed {}", plural(failed, "check"));
+        return Err(Error::new(message));
     }
+    Ok(())
 }
 
 pub(super) fn wrap(
     environment: &Environment,
     console: &Console,
-    library: PathBuf,
-    output: PathBuf,
+    library: &Path,
+    output: &Path,
 ) -> Result {
     let output = absolute(output)?;
     let name = fgdb_host::wrap(&absolute(library)?, &output, &environment.config, console)?;
     let path = output.display().to_string();
-    console.result(
-        &json!({ "name": name, "path": path }),
-        format_args!("wrapped `{name}` in {path}"),
-    );
+    let line = format!("wrapped `{name}` in {path}");
+    console.result(&json!({ "name": name, "path": path }), line);
     Ok(())
 }

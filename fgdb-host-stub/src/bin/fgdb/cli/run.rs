@@ -1,59 +1,64 @@
 //! `run`.
 
-use super::args::RunArgs;
-use super::console::{Console, head};
-use crate::{Environment, absolute};
-use fgdb_host::{Block, Error, ErrorKind, Operations, Result, RunOptions, Workspace};
 use std::fs::File;
 
-/// A last result of up to this many rows is shown.
+use fgdb_host::{Block, Error, ErrorKind, Operations, Planned, Result, RunOptions, Workspace};
+
+use crate::cli::args::RunArgs;
+use crate::cli::console::Console;
+use crate::environment::{Environment, all_absolute};
+use crate::wording::head;
+
+/// A last result of up to this many rows is shown, if it fits on a line.
 const FEW_ROWS: usize = 10;
+const LINE_BYTES: usize = 250;
 
 pub(super) fn run(environment: &Environment, console: &Console, args: RunArgs) -> Result {
-    let operations = match &args.input {
-        Some(path) => {
-            let file = File::open(path)
-                .map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
-            Operations::read(&path.display().to_string(), file)?
-        }
-        None => Operations::read("-e", args.text.unwrap_or_default().as_bytes())?,
-    };
+    let operations = read_operations(&args)?;
     let mut options = RunOptions::default();
-    options.functions = args
-        .function
-        .into_iter()
-        .map(absolute)
-        .collect::<Result<_>>()?;
-    (options.reuse, options.timeout) = (args.reuse, args.timeout);
+    options.functions = all_absolute(&args.function)?;
+    options.reuse = args.reuse;
+    options.timeout = args.timeout;
     if args.dry_run {
-        return dry_run(environment, console, &operations, &options);
+        for step in dry_run(environment, console, &operations, &options)? {
+            console.result(&step, planned_line(&step));
+        }
+        return Ok(());
     }
     let workspace = environment.open_or_create()?;
     let results = workspace.run(&operations, &options, console)?;
-    if let Some(values) = results
-        .last()
-        .filter(|_| !console.json)
-        .and_then(|last| few_values(&workspace, last))
+    if !console.json
+        && let Some(last) = results.last()
+        && let Some(values) = few_values(&workspace, last)
     {
         console.say(values);
     }
     Ok(())
 }
 
+fn read_operations(args: &RunArgs) -> Result<Operations> {
+    let Some(path) = &args.input else {
+        let text = args.text.as_deref().expect("one is required");
+        return Operations::read("-e", text.as_bytes());
+    };
+    let origin = path.display().to_string();
+    match File::open(path) {
+        Ok(file) => Operations::read(&origin, file),
+        Err(error) => Err(Error::new(format!("cannot read {origin}: {error}"))),
+    }
+}
+
 /// The values of a result that is one short column, on one line.
 fn few_values(workspace: &Workspace, block: &Block) -> Option<String> {
-    let table = workspace
-        .table(block, 0, FEW_ROWS, &())
-        .ok()
-        .filter(|table| table.count.is_some() && !table.garbled)?;
+    let table = workspace.table(block, 0, FEW_ROWS, &()).ok()?;
     let [column] = &table.columns[..] else {
         return None;
     };
+    let is_whole = table.count.is_some() && !table.garbled;
+    let is_one_column = table.rows.iter().all(|row| row.len() == 1);
     let line = format!("{column}: {}", table.rows.concat().join(", "));
-    let is_plain = line.len() <= 250
-        && !line.contains(char::is_control)
-        && table.rows.iter().all(|row| row.len() == 1);
-    is_plain.then_some(line)
+    let fits = line.len() <= LINE_BYTES && !line.contains(char::is_control);
+    (is_whole && is_one_column && fits).then_some(line)
 }
 
 fn dry_run(
@@ -61,28 +66,27 @@ fn dry_run(
     console: &Console,
     operations: &Operations,
     options: &RunOptions,
-) -> Result {
-    // A named store that a real run would create is stood in for by an empty one.
-    let stand_in;
-    let workspace = match environment.open() {
+) -> Result<Vec<Planned>> {
+    match environment.open() {
+        Ok(workspace) => workspace.dry_run(operations, options, console),
+        // An empty store stands in for a named one that a real run would create.
         Err(error) if error.kind() == ErrorKind::NotFound && environment.store_is_named => {
-            stand_in = tempfile::tempdir_in(&environment.config.temp_dir)
+            let folder = tempfile::tempdir_in(&environment.config.temp_dir)
                 .map_err(|error| Error::new(format!("cannot make a temporary folder: {error}")))?;
-            Environment {
-                store: stand_in.path().into(),
-                ..environment.clone()
-            }
-            .open_or_create()?
+            Workspace::init(folder.path())?;
+            let stand_in = Workspace::open(folder.path(), environment.config.clone())?;
+            stand_in.dry_run(operations, options, console)
         }
-        opened => opened?,
-    };
-    for step in workspace.dry_run(operations, options, console)? {
-        let remark = match &step.reuses {
-            Some(code) => format!("  (would reuse {})", head(code)),
-            None if step.draws_seed => "  (would draw a seed)".into(),
-            None => String::new(),
-        };
-        console.result(&step, format_args!("line {}: {step}{remark}", step.line));
+        Err(error) => Err(error),
     }
-    Ok(())
+}
+
+fn planned_line(step: &Planned) -> String {
+    let mut line = format!("line {}: {step}", step.line);
+    if let Some(code) = &step.reuses {
+        line += &format!("  (would reuse {})", head(code));
+    } else if step.draws_seed {
+        line += "  (would draw a seed)";
+    }
+    line
 }

@@ -10,7 +10,15 @@ const DEFAULT_LIMIT: u64 = 100;
 /// No reply has room for more.
 const MAX_LIMIT: u64 = 5000;
 
-pub(super) struct Arguments(pub(super) Params);
+pub(super) struct Arguments {
+    pub(super) texts: Params,
+}
+
+/// The part of a list that is asked for.
+pub(super) struct Paging {
+    pub(super) offset: u64,
+    pub(super) limit: u64,
+}
 
 impl Arguments {
     /// A `null` counts as not given.
@@ -25,64 +33,67 @@ impl Arguments {
                 let hint = format!("`{}` takes {}", tool.name, names.join(", "));
                 return Err(Error::new(format!("unknown argument `{name}`")).with_hint(hint));
             }
-            let text = match value {
-                Value::Null => continue,
-                Value::String(text) => text,
-                Value::Bool(flag) => flag.to_string(),
-                Value::Number(number) => {
-                    match number
-                        .as_f64()
-                        .filter(|number| number.abs() <= MAX_SAFE_INTEGER as f64)
-                    {
-                        Some(number) => number.to_string(),
-                        None => {
-                            return Err(Error::new(format!(
-                                "`{name}` is a JSON number of 2^53 or more, which may have been rounded"
-                            ))
-                            .with_hint("give it as a string"));
-                        }
-                    }
-                }
-                _ => {
-                    return Err(Error::new(format!(
-                        "`{name}` must be a single value, not a list or an object"
-                    )));
-                }
-            };
-            texts.insert(name, text);
+            if !value.is_null() {
+                let text = as_text(&name, value)?;
+                texts.insert(name, text);
+            }
         }
-        Ok(Self(texts))
+        Ok(Self { texts })
     }
 
     pub(super) fn text(&self, name: &str) -> Result<&str> {
-        self.0
-            .get(name)
-            .map(String::as_str)
-            .ok_or_else(|| Error::new(format!("the argument `{name}` is required")))
+        match self.texts.get(name) {
+            Some(text) => Ok(text),
+            None => Err(Error::new(format!("the argument `{name}` is required"))),
+        }
     }
 
     pub(super) fn flag(&self, name: &str) -> Result<bool> {
-        self.0.get(name).map_or(Ok(false), |text| {
-            text.parse()
-                .map_err(|_| Error::new(format!("`{name}` must be true or false")))
+        let Some(text) = self.texts.get(name) else {
+            return Ok(false);
+        };
+        text.parse()
+            .map_err(|_| Error::new(format!("`{name}` must be true or false")))
+    }
+
+    pub(super) fn paging(&self) -> Result<Paging> {
+        let offset = self.number("offset", 0)?.unwrap_or(0);
+        let limit = self.number("limit", 1)?.unwrap_or(DEFAULT_LIMIT);
+        Ok(Paging {
+            offset,
+            limit: limit.min(MAX_LIMIT),
         })
     }
 
-    /// `offset` and `limit`.
-    pub(super) fn page(&self) -> Result<(u64, u64)> {
-        let number = |name: &str, least: u64, default| {
-            let number = self
-                .0
-                .get(name)
-                .map_or(Some(default), |text| text.parse().ok())
-                .filter(|&number| number >= least);
-            number.ok_or_else(|| {
-                Error::new(format!("`{name}` must be a whole number, at least {least}"))
-            })
+    fn number(&self, name: &str, least: u64) -> Result<Option<u64>> {
+        let Some(text) = self.texts.get(name) else {
+            return Ok(None);
         };
-        Ok((
-            number("offset", 0, 0)?,
-            number("limit", 1, DEFAULT_LIMIT)?.min(MAX_LIMIT),
-        ))
+        match text.parse() {
+            Ok(number) if number >= least => Ok(Some(number)),
+            _ => Err(Error::new(format!(
+                "`{name}` must be a whole number, at least {least}"
+            ))),
+        }
+    }
+}
+
+fn as_text(name: &str, value: Value) -> Result<String> {
+    match value {
+        Value::String(text) => Ok(text),
+        Value::Bool(flag) => Ok(flag.to_string()),
+        Value::Number(number) => match number.as_f64() {
+            Some(number) if number.abs() <= MAX_SAFE_INTEGER as f64 => Ok(number.to_string()),
+            _ => {
+                let message = format!(
+                    "`{name}` is a JSON number of 2^53 or more, which may have been rounded"
+                );
+                Err(Error::new(message).with_hint("give it as a string"))
+            }
+        },
+        _ => {
+            let message = format!("`{name}` must be a single value, not a list or an object");
+            Err(Error::new(message))
+        }
     }
 }

@@ -3,13 +3,13 @@
 
 use fgdb_block::{Block, Kind, Parameter};
 use fgdb_host::{Result, Workspace};
-use rmcp::model::{Tool, ToolAnnotations};
-use serde_json::{Map, Value, json};
+use rmcp::model::{JsonObject, Tool, ToolAnnotations};
+use serde_json::{Value, json};
 
-use super::arguments::{Arguments, MAX_SAFE_INTEGER};
-use super::reply::Reply;
-use super::tools;
-use super::watcher::Watcher;
+use crate::mcp::arguments::{Arguments, MAX_SAFE_INTEGER};
+use crate::mcp::reply::Reply;
+use crate::mcp::tools;
+use crate::mcp::watcher::Watcher;
 
 type Call = fn(&Workspace, &Arguments, &Watcher) -> Result<Reply>;
 
@@ -18,128 +18,164 @@ pub(super) struct Entry {
     pub(super) call: Call,
 }
 
-pub(super) fn entries() -> Vec<Entry> {
-    let reference = json!({ "type": "string", "description": "A block's name, its code, or 8 or more digits of its code" });
-    let offset = json!({ "type": "integer", "minimum": 0, "description": "How many to skip: the `next_offset` of the page before" });
-    let limit = json!({ "type": "integer", "minimum": 1, "description": "The most to return (default 100); fewer come if the reply is full" });
-    let paged = json!({ "ref": reference, "offset": offset, "limit": limit });
-    let mut random: Map<_, _> = f0_core::F0::manifest()
-        .parameters
-        .iter()
-        .map(|p| (p.name.clone(), schema(p)))
-        .collect();
-    random.insert(
-        "name".into(),
-        json!({ "type": "string", "description": "The name of the result (default y)" }),
-    );
-    let operations = json!({
-        "operations": { "type": "string", "description": "The text of an operation file, such as \"x=f0(n=10, seed=1)\\ny=double(x)\"" },
-        "reuse": { "type": "boolean", "description": "Skip steps whose function, inputs and parameters equal an earlier run's" },
-    });
-    vec![
-        entry(
-            "make_random_values",
-            "Makes uniform random integers with f0, and stores them as a data block. Returns its code, path, hash, count, \
-             seed and first rows. The same seed always gives the same values.",
-            random.into(),
-            &[],
-            false,
-            tools::make_random_values,
-        ),
-        entry(
-            "run_operations",
-            "Runs lines of the form `result=function(input, ..., parameter=value)` in order, and records each result. All lines \
-             are checked first. f0 is always there; list_blocks shows the other functions.",
-            operations,
-            &["operations"],
-            false,
-            tools::run_operations,
-        ),
-        entry(
-            "list_blocks",
-            "Lists the stored functions and data, oldest first. `names` are the names that refer to a block now.",
-            json!({ "offset": offset, "limit": limit }),
-            &[],
-            true,
-            tools::list_blocks,
-        ),
-        entry(
-            "read_data",
-            "Reads rows of a block's data.csv, or else its first CSV file, as text, a page at a time.",
-            paged.clone(),
-            &["ref"],
-            true,
-            tools::read_data,
-        ),
-        entry(
-            "get_lineage",
-            "Says where a result came from: it and each ancestor, newest first, with function, inputs, parameters and seed.",
-            paged,
-            &["ref"],
-            true,
-            tools::get_lineage,
-        ),
-        entry(
-            "replay",
-            "Runs the stored functions of a result's lineage again in scratch space, and says for each step whether the bytes \
-             are identical. Nothing is recorded.",
-            json!({ "ref": reference }),
-            &["ref"],
-            false,
-            tools::replay,
-        ),
-    ]
-}
-
-fn entry(
+struct Definition {
     name: &'static str,
     about: &'static str,
     properties: Value,
-    required: &[&str],
+    required: &'static [&'static str],
     read_only: bool,
     call: Call,
-) -> Entry {
-    let Value::Object(schema) = json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
-    else {
-        unreachable!("it is written as an object")
-    };
+}
+
+pub(super) fn find(name: &str) -> Option<Entry> {
+    entries().into_iter().find(|entry| entry.tool.name == name)
+}
+
+pub(super) fn entries() -> Vec<Entry> {
+    let definitions = [
+        Definition {
+            name: "make_random_values",
+            about: "Makes uniform random integers with f0, and stores them as a data block. \
+                    Returns its code, path, hash, count, seed and first rows. \
+                    The same seed always gives the same values.",
+            properties: f0_properties(),
+            required: &[],
+            read_only: false,
+            call: tools::make_random_values,
+        },
+        Definition {
+            name: "run_operations",
+            about: "Runs lines of the form `result=function(input, ..., parameter=value)` in \
+                    order, and records each result. All lines are checked first. \
+                    f0 is always there; list_blocks shows the other functions.",
+            properties: json!({ "operations": operations(), "reuse": reuse() }),
+            required: &["operations"],
+            read_only: false,
+            call: tools::run_operations,
+        },
+        Definition {
+            name: "list_blocks",
+            about: "Lists the stored functions and data, oldest first. \
+                    `names` are the names that refer to a block now.",
+            properties: json!({ "offset": offset(), "limit": limit() }),
+            required: &[],
+            read_only: true,
+            call: tools::list_blocks,
+        },
+        Definition {
+            name: "read_data",
+            about: "Reads rows of a block's data.csv, or else its first CSV file, as text, \
+                    a page at a time.",
+            properties: json!({ "ref": reference(), "offset": offset(), "limit": limit() }),
+            required: &["ref"],
+            read_only: true,
+            call: tools::read_data,
+        },
+        Definition {
+            name: "get_lineage",
+            about: "Says where a result came from: it and each ancestor, newest first, \
+                    with function, inputs, parameters and seed.",
+            properties: json!({ "ref": reference(), "offset": offset(), "limit": limit() }),
+            required: &["ref"],
+            read_only: true,
+            call: tools::get_lineage,
+        },
+        Definition {
+            name: "replay",
+            about: "Runs the stored functions of a result's lineage again in scratch space, and \
+                    says for each step whether the bytes are identical. Nothing is recorded.",
+            properties: json!({ "ref": reference() }),
+            required: &["ref"],
+            read_only: false,
+            call: tools::replay,
+        },
+    ];
+    definitions.into_iter().map(entry).collect()
+}
+
+fn entry(definition: Definition) -> Entry {
+    let mut schema = JsonObject::new();
+    schema.insert("type".into(), json!("object"));
+    schema.insert("properties".into(), definition.properties);
+    schema.insert("required".into(), json!(definition.required));
+    schema.insert("additionalProperties".into(), json!(false));
     let annotations = ToolAnnotations::new()
-        .read_only(read_only)
+        .read_only(definition.read_only)
         .destructive(false)
         .open_world(false);
     Entry {
-        tool: Tool::new(name, about, schema).annotate(annotations),
-        call,
+        tool: Tool::new(definition.name, definition.about, schema).annotate(annotations),
+        call: definition.call,
     }
 }
 
-fn schema(parameter: &Parameter) -> Value {
-    let default = parameter
-        .default
-        .as_ref()
-        .map_or(String::new(), |default| format!(" (default {default})"));
-    let description = format!("{}{default}", parameter.help);
-    let safe = |bound: &Option<String>| {
-        bound
-            .as_ref()?
-            .parse::<i64>()
-            .ok()
-            .filter(|n| n.unsigned_abs() <= MAX_SAFE_INTEGER)
-    };
-    match (
-        parameter.kind,
-        safe(&parameter.min).zip(safe(&parameter.max)),
-    ) {
-        (Kind::Integer, Some((min, max))) => {
-            json!({ "type": "integer", "minimum": min, "maximum": max, "description": description })
-        }
-        (Kind::Integer | Kind::Number, _) => json!({
-            "anyOf": [{ "type": "integer" }, { "type": "string" }],
-            "description": format!("{description}. From 2^53 on, give it as a string"),
-        }),
-        _ if parameter.choices.is_empty() => {
-            json!({ "type": "string", "description": description })
-        }
-        _ => json!({ "type": "string", "enum": parameter.choices, "description": description }),
+fn string(description: &str) -> Value {
+    json!({ "type": "string", "description": description })
+}
+
+fn reference() -> Value {
+    string("A block's name, its code, or 8 or more digits of its code")
+}
+
+fn operations() -> Value {
+    string(r#"The text of an operation file, such as "x=f0(n=10, seed=1)\ny=double(x)""#)
+}
+
+fn reuse() -> Value {
+    let description = "Skip steps whose function, inputs and parameters equal an earlier run's";
+    json!({ "type": "boolean", "description": description })
+}
+
+fn offset() -> Value {
+    let description = "How many to skip: the `next_offset` of the page before";
+    json!({ "type": "integer", "minimum": 0, "description": description })
+}
+
+fn limit() -> Value {
+    let description = "The most to return (default 100); fewer come if the reply is full";
+    json!({ "type": "integer", "minimum": 1, "description": description })
+}
+
+fn f0_properties() -> Value {
+    let mut properties = json!({});
+    for parameter in f0_core::F0::manifest().parameters {
+        properties[&parameter.name] = parameter_schema(&parameter);
     }
+    properties["name"] = string("The name of the result (default y)");
+    properties
+}
+
+fn parameter_schema(parameter: &Parameter) -> Value {
+    let mut description = parameter.help.clone();
+    if let Some(default) = &parameter.default {
+        description += &format!(" (default {default})");
+    }
+    if parameter.kind == Kind::String {
+        let mut schema = string(&description);
+        if !parameter.choices.is_empty() {
+            schema["enum"] = json!(parameter.choices);
+        }
+        return schema;
+    }
+    if parameter.kind == Kind::Integer
+        && let Some(min) = safe_integer(&parameter.min)
+        && let Some(max) = safe_integer(&parameter.max)
+    {
+        return json!({
+            "type": "integer",
+            "minimum": min,
+            "maximum": max,
+            "description": description,
+        });
+    }
+    json!({
+        "anyOf": [{ "type": "integer" }, { "type": "string" }],
+        "description": format!("{description}. From 2^53 on, give it as a string"),
+    })
+}
+
+/// The bound, if a JSON number holds it exactly.
+fn safe_integer(bound: &Option<String>) -> Option<i64> {
+    let number: i64 = bound.as_ref()?.parse().ok()?;
+    (number.unsigned_abs() <= MAX_SAFE_INTEGER).then_some(number)
 }

@@ -1,16 +1,16 @@
-//! Keeps every reply under 64 KiB.
+//! The form of a tool's result, which stays under 64 KiB.
 //!
 //! A result holds its JSON twice, once escaped as text, which at worst doubles it. So the JSON gets
-//! under a third: `LIST_BYTES` for its one list, and a few `VALUE_BYTES` for the rest.
+//! under a third: `LIST_BYTES` for its one list, and a few thousand bytes for the rest.
 
 use fgdb_host::{Error, Result, Table};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
-use crate::explain;
+use crate::mcp::shorten::{clip, fit};
+use crate::wording::explain;
 
 pub(super) const LIST_BYTES: usize = 12_000;
-const VALUE_BYTES: usize = 1500;
 
 /// A tool's answer, and the failure that cut its work short.
 pub(super) struct Reply {
@@ -24,105 +24,53 @@ impl From<Value> for Reply {
     }
 }
 
-pub(super) fn result(reply: Result<Reply>) -> CallToolResult {
-    let Reply { mut value, error } = reply.unwrap_or_else(|error| Reply {
-        value: json!({}),
-        error: Some(error),
-    });
-    let Some(error) = error else {
-        return CallToolResult::structured(value);
-    };
-    let done = if value == json!({}) {
-        String::new()
-    } else {
-        format!("\n{value}")
-    };
+pub(super) fn tool_result(reply: Result<Reply>) -> CallToolResult {
+    match reply {
+        Ok(Reply { value, error: None }) => CallToolResult::structured(value),
+        Ok(Reply {
+            value,
+            error: Some(error),
+        }) => failure(&error, Some(value)),
+        Err(error) => failure(&error, None),
+    }
+}
+
+/// `done` is what the tool did before it failed.
+fn failure(error: &Error, done: Option<Value>) -> CallToolResult {
     let mut short = Error::new(clip(&error.to_string()));
+    if let Some(hint) = error.hint() {
+        short = short.with_hint(clip(hint));
+    }
+    let mut text = explain(&short);
+    if let Some(done) = &done {
+        text += &format!("\n{done}");
+    }
+    let mut value = done.unwrap_or(json!({}));
     value["error"] = short.to_string().into();
-    if let Some(hint) = error.hint().map(clip) {
-        value["hint"] = hint.clone().into();
-        short = short.with_hint(hint);
+    if let Some(hint) = short.hint() {
+        value["hint"] = hint.into();
     }
     let mut result = CallToolResult::structured_error(value);
-    result.content = vec![ContentBlock::text(explain(&short) + &done)];
+    result.content = vec![ContentBlock::text(text)];
     result
 }
 
-fn size(value: &Value) -> usize {
-    value.to_string().len()
+/// Some rows of a table.
+pub(super) struct Rows {
+    pub(super) rows: Vec<Value>,
+    /// Where the next page starts, if the file has more.
+    pub(super) next_offset: Option<u64>,
 }
 
-/// Keeps both ends of a long text: an error's cause is at its end.
-pub(super) fn clip(text: &str) -> String {
-    cut(json!(text), VALUE_BYTES)
-        .as_str()
-        .unwrap_or_default()
-        .into()
-}
-
-/// Shortens the strings and lists in a value, marking each cut with `…`, until it has at most `bytes`.
-pub(super) fn cut(value: Value, bytes: usize) -> Value {
-    fn shortened(value: &Value, most: usize) -> Value {
-        match value {
-            // A code or a hash is of no use in part.
-            Value::String(text) if text.len() > most.max(64) => {
-                let half = most.max(64) / 2;
-                format!(
-                    "{}…{}",
-                    &text[..text.floor_char_boundary(half)],
-                    &text[text.ceil_char_boundary(text.len() - half)..]
-                )
-                .into()
-            }
-            Value::Array(items) => items
-                .iter()
-                .take(most)
-                .map(|item| shortened(item, most))
-                .chain((items.len() > most).then(|| "…".into()))
-                .collect(),
-            Value::Object(fields) => {
-                let kept = fields
-                    .iter()
-                    .take(most.max(20))
-                    .map(|(key, value)| (key.clone(), shortened(value, most)));
-                kept.chain((fields.len() > most.max(20)).then(|| ("…".into(), "…".into())))
-                    .collect()
-            }
-            other => other.clone(),
-        }
-    }
-    if size(&value) <= bytes {
-        return value;
-    }
-    let limits = std::iter::successors(Some(bytes), |&most| (most > 1).then_some(most * 2 / 3));
-    limits
-        .map(|most| shortened(&value, most))
-        .find(|value| size(value) <= bytes)
-        .unwrap_or_else(|| "…".into())
-}
-
-/// As many of the first items as fit in `bytes`; the first always does, shortened if need be.
-pub(super) fn fit(items: impl IntoIterator<Item = Value>, bytes: usize) -> Vec<Value> {
-    let mut used = 0;
-    let fits = |item: &Value| {
-        used += size(item) + 1;
-        used <= bytes
-    };
-    items
-        .into_iter()
-        .map(|item| cut(item, bytes - 1))
-        .take_while(fits)
-        .collect()
-}
-
-/// As many of the rows read from `offset` as fit in `bytes`, and whether the file has more after them.
-pub(super) fn rows(table: &Table, offset: u64, bytes: usize) -> (Vec<Value>, bool) {
+/// As many of the rows that were read from `offset` as fit in `bytes`.
+pub(super) fn rows(table: &Table, offset: u64, bytes: usize) -> Rows {
     let rows = fit(table.rows.iter().map(|row| json!(row)), bytes);
-    let has_more = !rows.is_empty()
-        && table
-            .count
-            .is_none_or(|count| offset + (rows.len() as u64) < count);
-    (rows, has_more)
+    let next = offset + rows.len() as u64;
+    let has_more = !rows.is_empty() && table.count.is_none_or(|count| next < count);
+    Rows {
+        rows,
+        next_offset: has_more.then_some(next),
+    }
 }
 
 /// One page of a list of `total` items, under `key`, with `next_offset` if more follow.
@@ -139,4 +87,11 @@ pub(super) fn page(
         page["next_offset"] = next.into();
     }
     page
+}
+
+/// Adds the fields of one object to another.
+pub(super) fn extend(object: &mut Value, more: Value) {
+    if let (Value::Object(object), Value::Object(more)) = (object, more) {
+        object.extend(more);
+    }
 }

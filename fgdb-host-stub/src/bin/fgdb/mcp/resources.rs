@@ -2,17 +2,19 @@
 
 use std::collections::HashMap;
 
-use fgdb_host::{Error, ErrorKind, Graph, Observer, Workspace};
+use fgdb_host::{Block, Edge, Error, ErrorKind, Graph, Observer, Result, Workspace};
 use percent_encoding::percent_decode_str;
 use rmcp::model::{Resource, ResourceContents, ResourceTemplate};
 use serde_json::{Value, json};
 
-use super::reply;
-use super::tools::extend;
-use crate::explain;
+use crate::mcp::reply;
+use crate::mcp::shorten::{cut, fit};
+use crate::wording::explain;
 
 /// A resource is sent once, escaped, which at worst doubles it.
 const BYTES: usize = 24_000;
+const HEADER_BYTES: usize = 2000;
+const MAX_URI_BYTES: usize = 4000;
 const JSON: &str = "application/json";
 const CSV: &str = "text/csv";
 
@@ -23,10 +25,9 @@ pub(super) enum Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        if error.kind() == ErrorKind::NotFound {
-            Self::Unknown(explain(&error))
-        } else {
-            Self::Other(explain(&error))
+        match error.kind() {
+            ErrorKind::NotFound => Self::Unknown(explain(&error)),
+            _ => Self::Other(explain(&error)),
         }
     }
 }
@@ -52,25 +53,42 @@ pub(super) fn fixed() -> Vec<Resource> {
 }
 
 pub(super) fn templates() -> Vec<ResourceTemplate> {
-    let template = |uri, name, about, mime| {
-        ResourceTemplate::new(uri, name)
-            .with_description(about)
-            .with_mime_type(mime)
-    };
-    vec![
-        template(
-            "fgdb://block/{ref}",
-            "Block record",
-            "A block by name or code: how it was made, and its files.",
-            JSON,
-        ),
-        template(
-            "fgdb://block/{ref}/data.csv",
-            "Block data",
-            "A block's rows. A long file is followed by the URI of its next page.",
-            CSV,
-        ),
-    ]
+    let record = ResourceTemplate::new("fgdb://block/{ref}", "Block record")
+        .with_description("A block by name or code: how it was made, and its files.")
+        .with_mime_type(JSON);
+    let data = ResourceTemplate::new("fgdb://block/{ref}/data.csv", "Block data")
+        .with_description("A block's rows. A long file is followed by the URI of its next page.")
+        .with_mime_type(CSV);
+    vec![record, data]
+}
+
+/// A URI of ours, taken apart.
+struct Address<'a> {
+    uri: &'a str,
+    /// What stands between the scheme and the query.
+    path: &'a str,
+    offset: u64,
+}
+
+impl<'a> Address<'a> {
+    fn parse(uri: &'a str) -> Option<Self> {
+        if uri.len() > MAX_URI_BYTES {
+            return None;
+        }
+        let rest = uri.strip_prefix("fgdb://")?;
+        let (path, offset) = rest.split_once("?offset=").unwrap_or((rest, "0"));
+        let offset = offset.parse().ok()?;
+        Some(Self { uri, path, offset })
+    }
+
+    /// The URI of another page of the same resource.
+    fn at(&self, offset: u64) -> String {
+        format!("fgdb://{}?offset={offset}", self.path)
+    }
+
+    fn contents(&self, text: impl ToString, mime_type: &str) -> ResourceContents {
+        ResourceContents::text(text.to_string(), self.uri).with_mime_type(mime_type)
+    }
 }
 
 pub(super) fn read(
@@ -79,106 +97,90 @@ pub(super) fn read(
     observer: &dyn Observer,
 ) -> Result<Vec<ResourceContents>, Failure> {
     let unknown = || Failure::Unknown(format!("unknown resource `{uri:.200}`"));
-    let (base, offset) = uri.split_once("?offset=").unwrap_or((uri, "0"));
-    let offset: u64 = offset.parse().map_err(|_| unknown())?;
-    let next = |count: usize| format!("{base}?offset={}", offset + count as u64);
-    let contents = |text: String, mime| ResourceContents::text(text, uri).with_mime_type(mime);
-    let find = |reference: &str| workspace.find(&percent_decode_str(reference).decode_utf8_lossy());
-    let parts: Vec<_> = base
-        .strip_prefix("fgdb://")
-        .filter(|_| uri.len() <= 4000)
-        .ok_or_else(unknown)?
-        .split('/')
-        .collect();
-    match parts[..] {
-        ["graph", which @ ("mg" | "og")] => {
-            let graphs = workspace.graphs(None)?;
-            Ok(vec![contents(
-                graph_page(
-                    if which == "mg" {
-                        &graphs.mg
-                    } else {
-                        &graphs.og
-                    },
-                    offset,
-                    next,
-                )
-                .to_string(),
-                JSON,
-            )])
-        }
-        ["block", reference] => {
-            let block = find(reference)?;
-            let files = workspace.files(&block)?;
-            let mut record = json!(workspace.record(block.clone())?);
-            extend(
-                &mut record,
-                json!({ "size": block.size, "created": block.created, "files": files }),
-            );
-            Ok(vec![contents(reply::cut(record, BYTES).to_string(), JSON)])
-        }
+    let address = Address::parse(uri).ok_or_else(unknown)?;
+    let find = |reference| workspace.find(&percent_decode_str(reference).decode_utf8_lossy());
+    let parts: Vec<_> = address.path.split('/').collect();
+    let value = match parts[..] {
+        ["graph", "mg"] => graph_page(&workspace.graphs(None)?.mg, &address),
+        ["graph", "og"] => graph_page(&workspace.graphs(None)?.og, &address),
+        ["block", reference] => record(workspace, &find(reference)?)?,
         ["block", reference, "data.csv"] => {
-            let table = workspace.table(&find(reference)?, offset, BYTES / 4, observer)?;
-            let (rows, has_more) = reply::rows(&table, offset, BYTES - 2000);
-            let header =
-                Some(reply::cut(table.columns.into(), 2000)).filter(|header| *header != json!([]));
-            let mut page = vec![contents(csv_text(header.iter().chain(&rows)), CSV)];
-            if has_more {
-                page.push(contents(
-                    json!({ "partial": true, "next": next(rows.len()) }).to_string(),
-                    JSON,
-                ));
-            }
-            Ok(page)
+            return Ok(data_page(workspace, &find(reference)?, &address, observer)?);
         }
-        _ => Err(unknown()),
+        _ => return Err(unknown()),
+    };
+    Ok(vec![address.contents(value, JSON)])
+}
+
+fn record(workspace: &Workspace, block: &Block) -> Result<Value> {
+    let mut record = json!(workspace.record(block.clone())?);
+    record["size"] = json!(block.size);
+    record["created"] = json!(block.created);
+    record["files"] = json!(workspace.files(block)?);
+    Ok(cut(record, BYTES))
+}
+
+/// Some rows as CSV, and then the URI of the next page if there is one.
+fn data_page(
+    workspace: &Workspace,
+    block: &Block,
+    address: &Address,
+    observer: &dyn Observer,
+) -> Result<Vec<ResourceContents>> {
+    // A row takes at least four bytes.
+    let table = workspace.table(block, address.offset, BYTES / 4, observer)?;
+    let mut page = reply::rows(&table, address.offset, BYTES - HEADER_BYTES);
+    if !table.columns.is_empty() {
+        page.rows.insert(0, cut(table.columns.into(), HEADER_BYTES));
     }
+    let mut contents = vec![address.contents(csv_text(&page.rows), CSV)];
+    if let Some(next) = page.next_offset {
+        let more = json!({ "partial": true, "next": address.at(next) });
+        contents.push(address.contents(more, JSON));
+    }
+    Ok(contents)
 }
 
 /// Some nodes, and the edges that end in them.
-fn graph_page(graph: &Graph, offset: u64, next: impl Fn(usize) -> String) -> Value {
-    let mut incoming: HashMap<_, Vec<_>> = HashMap::new();
-    graph
-        .edges
-        .iter()
-        .for_each(|edge| incoming.entry(&edge.to).or_default().push(edge));
-    let with_edges = graph
-        .nodes
-        .iter()
-        .skip(offset as usize)
-        .map(|node| json!([node, incoming.get(&node.code)]));
-    let items = reply::fit(with_edges, BYTES);
-    let edges: Vec<_> = items
-        .iter()
-        .filter_map(|item| item[1].as_array())
-        .flatten()
-        .collect();
-    let nodes: Vec<_> = items.iter().map(|item| &item[0]).collect();
-    let mut page = json!({ "nodes": nodes, "edges": edges, "total_nodes": graph.nodes.len(), "total_edges": graph.edges.len() });
-    if offset.saturating_add(items.len() as u64) < graph.nodes.len() as u64 {
-        page["next"] = next(items.len()).into();
+fn graph_page(graph: &Graph, address: &Address) -> Value {
+    let mut incoming: HashMap<&str, Vec<&Edge>> = HashMap::new();
+    for edge in &graph.edges {
+        incoming.entry(&edge.to).or_default().push(edge);
+    }
+    let wanted = graph.nodes.iter().skip(address.offset as usize);
+    let pairs = wanted.map(|node| json!([node, incoming.get(&*node.code)]));
+    let mut nodes = Vec::new();
+    let mut edges = Vec::new();
+    for mut pair in fit(pairs, BYTES) {
+        nodes.push(pair[0].take());
+        if let Value::Array(its_edges) = pair[1].take() {
+            edges.extend(its_edges);
+        }
+    }
+    let mut page = json!({
+        "nodes": nodes,
+        "edges": edges,
+        "total_nodes": graph.nodes.len(),
+        "total_edges": graph.edges.len(),
+    });
+    let next = address.offset.saturating_add(nodes.len() as u64);
+    if next < graph.nodes.len() as u64 {
+        page["next"] = address.at(next).into();
     }
     page
 }
 
-fn csv_text<'a>(rows: impl Iterator<Item = &'a Value>) -> String {
+fn csv_text(rows: &[Value]) -> String {
+    const IN_MEMORY: &str = "writing to memory does not fail";
     let mut writer = csv::WriterBuilder::new()
         .flexible(true)
         .from_writer(Vec::new());
     for row in rows {
-        let cells = row
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str);
+        let cells = row.as_array().map(Vec::as_slice).unwrap_or_default();
         writer
-            .write_record(cells)
-            .expect("writing to memory does not fail");
+            .write_record(cells.iter().filter_map(Value::as_str))
+            .expect(IN_MEMORY);
     }
-    String::from_utf8_lossy(
-        &writer
-            .into_inner()
-            .expect("writing to memory does not fail"),
-    )
-    .into_owned()
+    let bytes = writer.into_inner().expect(IN_MEMORY);
+    String::from_utf8_lossy(&bytes).into_owned()
 }

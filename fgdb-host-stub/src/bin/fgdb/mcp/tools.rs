@@ -1,42 +1,51 @@
 //! What each tool does.
 
-use fgdb_host::{Block, Observer, Operations, Result, Run, RunOptions, Status, Workspace};
+use fgdb_host::{
+    Block, Observer, Operations, Replayed, Result, Run, RunOptions, Status, Table, Workspace,
+};
 use serde_json::{Value, json};
 
-use super::arguments::Arguments;
-use super::reply::{self, LIST_BYTES, Reply};
-use super::watcher::Watcher;
-use crate::{BUILTIN, replay_verdict};
+use crate::environment::F0_NAME;
+use crate::mcp::arguments::{Arguments, Paging};
+use crate::mcp::reply::{self, LIST_BYTES, Reply, extend};
+use crate::mcp::shorten::{cut, fit};
+use crate::mcp::watcher::Watcher;
+use crate::wording::replay_verdict;
 
 const PREVIEW_ROWS: usize = 10;
-const PREVIEW_BYTES: usize = 1000;
 /// The rows of a larger result are not counted, since that takes as long as reading them.
 const COUNTED_BYTES: u64 = 256 << 20;
+
+// These are the shares of a reply that its smaller parts get.
+const PREVIEW_BYTES: usize = 1000;
+const NOTES_BYTES: usize = 1500;
+const BLOCK_BYTES: usize = 3000;
+const COLUMNS_BYTES: usize = 4000;
+const OUTPUT_BYTES: usize = 300;
+const FAILED_OUTPUT_BYTES: usize = 3000;
 
 pub(super) fn make_random_values(
     workspace: &Workspace,
     arguments: &Arguments,
     watcher: &Watcher,
 ) -> Result<Reply> {
-    let mut params = arguments.0.clone();
+    let mut params = arguments.texts.clone();
     let name = params.remove("name").unwrap_or_else(|| "y".into());
-    let results = workspace.run(
-        &Operations::single(&name, BUILTIN, params)?,
-        &RunOptions::default(),
-        watcher,
-    )?;
-    let run = &watcher.runs.borrow().0[0];
-    let mut value = describe(workspace, run, watcher);
+    let operation = Operations::single(&name, F0_NAME, params)?;
+    let results = workspace.run(&operation, &RunOptions::default(), watcher)?;
+
+    let run = &watcher.take_runs().latest[0];
     let params = run.params.clone().unwrap_or_default();
+    let mut value = describe_run(workspace, run, watcher);
     value["seed"] = json!(params.get("seed"));
-    if let Some(count) = params
-        .get("n")
-        .and_then(|n| n.parse::<u64>().ok())
-        .filter(|_| results[0].size > COUNTED_BYTES)
+    if results[0].size > COUNTED_BYTES
+        && let Some(count) = params.get("n")
+        && let Ok(count) = count.parse::<u64>()
     {
         value["count"] = count.into();
     }
-    Ok(with_notes(value, watcher).into())
+    add_notes(&mut value, watcher);
+    Ok(value.into())
 }
 
 pub(super) fn run_operations(
@@ -48,65 +57,60 @@ pub(super) fn run_operations(
     let mut options = RunOptions::default();
     options.reuse = arguments.flag("reuse")?;
     let error = workspace.run(&operations, &options, watcher).err();
-    let (runs, count) = &*watcher.runs.borrow();
+
     // If not all fit, the last are kept: they are the results that were wanted, or the failure.
-    let mut shown = reply::fit(
-        runs.iter()
-            .rev()
-            .map(|run| describe(workspace, run, watcher)),
-        LIST_BYTES,
-    );
+    let runs = watcher.take_runs();
+    let newest_first = runs.latest.iter().rev();
+    let described = newest_first.map(|run| describe_run(workspace, run, watcher));
+    let mut shown = fit(described, LIST_BYTES);
     shown.reverse();
-    let value = json!({ "total": count, "omitted": count - shown.len(), "runs": shown });
-    Ok(Reply {
-        value: with_notes(value, watcher),
-        error,
-    })
+    let omitted = runs.total - shown.len();
+    let mut value = json!({ "total": runs.total, "omitted": omitted, "runs": shown });
+    add_notes(&mut value, watcher);
+    Ok(Reply { value, error })
 }
 
-fn with_notes(mut value: Value, watcher: &Watcher) -> Value {
-    let notes = watcher.notes.take();
+fn add_notes(value: &mut Value, watcher: &Watcher) {
+    let notes = watcher.take_notes();
     if !notes.is_empty() {
-        value["notes"] = reply::cut(notes.into(), 1500);
+        value["notes"] = cut(notes.into(), NOTES_BYTES);
     }
-    value
 }
 
-/// A run, with the end of what a failed one printed, or the hash, count and first rows of its result.
-fn describe(workspace: &Workspace, run: &Run, observer: &dyn Observer) -> Value {
-    let mut run = run.clone();
-    let kept = if run.status == Status::Failed {
-        3000
-    } else {
-        300
+/// A run, with the end of what it printed, and the hash, count and first rows of its result.
+fn describe_run(workspace: &Workspace, run: &Run, observer: &dyn Observer) -> Value {
+    let kept = match run.status {
+        Status::Failed => FAILED_OUTPUT_BYTES,
+        _ => OUTPUT_BYTES,
     };
-    run.output.drain(
-        ..run
-            .output
-            .ceil_char_boundary(run.output.len().saturating_sub(kept)),
-    );
+    let mut run = run.clone();
+    let start = run.output.len().saturating_sub(kept);
+    run.output.drain(..run.output.ceil_char_boundary(start));
+
     let mut value = json!(run);
-    if let Some(block) = run.code.and_then(|code| workspace.find(&code).ok())
+    if let Some(code) = &run.code
+        && let Ok(block) = workspace.find(code)
         && let Ok(table) = workspace.table(&block, 0, PREVIEW_ROWS, observer)
     {
-        let counted = || workspace.table(&block, u64::MAX, 0, observer).ok()?.count;
-        let count = table
-            .count
-            .or_else(|| (table.file.size <= COUNTED_BYTES).then(counted).flatten());
         extend(&mut value, json!(table.file));
-        let preview = reply::fit(table.rows.into_iter().map(Value::from), PREVIEW_BYTES);
-        extend(
-            &mut value,
-            json!({ "count": count, "columns": reply::cut(table.columns.into(), PREVIEW_BYTES), "preview": preview }),
-        );
+        value["count"] = json!(row_count(workspace, &block, &table, observer));
+        value["columns"] = cut(table.columns.into(), PREVIEW_BYTES);
+        value["preview"] = fit(table.rows.into_iter().map(Value::from), PREVIEW_BYTES).into();
     }
-    reply::cut(value, LIST_BYTES - 1)
+    cut(value, LIST_BYTES - 1)
 }
 
-pub(super) fn extend(object: &mut Value, more: Value) {
-    if let (Value::Object(object), Value::Object(more)) = (object, more) {
-        object.extend(more);
+fn row_count(
+    workspace: &Workspace,
+    block: &Block,
+    preview: &Table,
+    observer: &dyn Observer,
+) -> Option<u64> {
+    if preview.count.is_some() || preview.file.size > COUNTED_BYTES {
+        return preview.count;
     }
+    // Skipping every row reaches the end, and keeps none.
+    workspace.table(block, u64::MAX, 0, observer).ok()?.count
 }
 
 pub(super) fn list_blocks(
@@ -114,19 +118,15 @@ pub(super) fn list_blocks(
     arguments: &Arguments,
     _: &Watcher,
 ) -> Result<Reply> {
-    let (offset, limit) = arguments.page()?;
-    let entry = |(block, names): (Block, Vec<String>)| {
+    let Paging { offset, limit } = arguments.paging()?;
+    let mut entries = Vec::new();
+    for (block, names) in workspace.blocks(offset, limit)? {
         let mut entry = json!(block);
-        extend(&mut entry, json!({ "names": names, "size": block.size }));
-        entry
-    };
-    Ok(reply::page(
-        "blocks",
-        workspace.blocks(offset, limit)?.into_iter().map(entry),
-        offset,
-        workspace.block_count()?,
-    )
-    .into())
+        entry["names"] = json!(names);
+        entry["size"] = json!(block.size);
+        entries.push(entry);
+    }
+    Ok(reply::page("blocks", entries, offset, workspace.block_count()?).into())
 }
 
 pub(super) fn read_data(
@@ -134,28 +134,27 @@ pub(super) fn read_data(
     arguments: &Arguments,
     watcher: &Watcher,
 ) -> Result<Reply> {
-    let (offset, limit) = arguments.page()?;
+    let Paging { offset, limit } = arguments.paging()?;
     let block = workspace.find(arguments.text("ref")?)?;
     let table = workspace.table(&block, offset, limit as usize, watcher)?;
-    let (rows, has_more) = reply::rows(&table, offset, LIST_BYTES);
+    let page = reply::rows(&table, offset, LIST_BYTES);
+
     let mut value = json!(block);
     extend(&mut value, json!(table.file));
-    let mut value = reply::cut(value, 3000);
-    if has_more {
-        value["next_offset"] = (offset + rows.len() as u64).into();
+    let mut value = cut(value, BLOCK_BYTES);
+    if let Some(next) = page.next_offset {
+        value["next_offset"] = next.into();
     }
     if table.garbled {
-        value["notes"] =
-            json!(["the file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD"]);
+        let note = "the file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD";
+        value["notes"] = json!([note]);
     }
-    table
-        .count
-        .into_iter()
-        .for_each(|count| value["count"] = count.into());
-    extend(
-        &mut value,
-        json!({ "columns": reply::cut(table.columns.into(), 4000), "offset": offset, "rows": rows }),
-    );
+    if let Some(count) = table.count {
+        value["count"] = count.into();
+    }
+    value["columns"] = cut(table.columns.into(), COLUMNS_BYTES);
+    value["offset"] = offset.into();
+    value["rows"] = page.rows.into();
     Ok(value.into())
 }
 
@@ -164,13 +163,11 @@ pub(super) fn get_lineage(
     arguments: &Arguments,
     _: &Watcher,
 ) -> Result<Reply> {
-    let (offset, limit) = arguments.page()?;
-    let lineage = workspace.lineage(workspace.find(arguments.text("ref")?)?)?;
-    let steps = lineage
-        .iter()
-        .skip(offset as usize)
-        .take(limit as usize)
-        .map(|record| json!(record));
+    let Paging { offset, limit } = arguments.paging()?;
+    let block = workspace.find(arguments.text("ref")?)?;
+    let lineage = workspace.lineage(block)?;
+    let wanted = lineage.iter().skip(offset as usize).take(limit as usize);
+    let steps = wanted.map(|record| json!(record));
     Ok(reply::page("steps", steps, offset, lineage.len() as u64).into())
 }
 
@@ -179,13 +176,26 @@ pub(super) fn replay(
     arguments: &Arguments,
     watcher: &Watcher,
 ) -> Result<Reply> {
-    let steps = workspace.replay(workspace.find(arguments.text("ref")?)?, watcher)?;
+    let block = workspace.find(arguments.text("ref")?)?;
+    let steps = workspace.replay(block, watcher)?;
     let error = replay_verdict(&steps).err();
-    let brief = steps.iter().map(|step| {
-        let run = &step.run;
-        json!({ "name": run.name, "code": run.code, "function": run.function, "identical": step.identical, "outcome": step.outcome, "detail": step.detail })
+    let shown = fit(steps.iter().map(describe_replayed), LIST_BYTES);
+    let value = json!({
+        "identical": error.is_none(),
+        "total": steps.len(),
+        "omitted": steps.len() - shown.len(),
+        "steps": shown,
     });
-    let shown = reply::fit(brief, LIST_BYTES);
-    let value = json!({ "identical": error.is_none(), "total": steps.len(), "omitted": steps.len() - shown.len(), "steps": shown });
     Ok(Reply { value, error })
+}
+
+fn describe_replayed(step: &Replayed) -> Value {
+    json!({
+        "name": step.run.name,
+        "code": step.run.code,
+        "function": step.run.function,
+        "identical": step.identical,
+        "outcome": step.outcome,
+        "detail": step.detail,
+    })
 }

@@ -1,6 +1,7 @@
 //! The observer of one request: it relays progress, and keeps what the reply needs.
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use fgdb_host::{Added, Observer, Run};
@@ -8,7 +9,7 @@ use rmcp::model::{ProgressNotificationParam, ProgressToken};
 use tokio::sync::mpsc::Sender;
 
 const REPORT_EVERY: Duration = Duration::from_millis(100);
-/// A block that reports nothing is still said to be running this often, for clients that time out.
+/// For clients that time out, a block that reports nothing is said to be running this often.
 const HEARTBEAT: Duration = Duration::from_secs(1);
 const KEPT_RUNS: usize = 200;
 const KEPT_NOTES: usize = 5;
@@ -24,42 +25,59 @@ impl Report {
     }
 }
 
+#[derive(Default)]
+pub(super) struct Runs {
+    /// Up to `KEPT_RUNS`, oldest first.
+    pub(super) latest: VecDeque<Run>,
+    pub(super) total: usize,
+}
+
 pub(super) struct Watcher {
     reports: Sender<Report>,
     is_cancelled: Box<dyn Fn() -> bool>,
+    /// The notation of the step under way.
     step: RefCell<String>,
     start: Instant,
-    reported: Cell<Instant>,
-    /// The latest runs, and how many there were in all.
-    pub(super) runs: RefCell<(Vec<Run>, usize)>,
-    pub(super) notes: RefCell<Vec<String>>,
+    last_report: Cell<Instant>,
+    runs: RefCell<Runs>,
+    notes: RefCell<Vec<String>>,
 }
 
 impl Watcher {
     pub(super) fn new(reports: Sender<Report>, is_cancelled: Box<dyn Fn() -> bool>) -> Self {
         let start = Instant::now();
-        let (step, runs, notes) = Default::default();
         Self {
             reports,
             is_cancelled,
-            step,
+            step: RefCell::default(),
             start,
-            reported: start.into(),
-            runs,
-            notes,
+            last_report: Cell::new(start),
+            runs: RefCell::default(),
+            notes: RefCell::default(),
         }
     }
 
-    /// The protocol's number must only grow, across steps and their phases, so it is the seconds so far.
-    fn report(&self, every: Duration, detail: &str) {
-        if self.reported.get().elapsed() >= every {
-            self.reported.set(Instant::now());
-            let message = format!("{:.200}{detail}", self.step.borrow());
-            let _ = self.reports.try_send(Report {
-                progress: self.start.elapsed().as_secs_f64(),
-                message,
-            });
+    pub(super) fn take_runs(&self) -> Runs {
+        self.runs.take()
+    }
+
+    pub(super) fn take_notes(&self) -> Vec<String> {
+        self.notes.take()
+    }
+
+    /// Sends a report, unless the last was sent less than `pause` ago.
+    fn report(&self, pause: Duration, detail: &str) {
+        if self.last_report.get().elapsed() < pause {
+            return;
         }
+        self.last_report.set(Instant::now());
+        let report = Report {
+            // The protocol's number must only grow, across steps too, so it is the seconds so far.
+            progress: self.start.elapsed().as_secs_f64(),
+            message: format!("{:.200}{detail}", self.step.borrow()),
+        };
+        // A client that reads slowly just misses some.
+        let _ = self.reports.try_send(report);
     }
 }
 
@@ -74,10 +92,8 @@ impl Observer for Watcher {
     }
 
     fn progress(&self, done: u64, total: u64) {
-        self.report(
-            REPORT_EVERY,
-            &format!(": {:.0}%", 100.0 * done as f64 / total.max(1) as f64),
-        );
+        let percent = 100.0 * done as f64 / total.max(1) as f64;
+        self.report(REPORT_EVERY, &format!(": {percent:.0}%"));
     }
 
     fn warning(&self, message: &str) {
@@ -88,12 +104,12 @@ impl Observer for Watcher {
     }
 
     fn finished(&self, run: &Run) {
-        let (runs, count) = &mut *self.runs.borrow_mut();
-        if runs.len() == KEPT_RUNS {
-            runs.remove(0);
+        let mut runs = self.runs.borrow_mut();
+        if runs.latest.len() == KEPT_RUNS {
+            runs.latest.pop_front();
         }
-        runs.push(run.clone());
-        *count += 1;
+        runs.latest.push_back(run.clone());
+        runs.total += 1;
     }
 
     fn cancelled(&self) -> bool {

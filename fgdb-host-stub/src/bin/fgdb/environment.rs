@@ -1,0 +1,78 @@
+//! What the front ends take from the process.
+
+use std::env;
+use std::path::{self, Path, PathBuf};
+
+use fgdb_host::{Config, Error, Result, Workspace};
+
+/// The first argument of a worker process. It is no part of the command line's interface.
+pub(crate) const WORKER_ARGUMENT: &str = "__worker";
+/// The name of the one built-in block.
+pub(crate) const F0_NAME: &str = "f0";
+
+#[derive(Clone)]
+pub(crate) struct Environment {
+    pub(crate) store: PathBuf,
+    /// Whether `--store` or `FGDB_STORE` names it.
+    pub(crate) store_is_named: bool,
+    pub(crate) config: Config,
+}
+
+impl Environment {
+    pub(crate) fn new(store_flag: Option<PathBuf>) -> Result<Self> {
+        let named = store_flag.or_else(|| path_in("FGDB_STORE"));
+        Ok(Self {
+            store_is_named: named.is_some(),
+            store: absolute(named.as_deref().unwrap_or(Path::new(".")))?,
+            config: config()?,
+        })
+    }
+
+    pub(crate) fn open(&self) -> Result<Workspace> {
+        Workspace::open(&self.store, self.config.clone())
+    }
+
+    /// Only a store that was named is created, never one in whatever folder the user is in.
+    pub(crate) fn open_or_create(&self) -> Result<Workspace> {
+        if self.store_is_named {
+            Workspace::init(&self.store)?;
+        }
+        self.open()
+    }
+}
+
+fn config() -> Result<Config> {
+    let worker = env::current_exe()
+        .map_err(|error| Error::new(format!("cannot find this program: {error}")))?;
+    let temp_dir = absolute(&env::temp_dir())?;
+    let mut config = Config::new(worker, vec![WORKER_ARGUMENT.into()], temp_dir);
+    config.builtins = vec![F0_NAME.into()];
+    if let Some(python) = path_in("FGDB_PYTHON") {
+        // Blocks run in the store, where a relative path would mean something else.
+        let is_command_name = python.components().count() == 1;
+        config.python = if is_command_name {
+            python
+        } else {
+            absolute(&python)?
+        };
+    }
+    Ok(config)
+}
+
+/// An empty variable counts as not set.
+fn path_in(variable: &str) -> Option<PathBuf> {
+    let value = env::var_os(variable)?;
+    (!value.is_empty()).then(|| value.into())
+}
+
+/// The path from the root, without `.` or a last separator.
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
+    match path::absolute(path) {
+        Ok(absolute) => Ok(absolute.components().collect()),
+        Err(error) => Err(Error::new(format!("cannot use the path {path:?}: {error}"))),
+    }
+}
+
+pub(crate) fn all_absolute(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    paths.iter().map(|path| absolute(path)).collect()
+}

@@ -1,0 +1,152 @@
+//! Answers each kind of request.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use fgdb_host::{Error, ErrorKind, Result, Workspace};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, Implementation, ListResourceTemplatesResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::{RwLock, mpsc};
+
+use crate::environment::Environment;
+use crate::mcp::arguments::Arguments;
+use crate::mcp::resources::{self, Failure};
+use crate::mcp::shorten::clip;
+use crate::mcp::watcher::Watcher;
+use crate::mcp::{catalog, reply};
+
+const INSTRUCTIONS: &str = "FGDB records how research data was made. Every result is a stored \
+    block with a name and a code; refer to it by either. Make data with make_random_values, apply \
+    registered functions with run_operations, and explain a result with get_lineage. Pass seeds \
+    and other large integers as strings. Only the user can register functions, with \
+    `fgdb add-block`.";
+
+type Context = RequestContext<RoleServer>;
+type Page = Option<PaginatedRequestParams>;
+
+#[derive(Clone)]
+pub(super) struct Server {
+    environment: Environment,
+    /// Once it is set, every request is cancelled.
+    stopping: Arc<AtomicBool>,
+    /// Each request holds it for reading, so that the server can wait for the last.
+    working: Arc<RwLock<()>>,
+}
+
+impl Server {
+    pub(super) fn new(environment: Environment, stopping: Arc<AtomicBool>) -> Self {
+        Self {
+            environment,
+            stopping,
+            working: Arc::default(),
+        }
+    }
+
+    pub(super) fn open(&self) -> Result<Workspace> {
+        match self.environment.open_or_create() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                let hint = "in the client's entry for this server, put \"--store\", \
+                            \"/absolute/folder\" in `args`, or set FGDB_STORE in `env`";
+                Err(Error::new(error.to_string()).with_hint(hint))
+            }
+            opened => opened,
+        }
+    }
+
+    pub(super) async fn wait_for_requests(&self) {
+        let _alone = self.working.write().await;
+    }
+
+    /// Does blocking work on a thread, with a connection of its own, and relays its progress.
+    async fn work<T: Send + 'static>(
+        &self,
+        context: &Context,
+        work: impl FnOnce(Result<Workspace>, &Watcher) -> T + Send + 'static,
+    ) -> Result<T, ErrorData> {
+        let (sender, mut reports) = mpsc::channel(4);
+        let request = context.ct.clone();
+        let stopping = Arc::clone(&self.stopping);
+        let is_cancelled = move || request.is_cancelled() || stopping.load(Ordering::Relaxed);
+        let server = self.clone();
+        let working = Arc::clone(&self.working).read_owned().await;
+        let task = tokio::task::spawn_blocking(move || {
+            let _working = working;
+            let watcher = Watcher::new(sender, Box::new(is_cancelled));
+            work(server.open(), &watcher)
+        });
+        while let Some(report) = reports.recv().await {
+            if let Some(token) = context.meta.get_progress_token() {
+                let _ = context.peer.notify_progress(report.for_token(token)).await;
+            }
+        }
+        task.await
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_resources()
+            .build();
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new("fgdb", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(&self, _: Page, _: Context) -> Result<ListToolsResult, ErrorData> {
+        let tools = catalog::entries().into_iter().map(|entry| entry.tool);
+        Ok(ListToolsResult::with_all_items(tools.collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Some(entry) = catalog::find(&request.name) else {
+            let message = format!("unknown tool `{:.100}`", request.name);
+            return Err(ErrorData::invalid_params(message, None));
+        };
+        let call = move |workspace: Result<Workspace>, watcher: &Watcher| {
+            let arguments = Arguments::new(request.arguments.unwrap_or_default(), &entry.tool)?;
+            (entry.call)(&workspace?, &arguments, watcher)
+        };
+        Ok(reply::tool_result(self.work(&context, call).await?).into())
+    }
+
+    async fn list_resources(&self, _: Page, _: Context) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(resources::fixed()))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Page,
+        _: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(ListResourceTemplatesResult::with_all_items(
+            resources::templates(),
+        ))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let read = move |workspace: Result<Workspace>, watcher: &Watcher| {
+            resources::read(&workspace?, &request.uri, watcher)
+        };
+        match self.work(&context, read).await? {
+            Ok(contents) => Ok(ReadResourceResult::new(contents).into()),
+            Err(Failure::Unknown(text)) => Err(ErrorData::resource_not_found(clip(&text), None)),
+            Err(Failure::Other(text)) => Err(ErrorData::internal_error(clip(&text), None)),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! How both front ends word things.
+
+use fgdb_host::{Error, Outcome, Replayed, Result, Run};
+
+/// An error, with its hint on a second line.
+pub(crate) fn explain(error: &Error) -> String {
+    match error.hint() {
+        Some(hint) => format!("error: {error}\nhint: {hint}"),
+        None => format!("error: {error}"),
+    }
+}
+
+/// The first 8 digits of a code.
+pub(crate) fn head(code: &str) -> &str {
+    &code[..8]
+}
+
+/// The head of a run's result; empty if it failed.
+pub(crate) fn result_head(run: &Run) -> &str {
+    run.code.as_deref().map_or("", head)
+}
+
+pub(crate) fn plural(count: usize, noun: &str) -> String {
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{ending}")
+}
+
+/// Names the first step that differs or failed, or else the first that could not be run.
+pub(crate) fn replay_verdict(steps: &[Replayed]) -> Result {
+    let is_wrong = |step: &&Replayed| matches!(step.outcome, Outcome::Different | Outcome::Failed);
+    let first_wrong = steps.iter().find(is_wrong);
+    let first_not_identical = steps.iter().find(|step| !step.identical);
+    let Some(step) = first_wrong.or(first_not_identical) else {
+        return Ok(());
+    };
+    let what = match step.outcome {
+        Outcome::Different => "differs",
+        _ => "cannot be replayed",
+    };
+    let run = &step.run;
+    let head = result_head(run);
+    let detail = step.detail.as_deref().unwrap_or_default();
+    let message = format!("the first step that {what} is `{run}` ({head}): {detail}");
+    Err(Error::new(message))
+}
