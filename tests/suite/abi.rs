@@ -6,7 +6,7 @@ use std::path::Path;
 use fgdb_host::{NativeBlock, Params};
 
 use crate::build::{self, c_library, compiler, faulty, fixture, product, repo};
-use crate::sandbox::{Finish, SEED_42, Sandbox, listing, python};
+use crate::sandbox::{Finish, SEED_42, Sandbox, arg, listing, python};
 
 #[test]
 fn the_header_is_what_the_rust_table_generates() {
@@ -47,12 +47,8 @@ fn the_header_compiles_under_each_standard_and_refuses_packing() {
 fn f0_exports_abi_stables_loader_symbol() {
     let name = abi_stable::library::ROOT_MODULE_LOADER_NAME;
     let script = "import ctypes, sys; ctypes.CDLL(sys.argv[1])[sys.argv[2]]";
-    Sandbox::new()
-        .command(python(), &["-c", script])
-        .arg(product("f0_plugin"))
-        .arg(name)
-        .finish()
-        .ok();
+    let library = arg(product("f0_plugin"));
+    Sandbox::new().python(script, &[library, name]).ok();
 }
 
 /// Runs `host LIBRARY out`, which must leave seed 42's values and nothing else.
@@ -108,7 +104,7 @@ fn python_ctypes_runs_f0() {
     assert_runs_f0(
         &Sandbox::new(),
         python(),
-        &[repo("docs/examples/host.py").to_str().unwrap()],
+        &[arg(&repo("docs/examples/host.py"))],
         &[],
     );
 }
@@ -127,7 +123,7 @@ fn different_libraries_work_side_by_side_in_one_process() {
         build::f1().to_owned(),
         faulty(&sandbox.path(""), "none").into(),
     ];
-    // SAFETY: these are the project's own blocks.
+    // SAFETY: These are the project's own blocks.
     let [f0, f1, c] = paths.map(|path| unsafe { NativeBlock::load(&path) }.unwrap());
     assert_eq!(
         [f0.notation(), f1.notation(), c.notation()],
@@ -135,7 +131,8 @@ fn different_libraries_work_side_by_side_in_one_process() {
     );
 
     let params = |name: &str, value: &str| Params::from([(name.into(), value.into())]);
-    let (x, y) = (sandbox.path("x"), sandbox.path(""));
+    let x = sandbox.path("x");
+    let y = sandbox.path("");
     f0.run(&x, &[], &params("seed", "42"), &()).unwrap();
     f1.run(&y, &[&x], &params("b", "0.5"), &()).unwrap();
     assert_eq!(
@@ -154,9 +151,7 @@ fn different_libraries_work_side_by_side_in_one_process() {
 fn a_block_built_on_the_first_header_still_runs() {
     let sandbox = Sandbox::new();
     let library = c_library(&fixture("abi-v1/block.c"), sandbox.path("frozen.so"), &[]);
-    sandbox
-        .fgdb(&["add-block", "-f", library.to_str().unwrap()])
-        .ok();
+    sandbox.fgdb(&["add-block", "-f", arg(&library)]).ok();
     sandbox
         .run("x=f0()\ny=frozen(x)")
         .fails("-e:2:3: frozen needs a word");
@@ -171,7 +166,7 @@ fn a_block_built_on_the_first_header_still_runs() {
 fn a_rust_block_built_on_fgdb_block_1_0_0_still_runs() {
     let sandbox = Sandbox::new();
     let library = build::rust_block_of_the_first_release();
-    let library = library.to_str().unwrap();
+    let library = arg(&library);
     sandbox.fgdb(&["check", library]).ok();
     sandbox.fgdb(&["add-block", "-f", library]).ok();
     sandbox.run("x=f0(seed=42)").ok();

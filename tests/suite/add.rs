@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::sandbox::{Finish, Sandbox, file_of, listing, snapshot, tamper, text};
+use crate::sandbox::{Finish, Sandbox, arg, file_of, listing, snapshot, tamper, text};
 
 #[test]
 fn a_folder_is_named_after_itself_however_its_path_is_written() {
@@ -11,16 +11,12 @@ fn a_folder_is_named_after_itself_however_its_path_is_written() {
     sandbox.write("my-data/data.csv", "x\n1\n");
     let absolute = sandbox.path("my-data");
     let first = sandbox.json(&["add-block", "-d", "my-data/"]).remove(0);
-    assert_eq!(
-        (text(&first, "name"), &first["unchanged"]),
-        ("my-data", &false.into())
-    );
-    for path in ["my-data", "./my-data/.", absolute.to_str().unwrap()] {
+    assert_eq!(text(&first, "name"), "my-data");
+    assert_eq!(first["unchanged"], false);
+    for path in ["my-data", "./my-data/.", arg(&absolute)] {
         let again = &sandbox.json(&["add_block", "--data", path])[0];
-        assert_eq!(
-            (&again["code"], &again["unchanged"]),
-            (&first["code"], &true.into())
-        );
+        assert_eq!(again["code"], first["code"]);
+        assert_eq!(again["unchanged"], true);
     }
     sandbox
         .fgdb_command(&["--store", "../store", "add-block", "-d", "."])

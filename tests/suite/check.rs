@@ -1,22 +1,17 @@
 //! `fgdb check`.
 
 use crate::build::{self, c_library, faulty, product, repo, rust_block_with_changed_field};
-use crate::sandbox::{Sandbox, text};
+use crate::sandbox::{Sandbox, arg, column};
 
 /// The names of the checks that gave `status`.
 fn with_status(sandbox: &Sandbox, args: &[&str], status: &str) -> Vec<String> {
     let ended = sandbox.fgdb(&[&["--json", "check"], args].concat());
-    let checks = ended.json();
+    let mut checks = ended.json();
     assert_eq!(checks.len(), 13, "{}", ended.err);
-    assert_eq!(
-        ended.code,
-        Some(checks.iter().any(|check| check["status"] == "fail").into())
-    );
-    checks
-        .iter()
-        .filter(|check| check["status"] == status)
-        .map(|check| text(check, "check").into())
-        .collect()
+    let has_failure = checks.iter().any(|check| check["status"] == "fail");
+    assert_eq!(ended.code, Some(has_failure.into()));
+    checks.retain(|check| check["status"] == status);
+    column(&checks, "check")
 }
 
 #[test]
@@ -78,11 +73,7 @@ fn every_check_has_a_block_that_fails_it_alone() {
         );
     }
     assert_eq!(
-        with_status(
-            &sandbox,
-            &[rust_block_with_changed_field().to_str().unwrap()],
-            "fail"
-        ),
+        with_status(&sandbox, &[arg(rust_block_with_changed_field())], "fail"),
         ["layout"]
     );
 }
@@ -94,13 +85,8 @@ fn every_command_has_help_with_an_example() {
         "init add-block run list cat log replay verify graph import wrap check mcp".split(' ')
     {
         let help = sandbox.fgdb(&[command, "--help"]).ok().out;
-        assert!(
-            help.split_once("Example")
-                .unwrap()
-                .1
-                .contains(&format!(" {command}")),
-            "{help}"
-        );
+        let (_, example) = help.split_once("Example").unwrap();
+        assert!(example.contains(&format!(" {command}")), "{help}");
     }
     sandbox.fgdb(&["--version"]).ok().prints("fgdb 1.");
 }

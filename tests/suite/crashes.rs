@@ -5,36 +5,40 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::sandbox::{Finish, Sandbox, column, ended, listing, processes_in, text, wait_until};
+use crate::sandbox::{
+    Finish, Sandbox, column, ended, file_of, list, listing, processes_in, text, wait_until,
+};
 
 /// Kills the command at `moments` moments spread over its life, and checks the store after each.
 fn kill_throughout(sandbox: &Sandbox, moments: u32, args: &[&str], prepare: impl Fn(u32)) {
-    prepare(moments);
+    let mut attempt = 0;
+    prepare(attempt);
     let start = Instant::now();
     sandbox.json(args);
-    let (mut life, mut killed, mut reported) = (start.elapsed(), 0, HashSet::new());
-    for attempt in 0.. {
+    let mut life = start.elapsed();
+    let mut killed = 0;
+    let mut reported = Vec::new();
+    while killed < moments {
+        attempt += 1;
         prepare(attempt);
         let mut child = sandbox.fgdb_command(&["--json"]).args(args).start();
-        std::thread::sleep(life.mul_f64(f64::from(killed) / f64::from(moments)));
+        std::thread::sleep(life * killed / moments);
         child.kill().unwrap();
         let ended = ended(child);
-        let whole_lines = ended
-            .out
-            .lines()
-            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        reported.extend(whole_lines.map(|block| text(&block, "code").to_owned()));
+        for line in ended.out.lines() {
+            // The last line may be cut short.
+            if let Ok(block) = serde_json::from_str::<Value>(line) {
+                reported.push(text(&block, "code").to_owned());
+            }
+        }
+
         wait_until("no worker lives on", || {
             processes_in(&sandbox.path("store")) == 0
         });
         sandbox.assert_clean();
-        assert!(
-            reported.is_subset(
-                &column(&sandbox.json(&["list"]), "code")
-                    .into_iter()
-                    .collect()
-            )
-        );
+        let stored = column(&sandbox.json(&["list"]), "code");
+        assert!(reported.iter().all(|code| stored.contains(code)));
+
         if ended.code.is_none() {
             killed += 1;
         } else {
@@ -42,43 +46,50 @@ fn kill_throughout(sandbox: &Sandbox, moments: u32, args: &[&str], prepare: impl
             ended.ok();
             life = life.mul_f64(0.95);
         }
-        if killed == moments {
-            break;
-        }
     }
 }
 
 #[test]
 fn sigkill_at_any_moment_of_add_block_loses_nothing() {
     let sandbox = Sandbox::new();
-    (0..3).for_each(|file| sandbox.write(&format!("d/sub/{file}.csv"), "1\n".repeat(10_000)));
-    kill_throughout(&sandbox, 100, &["add-block", "-d", "d"], |attempt| {
-        sandbox.write("d/data.csv", attempt.to_string())
-    });
+    for file in 0..3 {
+        sandbox.write(&format!("d/sub/{file}.csv"), "1\n".repeat(10_000));
+    }
+    let change_data = |attempt: u32| sandbox.write("d/data.csv", attempt.to_string());
+    kill_throughout(&sandbox, 100, &["add-block", "-d", "d"], change_data);
 }
 
 #[test]
 fn sigkill_at_any_moment_of_run_loses_nothing() {
     let sandbox = Sandbox::with_double();
-    kill_throughout(
-        &sandbox,
-        120,
-        &["run", "-e", "x=f0(n=2000)\ny=double(x)\nz=f0()\nw=f0()"],
-        |_| {},
-    );
+    let lines = "x=f0(n=2000)\ny=double(x)\nz=f0()\nw=f0()";
+    kill_throughout(&sandbox, 120, &["run", "-e", lines], |_| {});
 }
 
 #[test]
 fn sigkill_while_a_store_is_created_leaves_none_or_a_whole_one() {
-    for moment in 0..20 {
+    const WANTED: u32 = 10;
+    let mut killed_midway = 0;
+    for attempt in 0..500 {
         let sandbox = Sandbox::new();
         let mut child = sandbox.fgdb_command(&["init"]).start();
-        std::thread::sleep(Duration::from_micros(700 * moment));
+        // Creation starts with the folder. Sleeping until it is there would miss the moment.
+        while !sandbox.path("store").exists() && child.try_wait().unwrap().is_none() {
+            std::thread::yield_now();
+        }
+        std::thread::sleep(Duration::from_micros(300) * (attempt % WANTED));
         child.kill().unwrap();
         ended(child);
+        if !sandbox.path("store/fgdb.sqlite").exists() {
+            killed_midway += 1;
+        }
         sandbox.run("y=f0()").ok();
         sandbox.assert_clean();
+        if killed_midway == WANTED {
+            return;
+        }
     }
+    panic!("only {killed_midway} kills landed while the store was created");
 }
 
 #[test]
@@ -101,30 +112,24 @@ fn a_folder_that_was_renamed_but_never_committed_is_cleared_and_a_foreign_one_is
 fn eight_processes_write_one_new_store() {
     let sandbox = Sandbox::new();
     let lines = "y=f0(n=20000)\n".repeat(15);
-    let children: Vec<_> = (0..8)
-        .map(|_| {
-            sandbox
-                .fgdb_command(&["--json", "run", "-e", &lines])
-                .start()
-        })
-        .collect();
-    let reported: HashSet<_> = children
-        .into_iter()
-        .flat_map(|child| column(&ended(child).ok().json(), "code"))
-        .collect();
+    let mut children = Vec::new();
+    for _ in 0..8 {
+        let mut writer = sandbox.fgdb_command(&["--json", "run", "-e", &lines]);
+        children.push(writer.start());
+    }
+    let mut reported = HashSet::new();
+    for child in children {
+        reported.extend(column(&ended(child).ok().json(), "code"));
+    }
     let blocks = sandbox.json(&["list"]);
-    assert_eq!((reported.len(), text(&blocks[0], "name")), (120, "f0"));
+    assert_eq!(reported.len(), 120);
+    assert_eq!(text(&blocks[0], "name"), "f0");
     assert_eq!(reported, column(&blocks[1..], "code").into_iter().collect());
 
     let mg = &sandbox.graphs()["mg"];
-    let (codes, edges) = (
-        column(mg["nodes"].as_array().unwrap(), "code"),
-        mg["edges"].as_array().unwrap(),
-    );
-    assert_eq!(
-        (&column(edges, "from")[..], &column(edges, "to")[..]),
-        (&codes[..121], &codes[1..])
-    );
+    let codes = column(list(mg, "nodes"), "code");
+    assert_eq!(column(list(mg, "edges"), "from"), codes[..121]);
+    assert_eq!(column(list(mg, "edges"), "to"), codes[1..]);
     sandbox.assert_clean();
 }
 
@@ -132,11 +137,14 @@ fn eight_processes_write_one_new_store() {
 fn others_read_and_write_during_a_long_run_and_its_source_may_change() {
     let sandbox = Sandbox::new();
     sandbox.write("slow/lib.py", "TEXT = 'before'");
-    sandbox.python_block(
-        "slow",
-        "(out / 'early').touch()\nPath('../started').touch()\nwhile not Path('../go').exists(): time.sleep(0.01)\n\
-         import lib\n(out / 'data.csv').write_text(lib.TEXT)",
-    );
+    let body = "
+        (out / 'early').touch()
+        Path('../started').touch()
+        while not Path('../go').exists():
+            time.sleep(0.01)
+        import lib
+        (out / 'data.csv').write_text(lib.TEXT)";
+    sandbox.python_block("slow", body);
     let child = sandbox
         .fgdb_command(&["--json", "run", "-e", "a=slow()\nb=slow()"])
         .start();
@@ -153,7 +161,7 @@ fn others_read_and_write_during_a_long_run_and_its_source_may_change() {
     sandbox.write("slow/lib.py", "TEXT = 'after'");
     sandbox.fgdb(&["add-block", "-f", "slow"]).ok();
     sandbox.write("go", "");
-    assert!(crate::sandbox::file_of(&ended(child).ok().json()[0], "early").exists());
+    assert!(file_of(&ended(child).ok().json()[0], "early").exists());
     assert_eq!([sandbox.cat("a"), sandbox.cat("b")], ["before"; 2]);
     sandbox.assert_clean();
 }

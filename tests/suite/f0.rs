@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
 
 use crate::build::{fixture, product};
-use crate::sandbox::{Ended, Finish, SEED_42, Sandbox, ended, listing, python, signal, wait_until};
+use crate::sandbox::{
+    Ended, Finish, SEED_42, Sandbox, arg, ended, listing, python, signal, wait_until,
+};
 
 fn f0(sandbox: &Sandbox, args: &str) -> Ended {
     sandbox
@@ -22,14 +23,9 @@ fn it_reports_count_path_seed_and_a_few_values() {
         ended.out,
         format!("wrote 5 values to a/b/data.csv (seed 42)\n{SEED_42}")
     );
-    assert_eq!(
-        (
-            ended.err,
-            sandbox.read("a/b/data.csv"),
-            sandbox.read("a/b/func.txt")
-        ),
-        ("".into(), SEED_42.into(), "y=f0()\n".into())
-    );
+    assert_eq!(ended.err, "");
+    assert_eq!(sandbox.read("a/b/data.csv"), SEED_42);
+    assert_eq!(sandbox.read("a/b/func.txt"), "y=f0()\n");
     assert_eq!(f0(&sandbox, "--show a/b").ok().out, SEED_42);
     for flag in ["-n", "--number", "--num"] {
         assert_eq!(
@@ -45,13 +41,8 @@ fn it_reports_count_path_seed_and_a_few_values() {
 fn a_drawn_seed_is_reported_and_repeats_the_run() {
     let sandbox = Sandbox::new();
     let report = f0(&sandbox, "-o a -n 100").ok().out;
-    let seed: u64 = report
-        .rsplit(' ')
-        .next()
-        .unwrap()
-        .trim_end_matches([')', '\n'])
-        .parse()
-        .unwrap();
+    let (_, seed) = report.split_once("(seed ").unwrap();
+    let seed: u64 = seed.trim_end_matches(")\n").parse().unwrap();
     assert!(seed < 1 << 53);
     f0(&sandbox, &format!("-o b -n 100 --seed {seed}")).ok();
     assert_eq!(sandbox.read("a/data.csv"), sandbox.read("b/data.csv"));
@@ -78,10 +69,7 @@ fn the_output_matches_the_reference_byte_for_byte() {
             &format!("-o out --seed {seed} -n {count} {options}"),
         )
         .ok();
-        let mut reference = sandbox.command(
-            python(),
-            &[fixture("stream_reference.py").to_str().unwrap()],
-        );
+        let mut reference = sandbox.command(python(), &[arg(&fixture("stream_reference.py"))]);
         let expected = reference
             .args([seed.to_string(), count.to_string()])
             .args(options.split_whitespace())
@@ -156,16 +144,9 @@ fn the_files_have_ordinary_permissions() {
     let sandbox = Sandbox::new();
     f0(&sandbox, "-o out").ok();
     sandbox.write("plain", "");
-    let mode = |path| {
-        fs::metadata(sandbox.path(path))
-            .unwrap()
-            .permissions()
-            .mode()
-    };
-    assert_eq!(
-        [mode("out/data.csv"), mode("out/func.txt")],
-        [mode("plain"); 2]
-    );
+    let permissions = |path| fs::metadata(sandbox.path(path)).unwrap().permissions();
+    assert_eq!(permissions("out/data.csv"), permissions("plain"));
+    assert_eq!(permissions("out/func.txt"), permissions("plain"));
 }
 
 #[test]
@@ -182,5 +163,6 @@ fn show_ends_quietly_when_its_pipe_closes() {
         .unwrap()
         .read_exact(&mut header)
         .unwrap();
-    assert_eq!((&header, ended(child).ok().err.as_str()), (b"x\n", ""));
+    assert_eq!(&header, b"x\n");
+    assert_eq!(ended(child).ok().err.as_str(), "");
 }

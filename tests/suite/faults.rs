@@ -4,14 +4,16 @@ use std::fs;
 use std::io::Read;
 
 use crate::sandbox::{
-    Finish, SEED_42, Sandbox, column, ended, file_of, processes_in, signal, snapshot, tamper, text,
-    wait_until,
+    Ended, Finish, SEED_42, Sandbox, column, dedent, ended, file_of, processes_in, signal,
+    snapshot, tamper, text, wait_until,
 };
 
 /// Starts a child, and a grandchild that leaves the process group; then waits for ever.
-const FAMILY: &str = "subprocess.Popen(['sleep', '600'])\n\
-                      subprocess.run(['sh', '-c', 'sleep 600 &'], start_new_session=True)\n\
-                      Path('../started').touch()\ntime.sleep(600)";
+const FAMILY: &str = "
+    subprocess.Popen(['sleep', '600'])
+    subprocess.run(['sh', '-c', 'sleep 600 &'], start_new_session=True)
+    Path('../started').touch()
+    time.sleep(600)";
 
 #[test]
 fn ctrl_c_sigterm_and_sigkill_end_the_block_and_its_children() {
@@ -69,10 +71,8 @@ fn a_failure_keeps_the_lines_before_it_and_the_names_last_good_version() {
         .fgdb(&["--json", "run", "-e", "y=f0(seed=42)\ny=bad(y)\nz=f0()"])
         .fails("-e:2:3: `y=bad(y)` failed");
     assert_eq!(column(&ended.json(), "status"), ["ok", "failed"]);
-    assert_eq!(
-        (sandbox.cat("y"), sandbox.names()),
-        (SEED_42.into(), ["bad", "f0", "y"].map(String::from).into())
-    );
+    assert_eq!(sandbox.cat("y"), SEED_42);
+    assert_eq!(sandbox.names(), ["bad", "f0", "y"]);
 }
 
 #[test]
@@ -85,10 +85,8 @@ fn a_failed_write_of_a_result_or_of_the_index_stops_the_run() {
     sandbox
         .with_size_limit(4, "fgdb", &["run", "-e", "y=f0()\nz=f0()"])
         .fails("cannot write the index fgdb.sqlite");
-    assert_eq!(
-        (sandbox.cat("y"), sandbox.names().len()),
-        (SEED_42.into(), 2)
-    );
+    assert_eq!(sandbox.cat("y"), SEED_42);
+    assert_eq!(sandbox.names().len(), 2);
     sandbox.assert_clean();
 }
 
@@ -97,18 +95,24 @@ fn stored_files_are_read_only() {
     let sandbox = Sandbox::with_double();
     sandbox.run("x=f0()\ny=double(x)").ok();
     for block in sandbox.json(&["list"]) {
-        assert!(
-            snapshot(&file_of(&block, ""))
-                .values()
-                .all(|(mode, _)| mode & 0o222 == 0)
-        );
+        for (path, file) in snapshot(&file_of(&block, "")) {
+            assert!(file.permissions.readonly(), "{path:?}");
+        }
     }
 }
 
 #[test]
 fn a_block_that_changes_its_input_fails_and_the_damaged_block_is_named() {
     // The first hides its edit: the same size, mode and modification time.
-    let edit = "was = p.stat()\np.chmod(0o644)\nopen(p, 'r+').write('DATA')\np.chmod(was.st_mode)\nos.utime(p, ns=(was.st_atime_ns, was.st_mtime_ns))";
+    let edit = dedent(
+        "
+        was = p.stat()
+        p.chmod(0o644)
+        open(p, 'r+').write('DATA')
+        p.chmod(was.st_mode)
+        os.utime(p, ns=(was.st_atime_ns, was.st_mtime_ns))",
+    );
+    let edit = edit.as_str();
     for (n, body, damage) in [
         (5, edit, "data.csv is changed"),
         (100_000, edit, "data.csv is changed"),
@@ -159,7 +163,7 @@ fn a_block_that_prints_without_end_is_shown_and_kept_only_in_part() {
             .output()
             .unwrap();
         assert!(output.stderr.len() < 5 << 20);
-        crate::sandbox::Ended::from(output).fails(cause);
+        Ended::from(output).fails(cause);
         assert!(text(&sandbox.json(&["log"])[0], "output").len() <= 64 << 10);
     }
     assert!(sandbox.path("store/fgdb.sqlite").metadata().unwrap().len() < 1 << 20);
@@ -190,8 +194,10 @@ fn a_damaged_or_newer_index_is_reported_and_not_touched() {
     sandbox.run("y=f0()").ok();
     sandbox.write("x.csv", "1\n");
     let whole = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
-    let (mut newer, mut scrambled) = (whole.clone(), whole.clone());
+    let mut newer = whole.clone();
+    // This is the last byte of SQLite's `user_version`.
     newer[63] = 2;
+    let mut scrambled = whole.clone();
     scrambled[4096..].fill(0xAA);
     for (index, cause) in [
         (&newer[..], "has format 2, newer than"),
@@ -224,16 +230,11 @@ fn a_run_that_meets_a_damaged_page_writes_nothing() {
     sandbox.run("y=f0()").ok();
     let whole = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
     let index = rusqlite::Connection::open(sandbox.path("store/fgdb.sqlite")).unwrap();
-    let page = |name| {
-        index.query_one(
-            "SELECT rootpage FROM sqlite_schema WHERE name = ?",
-            [name],
-            |row| row.get::<_, usize>(0),
-        )
-    };
-    for page in
-        ["files", "bindings_by_block", "runs", "runs_by_reuse_key"].map(|name| page(name).unwrap())
-    {
+    let sql = "SELECT rootpage FROM sqlite_schema WHERE name = ?";
+    let first_page = |name| index.query_one(sql, [name], |row| row.get(0)).unwrap();
+    let tables = ["files", "bindings_by_block", "runs", "runs_by_reuse_key"];
+    let pages: [usize; 4] = tables.map(first_page);
+    for page in pages {
         let mut damaged = whole.clone();
         damaged[(page - 1) * 4096..][..4096].fill(0);
         sandbox.write("store/fgdb.sqlite", damaged);
@@ -256,7 +257,7 @@ fn a_block_that_replaces_its_output_folder_with_a_link_fails_and_harms_nothing()
     let sandbox = Sandbox::new();
     sandbox.python_block(
         "pass",
-        "import shutil\nshutil.rmtree(out)\nout.symlink_to(inputs[0].resolve())",
+        "shutil.rmtree(out)\nout.symlink_to(inputs[0].resolve())",
     );
     sandbox
         .run("x=f0()\ny=pass(x)")

@@ -2,35 +2,22 @@
 
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, text};
+use crate::sandbox::{Sandbox, arg, list, text};
 
 /// Each edge by the names of its ends.
 fn edges(graph: &Value) -> Vec<String> {
     let name = |code: &Value| {
-        text(
-            graph["nodes"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .find(|node| node["code"] == *code)
-                .unwrap(),
-            "name",
-        )
+        let mut nodes = list(graph, "nodes").iter();
+        text(nodes.find(|node| node["code"] == *code).unwrap(), "name")
     };
-    let edge = |edge: &Value| {
-        format!(
-            "{} {}> {}",
-            name(&edge["from"]),
-            edge["function"].as_str().unwrap_or("-"),
-            name(&edge["to"])
-        )
-    };
-    graph["edges"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(edge)
-        .collect()
+    let mut edges = Vec::new();
+    for edge in list(graph, "edges") {
+        let function = edge["function"].as_str().unwrap_or("-");
+        let from = name(&edge["from"]);
+        let to = name(&edge["to"]);
+        edges.push(format!("{from} {function}> {to}"));
+    }
+    edges
 }
 
 fn pipeline() -> Sandbox {
@@ -91,8 +78,8 @@ fn the_page_is_one_file_in_which_data_cannot_end_a_script() {
     assert!(sandbox.read("other.dot").starts_with("digraph"));
     let page = sandbox.read("fgdb_visualization.html");
     assert_eq!(page.matches("</script").count(), 2);
-    assert!(page.contains(r"\u003c/script>\u003c!--") && page.contains(r#"["/*SCRIPT*/"]"#));
-    assert!(
-        !page.contains(sandbox.path("").to_str().unwrap()) && sandbox.path("other.html").exists()
-    );
+    assert!(page.contains(r"\u003c/script>\u003c!--"));
+    assert!(page.contains(r#"["/*SCRIPT*/"]"#));
+    assert!(!page.contains(arg(&sandbox.path(""))));
+    assert!(sandbox.path("other.html").exists());
 }

@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 use crate::build::{faulty, fixture, product};
 use crate::sandbox::{Sandbox, column, copy_tree, file_of, snapshot, tamper, text};
 
-const ADD: &str = "rows = [map(int, (i / 'data.csv').read_text().split()[1:]) for i in inputs]\n\
-                   (out / 'data.csv').write_text('data\\n' + ''.join(f'{sum(row)}\\n' for row in zip(*rows)))";
+const ADD: &str = r"
+    columns = [map(int, (i / 'data.csv').read_text().split()[1:]) for i in inputs]
+    sums = ''.join(f'{sum(row)}\n' for row in zip(*columns))
+    (out / 'data.csv').write_text('data\n' + sums)";
 
 #[test]
 fn the_log_has_every_run_newest_first_with_a_failures_error_and_output() {
@@ -18,16 +20,12 @@ fn the_log_has_every_run_newest_first_with_a_failures_error_and_output() {
         .run(&format!("{}b=bad()", "a=f0()\n".repeat(120)))
         .fails("last words");
     let log = sandbox.json(&["log"]);
-    assert_eq!(
-        (log.len(), &column(&log, "status")[..2]),
-        (121, &["failed".to_owned(), "ok".into()][..])
-    );
+    assert_eq!(log.len(), 121);
+    assert_eq!(column(&log, "status")[..2], ["failed", "ok"]);
     assert!(text(&log[0], "error").contains("exited with status 1"));
     let output = text(&log[0], "output");
-    assert_eq!(
-        (output.len(), output.ends_with("x\nlast words\n")),
-        (64 << 10, true)
-    );
+    assert_eq!(output.len(), 64 << 10);
+    assert!(output.ends_with("x\nlast words\n"));
     sandbox.fgdb(&["log"]).ok().prints("    | last words");
 }
 
@@ -44,9 +42,11 @@ fn a_lineage_shows_each_ancestor_once_with_version_parameters_and_seed() {
         column(&sandbox.json(&["log", "y"]), "name"),
         ["y", "b", "a", "x", "m"]
     );
-    insta::with_settings!({ filters => vec![(r"\d{4}-\d\d-\d\dT[\d:]+Z", "TIME"), (r"\b[0-9a-f]{8}\b", "--head--")] }, {
-        insta::assert_snapshot!(sandbox.fgdb(&["log", "y"]).ok().out);
-    });
+    let mut settings = insta::Settings::clone_current();
+    settings.add_filter(r"\d{4}-\d\d-\d\dT[\d:]+Z", "TIME");
+    settings.add_filter(r"\b[0-9a-f]{8}\b", "--head--");
+    let _in_force = settings.bind_to_scope();
+    insta::assert_snapshot!(sandbox.fgdb(&["log", "y"]).ok().out);
 }
 
 #[test]
@@ -149,25 +149,29 @@ fn verify_names_each_changed_missing_and_extra_file() {
     );
 }
 
-/// For each line, `reused` or why it ran.
-fn reuse(sandbox: &Sandbox, operations: &str) -> (Vec<String>, Vec<Value>) {
+struct Reused {
+    /// For each line, `reused` or why it ran.
+    why: Vec<String>,
+    runs: Vec<Value>,
+}
+
+fn reuse(sandbox: &Sandbox, operations: &str) -> Reused {
     let runs = sandbox.json(&["run", "--reuse", "-e", operations]);
-    (
-        runs.iter()
-            .map(|run| run["reason"].as_str().unwrap_or(text(run, "status")).into())
-            .collect(),
+    let why = |run: &Value| run["reason"].as_str().unwrap_or(text(run, "status")).into();
+    Reused {
+        why: runs.iter().map(why).collect(),
         runs,
-    )
+    }
 }
 
 #[test]
 fn reuse_skips_equal_steps_and_says_why_the_others_ran() {
     let sandbox = Sandbox::with_double();
     let [first, second] = [42, 43].map(|seed| format!("x=f0(n=1, seed={seed})\ny=double(x)"));
-    let (why, original) = reuse(&sandbox, &first);
-    assert_eq!(why, ["it has no earlier successful run"; 2]);
+    let original = reuse(&sandbox, &first);
+    assert_eq!(original.why, ["it has no earlier successful run"; 2]);
     assert_eq!(
-        reuse(&sandbox, &second).0,
+        reuse(&sandbox, &second).why,
         ["the parameter `seed` changed", "the input `x` changed"]
     );
 
@@ -176,20 +180,18 @@ fn reuse_skips_equal_steps_and_says_why_the_others_ran() {
         .fgdb(&["run", "--reuse", "--dry-run", "-e", &first])
         .ok()
         .prints("y=double(x)  (would reuse");
-    let (why, again) = reuse(&sandbox, &format!("{first}\nalias=double(x)"));
-    assert_eq!(
-        (why, &column(&again, "code")[..2]),
-        (vec!["reused".into(); 3], &column(&original, "code")[..])
-    );
-    assert_eq!(
-        (sandbox.cat("y"), sandbox.cat("alias"), sandbox.graphs()),
-        ("data\n270\n".into(), "data\n270\n".into(), graphs)
-    );
+    let again = reuse(&sandbox, &format!("{first}\nalias=double(x)"));
+    assert_eq!(again.why, ["reused"; 3]);
+    let original_codes = column(&original.runs, "code");
+    assert_eq!(column(&again.runs, "code")[..2], original_codes);
+    assert_eq!(sandbox.cat("y"), "data\n270\n");
+    assert_eq!(sandbox.cat("alias"), "data\n270\n");
+    assert_eq!(sandbox.graphs(), graphs);
 
     sandbox.write("double/notes.txt", "any file of the function counts");
     sandbox.fgdb(&["add-block", "-f", "double"]).ok();
     assert_eq!(
-        reuse(&sandbox, &first).0,
+        reuse(&sandbox, &first).why,
         ["reused", "the function `double` changed"]
     );
 }
@@ -198,11 +200,11 @@ fn reuse_skips_equal_steps_and_says_why_the_others_ran() {
 fn reuse_goes_by_content_and_never_takes_a_drawn_failed_or_damaged_result() {
     let sandbox = Sandbox::with_double();
     let constant = "x=f0(min=7, max=7)\ny=double(x)";
-    let (_, runs) = reuse(&sandbox, constant);
-    assert_eq!(reuse(&sandbox, constant).0, ["it draws a seed", "reused"]);
+    let runs = reuse(&sandbox, constant).runs;
+    assert_eq!(reuse(&sandbox, constant).why, ["it draws a seed", "reused"]);
 
     tamper(&file_of(&runs[1], "data.csv"), "data\n0\n");
-    assert!(reuse(&sandbox, constant).0[1].ends_with("is damaged"));
+    assert!(reuse(&sandbox, constant).why[1].ends_with("is damaged"));
     assert_eq!(sandbox.cat("y"), format!("data\n{}", "14\n".repeat(5)));
 
     sandbox.python_block(
@@ -214,7 +216,7 @@ fn reuse_goes_by_content_and_never_takes_a_drawn_failed_or_damaged_result() {
         .fails("FileNotFoundError");
     sandbox.write("ready", "");
     assert_eq!(
-        reuse(&sandbox, "z=flaky()").0,
+        reuse(&sandbox, "z=flaky()").why,
         ["it has no earlier successful run"]
     );
 }
@@ -242,7 +244,7 @@ fn a_store_of_format_1_opens_whole() {
         ["identical"; 2]
     );
     assert_eq!(
-        reuse(&sandbox, "x=f0(n=3, seed=42)\ny=double(x)\nw=double(y)").0[..2],
+        reuse(&sandbox, "x=f0(n=3, seed=42)\ny=double(x)\nw=double(y)").why[..2],
         ["reused"; 2]
     );
     sandbox.assert_clean();
@@ -256,33 +258,12 @@ fn a_lineage_100_000_deep_overflows_no_stack() {
     index
         .execute_batch(&fs::read_to_string(fixture("chain.sql")).unwrap())
         .unwrap();
-    assert_eq!(
-        sandbox
-            .fgdb(&["--json", "log", "y"])
-            .ok()
-            .out
-            .lines()
-            .count(),
-        100_000
-    );
-    assert_eq!(
-        sandbox
-            .fgdb(&["--json", "replay", "y"])
-            .fails("it is imported")
-            .out
-            .lines()
-            .count(),
-        100_000
-    );
-    assert_eq!(
-        sandbox
-            .fgdb(&["graph", "y", "--format", "dot"])
-            .ok()
-            .out
-            .matches("->")
-            .count(),
-        200_000
-    );
+    let log = sandbox.fgdb(&["--json", "log", "y"]).ok();
+    assert_eq!(log.out.lines().count(), 100_000);
+    let replay = sandbox.fgdb(&["--json", "replay", "y"]);
+    assert_eq!(replay.fails("it is imported").out.lines().count(), 100_000);
+    let dot = sandbox.fgdb(&["graph", "y", "--format", "dot"]).ok();
+    assert_eq!(dot.out.matches("->").count(), 200_000);
 }
 
 #[test]
@@ -311,7 +292,7 @@ fn the_log_shows_an_input_by_the_name_that_the_line_used() {
 #[test]
 fn a_short_name_that_starts_the_reused_code_is_still_a_name() {
     let sandbox = Sandbox::new();
-    let (_, runs) = reuse(&sandbox, "x=f0(seed=1)");
+    let runs = reuse(&sandbox, "x=f0(seed=1)").runs;
     let code = text(&runs[0], "code");
     reuse(&sandbox, &format!("{}=f0(seed=1)", &code[..1]));
     sandbox.fgdb(&["log", &code[..1]]).ok().says("reused `x`");

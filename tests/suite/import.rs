@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use serde_json::{Value, json};
 
 use crate::build::fixture;
-use crate::sandbox::{Finish, Sandbox, column, copy_tree, listing, python, snapshot};
+use crate::sandbox::{Sandbox, column, copy_tree, dedent, list, listing, snapshot, text};
 
 fn old_store() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -22,34 +22,42 @@ fn code(sandbox: &Sandbox, head: &str) -> String {
         .unwrap()
 }
 
+/// Loads the pickle with stand-ins for the classes of networkx.
+const LOAD_PICKLE: &str = "
+    import pickle, sys, types
+    for module, name in [
+        ('networkx', ''),
+        ('networkx.classes', ''),
+        ('networkx.classes.digraph', 'DiGraph'),
+        ('networkx.classes.reportviews', 'NodeView'),
+    ]:
+        sys.modules[module] = types.ModuleType(module)
+        setattr(sys.modules[module], name, type(name, (), {'__module__': module}))
+    store = pickle.load(open('store/fgdb.pickle', 'rb'))
+    mg = store['management_graph']
+    og = store['operation_graph']
+    og.nodes = type(mg.nodes)()
+    og.nodes._graph = og
+
+    def code(head):
+        return next(code for code in mg._node if code.startswith(head))";
+
 /// Edits the pickle, whose graphs are `mg` and `og`; `code("head")` gives a full code.
 fn edit_pickle(sandbox: &Sandbox, edit: &str) {
-    let script = format!(
-        "import pickle, sys, types\n\
-         for module, name in [('networkx', ''), ('networkx.classes', ''), ('networkx.classes.digraph', 'DiGraph'), ('networkx.classes.reportviews', 'NodeView')]:\n\
-         \x20   sys.modules[module] = types.ModuleType(module)\n\
-         \x20   setattr(sys.modules[module], name, type(name, (), {{'__module__': module}}))\n\
-         store = pickle.load(open('store/fgdb.pickle', 'rb'))\n\
-         mg, og = store['management_graph'], store['operation_graph']\n\
-         code = lambda head: next(code for code in mg._node if code.startswith(head))\n\
-         og.nodes = type(mg.nodes)()\nog.nodes._graph = og\n{edit}\n\
-         pickle.dump(store, open('store/fgdb.pickle', 'wb'), 4)"
-    );
-    sandbox.command(python(), &["-c", &script]).finish().ok();
+    let save = "pickle.dump(store, open('store/fgdb.pickle', 'wb'), 4)";
+    let script = [LOAD_PICKLE, edit, save].map(dedent).concat();
+    sandbox.python(&script, &[]).ok();
 }
 
 fn edges(graph: &Value) -> Vec<String> {
-    let edge = |edge: &Value| {
-        let [from, to, function] =
-            ["from", "to", "function"].map(|key| edge[key].as_str().unwrap_or_default());
-        format!("{from:.4}>{to:.4}{function}")
-    };
-    graph["edges"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(edge)
-        .collect()
+    let mut edges = Vec::new();
+    for edge in list(graph, "edges") {
+        let from = text(edge, "from");
+        let to = text(edge, "to");
+        let function = edge["function"].as_str().unwrap_or_default();
+        edges.push(format!("{from:.4}>{to:.4}{function}"));
+    }
+    edges
 }
 
 #[test]
@@ -98,14 +106,9 @@ fn a_store_is_adopted_in_place_with_its_codes_names_order_and_edges() {
     sandbox.run("w=double(y)").ok();
     assert_eq!(sandbox.cat("w"), "data\n40\n80\n");
     let again = &sandbox.json(&["import"])[0];
-    assert_eq!(
-        (
-            &again["imported"],
-            &again["already_imported"],
-            sandbox.names().len()
-        ),
-        (&json!(0), &json!(7), 8)
-    );
+    assert_eq!(again["imported"], 0);
+    assert_eq!(again["already_imported"], 7);
+    assert_eq!(sandbox.names().len(), 8);
     sandbox.fgdb(&["verify"]).ok().says("a1cc8e8a");
     let after = snapshot(&sandbox.path("store"));
     assert!(before.iter().all(|(path, file)| after[path] == *file));
@@ -116,10 +119,9 @@ fn imported_results_are_said_to_have_no_parameters() {
     let sandbox = old_store();
     sandbox.fgdb(&["import"]).ok();
     let run = &sandbox.json(&["log", "z"])[0];
-    assert_eq!(
-        (&run["function"], &run["params"], &run["function_code"]),
-        (&json!("double"), &Value::Null, &Value::Null)
-    );
+    assert_eq!(run["function"], "double");
+    assert_eq!(run["params"], Value::Null);
+    assert_eq!(run["function_code"], Value::Null);
     sandbox
         .fgdb(&["log", "z"])
         .ok()
@@ -148,20 +150,20 @@ fn a_record_whose_folder_is_gone_is_reported_and_the_rest_is_taken() {
         json!([gone])
     );
     let graphs = sandbox.graphs();
-    assert!(
-        edges(&graphs["mg"]).contains(&"dc99>4bfe".into())
-            && edges(&graphs["og"]).contains(&"da61>4bfedouble".into())
-    );
+    assert!(edges(&graphs["mg"]).contains(&"dc99>4bfe".into()));
+    assert!(edges(&graphs["og"]).contains(&"da61>4bfedouble".into()));
     sandbox.fgdb(&["verify"]).ok();
 }
 
 #[test]
 fn self_loops_are_kept_in_the_graphs_and_out_of_the_lineage() {
     let sandbox = old_store();
-    edit_pickle(
-        &sandbox,
-        "z = code('4bfe')\nmg._succ[z][z] = {}\nog._succ[z][z] = {'function': 'double'}\nog._succ[z][code('3d03')] = {'function': 'double'}",
-    );
+    let loops = "
+        z = code('4bfe')
+        mg._succ[z][z] = {}
+        og._succ[z][z] = {'function': 'double'}
+        og._succ[z][code('3d03')] = {'function': 'double'}";
+    edit_pickle(&sandbox, loops);
     sandbox.fgdb(&["import"]).ok();
     let graphs = sandbox.graphs();
     assert!(edges(&graphs["mg"]).contains(&"4bfe>4bfe".into()));
@@ -212,7 +214,8 @@ fn a_pickle_that_is_damaged_or_would_run_code_is_refused() {
         sandbox.write("store/fgdb.pickle", bytes);
         sandbox.fgdb(&["import"]).fails(cause);
     }
-    assert!(!sandbox.path("ran").exists() && !sandbox.path("store/fgdb.sqlite").exists());
+    assert!(!sandbox.path("ran").exists());
+    assert!(!sandbox.path("store/fgdb.sqlite").exists());
     Sandbox::new()
         .fgdb(&["import"])
         .fails("there is no fgdb.pickle");

@@ -81,7 +81,8 @@ fn a_client_makes_reads_explains_and_replays_a_result() {
     let sandbox = Sandbox::with_double();
     let mut client = Client::start(&sandbox);
     let made = client.call("make_random_values", json!({ "name": "x", "seed": 42 }));
-    assert_eq!((&made["seed"], &made["count"]), (&json!("42"), &json!(5)));
+    assert_eq!(made["seed"], "42");
+    assert_eq!(made["count"], 5);
     let ran = client.call("run_operations", json!({ "operations": "y=double(x)" }));
     assert_eq!(ran["runs"][0]["inputs"], json!([made["code"]]));
 

@@ -5,12 +5,12 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::build::{self, c_library, faulty, product, repo, rust_block_with_changed_field};
-use crate::sandbox::{Finish, SEED_42, Sandbox, file_of, listing, text};
+use crate::sandbox::{Finish, SEED_42, Sandbox, arg, file_of, listing, text};
 
 #[test]
 fn it_001_the_library_is_registered_as_a_function_block() {
     let sandbox = Sandbox::new();
-    let block = &sandbox.json(&["add-block", "-f", product("f0_plugin").to_str().unwrap()])[0];
+    let block = &sandbox.json(&["add-block", "-f", arg(product("f0_plugin"))])[0];
     let code = text(block, "code");
     assert_eq!(
         listing(&file_of(block, "")),
@@ -23,19 +23,19 @@ fn it_001_the_library_is_registered_as_a_function_block() {
     let system: Value =
         serde_json::from_slice(&fs::read(file_of(block, "system.json")).unwrap()).unwrap();
     let path = sandbox.path("store").join(code);
-    assert_eq!(
-        system,
-        json!({"category": "function", "name": "f0", "id": system["id"], "shape": "rectangle", "code": code, "head": code[..8], "path": path})
-    );
+    let expected = json!({
+        "category": "function",
+        "name": "f0",
+        "id": system["id"],
+        "shape": "rectangle",
+        "code": code,
+        "head": code[..8],
+        "path": path,
+    });
+    assert_eq!(system, expected);
     let script = "import hashlib, sys; print(hashlib.sha256(sys.argv[1].encode()).hexdigest())";
-    sandbox
-        .command(
-            crate::sandbox::python(),
-            &["-c", script, text(&system, "id")],
-        )
-        .finish()
-        .ok()
-        .prints(code);
+    let digest = sandbox.python(script, &[text(&system, "id")]).ok();
+    digest.prints(code);
 }
 
 #[test]
@@ -45,17 +45,22 @@ fn it_002_an_operation_file_runs_and_its_result_is_recorded() {
     let runs = sandbox.json(&[
         "run",
         "-f",
-        product("f0_plugin").to_str().unwrap(),
+        arg(product("f0_plugin")),
         "-i",
         "operation.txt",
     ]);
     let [run] = &runs[..] else { panic!("{runs:?}") };
-    let expected = json!({"name": "y", "category": "data", "function": "f0", "inputs": [], "params": {"seed": "42"}, "status": "ok"});
-    expected
-        .as_object()
-        .unwrap()
-        .iter()
-        .for_each(|(key, value)| assert_eq!(&run[key], value));
+    let expected = json!({
+        "name": "y",
+        "category": "data",
+        "function": "f0",
+        "inputs": [],
+        "params": { "seed": "42" },
+        "status": "ok",
+    });
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(run[key], *value);
+    }
     assert_eq!(
         fs::read_to_string(file_of(run, "data.csv")).unwrap(),
         SEED_42
@@ -73,11 +78,8 @@ fn the_builtin_f0_is_registered_once_and_the_numbers_are_shown() {
         .ok()
         .prints("registered the built-in function `f0`")
         .prints("data: 135, 408, 452, 820, 585");
-    let seed = sandbox.runs("z=f0()")[0]["params"]["seed"]
-        .as_str()
-        .unwrap()
-        .parse::<u64>()
-        .unwrap();
+    let run = &sandbox.runs("z=f0()")[0];
+    let seed: u64 = text(&run["params"], "seed").parse().unwrap();
     assert!(seed < 1 << 53);
     assert_eq!(sandbox.names(), ["f0", "y", "z"]);
     assert_eq!(
@@ -128,7 +130,7 @@ fn a_library_that_cannot_be_loaded_is_refused_with_its_cause() {
         ),
         (faulty(&here, "abi_2"), "ABI major version 2"),
         (
-            rust_block_with_changed_field().to_str().unwrap().into(),
+            arg(rust_block_with_changed_field()).into(),
             "layout differs from ABI 1",
         ),
         (faulty(&here, "null_table"), "returned NULL"),
@@ -156,11 +158,7 @@ fn a_library_that_cannot_be_loaded_is_refused_with_its_cause() {
 #[test]
 fn a_changed_field_is_named() {
     Sandbox::new()
-        .fgdb(&[
-            "add-block",
-            "-f",
-            rust_block_with_changed_field().to_str().unwrap(),
-        ])
+        .fgdb(&["add-block", "-f", arg(rust_block_with_changed_field())])
         .fails("mismatched type at `table.run.request.input_count`");
 }
 
@@ -180,23 +178,11 @@ fn a_run_that_goes_wrong_fails_with_its_cause_and_leaves_no_block() {
         (faulty(&here, "silent_failure"), "status 7"),
         (faulty(&here, "hangs"), "timed out after 1.5 s"),
     ] {
-        let run = &sandbox
-            .fgdb(&[
-                "--json",
-                "run",
-                "-f",
-                &library,
-                "-e",
-                "y=faulty()",
-                "--timeout",
-                "1.5",
-            ])
-            .fails(cause)
-            .json()[0];
-        assert_eq!(
-            (&run["status"], &run["code"]),
-            (&json!("failed"), &Value::Null)
-        );
+        let mut fgdb = sandbox.fgdb_command(&["--json", "run", "-e", "y=faulty()"]);
+        fgdb.args(["-f", &library, "--timeout", "1.5"]);
+        let run = &fgdb.finish().fails(cause).json()[0];
+        assert_eq!(run["status"], "failed");
+        assert_eq!(run["code"], Value::Null);
     }
     assert_eq!(sandbox.names(), ["faulty"; 7]);
     sandbox.assert_clean();
@@ -205,16 +191,9 @@ fn a_run_that_goes_wrong_fails_with_its_cause_and_leaves_no_block() {
 #[test]
 fn what_a_block_prints_goes_to_stderr_and_its_stdin_is_empty() {
     let sandbox = Sandbox::new();
-    let ended = sandbox
-        .fgdb(&[
-            "--json",
-            "run",
-            "-f",
-            &faulty(&sandbox.path(""), "prints"),
-            "-e",
-            "y=faulty(seed=3)",
-        ])
-        .ok();
+    let library = faulty(&sandbox.path(""), "prints");
+    let args = ["--json", "run", "-f", &library, "-e", "y=faulty(seed=3)"];
+    let ended = sandbox.fgdb(&args).ok();
     assert_eq!(ended.says("stdin gave -1\n").json().len(), 1);
     assert_eq!(sandbox.cat("y"), "data\n3\n");
 }
@@ -226,7 +205,8 @@ fn a_later_minor_version_loads_and_a_drawn_seed_keeps_to_the_manifest() {
         .fgdb(&["add-block", "-f", &faulty(&sandbox.path(""), "later_minor")])
         .ok();
     for run in sandbox.runs(&"y=faulty()\n".repeat(20)) {
-        assert!(("1"..="6").contains(&text(&run["params"], "seed")));
+        let seed: u64 = text(&run["params"], "seed").parse().unwrap();
+        assert!((1..=6).contains(&seed));
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::build::{fixture, repo};
-use crate::sandbox::{Sandbox, column, listing, text};
+use crate::sandbox::{Sandbox, arg, column, listing, text};
 
 #[test]
 fn every_sample_file_runs_or_is_refused_before_anything_runs() {
@@ -11,11 +11,7 @@ fn every_sample_file_runs_or_is_refused_before_anything_runs() {
     assert_eq!(files.len(), 9);
     for file in files {
         let sandbox = Sandbox::with_double();
-        let ended = sandbox.fgdb(&[
-            "run",
-            "-i",
-            fixture("operations").join(&file).to_str().unwrap(),
-        ]);
+        let ended = sandbox.fgdb(&["run", "-i", arg(&fixture("operations").join(&file))]);
         let cause = match file.as_str() {
             "refused-cp932.txt" => ":1:1: this is not UTF-8 text",
             "refused-trailing-text.txt" => ":2:13: unexpected text after the operation",
@@ -52,19 +48,13 @@ fn a_mistake_on_any_line_stops_the_run_before_line_1() {
     let mut report = String::new();
     for line in lines {
         sandbox.write("operation.txt", format!("x=f0()\n{line}\n"));
-        report += &format!(
-            "{line}\n{}\n",
-            sandbox
-                .fgdb(&["run", "-i", "operation.txt"])
-                .fails("operation.txt:2:")
-                .err
-        );
+        let ended = sandbox.fgdb(&["run", "-i", "operation.txt"]);
+        let error = ended.fails("operation.txt:2:").err;
+        report += &format!("{line}\n{error}\n");
     }
     insta::assert_snapshot!(report);
-    assert_eq!(
-        (sandbox.names(), sandbox.json(&["log"]).len()),
-        (vec!["double".into()], 0)
-    );
+    assert_eq!(sandbox.names(), vec!["double"]);
+    assert_eq!(sandbox.json(&["log"]).len(), 0);
     sandbox.assert_clean();
 }
 
@@ -76,7 +66,7 @@ fn a_dry_run_shows_the_plan_and_has_no_effect() {
         "run",
         "--dry-run",
         "-f",
-        double.to_str().unwrap(),
+        arg(&double),
         "-e",
         "x=f0(n=3)\n\ny=double(x)",
     ];
@@ -102,10 +92,8 @@ fn a_file_over_16_mib_is_refused() {
 fn every_line_runs_and_a_name_means_its_newest_version() {
     let sandbox = Sandbox::with_double();
     let runs = sandbox.runs("y=f0(n=1, seed=42)\ny=double(y)\ny=double(y)");
-    assert_eq!(
-        (sandbox.cat("y"), &runs[2]["inputs"]),
-        ("data\n540\n".into(), &json!([runs[1]["code"]]))
-    );
+    assert_eq!(sandbox.cat("y"), "data\n540\n");
+    assert_eq!(runs[2]["inputs"], json!([runs[1]["code"]]));
 }
 
 #[test]
@@ -124,16 +112,12 @@ fn an_input_given_by_code_is_recorded_as_that_block() {
     let sandbox = Sandbox::with_double();
     let versions =
         sandbox.runs("x=f0(n=1, min=1, max=1)\nx=f0(n=1, min=2, max=2)\nx=f0(n=1, min=3, max=3)");
-    let (code, double) = (
-        text(&versions[1], "code"),
-        sandbox.json(&["list"]).remove(0),
-    );
+    let code = text(&versions[1], "code");
+    let double = sandbox.json(&["list"]).remove(0);
     for reference in [code, &code[..8], &code[..12].to_uppercase()] {
         let run = &sandbox.runs(&format!("y={}({reference})", &text(&double, "code")[..8]))[0];
-        assert_eq!(
-            (&run["inputs"], text(run, "function")),
-            (&json!([code]), "double")
-        );
+        assert_eq!(run["inputs"], json!([code]));
+        assert_eq!(text(run, "function"), "double");
         assert_eq!(sandbox.cat("y"), "data\n4\n");
     }
     sandbox

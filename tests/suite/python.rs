@@ -8,11 +8,12 @@ use crate::sandbox::{Finish, Sandbox, file_of, python, snapshot, text};
 #[test]
 fn a_block_gets_its_inputs_and_parameters_as_plain_arguments() {
     let sandbox = Sandbox::new();
-    sandbox.python_block(
-        "echo",
-        "assert (out / 'system.json').is_file() and Path('fgdb.sqlite').is_file()\n\
-         (out / 'data.csv').write_text('\\n'.join([str('-i' in sys.argv), *args.i, *rest]), encoding='utf-8')",
-    );
+    let body = r"
+        assert (out / 'system.json').is_file()
+        assert Path('fgdb.sqlite').is_file()
+        seen = [str('-i' in sys.argv), *args.i, *rest]
+        (out / 'data.csv').write_bytes('\n'.join(seen).encode())";
+    sandbox.python_block("echo", body);
     let runs =
         sandbox.runs("a=echo()\nb=f0()\nc=echo(b, a, b, k=-1, mode=\"$(touch hit); ａ 'b' \\n\")");
     let [a, b] = [0, 1].map(|index| text(&runs[index], "code"));
@@ -28,11 +29,13 @@ fn a_block_gets_its_inputs_and_parameters_as_plain_arguments() {
 fn a_block_may_import_its_own_modules_and_write_many_files() {
     let sandbox = Sandbox::new();
     sandbox.write("many/lib.py", "TEXT = 'from lib'");
-    let block = sandbox.python_block(
-        "many",
-        "import lib\n(out / 'sub/deep').mkdir(parents=True)\n(out / 'sub/deep/a.txt').write_text(lib.TEXT)\n\
-         (out / 'sub/system.json').write_text('mine')\n(out / 'system.json').write_text('spoiled')",
-    );
+    let body = "
+        import lib
+        (out / 'sub/deep').mkdir(parents=True)
+        (out / 'sub/deep/a.txt').write_text(lib.TEXT)
+        (out / 'sub/system.json').write_text('mine')
+        (out / 'system.json').write_text('spoiled')";
+    let block = sandbox.python_block("many", body);
     let before = snapshot(&file_of(&block, ""));
     let run = &sandbox.runs("y=many()")[0];
     let read = |file| fs::read_to_string(file_of(run, file)).unwrap();
@@ -52,7 +55,10 @@ fn a_block_may_import_its_own_modules_and_write_many_files() {
 fn links_that_a_block_writes_become_copies() {
     let sandbox = Sandbox::new();
     sandbox.write("outside.csv", "data\n1\n");
-    sandbox.python_block("link", "os.symlink(os.path.abspath('../outside.csv'), out / 'data.csv')\nos.link('../outside.csv', out / 'b')");
+    let body = "
+        os.symlink(os.path.abspath('../outside.csv'), out / 'data.csv')
+        os.link('../outside.csv', out / 'b')";
+    sandbox.python_block("link", body);
     sandbox.run("y=link()").ok();
     sandbox.write("outside.csv", "data\n2\n");
     assert_eq!(sandbox.cat("y"), "data\n1\n");
@@ -117,7 +123,11 @@ fn func_txt_binds_only_where_it_is_a_notation_that_the_python_fgdb_could_not_hav
 #[test]
 fn f0_can_name_its_column_for_blocks_that_read_only_x() {
     let sandbox = Sandbox::new();
-    sandbox.python_block("sum", "import csv\n(out / 'sum').write_text(str(sum(int(r['x']) for r in csv.DictReader(open(inputs[0] / 'data.csv')))))");
+    let body = "
+        import csv
+        rows = csv.DictReader(open(inputs[0] / 'data.csv'))
+        (out / 'sum').write_text(str(sum(int(row['x']) for row in rows)))";
+    sandbox.python_block("sum", body);
     sandbox.run("x=f0(column=\"x\", seed=42)\ny=sum(x)").ok();
     assert_eq!(sandbox.cat("y"), "2400");
 }

@@ -1,8 +1,7 @@
 //! A temporary folder in which the real commands run, and assertions on what they print.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, Permissions};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::LazyLock;
@@ -14,6 +13,17 @@ use crate::build::{product, repo};
 
 /// f0's data.csv for seed 42.
 pub(crate) const SEED_42: &str = "data\n135\n408\n452\n820\n585\n";
+
+const BLOCK_HEAD: &str = "\
+import argparse, os, shutil, subprocess, sys, time
+from pathlib import Path
+parser = argparse.ArgumentParser()
+parser.add_argument('-i', nargs='+', default=[])
+parser.add_argument('-o')
+args, rest = parser.parse_known_args()
+inputs = [Path(i) for i in args.i]
+out = Path(args.o)
+";
 
 #[derive(Debug)]
 pub(crate) struct Ended {
@@ -101,6 +111,23 @@ pub(crate) fn python() -> &'static str {
             .out
     });
     &PATH
+}
+
+/// Takes the indentation of its first line off each line of a script.
+pub(crate) fn dedent(script: &str) -> String {
+    let script = script.trim_start_matches('\n').trim_end();
+    let indentation = &script[..script.len() - script.trim_start().len()];
+    let mut flush = String::new();
+    for line in script.lines() {
+        flush += line.strip_prefix(indentation).unwrap_or(line);
+        flush.push('\n');
+    }
+    flush
+}
+
+/// A path as an argument.
+pub(crate) fn arg(path: &Path) -> &str {
+    path.to_str().unwrap()
 }
 
 /// The current folder of its commands. Their store is `store` in it.
@@ -193,13 +220,15 @@ impl Sandbox {
 
     /// Registers a Python block whose body has `args`, `rest`, `inputs` and `out`.
     pub(crate) fn python_block(&self, name: &str, body: &str) -> Value {
-        let head = "import argparse, os, subprocess, sys, time\nfrom pathlib import Path\n\
-                    parser = argparse.ArgumentParser()\n\
-                    parser.add_argument('-i', nargs='+', default=[])\nparser.add_argument('-o')\n\
-                    args, rest = parser.parse_known_args()\n\
-                    inputs, out = [Path(i) for i in args.i], Path(args.o)\n";
-        self.write(&format!("{name}/func.py"), format!("{head}{body}\n"));
+        let script = format!("{BLOCK_HEAD}{}", dedent(body));
+        self.write(&format!("{name}/func.py"), script);
         self.json(&["add-block", "-f", name]).remove(0)
+    }
+
+    /// Runs a Python program.
+    pub(crate) fn python(&self, script: &str, args: &[&str]) -> Ended {
+        let mut python = self.command(python(), &["-c", &dedent(script)]);
+        python.args(args).finish()
     }
 
     /// The store verifies, and holds nothing but its index and its blocks.
@@ -229,6 +258,11 @@ pub(crate) fn column(objects: &[Value], key: &str) -> Vec<String> {
         .collect()
 }
 
+#[track_caller]
+pub(crate) fn list<'a>(object: &'a Value, key: &str) -> &'a [Value] {
+    object[key].as_array().expect(key)
+}
+
 pub(crate) fn file_of(block: &Value, file: &str) -> PathBuf {
     Path::new(text(block, "path")).join(file)
 }
@@ -242,34 +276,37 @@ pub(crate) fn listing(folder: &Path) -> Vec<String> {
     names
 }
 
-/// Every file below a folder, with its mode and bytes.
-pub(crate) fn snapshot(folder: &Path) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
+#[derive(Debug, PartialEq)]
+pub(crate) struct FileState {
+    pub(crate) permissions: Permissions,
+    pub(crate) bytes: Vec<u8>,
+}
+
+/// Every file below a folder, by its path there.
+pub(crate) fn snapshot(folder: &Path) -> BTreeMap<PathBuf, FileState> {
     let mut files = BTreeMap::new();
     for name in listing(folder) {
         let path = folder.join(&name);
         if path.is_dir() {
-            files.extend(
-                snapshot(&path)
-                    .into_iter()
-                    .map(|(below, file)| (Path::new(&name).join(below), file)),
-            );
+            for (below, file) in snapshot(&path) {
+                files.insert(Path::new(&name).join(below), file);
+            }
         } else {
-            files.insert(
-                name.into(),
-                (
-                    path.metadata().unwrap().permissions().mode(),
-                    fs::read(path).unwrap(),
-                ),
-            );
+            let file = FileState {
+                permissions: path.metadata().unwrap().permissions(),
+                bytes: fs::read(path).unwrap(),
+            };
+            files.insert(name.into(), file);
         }
     }
     files
 }
 
 pub(crate) fn copy_tree(from: &Path, to: &Path) {
-    for (path, (_, bytes)) in snapshot(from) {
-        fs::create_dir_all(to.join(&path).parent().unwrap()).unwrap();
-        fs::write(to.join(path), bytes).unwrap();
+    for (path, file) in snapshot(from) {
+        let copy = to.join(path);
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::write(copy, file.bytes).unwrap();
     }
 }
 
@@ -298,12 +335,14 @@ pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-/// How many live processes have their current folder in `folder`, as workers and blocks do in a store.
+/// How many live processes work in `folder`, as workers and blocks do in a store.
 pub(crate) fn processes_in(folder: &Path) -> usize {
-    let folders = fs::read_dir("/proc")
-        .unwrap()
-        .filter_map(|entry| fs::read_link(entry.ok()?.path().join("cwd")).ok());
-    folders
-        .filter(|current| current.starts_with(folder))
-        .count()
+    let mut count = 0;
+    for process in fs::read_dir("/proc").unwrap().flatten() {
+        let current = fs::read_link(process.path().join("cwd"));
+        if current.is_ok_and(|current| current.starts_with(folder)) {
+            count += 1;
+        }
+    }
+    count
 }

@@ -126,15 +126,14 @@ fn a_result_is_found_and_read() {
     );
 
     let files: Vec<FileRecord> = workspace.files(&y).unwrap();
-    assert_eq!(
-        (files[0].file.as_str(), files[0].size),
-        ("data.csv", 17_u64)
-    );
+    assert_eq!(files[0].file.as_str(), "data.csv");
+    assert_eq!(files[0].size, 17_u64);
     let table: Table = workspace.table(&y, 1_u64, 5_usize, &()).unwrap();
     assert_eq!(table.file.sha256, files[0].sha256);
     assert_eq!(table.columns, ["data"]);
     assert_eq!(table.rows, [["816"], ["904"]]);
-    assert_eq!((table.count, table.garbled), (Some(3_u64), false));
+    assert_eq!(table.count, Some(3_u64));
+    assert!(!table.garbled);
 
     assert_eq!(workspace.block_count().unwrap(), 4_u64);
     let last: Vec<(Block, Vec<String>)> = workspace.blocks(3_u64, 10_u64).unwrap();
@@ -160,12 +159,14 @@ fn a_results_history_is_read_replayed_and_drawn() {
     assert_eq!([&lineage[0].block.name, &lineage[1].block.name], ["y", "x"]);
 
     let steps: Vec<Replayed> = workspace.replay(y.clone(), &()).unwrap();
-    assert_eq!((steps.len(), steps[1].outcome), (2, Outcome::Identical));
+    assert_eq!(steps.len(), 2);
+    assert_eq!(steps[1].outcome, Outcome::Identical);
     assert!(steps[1].identical && steps[1].detail.is_none());
 
     let graphs: Graphs = workspace.graphs(Some(y)).unwrap();
     let (root, edge): (&Node, &Edge) = (&graphs.og.nodes[0], &graphs.og.edges[0]);
-    assert_eq!((root.category, &root.code), (Category::Root, &edge.from));
+    assert_eq!(root.category, Category::Root);
+    assert_eq!(root.code, edge.from);
     assert_eq!(edge.function.as_deref(), Some("f0"));
     assert_eq!(graphs.mg.nodes.len(), 5);
     assert!(graphs.to_dot().starts_with("digraph"));
@@ -184,8 +185,10 @@ fn a_dry_run_names_what_would_be_reused() {
     let x = workspace.run(&line, &options, &()).unwrap().remove(0);
     let plan: Vec<Planned> = workspace.dry_run(&line, &options, &()).unwrap();
     assert_eq!(plan[0].to_string(), "x=f0(seed=1)");
-    assert_eq!((plan[0].line, plan[0].draws_seed), (1_usize, false));
-    assert_eq!((&plan[0].params, &plan[0].reuses), (&params, &Some(x.code)));
+    assert_eq!(plan[0].line, 1_usize);
+    assert!(!plan[0].draws_seed);
+    assert_eq!(plan[0].params, params);
+    assert_eq!(plan[0].reuses, Some(x.code));
 }
 
 #[test]
@@ -201,11 +204,10 @@ fn added_data_is_verified() {
     tamper(&added.block.path.join("data.csv"), "data\n2\n");
     let verified: Verified = workspace.verify(&()).unwrap();
     let damage: &Damage = &verified.damage[0];
-    assert_eq!((verified.blocks, verified.stray_folders.len()), (1_u64, 0));
-    assert_eq!(
-        (damage.block.name.as_str(), damage.file.as_str()),
-        ("x", "data.csv")
-    );
+    assert_eq!(verified.blocks, 1_u64);
+    assert_eq!(verified.stray_folders.len(), 0);
+    assert_eq!(damage.block.name.as_str(), "x");
+    assert_eq!(damage.file.as_str(), "data.csv");
     assert_eq!(damage.problem, DamageKind::Changed);
 }
 
@@ -225,10 +227,8 @@ fn an_error_has_a_kind_and_a_hint() {
     assert_eq!(cancelled.unwrap_err().kind(), ErrorKind::Cancelled);
 
     let own = Error::new("mine").with_hint("do this");
-    assert_eq!(
-        (own.kind(), own.hint()),
-        (ErrorKind::Other, Some("do this"))
-    );
+    assert_eq!(own.kind(), ErrorKind::Other);
+    assert_eq!(own.hint(), Some("do this"));
 }
 
 #[test]
@@ -236,17 +236,10 @@ fn a_python_store_is_imported() {
     let sandbox = Sandbox::new();
     copy_tree(&fixture("python-fgdb-store"), &sandbox.path("store"));
     let report: Imported = Workspace::import(&sandbox.path("store"), &config(), &()).unwrap();
-    assert_eq!(
-        (report.imported, report.already_imported),
-        (7_usize, 0_usize)
-    );
-    assert_eq!(
-        (
-            report.unrecorded_folders.len(),
-            report.missing_folders.len()
-        ),
-        (1, 0)
-    );
+    assert_eq!(report.imported, 7_usize);
+    assert_eq!(report.already_imported, 0_usize);
+    assert_eq!(report.unrecorded_folders.len(), 1);
+    assert_eq!(report.missing_folders.len(), 0);
 }
 
 #[test]
@@ -254,10 +247,8 @@ fn a_library_is_checked_and_wrapped() {
     let sandbox = Sandbox::new();
     let library = product("f0_plugin");
     let checks: Vec<Check> = fgdb_host::check(library, &[], &config(), &()).unwrap();
-    assert_eq!(
-        (checks[0].check, checks[0].status),
-        ("entry-symbol", Verdict::Pass)
-    );
+    assert_eq!(checks[0].check, "entry-symbol");
+    assert_eq!(checks[0].status, Verdict::Pass);
     let name: String = fgdb_host::wrap(library, &sandbox.path("f0"), &config(), &()).unwrap();
     assert_eq!(name, "f0");
 }

@@ -4,13 +4,14 @@ use std::fs;
 
 use crate::build::{self, product};
 use crate::sandbox::{
-    Ended, Finish, SEED_42, Sandbox, copy_tree, ended, listing, python, signal, wait_until,
+    Ended, Finish, SEED_42, Sandbox, arg, copy_tree, dedent, ended, listing, python, signal,
+    wait_until,
 };
 
 fn wrapped() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox
-        .fgdb(&["wrap", product("f0_plugin").to_str().unwrap(), "-o", "f0"])
+        .fgdb(&["wrap", arg(product("f0_plugin")), "-o", "f0"])
         .ok();
     sandbox
 }
@@ -33,13 +34,8 @@ fn func_py_behaves_as_the_specification_says() {
         run_python(&sandbox, &format!("f0/func.py -o a/out {flag} 10"))
             .ok()
             .prints("n=10, seed=");
-        assert_eq!(
-            (
-                sandbox.read("a/out/data.csv").lines().count(),
-                sandbox.read("a/out/func.txt")
-            ),
-            (11, "y=f0()\n".into())
-        );
+        assert_eq!(sandbox.read("a/out/data.csv").lines().count(), 11);
+        assert_eq!(sandbox.read("a/out/func.txt"), "y=f0()\n");
     }
     run_python(&sandbox, "f0/func.py --output 出力 -n 1 --min -3 --max -3").ok();
     assert_eq!(sandbox.read("出力/data.csv"), "data\n-3\n");
@@ -86,12 +82,17 @@ fn it_runs_as_the_python_fgdb_calls_it() {
 #[test]
 fn it_can_be_imported_and_passes_inputs_on() {
     let sandbox = wrapped();
-    sandbox
-        .fgdb(&["wrap", build::f1().to_str().unwrap(), "-o", "f1"])
-        .ok();
-    let script = "from f0 import func as f0\nfrom f1 import func as f1\nprint(f0.run('x', seed=42))\nf1.run('y', ['x'], a=2)\n\
-                  try: f1.run('z')\nexcept f1.BlockError as error: print(error)";
-    let ended = sandbox.command(python(), &["-c", script]).finish().ok();
+    sandbox.fgdb(&["wrap", arg(build::f1()), "-o", "f1"]).ok();
+    let script = "
+        from f0 import func as f0
+        from f1 import func as f1
+        print(f0.run('x', seed=42))
+        f1.run('y', ['x'], a=2)
+        try:
+            f1.run('z')
+        except f1.BlockError as error:
+            print(error)";
+    let ended = sandbox.python(script, &[]).ok();
     assert_eq!(
         ended.out,
         "{'seed': '42'}\ny=f1(x) takes 1 input(s), not 0\n"
@@ -107,11 +108,16 @@ fn it_can_be_imported_and_passes_inputs_on() {
 fn ctrl_c_stops_it_and_leaves_no_file() {
     let sandbox = wrapped();
     fs::create_dir(sandbox.path("out")).unwrap();
-    // A background job starts with SIGINT ignored, so the handler that a terminal's Python has is put back.
-    let script = "import signal; from f0 import func; signal.signal(signal.SIGINT, signal.default_int_handler); func.main()";
-    let child = sandbox
-        .command(python(), &["-c", script, "-o", "out", "-n", "2000000000"])
-        .start();
+    // A background job starts with SIGINT ignored, so this puts Python's usual handler back.
+    let script = dedent(
+        "
+        import signal
+        from f0 import func
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        func.main()",
+    );
+    let args = ["-c", &script, "-o", "out", "-n", "2000000000"];
+    let child = sandbox.command(python(), &args).start();
     wait_until("it writes", || !listing(&sandbox.path("out")).is_empty());
     signal(&child, "INT");
     ended(child).fails("cancelled");
@@ -132,7 +138,7 @@ fn our_host_runs_it_without_python() {
 #[test]
 fn wrapping_replaces_only_an_earlier_wrapping() {
     let sandbox = wrapped();
-    let library = product("f0_plugin").to_str().unwrap();
+    let library = arg(product("f0_plugin"));
     sandbox.fgdb(&["wrap", library, "-o", "f0"]).ok();
     sandbox.write("mine/func.py", "print(1)");
     sandbox

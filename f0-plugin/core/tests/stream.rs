@@ -178,8 +178,17 @@ fn a_column_name_stays_text_or_is_refused() {
     }
 }
 
+fn seeded() -> ProptestConfig {
+    ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 200,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 200, failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn the_file_holds_the_stream_and_shards_join(
@@ -190,10 +199,12 @@ proptest! {
         (first, second) in (1..20_000_u64, 1..20_000_u64),
     ) {
         let min = start >> shift;
-        let range = format!("seed={seed} min={min} max={}", min.saturating_add_unsigned(span >> width));
-        let shards = [(offset, first), (offset + first, second)].map(|(offset, n)| values(&format!("{range} offset={offset} n={n}")));
-        let expected: String = shards.concat().iter().map(|value| format!("{value}\n")).collect();
-        let whole = written(&settings(&format!("{range} offset={offset} n={}", first + second)));
+        let max = min.saturating_add_unsigned(span >> width);
+        let shard = |offset, n| format!("seed={seed} min={min} max={max} offset={offset} n={n}");
+        let mut joined = values(&shard(offset, first));
+        joined.extend(values(&shard(offset + first, second)));
+        let expected: String = joined.iter().map(|value| format!("{value}\n")).collect();
+        let whole = written(&settings(&shard(offset, first + second)));
         prop_assert!(whole.strip_prefix("data\n") == Some(&expected));
     }
 }
