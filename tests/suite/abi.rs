@@ -1,9 +1,10 @@
 //! The header, and f0 loaded through it from other languages.
 
 use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use fgdb_host::{NativeBlock, Params};
+use fgdb_host::{NativeBlock, Observer, Params};
 
 use crate::build::{self, c_library, compiler, faulty, fixture, product, repo};
 use crate::sandbox::{Finish, SEED_42, Sandbox, arg, listing, python};
@@ -145,6 +146,25 @@ fn different_libraries_work_side_by_side_in_one_process() {
             .to_string(),
         "`y=f1(x)` takes 1 input(s), not 0"
     );
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn a_panic_of_the_observer_stops_the_block_and_reaches_the_caller() {
+    struct Panics;
+    impl Observer for Panics {
+        fn progress(&self, _done: u64, _total: u64) {
+            panic!("from the observer");
+        }
+    }
+    let sandbox = Sandbox::new();
+    // SAFETY: This is the project's own block.
+    let f0 = unsafe { NativeBlock::load(product("f0_plugin")) }.unwrap();
+    let params = Params::from([("n".into(), "1000000".into())]);
+    let run = || f0.run(&sandbox.path(""), &[], &params, &Panics);
+    let panic = catch_unwind(AssertUnwindSafe(run)).unwrap_err();
+    assert_eq!(panic.downcast_ref(), Some(&"from the observer"));
+    assert_eq!(listing(&sandbox.path("")), [""; 0]);
 }
 
 #[test]

@@ -54,6 +54,7 @@ fn every_check_has_a_block_that_fails_it_alone() {
         ("no_entry", "entry-symbol"),
         ("abi_2", "version"),
         ("short_table", "layout"),
+        ("short_validate", "layout"),
         ("bad_describe", "describe"),
         ("bad_manifest", "manifest"),
         ("no_file", "run"),

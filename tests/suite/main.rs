@@ -10,6 +10,7 @@ mod faults;
 mod graph;
 mod history;
 mod import;
+mod layers;
 mod mcp;
 mod native;
 mod operations;

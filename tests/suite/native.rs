@@ -211,6 +211,24 @@ fn a_later_minor_version_loads_and_a_drawn_seed_keeps_to_the_manifest() {
 }
 
 #[test]
+fn an_extension_that_is_too_short_is_not_called() {
+    let sandbox = Sandbox::new();
+    let library = faulty(&sandbox.path(""), "short_validate");
+    sandbox.fgdb(&["add-block", "-f", &library]).ok();
+    sandbox.run("y=faulty(seed=2)").ok();
+    assert_eq!(sandbox.cat("y"), "data\n2\n");
+}
+
+#[test]
+fn a_parameter_of_a_later_type_reaches_the_block_as_text() {
+    let sandbox = Sandbox::new();
+    let library = faulty(&sandbox.path(""), "later_type");
+    sandbox.fgdb(&["add-block", "-f", &library]).ok();
+    sandbox.run("y=faulty(seed=1h30m)").ok();
+    assert_eq!(sandbox.cat("y"), "data\n1h30m\n");
+}
+
+#[test]
 fn the_examples_in_c_and_rust_run_together() {
     let sandbox = Sandbox::new();
     let ramp = c_library(

@@ -128,6 +128,7 @@ fn a_result_is_found_and_read() {
     let files: Vec<FileRecord> = workspace.files(&y).unwrap();
     assert_eq!(files[0].file.as_str(), "data.csv");
     assert_eq!(files[0].size, 17_u64);
+    assert_eq!(workspace.main_file(&y).unwrap(), files[0]);
     let table: Table = workspace.table(&y, 1_u64, 5_usize, &()).unwrap();
     assert_eq!(table.file.sha256, files[0].sha256);
     assert_eq!(table.columns, ["data"]);

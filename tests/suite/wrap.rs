@@ -1,8 +1,9 @@
 //! Native blocks as folders for the Python FGDB.
 
 use std::fs;
+use std::path::Path;
 
-use crate::build::{self, product};
+use crate::build::{self, faulty, product};
 use crate::sandbox::{
     Ended, Finish, SEED_42, Sandbox, arg, copy_tree, dedent, ended, listing, python, signal,
     wait_until,
@@ -148,4 +149,34 @@ fn wrapping_replaces_only_an_earlier_wrapping() {
         .fgdb(&["wrap", "mine/func.py", "-o", "other"])
         .fails("not a shared library");
     assert_eq!(listing(&sandbox.path("")), ["f0", "mine"]);
+}
+
+#[test]
+fn a_drawn_seed_keeps_to_bounds_that_a_float_cannot_hold() {
+    let sandbox = Sandbox::new();
+    let library = faulty(&sandbox.path(""), "large_seeds");
+    sandbox.fgdb(&["wrap", &library, "-o", "large"]).ok();
+    let script = "
+        from large import func
+        print(sorted({int(func.run('out')['seed']) - 2**60 for _ in range(200)}), end='')";
+    assert_eq!(sandbox.python(script, &[]).ok().out, "[1, 2, 3]");
+}
+
+#[test]
+fn func_py_refuses_a_table_that_it_cannot_call() {
+    let sandbox = Sandbox::new();
+    let good = faulty(&sandbox.path(""), "none");
+    sandbox.fgdb(&["wrap", &good, "-o", "f"]).ok();
+    let wrapped = sandbox
+        .path("f")
+        .join(Path::new(&good).file_name().unwrap());
+    for (fault, cause) in [
+        ("short_table", "struct_size is 8"),
+        ("abi_2", "ABI major version 2"),
+        ("null_table", "returned NULL"),
+        ("null_run", "`run` in the block's table is NULL"),
+    ] {
+        fs::copy(faulty(&sandbox.path(""), fault), &wrapped).unwrap();
+        run_python(&sandbox, "f/func.py -o out").fails(cause);
+    }
 }
