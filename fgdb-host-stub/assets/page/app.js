@@ -1,86 +1,219 @@
 
 // Selection, search, the list of blocks and the keyboard.
 
-const LIST_PAGE = 200;
-const byId = (id) => document.getElementById(id);
-const fold = (text) => text.normalize("NFKC").toLowerCase();
+const LIST_PAGE_SIZE = 200;
+// A shorter query is compared with names only, since it would match many codes by chance.
+const MIN_CODE_QUERY_LENGTH = 4;
+const TOAST_MILLISECONDS = 1800;
+
+function byId(id) {
+  return document.getElementById(id);
+}
+
+/** Lets a search ignore case, and the difference between full-width and half-width letters. */
+function normalizeForSearch(text) {
+  return text.normalize("NFKC").toLowerCase();
+}
+
+function matchesQuery(block, query) {
+  if (block.searchName.includes(query)) return true;
+  return query.length >= MIN_CODE_QUERY_LENGTH && block.code.startsWith(query);
+}
+
+/** Gives `start` and every block that is reached from it by following `neighboursOf`. */
+function reachableFrom(start, neighboursOf) {
+  const reached = new Set([start]);
+  // A loop over a set also visits what is added during the loop.
+  for (const block of reached) {
+    for (const neighbour of neighboursOf(block)) {
+      reached.add(neighbour);
+    }
+  }
+  return reached;
+}
+
+/** Maps each block in the lineage of `selected` to "selected", "ancestor" or "descendant". */
+function markLineage(selected) {
+  const marks = new Map();
+  if (!selected) return marks;
+  // A later mark replaces an earlier one.
+  for (const descendant of reachableFrom(selected, (block) => block.results)) {
+    marks.set(descendant, "descendant");
+  }
+  for (const ancestor of reachableFrom(selected, (block) => block.inputs)) {
+    marks.set(ancestor, "ancestor");
+  }
+  marks.set(selected, "selected");
+  return marks;
+}
+
+/** Gives the codes of the functions that made the selected block and its ancestors. */
+function functionCodesUsed(marks) {
+  const codes = new Set();
+  for (const [block, mark] of marks) {
+    if (mark !== "descendant" && block.run) {
+      codes.add(block.run.functionCode);
+    }
+  }
+  return codes;
+}
 
 class App {
   constructor({ title, selected, blocks, mg, og }) {
     document.title = `FGDB: ${title}`;
     byId("title").textContent = title;
-    this.byCode = new Map(blocks.map((block) => [block.code, block]));
-    this.blocks = blocks.filter((block) => block.category !== "root");
-    for (const block of blocks) Object.assign(block, { inputs: [], results: [], key: fold(block.name) });
-    for (const [from, to] of og.edges) {
-      const [input, result] = [blocks[og.nodes[from]], blocks[og.nodes[to]]];
-      input.results.push(result);
-      result.inputs.push(input);
+
+    this.blockByCode = new Map(blocks.map((block) => [block.code, block]));
+    this.listedBlocks = blocks.filter((block) => block.category !== "root");
+    for (const block of blocks) {
+      block.searchName = normalizeForSearch(block.name);
     }
-    // A function is no node of OG, but what it made descends from it.
-    for (const block of this.blocks) this.byCode.get(block.run?.functionCode)?.results.push(block);
+    this.linkBlocks(blocks, og);
+
+    this.selected = null;
     this.marks = new Map();
+    this.usedFunctionCodes = new Set();
+    // Without a query, every block is a search result, but none is highlighted as a match.
+    this.searchResults = [];
     this.matches = new Set();
-    this.views = [new View(byId("mg"), mg, blocks, this), new View(byId("og"), og, blocks, this)];
+
+    const mgView = new View(byId("mg"), mg, blocks, this);
+    const ogView = new View(byId("og"), og, blocks, this);
+    this.views = [mgView, ogView];
     // MG wraps to any width, so a wide OG gets more of the room.
-    const { left, right } = this.views[1].bounds();
-    byId("og").style.flexGrow = Math.min(2, Math.max(1.15, (right - left) / 550));
+    const { left, right } = ogView.bounds();
+    byId("og").style.flexGrow = clamp((right - left) / 550, 1.15, 2);
+
     this.listen();
     this.setTheme(matchMedia("(prefers-color-scheme: dark)").matches);
     this.search();
-    this.select(this.byCode.get(selected) ?? null);
-    this.show("both");
+    this.select(this.blockByCode.get(selected) ?? null);
+    this.showGraphs("both");
+  }
+
+  /** Gives each block its `inputs` and its `results`. */
+  linkBlocks(blocks, og) {
+    for (const block of blocks) {
+      block.inputs = [];
+      block.results = [];
+    }
+    for (const [from, to] of og.edges) {
+      const input = blocks[og.nodes[from]];
+      const result = blocks[og.nodes[to]];
+      input.results.push(result);
+      result.inputs.push(input);
+    }
+    // A function is not a node of OG, but the blocks that it made count as its results.
+    for (const block of this.listedBlocks) {
+      const functionBlock = this.blockByCode.get(block.run?.functionCode);
+      if (functionBlock) {
+        functionBlock.results.push(block);
+      }
+    }
   }
 
   listen() {
-    for (const button of byId("views").children) button.onclick = () => this.show(button.dataset.view);
+    for (const button of byId("views").children) {
+      button.onclick = () => this.showGraphs(button.dataset.view);
+    }
     byId("theme").onclick = () => this.setTheme(!this.isDark);
     byId("search").oninput = () => this.search();
-    document.onkeydown = (event) => {
-      // While an input method composes Japanese, Enter and the arrows are its own.
-      if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-      const action = (event.target === byId("search") ? this.searchKeys() : this.pageKeys())[event.key];
-      if (!action) return;
-      event.preventDefault();
-      action();
-    };
+    document.onkeydown = (event) => this.handleKey(event);
   }
 
+  handleKey(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    // An input method needs Enter and the arrow keys while it composes text, such as Japanese.
+    if (event.isComposing) return;
+    const actions = event.target === byId("search") ? this.searchKeys() : this.pageKeys();
+    const action = actions[event.key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+
+  /** Gives the action of each key while the search box has the focus. */
   searchKeys() {
-    const leave = () => byId("search").blur();
+    const searchBox = byId("search");
     return {
-      Enter: () => (this.found.includes(this.selected) || this.step(this.found, 1), leave()),
-      ArrowDown: () => this.step(this.found, 1),
-      ArrowUp: () => this.step(this.found, -1),
-      Escape: () => ((byId("search").value = ""), this.search(), leave()),
+      Enter: () => {
+        if (!this.searchResults.includes(this.selected)) {
+          this.moveSelection(this.searchResults, 1);
+        }
+        searchBox.blur();
+      },
+      ArrowDown: () => this.moveSelection(this.searchResults, 1),
+      ArrowUp: () => this.moveSelection(this.searchResults, -1),
+      Escape: () => {
+        searchBox.value = "";
+        this.search();
+        searchBox.blur();
+      },
     };
   }
 
+  /** Gives the action of each key everywhere else. */
   pageKeys() {
-    const follow = (links) => this.select(this.selected ? (this.selected[links][0] ?? this.selected) : (this.blocks.at(-1) ?? null), true);
-    const each = (action) => () => this.views.forEach(action);
     return {
-      "/": () => (byId("search").focus(), byId("search").select()),
-      ArrowUp: () => follow("inputs"),
-      ArrowDown: () => follow("results"),
-      ArrowLeft: () => this.step(this.blocks, -1),
-      ArrowRight: () => this.step(this.blocks, 1),
+      "/": () => {
+        byId("search").focus();
+        byId("search").select();
+      },
+      ArrowUp: () => this.selectNeighbour((block) => block.inputs),
+      ArrowDown: () => this.selectNeighbour((block) => block.results),
+      ArrowLeft: () => this.moveSelection(this.listedBlocks, -1),
+      ArrowRight: () => this.moveSelection(this.listedBlocks, 1),
       Escape: () => this.select(null),
-      c: () => this.selected && this.copy(this.selected),
+      c: () => {
+        if (this.selected) {
+          this.copyCode(this.selected);
+        }
+      },
       t: () => this.setTheme(!this.isDark),
-      "+": each((view) => view.zoom(1.3)),
-      "-": each((view) => view.zoom(1 / 1.3)),
-      0: each((view) => view.fit()),
-      1: () => this.show("both"),
-      2: () => this.show("mg"),
-      3: () => this.show("og"),
+      "+": () => this.zoomViews(ZOOM_STEP),
+      "-": () => this.zoomViews(1 / ZOOM_STEP),
+      0: () => this.fitViews(),
+      1: () => this.showGraphs("both"),
+      2: () => this.showGraphs("mg"),
+      3: () => this.showGraphs("og"),
     };
   }
 
-  step(among, by) {
-    const place = among.indexOf(this.selected);
-    const next = place < 0 ? among.at(by > 0 ? 0 : -1) : among[place + by];
-    if (next) this.select(next, true);
+  zoomViews(factor) {
+    for (const view of this.views) {
+      view.zoom(factor);
+    }
+  }
+
+  fitViews() {
+    for (const view of this.views) {
+      view.fit();
+    }
+  }
+
+  /** Selects the first neighbour of the selected block, or the newest block if none is selected. */
+  selectNeighbour(neighboursOf) {
+    let next;
+    if (this.selected) {
+      next = neighboursOf(this.selected)[0] ?? this.selected;
+    } else {
+      next = this.listedBlocks.at(-1) ?? null;
+    }
+    this.select(next, { reveal: true });
+  }
+
+  /** Selects the next of `blocks` if `step` is 1, and the previous one if it is -1. */
+  moveSelection(blocks, step) {
+    const index = blocks.indexOf(this.selected);
+    let next;
+    if (index >= 0) {
+      next = blocks[index + step];
+    } else {
+      next = step > 0 ? blocks.at(0) : blocks.at(-1);
+    }
+    if (next) {
+      this.select(next, { reveal: true });
+    }
   }
 
   setTheme(isDark) {
@@ -88,96 +221,163 @@ class App {
     document.documentElement.dataset.theme = isDark ? "dark" : "light";
   }
 
-  show(which) {
-    document.querySelector("main").dataset.view = which;
-    for (const button of byId("views").children) button.setAttribute("aria-pressed", button.dataset.view === which);
+  /** `choice` is "both", "mg" or "og". */
+  showGraphs(choice) {
+    document.querySelector("main").dataset.view = choice;
+    for (const button of byId("views").children) {
+      button.setAttribute("aria-pressed", button.dataset.view === choice);
+    }
     for (const view of this.views) {
       view.open(this.selected);
       view.draw();
     }
   }
 
-  /** Exact names come first, and otherwise the newest. */
+  /** Lists the blocks that match the query, newest first. Exact names come before the others. */
   search() {
-    const query = fold(byId("search").value.trim());
-    const found = this.blocks.filter((block) => block.key.includes(query) || (query.length >= 4 && block.code.startsWith(query)));
-    this.found = found.reverse().sort((a, b) => (b.key === query) - (a.key === query));
+    const query = normalizeForSearch(byId("search").value.trim());
+    const found = this.listedBlocks.filter((block) => matchesQuery(block, query));
+    found.reverse();
+    const exact = found.filter((block) => block.searchName === query);
+    const others = found.filter((block) => block.searchName !== query);
+    this.searchResults = [...exact, ...others];
     this.matches = new Set(query ? found : []);
-    const functions = found.filter((block) => block.category === "function").length;
-    byId("found").textContent = query
-      ? `${found.length.toLocaleString("en")} of ${plural(this.blocks.length, "block")}`
-      : `${plural(functions, "function")}, ${(found.length - functions).toLocaleString("en")} data`;
+
+    byId("found").textContent = this.summarizeSearch(query);
     byId("list").replaceChildren();
-    this.listMore(0);
-    this.views.forEach((view) => view.draw());
-  }
-
-  listMore(start) {
-    const item = (block) => make("li", {}, make("button",
-      { "data-code": block.code, title: block.name, "aria-current": block === this.selected, onclick: () => this.pick(block, true) },
-      make("i", { class: `key ${block.category}` }), make("span", { class: "name" }, block.name), make("span", { class: "head" }, block.code.slice(0, 8))));
-    const end = start + LIST_PAGE;
-    byId("list").append(...this.found.slice(start, end).map(item));
-    if (end >= this.found.length) return;
-    const more = make("li", {}, make("button", { class: "note", onclick: () => (more.remove(), this.listMore(end)) }, "Show more"));
-    byId("list").append(more);
-  }
-
-  pick(block, reveal = false) {
-    this.select(block, reveal);
-    if (block) this.copy(block);
-  }
-
-  select(block, reveal = false) {
-    this.selected = block;
-    this.marks = new Map(block ? [[block, "selected"]] : []);
-    for (const [links, mark] of block ? [["inputs", "ancestor"], ["results", "descendant"]] : []) {
-      const reached = new Set([block]);
-      for (const each of reached) for (const next of each[links]) reached.add(next);
-      for (const each of reached) if (!this.marks.has(each)) this.marks.set(each, mark);
-    }
-    this.used = new Set([...this.marks].filter(([, mark]) => mark !== "descendant").map(([each]) => each.run?.functionCode));
-    const idle = () => [byId(this.blocks.length ? "help" : "empty").content.cloneNode(true)];
-    byId("details").replaceChildren(...(block ? drawDetails(block, this) : idle()));
-    for (const button of byId("list").querySelectorAll("[data-code]")) {
-      const isCurrent = button.dataset.code === block?.code;
-      button.setAttribute("aria-current", isCurrent);
-      if (isCurrent) button.scrollIntoView({ block: "nearest" });
-    }
+    this.appendListPage(0);
     for (const view of this.views) {
-      if (reveal) view.reveal(block);
       view.draw();
     }
   }
 
-  countOf(mark) {
-    return [...this.marks].filter(([block, each]) => each === mark && block.category !== "root").length;
+  summarizeSearch(query) {
+    const found = this.searchResults;
+    if (query) {
+      return `${formatNumber(found.length)} of ${plural(this.listedBlocks.length, "block")}`;
+    }
+    const functionCount = found.filter((block) => block.category === "function").length;
+    const dataCount = found.length - functionCount;
+    return `${plural(functionCount, "function")}, ${formatNumber(dataCount)} data`;
   }
 
+  /** Lists one page of the search results, and a button for the next page if there is one. */
+  appendListPage(start) {
+    const end = start + LIST_PAGE_SIZE;
+    const items = this.searchResults.slice(start, end).map((block) => this.drawListItem(block));
+    byId("list").append(...items);
+    if (end >= this.searchResults.length) return;
+
+    const moreButton = make("button", { class: "note" }, "Show more");
+    const moreItem = make("li", {}, moreButton);
+    moreButton.onclick = () => {
+      moreItem.remove();
+      this.appendListPage(end);
+    };
+    byId("list").append(moreItem);
+  }
+
+  drawListItem(block) {
+    const attributes = {
+      "data-code": block.code,
+      title: block.name,
+      "aria-current": block === this.selected,
+      onclick: () => this.pick(block, { reveal: true }),
+    };
+    const name = make("span", { class: "name" }, block.name);
+    const button = make("button", attributes, drawSymbol(block), name, drawShortCode(block));
+    return make("li", {}, button);
+  }
+
+  /** Handles a click: selects the block and copies its code. */
+  pick(block, { reveal = false } = {}) {
+    this.select(block, { reveal });
+    if (block) {
+      this.copyCode(block);
+    }
+  }
+
+  /** Selects a block, or nothing if it is null. With `reveal`, the graphs move to show it. */
+  select(block, { reveal = false } = {}) {
+    this.selected = block;
+    this.marks = markLineage(block);
+    this.usedFunctionCodes = functionCodesUsed(this.marks);
+    this.updateDetails();
+    this.updateCurrentListItem();
+    for (const view of this.views) {
+      if (reveal) {
+        view.reveal(block);
+      }
+      view.draw();
+    }
+  }
+
+  updateDetails() {
+    if (this.selected) {
+      byId("details").replaceChildren(...drawDetails(this.selected, this));
+    } else {
+      const template = byId(this.listedBlocks.length > 0 ? "help" : "empty");
+      byId("details").replaceChildren(template.content.cloneNode(true));
+    }
+  }
+
+  updateCurrentListItem() {
+    for (const button of byId("list").querySelectorAll("[data-code]")) {
+      const isCurrent = button.dataset.code === this.selected?.code;
+      button.setAttribute("aria-current", isCurrent);
+      if (isCurrent) {
+        button.scrollIntoView({ block: "nearest" });
+      }
+    }
+  }
+
+  /** Counts the blocks that have this mark. A root is not counted. */
+  countMarked(mark) {
+    return this.listedBlocks.filter((block) => this.marks.get(block) === mark).length;
+  }
+
+  /** Gives the CSS classes that highlight or dim a block's node. */
   markOf(block) {
-    const mark = this.marks.get(block) ?? (this.used?.has(block.code) ? "ancestor" : "");
+    let mark = this.marks.get(block) ?? "";
+    if (!mark && this.usedFunctionCodes.has(block.code)) {
+      mark = "ancestor";
+    }
     if (this.matches.has(block) && mark !== "selected") return `${mark} match`;
-    return mark || (this.selected ? "dim" : "");
+    if (!mark && this.selected) return "dim";
+    return mark;
   }
 
+  /** Gives the CSS class that highlights or dims the edge between two blocks of OG. */
   edgeMark(from, to) {
     if (!this.selected) return "";
-    const [start, end] = [this.marks.get(from), this.marks.get(to)];
-    if (start === "ancestor" && (end === "ancestor" || end === "selected")) return "ancestor";
-    const isMade = to.run?.functionCode === this.selected.code;
-    return end === "descendant" && (start === "descendant" || start === "selected" || isMade) ? "descendant" : "dim";
+    const fromMark = this.marks.get(from);
+    const toMark = this.marks.get(to);
+
+    const leadsToSelected = toMark === "ancestor" || toMark === "selected";
+    if (fromMark === "ancestor" && leadsToSelected) return "ancestor";
+
+    const comesFromSelected = fromMark === "descendant" || fromMark === "selected";
+    const isMadeBySelected = to.run?.functionCode === this.selected.code;
+    if (toMark === "descendant" && (comesFromSelected || isMadeBySelected)) return "descendant";
+    return "dim";
   }
 
-  async copy(block) {
+  async copyCode(block) {
     let message = `Copied the code of ${block.name}`;
     try {
       await navigator.clipboard.writeText(block.code);
     } catch {
       message = "This browser does not allow copying; the code is in the side panel";
     }
+    this.showToast(message);
+  }
+
+  showToast(message) {
     byId("toast").textContent = message;
     clearTimeout(this.toastTimer);
-    this.toastTimer = setTimeout(() => (byId("toast").textContent = ""), 1800);
+    this.toastTimer = setTimeout(() => {
+      byId("toast").textContent = "";
+    }, TOAST_MILLISECONDS);
   }
 }
 

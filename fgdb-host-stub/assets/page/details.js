@@ -1,72 +1,169 @@
 
 // The panel that describes the selected block.
 
+const SIZE_UNITS = ["kB", "MB", "GB", "TB"];
+
 function formatSize(bytes) {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
-  return power ? `${(bytes / 1000 ** power).toFixed(1)} ${"kMGT"[power - 1]}B` : plural(bytes, "byte");
+  if (bytes < 1000) return plural(bytes, "byte");
+  const power = Math.min(SIZE_UNITS.length, Math.floor(Math.log10(bytes) / 3));
+  const amount = bytes / 1000 ** power;
+  return `${amount.toFixed(1)} ${SIZE_UNITS[power - 1]}`;
+}
+
+function formatDuration(milliseconds) {
+  if (milliseconds < 1000) return `${milliseconds} ms`;
+  return `${(milliseconds / 1000).toFixed(1)} s`;
 }
 
 function formatTime({ created, run }) {
   if (!created) return "not recorded";
-  const took = run?.started ? Date.parse(run.finished) - Date.parse(run.started) : null;
-  const duration = took === null ? "" : `\ntook ${took < 1000 ? `${took} ms` : `${(took / 1000).toFixed(1)} s`}`;
-  return new Date(created).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" }) + duration;
+  const style = { dateStyle: "medium", timeStyle: "medium" };
+  const time = new Date(created).toLocaleString(undefined, style);
+  if (!run?.started) return time;
+  const milliseconds = Date.parse(run.finished) - Date.parse(run.started);
+  return `${time}\ntook ${formatDuration(milliseconds)}`;
+}
+
+/** Lists the parameters except the seed, which has a row of its own. */
+function formatParameters(params) {
+  if (!params) return "not recorded by the Python FGDB";
+  const lines = Object.entries(params)
+    .filter(([name]) => name !== "seed")
+    .map(([name, value]) => `${name} = ${value}`);
+  return lines.length > 0 ? lines.join("\n") : "none";
+}
+
+function formatFiles({ files, fileCount }) {
+  const listed = files.join("\n");
+  const unlistedCount = fileCount - files.length;
+  return unlistedCount === 0 ? listed : `${listed}\nand ${unlistedCount} more`;
+}
+
+function drawNote(text) {
+  return make("p", { class: "note" }, text);
+}
+
+/** Draws the small symbol that the legend shows for the block's category. */
+function drawSymbol(block) {
+  return make("i", { class: `key ${block.category}` });
+}
+
+function drawShortCode(block) {
+  return make("span", { class: "head" }, shortCode(block.code));
+}
+
+function drawLink(code, app) {
+  const block = app.blockByCode.get(code);
+  const onclick = () => app.select(block, { reveal: true });
+  return make("button", { class: "link", onclick }, `${block.name} `, drawShortCode(block));
 }
 
 function drawFacts(block, app) {
   const facts = make("dl");
-  const fact = (name, ...value) => facts.append(make("dt", {}, name), make("dd", {}, ...value));
-  const link = (code) => {
-    const other = app.byCode.get(code);
-    return make("button", { class: "link", onclick: () => app.select(other, true) }, `${other.name} `, make("span", { class: "head" }, code.slice(0, 8)));
+  const addFact = (name, ...content) => {
+    facts.append(make("dt", {}, name), make("dd", {}, ...content));
   };
+
   const { run } = block;
   if (run) {
-    fact("Function", run.functionCode ? link(run.functionCode) : run.function, run.version && `v${run.version}`);
-    if (run.inputs.length) fact("Inputs", ...run.inputs.map(link));
-    const { seed, ...others } = run.params ?? {};
-    const lines = Object.entries(others).map(([name, value]) => `${name} = ${value}`);
-    fact("Parameters", run.params ? lines.join("\n") || "none" : "not recorded by the Python FGDB");
-    if (seed !== undefined) fact("Seed", seed);
+    const functionName = run.functionCode ? drawLink(run.functionCode, app) : run.function;
+    const version = run.version ? `v${run.version}` : "";
+    addFact("Function", functionName, version);
+    if (run.inputs.length > 0) {
+      addFact("Inputs", ...run.inputs.map((code) => drawLink(code, app)));
+    }
+    addFact("Parameters", formatParameters(run.params));
+    if (run.params?.seed !== undefined) {
+      addFact("Seed", run.params.seed);
+    }
   } else {
-    fact("Origin", `added as ${block.category === "data" ? "data" : "a function"}`);
+    addFact("Origin", block.category === "data" ? "added as data" : "added as a function");
   }
-  fact("Time", formatTime(block));
-  fact("Size", formatSize(block.size));
-  const unlisted = block.fileCount - block.files.length;
-  fact("Files", block.files.join("\n") + (unlisted ? `\nand ${unlisted} more` : ""));
-  fact("Lineage", `${plural(app.countOf("ancestor"), "ancestor")}\n${plural(app.countOf("descendant"), "descendant")}`);
+  addFact("Time", formatTime(block));
+  addFact("Size", formatSize(block.size));
+  addFact("Files", formatFiles(block));
+  const ancestors = plural(app.countMarked("ancestor"), "ancestor");
+  const descendants = plural(app.countMarked("descendant"), "descendant");
+  addFact("Lineage", `${ancestors}\n${descendants}`);
   return facts;
 }
 
-function drawPreview({ file, unreadable, columns, rows, width, read, partial, garbled, histogram }) {
-  const note = (text) => make("p", { class: "note" }, text);
-  if (unreadable) return [make("h3", {}, file), note("This file cannot be read. `fgdb verify` lists all damage.")];
-  const line = (tag, cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, cell)));
-  const shown = Math.max(columns.length, ...rows.map((row) => row.length));
-  const extent = partial ? `Partial: only the first ${plural(read, "row")} of the file were read.` : `The file has ${plural(read, "row")}.`;
-  const parts = [
-    make("h3", {}, `First rows of ${file}`),
-    make("div", { class: "rows" }, make("table", {}, line("th", columns), ...rows.map((row) => line("td", row)))),
-    note(extent + (width > shown ? ` ${shown} of its ${width} columns are shown.` : "")),
+function drawRow(cellTag, cells) {
+  return make("tr", {}, ...cells.map((cell) => make(cellTag, {}, cell)));
+}
+
+function drawTable({ columns, rows }) {
+  const header = drawRow("th", columns);
+  const body = rows.map((row) => drawRow("td", row));
+  return make("div", { class: "rows" }, make("table", {}, header, ...body));
+}
+
+/** Says how much of the file the preview covers. */
+function formatCoverage(preview) {
+  const rowsRead = plural(preview.read, "row");
+  const aboutRows = preview.partial
+    ? `Partial: only the first ${rowsRead} of the file were read.`
+    : `The file has ${rowsRead}.`;
+  const rowLengths = preview.rows.map((row) => row.length);
+  const shownColumns = Math.max(preview.columns.length, ...rowLengths);
+  if (preview.width > shownColumns) {
+    return `${aboutRows} ${shownColumns} of its ${preview.width} columns are shown.`;
+  }
+  return aboutRows;
+}
+
+function drawHistogram({ histogram, partial }) {
+  const { column, min, max, bins } = histogram;
+  const largestCount = Math.max(...bins);
+  const bars = bins.map((count) => {
+    const percent = (100 * count) / largestCount;
+    return make("i", { title: plural(count, "value"), style: `height:${percent}%` });
+  });
+  const subject = column ?? "the values";
+  const suffix = partial ? " (partial)" : "";
+  const description = `Counts from ${min} to ${max}: ${bins.join(", ")}`;
+  return [
+    make("h3", {}, `Histogram of ${subject}${suffix}`),
+    make("div", { class: "histogram", role: "img", "aria-label": description }, ...bars),
+    make("div", { class: "ends note" }, make("span", {}, min), make("span", {}, max)),
   ];
-  if (garbled) parts.push(note("The file is not UTF-8, so some letters cannot be shown."));
-  if (histogram) {
-    const { column, min, max, bins } = histogram;
-    const bar = (count) => make("i", { title: plural(count, "value"), style: `height:${(100 * count) / Math.max(...bins)}%` });
-    parts.push(
-      make("h3", {}, `Histogram of ${column ?? "the values"}${partial ? " (partial)" : ""}`),
-      make("div", { class: "histogram", role: "img", "aria-label": `Counts from ${min} to ${max}: ${bins.join(", ")}` }, ...bins.map(bar)),
-      make("div", { class: "ends note" }, make("span", {}, min), make("span", {}, max)));
+}
+
+function drawPreview(preview) {
+  if (preview.unreadable) {
+    return [
+      make("h3", {}, preview.file),
+      drawNote("This file cannot be read. `fgdb verify` lists all damage."),
+    ];
+  }
+  const parts = [
+    make("h3", {}, `First rows of ${preview.file}`),
+    drawTable(preview),
+    drawNote(formatCoverage(preview)),
+  ];
+  if (preview.garbled) {
+    parts.push(drawNote("The file is not UTF-8, so some letters cannot be shown."));
+  }
+  if (preview.histogram) {
+    parts.push(...drawHistogram(preview));
   }
   return parts;
 }
 
 function drawDetails(block, app) {
-  const parts = [
-    make("h2", {}, make("i", { class: `key ${block.category}` }), block.name),
-    make("button", { class: "code", title: "Copy the code", onclick: () => app.copy(block) }, make("code", {}, block.code)),
-  ];
-  if (block.category === "root") return [...parts, make("p", {}, "Where the graph starts. A root has no folder.")];
-  return [...parts, drawFacts(block, app), ...(block.preview ? drawPreview(block.preview) : [])];
+  const copyButton = make(
+    "button",
+    { class: "code", title: "Copy the code", onclick: () => app.copyCode(block) },
+    make("code", {}, block.code),
+  );
+  const parts = [make("h2", {}, drawSymbol(block), block.name), copyButton];
+  if (block.category === "root") {
+    parts.push(make("p", {}, "Where the graph starts. A root has no folder."));
+    return parts;
+  }
+  parts.push(drawFacts(block, app));
+  if (block.preview) {
+    parts.push(...drawPreview(block.preview));
+  }
+  return parts;
 }

@@ -1,271 +1,541 @@
 // One graph in an SVG, with pan, zoom and dragging. Only what is on screen is in the document, so
 // the size of the graph does not slow it down.
 
-const NODE = { x: 62, y: 24 }; // half of a node's width and height
-const READABLE = 0.45; // the least scale at which a graph first opens
-const MAX_DETAILED = 1200; // with more nodes than this on screen, they are drawn as dots
-const MAX_EDGES = 2500;
+const NODE_HALF_WIDTH = 62;
+const NODE_HALF_HEIGHT = 24;
+// A root's diamond is larger than the other shapes, so its edges start this much further out.
+const ROOT_OVERHANG = 11;
+// These are the distances between the columns and the rows in which MG's chain is laid out.
+const COLUMN_SPACING = 156;
+const ROW_SPACING = 84;
+const MAX_SHORT_EDGE_LENGTH = 900;
 
-/** Makes an element. Children that are strings become text, never markup. */
+const MIN_SCALE = 0.0005;
+const MAX_SCALE = 4;
+// A small graph is not enlarged beyond this scale to fill the screen.
+const MAX_FIT_SCALE = 1.1;
+// A graph never opens at a smaller scale than this.
+const MIN_READABLE_SCALE = 0.45;
+// A part of a large graph is shown at this scale.
+const FOCUS_SCALE = 0.8;
+const ZOOM_STEP = 1.3;
+// A pointer that moves fewer pixels than this makes a click, not a drag.
+const MIN_DRAG_DISTANCE = 4;
+
+// At this scale or below, or with more than this many nodes on screen, nodes are drawn as dots.
+const DOTS_SCALE = 0.12;
+const MAX_DETAILED_NODES = 1200;
+const MAX_DETAILED_EDGES = 2500;
+
+const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
+const SVG_TAGS = ["svg", "g", "path", "polygon", "rect", "ellipse", "text", "title"];
+
+/** Makes an element, without its empty children. A string becomes text, never markup. */
 function make(tag, attributes = {}, ...children) {
-  const isSvg = ["svg", "g", "path", "polygon", "rect", "ellipse", "text", "title"].includes(tag);
-  const element = isSvg ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const element = SVG_TAGS.includes(tag)
+    ? document.createElementNS(SVG_NAMESPACE, tag)
+    : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element[name] = value;
-    else element.setAttribute(name, value);
+    if (name.startsWith("on")) {
+      element[name] = value;
+    } else {
+      element.setAttribute(name, value);
+    }
   }
   element.append(...children.filter(Boolean));
   return element;
 }
 
-const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+function formatNumber(number) {
+  return number.toLocaleString("en");
+}
 
-/** Cuts text to `room` narrow letters; a kana or kanji takes two. */
-function shorten(text, room) {
+function plural(count, noun) {
+  const ending = count === 1 ? "" : "s";
+  return `${formatNumber(count)} ${noun}${ending}`;
+}
+
+function shortCode(code) {
+  return code.slice(0, 8);
+}
+
+/** Cuts text to the width of `maxWidth` narrow letters. A kana or kanji is as wide as two. */
+function shorten(text, maxWidth) {
   let kept = "";
+  let width = 0;
   for (const letter of text) {
-    room -= letter.codePointAt(0) > 0x2e7f ? 2 : 1;
-    if (room < 0) return kept + "…";
+    const isWide = letter.codePointAt(0) > 0x2e7f;
+    width += isWide ? 2 : 1;
+    if (width > maxWidth) return kept + "…";
     kept += letter;
   }
   return kept;
 }
 
+function clamp(value, min, max) {
+  return Math.min(Math.max(value, min), max);
+}
+
+function distance(from, to) {
+  return Math.hypot(to.x - from.x, to.y - from.y);
+}
+
+function contains(box, { x, y }) {
+  return x > box.left && x < box.right && y > box.top && y < box.bottom;
+}
+
+/** Tells whether the rectangle between an edge's two ends overlaps `box`. */
+function mayCross(box, { from, to }) {
+  return (
+    Math.max(from.x, to.x) > box.left &&
+    Math.min(from.x, to.x) < box.right &&
+    Math.max(from.y, to.y) > box.top &&
+    Math.min(from.y, to.y) < box.bottom
+  );
+}
+
+function isShort(edge) {
+  return distance(edge.from, edge.to) < MAX_SHORT_EDGE_LENGTH;
+}
+
+/**
+ * On one axis, gives the centre nearest to `wanted` at which a view of `viewLength` stays between
+ * `min` and `max`. A view that is too long for that is centred between them.
+ */
+function centreWithin(wanted, min, max, viewLength) {
+  if (max - min < viewLength) return (min + max) / 2;
+  return clamp(wanted, min + viewLength / 2, max - viewLength / 2);
+}
+
+/** Gives an edge's cubic Bézier curve, as the points `start`, `control1`, `control2` and `end`. */
+function edgeCurve({ from, to }) {
+  if (from === to) return loopCurve(from);
+  const isSameRow = Math.abs(to.y - from.y) < 2.5 * NODE_HALF_HEIGHT;
+  return isSameRow ? horizontalCurve(from, to) : verticalCurve(from, to);
+}
+
+function overhang(node) {
+  return node.block.category === "root" ? ROOT_OVERHANG : 0;
+}
+
+function loopCurve(node) {
+  const x = node.x + NODE_HALF_WIDTH - 8;
+  return {
+    start: { x, y: node.y - 12 },
+    control1: { x: x + 50, y: node.y - 40 },
+    control2: { x: x + 50, y: node.y + 40 },
+    end: { x, y: node.y + 12 },
+  };
+}
+
+function horizontalCurve(from, to) {
+  const direction = Math.sign(to.x - from.x);
+  const startX = from.x + direction * (NODE_HALF_WIDTH + overhang(from));
+  const endX = to.x - direction * (NODE_HALF_WIDTH + overhang(to));
+  const middleX = (startX + endX) / 2;
+  return {
+    start: { x: startX, y: from.y },
+    control1: { x: middleX, y: from.y },
+    control2: { x: middleX, y: to.y },
+    end: { x: endX, y: to.y },
+  };
+}
+
+function verticalCurve(from, to) {
+  const dx = to.x - from.x;
+  const dy = to.y - from.y;
+  const startY = from.y + Math.sign(dy) * (NODE_HALF_HEIGHT + overhang(from));
+  const endY = to.y - Math.sign(dy) * (NODE_HALF_HEIGHT + overhang(to));
+  const height = endY - startY;
+
+  // An edge that skips layers in one column bends out, or it would run through the nodes between.
+  const skipsLayers = Math.abs(dy) > 170;
+  const isSameColumn = Math.abs(dx) < 2 * NODE_HALF_WIDTH;
+  if (skipsLayers && isSameColumn) {
+    const bend = dx < 0 ? 110 : -110;
+    return {
+      start: { x: from.x + bend / 8, y: startY },
+      control1: { x: from.x + bend, y: startY + height / 8 },
+      control2: { x: to.x + bend, y: endY - height / 8 },
+      end: { x: to.x + bend / 8, y: endY },
+    };
+  }
+
+  // Edges from different sides meet a node at different points.
+  const shift = clamp(-dx / 6, -18, 18);
+  return {
+    start: { x: from.x, y: startY },
+    control1: { x: from.x, y: startY + height / 2 },
+    control2: { x: to.x + 2 * shift, y: endY - height / 2 },
+    end: { x: to.x + shift, y: endY },
+  };
+}
+
+/** Gives the point at `t`, which runs from 0 at the curve's start to 1 at its end. */
+function pointOnCurve({ start, control1, control2, end }, t) {
+  const coordinate = (axis) =>
+    (1 - t) ** 3 * start[axis] +
+    3 * (1 - t) ** 2 * t * control1[axis] +
+    3 * (1 - t) * t * t * control2[axis] +
+    t ** 3 * end[axis];
+  return { x: coordinate("x"), y: coordinate("y") };
+}
+
+function svgPoint({ x, y }) {
+  return `${x},${y}`;
+}
+
+/** Gives an edge's SVG path, the place and angle of its arrowhead, and the place of its label. */
+function curvedArrow(edge) {
+  const curve = edgeCurve(edge);
+  const { start, control1, control2, end } = curve;
+  const radians = Math.atan2(end.y - control2.y, end.x - control2.x);
+  // The label stays near the result, where edges from one input have already parted.
+  const setback = edge.from === edge.to ? 0 : 0.12;
+  const labelFraction = Math.max(0.58, 1 - 34 / distance(start, end) - setback);
+  return {
+    path: `M${svgPoint(start)} C${svgPoint(control1)} ${svgPoint(control2)} ${svgPoint(end)}`,
+    tip: end,
+    degrees: (radians * 180) / Math.PI,
+    labelPosition: pointOnCurve(curve, labelFraction),
+  };
+}
+
+/** Gives the same fields as `curvedArrow`, for a short arrow that points down at a node. */
+function shortArrow(node) {
+  const tip = { x: node.x, y: node.y - NODE_HALF_HEIGHT };
+  const tail = { x: tip.x, y: tip.y - 22 };
+  return {
+    path: `M${svgPoint(tail)} L${svgPoint(tip)}`,
+    tip,
+    degrees: 90,
+    labelPosition: { x: tip.x, y: tip.y - 30 },
+  };
+}
+
+function drawArrow({ path, tip, degrees, labelPosition }, mark, label) {
+  const transform = `translate(${svgPoint(tip)}) rotate(${degrees})`;
+  const arrow = make(
+    "g",
+    { class: `edge ${mark}` },
+    make("path", { d: path }),
+    make("polygon", { points: "0,0 -8,-4 -8,4", transform }),
+  );
+  if (label) {
+    const { x, y } = labelPosition;
+    arrow.append(make("text", { x, y: y + 2 }, shorten(label, 18)));
+  }
+  return arrow;
+}
+
+function drawShape(category) {
+  switch (category) {
+    case "root": {
+      const x = NODE_HALF_WIDTH + 10;
+      const y = NODE_HALF_HEIGHT + 12;
+      return make("polygon", { class: "shape", points: `${-x},0 0,${-y} ${x},0 0,${y}` });
+    }
+    case "function":
+      return make("rect", {
+        class: "shape",
+        x: -NODE_HALF_WIDTH,
+        y: -NODE_HALF_HEIGHT,
+        width: 2 * NODE_HALF_WIDTH,
+        height: 2 * NODE_HALF_HEIGHT,
+        rx: 3,
+      });
+    case "data":
+      return make("ellipse", { class: "shape", rx: NODE_HALF_WIDTH, ry: NODE_HALF_HEIGHT });
+  }
+}
+
 class View {
-  /** `app` gives `markOf(block)` and `edgeMark(from, to)`, and hears `pick(block)`. */
+  /**
+   * The view asks `app.markOf` and `app.edgeMark` what to highlight, and calls `app.pick` on a
+   * click. OG comes with a place for each node, in layers. MG has none, and `wrapChain` places it.
+   */
   constructor(section, graph, blocks, app) {
     this.app = app;
-    this.layered = Boolean(graph.places);
-    this.nodes = graph.nodes.map((number, place) => {
-      const [x, y] = graph.places?.[place] ?? [0, 0];
-      return { block: blocks[number], x, y };
+    this.isLayered = Boolean(graph.places);
+    this.nodes = graph.nodes.map((blockIndex, nodeIndex) => {
+      const [x, y] = graph.places?.[nodeIndex] ?? [0, 0];
+      return { block: blocks[blockIndex], x, y };
     });
-    this.edges = graph.edges.map(([from, to, label]) => ({ from: this.nodes[from], to: this.nodes[to], label }));
-    this.byBlock = new Map(this.nodes.map((node) => [node.block, node]));
+    this.edges = graph.edges.map(([from, to, label]) => ({
+      from: this.nodes[from],
+      to: this.nodes[to],
+      label,
+    }));
+    this.nodeByBlock = new Map(this.nodes.map((node) => [node.block, node]));
+    // The graph's origin is drawn at `x` and `y`, in pixels from the SVG's top left corner.
     this.camera = { x: 0, y: 0, scale: 1 };
-    this.world = make("g");
-    this.svg = make("svg", { role: "img", "aria-label": section.querySelector("h2").textContent }, this.world);
-    const button = (text, title, onclick) => make("button", { title, "aria-label": title, onclick }, text);
-    section.querySelector(".counts").textContent = `${plural(this.nodes.length, "node")}, ${plural(this.edges.length, "edge")}`;
-    section.append(this.svg, make("div", { class: "zoom" },
-      button("+", "Zoom in", () => this.zoom(1.3)),
-      button("−", "Zoom out", () => this.zoom(1 / 1.3)),
-      button("Fit", "Fit the whole graph", () => this.fit())));
+    this.drag = null;
+    this.pendingFrame = null;
+
+    const heading = section.querySelector("h2").textContent;
+    this.drawing = make("g");
+    this.svg = make("svg", { role: "img", "aria-label": heading }, this.drawing);
+    const counts = `${plural(this.nodes.length, "node")}, ${plural(this.edges.length, "edge")}`;
+    section.querySelector(".counts").textContent = counts;
+    section.append(this.svg, this.drawZoomButtons());
     this.listen();
   }
 
-  get size() {
+  /** This is the SVG's rectangle on screen. Its width is 0 while the view is hidden. */
+  get viewport() {
     return this.svg.getBoundingClientRect();
   }
 
-  /** Shows the whole graph if that is readable, and else the part around `focus` or the newest node. */
-  open(focus) {
-    if (!this.size.width) return;
-    if (!this.layered) this.wrap(this.size);
+  /** Shows the whole graph if that is readable, or else the part around `block` or the newest. */
+  open(block) {
+    if (!this.viewport.width) return;
+    if (!this.isLayered) {
+      this.wrapChain();
+    }
     this.fit();
-    if (this.camera.scale >= READABLE) return;
-    this.focus(this.byBlock.get(focus) ?? this.nodes.at(-1), 0.8);
+    if (this.camera.scale >= MIN_READABLE_SCALE) return;
+    const node = this.nodeByBlock.get(block) ?? this.nodes.at(-1);
+    this.focus(node, FOCUS_SCALE);
   }
 
-  /** Centres a node, but leaves no empty room beyond the graph's edge. */
+  /** Centres a node, but leaves no empty room beyond the graph's border. */
   focus(node, scale) {
-    const { width, height } = this.size;
-    const box = this.bounds();
-    const within = (at, low, high, room) => (high - low < room ? (low + high) / 2 : Math.min(Math.max(at, low + room / 2), high - room / 2));
-    this.centre(within(node.x, box.left, box.right, width / scale), within(node.y, box.top, box.bottom, height / scale), scale);
+    const { width, height } = this.viewport;
+    const { left, right, top, bottom } = this.bounds();
+    const x = centreWithin(node.x, left, right, width / scale);
+    const y = centreWithin(node.y, top, bottom, height / scale);
+    this.centre(x, y, scale);
   }
 
   /** Lays MG's chain out in rows that turn at each end. */
-  wrap({ width, height }) {
-    const across = (scale) => Math.max(2, Math.floor(width / scale / 156));
-    // More columns are taken only if the whole chain then fits.
-    const fits = (scale) => (this.nodes.length / across(scale) + 2) * 84 * scale < height;
-    const columns = across([0.8, 0.65, 0.5].find(fits) ?? 0.8);
-    this.nodes.forEach((node, place) => {
-      const row = Math.floor(place / columns);
-      node.x = 156 * (row % 2 ? columns - 1 - (place % columns) : place % columns);
-      node.y = 84 * row;
-    });
+  wrapChain() {
+    const { width, height } = this.viewport;
+    const columnsAt = (scale) => Math.max(2, Math.floor(width / scale / COLUMN_SPACING));
+    const fitsAt = (scale) => {
+      const rows = this.nodes.length / columnsAt(scale);
+      return (rows + 2) * ROW_SPACING * scale < height;
+    };
+    // A smaller scale gives more columns. It is taken only if the whole chain then fits.
+    const scale = [FOCUS_SCALE, 0.65, 0.5].find(fitsAt) ?? FOCUS_SCALE;
+    const columns = columnsAt(scale);
+    for (const [index, node] of this.nodes.entries()) {
+      const row = Math.floor(index / columns);
+      const indexInRow = index % columns;
+      const runsRight = row % 2 === 0;
+      const column = runsRight ? indexInRow : columns - 1 - indexInRow;
+      node.x = COLUMN_SPACING * column;
+      node.y = ROW_SPACING * row;
+    }
   }
 
+  /** Gives the box around all nodes, with a margin. */
   bounds() {
     const box = { left: Infinity, right: -Infinity, top: Infinity, bottom: -Infinity };
     for (const { x, y } of this.nodes) {
-      box.left = Math.min(box.left, x - NODE.x - 16);
-      box.right = Math.max(box.right, x + NODE.x + 16);
-      box.top = Math.min(box.top, y - NODE.y - 20);
-      box.bottom = Math.max(box.bottom, y + NODE.y + 70);
+      box.left = Math.min(box.left, x - NODE_HALF_WIDTH - 16);
+      box.right = Math.max(box.right, x + NODE_HALF_WIDTH + 16);
+      box.top = Math.min(box.top, y - NODE_HALF_HEIGHT - 20);
+      box.bottom = Math.max(box.bottom, y + NODE_HALF_HEIGHT + 70);
     }
     return box;
   }
 
   fit() {
-    const { width, height } = this.size;
+    const { width, height } = this.viewport;
+    if (!width) return;
     const { left, right, top, bottom } = this.bounds();
-    if (width) this.centre((left + right) / 2, (top + bottom) / 2, Math.min(1.1, width / (right - left), height / (bottom - top)));
+    const scale = Math.min(MAX_FIT_SCALE, width / (right - left), height / (bottom - top));
+    this.centre((left + right) / 2, (top + bottom) / 2, scale);
   }
 
   centre(x, y, scale) {
-    const { width, height } = this.size;
+    const { width, height } = this.viewport;
     this.camera = { x: width / 2 - x * scale, y: height / 2 - y * scale, scale };
-    this.redraw();
+    this.scheduleDraw();
   }
 
   /** Brings a block on screen, at a scale at which it can be read. */
   reveal(block) {
-    const node = this.byBlock.get(block);
-    if (!node || !this.size.width) return;
-    const { left, right, top, bottom } = this.window(-NODE.y);
-    const isShown = node.x > left && node.x < right && node.y > top && node.y < bottom;
-    if (!isShown || this.camera.scale < READABLE) this.focus(node, Math.max(this.camera.scale, 0.8));
+    const node = this.nodeByBlock.get(block);
+    if (!node || !this.viewport.width) return;
+    const isOnScreen = contains(this.visibleBox(-NODE_HALF_HEIGHT), node);
+    if (!isOnScreen || this.camera.scale < MIN_READABLE_SCALE) {
+      this.focus(node, Math.max(this.camera.scale, FOCUS_SCALE));
+    }
   }
 
-  zoom(factor, x = this.size.width / 2, y = this.size.height / 2) {
+  /** Zooms around the pixel at `x` and `y`, which stays where it is. */
+  zoom(factor, x = this.viewport.width / 2, y = this.viewport.height / 2) {
     const old = this.camera;
-    const scale = Math.min(4, Math.max(0.0005, old.scale * factor));
-    this.camera = { x: x - ((x - old.x) * scale) / old.scale, y: y - ((y - old.y) * scale) / old.scale, scale };
-    this.redraw();
+    const scale = clamp(old.scale * factor, MIN_SCALE, MAX_SCALE);
+    this.camera = {
+      x: x - ((x - old.x) * scale) / old.scale,
+      y: y - ((y - old.y) * scale) / old.scale,
+      scale,
+    };
+    this.scheduleDraw();
   }
 
-  /** The part of the graph that is on screen, widened by `margin`. */
-  window(margin) {
+  /** Gives the part of the graph that is on screen, widened by `margin`. */
+  visibleBox(margin) {
     const { x, y, scale } = this.camera;
-    const { width, height } = this.size;
-    return { left: -x / scale - margin, right: (width - x) / scale + margin, top: -y / scale - margin, bottom: (height - y) / scale + margin };
+    const { width, height } = this.viewport;
+    return {
+      left: -x / scale - margin,
+      right: (width - x) / scale + margin,
+      top: -y / scale - margin,
+      bottom: (height - y) / scale + margin,
+    };
   }
 
   nodeAt(event) {
-    const { left, top } = this.size;
-    const { x, y, scale } = this.camera;
-    const at = { x: (event.clientX - left - x) / scale, y: (event.clientY - top - y) / scale };
-    const reach = 3 / scale;
-    return this.nodes.findLast((node) => Math.abs(node.x - at.x) < Math.max(NODE.x, reach) && Math.abs(node.y - at.y) < Math.max(NODE.y, reach));
+    const { left, top } = this.viewport;
+    const { camera } = this;
+    const x = (event.clientX - left - camera.x) / camera.scale;
+    const y = (event.clientY - top - camera.y) / camera.scale;
+    // However small a node is drawn, a pointer within three pixels of its centre hits it.
+    const reachX = Math.max(NODE_HALF_WIDTH, 3 / camera.scale);
+    const reachY = Math.max(NODE_HALF_HEIGHT, 3 / camera.scale);
+    const isHit = (node) => Math.abs(node.x - x) < reachX && Math.abs(node.y - y) < reachY;
+    return this.nodes.findLast(isHit);
   }
 
   listen() {
-    let drag = null;
-    this.svg.onpointerdown = (event) => {
-      if (event.button !== 0) return;
-      drag = { node: this.nodeAt(event), x: event.clientX, y: event.clientY, moved: false };
-      this.svg.setPointerCapture(event.pointerId);
+    this.svg.onpointerdown = (event) => this.startDrag(event);
+    this.svg.onpointermove = (event) => this.continueDrag(event);
+    this.svg.onpointerup = () => this.endDrag();
+    this.svg.onpointercancel = () => {
+      this.drag = null;
     };
-    this.svg.onpointermove = (event) => {
-      if (!drag) return;
-      const [dx, dy] = [event.clientX - drag.x, event.clientY - drag.y];
-      if (!drag.moved && Math.hypot(dx, dy) < 4) return;
-      Object.assign(drag, { x: event.clientX, y: event.clientY, moved: true });
-      const [moved, scale] = drag.node ? [drag.node, this.camera.scale] : [this.camera, 1];
-      moved.x += dx / scale;
-      moved.y += dy / scale;
-      this.redraw();
-    };
-    this.svg.onpointerup = () => {
-      if (drag && !drag.moved) this.app.pick(drag.node?.block ?? null);
-      drag = null;
-    };
-    this.svg.onpointercancel = () => (drag = null);
-    this.svg.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      const { left, top } = this.size;
-      this.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.0018)), event.clientX - left, event.clientY - top);
-    }, { passive: false });
-    new ResizeObserver(() => this.redraw()).observe(this.svg);
+    this.svg.addEventListener("wheel", (event) => this.zoomByWheel(event), { passive: false });
+    new ResizeObserver(() => this.scheduleDraw()).observe(this.svg);
   }
 
-  redraw() {
-    this.frame ??= requestAnimationFrame(() => this.draw());
+  startDrag(event) {
+    const isMainButton = event.button === 0;
+    if (!isMainButton) return;
+    this.drag = { node: this.nodeAt(event), x: event.clientX, y: event.clientY, hasMoved: false };
+    this.svg.setPointerCapture(event.pointerId);
+  }
+
+  /** Moves the node on which the drag started, or pans if it started on the background. */
+  continueDrag(event) {
+    const { drag, camera } = this;
+    if (!drag) return;
+    const dx = event.clientX - drag.x;
+    const dy = event.clientY - drag.y;
+    if (!drag.hasMoved && Math.hypot(dx, dy) < MIN_DRAG_DISTANCE) return;
+    drag.x = event.clientX;
+    drag.y = event.clientY;
+    drag.hasMoved = true;
+    if (drag.node) {
+      drag.node.x += dx / camera.scale;
+      drag.node.y += dy / camera.scale;
+    } else {
+      camera.x += dx;
+      camera.y += dy;
+    }
+    this.scheduleDraw();
+  }
+
+  endDrag() {
+    const isClick = this.drag && !this.drag.hasMoved;
+    if (isClick) {
+      this.app.pick(this.drag.node?.block ?? null);
+    }
+    this.drag = null;
+  }
+
+  zoomByWheel(event) {
+    event.preventDefault();
+    const { left, top } = this.viewport;
+    const speed = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 0.0018 : 0.05;
+    this.zoom(Math.exp(-event.deltaY * speed), event.clientX - left, event.clientY - top);
+  }
+
+  scheduleDraw() {
+    if (this.pendingFrame === null) {
+      this.pendingFrame = requestAnimationFrame(() => this.draw());
+    }
   }
 
   draw() {
-    cancelAnimationFrame(this.frame);
-    this.frame = null;
+    cancelAnimationFrame(this.pendingFrame);
+    this.pendingFrame = null;
+
+    const box = this.visibleBox(3 * NODE_HALF_WIDTH);
+    const nodes = this.nodes.filter((node) => contains(box, node));
+    let edges = this.edges.filter((edge) => mayCross(box, edge));
+    // When there are many edges, the long ones that only pass by are left out.
+    if (edges.length > 4 * nodes.length + 50) {
+      edges = edges.filter((edge) => contains(box, edge.to) || isShort(edge));
+    }
+
     const { x, y, scale } = this.camera;
-    const { left, right, top, bottom } = this.window(3 * NODE.x);
-    const isNear = (node) => node.x > left && node.x < right && node.y > top && node.y < bottom;
-    const nodes = this.nodes.filter(isNear);
-    const crosses = ({ from, to }) =>
-      Math.max(from.x, to.x) > left && Math.min(from.x, to.x) < right && Math.max(from.y, to.y) > top && Math.min(from.y, to.y) < bottom;
-    let edges = this.edges.filter(crosses);
-    // Edges that only pass by are the first to go when there are many.
-    if (edges.length > 4 * nodes.length + 50) edges = edges.filter((edge) => isNear(edge.to) || this.isShort(edge));
-    this.world.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
-    const isDetailed = nodes.length <= MAX_DETAILED && scale > 0.12;
-    this.world.replaceChildren(...(isDetailed
-      ? [...edges.slice(-MAX_EDGES).map((edge) => this.drawEdge(edge)), ...nodes.map((node) => this.drawNode(node))]
-      : this.drawDots(nodes, edges)));
+    this.drawing.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
+    const isDetailed = nodes.length <= MAX_DETAILED_NODES && scale > DOTS_SCALE;
+    const elements = isDetailed ? this.drawDetailed(nodes, edges) : this.drawDots(nodes, edges);
+    this.drawing.replaceChildren(...elements);
   }
 
-  isShort({ from, to }) {
-    return Math.hypot(from.x - to.x, from.y - to.y) < 900;
+  drawDetailed(nodes, edges) {
+    const edgeElements = edges.slice(-MAX_DETAILED_EDGES).map((edge) => this.drawEdge(edge));
+    const nodeElements = nodes.map((node) => this.drawNode(node));
+    return [...edgeElements, ...nodeElements];
   }
 
   drawNode({ block, x, y }) {
-    const shape = {
-      root: () => make("polygon", { class: "shape", points: `${-NODE.x - 10},0 0,${-NODE.y - 12} ${NODE.x + 10},0 0,${NODE.y + 12}` }),
-      function: () => make("rect", { class: "shape", x: -NODE.x, y: -NODE.y, width: 2 * NODE.x, height: 2 * NODE.y, rx: 3 }),
-      data: () => make("ellipse", { class: "shape", rx: NODE.x, ry: NODE.y }),
-    }[block.category]();
     const classes = `node ${block.category} ${this.app.markOf(block)}`;
-    return make("g", { class: classes, transform: `translate(${x} ${y})`, "data-code": block.code },
-      make("title", {}, `${block.name}\n${block.code}`), shape,
+    return make(
+      "g",
+      { class: classes, transform: `translate(${x} ${y})`, "data-code": block.code },
+      make("title", {}, `${block.name}\n${block.code}`),
+      drawShape(block.category),
       make("text", { class: "name", y: -1 }, shorten(block.name, 12)),
-      make("text", { class: "head", y: 13 }, block.code.slice(0, 8)));
-  }
-
-  /** The four points of an edge's Bézier curve. */
-  curve({ from, to }) {
-    const reach = (node, axis) => NODE[axis] + (node.block.category === "root" ? 11 : 0);
-    const [dx, dy] = [to.x - from.x, to.y - from.y];
-    if (from === to) {
-      const x = from.x + NODE.x - 8;
-      return [[x, from.y - 12], [x + 50, from.y - 40], [x + 50, from.y + 40], [x, from.y + 12]];
-    }
-    if (Math.abs(dy) < 2.5 * NODE.y) {
-      const [start, end] = [from.x + Math.sign(dx) * reach(from, "x"), to.x - Math.sign(dx) * reach(to, "x")];
-      return [[start, from.y], [(start + end) / 2, from.y], [(start + end) / 2, to.y], [end, to.y]];
-    }
-    const [start, end] = [from.y + Math.sign(dy) * reach(from, "y"), to.y - Math.sign(dy) * reach(to, "y")];
-    // Edges from different sides meet a node at different points.
-    const shift = Math.max(-18, Math.min(18, -dx / 6));
-    // An edge that skips layers in one column bows out, or it would run through the nodes between.
-    const bow = Math.abs(dy) > 170 && Math.abs(dx) < 2 * NODE.x ? 110 * (dx < 0 ? 1 : -1) : 0;
-    const pull = bow ? (end - start) / 8 : (end - start) / 2;
-    return [[from.x + bow / 8, start], [from.x + bow, start + pull], [to.x + (bow || 2 * shift), end - pull], [to.x + (bow / 8 || shift), end]];
+      make("text", { class: "head", y: 13 }, shortCode(block.code)),
+    );
   }
 
   drawEdge(edge) {
-    const [a, b, c, d] = this.curve(edge);
-    const turn = (Math.atan2(d[1] - c[1], d[0] - c[0]) * 180) / Math.PI;
-    // The label stays near the result, where edges from one input have already parted.
-    const t = Math.max(0.58, 1 - 34 / Math.hypot(d[0] - a[0], d[1] - a[1]) - (edge.from === edge.to ? 0 : 0.12));
-    const at = (i) => (1 - t) ** 3 * a[i] + 3 * (1 - t) ** 2 * t * b[i] + 3 * (1 - t) * t * t * c[i] + t ** 3 * d[i];
-    const mark = this.layered ? this.app.edgeMark(edge.from.block, edge.to.block) : "";
+    const { from, to, label } = edge;
+    const mark = this.isLayered ? this.app.edgeMark(from.block, to.block) : "";
     // A root's edge to a far row would cross every row between, so only its end is drawn.
-    if (edge.from.block.category === "root" && edge.to.y - edge.from.y > 200 && this.layered) {
-      const end = [edge.to.x, edge.to.y - NODE.y];
-      return this.arrow(mark, `M${end[0]},${end[1] - 22} L${end}`, end, 90, edge.label, [end[0], end[1] - 30]);
-    }
-    return this.arrow(mark, `M${a} C${b} ${c} ${d}`, d, turn, edge.label, [at(0), at(1)]);
+    const isFarFromRoot = this.isLayered && from.block.category === "root" && to.y - from.y > 200;
+    const arrow = isFarFromRoot ? shortArrow(to) : curvedArrow(edge);
+    return drawArrow(arrow, mark, label);
   }
 
-  arrow(mark, path, tip, turn, label, [x, y]) {
-    return make("g", { class: `edge ${mark}` },
-      make("path", { d: path }),
-      make("polygon", { points: "0,0 -8,-4 -8,4", transform: `translate(${tip}) rotate(${turn})` }),
-      label && make("text", { x, y: y + 2 }, shorten(label, 18)));
-  }
-
+  /** Draws the graph from far away: one path for the short edges, and one for each kind of dot. */
   drawDots(nodes, edges) {
-    const groups = new Map();
+    const { scale } = this.camera;
+    const lines = edges
+      .filter(isShort)
+      .map(({ from, to }) => `M${from.x} ${from.y}L${to.x} ${to.y}`);
+    const paths = [make("path", { class: "wires", d: lines.join(""), "stroke-width": 1 / scale })];
+
+    // A dot is a very short line with a thick stroke and round ends.
+    const dotsByClasses = new Map();
     for (const { block, x, y } of nodes) {
       const classes = `dots ${block.category} ${this.app.markOf(block)}`;
-      groups.set(classes, `${groups.get(classes) ?? ""}M${x} ${y}h1`);
+      const earlierDots = dotsByClasses.get(classes) ?? "";
+      dotsByClasses.set(classes, `${earlierDots}M${x} ${y}h1`);
     }
-    const { scale } = this.camera;
-    const wires = edges.filter((edge) => this.isShort(edge)).map(({ from, to }) => `M${from.x} ${from.y}L${to.x} ${to.y}`);
-    return [
-      make("path", { class: "wires", d: wires.join(""), "stroke-width": 1 / scale }),
-      ...[...groups].map(([classes, d]) => make("path", { class: classes, d, "stroke-width": Math.max(60, 3 / scale) })),
-    ];
+    const diameter = Math.max(60, 3 / scale);
+    for (const [classes, dots] of dotsByClasses) {
+      paths.push(make("path", { class: classes, d: dots, "stroke-width": diameter }));
+    }
+    return paths;
+  }
+
+  drawZoomButtons() {
+    const button = (text, title, onclick) =>
+      make("button", { title, "aria-label": title, onclick }, text);
+    return make(
+      "div",
+      { class: "zoom" },
+      button("+", "Zoom in", () => this.zoom(ZOOM_STEP)),
+      button("−", "Zoom out", () => this.zoom(1 / ZOOM_STEP)),
+      button("Fit", "Fit the whole graph", () => this.fit()),
+    );
   }
 }
