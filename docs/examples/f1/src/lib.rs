@@ -1,4 +1,4 @@
-//! `y=f1(x)`: a·x+b for each value in x's data.csv.
+//! The block `y=f1(x)` computes a·x+b for each value in x's data.csv.
 #![forbid(unsafe_code)]
 
 use fgdb_block::{Block, Call, Manifest, Parameter, Result};
@@ -15,30 +15,37 @@ impl Block for F1 {
     }
 
     fn run(call: &Call) -> Result {
-        let (a, b): (f64, f64) = (call.params().get("a")?, call.params().get("b")?);
+        let a: f64 = call.params().get("a")?;
+        let b: f64 = call.params().get("b")?;
+
         let input = call.inputs()[0].join("data.csv");
-        let size = input
-            .metadata()
-            .map_err(|error| format!("x has no data.csv: {error}"))?
-            .len();
+        let input_size = match input.metadata() {
+            Ok(metadata) => metadata.len(),
+            Err(error) => return Err(format!("x has no data.csv: {error}").into()),
+        };
         let mut reader = csv::Reader::from_path(input)?;
         let header = reader.headers()?;
+        // A first line that is a number is a value, so the header is missing.
         if header.len() != 1 || header[0].trim().parse::<f64>().is_ok() {
             return Err("x's data.csv must be one column, under a header".into());
         }
+
         let mut writer = csv::Writer::from_path(call.output_dir().join("data.csv"))?;
         writer.write_record(["data"])?;
         for row in reader.records() {
             let row = row?;
+            let bytes_read = row.position().map_or(0, |position| position.byte());
             // This also stops the run once the host has cancelled it.
-            call.progress(row.position().map_or(0, |position| position.byte()), size)?;
-            let x: f64 = row[0]
-                .trim()
-                .parse()
-                .map_err(|_| format!("{:?} is not a number", &row[0]))?;
-            writer.write_record([(a * x + b).to_string()])?;
+            call.progress(bytes_read, input_size)?;
+            let cell = &row[0];
+            let Ok(x) = cell.trim().parse::<f64>() else {
+                return Err(format!("{cell:?} is not a number").into());
+            };
+            let y = a * x + b;
+            writer.write_record([y.to_string()])?;
         }
-        Ok(writer.flush()?)
+        writer.flush()?;
+        Ok(())
     }
 }
 
