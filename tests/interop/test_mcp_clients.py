@@ -4,24 +4,26 @@ import asyncio
 import hashlib
 import json
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from conftest import FGDB, REPO, SEED_42, run, wait_until
 
+# The protocol version that each mode of the client must arrive at.
+VERSION_BY_MODE = {"legacy": "2025-11-25", "auto": "2026-07-28", "2026-07-28": "2026-07-28"}
 
-@pytest.fixture(
-    params=[("legacy", "2025-11-25"), ("auto", "2026-07-28"), ("2026-07-28", "2026-07-28")], ids=lambda p: p[0]
-)
+
+@pytest.fixture(params=list(VERSION_BY_MODE))
 def session(request, store):
     """Runs a scenario with `initialize`, with discovery, and with neither."""
-    mode, version = request.param
+    mode = request.param
     server = StdioServerParameters(command=str(FGDB), args=["--store", str(store.path), "mcp"], env=store.env, cwd="/")
 
     async def play(scenario):
         async with Client(server, mode=mode, read_timeout_seconds=60) as client:
-            assert client.protocol_version == version
+            assert client.protocol_version == VERSION_BY_MODE[mode]
             await scenario(client)
 
     return lambda scenario: asyncio.run(play(scenario))
@@ -34,37 +36,50 @@ async def call(client, tool, **arguments):
     return result.structured_content
 
 
+async def read_text(client, uri):
+    resource = await client.read_resource(uri)
+    return resource.contents[0].text
+
+
 def test_an_assistant_makes_data_runs_operations_and_explains_them(session, store):
     async def scenario(client):
-        tools = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
-        assert [name for name in tools if tools[name]] == ["list_blocks", "read_data", "get_lineage"]
-        assert [name for name in tools if not tools[name]] == ["make_random_values", "run_operations", "replay"]
+        tools = (await client.list_tools()).tools
+        reading = [tool.name for tool in tools if tool.annotations.read_only_hint]
+        writing = [tool.name for tool in tools if not tool.annotations.read_only_hint]
+        assert reading == ["list_blocks", "read_data", "get_lineage"]
+        assert writing == ["make_random_values", "run_operations", "replay"]
 
         x = await call(client, "make_random_values", seed=42, name="乱数")
         assert Path(x["path"], "data.csv").read_text() == SEED_42
-        assert (x["seed"], x["count"], x["sha256"]) == ("42", 5, hashlib.sha256(SEED_42.encode()).hexdigest())
+        assert x["seed"] == "42"
+        assert x["count"] == 5
+        assert x["sha256"] == hashlib.sha256(SEED_42.encode()).hexdigest()
         store("add-block", "-f", REPO / "docs/examples/double")
         (y,) = (await call(client, "run_operations", operations="y=double(乱数)"))["runs"]
-        assert (y["inputs"], y["preview"][0]) == ([x["code"]], ["270"])
+        assert y["inputs"] == [x["code"]]
+        assert y["preview"][0] == ["270"]
 
         page = await call(client, "read_data", ref="y", offset=1, limit=2)
-        assert (page["columns"], page["rows"], page["next_offset"]) == (["data"], [["816"], ["904"]], 3)
-        assert [block["name"] for block in (await call(client, "list_blocks"))["blocks"]] == [
-            "f0",
-            "乱数",
-            "double",
-            "y",
-        ]
+        assert page["columns"] == ["data"]
+        assert page["rows"] == [["816"], ["904"]]
+        assert page["next_offset"] == 3
+        blocks = (await call(client, "list_blocks"))["blocks"]
+        assert [block["name"] for block in blocks] == ["f0", "乱数", "double", "y"]
         assert (await call(client, "get_lineage", ref="y"))["steps"] == store.json("log", "y")
         assert (await call(client, "replay", ref="y"))["identical"]
 
         graphs = store.json("graph", "--format", "json")[0]
         for resource in (await client.list_resources()).resources:
-            graph = json.loads((await client.read_resource(resource.uri)).contents[0].text)
-            assert {key: graph[key] for key in ("nodes", "edges")} == graphs[resource.uri[-2:]]
-        record, data = (each.uri_template for each in (await client.list_resource_templates()).resource_templates)
-        assert (await client.read_resource(data.format(ref="%E4%B9%B1%E6%95%B0"))).contents[0].text == SEED_42
-        assert json.loads((await client.read_resource(record.format(ref="y"))).contents[0].text)["function"] == "double"
+            graph = json.loads(await read_text(client, resource.uri))
+            graph_name = resource.uri.removeprefix("fgdb://graph/")
+            assert {"nodes": graph["nodes"], "edges": graph["edges"]} == graphs[graph_name]
+
+        record_template, data_template = (await client.list_resource_templates()).resource_templates
+        data_uri = data_template.uri_template.format(ref=quote("乱数"))
+        assert await read_text(client, data_uri) == SEED_42
+        record_uri = record_template.uri_template.format(ref="y")
+        record = json.loads(await read_text(client, record_uri))
+        assert record["function"] == "double"
 
     session(scenario)
 
@@ -91,14 +106,16 @@ def test_a_long_run_reports_progress_lets_others_through_and_can_be_cancelled(se
     async def scenario(client):
         reports = asyncio.Queue()
 
-        async def note(progress, total, message):
-            await reports.put((progress, message))
+        async def on_progress(progress, total, message):
+            await reports.put({"progress": progress, "message": message})
 
         running = asyncio.create_task(
-            client.call_tool("run_operations", {"operations": "y=slow()"}, progress_callback=note)
+            client.call_tool("run_operations", {"operations": "y=slow()"}, progress_callback=on_progress)
         )
-        first, second = await reports.get(), await reports.get()
-        assert first[0] < second[0] and second[1] == "y=slow()"
+        first = await reports.get()
+        second = await reports.get()
+        assert first["progress"] < second["progress"]
+        assert second["message"] == "y=slow()"
         assert (await call(client, "make_random_values", name="meanwhile"))["count"] == 5
         running.cancel()
         await asyncio.to_thread(store.assert_clean)

@@ -4,21 +4,27 @@ import itertools
 import json
 import os
 import subprocess
+from typing import NamedTuple
 
 import pytest
 
 from conftest import FGDB, wait_until
 
 
+class Exit(NamedTuple):
+    code: int
+    stderr: str
+
+
 class Wire:
-    """A client that holds every line to be JSON-RPC, and under 64 KiB."""
+    """A client that asserts that every line is JSON-RPC, and shorter than 64 KiB."""
 
     def __init__(self, *args, env=None):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        self.process, self.ids = subprocess.Popen([FGDB, *args, "mcp"], cwd="/", env=env, **pipes), itertools.count()
-        self.ask(
-            "initialize", protocolVersion="2024-11-05", capabilities={}, clientInfo={"name": "test", "version": "1"}
-        )
+        self.process = subprocess.Popen([FGDB, *args, "mcp"], cwd="/", env=env, **pipes)
+        self.ids = itertools.count()
+        client_info = {"name": "test", "version": "1"}
+        self.ask("initialize", protocolVersion="2024-11-05", capabilities={}, clientInfo=client_info)
         self.send(method="notifications/initialized")
 
     def send(self, **message):
@@ -26,11 +32,13 @@ class Wire:
         self.process.stdin.flush()
 
     def ask(self, method, **params):
-        self.send(id=(number := next(self.ids)), method=method, params=params)
+        request_id = next(self.ids)
+        self.send(id=request_id, method=method, params=params)
         line = self.process.stdout.readline()
         assert len(line) < 65536
         reply = json.loads(line)
-        assert (reply["jsonrpc"], reply["id"]) == ("2.0", number)
+        assert reply["jsonrpc"] == "2.0"
+        assert reply["id"] == request_id
         return reply.get("result", reply)
 
     def call(self, tool, **arguments):
@@ -44,15 +52,15 @@ class Wire:
             offset = page.get("next_offset")
 
     def close(self):
-        out, err = self.process.communicate(timeout=30)
-        return self.process.returncode, out, err.decode()
+        _, stderr = self.process.communicate(timeout=30)
+        return Exit(code=self.process.returncode, stderr=stderr.decode())
 
 
 @pytest.fixture
 def wire(store):
     wire = Wire("--store", store.path, env=store.env)
     yield wire
-    assert wire.close()[0] == 0
+    assert wire.close().code == 0
 
 
 def test_a_block_that_prints_or_reads_stdin_does_not_touch_the_protocol(wire, store):
@@ -66,8 +74,10 @@ def test_a_block_that_prints_or_reads_stdin_does_not_touch_the_protocol(wire, st
 def test_without_a_named_store_it_says_what_to_set():
     wire = Wire(env={})
     assert "FGDB_STORE" in wire.call("make_random_values")["hint"]
-    code, _, err = wire.close()
-    assert code == 1 and "--store" in err and not os.path.exists("/fgdb.sqlite")
+    ended = wire.close()
+    assert ended.code == 1
+    assert "--store" in ended.stderr
+    assert not os.path.exists("/fgdb.sqlite")
 
 
 def test_large_integers_travel_as_strings(wire):
@@ -94,31 +104,39 @@ def test_arguments_stay_values(wire):
 
 def test_schemas_are_plain(wire):
     text = json.dumps(wire.ask("tools/list"))
-    assert not [word for word in ("$ref", "$defs", "null", '"format"', '"type": [') if word in text]
+    for word in ("$ref", "$defs", "null", '"format"', '"type": ['):
+        assert word not in text
 
 
 def test_ten_million_values_stay_out_of_the_reply(wire):
     made = wire.call("make_random_values", n=10**7, seed=42)
     assert (made["count"], len(made["preview"])) == (10**7, 10)
     last = wire.call("read_data", ref="y", offset=10**7 - 2)
-    assert (len(last["rows"]), last["count"], "next_offset" in last) == (2, 10**7, False)
+    assert len(last["rows"]) == 2
+    assert last["count"] == 10**7
+    assert "next_offset" not in last
     text, more = wire.ask("resources/read", uri="fgdb://block/y/data.csv")["contents"]
-    assert text["text"].startswith("data\n135\n") and "?offset=" in json.loads(more["text"])["next"]
+    assert text["text"].startswith("data\n135\n")
+    assert "?offset=" in json.loads(more["text"])["next"]
 
 
 def test_long_lists_are_paged_without_loss(wire, store):
     store.add_python("step", "(args.o / 'data.csv').write_text('data\\n1\\n')")
     done = wire.call("run_operations", operations="x=f0()\n" * 400 + "big=f0(n=9000)\n" + "x=step(x)\n" * 40)
-    assert (done["total"], done["omitted"] + len(done["runs"]), done["runs"][-1]["function"]) == (441, 441, "step")
-    assert [block["code"] for block in wire.pages("list_blocks", "blocks")] == [
-        block["code"] for block in store.json("list")
-    ]
+    assert done["total"] == 441
+    assert done["omitted"] + len(done["runs"]) == 441
+    assert done["runs"][-1]["function"] == "step"
+    paged_codes = [block["code"] for block in wire.pages("list_blocks", "blocks")]
+    assert paged_codes == [block["code"] for block in store.json("list")]
     assert list(wire.pages("get_lineage", "steps", ref="x")) == store.json("log", "x")
-    assert [cell for (cell,) in wire.pages("read_data", "rows", ref="big")] == store("cat", "big").split()[1:]
-    uri, edges = "fgdb://graph/og", []
+    paged_cells = [cell for (cell,) in wire.pages("read_data", "rows", ref="big")]
+    assert paged_cells == store("cat", "big").split()[1:]
+    uri = "fgdb://graph/og"
+    edges = []
     while uri:
         page = json.loads(wire.ask("resources/read", uri=uri)["contents"][0]["text"])
-        uri, edges = page.get("next"), edges + page["edges"]
+        edges += page["edges"]
+        uri = page.get("next")
     assert edges == store.json("graph", "--format", "json")[0]["og"]["edges"]
 
 
@@ -130,8 +148,10 @@ def test_huge_cells_parameters_and_errors_are_cut(wire, store):
     for name in ("wide", "long"):
         assert "…" in str(wire.call("read_data", ref=name)["rows"])
         assert wire.ask("resources/read", uri=f"fgdb://block/{name}/data.csv")["contents"]
-    params = ", ".join(f"p{n}='{chr(92) * 2000}'" for n in range(100))
-    assert [run["status"] for run in wire.call("run_operations", operations=f"y=loud({params})")["runs"]] == ["failed"]
+    backslashes = "\\" * 2000
+    params = ", ".join(f"p{n}='{backslashes}'" for n in range(100))
+    loud_runs = wire.call("run_operations", operations=f"y=loud({params})")["runs"]
+    assert [run["status"] for run in loud_runs] == ["failed"]
     assert wire.call("run_operations", operations=f"y=quiet({params})")["runs"][0]["status"] == "ok"
     assert wire.call("get_lineage", ref="y")["steps"][0]["name"] == "y"
     assert "no block is named" in wire.call("read_data", ref="\\" * 200_000)["error"]
@@ -143,7 +163,8 @@ def test_resources_reach_nothing_outside_the_store(wire, store):
     os.remove(f"{path}/data.csv")
     os.symlink(store.folder / "data.csv", f"{path}/data.csv")
     tails = ("../data.csv", "%2E%2E/data.csv", "y/../../data.csv", "y/system.json", "y/data.csv")
-    for uri in (f"file://{store.folder}/data.csv", *(f"fgdb://block/{tail}" for tail in tails)):
+    block_uris = [f"fgdb://block/{tail}" for tail in tails]
+    for uri in (f"file://{store.folder}/data.csv", *block_uris):
         assert "error" in wire.ask("resources/read", uri=uri)
     assert "no longer a plain file" in wire.call("read_data", ref="y")["error"]
 
@@ -152,9 +173,10 @@ def test_it_exits_when_stdin_closes_even_during_a_run(store):
     store.add_python("slow", "time.sleep(600)")
     assert store("mcp") == ""
     wire = Wire("--store", store.path, env=store.env)
-    wire.send(id="run", method="tools/call", params={"name": "run_operations", "arguments": {"operations": "y=slow()"}})
+    params = {"name": "run_operations", "arguments": {"operations": "y=slow()"}}
+    wire.send(id="run", method="tools/call", params=params)
     wait_until(store.has_workers)
-    assert wire.close()[0] == 0
+    assert wire.close().code == 0
     store.assert_clean()
 
 
@@ -162,4 +184,5 @@ def test_data_that_is_not_utf_8_is_said_to_be_so(wire, store):
     (store.folder / "old.csv").write_text("温度\n1\n", encoding="cp932")
     store("add-block", "-d", "old.csv")
     page = wire.call("read_data", ref="old")
-    assert page["rows"] == [["1"]] and "not UTF-8" in page["notes"][0]
+    assert page["rows"] == [["1"]]
+    assert "not UTF-8" in page["notes"][0]

@@ -26,8 +26,18 @@ control = f0(n=2000, seed=1)
 reference = scale(control, by=0.1)
 report = add(結果, reference)
 """
-ROWS = "rows = zip(*(map(float, (i / 'data.csv').read_text().split()[1:]) for i in args.i))\n"
-WRITE = "(args.o / 'data.csv').write_text('data\\n' + ''.join(f'{%s:g}\\n' for row in rows))"
+READ_ROWS = """
+columns = [(folder / 'data.csv').read_text().split()[1:] for folder in args.i]
+rows = zip(*(map(float, column) for column in columns))
+"""
+WRITE_VALUES = """
+(args.o / 'data.csv').write_text('data\\n' + ''.join(f'{value:g}\\n' for value in values))
+"""
+ADD = "values = [sum(row) for row in rows]"
+SCALE = """
+factor = float(rest[0].removeprefix('--by='))
+values = [row[0] * factor for row in rows]
+"""
 HOSTILE = "</script><img src=x onerror=alert(1)>'\\&amp;\\N"
 
 
@@ -46,28 +56,39 @@ def show(browser, request):
     context = browser.new_context(
         viewport={"width": 1500, "height": 860}, permissions=["clipboard-read", "clipboard-write"]
     )
-    page, trouble = context.new_page(), []
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("dialog", lambda dialog: (trouble.append(dialog), dialog.dismiss()))
-    page.on("request", lambda sent: sent.is_navigation_request() or trouble.append(sent.url))
+    page = context.new_page()
+    problems = []
+
+    def on_dialog(dialog):
+        problems.append(dialog)
+        dialog.dismiss()
+
+    def on_request(sent):
+        if not sent.is_navigation_request():
+            problems.append(sent.url)
+
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("dialog", on_dialog)
+    page.on("request", on_request)
 
     def show(store, *args):
-        page.goto(Path(store.json("graph", *args)[0]["path"]).as_uri())
+        path = store.json("graph", *args)[0]["path"]
+        page.goto(Path(path).as_uri())
         return page
 
     yield show
     if "FGDB_SCREENSHOTS" in os.environ:
         page.screenshot(path=Path(os.environ["FGDB_SCREENSHOTS"], request.node.name + ".png"))
     context.close()
-    assert trouble == []
+    assert problems == []
 
 
 @pytest.fixture(scope="module")
 def pipeline(tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("pipeline"))
-    store.add_python("add", ROWS + WRITE % "sum(row)")
-    store.add_python("scale", ROWS + WRITE % "row[0] * float(rest[0][5:])")
+    store.add_python("add", READ_ROWS + ADD + WRITE_VALUES)
+    store.add_python("scale", READ_ROWS + SCALE + WRITE_VALUES)
     store.add_csv("測定", "mm\n" + "".join(f"{n * 37 % 300}\n" for n in range(2000)))
     store("run", "-e", PIPELINE)
     return store
@@ -90,13 +111,15 @@ def test_an_empty_store_shows_its_roots_and_a_first_step(show, store):
 
 
 def test_it_003_every_node_and_edge_is_drawn(show, pipeline):
-    page, graphs = show(pipeline), pipeline.json("graph", "--format", "json")[0]
+    page = show(pipeline)
+    graphs = pipeline.json("graph", "--format", "json")[0]
     for name, nodes, edges in (("mg", 17, 16), ("og", 14, 17)):
         assert (len(graphs[name]["nodes"]), len(graphs[name]["edges"])) == (nodes, edges)
         expect(page.locator(f"#{name} .node")).to_have_count(nodes)
         expect(page.locator(f"#{name} .edge")).to_have_count(edges)
         expect(page.locator(f"#{name} .counts")).to_have_text(f"{nodes} nodes, {edges} edges")
-    assert [page.locator(f"#mg {shape}.shape").count() for shape in ("polygon", "rect", "ellipse")] == [1, 3, 13]
+    for shape, count in {"polygon": 1, "rect": 3, "ellipse": 13}.items():
+        assert page.locator(f"#mg {shape}.shape").count() == count
     assert set(page.locator("#og .edge text").all_text_contents()) == {"f0", "add", "scale"}
     expect(page.locator("#list li")).to_have_count(16)
 
@@ -119,14 +142,15 @@ def test_a_click_selects_copies_and_describes(show, pipeline):
 
 
 def test_search_and_the_keyboard_reach_everything(show, pipeline):
-    page, selected = show(pipeline), "#og .selected"
+    page = show(pipeline)
     page.keyboard.type("/" + pipeline.json("log", "high")[0]["code"][:6])
     assert names(page, "#list") == {"high"}
     page.fill("#search", "結")
     assert names(page, "#og .match") == {"結果"}
-    for key, name in (("Enter", "結果"), ("ArrowUp", "corrected"), ("ArrowLeft", "base"), ("ArrowDown", "corrected")):
+    selected_after = {"Enter": "結果", "ArrowUp": "corrected", "ArrowLeft": "base", "ArrowDown": "corrected"}
+    for key, name in selected_after.items():
         page.keyboard.press(key)
-        assert names(page, selected) == {name}
+        assert names(page, "#og .selected") == {name}
     page.keyboard.press("3")
     expect(page.locator("#mg")).to_be_hidden()
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
@@ -138,6 +162,7 @@ def test_the_graph_pans_and_zooms_and_nodes_are_dragged(show, pipeline):
     page = show(pipeline)
 
     def box(name):
+        # The page draws on the next animation frame, so this waits for two.
         page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
         return node(page, name).bounding_box()
 
@@ -147,9 +172,11 @@ def test_the_graph_pans_and_zooms_and_nodes_are_dragged(show, pipeline):
         page.mouse.move(x + 30, y, steps=3)
         page.mouse.up()
 
-    low, high = box("low"), box("high")
+    low = box("low")
+    high = box("high")
     drag(low["x"] + low["width"] / 2, low["y"] + low["height"] / 2)
-    assert (round(box("low")["x"] - low["x"]), box("high")) == (30, high)
+    assert round(box("low")["x"] - low["x"]) == 30
+    assert box("high") == high
     canvas = page.locator("#og > svg").bounding_box()
     drag(canvas["x"] + 5, canvas["y"] + 5)
     assert round(box("high")["x"] - high["x"]) == 30
@@ -165,7 +192,7 @@ def test_a_ref_opens_on_its_lineage(show, pipeline):
 
 @pytest.fixture
 def large():
-    """In memory, where 10,000 runs need not wait for the disk."""
+    """The store is in memory, so that its 10,000 runs need not wait for the disk."""
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         store = Store(Path(folder))
         large_store.build(FGDB, store.path, large_store.operations(10_000))
@@ -190,13 +217,22 @@ def test_a_preview_of_a_large_file_says_that_it_is_partial(show, store):
     expect(show(store, "y").locator("#details")).to_contain_text("Partial: only the first")
 
 
+def pickled_string(text):
+    """Gives the SHORT_BINUNICODE opcode, the length and the bytes of a short string."""
+    encoded = text.encode()
+    return b"\x8c" + bytes([len(encoded)]) + encoded
+
+
 @pytest.fixture
 def hostile(store):
-    """Only an imported block can have such a name."""
+    """A store with markup in a name, a parameter and a cell. Only an imported block can have such a name."""
     shutil.copytree(REPO / "tests/fixtures/python-fgdb-store", store.path)
-    name, pickle = (HOSTILE + '"').encode(), store.path / "fgdb.pickle"
-    unframed = b"\x80\x04" + pickle.read_bytes()[11:]
-    pickle.write_bytes(unframed.replace(b"\x8c\x06double", b"\x8c" + bytes([len(name)]) + name))
+    pickle = store.path / "fgdb.pickle"
+    # The pickle's frame header states its length, which the new name changes, so the header is dropped.
+    protocol_4 = b"\x80\x04"
+    unframed = protocol_4 + pickle.read_bytes()[11:]
+    renamed = unframed.replace(pickled_string("double"), pickled_string(HOSTILE + '"'))
+    pickle.write_bytes(renamed)
     store("import")
     store.add_python("echo", "(args.o / 'data.csv').write_text(f'{rest[0][3:]}\\n{rest[0][3:]}\\n')")
     store("run", "-e", f'w=echo(y, s="{HOSTILE}")')
@@ -216,6 +252,12 @@ def test_names_parameters_and_cells_stay_text_in_the_page(show, hostile):
 
 def test_graphviz_accepts_the_dot_and_draws_names_as_they_are(hostile):
     drawn = json.loads(run("dot", "-Tjson", input=hostile("graph", "--format", "dot")))
-    assert (len(drawn["objects"]) - 2, len(drawn["edges"])) == (10 + 8, 9 + 7)
-    texts = [op["text"] for item in drawn["objects"] + drawn["edges"] for op in item.get("_ldraw_", []) if "text" in op]
-    assert texts.count(HOSTILE + '"') == 5 and "結果" in texts
+    # Graphviz counts the two clusters among its objects. Each sum is MG's count plus OG's.
+    assert len(drawn["objects"]) - 2 == 10 + 8
+    assert len(drawn["edges"]) == 9 + 7
+    texts = []
+    for item in drawn["objects"] + drawn["edges"]:
+        label_operations = item.get("_ldraw_", [])
+        texts += [operation["text"] for operation in label_operations if "text" in operation]
+    assert texts.count(HOSTILE + '"') == 5
+    assert "結果" in texts
