@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -54,7 +55,12 @@ class Store:
         self("add-block", "-d", f"{name}.csv")
 
     def has_workers(self):
-        return any(os.path.realpath(link) == str(self.path) for link in Path("/proc").glob("[0-9]*/cwd"))
+        for link in Path("/proc").glob("[0-9]*/cwd"):
+            # A process may end while it is looked at.
+            with suppress(OSError):
+                if link.readlink() == self.path:
+                    return True
+        return False
 
     def assert_clean(self):
         wait_until(lambda: not self.has_workers() and not os.listdir(self.path / ".fgdb-staging"))
