@@ -1,4 +1,4 @@
-"""Each way to install, from a clone of the committed tree. The products run after that clone and its build are gone."""
+"""Each way to install, from a clone of the committed tree. The products run after that clone is gone."""
 
 import os
 import re
@@ -9,46 +9,51 @@ import tarfile
 
 import pytest
 
-from conftest import REPO, SEED_42, run
+from conftest import BUILT, REPO, SEED_42, run
 
 CRATES = ("fgdb-block", "f0-core", "f0-plugin", "fgdb-host-stub")
+
+
+def unpack(archive, folder):
+    with tarfile.open(archive) as files:
+        files.extractall(folder, filter="data")
+
+
+def install_from_git(clone, root, env):
+    crates = ["fgdb-host-stub", "f0-plugin"]
+    run("cargo", "install", "--locked", "--root", root / "git", "--git", clone.as_uri(), *crates, cwd=root, env=env)
+
+
+def install_from_packages(clone, root, env):
+    # The installs below build the packages, so Cargo need not verify them by building them too.
+    packages = [f"--package={crate}" for crate in CRATES]
+    run("cargo", "package", "--locked", "--no-verify", *packages, cwd=clone, env=env)
+    for package in (root / "build/package").glob("*.crate"):
+        unpack(package, root / "crates")
+    unpacked = {crate: next((root / "crates").glob(f"{crate}-[0-9]*")) for crate in CRATES}
+    patches = [f"--config=patch.crates-io.{crate}.path='{unpacked[crate]}'" for crate in CRATES[:2]]
+    for crate in CRATES[2:]:
+        # A package has none of the workspace's profiles, so no release build could be shared with it.
+        command = ["cargo", "install", "--debug", "--root", root / "package", "--path", unpacked[crate]]
+        run(*command, *patches, cwd=root, env=env)
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     root = tmp_path_factory.mktemp("installed")
-    clone, build = root / "clone", root / "build"
+    clone = root / "clone"
     run("git", "clone", REPO, clone)
-    env = {**os.environ, "CARGO_TARGET_DIR": str(build)}
+    # With a copy of the release build, only the project's own crates are compiled again.
+    (root / "build").mkdir()
+    run("cp", "-a", BUILT, root / "build")
+    env = {**os.environ, "CARGO_TARGET_DIR": str(root / "build")}
 
     (archive,) = run(clone / ".ci/release", env=env).splitlines()
-    with tarfile.open(archive) as files:
-        files.extractall(root / "archive", filter="data")
-
-    run(
-        "cargo",
-        "install",
-        "--locked",
-        "--root",
-        root / "git",
-        "--git",
-        clone.as_uri(),
-        "fgdb-host-stub",
-        "f0-plugin",
-        cwd=root,
-        env=env,
-    )
-
-    run("cargo", "package", "--locked", *(f"--package={crate}" for crate in CRATES), cwd=clone, env=env)
-    for package in (build / "package").glob("*.crate"):
-        with tarfile.open(package) as files:
-            files.extractall(root / "crates", filter="data")
-    unpacked = {crate: next((root / "crates").glob(f"{crate}-[0-9]*")) for crate in CRATES}
+    unpack(archive, root / "archive")
+    install_from_git(clone, root, env)
+    install_from_packages(clone, root, env)
     shutil.rmtree(clone)
-    patches = [f"--config=patch.crates-io.{crate}.path='{unpacked[crate]}'" for crate in CRATES[:2]]
-    for crate in CRATES[2:]:
-        run("cargo", "install", "--root", root / "package", "--path", unpacked[crate], *patches, cwd=root, env=env)
-    shutil.rmtree(build)
+    shutil.rmtree(root / "build")
     return root
 
 
@@ -64,9 +69,11 @@ def test_both_commands_run_f0(installed, tmp_path, way):
 
 
 def test_each_package_has_its_readme_and_licence(installed):
-    assert [
-        [(crate / name).is_file() for name in ("README.md", "LICENSE")] for crate in (installed / "crates").iterdir()
-    ] == [[True, True]] * 4
+    crates = list((installed / "crates").iterdir())
+    assert len(crates) == len(CRATES)
+    for crate in crates:
+        assert (crate / "README.md").is_file()
+        assert (crate / "LICENSE").is_file()
 
 
 def test_the_archive_has_the_library_the_header_and_the_block_folder(installed, tmp_path):
