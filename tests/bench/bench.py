@@ -72,15 +72,36 @@ def ranges(places: Places) -> None:
     table(["Range, 10^8 values on tmpfs", "MB/s", "Slower than the default by"], rows)
 
 
+def read(places: Places) -> None:
+    base = places["tmpfs"]
+    sh(F0, base)
+    file = base / "out/data.csv"
+    show = {
+        "`f0 --show`": f"f0 --show {file} > shown.csv",
+        "Polars `scan_csv().sink_csv()`": polars(f"scan_csv('{file}').sink_csv('shown.csv')"),
+    }
+    compare("Printing 10^8 values to a file", {"tmpfs": base}, show, 7)
+    load = {"`load_data_from_csv`": f"load {file}", "Polars `read_csv`": polars(f"read_csv('{file}')")}
+    compare("Loading 10^8 values", {"tmpfs": base}, load, 7)
+    shutil.rmtree(file.parent)
+
+
+def polars(call: str) -> str:
+    return f'python -c "import polars; polars.{call}"'
+
+
 def memory(places: Places) -> None:
     commands = {
         "`f0`, 10^8 values": F0,
         "`f0`, 10^9 values": F0 + "0",
         "`f0`, 10^8 values of all of i64": f"{F0} --min {-(2**63)} --max {2**63 - 1}",
+        "`f0 --show`, 10^8 values": "f0 --show ../out",
         "`fgdb run`, 10^8 values (the larger of host and worker)": HOSTED,
     }
+    sh(F0, places["tmpfs"])
     peaks = {name: int(sh(f"peak {command}", fresh(places["tmpfs"]))) for name, command in commands.items()}
     fresh(places["tmpfs"])
+    shutil.rmtree(places["tmpfs"] / "out")
     table(["Peak resident memory", "MB"], ([name, f"{kib * 1024 / 1e6:.1f}"] for name, kib in peaks.items()))
 
 
@@ -185,7 +206,7 @@ def page(places: Places) -> None:
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (f0, ranges, memory, host, chain, scale, page)}
+    sections = {section.__name__: section for section in (f0, ranges, read, memory, host, chain, scale, page)}
     os.environ.update(FGDB_PYTHON=sys.executable, DVC_NO_ANALYTICS="1")
     peers = ", ".join(f"{name} {version(name)}" for name in ("numpy", "polars", "dvc", "snakemake"))
     print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, {peers}\n")
