@@ -1,31 +1,12 @@
-//! Linux and macOS.
+//! A worker's channel, and its tree of processes.
 
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, RawFd};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 
-use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
-
-use crate::system::platform::{Channel, Stamp};
-
-pub(crate) const LIBRARY_NAME: &str = if cfg!(target_os = "macos") {
-    "libNAME.dylib"
-} else {
-    "libNAME.so"
-};
-
-/// # Safety
-/// Loading runs the library's initialisers.
-pub(crate) unsafe fn open_library(path: &Path) -> Result<libloading::Library, libloading::Error> {
-    // Lazy binding would turn a missing import into a death in the middle of a run.
-    // SAFETY: The caller accepts that the initialisers run.
-    let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) }?;
-    Ok(library.into())
-}
+use crate::system::platform::Channel;
 
 /// Takes the worker's stdin and stdout for its channel. The block then reads nothing from stdin,
 /// and what it prints goes to stderr.
@@ -115,50 +96,4 @@ pub(crate) fn crash_cause(status: ExitStatus) -> Option<String> {
         libc::SIGKILL => "SIGKILL, perhaps for lack of memory".into(),
         _ => status.to_string(),
     })
-}
-
-/// Makes a file read-only, and puts it on the disk.
-pub(crate) fn seal_file(path: &Path, metadata: &Metadata) -> io::Result<()> {
-    let mode = (metadata.mode() & 0o555) | 0o400;
-    fs::set_permissions(path, Permissions::from_mode(mode))?;
-    File::open(path)?.sync_all()
-}
-
-pub(crate) fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
-    fs::rename(from, to)
-}
-
-pub(crate) fn is_executable(metadata: &Metadata) -> bool {
-    metadata.is_file() && metadata.mode() & 0o100 != 0
-}
-
-pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
-    let Err(error) = File::open(path)?.sync_all() else {
-        return Ok(());
-    };
-    match error.kind() {
-        // Some network and shared-folder file systems cannot sync a folder.
-        io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported => Ok(()),
-        _ => Err(error),
-    }
-}
-
-pub(crate) fn make_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
-    let owners_rights = if metadata.is_dir() { 0o700 } else { 0o600 };
-    let mode = metadata.mode() | owners_rights;
-    fs::set_permissions(path, Permissions::from_mode(mode))
-}
-
-/// Whether the file has another name too, through which it could change.
-pub(crate) fn is_hard_linked(_: &Path, metadata: &Metadata) -> bool {
-    metadata.nlink() > 1
-}
-
-pub(crate) fn stamp(metadata: &Metadata) -> Stamp {
-    Stamp([
-        metadata.len(),
-        metadata.ino(),
-        metadata.ctime() as u64,
-        metadata.ctime_nsec() as u64,
-    ])
 }

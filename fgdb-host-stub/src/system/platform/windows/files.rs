@@ -1,0 +1,85 @@
+//! Syncing, renaming and protecting files.
+
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
+use std::os::windows::io::AsRawHandle;
+use std::path::Path;
+use std::time::Duration;
+
+use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION};
+use windows_sys::Win32::Storage::FileSystem::{
+    BY_HANDLE_FILE_INFORMATION, FILE_FLAG_BACKUP_SEMANTICS, GetFileInformationByHandle,
+};
+
+use crate::system::platform::Stamp;
+
+/// Makes a file read-only, and puts it on the disk, which takes write access.
+pub(crate) fn seal_file(path: &Path, metadata: &Metadata) -> io::Result<()> {
+    make_writable(path, metadata)?;
+    File::options().write(true).open(path)?.sync_all()?;
+    set_readonly(path, metadata, true)
+}
+
+/// It fails for as long as a virus scanner or the search indexer has a file in the folder open.
+pub(crate) fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
+    for _ in 0..600 {
+        match fs::rename(from, to) {
+            Err(error) if is_in_use(&error) => std::thread::sleep(Duration::from_millis(50)),
+            result => return result,
+        }
+    }
+    fs::rename(from, to)
+}
+
+fn is_in_use(error: &io::Error) -> bool {
+    let code = error.raw_os_error().unwrap_or_default() as u32;
+    code == ERROR_ACCESS_DENIED || code == ERROR_SHARING_VIOLATION
+}
+
+/// A file's name decides that here.
+pub(crate) fn is_executable(_: &Metadata) -> bool {
+    false
+}
+
+pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
+    // Not every file system can flush a folder; NTFS journals its entries in any case.
+    let folder = File::options()
+        .write(true)
+        .custom_flags(FILE_FLAG_BACKUP_SEMANTICS)
+        .open(path);
+    if let Ok(folder) = folder {
+        let _ = folder.sync_all();
+    }
+    Ok(())
+}
+
+pub(crate) fn make_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
+    set_readonly(path, metadata, false)
+}
+
+fn set_readonly(path: &Path, metadata: &Metadata, readonly: bool) -> io::Result<()> {
+    let mut permissions = metadata.permissions();
+    permissions.set_readonly(readonly);
+    fs::set_permissions(path, permissions)
+}
+
+/// Whether the file has another name too, through which it could change.
+pub(crate) fn is_hard_linked(path: &Path, _: &Metadata) -> bool {
+    let Ok(file) = File::open(path) else {
+        return false;
+    };
+    let mut information = BY_HANDLE_FILE_INFORMATION::default();
+    // SAFETY: The handle is open, and the struct is ours to fill.
+    let filled = unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut information) };
+    filled != 0 && information.nNumberOfLinks > 1
+}
+
+pub(crate) fn stamp(metadata: &Metadata) -> Stamp {
+    Stamp([
+        metadata.len(),
+        metadata.creation_time(),
+        metadata.last_write_time(),
+        metadata.file_attributes().into(),
+    ])
+}

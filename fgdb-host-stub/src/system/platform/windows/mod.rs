@@ -1,0 +1,9 @@
+//! Windows.
+
+mod files;
+mod library;
+mod process;
+
+pub(crate) use files::*;
+pub(crate) use library::*;
+pub(crate) use process::*;
