@@ -63,6 +63,7 @@ impl Workspace {
     }
 
     /// Registers a copy of a folder, a library or a CSV file, under `name` or else its own.
+    /// The path `builtin:NAME` stands for a built-in function.
     pub fn add(
         &self,
         category: Category,

@@ -18,6 +18,9 @@ use crate::store::stage::{Sealed, Stage};
 use crate::system::folder;
 use crate::worker::supervise::Supervisor;
 
+/// Before a name, this stands for a built-in block where the path of a function is expected.
+pub(crate) const BUILTIN_PREFIX: &str = "builtin:";
+
 /// Stages a function or data block from `source`, under `name` or else its own.
 pub(crate) fn stage(
     root: &Path,
@@ -30,13 +33,16 @@ pub(crate) fn stage(
         .map_err(|error| error.within(format_args!("cannot add {}", source.display())))
 }
 
-pub(crate) fn stage_builtin(root: &Path, name: &str, supervisor: Supervisor) -> Result<Sealed> {
+/// Stages the built-in block `builtin` under `name`.
+pub(crate) fn stage_builtin(
+    root: &Path,
+    builtin: &str,
+    name: &str,
+    supervisor: Supervisor,
+) -> Result<Sealed> {
     let stage = Stage::new(root, name)?;
-    write_line(
-        &stage.folder,
-        BLOCK_FILE,
-        &json!({ "builtin": name }).to_string(),
-    )?;
+    let declaration = json!({ "builtin": builtin }).to_string();
+    write_line(&stage.folder, BLOCK_FILE, &declaration)?;
     write_notation(&stage.folder, supervisor)?;
     stage.seal(name, Category::Function, supervisor.observer)
 }
@@ -69,12 +75,18 @@ fn stage_source(
     supervisor: Supervisor,
 ) -> Result<Sealed> {
     let observer = supervisor.observer;
+    let given_name = given_name.map(name::checked).transpose()?;
+    if category == Category::Function
+        && let Some(builtin) = source.to_string_lossy().strip_prefix(BUILTIN_PREFIX)
+    {
+        let name = given_name.as_deref().unwrap_or(builtin);
+        return stage_builtin(root, builtin, name, supervisor);
+    }
     let real = resolve(source)?;
     if real.is_dir() && resolve(root)?.starts_with(&real) {
         let error = Error::new("it contains the store");
         return Err(error.with_hint("keep each block in a folder of its own"));
     }
-    let given_name = given_name.map(name::checked).transpose()?;
     let own_name = own_name(source, &real);
 
     if category == Category::Function && real.is_file() {

@@ -39,7 +39,7 @@ impl Config {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RunOptions {
-    /// Function blocks to register first, by absolute path.
+    /// Function blocks to register first, by absolute path or as `builtin:NAME`.
     pub functions: Vec<PathBuf>,
     /// Skips a step whose function, inputs and parameters equal those of an earlier run.
     pub reuse: bool,

@@ -1,12 +1,13 @@
-//! A look at a library's file before the system loads it: a truncated one raises SIGBUS inside
-//! `dlopen`, or even loads.
+//! A look at a library's file before the system loads it. A truncated one raises SIGBUS inside
+//! `dlopen`, or even loads, and one for another system gives a message that misleads.
 
 use std::fs::File;
 use std::path::Path;
 
-use object::{FileKind, Object, ObjectSegment, ReadCache};
+use object::{Architecture, BinaryFormat, FileKind, Object, ObjectSegment, ReadCache};
 
 use crate::model::error::{Error, Result, WithPath};
+use crate::native::target::Target;
 use crate::system::platform;
 
 pub(super) fn check(path: &Path) -> Result {
@@ -15,7 +16,12 @@ pub(super) fn check(path: &Path) -> Result {
     let bytes = &ReadCache::new(file);
     match FileKind::parse(bytes) {
         // A universal binary's slices are checked by the macOS loader.
-        Ok(FileKind::MachOFat32 | FileKind::MachOFat64) => return Ok(()),
+        Ok(FileKind::MachOFat32 | FileKind::MachOFat64) => {
+            return require_ours(Target {
+                format: BinaryFormat::MachO,
+                processor: Architecture::Unknown,
+            });
+        }
         Ok(_) => {}
         Err(_) => {
             let hint = format!(
@@ -26,6 +32,10 @@ pub(super) fn check(path: &Path) -> Result {
         }
     }
     let image = object::File::parse(bytes).map_err(truncated)?;
+    require_ours(Target {
+        format: image.format(),
+        processor: image.architecture(),
+    })?;
     let mut needed = 0;
     for segment in image.segments() {
         let (start, size) = segment.file_range();
@@ -36,6 +46,19 @@ pub(super) fn check(path: &Path) -> Result {
         return Err(truncated(cause));
     }
     Ok(())
+}
+
+fn require_ours(target: Target) -> Result {
+    let ours = Target::ours();
+    if target.matches(ours) {
+        return Ok(());
+    }
+    let message = format!("it was built for {target}, and this machine runs {ours}");
+    let hint = format!(
+        "get or make a build for {ours}, named like {}, and register that",
+        platform::LIBRARY_NAME
+    );
+    Err(Error::new(message).with_hint(hint))
 }
 
 fn truncated(cause: impl std::fmt::Display) -> Error {

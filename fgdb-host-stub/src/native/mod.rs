@@ -8,3 +8,4 @@ mod layout;
 pub(crate) mod library;
 pub(crate) mod request;
 pub(crate) mod table;
+mod target;

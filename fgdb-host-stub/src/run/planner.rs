@@ -1,14 +1,15 @@
 //! Checks a whole operation file before anything has an effect.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use fgdb_block::__private::SEED;
 
 use crate::blocks::function::{Function, Program};
-use crate::blocks::intake;
+use crate::blocks::intake::{self, BUILTIN_PREFIX};
 use crate::model::block::{Block, Category};
 use crate::model::config::RunOptions;
-use crate::model::error::{Error, Result};
+use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::name;
 use crate::model::observer::stop_if_cancelled;
 use crate::model::run::Params;
@@ -111,13 +112,20 @@ impl<'a> Planner<'a, '_> {
         if let Some(&place) = self.functions.get(reference) {
             return Ok(place);
         }
+        let root = &self.store.root;
+        let builtins = &self.supervisor.config.builtins;
+        let is_builtin = builtins.iter().any(|builtin| builtin == reference);
         if let Some(block) = self.store.resolve(&[Category::Function], reference)? {
             Auditor::new(self.store, self.supervisor.observer).require_intact(&block)?;
-            return self.add_function(reference, block);
+            return match self.add_function(reference, block) {
+                Err(error) if is_builtin && error.kind() != ErrorKind::Cancelled => {
+                    Err(error.with_hint(way_to_builtin(root, reference)))
+                }
+                added => added,
+            };
         }
-        let builtins = &self.supervisor.config.builtins;
-        if builtins.iter().any(|builtin| builtin == reference) {
-            let sealed = intake::stage_builtin(&self.store.root, reference, self.supervisor)?;
+        if is_builtin {
+            let sealed = intake::stage_builtin(root, reference, reference, self.supervisor)?;
             return self.add_pending(sealed);
         }
         let unstored = self.functions.keys().chain(builtins).map(String::as_str);
@@ -188,4 +196,11 @@ impl<'a> Planner<'a, '_> {
             Err(error) => Err(error.within(block)),
         }
     }
+}
+
+/// The hint for a stored function that cannot be used here, and hides a built-in one.
+fn way_to_builtin(root: &Path, name: &str) -> String {
+    let root = root.display();
+    let command = format!("fgdb --store \"{root}\" add-block -f {BUILTIN_PREFIX}{name}");
+    format!("`{command}` gives its name to the built-in {name}, which runs on every system")
 }

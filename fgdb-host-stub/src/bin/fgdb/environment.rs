@@ -73,6 +73,14 @@ pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
     }
 }
 
+/// The same for a function block, which may also be a built-in one.
+pub(crate) fn function_source(path: &Path) -> Result<PathBuf> {
+    if path.to_string_lossy().starts_with("builtin:") && !path.exists() {
+        return Ok(path.into());
+    }
+    absolute(path)
+}
+
 pub(crate) fn all_absolute(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     paths.iter().map(|path| absolute(path)).collect()
 }

@@ -132,7 +132,7 @@ pub(crate) struct RunArgs {
 #[derive(Args)]
 #[command(group(ArgGroup::new("source").required(true)))]
 pub(crate) struct AddArgs {
-    /// A folder with func.py, or a shared library
+    /// A folder with func.py, a shared library, or builtin:f0
     #[arg(short, long, value_name = "PATH", group = "source")]
     pub(crate) function: Option<PathBuf>,
     /// A folder, or one CSV file

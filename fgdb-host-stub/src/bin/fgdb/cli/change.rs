@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::cli::args::AddArgs;
 use crate::cli::console::{Console, added_line};
-use crate::environment::{Environment, absolute};
+use crate::environment::{Environment, absolute, function_source};
 use crate::wording::plural;
 
 pub(super) fn init(environment: &Environment, console: &Console) -> Result {
@@ -23,11 +23,14 @@ pub(super) fn init(environment: &Environment, console: &Console) -> Result {
 
 pub(super) fn add(environment: &Environment, console: &Console, args: AddArgs) -> Result {
     let (category, source) = match args.function {
-        Some(source) => (Category::Function, source),
-        None => (Category::Data, args.data.expect("one is required")),
+        Some(source) => (Category::Function, function_source(&source)?),
+        None => (
+            Category::Data,
+            absolute(&args.data.expect("one is required"))?,
+        ),
     };
     let workspace = environment.open_or_create()?;
-    let added = workspace.add(category, &absolute(&source)?, args.name.as_deref(), console)?;
+    let added = workspace.add(category, &source, args.name.as_deref(), console)?;
     console.result(&added, added_line(&added));
     Ok(())
 }

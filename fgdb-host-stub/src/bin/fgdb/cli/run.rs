@@ -6,7 +6,7 @@ use fgdb_host::{Block, Error, ErrorKind, Operations, Planned, Result, RunOptions
 
 use crate::cli::args::RunArgs;
 use crate::cli::console::Console;
-use crate::environment::{Environment, all_absolute};
+use crate::environment::{Environment, function_source};
 use crate::wording::head;
 
 /// A last result of up to this many rows is shown, if it fits on a line.
@@ -16,7 +16,9 @@ const LINE_BYTES: usize = 250;
 pub(super) fn run(environment: &Environment, console: &Console, args: RunArgs) -> Result {
     let operations = read_operations(&args)?;
     let mut options = RunOptions::default();
-    options.functions = all_absolute(&args.function)?;
+    for path in &args.function {
+        options.functions.push(function_source(path)?);
+    }
     options.reuse = args.reuse;
     options.timeout = args.timeout;
     if args.dry_run {
