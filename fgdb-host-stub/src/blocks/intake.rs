@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::blocks::declaration::{BLOCK_FILE, NOTATION_FILE};
 use crate::blocks::function::Program;
+use crate::blocks::outside::warn_of_outside_libraries;
 use crate::blocks::source::{copy_data, copy_function, resolve, write_line};
 use crate::model::block::{Added, Category};
 use crate::model::error::{Error, Result};
@@ -64,7 +65,9 @@ pub(crate) fn take_library(
     supervisor: Supervisor,
 ) -> Result<Interface> {
     copy_function(library, target, supervisor.observer)?;
-    write_notation(target, supervisor)
+    let interface = write_notation(target, supervisor)?;
+    warn_of_outside_libraries(target, supervisor)?;
+    Ok(interface)
 }
 
 fn stage_source(
@@ -106,6 +109,7 @@ fn stage_source(
         Category::Function => {
             copy_function(source, &stage.folder, observer)?;
             Program::inspect(&stage.folder, supervisor)?;
+            warn_of_outside_libraries(&stage.folder, supervisor)?;
         }
         Category::Data => copy_data(source, &stage.folder, observer)?,
         Category::Root => return Err(Error::new("a root is not a block")),

@@ -5,5 +5,6 @@ pub(crate) mod declaration;
 pub(crate) mod flags;
 pub(crate) mod function;
 pub(crate) mod intake;
+pub(crate) mod outside;
 mod python;
 pub(crate) mod source;

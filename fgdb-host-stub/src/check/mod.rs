@@ -8,6 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::blocks::declaration::{Declaration, NativeCode};
+use crate::blocks::outside::warn_of_outside_libraries;
 use crate::blocks::source::copy_function;
 use crate::check::bench::Bench;
 use crate::check::rules::RULES;
@@ -90,6 +91,7 @@ pub fn check(
     }
     let mut bench = None;
     if report.failed_gate.is_none() {
+        warn_of_outside_libraries(&home, supervisor).map_err(unusable)?;
         bench = Some(Bench::new(supervisor, library, inputs, scratch.path()).map_err(unusable)?);
     }
     for rule in RULES {

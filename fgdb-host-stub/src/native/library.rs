@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::error::{Error, Result};
 use crate::native::table::{Table, check_version};
-use crate::native::{image, layout};
+use crate::native::{dependencies, image, layout};
 use crate::system::platform;
 
 type EntryFn = unsafe extern "C" fn() -> *const FunctionBlock;
@@ -105,5 +105,8 @@ fn unloadable(path: &Path, error: &libloading::Error) -> Error {
     };
     // The path is that of our own copy, which means nothing to the user.
     let reason = reason.replace(&format!("{}: ", path.display()), "");
-    Error::new(format!("the system cannot load it: {reason}"))
+    match platform::missing_dependency(path, &reason) {
+        Some(dependency) => dependencies::missing(&dependency),
+        None => Error::new(format!("the system cannot load it: {reason}")),
+    }
 }

@@ -3,6 +3,7 @@
 
 pub(crate) mod block;
 pub(crate) mod builtin;
+pub(crate) mod dependencies;
 mod image;
 mod layout;
 pub(crate) mod library;

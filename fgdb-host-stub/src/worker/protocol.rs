@@ -25,6 +25,8 @@ pub(crate) enum Job {
         library: PathBuf,
         last: LoadStep,
     },
+    /// Answers with `Libraries`: those that come with this one, apart from the system's own.
+    Dependencies(PathBuf),
     /// Answers with `Refused` for the first set of parameters that the block would not accept.
     Validate {
         source: Source,
@@ -64,6 +66,7 @@ pub(crate) enum Mode {
 pub(crate) enum Answer {
     Done,
     Interface(Box<Interface>),
+    Libraries(Vec<PathBuf>),
     /// `set` is its place among the job's sets.
     Refused {
         set: usize,

@@ -16,8 +16,8 @@ use crate::model::observer::Observer;
 use crate::model::run::Params;
 use crate::native::block::NativeBlock;
 use crate::native::builtin::Builtin;
-use crate::native::library;
 use crate::native::request::Host;
+use crate::native::{dependencies, library};
 use crate::system::platform;
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Reply, Source};
 use crate::worker::python;
@@ -97,6 +97,12 @@ impl Worker<'_> {
                 // crashes.
                 unsafe { library::probe(&library, last) }?;
                 Ok(Answer::Done)
+            }
+            Job::Dependencies(library) => {
+                // SAFETY: Blocks are trusted code, and this process exists to contain their
+                // crashes.
+                let loaded = unsafe { dependencies::load_and_list(&library) }?;
+                Ok(Answer::Libraries(loaded.into_iter().collect()))
             }
             Job::Validate { source, sets } => self.validate(&source, &sets),
             Job::Native(call) => self.run_native(&call),

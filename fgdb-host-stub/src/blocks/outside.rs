@@ -1,0 +1,32 @@
+//! What a native block uses from outside its folder, and so is not stored with it.
+
+use std::path::Path;
+
+use crate::blocks::declaration::{Declaration, NativeCode};
+use crate::model::error::{Result, WithPath};
+use crate::native::dependencies::how_to_include;
+use crate::worker::protocol::{Answer, Job};
+use crate::worker::supervise::Supervisor;
+
+/// Warns of each library that the function in `folder` loads from neither there nor the system.
+pub(crate) fn warn_of_outside_libraries(folder: &Path, supervisor: Supervisor) -> Result {
+    let Declaration::Native(NativeCode::Library(file)) = Declaration::read(folder)? else {
+        return Ok(());
+    };
+    let job = Job::Dependencies(folder.join(&file));
+    let Answer::Libraries(libraries) = supervisor.ask(&job, folder)? else {
+        return Ok(());
+    };
+    let home = folder.canonicalize().with_path("read", folder)?;
+    for library in libraries.iter().filter(|path| !path.starts_with(&home)) {
+        let library = library.to_string_lossy();
+        // A canonical path starts like this on Windows.
+        let library = library.trim_start_matches(r"\\?\");
+        supervisor.observer.warning(&format!(
+            "{file} loads {library}, which is not stored with it, so a change there changes \
+             results unnoticed; {}",
+            how_to_include()
+        ));
+    }
+    Ok(())
+}
