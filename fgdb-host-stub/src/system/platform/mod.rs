@@ -12,12 +12,6 @@ mod windows;
 #[cfg(windows)]
 pub(crate) use windows::*;
 
-/// Writes out what a C or C++ block left in its `FILE` buffers.
-pub(crate) fn flush_c_streams() {
-    // SAFETY: NULL is documented to mean every open stream.
-    unsafe { libc::fflush(std::ptr::null_mut()) };
-}
-
 /// What the file system says of a file. It differs after any write to the file.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Stamp([u64; 4]);

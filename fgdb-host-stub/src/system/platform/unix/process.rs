@@ -39,6 +39,12 @@ fn adopt_orphans() {
     }
 }
 
+/// Writes out what a C or C++ block left in its `FILE` buffers.
+pub(crate) fn flush_c_streams() {
+    // SAFETY: NULL is documented to mean every open stream.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+}
+
 /// A worker and all that it starts: its process group.
 pub(crate) struct ProcessTree {
     leader: i32,

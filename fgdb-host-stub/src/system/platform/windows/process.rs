@@ -1,12 +1,11 @@
-//! A worker's channel, and its tree of processes.
+//! A worker's tree of processes.
 
 use std::io;
-use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::ptr;
 
-use windows_sys::Win32::System::Console::{STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetStdHandle};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
     JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
@@ -14,29 +13,11 @@ use windows_sys::Win32::System::JobObjects::{
 };
 use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
 
-use crate::system::platform::Channel;
-
-/// Takes the worker's stdin and stdout for its channel. The block then reads nothing from stdin,
-/// and what it prints goes to stderr.
-pub(crate) fn take_channel() -> io::Result<Channel> {
-    let channel = Channel {
-        jobs: io::stdin().as_handle().try_clone_to_owned()?.into(),
-        replies: io::stdout().as_handle().try_clone_to_owned()?.into(),
-    };
-    // The C runtime and Win32 each keep their own table of standard streams, so both are set.
-    // SAFETY: The path is a C string, and the descriptors stay open for the life of the process.
-    unsafe {
-        let nothing = libc::open(c"NUL".as_ptr(), libc::O_RDONLY);
-        require(libc::dup2(nothing, 0) == 0)?;
-        require(libc::dup2(2, 1) == 0)?;
-        require(SetStdHandle(STD_INPUT_HANDLE, libc::get_osfhandle(0) as _) != 0)?;
-        require(SetStdHandle(STD_OUTPUT_HANDLE, libc::get_osfhandle(1) as _) != 0)?;
-    }
-    Ok(channel)
-}
+/// The status with which Visual C++'s `abort` and Rust's end a process.
+pub(super) const ABORT_STATUS: u32 = 0xC000_0409;
 
 /// The system's last error, unless the call succeeded.
-fn require(succeeded: bool) -> io::Result<()> {
+pub(super) fn require(succeeded: bool) -> io::Result<()> {
     if succeeded {
         Ok(())
     } else {
@@ -99,7 +80,7 @@ pub(crate) fn kill_own_tree() -> ! {
 pub(crate) fn crash_cause(status: ExitStatus) -> Option<String> {
     match status.code()? as u32 {
         0xC000_0005 => Some("an access violation".into()),
-        0xC000_0409 => Some("an abort".into()),
+        ABORT_STATUS => Some("an abort".into()),
         exception @ 0xC000_0000..0xF000_0000 => Some(format!("exception {exception:#x}")),
         _ => None,
     }
