@@ -105,6 +105,8 @@ fn stage_source(
             .map_err(|error| error.with_hint("give it a name with --name"))?,
     };
     let stage = Stage::new(root, &name)?;
+    // Where letter case is ignored, this keeps a System.json from being replaced unnoticed.
+    stage.write_system_file(&name, category)?;
     match category {
         Category::Function => {
             copy_function(source, &stage.folder, observer)?;

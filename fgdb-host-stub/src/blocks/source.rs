@@ -1,6 +1,7 @@
 //! Copying what a user names into a folder of ours. Only the copy is ever looked at or loaded.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -23,7 +24,7 @@ pub(crate) fn copy_function(source: &Path, target: &Path, observer: &dyn Observe
         return copy_folder(&real, target, observer);
     }
     let file = source.file_name().unwrap_or_default().to_string_lossy();
-    fs::copy(&real, target.join(&*file)).with_path("copy", source)?;
+    folder::copy_file(&real, &target.join(&*file)).with_path("copy", source)?;
     write_line(target, BLOCK_FILE, &json!({ "library": file }).to_string())
 }
 
@@ -38,8 +39,7 @@ pub(crate) fn copy_data(source: &Path, target: &Path, observer: &dyn Observer) -
         let error = Error::new("it is neither a folder nor a .csv file");
         return Err(error.with_hint("put the file in a folder, and add that"));
     }
-    fs::copy(&real, target.join(DATA_FILE)).with_path("copy", source)?;
-    Ok(())
+    folder::copy_file(&real, &target.join(DATA_FILE)).with_path("copy", source)
 }
 
 /// The canonical path of a file or a folder.
@@ -110,14 +110,19 @@ fn copy_entry(entry: &DirEntry, source: &Path, target: &Path) -> Result {
         .strip_prefix(source)
         .expect("the walk stays below its start");
     let copy = target.join(below);
-    if entry.file_type().is_dir() {
-        fs::create_dir(&copy).with_path("create", &copy)?;
+    let copied = if entry.file_type().is_dir() {
+        fs::create_dir(&copy)
     } else if entry.file_type().is_file() {
-        fs::copy(path, &copy).with_path("copy", path)?;
+        folder::copy_file(path, &copy)
     } else {
-        return Err(Error::new(format!(
-            "`{name}` is neither a file nor a folder"
-        )));
+        let message = format!("`{name}` is neither a file nor a folder");
+        return Err(Error::new(message));
+    };
+    match copied {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            let message = format!("the store's disk cannot tell `{name}` from another name there");
+            Err(Error::new(message).with_hint("rename it by more than its letter case"))
+        }
+        copied => copied.with_path("copy", path),
     }
-    Ok(())
 }

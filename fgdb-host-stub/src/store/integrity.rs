@@ -72,7 +72,9 @@ impl Display for DamageKind {
 impl Damage {
     fn is_litter(&self) -> bool {
         let file_name = self.file.rsplit('/').next().unwrap_or_default();
-        self.problem == DamageKind::Extra && LITTER.contains(&file_name)
+        // On FAT and on shares, macOS keeps a file's attributes in such a file beside it.
+        let is_attributes = file_name.starts_with("._");
+        self.problem == DamageKind::Extra && (LITTER.contains(&file_name) || is_attributes)
     }
 }
 

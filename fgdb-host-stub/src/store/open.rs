@@ -5,7 +5,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags};
-use tempfile::TempPath;
 
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::name;
@@ -77,8 +76,7 @@ impl Store {
         drop(store);
 
         let index = root.join(INDEX_FILE);
-        let draft = TempPath::try_from_path(draft).with_path("create", &index)?;
-        let named = draft.persist_noclobber(&index);
+        let named = platform::rename_new(&draft, &index);
         if named.is_err() && index.exists() {
             return Ok(false);
         }

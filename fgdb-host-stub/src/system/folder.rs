@@ -1,8 +1,8 @@
 //! A block's folder on the disk: listing, hashing, sealing, copying and removing it.
 
 use std::collections::BTreeSet;
-use std::fs::{self, Metadata};
-use std::io;
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -11,6 +11,8 @@ use crate::model::block::FileRecord;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::system::{digest, platform};
+
+const COPY_BYTES: usize = 256 << 10;
 
 /// Anything in a folder, at any depth. Links are not followed.
 pub(crate) struct Entry {
@@ -122,11 +124,20 @@ pub(crate) fn seal(folder: &Path, observer: &dyn Observer) -> Result<Vec<FileRec
 }
 
 fn replace_with_copy(link: &Path, folder: &Path) -> io::Result<Metadata> {
-    let copy = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
-    fs::copy(link, &copy)?;
+    let copy = tempfile::Builder::new().make_in(folder, |path| copy_file(link, path))?;
     remove_file(link)?;
     copy.persist(link)?;
     fs::metadata(link)
+}
+
+/// Unlike `fs::copy`, this works where permissions cannot be set, and never overwrites a file whose
+/// name the file system takes for the same.
+pub(crate) fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+    let source = File::open(from)?;
+    let mut copy = File::create_new(to)?;
+    let _ = copy.set_permissions(source.metadata()?.permissions());
+    io::copy(&mut BufReader::with_capacity(COPY_BYTES, source), &mut copy)?;
+    Ok(())
 }
 
 pub(crate) fn copy(from: &Path, to: &Path, observer: &dyn Observer) -> Result {
@@ -137,7 +148,7 @@ pub(crate) fn copy(from: &Path, to: &Path, observer: &dyn Observer) -> Result {
         if entry.metadata.is_dir() {
             fs::create_dir(&target).with_path("create", &target)?;
         } else {
-            fs::copy(&entry.path, &target).with_path("copy", &entry.path)?;
+            copy_file(&entry.path, &target).with_path("copy", &entry.path)?;
         }
     }
     Ok(())

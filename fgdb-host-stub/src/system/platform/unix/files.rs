@@ -2,16 +2,60 @@
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
+use tempfile::TempPath;
+
 use crate::system::platform::Stamp;
 
-/// Makes a file read-only, and puts it on the disk.
+/// Makes a file read-only if the file system can, and puts it on the disk.
 pub(crate) fn seal_file(path: &Path, metadata: &Metadata) -> io::Result<()> {
     let mode = (metadata.mode() & 0o555) | 0o400;
-    fs::set_permissions(path, Permissions::from_mode(mode))?;
-    File::open(path)?.sync_all()
+    // FAT and many shares refuse this. The hashes show a change all the same.
+    let _ = fs::set_permissions(path, Permissions::from_mode(mode));
+    sync(&File::open(path)?)
+}
+
+fn sync(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        // On macOS that was F_FULLFSYNC, which SMB and others refuse.
+        Err(error) if cfg!(target_os = "macos") && is_unsupported(&error) => {
+            // SAFETY: The descriptor is open.
+            if unsafe { libc::fsync(file.as_raw_fd()) } != 0 {
+                return Err(io::Error::last_os_error());
+            }
+            Ok(())
+        }
+        result => result,
+    }
+}
+
+fn is_unsupported(error: &io::Error) -> bool {
+    let refusals = [
+        libc::EINVAL,
+        libc::ENOSYS,
+        libc::ENOTSUP,
+        libc::ENOTTY,
+        libc::EOPNOTSUPP,
+    ];
+    refusals.contains(&error.raw_os_error().unwrap_or_default())
+}
+
+/// Renames a file, and fails if its new name is taken.
+pub(crate) fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    let draft = match TempPath::try_from_path(from)?.persist_noclobber(to) {
+        Ok(()) => return Ok(()),
+        Err(failure) => failure.path,
+    };
+    // exFAT through FUSE has neither such a rename nor links, so its writers take turns instead.
+    let folder = File::open(to.parent().unwrap_or(to))?;
+    folder.lock()?;
+    if to.try_exists()? {
+        return Err(io::ErrorKind::AlreadyExists.into());
+    }
+    Ok(draft.persist(to)?)
 }
 
 pub(crate) fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
@@ -23,13 +67,10 @@ pub(crate) fn is_executable(metadata: &Metadata) -> bool {
 }
 
 pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
-    let Err(error) = File::open(path)?.sync_all() else {
-        return Ok(());
-    };
-    match error.kind() {
+    match sync(&File::open(path)?) {
         // Some network and shared-folder file systems cannot sync a folder.
-        io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported => Ok(()),
-        _ => Err(error),
+        Err(error) if is_unsupported(&error) => Ok(()),
+        result => result,
     }
 }
 

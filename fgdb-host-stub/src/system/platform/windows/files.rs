@@ -7,6 +7,7 @@ use std::os::windows::io::AsRawHandle;
 use std::path::Path;
 use std::time::Duration;
 
+use tempfile::TempPath;
 use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION};
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_FLAG_BACKUP_SEMANTICS, GetFileInformationByHandle,
@@ -14,11 +15,21 @@ use windows_sys::Win32::Storage::FileSystem::{
 
 use crate::system::platform::Stamp;
 
-/// Makes a file read-only, and puts it on the disk, which takes write access.
+/// Puts a file on the disk, which takes write access, and makes it read-only if the file system
+/// can.
 pub(crate) fn seal_file(path: &Path, metadata: &Metadata) -> io::Result<()> {
-    make_writable(path, metadata)?;
+    if metadata.permissions().readonly() {
+        make_writable(path, metadata)?;
+    }
     File::options().write(true).open(path)?.sync_all()?;
-    set_readonly(path, metadata, true)
+    // Some shares refuse this. The hashes show a change all the same.
+    let _ = set_readonly(path, metadata, true);
+    Ok(())
+}
+
+/// Renames a file, and fails if its new name is taken.
+pub(crate) fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    Ok(TempPath::try_from_path(from)?.persist_noclobber(to)?)
 }
 
 /// It fails for as long as a virus scanner or the search indexer has a file in the folder open.
