@@ -6,6 +6,7 @@ use crate::model::error::Result;
 use crate::store::open::block_folders;
 use crate::store::stage::is_staged;
 use crate::store::{Roots, Store};
+use crate::system::{file_names, folder};
 
 impl Store {
     pub(crate) fn roots(&self) -> Result<Roots> {
@@ -61,16 +62,22 @@ impl Store {
         self.rows(sql, [block.seq], |row| row.get(0))
     }
 
-    /// The block's files, system.json included, sorted by name.
+    /// The block's files, system.json included, sorted by their recorded names. Each name is
+    /// spelled as it is on the disk now.
     pub(crate) fn files(&self, block: &Block) -> Result<Vec<FileRecord>> {
         let sql = "SELECT file, size, sha256 FROM files WHERE block = ? ORDER BY file";
-        self.rows(sql, [block.seq], |row| {
+        let mut files = self.rows(sql, [block.seq], |row| {
             Ok(FileRecord {
                 file: row.get(0)?,
                 size: row.get(1)?,
                 sha256: row.get(2)?,
             })
-        })
+        })?;
+        let has_one_spelling = files.iter().all(|record| record.file.is_ascii());
+        if !has_one_spelling && let Ok(entries) = folder::entries(&block.path) {
+            file_names::respell(&mut files, entries.iter().map(|entry| &*entry.name));
+        }
+        Ok(files)
     }
 
     /// The folders that are named like a block, but that the index does not know.

@@ -17,9 +17,10 @@ use crate::model::error::{Error, Result, WithPath};
 use crate::model::name;
 use crate::model::observer::Observer;
 use crate::model::run::now;
-use crate::system::{digest, folder, platform};
+use crate::system::{digest, file_names, folder, platform};
 
 pub(crate) const STAGING: &str = ".fgdb-staging";
+const SHOWN_PROBLEMS: usize = 3;
 
 pub(crate) struct Identity {
     /// The name, the time in seconds and 128 random bits. The Python FGDB's had only the first two,
@@ -153,6 +154,7 @@ impl Stage {
         }
         self.write_system_file(name, category)?;
         let files = folder::seal(&self.folder, observer)?;
+        warn_of_unportable_names(name, &files, observer);
         let mut new = NewBlock::new(name, category, self.folder.clone(), files);
         new.block.created = Some(now());
         Ok(Sealed { stage: self, new })
@@ -181,6 +183,20 @@ impl Drop for Stage {
         if folder::remove(&self.folder).is_ok() {
             let _ = fs::remove_file(lock_path(&self.root, &self.identity.code));
         }
+    }
+}
+
+fn warn_of_unportable_names(block: &str, files: &[FileRecord], observer: &dyn Observer) {
+    let mut problems = file_names::portability_problems(files);
+    if problems.len() > SHOWN_PROBLEMS {
+        let more = problems.split_off(SHOWN_PROBLEMS).len();
+        problems.push(format!("and {more} more"));
+    }
+    if !problems.is_empty() {
+        let problems = problems.join("; ");
+        observer.warning(&format!(
+            "`{block}` cannot be copied to every system: {problems}"
+        ));
     }
 }
 
