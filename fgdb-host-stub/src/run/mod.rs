@@ -1,6 +1,7 @@
 //! Planning, running, reusing and replaying steps.
 
 mod arguments;
+mod difference;
 pub(crate) mod dry_run;
 pub(crate) mod plan;
 pub(crate) mod planner;

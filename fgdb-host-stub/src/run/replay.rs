@@ -10,9 +10,10 @@ use tempfile::TempDir;
 
 use crate::blocks::call::Call;
 use crate::blocks::function::Function;
-use crate::model::block::{Block, FileRecord, SYSTEM_FILE, first_difference};
+use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::run::{Params, Record, Run};
+use crate::run::difference::{self, Difference, Hashed};
 use crate::store::Store;
 use crate::store::integrity::{Auditor, Damage};
 use crate::store::stage::{STAGING, Stage};
@@ -241,16 +242,33 @@ impl Replayer<'_> {
         Ok(files)
     }
 
-    fn compare(&mut self, block: &Block, recomputed: &[FileRecord]) -> Result<Finding> {
-        if let Some(difference) = first_difference(&self.store.files(block)?, recomputed) {
-            return Ok(Finding::new(Outcome::Different, difference));
-        }
-        if let Some(Damage { file, problem, .. }) = self.auditor.first_damage(block)? {
-            let detail =
-                format!("it gives the recorded bytes, but in the store {file} is {problem}");
-            return Ok(Finding::new(Outcome::Different, detail));
-        }
-        Ok(Finding::IDENTICAL)
+    fn compare(&mut self, block: &Block, files: &[FileRecord]) -> Result<Finding> {
+        let stored = Hashed {
+            folder: &block.path,
+            files: &self.store.files(block)?,
+        };
+        let recomputed = Hashed {
+            folder: &self.scratch.join(&block.code),
+            files,
+        };
+        let detail = match difference::find(stored, recomputed) {
+            Some(Difference::Other { how }) => how,
+            // The lines were compared with the stored copy, which says nothing if that is damaged.
+            Some(Difference::LineEnds { file }) if !self.auditor.is_intact(block)? => {
+                format!("{file} differs")
+            }
+            Some(Difference::LineEnds { file }) => format!(
+                "{file} differs only in its line ends (CRLF and LF); \
+                 in Python, `open(..., newline=\"\")` writes the same on every system"
+            ),
+            None => match self.auditor.first_damage(block)? {
+                Some(Damage { file, problem, .. }) => {
+                    format!("it gives the recorded bytes, but in the store {file} is {problem}")
+                }
+                None => return Ok(Finding::IDENTICAL),
+            },
+        };
+        Ok(Finding::new(Outcome::Different, detail))
     }
 
     /// Copies a stored block into the scratch space, where a block that misbehaves can do no harm.
