@@ -28,6 +28,11 @@ fn hint(last_line: &str, printed: &str, interpreter: &Path) -> Option<String> {
         let hint = "inputs are read-only, and so is a `shutil.copy` of one; use `shutil.copyfile`";
         return Some(hint.into());
     }
+    if last_line.starts_with("UnicodeEncodeError") || last_line.starts_with("UnicodeDecodeError") {
+        let hint = "unless `open` is given one, as in `encoding=\"utf-8\"`, \
+                    it takes the system's encoding, which is cp932 on Japanese Windows";
+        return Some(hint.into());
+    }
     if last_line.contains("unrecognized arguments") {
         return Some("`k=1` is passed as `-k=1`, and `window-size=1` as `--window-size=1`".into());
     }
