@@ -2,6 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef _WIN32
+#include <windows.h>
+#endif
 
 #include "fgdb_block.h"
 
@@ -19,6 +22,17 @@ static int32_t fail(const FgdbHost *host, const char *message) {
   return 1;
 }
 
+/* Paths are UTF-8, which fopen does not take on Windows. "b" keeps the line ends as they are. */
+static FILE *create(const char *path) {
+#ifdef _WIN32
+  wchar_t wide[4096];
+  if (!MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, 4096)) return NULL;
+  return _wfopen(wide, L"wb");
+#else
+  return fopen(path, "wb");
+#endif
+}
+
 static int32_t run(const FgdbRequest *request) {
   const FgdbHost *host = request->host;
   long n = 5;
@@ -31,7 +45,7 @@ static int32_t run(const FgdbRequest *request) {
 
   char path[4096];
   int length = snprintf(path, sizeof path, "%s/data.csv", request->output_dir);
-  FILE *file = length < (int)sizeof path ? fopen(path, "wb") : NULL;
+  FILE *file = length < (int)sizeof path ? create(path) : NULL;
   if (!file) return fail(host, "cannot create data.csv");
   int cancelled = 0;
   fputs("data\n", file);
