@@ -14,8 +14,8 @@ use crate::run::dry_run::{Planned, dry_run};
 use crate::run::planner::plan;
 use crate::run::replay::{self, Replayed};
 use crate::run::runner::Runner;
-use crate::store::Store;
 use crate::store::integrity::{Auditor, Verified};
+use crate::store::{Store, long_path};
 use crate::syntax::operations::Operations;
 use crate::views::graph::{self, Graphs};
 use crate::views::table::{self, Table, Window};
@@ -34,7 +34,7 @@ pub struct Workspace {
 impl Workspace {
     /// Creates a store in `folder` unless there is one, and says whether it did.
     pub fn init(folder: &Path) -> Result<bool> {
-        Store::init(folder)
+        Store::init(folder).map_err(|error| long_path::add_hint(error, folder))
     }
 
     /// Adopts the Python FGDB's store in `folder`. It changes no file of it, and can be repeated.
@@ -62,6 +62,11 @@ impl Workspace {
         }
     }
 
+    /// Does work that uses staging folders, whose paths are the longest in a store.
+    fn writing<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        work().map_err(|error| long_path::add_hint(error, &self.store.root))
+    }
+
     /// Registers a copy of a folder, a library or a CSV file, under `name` or else its own.
     /// The path `builtin:NAME` stands for a built-in function.
     pub fn add(
@@ -72,8 +77,10 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Added> {
         let supervisor = self.supervisor(observer, None);
-        let sealed = intake::stage(&self.store.root, category, source, name, supervisor)?;
-        intake::register(&self.store, sealed, observer)
+        self.writing(|| {
+            let sealed = intake::stage(&self.store.root, category, source, name, supervisor)?;
+            intake::register(&self.store, sealed, observer)
+        })
     }
 
     /// Checks every line, then runs them in order, and returns their results. After a failure the
@@ -85,8 +92,10 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Vec<Block>> {
         let supervisor = self.supervisor(observer, options.timeout);
-        let plan = plan(&self.store, operations, options, supervisor)?;
-        Runner::new(&self.store, supervisor, options.reuse).run(plan)
+        self.writing(|| {
+            let plan = plan(&self.store, operations, options, supervisor)?;
+            Runner::new(&self.store, supervisor, options.reuse).run(plan)
+        })
     }
 
     /// Checks every line as [`run`](Self::run) does, and returns the steps. Nothing is recorded.
@@ -97,7 +106,7 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Vec<Planned>> {
         let supervisor = self.supervisor(observer, options.timeout);
-        let plan = plan(&self.store, operations, options, supervisor)?;
+        let plan = self.writing(|| plan(&self.store, operations, options, supervisor))?;
         dry_run(&self.store, &plan, options.reuse, observer)
     }
 

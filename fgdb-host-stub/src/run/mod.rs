@@ -8,4 +8,5 @@ pub(crate) mod planner;
 pub(crate) mod replay;
 mod reuse;
 pub(crate) mod runner;
+mod scratch;
 mod task;

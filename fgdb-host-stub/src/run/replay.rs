@@ -6,7 +6,6 @@ use std::fs;
 use std::path::Path;
 
 use serde::Serialize;
-use tempfile::TempDir;
 
 use crate::blocks::call::Call;
 use crate::blocks::function::Function;
@@ -14,9 +13,10 @@ use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::run::{Params, Record, Run};
 use crate::run::difference::{self, Difference, Hashed};
+use crate::run::scratch::Scratch;
 use crate::store::Store;
 use crate::store::integrity::{Auditor, Damage};
-use crate::store::stage::{STAGING, Stage};
+use crate::store::stage::STAGING;
 use crate::system::{folder, platform};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
@@ -87,7 +87,8 @@ pub(crate) fn replay(store: &Store, block: Block, supervisor: Supervisor) -> Res
     if let [Record { block, run: None }] = &lineage[..] {
         auditor.require_intact(block)?;
     }
-    let scratch = Scratch::new(&store.root, &supervisor.config.temp_dir)?;
+    let longest_file = longest_file_name(store, &lineage)?;
+    let scratch = Scratch::new(&store.root, &supervisor.config.temp_dir, longest_file)?;
     let mut replayer = Replayer {
         store,
         supervisor,
@@ -117,6 +118,16 @@ pub(crate) fn replay(store: &Store, block: Block, supervisor: Supervisor) -> Res
     Ok(replayed)
 }
 
+fn longest_file_name(store: &Store, lineage: &[Record]) -> Result<usize> {
+    let mut longest = 0;
+    for record in lineage {
+        for FileRecord { file, .. } in store.files(&record.block)? {
+            longest = longest.max(platform::path_length(file.as_ref()));
+        }
+    }
+    Ok(longest)
+}
+
 /// For the code of each input, the last block that is made from it. Its copy can go after that.
 fn last_readers(lineage: &[Record]) -> HashMap<&str, i64> {
     let mut last = HashMap::new();
@@ -127,38 +138,6 @@ fn last_readers(lineage: &[Record]) -> HashMap<&str, i64> {
         }
     }
     last
-}
-
-/// A folder that is removed when this is dropped.
-enum Scratch {
-    /// Beside the store there is room for its data, and a clean-up follows a crash.
-    InStore(Stage),
-    /// For a store that cannot be written.
-    Elsewhere(TempDir),
-}
-
-impl Scratch {
-    fn new(root: &Path, temp_dir: &Path) -> Result<Self> {
-        if let Ok(stage) = Stage::new(root, "replay") {
-            return Ok(Self::InStore(stage));
-        }
-        let folder = tempfile::tempdir_in(temp_dir).with_path("write in", temp_dir)?;
-        Ok(Self::Elsewhere(folder))
-    }
-
-    fn path(&self) -> &Path {
-        match self {
-            Self::InStore(stage) => &stage.folder,
-            Self::Elsewhere(folder) => folder.path(),
-        }
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        // `TempDir` alone would leave what is read-only.
-        let _ = folder::remove(self.path());
-    }
 }
 
 struct Replayer<'a> {

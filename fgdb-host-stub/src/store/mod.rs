@@ -6,6 +6,7 @@ mod cleanup;
 mod error;
 pub(crate) mod history;
 pub(crate) mod integrity;
+pub(crate) mod long_path;
 mod open;
 mod resolve;
 mod rows;

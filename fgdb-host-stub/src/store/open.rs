@@ -10,7 +10,7 @@ use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::name;
 use crate::store::error::damaged;
 use crate::store::stage::{Identity, Stage};
-use crate::store::{INDEX_FILE, PICKLE_FILE, Roots, Store};
+use crate::store::{INDEX_FILE, PICKLE_FILE, Roots, Store, long_path};
 use crate::system::platform;
 
 pub(super) const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FGDB");
@@ -102,7 +102,12 @@ impl Store {
             return Err(Error::new(message));
         }
         let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let mut index = Connection::open_with_flags(file, flags)?;
+        let mut index = Connection::open_with_flags(file, flags).map_err(|error| {
+            let Some(hint) = long_path::hint(root) else {
+                return error.into();
+            };
+            Error::new(format!("cannot open the index {INDEX_FILE}")).with_hint(hint)
+        })?;
         index.busy_handler(Some(wait_for_lock))?;
         // The rollback journal keeps the index one file, which can be copied, shared and read from
         // read-only media. EXTRA syncs the journal's removal, which is the commit.

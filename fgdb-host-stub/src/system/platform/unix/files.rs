@@ -10,6 +10,16 @@ use tempfile::TempPath;
 
 use crate::system::platform::Stamp;
 
+/// The longest path that a block can open. Linux allows more.
+pub(crate) const LONGEST_PATH: usize = 1023;
+/// SQLite takes paths of up to 512 bytes, and makes a new index in a staging folder.
+pub(crate) const LONGEST_STORE_PATH: usize = 400;
+pub(crate) const PATH_UNIT: &str = "bytes";
+
+pub(crate) fn path_length(path: &Path) -> usize {
+    path.as_os_str().len()
+}
+
 /// Makes a file read-only if the file system can, and puts it on the disk.
 pub(crate) fn seal_file(path: &Path, metadata: &Metadata) -> io::Result<()> {
     let mode = (metadata.mode() & 0o555) | 0o400;

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::io;
+use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::os::windows::io::AsRawHandle;
 use std::path::Path;
@@ -14,6 +15,16 @@ use windows_sys::Win32::Storage::FileSystem::{
 };
 
 use crate::system::platform::Stamp;
+
+/// The longest path that a block can open, unless both it and the system have opted for more.
+pub(crate) const LONGEST_PATH: usize = 259;
+/// With a staging folder, this leaves 29 characters for the name of a file.
+pub(crate) const LONGEST_STORE_PATH: usize = 150;
+pub(crate) const PATH_UNIT: &str = "characters";
+
+pub(crate) fn path_length(path: &Path) -> usize {
+    path.as_os_str().encode_wide().count()
+}
 
 /// Puts a file on the disk, which takes write access, and makes it read-only if the file system
 /// can.

@@ -77,9 +77,9 @@ pub(crate) fn system_library_folders() -> Vec<PathBuf> {
 
 /// Calls a function that fills a buffer with a path, and returns its length.
 fn path_from(fill: impl FnOnce(*mut u16, u32) -> u32) -> PathBuf {
-    const LONGEST_PATH: u32 = 1 << 15;
-    let mut buffer = vec![0; LONGEST_PATH as usize];
-    let length = fill(buffer.as_mut_ptr(), LONGEST_PATH);
+    const ROOM: u32 = 1 << 15;
+    let mut buffer = vec![0; ROOM as usize];
+    let length = fill(buffer.as_mut_ptr(), ROOM);
     buffer.truncate(length as usize);
     OsString::from_wide(&buffer).into()
 }
