@@ -6,7 +6,9 @@ use std::path::Path;
 
 use fgdb_host::{NativeBlock, Observer, Params};
 
-use crate::build::{self, c_library, compiler, faulty, fixture, product, repo};
+use crate::build::{
+    self, CC, CXX, c_library, compiler, faulty, fixture, library_file, product, repo,
+};
 use crate::sandbox::{Finish, SEED_42, Sandbox, arg, listing, python};
 
 #[test]
@@ -36,12 +38,12 @@ fn the_header_compiles_under_each_standard_and_refuses_packing() {
             .finish()
     };
     for standard in ["c89", "c99", "c11", "c17"] {
-        compile("cc", "c", &format!("-std={standard}")).ok();
+        compile(CC, "c", &format!("-std={standard}")).ok();
     }
     for standard in ["c++98", "c++11", "c++17", "c++20"] {
-        compile("c++", "c++", &format!("-std={standard}")).ok();
+        compile(CXX, "c++", &format!("-std={standard}")).ok();
     }
-    compile("cc", "c", "-fpack-struct").fails("fgdb_layout_of_host");
+    compile(CC, "c", "-fpack-struct").fails("fgdb_layout_of_host");
 }
 
 #[test]
@@ -61,16 +63,18 @@ fn assert_runs_f0(sandbox: &Sandbox, host: impl AsRef<Path>, before: &[&str], af
         .args(after)
         .finish()
         .ok();
-    assert_eq!(ended.out, "y=f0()\n");
+    assert_eq!(ended.out.trim_end(), "y=f0()");
     assert_eq!(sandbox.read("out/data.csv"), SEED_42);
     assert_eq!(listing(&sandbox.path("out")), ["data.csv", "func.txt"]);
 }
 
+// These two programs use `dlopen`.
+#[cfg(unix)]
 #[test]
 fn a_c_program_runs_f0() {
     let sandbox = Sandbox::new();
     let host = sandbox.path("host");
-    compiler("cc")
+    compiler(CC)
         .arg(repo("docs/examples/host.c"))
         .arg("-o")
         .arg(&host)
@@ -86,11 +90,12 @@ fn a_c_program_runs_f0() {
         .fails("`m` is unknown");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_cpp_program_runs_and_cancels_f0() {
     let sandbox = Sandbox::new();
     let host = sandbox.path("host");
-    compiler("c++")
+    compiler(CXX)
         .arg(fixture("native/host.cpp"))
         .arg("-o")
         .arg(&host)
@@ -170,7 +175,11 @@ fn a_panic_of_the_observer_stops_the_block_and_reaches_the_caller() {
 #[test]
 fn a_block_built_on_the_first_header_still_runs() {
     let sandbox = Sandbox::new();
-    let library = c_library(&fixture("abi-v1/block.c"), sandbox.path("frozen.so"), &[]);
+    let library = c_library(
+        &fixture("abi-v1/block.c"),
+        sandbox.path(&library_file("frozen")),
+        &[],
+    );
     sandbox.fgdb(&["add-block", "-f", arg(&library)]).ok();
     sandbox
         .run("x=f0()\ny=frozen(x)")
@@ -179,7 +188,8 @@ fn a_block_built_on_the_first_header_still_runs() {
         .run("x=f0()\ny=frozen(x, word=言葉)")
         .ok()
         .says("warning: frozen ran");
-    assert_eq!(sandbox.cat("y"), "word\n言葉\nd\n0\n");
+    let lines = sandbox.cat("y").replace("\r\n", "\n");
+    assert_eq!(lines, "word\n言葉\nd\n0\n");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! What `add-block` takes, leaves out and refuses.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 
 use crate::sandbox::{Finish, Sandbox, arg, file_of, listing, snapshot, tamper, text};
 
@@ -49,7 +48,8 @@ fn a_single_csv_file_becomes_data_csv() {
         .fails("neither a folder nor a .csv file");
     sandbox
         .fgdb(&["add-block", "-d", "absent"])
-        .fails("absent: No such file");
+        .fails("absent: ")
+        .says("(os error 2)");
     sandbox.assert_clean();
 }
 
@@ -66,12 +66,10 @@ fn tool_folders_are_left_out_and_that_is_said() {
     ] {
         sandbox.write(&format!("f/{file}"), "");
     }
-    symlink("gone", sandbox.path("f/pkg/.venv")).unwrap();
-    symlink("/usr/bin/env", sandbox.path("f/.venv/bin/python")).unwrap();
     let ended = sandbox
         .fgdb(&["--json", "add-block", "-f", "f"])
         .ok()
-        .says(".git, .venv, pkg/.venv, pkg/__pycache__, system.json");
+        .says(".git, .venv, pkg/__pycache__, system.json");
     let files: Vec<_> = snapshot(&file_of(&ended.json()[0], ""))
         .into_keys()
         .collect();
@@ -79,33 +77,6 @@ fn tool_folders_are_left_out_and_that_is_said() {
         files,
         ["func.py", "pkg/lib.py", "system.json"].map(std::path::PathBuf::from)
     );
-}
-
-#[test]
-fn a_link_within_the_folder_is_copied_and_one_that_leads_out_is_refused() {
-    let sandbox = Sandbox::new();
-    sandbox.write("d/real.csv", "x\n1\n");
-    sandbox.write("secret.csv", "");
-    symlink("real.csv", sandbox.path("d/data.csv")).unwrap();
-    let block = &sandbox.json(&["add-block", "-d", "d"])[0];
-    assert!(
-        file_of(block, "data.csv")
-            .symlink_metadata()
-            .unwrap()
-            .is_file()
-    );
-    for (target, cause) in [
-        ("../secret.csv", "`link` leads out"),
-        ("..", "`link` leads out"),
-        (".", "loop"),
-        ("gone", "link"),
-    ] {
-        symlink(target, sandbox.path("d/link")).unwrap();
-        sandbox.fgdb(&["add-block", "-d", "d"]).fails(cause);
-        fs::remove_file(sandbox.path("d/link")).unwrap();
-    }
-    assert_eq!(sandbox.names(), ["d"]);
-    sandbox.assert_clean();
 }
 
 #[test]
@@ -159,18 +130,4 @@ fn adding_a_damaged_block_again_replaces_it() {
         false
     );
     assert_eq!(sandbox.cat("x"), "data\n1\n");
-}
-
-#[test]
-fn making_a_helper_script_executable_is_a_change() {
-    let sandbox = Sandbox::new();
-    sandbox.write("f/helper", "#!/bin/sh\necho hello > $1/data.csv");
-    sandbox.python_block(
-        "f",
-        "subprocess.run([Path(__file__).with_name('helper'), out])",
-    );
-    sandbox.run("y=f()").fails("PermissionError");
-    fs::set_permissions(sandbox.path("f/helper"), fs::Permissions::from_mode(0o755)).unwrap();
-    sandbox.fgdb(&["run", "-f", "f", "-e", "y=f()"]).ok();
-    assert_eq!(sandbox.cat("y"), "hello\n");
 }

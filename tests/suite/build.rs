@@ -78,7 +78,7 @@ impl Crate<'_> {
         let name = self.name;
         let file = match self.kind {
             "bin" => format!("{name}{EXE_SUFFIX}"),
-            "cdylib" => format!("{DLL_PREFIX}{name}{DLL_SUFFIX}"),
+            "cdylib" => library_file(name),
             _ => format!("lib{name}.rlib"),
         };
         let folder = scratch(folder);
@@ -184,6 +184,10 @@ pub(crate) fn rust_block_with_changed_field() -> &'static Path {
     &BUILT
 }
 
+/// Windows has them from MinGW.
+pub(crate) const CC: &str = if cfg!(windows) { "gcc" } else { "cc" };
+pub(crate) const CXX: &str = if cfg!(windows) { "g++" } else { "c++" };
+
 pub(crate) fn compiler(name: &str) -> Command {
     let mut command = Command::new(name);
     command.args(["-Wall", "-Wextra", "-Werror"]);
@@ -191,18 +195,23 @@ pub(crate) fn compiler(name: &str) -> Command {
     command
 }
 
+/// The file name of a shared library on this system.
+pub(crate) fn library_file(name: &str) -> String {
+    format!("{DLL_PREFIX}{name}{DLL_SUFFIX}")
+}
+
 pub(crate) fn c_library(source: &Path, output: PathBuf, flags: &[String]) -> PathBuf {
-    let mut cc = compiler("cc");
+    let mut cc = compiler(CC);
     cc.args(["-shared", "-fPIC", "-fvisibility=hidden"]);
-    cc.args(flags).arg(source).arg("-o").arg(&output);
+    cc.arg(source).args(flags).arg("-o").arg(&output);
     cc.finish().ok();
     output
 }
 
 /// tests/fixtures/native/faulty.c with one fault.
 pub(crate) fn faulty(folder: &Path, fault: &str) -> String {
-    let flags = [format!("-DFAULT=\"{fault}\""), format!("-DFAULT_{fault}")];
-    let output = folder.join(format!("{fault}.so"));
+    let flags = [format!("-DFAULT={fault}"), format!("-DFAULT_{fault}")];
+    let output = folder.join(library_file(fault));
     let library = c_library(&fixture("native/faulty.c"), output, &flags);
     library.to_str().unwrap().into()
 }

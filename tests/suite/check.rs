@@ -1,6 +1,8 @@
 //! `fgdb check`.
 
-use crate::build::{self, c_library, faulty, product, repo, rust_block_with_changed_field};
+use crate::build::{
+    self, c_library, faulty, library_file, product, repo, rust_block_with_changed_field,
+};
 use crate::sandbox::{Sandbox, arg, column};
 
 /// The names of the checks that gave `status`.
@@ -20,7 +22,7 @@ fn f0_and_both_examples_pass() {
     sandbox.write("sample/data.csv", "x\n0.5\n");
     let ramp = c_library(
         &repo("docs/examples/ramp.c"),
-        sandbox.path("libramp.so"),
+        sandbox.path(&library_file("ramp")),
         &[],
     );
     let f1 = build::f1();

@@ -2,13 +2,12 @@
 
 use std::fs;
 use std::io::Read;
+use std::path::MAIN_SEPARATOR;
 
 use crate::build::{fixture, product};
-use crate::sandbox::{
-    Ended, Finish, SEED_42, Sandbox, arg, ended, listing, python, signal, wait_until,
-};
+use crate::sandbox::{Ended, Finish, SEED_42, Sandbox, arg, ended, listing, python};
 
-fn f0(sandbox: &Sandbox, args: &str) -> Ended {
+pub(crate) fn f0(sandbox: &Sandbox, args: &str) -> Ended {
     sandbox
         .command(product("f0"), &[])
         .args(args.split_whitespace())
@@ -21,7 +20,7 @@ fn it_reports_count_path_seed_and_a_few_values() {
     let ended = f0(&sandbox, "-o a/b --seed 42").ok();
     assert_eq!(
         ended.out,
-        format!("wrote 5 values to a/b/data.csv (seed 42)\n{SEED_42}")
+        format!("wrote 5 values to a/b{MAIN_SEPARATOR}data.csv (seed 42)\n{SEED_42}")
     );
     assert_eq!(ended.err, "");
     assert_eq!(sandbox.read("a/b/data.csv"), SEED_42);
@@ -32,7 +31,7 @@ fn it_reports_count_path_seed_and_a_few_values() {
             f0(&sandbox, &format!("--output c {flag} 99 --seed 1"))
                 .ok()
                 .out,
-            "wrote 99 values to c/data.csv (seed 1)\n"
+            format!("wrote 99 values to c{MAIN_SEPARATOR}data.csv (seed 1)\n")
         );
     }
 }
@@ -106,37 +105,6 @@ fn bad_usage_exits_with_1_names_the_cause_and_writes_nothing() {
     f0(&sandbox, "--show out").fails("cannot read out");
     assert_eq!(listing(&sandbox.path("")), [""; 0]);
     f0(&sandbox, "--version").ok().prints("f0 1.");
-}
-
-fn assert_earlier_data_is_kept(sandbox: &Sandbox) {
-    assert_eq!(sandbox.read("out/data.csv"), SEED_42);
-    assert_eq!(listing(&sandbox.path("out")), ["data.csv", "func.txt"]);
-}
-
-#[test]
-fn a_failed_write_keeps_the_earlier_file() {
-    let sandbox = Sandbox::new();
-    f0(&sandbox, "-o out --seed 42").ok();
-    sandbox
-        .with_size_limit(500, "f0", &["-o", "out", "-n", "5000000"])
-        .fails("cannot write out/data.csv: File too large");
-    f0(&sandbox, "-o out/data.csv/below").fails("cannot write out/data.csv/below");
-    assert_earlier_data_is_kept(&sandbox);
-}
-
-#[test]
-fn ctrl_c_keeps_the_earlier_file() {
-    let sandbox = Sandbox::new();
-    f0(&sandbox, "-o out --seed 42").ok();
-    for name in ["INT", "TERM"] {
-        let child = sandbox
-            .command(product("f0"), &["-o", "out", "-n", "2000000000"])
-            .start();
-        wait_until("it writes", || listing(&sandbox.path("out")).len() == 3);
-        signal(&child, name);
-        ended(child).fails("cancelled");
-        assert_earlier_data_is_kept(&sandbox);
-    }
 }
 
 #[test]

@@ -4,64 +4,8 @@ use std::fs;
 use std::io::Read;
 
 use crate::sandbox::{
-    Ended, Finish, SEED_42, Sandbox, column, dedent, ended, file_of, processes_in, signal,
-    snapshot, tamper, text, wait_until,
+    Ended, Finish, SEED_42, Sandbox, column, dedent, ended, file_of, snapshot, tamper, text,
 };
-
-/// Starts a child, and a grandchild that leaves the process group; then waits for ever.
-const FAMILY: &str = "
-    subprocess.Popen(['sleep', '600'])
-    subprocess.run(['sh', '-c', 'sleep 600 &'], start_new_session=True)
-    Path('../started').touch()
-    time.sleep(600)";
-
-#[test]
-fn ctrl_c_sigterm_and_sigkill_end_the_block_and_its_children() {
-    for name in ["INT", "TERM", "KILL"] {
-        let sandbox = Sandbox::new();
-        sandbox.python_block("family", FAMILY);
-        let child = sandbox
-            .fgdb_command(&["run", "-e", "y=family()\nz=f0()"])
-            .start();
-        wait_until("it runs", || sandbox.path("started").exists());
-        assert_eq!(processes_in(&sandbox.path("store")), 4);
-        signal(&child, name);
-        let ended = ended(child);
-        if name != "KILL" {
-            ended.fails("`y=family()` failed: cancelled");
-            assert_eq!(column(&sandbox.json(&["log"]), "error"), ["cancelled"]);
-        }
-        wait_until("all have ended", || {
-            processes_in(&sandbox.path("store")) == 0
-        });
-        assert_eq!(sandbox.names(), ["family", "f0"]);
-        sandbox.assert_clean();
-    }
-}
-
-#[test]
-fn a_timeout_ends_the_block_and_its_children() {
-    let sandbox = Sandbox::new();
-    sandbox.python_block("family", FAMILY);
-    sandbox
-        .fgdb(&["run", "-e", "y=family()", "--timeout", "2"])
-        .fails("timed out after 2 s");
-    wait_until("all have ended", || {
-        processes_in(&sandbox.path("store")) == 0
-    });
-    sandbox.assert_clean();
-}
-
-#[test]
-fn a_child_that_a_finished_block_leaves_behind_is_ended() {
-    let sandbox = Sandbox::new();
-    sandbox.python_block(
-        "leaves",
-        "subprocess.Popen(['sleep', '600'])\n(out / 'a').touch()",
-    );
-    sandbox.run("y=leaves()").ok();
-    wait_until("it has ended", || processes_in(&sandbox.path("store")) == 0);
-}
 
 #[test]
 fn a_failure_keeps_the_lines_before_it_and_the_names_last_good_version() {
@@ -73,21 +17,6 @@ fn a_failure_keeps_the_lines_before_it_and_the_names_last_good_version() {
     assert_eq!(column(&ended.json(), "status"), ["ok", "failed"]);
     assert_eq!(sandbox.cat("y"), SEED_42);
     assert_eq!(sandbox.names(), ["bad", "f0", "y"]);
-}
-
-#[test]
-fn a_failed_write_of_a_result_or_of_the_index_stops_the_run() {
-    let sandbox = Sandbox::new();
-    sandbox.run("y=f0(seed=42)").ok();
-    sandbox
-        .with_size_limit(500, "fgdb", &["run", "-e", "y=f0(n=1000000)\nz=f0()"])
-        .fails("File too large");
-    sandbox
-        .with_size_limit(4, "fgdb", &["run", "-e", "y=f0()\nz=f0()"])
-        .fails("cannot write the index fgdb.sqlite");
-    assert_eq!(sandbox.cat("y"), SEED_42);
-    assert_eq!(sandbox.names().len(), 2);
-    sandbox.assert_clean();
 }
 
 #[test]
@@ -116,7 +45,11 @@ fn a_block_that_changes_its_input_fails_and_the_damaged_block_is_named() {
     for (n, body, damage) in [
         (5, edit, "data.csv is changed"),
         (100_000, edit, "data.csv is changed"),
-        (5, "p.unlink()\nsys.exit(1)", "data.csv is missing"),
+        (
+            5,
+            "p.chmod(0o644)\np.unlink()\nsys.exit(1)",
+            "data.csv is missing",
+        ),
         (5, "p.with_name('cache').touch()", "cache is extra"),
     ] {
         let sandbox = Sandbox::with_double();
@@ -250,17 +183,4 @@ fn a_lost_index_is_not_replaced_by_an_empty_one() {
     sandbox.run("y=f0()").ok();
     fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
     sandbox.run("y=f0()").fails("its index fgdb.sqlite is gone");
-}
-
-#[test]
-fn a_block_that_replaces_its_output_folder_with_a_link_fails_and_harms_nothing() {
-    let sandbox = Sandbox::new();
-    sandbox.python_block(
-        "pass",
-        "shutil.rmtree(out)\nout.symlink_to(inputs[0].resolve())",
-    );
-    sandbox
-        .run("x=f0()\ny=pass(x)")
-        .fails("replaced its output folder");
-    sandbox.assert_clean();
 }

@@ -10,7 +10,7 @@ use crate::sandbox::{Sandbox, column, copy_tree, file_of, snapshot, tamper, text
 const ADD: &str = r"
     columns = [map(int, (i / 'data.csv').read_text().split()[1:]) for i in inputs]
     sums = ''.join(f'{sum(row)}\n' for row in zip(*columns))
-    (out / 'data.csv').write_text('data\n' + sums)";
+    (out / 'data.csv').write_bytes(f'data\n{sums}'.encode())";
 
 #[test]
 fn the_log_has_every_run_newest_first_with_a_failures_error_and_output() {

@@ -1,21 +1,19 @@
 //! Stores of the Python FGDB.
 
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 
 use serde_json::{Value, json};
 
 use crate::build::fixture;
 use crate::sandbox::{Sandbox, column, copy_tree, dedent, list, listing, snapshot, text};
 
-fn old_store() -> Sandbox {
+pub(crate) fn old_store() -> Sandbox {
     let sandbox = Sandbox::new();
     copy_tree(&fixture("python-fgdb-store"), &sandbox.path("store"));
     sandbox
 }
 
-fn code(sandbox: &Sandbox, head: &str) -> String {
+pub(crate) fn code(sandbox: &Sandbox, head: &str) -> String {
     listing(&sandbox.path("store"))
         .into_iter()
         .find(|name| name.starts_with(head))
@@ -234,15 +232,4 @@ fn a_folder_that_comes_back_does_not_take_its_name_from_a_newer_version() {
     fs::rename(sandbox.path("aside"), old_y).unwrap();
     sandbox.fgdb(&["import"]).ok().prints("imported 1 block");
     assert_eq!(sandbox.cat("y"), "data\n20\n40\n");
-}
-
-#[test]
-fn links_and_legacy_file_names_do_not_stop_an_import() {
-    let sandbox = old_store();
-    let x = sandbox.path("store").join(code(&sandbox, "193d"));
-    std::os::unix::fs::symlink("data.csv", x.join("latest.csv")).unwrap();
-    fs::write(x.join(OsStr::from_bytes(b"\x83\x66.csv")), "").unwrap();
-    sandbox.fgdb(&["import"]).ok().says("is not verified");
-    sandbox.fgdb(&["verify"]).ok();
-    sandbox.run("w=double(x)").ok();
 }

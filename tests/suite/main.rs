@@ -11,10 +11,14 @@ mod graph;
 mod history;
 mod import;
 mod layers;
+#[cfg(target_os = "linux")]
+mod linux;
 mod mcp;
 mod native;
 mod operations;
 mod python;
 mod sandbox;
+#[cfg(unix)]
+mod unix;
 mod workspace;
 mod wrap;

@@ -4,18 +4,28 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::build::{self, c_library, faulty, product, repo, rust_block_with_changed_field};
+use crate::build::{
+    self, c_library, faulty, library_file, product, repo, rust_block_with_changed_field,
+};
 use crate::sandbox::{Finish, SEED_42, Sandbox, arg, file_of, listing, text};
+
+const BAD_POINTER: &str = if cfg!(windows) {
+    "an access violation"
+} else {
+    "a segmentation fault"
+};
 
 #[test]
 fn it_001_the_library_is_registered_as_a_function_block() {
     let sandbox = Sandbox::new();
     let block = &sandbox.json(&["add-block", "-f", arg(product("f0_plugin"))])[0];
     let code = text(block, "code");
-    assert_eq!(
-        listing(&file_of(block, "")),
-        ["block.json", "func.txt", "libf0_plugin.so", "system.json"]
-    );
+    let mut files = ["block.json", "func.txt", "system.json"]
+        .map(String::from)
+        .to_vec();
+    files.push(library_file("f0_plugin"));
+    files.sort();
+    assert_eq!(listing(&file_of(block, "")), files);
     assert_eq!(
         fs::read_to_string(file_of(block, "func.txt")).unwrap(),
         "y=f0()\n"
@@ -111,22 +121,12 @@ fn a_library_that_cannot_be_loaded_is_refused_with_its_cause() {
     let whole = fs::read(faulty(&here, "none")).unwrap();
     sandbox.write("text.so", "this is no library, only some text");
     sandbox.write("half.so", &whole[..whole.len() / 2]);
-    // Without section headers, only the segments show that the end is missing.
-    let mut bare = whole[..5000].to_vec();
-    bare[0x28..0x30].fill(0);
-    bare[0x3c..0x40].fill(0);
-    sandbox.write("bare.so", bare);
     for (library, cause) in [
         ("text.so".into(), "not a shared library"),
         ("half.so".into(), "truncated"),
-        ("bare.so".into(), "it has 5000 bytes, and its segments need"),
         (
             faulty(&here, "no_entry"),
             "no entry symbol `fgdb_function_block_v1`",
-        ),
-        (
-            faulty(&here, "missing_import"),
-            "undefined symbol: never_defined",
         ),
         (faulty(&here, "abi_2"), "ABI major version 2"),
         (
@@ -141,7 +141,7 @@ fn a_library_that_cannot_be_loaded_is_refused_with_its_cause() {
             "`describe` in its table is NULL",
         ),
         (faulty(&here, "describe_null"), "`describe` returned NULL"),
-        (faulty(&here, "describe_crashes"), "SIGABRT"),
+        (faulty(&here, "describe_crashes"), "an abort"),
         (
             faulty(&here, "bad_describe"),
             "`describe` is \"just words\"",
@@ -171,9 +171,10 @@ fn a_run_that_goes_wrong_fails_with_its_cause_and_leaves_no_block() {
             build::rust_block_that_panics().to_str().unwrap().into(),
             "the block panicked: half done",
         ),
-        (faulty(&here, "segfault"), "segmentation fault"),
+        (faulty(&here, "segfault"), BAD_POINTER),
         (faulty(&here, "abort"), "an abort"),
         (faulty(&here, "exit"), "called exit(0)"),
+        (faulty(&here, "exit_3"), "called exit(3)"),
         (faulty(&here, "no_file"), "wrote no file"),
         (faulty(&here, "silent_failure"), "status 7"),
         (faulty(&here, "hangs"), "timed out after 1.5 s"),
@@ -184,7 +185,7 @@ fn a_run_that_goes_wrong_fails_with_its_cause_and_leaves_no_block() {
         assert_eq!(run["status"], "failed");
         assert_eq!(run["code"], Value::Null);
     }
-    assert_eq!(sandbox.names(), ["faulty"; 7]);
+    assert_eq!(sandbox.names(), ["faulty"; 8]);
     sandbox.assert_clean();
 }
 
@@ -233,7 +234,7 @@ fn the_examples_in_c_and_rust_run_together() {
     let sandbox = Sandbox::new();
     let ramp = c_library(
         &repo("docs/examples/ramp.c"),
-        sandbox.path("libramp.so"),
+        sandbox.path(&library_file("ramp")),
         &[],
     );
     let mut run = sandbox.fgdb_command(&["run", "-e", "x=ramp(n=3)\ny=f1(x, a=2, b=-0.5)", "-f"]);

@@ -1,9 +1,8 @@
 //! Python blocks in `fgdb`.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
-use crate::sandbox::{Finish, Sandbox, file_of, python, snapshot, text};
+use crate::sandbox::{Finish, Sandbox, file_of, snapshot, text};
 
 #[test]
 fn a_block_gets_its_inputs_and_parameters_as_plain_arguments() {
@@ -52,20 +51,6 @@ fn a_block_may_import_its_own_modules_and_write_many_files() {
 }
 
 #[test]
-fn links_that_a_block_writes_become_copies() {
-    let sandbox = Sandbox::new();
-    sandbox.write("outside.csv", "data\n1\n");
-    let body = "
-        os.symlink(os.path.abspath('../outside.csv'), out / 'data.csv')
-        os.link('../outside.csv', out / 'b')";
-    sandbox.python_block("link", body);
-    sandbox.run("y=link()").ok();
-    sandbox.write("outside.csv", "data\n2\n");
-    assert_eq!(sandbox.cat("y"), "data\n1\n");
-    sandbox.assert_clean();
-}
-
-#[test]
 fn a_traceback_reaches_the_user_and_no_folder_is_left() {
     let sandbox = Sandbox::new();
     sandbox.python_block("bad", "(out / 'data.csv').write_text('half')\n1 / 0");
@@ -87,17 +72,12 @@ fn a_missing_interpreter_or_module_points_to_fgdb_python() {
         .run("y=needy()")
         .fails("No module named 'no_such_module'")
         .says("set FGDB_PYTHON");
-    let with = |python| {
-        sandbox
-            .fgdb_command(&["run", "-e", "x=f0()\ny=double(x)"])
-            .env("FGDB_PYTHON", python)
-            .finish()
-    };
-    with("no-such-python")
+    sandbox
+        .fgdb_command(&["run", "-e", "x=f0()\ny=double(x)"])
+        .env("FGDB_PYTHON", "no-such-python")
+        .finish()
         .fails("cannot start the Python interpreter `no-such-python`")
         .says("set FGDB_PYTHON");
-    symlink(python(), sandbox.path("my-python")).unwrap();
-    with("./my-python").ok();
 }
 
 #[test]

@@ -103,7 +103,8 @@ pub(crate) fn ended(child: Child) -> Ended {
 /// The interpreter itself, since a version manager's shim in its place starts slowly.
 pub(crate) fn python() -> &'static str {
     static PATH: LazyLock<String> = LazyLock::new(|| {
-        let named = std::env::var("FGDB_PYTHON").unwrap_or("python3".into());
+        let usual = if cfg!(windows) { "python" } else { "python3" };
+        let named = std::env::var("FGDB_PYTHON").unwrap_or(usual.into());
         Command::new(named)
             .args(["-c", "import sys; print(sys.executable, end='')"])
             .finish()
@@ -147,7 +148,14 @@ impl Sandbox {
     }
 
     pub(crate) fn path(&self, path: &str) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join(path)
+        // A process finds its current folder without links, except on Windows.
+        let mut full = if cfg!(windows) {
+            self.0.path().into()
+        } else {
+            self.0.path().canonicalize().unwrap()
+        };
+        full.extend(path.split('/'));
+        full
     }
 
     pub(crate) fn write(&self, path: &str, content: impl AsRef<[u8]>) {
@@ -175,15 +183,6 @@ impl Sandbox {
 
     pub(crate) fn fgdb(&self, args: &[&str]) -> Ended {
         self.fgdb_command(args).finish()
-    }
-
-    /// A product whose files may not pass `kib`: to it, a disk that fills up.
-    pub(crate) fn with_size_limit(&self, kib: u32, name: &str, args: &[&str]) -> Ended {
-        let script = format!("ulimit -f {kib}; exec \"$0\" \"$@\"");
-        self.command("bash", &["-c", &script])
-            .arg(product(name))
-            .args(args)
-            .finish()
     }
 
     #[track_caller]
@@ -228,7 +227,9 @@ impl Sandbox {
     /// Runs a Python program.
     pub(crate) fn python(&self, script: &str, args: &[&str]) -> Ended {
         let mut python = self.command(python(), &["-c", &dedent(script)]);
-        python.args(args).finish()
+        let mut ended = python.args(args).finish();
+        ended.out = ended.out.replace("\r\n", "\n");
+        ended
     }
 
     /// The store verifies, and holds nothing but its index and its blocks.
@@ -316,13 +317,6 @@ pub(crate) fn tamper(path: &Path, content: &str) {
     fs::write(path, content).unwrap();
 }
 
-pub(crate) fn signal(child: &Child, name: &str) {
-    Command::new("sh")
-        .args(["-c", &format!("kill -{name} {}", child.id())])
-        .finish()
-        .ok();
-}
-
 #[track_caller]
 pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
@@ -333,16 +327,4 @@ pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
         );
         std::thread::sleep(Duration::from_millis(5));
     }
-}
-
-/// How many live processes work in `folder`, as workers and blocks do in a store.
-pub(crate) fn processes_in(folder: &Path) -> usize {
-    let mut count = 0;
-    for process in fs::read_dir("/proc").unwrap().flatten() {
-        let current = fs::read_link(process.path().join("cwd"));
-        if current.is_ok_and(|current| current.starts_with(folder)) {
-            count += 1;
-        }
-    }
-    count
 }

@@ -3,13 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use crate::build::{self, faulty, product};
-use crate::sandbox::{
-    Ended, Finish, SEED_42, Sandbox, arg, copy_tree, dedent, ended, listing, python, signal,
-    wait_until,
-};
+use crate::build::{self, faulty, library_file, product};
+use crate::sandbox::{Ended, Finish, SEED_42, Sandbox, arg, copy_tree, listing, python};
 
-fn wrapped() -> Sandbox {
+pub(crate) fn wrapped() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox
         .fgdb(&["wrap", arg(product("f0_plugin")), "-o", "f0"])
@@ -27,10 +24,10 @@ fn run_python(sandbox: &Sandbox, args: &str) -> Ended {
 #[test]
 fn func_py_behaves_as_the_specification_says() {
     let sandbox = wrapped();
-    assert_eq!(
-        listing(&sandbox.path("f0")),
-        ["block.json", "func.py", "func.txt", "libf0_plugin.so"]
-    );
+    let mut files = listing(&sandbox.path("f0"));
+    assert!(files.contains(&library_file("f0_plugin")));
+    files.retain(|file| !file.contains("f0_plugin"));
+    assert_eq!(files, ["block.json", "func.py", "func.txt"]);
     for flag in ["-n", "--number"] {
         run_python(&sandbox, &format!("f0/func.py -o a/out {flag} 10"))
             .ok()
@@ -49,7 +46,7 @@ fn func_py_behaves_as_the_specification_says() {
             .fails(cause)
             .says("usage:");
     }
-    run_python(&sandbox, "f0/func.py -o f0/func.txt/below").fails("Not a directory");
+    run_python(&sandbox, "f0/func.py -o f0/func.txt/below").fails("below");
 }
 
 #[test]
@@ -103,26 +100,6 @@ fn it_can_be_imported_and_passes_inputs_on() {
         [sandbox.read("x/data.csv"), sandbox.read("z/data.csv")],
         [SEED_42, "data\n271\n817\n905\n1641\n1171\n"]
     );
-}
-
-#[test]
-fn ctrl_c_stops_it_and_leaves_no_file() {
-    let sandbox = wrapped();
-    fs::create_dir(sandbox.path("out")).unwrap();
-    // A background job starts with SIGINT ignored, so this puts Python's usual handler back.
-    let script = dedent(
-        "
-        import signal
-        from f0 import func
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        func.main()",
-    );
-    let args = ["-c", &script, "-o", "out", "-n", "2000000000"];
-    let child = sandbox.command(python(), &args).start();
-    wait_until("it writes", || !listing(&sandbox.path("out")).is_empty());
-    signal(&child, "INT");
-    ended(child).fails("cancelled");
-    assert_eq!(listing(&sandbox.path("out")), [""; 0]);
 }
 
 #[test]

@@ -1,0 +1,199 @@
+//! What needs links, file modes, signals or a limit on file sizes.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::{Child, Command};
+
+use crate::build::product;
+use crate::f0::f0;
+use crate::sandbox::{
+    Ended, Finish, SEED_42, Sandbox, dedent, ended, file_of, listing, python, wait_until,
+};
+use crate::wrap::wrapped;
+
+pub(crate) fn signal(child: &Child, name: &str) {
+    Command::new("sh")
+        .args(["-c", &format!("kill -{name} {}", child.id())])
+        .finish()
+        .ok();
+}
+
+/// A product whose files may not pass `kib`: to it, a disk that fills up.
+fn with_size_limit(sandbox: &Sandbox, kib: u32, name: &str, args: &[&str]) -> Ended {
+    let script = format!("ulimit -f {kib}; exec \"$0\" \"$@\"");
+    let mut bash = sandbox.command("bash", &["-c", &script]);
+    bash.arg(product(name)).args(args).finish()
+}
+
+#[test]
+fn a_link_within_the_folder_is_copied_and_one_that_leads_out_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/real.csv", "x\n1\n");
+    sandbox.write("secret.csv", "");
+    symlink("real.csv", sandbox.path("d/data.csv")).unwrap();
+    let block = &sandbox.json(&["add-block", "-d", "d"])[0];
+    assert!(
+        file_of(block, "data.csv")
+            .symlink_metadata()
+            .unwrap()
+            .is_file()
+    );
+    for (target, cause) in [
+        ("../secret.csv", "`link` leads out"),
+        ("..", "`link` leads out"),
+        (".", "loop"),
+        ("gone", "link"),
+    ] {
+        symlink(target, sandbox.path("d/link")).unwrap();
+        sandbox.fgdb(&["add-block", "-d", "d"]).fails(cause);
+        fs::remove_file(sandbox.path("d/link")).unwrap();
+    }
+    assert_eq!(sandbox.names(), ["d"]);
+    sandbox.assert_clean();
+}
+
+#[test]
+fn making_a_helper_script_executable_is_a_change() {
+    let sandbox = Sandbox::new();
+    sandbox.write("f/helper", "#!/bin/sh\necho hello > $1/data.csv");
+    sandbox.python_block(
+        "f",
+        "subprocess.run([Path(__file__).with_name('helper'), out])",
+    );
+    sandbox.run("y=f()").fails("PermissionError");
+    fs::set_permissions(sandbox.path("f/helper"), fs::Permissions::from_mode(0o755)).unwrap();
+    sandbox.fgdb(&["run", "-f", "f", "-e", "y=f()"]).ok();
+    assert_eq!(sandbox.cat("y"), "hello\n");
+}
+
+#[test]
+fn links_that_a_block_writes_become_copies() {
+    let sandbox = Sandbox::new();
+    sandbox.write("outside.csv", "data\n1\n");
+    let body = "
+        os.symlink(os.path.abspath('../outside.csv'), out / 'data.csv')
+        os.link('../outside.csv', out / 'b')";
+    sandbox.python_block("link", body);
+    sandbox.run("y=link()").ok();
+    sandbox.write("outside.csv", "data\n2\n");
+    assert_eq!(sandbox.cat("y"), "data\n1\n");
+    sandbox.assert_clean();
+}
+
+#[test]
+fn a_block_that_replaces_its_output_folder_with_a_link_fails_and_harms_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block(
+        "pass",
+        "shutil.rmtree(out)\nout.symlink_to(inputs[0].resolve())",
+    );
+    sandbox
+        .run("x=f0()\ny=pass(x)")
+        .fails("replaced its output folder");
+    sandbox.assert_clean();
+}
+
+#[test]
+fn a_failed_write_of_a_result_or_of_the_index_stops_the_run() {
+    let sandbox = Sandbox::new();
+    sandbox.run("y=f0(seed=42)").ok();
+    with_size_limit(
+        &sandbox,
+        500,
+        "fgdb",
+        &["run", "-e", "y=f0(n=1000000)\nz=f0()"],
+    )
+    .fails("File too large");
+    with_size_limit(&sandbox, 4, "fgdb", &["run", "-e", "y=f0()\nz=f0()"])
+        .fails("cannot write the index fgdb.sqlite");
+    assert_eq!(sandbox.cat("y"), SEED_42);
+    assert_eq!(sandbox.names().len(), 2);
+    sandbox.assert_clean();
+}
+
+// The file systems of macOS refuse a name that is not UTF-8.
+#[cfg(not(target_os = "macos"))]
+#[test]
+fn links_and_legacy_file_names_do_not_stop_an_import() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    use crate::import::{code, old_store};
+
+    let sandbox = old_store();
+    let x = sandbox.path("store").join(code(&sandbox, "193d"));
+    symlink("data.csv", x.join("latest.csv")).unwrap();
+    fs::write(x.join(OsStr::from_bytes(b"\x83\x66.csv")), "").unwrap();
+    sandbox.fgdb(&["import"]).ok().says("is not verified");
+    sandbox.fgdb(&["verify"]).ok();
+    sandbox.run("w=double(x)").ok();
+}
+
+fn assert_earlier_data_is_kept(sandbox: &Sandbox) {
+    assert_eq!(sandbox.read("out/data.csv"), SEED_42);
+    assert_eq!(listing(&sandbox.path("out")), ["data.csv", "func.txt"]);
+}
+
+#[test]
+fn a_failed_write_keeps_f0s_earlier_file() {
+    let sandbox = Sandbox::new();
+    f0(&sandbox, "-o out --seed 42").ok();
+    with_size_limit(&sandbox, 500, "f0", &["-o", "out", "-n", "5000000"])
+        .fails("cannot write out/data.csv: File too large");
+    f0(&sandbox, "-o out/data.csv/below").fails("cannot write out/data.csv/below");
+    assert_earlier_data_is_kept(&sandbox);
+}
+
+#[test]
+fn ctrl_c_keeps_f0s_earlier_file() {
+    let sandbox = Sandbox::new();
+    f0(&sandbox, "-o out --seed 42").ok();
+    for name in ["INT", "TERM"] {
+        let child = sandbox
+            .command(product("f0"), &["-o", "out", "-n", "2000000000"])
+            .start();
+        wait_until("it writes", || listing(&sandbox.path("out")).len() == 3);
+        signal(&child, name);
+        ended(child).fails("cancelled");
+        assert_earlier_data_is_kept(&sandbox);
+    }
+}
+
+#[test]
+fn ctrl_c_stops_func_py_and_leaves_no_file() {
+    let sandbox = wrapped();
+    fs::create_dir(sandbox.path("out")).unwrap();
+    // A background job starts with SIGINT ignored, so this puts Python's usual handler back.
+    let script = dedent(
+        "
+        import signal
+        from f0 import func
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        func.main()",
+    );
+    let args = ["-c", &script, "-o", "out", "-n", "2000000000"];
+    let child = sandbox.command(python(), &args).start();
+    wait_until("it writes", || !listing(&sandbox.path("out")).is_empty());
+    signal(&child, "INT");
+    ended(child).fails("cancelled");
+    assert_eq!(listing(&sandbox.path("out")), [""; 0]);
+}
+
+#[test]
+fn a_link_among_the_tool_folders_is_left_out_wherever_it_leads() {
+    let sandbox = Sandbox::new();
+    sandbox.write("f/func.py", "");
+    sandbox.write("f/.venv/bin/x", "");
+    symlink("gone", sandbox.path("f/__pycache__")).unwrap();
+    symlink("/usr/bin/env", sandbox.path("f/.venv/bin/python")).unwrap();
+    let added = sandbox.fgdb(&["add-block", "-f", "f"]).ok();
+    added.says("left out of the block: .venv, __pycache__");
+}
+
+#[test]
+fn a_relative_fgdb_python_is_found_from_the_users_folder() {
+    let sandbox = Sandbox::with_double();
+    symlink(python(), sandbox.path("my-python")).unwrap();
+    let mut run = sandbox.fgdb_command(&["run", "-e", "x=f0()\ny=double(x)"]);
+    run.env("FGDB_PYTHON", "./my-python").finish().ok();
+}
