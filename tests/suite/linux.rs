@@ -1,4 +1,5 @@
-//! What needs Linux: ELF libraries, and /proc to see that no process outlives its step.
+//! What needs Linux: ELF libraries, names that differ only in case, and /proc to see that
+//! no process outlives its step.
 
 use std::fs;
 use std::path::Path;
@@ -6,8 +7,8 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::build::faulty;
-use crate::sandbox::{Finish, Sandbox, column, ended, text, wait_until};
+use crate::build::{c_library, faulty, fixture};
+use crate::sandbox::{Finish, Sandbox, arg, column, ended, text, wait_until};
 use crate::unix::signal;
 
 /// Starts a child, and a grandchild that leaves the process group; then waits for ever.
@@ -149,4 +150,88 @@ fn an_elf_library_that_lacks_its_end_or_an_import_is_refused() {
     let library = faulty(&sandbox.path(""), "missing_import");
     let added = sandbox.fgdb(&["add-block", "-f", &library]);
     added.fails("undefined symbol: from_dependency");
+}
+
+#[test]
+fn a_library_for_another_processor_is_refused_with_both_names() {
+    const MACHINE: usize = 18;
+    const RISC_V: u8 = 243;
+    let sandbox = Sandbox::new();
+    let mut library = fs::read(faulty(&sandbox.path(""), "none")).unwrap();
+    library[MACHINE] = RISC_V;
+    sandbox.write("other.so", library);
+    sandbox
+        .fgdb(&["add-block", "-f", "other.so"])
+        .fails("it was built for Linux (Riscv64), and this machine runs Linux (")
+        .says("hint: get or make a build for Linux (");
+}
+
+/// Makes the folder `name` with a block, the library that it needs, and block.json.
+fn dependent_block(sandbox: &Sandbox, name: &str, rpath: &str) {
+    sandbox.write(&format!("{name}/block.json"), r#"{"library": "block.so"}"#);
+    let folder = sandbox.path(name);
+    c_library(
+        &fixture("native/dependency.c"),
+        folder.join("libdep.so"),
+        &[],
+    );
+    let flags = [
+        "-DFAULT=dependent".into(),
+        "-DFAULT_dependent".into(),
+        format!("-L{}", folder.display()),
+        "-ldep".into(),
+        format!("-Wl,-rpath,{rpath}"),
+    ];
+    c_library(&fixture("native/faulty.c"), folder.join("block.so"), &flags);
+}
+
+#[test]
+fn a_dependency_beside_the_library_is_stored_with_it() {
+    let sandbox = Sandbox::new();
+    dependent_block(&sandbox, "own", "$ORIGIN");
+    sandbox
+        .fgdb(&["add-block", "-f", "own/block.so"])
+        .fails("it needs libdep.so, which the system cannot find")
+        .says("-rpath,'$ORIGIN'");
+    assert_eq!(sandbox.fgdb(&["check", "own"]).ok().err, "");
+    assert_eq!(sandbox.fgdb(&["add-block", "-f", "own"]).ok().err, "");
+    fs::remove_dir_all(sandbox.path("own")).unwrap();
+    sandbox.run("y=own()").ok();
+}
+
+#[test]
+fn a_dependency_that_is_loaded_from_outside_the_block_gets_a_warning() {
+    let sandbox = Sandbox::new();
+    let folder = sandbox.path("fixed");
+    dependent_block(&sandbox, "fixed", arg(&folder));
+    let warning = format!("loads {}/libdep.so, which is not stored", folder.display());
+    for args in [
+        &["add-block", "-f", "fixed"][..],
+        &["add-block", "-f", "fixed/block.so"],
+        &["check", "fixed"],
+    ] {
+        sandbox.fgdb(args).ok().says(&warning);
+    }
+
+    dependent_block(&sandbox, "searched", "/nowhere");
+    let mut add = sandbox.fgdb_command(&["add-block", "-f", "searched"]);
+    add.env("LD_LIBRARY_PATH", &folder);
+    add.finish().ok().says(&warning);
+}
+
+#[test]
+fn names_that_other_systems_cannot_hold_are_stored_with_a_warning() {
+    let sandbox = Sandbox::new();
+    for file in ["d/A.csv", "d/a.csv", "d/aux/data.csv"] {
+        sandbox.write(file, "1\n");
+    }
+    sandbox
+        .fgdb(&["add-block", "-d", "d"])
+        .ok()
+        .says(r#"takes "A.csv" and "a.csv" for one name"#)
+        .says(r#"Windows cannot hold the name "aux""#);
+    sandbox.python_block("timed", "for i in range(10): (out / f'12:0{i}').touch()");
+    let ran = sandbox.run("y=timed()").ok();
+    ran.says(r#"the name "12:02"; and 7 more"#);
+    sandbox.assert_clean();
 }

@@ -197,3 +197,18 @@ fn a_relative_fgdb_python_is_found_from_the_users_folder() {
     let mut run = sandbox.fgdb_command(&["run", "-e", "x=f0()\ny=double(x)"]);
     run.env("FGDB_PYTHON", "./my-python").finish().ok();
 }
+
+#[test]
+fn a_store_path_of_400_bytes_works_and_a_longer_ones_failure_names_its_length() {
+    let sandbox = Sandbox::new();
+    let in_store = |length: usize, args: &[&str]| {
+        let parent = sandbox.path(&"a".repeat(200));
+        let name = "b".repeat(length - parent.as_os_str().len() - 1);
+        let mut fgdb = sandbox.fgdb_command(args);
+        fgdb.env("FGDB_STORE", parent.join(name)).finish()
+    };
+    in_store(400, &["run", "-e", "y=f0()"]).ok();
+    in_store(400, &["replay", "y"]).ok();
+    let refused = in_store(421, &["init"]).fails("the store's path has 421 bytes");
+    assert!(!refused.err.contains("free space"));
+}
