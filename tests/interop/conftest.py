@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
@@ -12,6 +13,14 @@ REPO = Path(__file__).resolve().parents[2]
 BUILT = Path(os.environ.get("CARGO_TARGET_DIR", REPO / "target")).resolve() / "release"
 FGDB, F0, LIBRARY = BUILT / "fgdb", BUILT / "f0", BUILT / "libf0_plugin.so"
 SEED_42 = "data\n135\n408\n452\n820\n585\n"
+BLOCK_HEAD = """\
+import argparse, os, subprocess, sys, time
+from pathlib import Path
+parser = argparse.ArgumentParser()
+parser.add_argument('-i', nargs='+', type=Path)
+parser.add_argument('-o', type=Path)
+args, rest = parser.parse_known_args()
+"""
 
 
 def run(*command, **options):
@@ -19,6 +28,11 @@ def run(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=1800, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def release_archive(*target):
+    """Builds an archive, or finds that it is up to date, and returns its path."""
+    return Path(run(REPO / ".ci/release", *target).splitlines()[-1])
 
 
 def wait_until(holds):
@@ -32,38 +46,57 @@ class Store:
     """A store in a folder, driven through the command line."""
 
     def __init__(self, folder):
-        self.folder, self.path = folder, folder / "store"
+        self.folder = folder
+        self.path = folder / "store"
         self.env = {**os.environ, "FGDB_PYTHON": sys.executable}
 
+    def command(self, *args):
+        return [FGDB, "--store", self.path, *args]
+
     def __call__(self, *args):
-        return run(FGDB, "--store", self.path, *args, cwd=self.folder, env=self.env)
+        return run(*self.command(*args), cwd=self.folder, env=self.env)
+
+    def start(self, *args):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(self.command(*args), cwd=self.folder, env=self.env, text=True, **pipes)
+
+    def stderr(self, *args, status):
+        """What a command that must exit with `status` prints there."""
+        with self.start(*args) as process:
+            _, err = process.communicate(timeout=600)
+        assert process.returncode == status, err
+        return err
+
+    def fails(self, *args):
+        return self.stderr(*args, status=1)
 
     def json(self, *args):
         return [json.loads(line) for line in self("--json", *args).splitlines()]
 
-    def add_python(self, name, body):
+    def write_python(self, name, body):
         (self.folder / name).mkdir()
-        (self.folder / name / "func.py").write_text(
-            "import argparse, os, sys, time\nfrom pathlib import Path\nparser = argparse.ArgumentParser()\n"
-            "parser.add_argument('-i', nargs='+', type=Path)\nparser.add_argument('-o', type=Path)\n"
-            f"args, rest = parser.parse_known_args()\n{body}\n"
-        )
+        (self.folder / name / "func.py").write_text(f"{BLOCK_HEAD}{dedent(body)}\n")
+
+    def add_python(self, name, body):
+        self.write_python(name, body)
         self("add-block", "-f", name)
 
     def add_csv(self, name, text):
         (self.folder / f"{name}.csv").write_text(text)
         self("add-block", "-d", f"{name}.csv")
 
-    def has_workers(self):
+    def workers(self):
+        """The folders in /proc of the processes that work in the store."""
+        found = []
         for link in Path("/proc").glob("[0-9]*/cwd"):
             # A process may end while it is looked at.
             with suppress(OSError):
                 if link.readlink() == self.path:
-                    return True
-        return False
+                    found.append(link.parent)
+        return found
 
     def assert_clean(self):
-        wait_until(lambda: not self.has_workers() and not os.listdir(self.path / ".fgdb-staging"))
+        wait_until(lambda: not self.workers() and not os.listdir(self.path / ".fgdb-staging"))
         self("verify")
 
 

@@ -1,10 +1,12 @@
-"""Each way to install, from a clone of the committed tree. The products run after that clone is gone."""
+"""Each way to install with Cargo, from a clone of the committed tree.
+
+The products run after that clone is gone.
+"""
 
 import os
 import re
 import shutil
 import subprocess
-import sys
 import tarfile
 
 import pytest
@@ -48,8 +50,6 @@ def installed(tmp_path_factory):
     run("cp", "-a", BUILT, root / "build")
     env = {**os.environ, "CARGO_TARGET_DIR": str(root / "build")}
 
-    (archive,) = run(clone / ".ci/release", env=env).splitlines()
-    unpack(archive, root / "archive")
     install_from_git(clone, root, env)
     install_from_packages(clone, root, env)
     shutil.rmtree(clone)
@@ -57,13 +57,9 @@ def installed(tmp_path_factory):
     return root
 
 
-def release(installed):
-    return next((installed / "archive").iterdir())
-
-
-@pytest.mark.parametrize("way", ["git", "package", "archive"])
+@pytest.mark.parametrize("way", ["git", "package"])
 def test_both_commands_run_f0(installed, tmp_path, way):
-    commands = (release(installed) if way == "archive" else installed / way) / "bin"
+    commands = installed / way / "bin"
     assert run(commands / "f0", "-o", "out", "--seed", "42", cwd=tmp_path).endswith(SEED_42)
     assert "135, 408" in run(commands / "fgdb", "--store", "s", "run", "-e", "y=f0(seed=42)", cwd=tmp_path)
 
@@ -74,21 +70,6 @@ def test_each_package_has_its_readme_and_licence(installed):
     for crate in crates:
         assert (crate / "README.md").is_file()
         assert (crate / "LICENSE").is_file()
-
-
-def test_the_archive_has_the_library_the_header_and_the_block_folder(installed, tmp_path):
-    root = release(installed)
-    run("cc", "-I", root / "include", REPO / "docs/examples/host.c", "-o", tmp_path / "host", "-ldl")
-    run(tmp_path / "host", root / "lib/libf0_plugin.so", tmp_path / "c", "seed", "42")
-    run(sys.executable, root / "f0/func.py", "-o", tmp_path / "python", "--seed", "42")
-    assert [(tmp_path / folder / "data.csv").read_text() for folder in ("c", "python")] == [SEED_42] * 2
-
-
-def test_the_archive_states_its_glibc_floor(installed):
-    root = release(installed)
-    needs = run("objdump", "-p", root / "bin/fgdb", root / "bin/f0", root / "lib/libf0_plugin.so")
-    floor = max(int(minor) for minor in re.findall(r" 0x00 \d+ GLIBC_2\.(\d+)", needs))
-    assert root.name.endswith(f"-glibc2.{floor}")
 
 
 def test_the_readmes_command_shows_the_numbers():

@@ -175,7 +175,7 @@ def test_it_exits_when_stdin_closes_even_during_a_run(store):
     wire = Wire("--store", store.path, env=store.env)
     params = {"name": "run_operations", "arguments": {"operations": "y=slow()"}}
     wire.send(id="run", method="tools/call", params=params)
-    wait_until(store.has_workers)
+    wait_until(store.workers)
     assert wire.close().code == 0
     store.assert_clean()
 
