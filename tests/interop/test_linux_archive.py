@@ -31,11 +31,12 @@ def test_it_runs_where_glibc_2_17_is_the_only_c_library(release, tmp_path):
     sysroot = run("bash", "-c", "source .ci/tools.sh && old_linux", cwd=REPO).strip()
     root = tmp_path / "root"
     shutil.copytree(release, root)
-    for folder in ("lib64", "proc", "dev", "tmp"):
+    for folder in ("lib64", "usr", "proc", "dev", "tmp"):
         (root / folder).mkdir()
     script = f"""
         set -e
-        mount --bind {sysroot}/lib64 lib64; mount --rbind /proc proc; mount --rbind /dev dev
+        mount --bind {sysroot}/lib64 lib64; mount --bind {sysroot}/usr usr
+        mount --rbind /proc proc; mount --rbind /dev dev
         old() {{ TMPDIR=/tmp "$(command -v chroot)" . "$@"; }}
         old /lib64/libc.so.6 | head -1
         old /bin/f0 -o out --seed 42
