@@ -3,7 +3,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -65,6 +65,46 @@ fn a_timeout_ends_the_block_and_its_children() {
         processes_in(&sandbox.path("store")) == 0
     });
     sandbox.assert_clean();
+}
+
+#[test]
+fn a_step_that_is_held_up_by_a_suspended_host_is_not_timed_out() {
+    for printed in [0, 3_000_000] {
+        let sandbox = Sandbox::new();
+        let body = format!(
+            "
+            Path('../started').touch()
+            while not Path('../go').exists():
+                time.sleep(0.01)
+            print('x' * {printed})
+            (out / 'data.csv').write_text('1')"
+        );
+        sandbox.python_block("short", &body);
+        let args = ["run", "-e", "y=short()", "--timeout", "3"];
+        let child = sandbox.fgdb_command(&args).start();
+        wait_until("it runs", || sandbox.path("started").exists());
+        signal(&child, "STOP");
+        sandbox.write("go", "");
+        std::thread::sleep(Duration::from_secs(4));
+        signal(&child, "CONT");
+        ended(child).ok();
+        assert_eq!(sandbox.cat("y"), "1");
+    }
+}
+
+#[test]
+fn a_timeout_ends_the_block_while_the_host_is_suspended() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block("family", FAMILY);
+    let args = ["run", "-e", "y=family()", "--timeout", "3"];
+    let child = sandbox.fgdb_command(&args).start();
+    wait_until("it runs", || sandbox.path("started").exists());
+    signal(&child, "STOP");
+    wait_until("all have ended", || {
+        processes_in(&sandbox.path("store")) == 0
+    });
+    signal(&child, "CONT");
+    ended(child).fails("timed out after 3 s");
 }
 
 #[test]

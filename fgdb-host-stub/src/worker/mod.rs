@@ -4,6 +4,7 @@
 //! reply, since a block can end its process with any status. The block's own stdio is kept off that
 //! channel. When the channel closes the worker ends itself and all that it started.
 
+mod clock;
 pub(crate) mod protocol;
 pub(crate) mod python;
 pub(crate) mod serve;

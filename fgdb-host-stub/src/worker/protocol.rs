@@ -1,6 +1,7 @@
 //! What the host and a worker say to each other.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,13 @@ use crate::native::table::Interface;
 pub(crate) enum Source {
     Library(PathBuf),
     Builtin(String),
+}
+
+/// The one line that a worker reads. `J` is a `Job`, or a reference to one.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Order<J> {
+    pub(super) job: J,
+    pub(super) time_limit: Option<Duration>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

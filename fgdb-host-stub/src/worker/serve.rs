@@ -19,7 +19,8 @@ use crate::native::builtin::Builtin;
 use crate::native::request::Host;
 use crate::native::{dependencies, library};
 use crate::system::platform;
-use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Reply, Source};
+use crate::worker::clock::{Clock, TICK};
+use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Order, Reply, Source};
 use crate::worker::python;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
@@ -47,7 +48,7 @@ pub fn serve_worker(builtins: &[(&str, &'static FunctionBlock)]) -> ! {
         process::exit(1)
     };
     let mut jobs = BufReader::new(channel.jobs);
-    let Ok(job) = read_job(&mut jobs) else {
+    let Ok(Order { job, time_limit }) = read_order(&mut jobs) else {
         process::exit(1)
     };
     let watchdog = thread::spawn(move || {
@@ -55,6 +56,11 @@ pub fn serve_worker(builtins: &[(&str, &'static FunctionBlock)]) -> ! {
         let _ = io::copy(&mut jobs, &mut io::sink());
         platform::kill_own_tree()
     });
+    if let Some(limit) = time_limit
+        && let Ok(replies) = channel.replies.try_clone()
+    {
+        thread::spawn(move || end_at_time_limit(limit, &replies));
+    }
     let worker = Worker {
         builtins,
         replies: channel.replies,
@@ -62,16 +68,36 @@ pub fn serve_worker(builtins: &[(&str, &'static FunctionBlock)]) -> ! {
     let result = worker.work(job);
     platform::flush_c_streams();
     let _ = io::stdout().flush();
-    worker.send(&Reply::Finished(result));
+    send(&worker.replies, &Reply::Finished(result));
     // Staying until the host ends the tree keeps the block's stray children findable.
     let _ = watchdog.join();
     platform::kill_own_tree()
 }
 
-fn read_job(jobs: &mut impl BufRead) -> io::Result<Job> {
+fn read_order(jobs: &mut impl BufRead) -> io::Result<Order<Job>> {
     let mut line = String::new();
     jobs.read_line(&mut line)?;
     Ok(serde_json::from_str(&line)?)
+}
+
+fn send(mut replies: &File, reply: &Reply) {
+    let line = serde_json::to_string(reply).expect("a reply is plain data") + "\n";
+    // If the host is gone, the watchdog ends this process.
+    let _ = replies.write_all(line.as_bytes());
+}
+
+/// The host takes the first answer, so this changes nothing for a job that has finished.
+fn end_at_time_limit(limit: Duration, replies: &File) -> ! {
+    let mut clock = Clock::new(limit);
+    loop {
+        thread::sleep(TICK);
+        if platform::waits_for_host(replies) {
+            clock.skip();
+        } else if let Err(error) = clock.count() {
+            send(replies, &Reply::Finished(Err(error)));
+            platform::kill_own_tree();
+        }
+    }
 }
 
 struct Worker<'a> {
@@ -80,12 +106,6 @@ struct Worker<'a> {
 }
 
 impl Worker<'_> {
-    fn send(&self, reply: &Reply) {
-        let line = serde_json::to_string(reply).expect("a reply is plain data") + "\n";
-        // If the host is gone, the watchdog ends this process.
-        let _ = (&self.replies).write_all(line.as_bytes());
-    }
-
     fn work(&self, job: Job) -> Result<Answer> {
         match job {
             Job::Inspect(source) => {
@@ -194,7 +214,7 @@ impl Observer for Relay<'_> {
     fn progress(&self, done: u64, total: u64) {
         if self.last_report.get().elapsed() >= PROGRESS_EVERY {
             self.last_report.set(Instant::now());
-            self.worker.send(&Reply::Progress { done, total });
+            send(&self.worker.replies, &Reply::Progress { done, total });
         }
     }
 

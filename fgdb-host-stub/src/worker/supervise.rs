@@ -5,22 +5,21 @@ use std::path::Path;
 use std::process::{Child, ChildStderr, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::model::config::Config;
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::native::table::Interface;
 use crate::system::platform::{self, ProcessTree};
-use crate::worker::protocol::{Answer, Job, Reply, Source};
+use crate::worker::clock::{Clock, TICK};
+use crate::worker::protocol::{Answer, Job, Order, Reply, Source};
 use crate::worker::transcript::Transcript;
 
-/// How often the observer and the clock are asked while a worker is silent.
-const TICK: Duration = Duration::from_millis(20);
 /// How long to wait for a pipe that a process outside the tree may hold open.
 const DRAIN_LIMIT: Duration = Duration::from_millis(500);
 /// The pipes of a dead tree hold less than this; the bound is for a writer that escaped.
-const DRAIN_EVENTS: usize = 64;
+const DRAIN_READS: usize = 64;
 /// A block gets this long to load and answer a question, or the step's limit if that is between.
 const QUESTION_LEAST: Duration = Duration::from_secs(2);
 const QUESTION_MOST: Duration = Duration::from_secs(60);
@@ -84,18 +83,21 @@ impl Supervisor<'_> {
         let status = child
             .wait()
             .with_path("wait for the worker", &self.config.worker)?;
-        self.drain(&events, transcript);
+        let late_answer = self.drain(&events, transcript);
         let result = match ending {
             Ending::Answered(result) => result,
             Ending::Stopped(error) => Err(error),
-            Ending::Died => Err(cause_of_death(status)),
+            // A host that was suspended may see the worker's end before its last reply.
+            Ending::Died => late_answer.unwrap_or_else(|| Err(cause_of_death(status))),
         };
         transcript.finish(result.is_err(), self.observer);
         result
     }
 
     fn start(self, job: &Job, folder: &Path) -> Result<(Child, ProcessTree)> {
-        let json = serde_json::to_string(job).map_err(|error| Error::new(error.to_string()))?;
+        let time_limit = self.timeout;
+        let json = serde_json::to_string(&Order { job, time_limit })
+            .map_err(|error| Error::new(error.to_string()))?;
         let program = &self.config.worker;
         let mut command = Command::new(program);
         command
@@ -118,7 +120,7 @@ impl Supervisor<'_> {
         events: &Receiver<Event>,
         transcript: &mut Transcript,
     ) -> Ending {
-        let start = Instant::now();
+        let mut clock = self.timeout.map(Clock::new);
         loop {
             match events.recv_timeout(TICK) {
                 Ok(Event::Output(bytes)) => transcript.push(&bytes, self.observer),
@@ -140,24 +142,36 @@ impl Supervisor<'_> {
             if self.observer.cancelled() {
                 return Ending::Stopped(Error::cancelled());
             }
-            if let Some(limit) = self.timeout
-                && start.elapsed() > limit
+            if let Some(clock) = &mut clock
+                && let Err(error) = clock.count()
             {
-                let message = format!("timed out after {} s", limit.as_secs_f64());
-                return Ending::Stopped(Error::of(ErrorKind::TimedOut, message));
+                return Ending::Stopped(error);
             }
         }
     }
 
-    /// Takes what the ended worker printed last.
-    fn drain(self, events: &Receiver<Event>, transcript: &mut Transcript) {
-        for _ in 0..DRAIN_EVENTS {
+    /// Takes what the ended worker printed last, and returns its answer if that was still unread.
+    fn drain(
+        self,
+        events: &Receiver<Event>,
+        transcript: &mut Transcript,
+    ) -> Option<Result<Answer>> {
+        let mut answer = None;
+        let mut reads = 0;
+        while reads < DRAIN_READS {
             match events.recv_timeout(DRAIN_LIMIT) {
-                Ok(Event::Output(bytes)) => transcript.push(&bytes, self.observer),
+                Ok(Event::Output(bytes)) => {
+                    transcript.push(&bytes, self.observer);
+                    reads += 1;
+                }
+                Ok(Event::Reply(Reply::Finished(result))) if answer.is_none() => {
+                    answer = Some(result);
+                }
                 Ok(_) => {}
                 Err(_) => break,
             }
         }
+        answer
     }
 }
 

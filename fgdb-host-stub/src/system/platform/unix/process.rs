@@ -30,6 +30,18 @@ fn redirect(stream: RawFd, target: RawFd) -> io::Result<()> {
     Ok(())
 }
 
+/// Whether a pipe to the host is full, so that the block waits until the host reads on.
+pub(crate) fn waits_for_host(replies: &File) -> bool {
+    let mut pipes = [replies.as_raw_fd(), libc::STDERR_FILENO].map(|fd| libc::pollfd {
+        fd,
+        events: libc::POLLOUT,
+        revents: 0,
+    });
+    // SAFETY: The array has as many entries as the call is told.
+    let ready = unsafe { libc::poll(pipes.as_mut_ptr(), pipes.len() as libc::nfds_t, 0) };
+    ready < pipes.len() as i32
+}
+
 /// On Linux, orphans below this process become its children, where `descendants` finds them.
 fn adopt_orphans() {
     #[cfg(target_os = "linux")]

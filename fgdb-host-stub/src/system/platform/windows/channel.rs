@@ -106,3 +106,8 @@ pub(crate) fn flush_c_streams() {
         unsafe { (runtime.fflush)(ptr::null_mut()) };
     }
 }
+
+/// Windows has no Ctrl-Z, so its hosts always read on.
+pub(crate) fn waits_for_host(_replies: &File) -> bool {
+    false
+}

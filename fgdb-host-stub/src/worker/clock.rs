@@ -1,0 +1,46 @@
+//! A job's time limit.
+//!
+//! The worker and the host each keep a clock, since either may be suspended while the other runs.
+
+use std::time::{Duration, Instant};
+
+use crate::model::error::{Error, ErrorKind, Result};
+
+/// How often a clock is looked at.
+pub(super) const TICK: Duration = Duration::from_millis(20);
+/// After a longer gap between two looks, this process was suspended or stalled.
+const LONGEST_GAP: Duration = Duration::from_millis(500);
+
+/// Counts only the time in which its process was running.
+pub(super) struct Clock {
+    limit: Duration,
+    used: Duration,
+    last_look: Instant,
+}
+
+impl Clock {
+    pub(super) fn new(limit: Duration) -> Self {
+        Self {
+            limit,
+            used: Duration::ZERO,
+            last_look: Instant::now(),
+        }
+    }
+
+    /// Counts the time since the last look, and fails once the limit has passed.
+    pub(super) fn count(&mut self) -> Result {
+        let gap = self.last_look.elapsed();
+        self.last_look += gap;
+        self.used += if gap > LONGEST_GAP { TICK } else { gap };
+        if self.used > self.limit {
+            let message = format!("timed out after {} s", self.limit.as_secs_f64());
+            return Err(Error::of(ErrorKind::TimedOut, message));
+        }
+        Ok(())
+    }
+
+    /// Leaves out the time since the last look.
+    pub(super) fn skip(&mut self) {
+        self.last_look = Instant::now();
+    }
+}
