@@ -118,6 +118,15 @@ fn a_child_that_a_finished_block_leaves_behind_is_ended() {
     wait_until("it has ended", || processes_in(&sandbox.path("store")) == 0);
 }
 
+#[test]
+fn a_child_that_left_the_session_of_a_crashed_block_is_ended() {
+    let sandbox = Sandbox::new();
+    let library = faulty(&sandbox.path(""), "orphans");
+    let args = ["run", "-f", &library, "-e", "y=faulty()"];
+    sandbox.fgdb(&args).fails("an abort");
+    wait_until("it has ended", || processes_in(&sandbox.path("store")) == 0);
+}
+
 /// Kills the command at `moments` moments spread over its life, and checks the store after each.
 fn kill_throughout(sandbox: &Sandbox, moments: u32, args: &[&str], prepare: impl Fn(u32)) {
     let mut attempt = 0;

@@ -80,6 +80,9 @@ impl Supervisor<'_> {
         let ending = self.watch(&mut child, &events, transcript);
 
         tree.kill();
+        if matches!(ending, Ending::Died) {
+            tree.kill_orphans();
+        }
         let status = child
             .wait()
             .with_path("wait for the worker", &self.config.worker)?;

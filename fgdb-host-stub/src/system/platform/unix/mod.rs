@@ -2,6 +2,8 @@
 
 mod files;
 mod library;
+#[cfg(target_os = "linux")]
+mod mark;
 mod process;
 
 pub(crate) use files::*;

@@ -7,6 +7,8 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 
 use crate::system::platform::Channel;
+#[cfg(target_os = "linux")]
+use crate::system::platform::unix::mark::Mark;
 
 /// Takes the worker's stdin and stdout for its channel. The block then reads nothing from stdin,
 /// and what it prints goes to stderr.
@@ -60,31 +62,55 @@ pub(crate) fn flush_c_streams() {
 /// A worker and all that it starts: its process group.
 pub(crate) struct ProcessTree {
     leader: i32,
+    #[cfg(target_os = "linux")]
+    mark: Option<Mark>,
 }
 
 impl ProcessTree {
+    /// The worker starts nothing before it is sent its job, so it is marked in time.
     pub(crate) fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
         let child = command.process_group(0).spawn()?;
         let leader = child.id() as i32;
-        Ok((child, Self { leader }))
+        let tree = Self {
+            leader,
+            #[cfg(target_os = "linux")]
+            mark: Mark::put_on(leader),
+        };
+        Ok((child, tree))
     }
 
     pub(crate) fn kill(&self) {
-        let mut targets = descendants(self.leader);
-        // A negative id means a whole group.
-        targets.push(-self.leader);
-        for target in targets {
-            // SAFETY: This call takes no pointer.
-            unsafe { libc::kill(target, libc::SIGKILL) };
+        kill_tree(self.leader);
+    }
+
+    /// Ends those that left the group of a worker which died, and so are no one's descendants.
+    pub(crate) fn kill_orphans(&self) {
+        #[cfg(target_os = "linux")]
+        if let Some(mark) = self.mark {
+            for process in mark.bearers() {
+                kill(process);
+            }
         }
     }
 }
 
 /// Ends the calling worker and all that it started.
 pub(crate) fn kill_own_tree() -> ! {
-    let leader = std::process::id() as i32;
-    ProcessTree { leader }.kill();
+    kill_tree(std::process::id() as i32);
     std::process::exit(1)
+}
+
+fn kill_tree(leader: i32) {
+    for process in descendants(leader) {
+        kill(process);
+    }
+    // A negative id means a whole group.
+    kill(-leader);
+}
+
+fn kill(target: i32) {
+    // SAFETY: This call takes no pointer.
+    unsafe { libc::kill(target, libc::SIGKILL) };
 }
 
 /// This finds the processes that have left the group too. Only Linux lists any.

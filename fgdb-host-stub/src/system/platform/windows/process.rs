@@ -46,6 +46,9 @@ impl ProcessTree {
         // SAFETY: The handle is open.
         unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) };
     }
+
+    /// A job object keeps its processes when the worker dies, so `kill` has ended them.
+    pub(crate) fn kill_orphans(&self) {}
 }
 
 fn new_job_object() -> io::Result<OwnedHandle> {
