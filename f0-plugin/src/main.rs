@@ -142,11 +142,24 @@ fn progress_bar(count: u64) -> Option<ProgressBar> {
     Some(ProgressBar::new(count).with_style(style))
 }
 
+/// The question itself makes the process ignore SIGHUP.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn is_under_nohup() -> bool {
+    // SAFETY: SIG_IGN is no handler, so no code runs for the signal.
+    let before = unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
+    before == libc::SIG_IGN
+}
+
 /// Set by the signals that would otherwise end the process with its temporary file in place.
 fn interrupt_flag() -> Arc<AtomicBool> {
     let flag = Arc::new(AtomicBool::new(false));
     for signal in [consts::SIGINT, consts::SIGTERM] {
         let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
+    }
+    #[cfg(unix)]
+    if !is_under_nohup() {
+        let _ = signal_hook::flag::register(consts::SIGHUP, Arc::clone(&flag));
     }
     // With a handler, passing a file size limit is an ordinary write error.
     #[cfg(unix)]

@@ -131,15 +131,25 @@ def _log(_ctx: int, level: int, message: bytes | None) -> None:
 
 
 def _interruptibly(call: Callable[[], int], interrupted: threading.Event) -> int:
-    """An exception raised in a callback would be lost, so Ctrl-C only sets the event meanwhile."""
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+    """Holds back a signal that would end the process, until the block has removed its temporary files."""
+    if threading.current_thread() is not threading.main_thread():
         return call()
-    signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    received: list[int] = []
+
+    def hold_back(number: int, _frame: object) -> None:
+        received.append(number)
+        interrupted.set()
+
+    ending = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    usual = (signal.SIG_DFL, signal.default_int_handler)
+    before = {number: signal.signal(number, hold_back) for number in ending if signal.getsignal(number) in usual}
     try:
         return call()
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
 
 
 def _input_folders(inputs: Folder | Sequence[Folder]) -> Sequence[Folder]:

@@ -31,8 +31,8 @@ fn processes_in(folder: &Path) -> usize {
 }
 
 #[test]
-fn ctrl_c_sigterm_and_sigkill_end_the_block_and_its_children() {
-    for name in ["INT", "TERM", "KILL"] {
+fn each_signal_that_ends_the_host_ends_the_block_and_its_children() {
+    for name in ["INT", "TERM", "HUP", "KILL"] {
         let sandbox = Sandbox::new();
         sandbox.python_block("family", FAMILY);
         let child = sandbox

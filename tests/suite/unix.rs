@@ -7,7 +7,7 @@ use std::process::{Child, Command};
 use crate::build::product;
 use crate::f0::f0;
 use crate::sandbox::{
-    Ended, Finish, SEED_42, Sandbox, dedent, ended, file_of, listing, python, wait_until,
+    Ended, Finish, SEED_42, Sandbox, arg, dedent, ended, file_of, listing, python, wait_until,
 };
 use crate::wrap::wrapped;
 
@@ -145,10 +145,10 @@ fn a_failed_write_keeps_f0s_earlier_file() {
 }
 
 #[test]
-fn ctrl_c_keeps_f0s_earlier_file() {
+fn a_signal_keeps_f0s_earlier_file() {
     let sandbox = Sandbox::new();
     f0(&sandbox, "-o out --seed 42").ok();
-    for name in ["INT", "TERM"] {
+    for name in ["INT", "TERM", "HUP"] {
         let child = sandbox
             .command(product("f0"), &["-o", "out", "-n", "2000000000"])
             .start();
@@ -160,7 +160,7 @@ fn ctrl_c_keeps_f0s_earlier_file() {
 }
 
 #[test]
-fn ctrl_c_stops_func_py_and_leaves_no_file() {
+fn a_signal_stops_func_py_and_leaves_no_file() {
     let sandbox = wrapped();
     fs::create_dir(sandbox.path("out")).unwrap();
     // A background job starts with SIGINT ignored, so this puts Python's usual handler back.
@@ -172,11 +172,31 @@ fn ctrl_c_stops_func_py_and_leaves_no_file() {
         func.main()",
     );
     let args = ["-c", &script, "-o", "out", "-n", "2000000000"];
-    let child = sandbox.command(python(), &args).start();
-    wait_until("it writes", || !listing(&sandbox.path("out")).is_empty());
-    signal(&child, "INT");
-    ended(child).fails("cancelled");
-    assert_eq!(listing(&sandbox.path("out")), [""; 0]);
+    for (name, code) in [("INT", Some(1)), ("TERM", None), ("HUP", None)] {
+        let child = sandbox.command(python(), &args).start();
+        wait_until("it writes", || !listing(&sandbox.path("out")).is_empty());
+        signal(&child, name);
+        assert_eq!(ended(child).code, code);
+        assert_eq!(listing(&sandbox.path("out")), [""; 0]);
+    }
+}
+
+#[test]
+fn under_nohup_a_hangup_stops_neither_command() {
+    let sandbox = Sandbox::new();
+    let body = "
+        Path('../started').touch()
+        time.sleep(0.5)
+        (out / 'a').touch()";
+    sandbox.python_block("slow", body);
+    let fgdb = [arg(product("fgdb")), "run", "-e", "y=slow()"];
+    let f0 = [arg(product("f0")), "-o", "out", "-n", "50000000"];
+    for (command, first_sign) in [(&fgdb[..], "started"), (&f0, "out")] {
+        let child = sandbox.command("nohup", command).start();
+        wait_until("it works", || sandbox.path(first_sign).exists());
+        signal(&child, "HUP");
+        ended(child).ok();
+    }
 }
 
 #[test]

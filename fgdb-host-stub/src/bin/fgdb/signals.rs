@@ -11,13 +11,25 @@ pub(crate) fn survive_file_size_limit() {
     let _ = flag::register(consts::SIGXFSZ, Arc::default());
 }
 
-/// A flag that Ctrl-C or SIGTERM sets, so that work stops in good order. A second one ends the
-/// process.
+/// A flag that Ctrl-C, SIGTERM or SIGHUP sets, so that work stops in good order. A second Ctrl-C or
+/// SIGTERM ends the process. A second SIGHUP does not, since a closed terminal often sends two.
 pub(crate) fn interrupt_flag() -> Arc<AtomicBool> {
     let interrupted = Arc::new(AtomicBool::new(false));
     for signal in [consts::SIGINT, consts::SIGTERM] {
         let _ = flag::register_conditional_shutdown(signal, 1, Arc::clone(&interrupted));
         let _ = flag::register(signal, Arc::clone(&interrupted));
     }
+    #[cfg(unix)]
+    if !ignores_hangups() {
+        let _ = flag::register(consts::SIGHUP, Arc::clone(&interrupted));
+    }
     interrupted
+}
+
+/// Whether it did so far, as under `nohup`. It does from now on.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn ignores_hangups() -> bool {
+    // SAFETY: SIG_IGN is no handler, so no code runs for the signal.
+    unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) == libc::SIG_IGN }
 }
