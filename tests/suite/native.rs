@@ -241,3 +241,18 @@ fn the_examples_in_c_and_rust_run_together() {
     run.arg(ramp).arg("-f").arg(build::f1()).finish().ok();
     assert_eq!(sandbox.cat("y"), "data\n1.5\n3.5\n5.5\n");
 }
+
+#[test]
+fn a_library_that_writes_a_log_as_it_loads_does_not_damage_itself() {
+    let sandbox = Sandbox::new();
+    let library = faulty(&sandbox.path(""), "logs_on_load");
+    let block = &sandbox.json(&["add-block", "-f", &library])[0];
+    for command in [
+        &["run", "-e", "y=faulty()"][..],
+        &["replay", "y"],
+        &["verify"],
+    ] {
+        sandbox.fgdb(command).ok();
+    }
+    assert!(!file_of(block, "load.log").exists());
+}

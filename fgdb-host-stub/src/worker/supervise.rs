@@ -60,11 +60,17 @@ impl Supervisor<'_> {
         }
     }
 
-    /// Runs a job that should be quick, and whose output need not be kept.
+    /// Runs a job that should be quick, and whose output need not be kept, on the block in `folder`.
     pub(crate) fn ask(self, job: &Job, folder: &Path) -> Result<Answer> {
         let timeout = self.timeout.unwrap_or(QUESTION_MOST);
         let supervisor = self.with_timeout(timeout.clamp(QUESTION_LEAST, QUESTION_MOST));
-        supervisor.run(job, folder, &mut Transcript::default())
+        // A library may write a log in its current folder as it loads, so that is never its own.
+        let scratch = tempfile::tempdir_in(&self.config.temp_dir);
+        let current = match &scratch {
+            Ok(scratch) => scratch.path(),
+            Err(_) => folder.parent().unwrap_or(folder),
+        };
+        supervisor.run(job, current, &mut Transcript::default())
     }
 
     /// Runs a job with `folder` as its current folder. No process of it is left afterwards.
