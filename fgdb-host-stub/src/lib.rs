@@ -24,7 +24,7 @@ pub use exchange::wrap::wrap;
 pub use model::block::{Added, Block, Category, Edge, FileRecord};
 pub use model::config::{Config, RunOptions};
 pub use model::error::{Error, ErrorKind, Result};
-pub use model::observer::Observer;
+pub use model::observer::{Observer, WaitObserver};
 pub use model::run::{Params, Record, Run, Status};
 pub use native::block::NativeBlock;
 pub use native::builtin::Builtin;

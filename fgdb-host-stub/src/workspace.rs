@@ -45,7 +45,7 @@ impl Workspace {
     /// Opens the store in `folder`, and clears what dead processes left there.
     pub fn open(folder: &Path, config: Config) -> Result<Self> {
         Ok(Self {
-            store: Store::open(folder)?,
+            store: Store::open(folder, &config)?,
             config,
         })
     }

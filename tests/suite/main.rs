@@ -21,5 +21,6 @@ mod sandbox;
 mod travel;
 #[cfg(unix)]
 mod unix;
+mod waiting;
 mod workspace;
 mod wrap;

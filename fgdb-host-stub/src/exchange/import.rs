@@ -34,7 +34,7 @@ pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> R
     let mut adoption = history_of(&pickle)?;
     let mut existing = None;
     if Store::exists(root) {
-        existing = Some(Store::open(root)?);
+        existing = Some(Store::open(root, config)?);
     }
 
     let mut already_imported = 0;
@@ -55,7 +55,7 @@ pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> R
         }
     }
 
-    let store = Store::adopt(root, &adoption)?;
+    let store = Store::adopt(root, &adoption, config)?;
     Ok(Imported {
         imported: adoption.blocks.len(),
         already_imported,

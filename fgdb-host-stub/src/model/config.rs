@@ -2,7 +2,10 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
+
+use crate::model::observer::WaitObserver;
 
 const USUAL_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
@@ -20,6 +23,8 @@ pub struct Config {
     pub python: PathBuf,
     /// Scratch space for work that has no store to write in.
     pub temp_dir: PathBuf,
+    /// Without one, a wait for a lock is silent, and ends after ten minutes.
+    pub wait_observer: Option<Arc<dyn WaitObserver>>,
 }
 
 impl Config {
@@ -31,6 +36,7 @@ impl Config {
             builtins: Vec::new(),
             python: USUAL_PYTHON.into(),
             temp_dir,
+            wait_observer: None,
         }
     }
 }

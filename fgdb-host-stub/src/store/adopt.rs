@@ -6,6 +6,7 @@ use std::path::Path;
 use rusqlite::params;
 
 use crate::model::block::{Block, Category, Edge};
+use crate::model::config::Config;
 use crate::model::error::Result;
 use crate::model::name;
 use crate::model::run::Run;
@@ -27,12 +28,12 @@ pub(crate) struct Adoption {
 
 impl Store {
     /// Records all of it or nothing. A new index appears only once it holds the blocks.
-    pub(crate) fn adopt(root: &Path, adoption: &Adoption) -> Result<Self> {
+    pub(crate) fn adopt(root: &Path, adoption: &Adoption, config: &Config) -> Result<Self> {
         let mut created = false;
         if !Self::exists(root) {
             created = Self::create(root, &adoption.roots, |new| new.insert_adoption(adoption))?;
         }
-        let store = Self::open(root)?;
+        let store = Self::open(root, config)?;
         if !created {
             store.write(|| store.insert_adoption(adoption))?;
         }

@@ -11,7 +11,7 @@ use crate::system::{file_names, folder};
 impl Store {
     pub(crate) fn roots(&self) -> Result<Roots> {
         let sql = "SELECT code FROM roots WHERE name = ?";
-        let code = |name| self.index.query_one(sql, [name], |row| row.get(0));
+        let code = |name| self.value(sql, [name]);
         Ok(Roots {
             mg: code("MG_ROOT")?,
             og: code("OG_ROOT")?,
@@ -20,7 +20,7 @@ impl Store {
 
     pub(crate) fn block_count(&self) -> Result<u64> {
         let sql = "SELECT coalesce(max(seq), 0) FROM blocks";
-        Ok(self.index.query_one(sql, [], |row| row.get(0))?)
+        self.value(sql, [])
     }
 
     /// Blocks in order of registration. `seq` has no gaps, since no row is ever deleted.

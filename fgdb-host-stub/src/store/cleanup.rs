@@ -72,10 +72,9 @@ impl Store {
         if !self.root.join(format!("{INDEX_FILE}-journal")).exists() {
             return Ok(());
         }
-        self.write(|| {
-            self.index
-                .pragma_update(None, "application_id", APPLICATION_ID)?;
-            Ok(())
-        })
+        // This is not worth a wait.
+        let transaction = self.lock()?;
+        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+        Ok(transaction.commit()?)
     }
 }

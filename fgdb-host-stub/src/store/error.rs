@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use rusqlite::ErrorCode;
+use rusqlite::{ErrorCode, ffi};
 
 use crate::model::error::{Error, ErrorKind};
 use crate::store::INDEX_FILE;
@@ -20,21 +20,38 @@ fn unwritable(cause: impl Display) -> Error {
     Error::new(message).with_hint(hint)
 }
 
-fn locked() -> Error {
-    let message = format!("another program has kept the index {INDEX_FILE} locked for minutes");
-    Error::of(ErrorKind::Index, message)
+pub(super) fn no_locks(cause: impl Display) -> Error {
+    let message = format!("the store's file system has no working file locks: {cause}");
+    let hint = "mount it with locks (for NFS without `nolock`, for Lustre with `flock`), \
+                or move the store to a local disk";
+    Error::of(ErrorKind::Index, message).with_hint(hint)
+}
+
+fn unfinished_write() -> Error {
+    let message = format!(
+        "a write to the index {INDEX_FILE} was interrupted, and cannot be undone in a store that \
+         is read-only"
+    );
+    let hint = format!(
+        "run any command once with write access, here or in a copy of the whole store; \
+         do not remove {INDEX_FILE}-journal"
+    );
+    Error::of(ErrorKind::Index, message).with_hint(hint)
 }
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         use ErrorCode::{
-            CannotOpen, DatabaseBusy, DatabaseCorrupt, DiskFull, NotADatabase, ReadOnly,
-            SystemIoFailure,
+            CannotOpen, DatabaseCorrupt, DiskFull, NotADatabase, ReadOnly, SystemIoFailure,
         };
+        match error.sqlite_error().map(|error| error.extended_code.get()) {
+            Some(ffi::SQLITE_READONLY_ROLLBACK) => return unfinished_write(),
+            Some(ffi::SQLITE_IOERR_LOCK | ffi::SQLITE_IOERR_RDLOCK) => return no_locks(error),
+            _ => {}
+        }
         match error.sqlite_error_code() {
             Some(DatabaseCorrupt | NotADatabase) => damaged(error),
             Some(DiskFull | SystemIoFailure | ReadOnly | CannotOpen) => unwritable(error),
-            Some(DatabaseBusy) => locked(),
             _ => Self::new(format!("cannot use the index {INDEX_FILE}: {error}")),
         }
     }

@@ -11,6 +11,8 @@ use crate::store::Store;
 use crate::store::rows::RunRow;
 
 const LOG_PAGE: u32 = 100;
+/// A longer lineage is read from a private copy of the index.
+const LONGEST_UNDER_LOCK: usize = 500;
 
 /// The run that made a block, without what it printed, and that run's inputs.
 pub(crate) struct Origin {
@@ -37,35 +39,25 @@ impl Store {
         Ok(Record { block, run })
     }
 
-    /// Every block with its run, in order of registration.
+    /// Every block with its run, in order of registration. It is called on a private copy.
     pub(crate) fn records(&self) -> Result<Vec<Record>> {
-        self.snapshot(|| {
-            let blocks = self.blocks(0, u64::MAX)?;
-            blocks.into_iter().map(|block| self.record(block)).collect()
-        })
+        let blocks = self.blocks(0, u64::MAX)?;
+        blocks.into_iter().map(|block| self.record(block)).collect()
     }
 
     /// The block and its ancestors, each once, oldest first.
     pub(crate) fn lineage(&self, block: Block) -> Result<Vec<Record>> {
-        let mut records = Vec::new();
-        let mut seen = HashSet::new();
-        let mut waiting = vec![block];
-        self.snapshot(|| {
-            while let Some(block) = waiting.pop() {
-                if !seen.insert(block.seq) {
-                    continue;
-                }
-                let mut run = None;
-                if let Some(origin) = self.origin(&block)? {
-                    waiting.extend(origin.inputs);
-                    run = Some(origin.run);
-                }
-                records.push(Record { block, run });
-            }
-            Ok(())
-        })?;
-        records.sort_by_key(|record| record.block.seq);
-        Ok(records)
+        let mut walk = Ancestry {
+            records: Vec::new(),
+            seen: HashSet::new(),
+            waiting: vec![block],
+        };
+        self.snapshot(|| walk.advance(self, LONGEST_UNDER_LOCK))?;
+        if !walk.waiting.is_empty() {
+            walk.advance(&self.private_copy()?, usize::MAX)?;
+        }
+        walk.records.sort_by_key(|record| record.block.seq);
+        Ok(walk.records)
     }
 
     pub(crate) fn log(&self) -> Log<'_> {
@@ -88,8 +80,8 @@ impl Store {
     pub(crate) fn was_made_by(&self, block: &Block, reuse_key: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM runs INDEXED BY runs_by_result
                    WHERE result = ? AND status = 'ok' AND reuse_key = ?";
-        let mut statement = self.index.prepare_cached(sql)?;
-        Ok(statement.exists(params![block.seq, reuse_key])?)
+        let found = self.rows(sql, params![block.seq, reuse_key], |_| Ok(()))?;
+        Ok(!found.is_empty())
     }
 
     /// `graph` is `mg` or `og`.
@@ -102,6 +94,33 @@ impl Store {
                 function: row.get(2)?,
             })
         })
+    }
+}
+
+/// A walk from a block to all its ancestors.
+struct Ancestry {
+    records: Vec<Record>,
+    seen: HashSet<i64>,
+    waiting: Vec<Block>,
+}
+
+impl Ancestry {
+    /// Goes on until it is done, or has `most` records.
+    fn advance(&mut self, store: &Store, most: usize) -> Result {
+        while self.records.len() < most
+            && let Some(block) = self.waiting.pop()
+        {
+            if !self.seen.insert(block.seq) {
+                continue;
+            }
+            let mut run = None;
+            if let Some(origin) = store.origin(&block)? {
+                self.waiting.extend(origin.inputs);
+                run = Some(origin.run);
+            }
+            self.records.push(Record { block, run });
+        }
+        Ok(())
     }
 }
 

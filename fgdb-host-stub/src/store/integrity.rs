@@ -96,7 +96,7 @@ impl<'a> Auditor<'a> {
     }
 
     pub(crate) fn verify(mut self) -> Result<Verified> {
-        self.store.check_index()?;
+        self.store.private_copy()?.check_index()?;
         let mut blocks = 0;
         let mut damage = Vec::new();
         loop {

@@ -6,6 +6,7 @@ mod cleanup;
 mod error;
 pub(crate) mod history;
 pub(crate) mod integrity;
+mod locking;
 pub(crate) mod long_path;
 mod open;
 mod resolve;
@@ -13,11 +14,12 @@ mod rows;
 pub(crate) mod stage;
 mod write;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use rusqlite::{Connection, Transaction, TransactionBehavior};
+use rusqlite::Connection;
 
-use crate::model::error::Result;
+use crate::model::observer::WaitObserver;
 
 const INDEX_FILE: &str = "fgdb.sqlite";
 /// The Python FGDB's index.
@@ -26,6 +28,7 @@ pub(crate) const PICKLE_FILE: &str = "fgdb.pickle";
 pub(crate) struct Store {
     pub(crate) root: PathBuf,
     index: Connection,
+    wait_observer: Option<Arc<dyn WaitObserver>>,
 }
 
 /// The codes of `MG_ROOT` and `OG_ROOT`.
@@ -35,24 +38,12 @@ pub(crate) struct Roots {
 }
 
 impl Store {
-    /// One transaction that holds the write lock from its start.
-    fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.transaction(TransactionBehavior::Immediate, work)
-    }
-
-    /// Many reads under one lock. Writers wait for it, so `work` must not wait for anything.
-    fn snapshot<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.transaction(TransactionBehavior::Deferred, work)
-    }
-
-    fn transaction<T>(
-        &self,
-        behavior: TransactionBehavior,
-        work: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        let transaction = Transaction::new_unchecked(&self.index, behavior)?;
-        let result = work()?;
-        transaction.commit()?;
-        Ok(result)
+    fn new(root: &Path, index: Connection, wait_observer: Option<Arc<dyn WaitObserver>>) -> Self {
+        index.set_prepared_statement_cache_capacity(32);
+        Self {
+            root: root.into(),
+            index,
+            wait_observer,
+        }
     }
 }

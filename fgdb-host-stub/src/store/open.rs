@@ -1,22 +1,23 @@
 //! Creating a store, and opening one.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::Path;
-use std::time::Duration;
+use std::sync::Arc;
 
 use rusqlite::{Connection, OpenFlags};
 
+use crate::model::config::Config;
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::name;
+use crate::model::observer::WaitObserver;
 use crate::store::error::damaged;
+use crate::store::locking::keep_trying;
 use crate::store::stage::{Identity, Stage};
 use crate::store::{INDEX_FILE, PICKLE_FILE, Roots, Store, long_path};
 use crate::system::platform;
 
 pub(super) const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FGDB");
 const FORMAT: i32 = 1;
-/// With a pause of a millisecond each, these take about ten minutes.
-const BUSY_TRIES: i32 = 600_000;
 
 impl Store {
     pub(crate) fn exists(root: &Path) -> bool {
@@ -24,14 +25,14 @@ impl Store {
     }
 
     /// Opens the store, and clears what dead processes left there.
-    pub(crate) fn open(root: &Path) -> Result<Self> {
+    pub(crate) fn open(root: &Path, config: &Config) -> Result<Self> {
         if !Self::exists(root) {
             refuse_python_store(root)?;
             let message = format!("there is no store in {}", root.display());
             let hint = "create one with `fgdb init`, or name one with --store or FGDB_STORE";
             return Err(Error::of(ErrorKind::NotFound, message).with_hint(hint));
         }
-        let store = Self::connect(root, &root.join(INDEX_FILE), OpenFlags::empty())?;
+        let store = Self::connect(root, &root.join(INDEX_FILE), config.wait_observer.clone())?;
         store.check_format()?;
         store.clean_up();
         Ok(store)
@@ -68,7 +69,9 @@ impl Store {
         fs::create_dir_all(root).with_path("create", root)?;
         let stage = Stage::new(root, "index")?;
         let draft = stage.folder.join(INDEX_FILE);
-        let store = Self::connect(root, &draft, OpenFlags::SQLITE_OPEN_CREATE)?;
+        // SQLite would create it with mode 0644, whatever the umask allows a group.
+        File::create_new(&draft).with_path("write in", root)?;
+        let store = Self::connect(root, &draft, None)?;
         store.write(|| {
             store.create_tables(roots)?;
             fill(&store)
@@ -85,38 +88,40 @@ impl Store {
         Ok(true)
     }
 
-    /// Reads the whole index, which no other call does.
+    /// Reads the whole index, so it is called on a private copy.
     pub(super) fn check_index(&self) -> Result {
         let sql = "PRAGMA integrity_check(1)";
-        let verdict: String = self.index.query_one(sql, [], |row| row.get(0))?;
+        let verdict: String = self.value(sql, [])?;
         if verdict != "ok" {
             return Err(damaged(verdict.lines().last().unwrap_or_default()));
         }
         Ok(())
     }
 
-    fn connect(root: &Path, file: &Path, flags: OpenFlags) -> Result<Self> {
+    fn connect(
+        root: &Path,
+        file: &Path,
+        wait_observer: Option<Arc<dyn WaitObserver>>,
+    ) -> Result<Self> {
         if !root.is_absolute() || root.to_str().is_none() {
             let root = root.display();
             let message = format!("the store's path must be absolute and UTF-8: {root}");
             return Err(Error::new(message));
         }
-        let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let mut index = Connection::open_with_flags(file, flags).map_err(|error| {
             let Some(hint) = long_path::hint(root) else {
                 return error.into();
             };
             Error::new(format!("cannot open the index {INDEX_FILE}")).with_hint(hint)
         })?;
-        index.busy_handler(Some(wait_for_lock))?;
+        index.busy_handler(Some(keep_trying))?;
+        let store = Self::new(root, index, wait_observer);
         // The rollback journal keeps the index one file, which can be copied, shared and read from
         // read-only media. EXTRA syncs the journal's removal, which is the commit.
-        index.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")?;
-        index.set_prepared_statement_cache_capacity(32);
-        Ok(Self {
-            root: root.into(),
-            index,
-        })
+        let sql = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON";
+        store.patiently(|| store.index.execute_batch(sql))?;
+        Ok(store)
     }
 
     fn create_tables(&self, roots: &Roots) -> Result {
@@ -130,9 +135,8 @@ impl Store {
     }
 
     fn check_format(&self) -> Result {
-        let pragma = |name| self.index.pragma_query_value(None, name, |row| row.get(0));
-        let application: i32 = pragma("application_id")?;
-        let format: i32 = pragma("user_version")?;
+        let application = self.pragma("application_id")?;
+        let format = self.pragma("user_version")?;
         if application != APPLICATION_ID || format < FORMAT {
             return Err(damaged("it is not an FGDB index"));
         }
@@ -143,13 +147,6 @@ impl Store {
         }
         Ok(())
     }
-}
-
-/// Says whether to try again. SQLite's own handler backs off to 100 ms, which lets a busy writer
-/// starve the others.
-fn wait_for_lock(tries: i32) -> bool {
-    std::thread::sleep(Duration::from_millis(1));
-    tries < BUSY_TRIES
 }
 
 /// The names in a folder that are codes.

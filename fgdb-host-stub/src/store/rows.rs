@@ -8,6 +8,7 @@ use crate::model::error::Result;
 use crate::model::name;
 use crate::model::run::{Params, Run, Status};
 use crate::store::Store;
+use crate::store::error::damaged;
 
 const BLOCK_COLUMNS: &str =
     "b.seq, b.code, b.name, b.category, b.created, b.content, b.size, b.imported";
@@ -22,23 +23,38 @@ pub(super) struct RunRow {
 }
 
 impl Store {
-    /// Every row of a query.
+    /// Every row of a query. All reads of the index come through here.
     pub(super) fn rows<T>(
         &self,
         sql: &str,
-        values: impl rusqlite::Params,
-        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+        values: impl rusqlite::Params + Copy,
+        mut read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        let mut statement = self.index.prepare_cached(sql)?;
-        let rows = statement.query_map(values, read)?;
-        Ok(rows.collect::<rusqlite::Result<_>>()?)
+        self.patiently(|| {
+            let mut statement = self.index.prepare_cached(sql)?;
+            statement.query_map(values, &mut read)?.collect()
+        })
+    }
+
+    /// The one value that a query gives.
+    pub(super) fn value<T: FromSql>(
+        &self,
+        sql: &str,
+        values: impl rusqlite::Params + Copy,
+    ) -> Result<T> {
+        let found = self.rows(sql, values, |row| row.get(0))?.pop();
+        found.ok_or_else(|| damaged("a row is missing"))
+    }
+
+    pub(super) fn pragma(&self, name: &str) -> Result<i32> {
+        self.value(&format!("PRAGMA {name}"), [])
     }
 
     /// `clauses` follow `FROM blocks b`.
     pub(super) fn select_blocks(
         &self,
         clauses: &str,
-        values: impl rusqlite::Params,
+        values: impl rusqlite::Params + Copy,
     ) -> Result<Vec<Block>> {
         let sql = format!("SELECT {BLOCK_COLUMNS} FROM blocks b {clauses}");
         self.rows(&sql, values, |row| self.read_block(row))
@@ -48,13 +64,18 @@ impl Store {
     pub(super) fn select_runs(
         &self,
         clauses: &str,
-        values: impl rusqlite::Params,
+        values: impl rusqlite::Params + Copy,
     ) -> Result<Vec<RunRow>> {
         let tables = "runs r LEFT JOIN blocks b ON b.seq = r.result";
         let sql = format!("SELECT {RUN_COLUMNS} FROM {tables} {clauses}");
-        let mut statement = self.index.prepare_cached(&sql)?;
-        let rows = statement.query_and_then(values, |row| self.read_run(row))?;
-        rows.collect()
+        let mut rows = self.rows(&sql, values, |row| self.read_run(row))?;
+        for row in &mut rows {
+            let (inputs, names) = self.inputs_of(row.id)?;
+            row.run.inputs = inputs.iter().map(|input| input.code.clone()).collect();
+            row.run.input_names = names;
+            row.inputs = inputs;
+        }
+        Ok(rows)
     }
 
     /// The row starts with `BLOCK_COLUMNS`.
@@ -73,9 +94,8 @@ impl Store {
         })
     }
 
-    fn read_run(&self, row: &Row) -> Result<RunRow> {
-        let id = row.get(0)?;
-        let (inputs, input_names) = self.inputs_of(id)?;
+    /// It has no inputs yet.
+    fn read_run(&self, row: &Row) -> rusqlite::Result<RunRow> {
         let code: Option<String> = row.get(3)?;
         let params: Option<JsonParams> = row.get(7)?;
         let run = Run {
@@ -92,11 +112,15 @@ impl Store {
             finished: row.get(9)?,
             error: row.get(10)?,
             output: row.get(11)?,
-            inputs: inputs.iter().map(|input| input.code.clone()).collect(),
-            input_names,
+            inputs: Vec::new(),
+            input_names: Vec::new(),
             reason: None,
         };
-        Ok(RunRow { id, run, inputs })
+        Ok(RunRow {
+            id: row.get(0)?,
+            run,
+            inputs: Vec::new(),
+        })
     }
 
     /// A run's inputs, and the names by which its operation referred to them.

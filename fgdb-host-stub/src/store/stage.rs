@@ -17,6 +17,7 @@ use crate::model::error::{Error, Result, WithPath};
 use crate::model::name;
 use crate::model::observer::Observer;
 use crate::model::run::now;
+use crate::store::error::no_locks;
 use crate::system::{digest, file_names, folder, platform};
 
 pub(crate) const STAGING: &str = ".fgdb-staging";
@@ -103,7 +104,10 @@ impl Stage {
             let identity = Identity::new(name)?;
             let lock_path = lock_path(root, &identity.code);
             let lock = create_lock_file(root, &lock_path).with_path("write in", root)?;
-            lock.lock().with_path("lock", &lock_path)?;
+            if let Err(error) = lock.lock() {
+                let _ = fs::remove_file(&lock_path);
+                return Err(no_locks(error));
+            }
             // A clean-up may have taken the file between its creation and the lock.
             if !lock_path.exists() {
                 continue;

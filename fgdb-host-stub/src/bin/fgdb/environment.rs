@@ -2,8 +2,12 @@
 
 use std::env;
 use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
 
 use fgdb_host::{Config, Error, Result, Workspace};
+
+use crate::signals::was_interrupted;
+use crate::waiting::WaitUntil;
 
 /// The first argument of a worker process. It is no part of the command line's interface.
 pub(crate) const WORKER_ARGUMENT: &str = "__worker";
@@ -47,6 +51,7 @@ fn config() -> Result<Config> {
     let temp_dir = absolute(&env::temp_dir())?;
     let mut config = Config::new(worker, vec![WORKER_ARGUMENT.into()], temp_dir);
     config.builtins = vec![F0_NAME.into()];
+    config.wait_observer = Some(Arc::new(WaitUntil(was_interrupted)));
     if let Some(python) = path_in("FGDB_PYTHON") {
         // Blocks run in the store, where a relative path would mean something else.
         let is_command_name = python.components().count() == 1;

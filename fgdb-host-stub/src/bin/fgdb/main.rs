@@ -5,6 +5,7 @@ mod environment;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod signals;
+mod waiting;
 mod wording;
 
 use std::process::ExitCode;

@@ -1,9 +1,11 @@
 //! The signals that the command handles. Where a handler cannot be set, the default stays.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use signal_hook::{consts, flag};
+
+static INTERRUPTED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 
 /// With a handler, passing a file size limit is an ordinary write error.
 pub(crate) fn survive_file_size_limit() {
@@ -13,7 +15,18 @@ pub(crate) fn survive_file_size_limit() {
 
 /// A flag that Ctrl-C, SIGTERM or SIGHUP sets, so that work stops in good order. A second Ctrl-C or
 /// SIGTERM ends the process. A second SIGHUP does not, since a closed terminal often sends two.
-pub(crate) fn interrupt_flag() -> Arc<AtomicBool> {
+pub(crate) fn interrupt_flag() -> &'static Arc<AtomicBool> {
+    INTERRUPTED.get_or_init(catch_signals)
+}
+
+/// Reads the flag without starting to catch signals.
+pub(crate) fn was_interrupted() -> bool {
+    INTERRUPTED
+        .get()
+        .is_some_and(|flag| flag.load(Ordering::Relaxed))
+}
+
+fn catch_signals() -> Arc<AtomicBool> {
     let interrupted = Arc::new(AtomicBool::new(false));
     for signal in [consts::SIGINT, consts::SIGTERM] {
         let _ = flag::register_conditional_shutdown(signal, 1, Arc::clone(&interrupted));

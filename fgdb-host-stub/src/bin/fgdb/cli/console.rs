@@ -3,8 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
 use fgdb_host::{Added, Error, Observer, Result, Run, Status};
 use serde::Serialize;
@@ -15,7 +14,6 @@ use crate::wording::result_head;
 
 pub(super) struct Console {
     pub(super) json: bool,
-    interrupted: OnceCell<Arc<AtomicBool>>,
     /// The first failure to write to stdout.
     write_error: OnceCell<io::Error>,
     /// Only a terminal gets a bar.
@@ -27,7 +25,6 @@ impl Console {
     pub(super) fn new(json: bool) -> Self {
         Self {
             json,
-            interrupted: OnceCell::new(),
             write_error: OnceCell::new(),
             shows_progress: io::stderr().is_terminal(),
             progress: RefCell::new(Progress::new("")),
@@ -153,7 +150,6 @@ impl Observer for Console {
 
     /// Signals are caught from the first question on. A command that never asks just dies of them.
     fn cancelled(&self) -> bool {
-        let interrupted = self.interrupted.get_or_init(interrupt_flag);
-        interrupted.load(Ordering::Relaxed)
+        interrupt_flag().load(Ordering::Relaxed)
     }
 }

@@ -30,7 +30,7 @@ const GRACE: Duration = Duration::from_millis(1500);
 const POLL: Duration = Duration::from_millis(100);
 
 pub(crate) fn serve(environment: Environment) -> Result {
-    let stopping = interrupt_flag();
+    let stopping = Arc::clone(interrupt_flag());
     let server = Server::new(environment, Arc::clone(&stopping));
     // The server starts even without a store, so that the client can show the reason with each
     // call.

@@ -19,6 +19,7 @@ use crate::mcp::resources::{self, Failure};
 use crate::mcp::shorten::clip;
 use crate::mcp::watcher::Watcher;
 use crate::mcp::{catalog, reply};
+use crate::waiting::WaitUntil;
 
 const INSTRUCTIONS: &str = "FGDB records how research data was made. Every result is a stored \
     block with a name and a code; refer to it by either. Make data with make_random_values, apply \
@@ -72,7 +73,8 @@ impl Server {
         let request = context.ct.clone();
         let stopping = Arc::clone(&self.stopping);
         let is_cancelled = move || request.is_cancelled() || stopping.load(Ordering::Relaxed);
-        let server = self.clone();
+        let mut server = self.clone();
+        server.environment.config.wait_observer = Some(Arc::new(WaitUntil(is_cancelled.clone())));
         let working = Arc::clone(&self.working).read_owned().await;
         let task = tokio::task::spawn_blocking(move || {
             let _working = working;
