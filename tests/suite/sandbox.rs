@@ -217,10 +217,15 @@ impl Sandbox {
         self.json(&["graph", "--format", "json"]).remove(0)
     }
 
-    /// Registers a Python block whose body has `args`, `rest`, `inputs` and `out`.
-    pub(crate) fn python_block(&self, name: &str, body: &str) -> Value {
+    /// Makes the folder of a Python block whose body has `args`, `rest`, `inputs` and `out`.
+    pub(crate) fn write_python_block(&self, name: &str, body: &str) {
         let script = format!("{BLOCK_HEAD}{}", dedent(body));
         self.write(&format!("{name}/func.py"), script);
+    }
+
+    /// Makes such a block, and registers it.
+    pub(crate) fn python_block(&self, name: &str, body: &str) -> Value {
+        self.write_python_block(name, body);
         self.json(&["add-block", "-f", name]).remove(0)
     }
 

@@ -81,6 +81,70 @@ fn links_that_a_block_writes_become_copies() {
 }
 
 #[test]
+fn a_link_to_a_folder_of_the_result_is_stored_as_add_block_stores_it() {
+    let sandbox = Sandbox::new();
+    let body = "
+        (out / 'run-1/empty').mkdir(parents=True)
+        (out / 'run-1/loss.csv').write_text('1')
+        (out / 'run-1/best.csv').symlink_to('loss.csv')
+        (out / 'latest').symlink_to('run-1')
+        (out / 'again').symlink_to((out / 'latest').absolute())";
+    sandbox.python_block("train", body);
+    let y = &sandbox.runs("y=train()")[0];
+    fs::create_dir(sandbox.path("y")).unwrap();
+    let mut by_hand = sandbox.command(python(), &["train/func.py", "-o", "y"]);
+    by_hand.finish().ok();
+    assert_eq!(
+        sandbox.json(&["add-block", "-d", "y"])[0]["unchanged"],
+        true
+    );
+    assert!(!file_of(y, "latest").is_symlink());
+    assert!(file_of(y, "again/best.csv").is_file());
+    sandbox.fgdb(&["replay", "y"]).ok();
+    sandbox.assert_clean();
+}
+
+#[test]
+fn the_umask_alone_says_who_may_read_and_write_a_store() {
+    for (umask, index, folder, file) in [("002", 0o664, 0o775, 0o444), ("077", 0o600, 0o700, 0o400)]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write("d/data.csv", "1");
+        fs::set_permissions(
+            sandbox.path("d/data.csv"),
+            fs::Permissions::from_mode(0o600),
+        )
+        .unwrap();
+        let body = "
+            import tempfile
+            private = tempfile.mkdtemp(dir=out)
+            os.rename(tempfile.mkstemp(dir=private)[1], Path(private, 'a'))
+            os.rename(private, out / 'sub')
+            out.chmod(0o500)";
+        sandbox.write_python_block("private", body);
+        let script = format!(
+            "umask {umask}; $0 --json add-block -d d; $0 --json run -f private -e 'y=private()'"
+        );
+        let mut shell = sandbox.command("sh", &["-c", &script, arg(product("fgdb"))]);
+        let blocks = shell.finish().ok().json();
+        for (path, mode) in [
+            (sandbox.path("store/fgdb.sqlite"), index),
+            (file_of(&blocks[0], "data.csv"), file),
+            (file_of(&blocks[1], ""), folder),
+            (file_of(&blocks[1], "sub"), folder),
+            (file_of(&blocks[1], "sub/a"), file),
+            (file_of(&blocks[1], "system.json"), file),
+        ] {
+            assert_eq!(
+                path.metadata().unwrap().permissions().mode() & 0o777,
+                mode,
+                "{path:?}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_block_that_replaces_its_output_folder_with_a_link_fails_and_harms_nothing() {
     let sandbox = Sandbox::new();
     sandbox.python_block(

@@ -17,6 +17,7 @@ use crate::run::scratch::Scratch;
 use crate::store::Store;
 use crate::store::integrity::{Auditor, Damage};
 use crate::store::stage::STAGING;
+use crate::system::seal::seal;
 use crate::system::{folder, platform};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
@@ -201,7 +202,7 @@ impl Replayer<'_> {
         }
         // The arguments are the same as in the run, since a block may write them into its result.
         let output = self.scratch.join(STAGING).join(&block.code);
-        fs::create_dir_all(&output).with_path("create", &output)?;
+        let permissions = folder::create(&output).with_path("create", &output)?;
         // A lost system.json is damage, which the comparison reports.
         if let Ok(system_file) = fs::read(block.path.join(SYSTEM_FILE)) {
             fs::write(output.join(SYSTEM_FILE), system_file).with_path("write in", &output)?;
@@ -215,7 +216,8 @@ impl Replayer<'_> {
         };
         call.make(self.supervisor, &mut Transcript::default())?;
 
-        let files = folder::seal(&output, self.supervisor.observer)?;
+        let _ = fs::set_permissions(&output, permissions.clone());
+        let files = seal(&output, &permissions, self.supervisor.observer)?;
         let place = self.scratch.join(&block.code);
         platform::rename_folder(&output, &place).with_path("rename", &output)?;
         Ok(files)

@@ -14,7 +14,7 @@ use crate::store::error::damaged;
 use crate::store::locking::keep_trying;
 use crate::store::stage::{Identity, Stage};
 use crate::store::{INDEX_FILE, PICKLE_FILE, Roots, Store, long_path};
-use crate::system::platform;
+use crate::system::{folder, platform};
 
 pub(super) const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FGDB");
 const FORMAT: i32 = 1;
@@ -66,7 +66,7 @@ impl Store {
         roots: &Roots,
         fill: impl FnOnce(&Self) -> Result,
     ) -> Result<bool> {
-        fs::create_dir_all(root).with_path("create", root)?;
+        folder::create_durably(root).with_path("create", root)?;
         let stage = Stage::new(root, "index")?;
         let draft = stage.folder.join(INDEX_FILE);
         // SQLite would create it with mode 0644, whatever the umask allows a group.

@@ -4,7 +4,7 @@
 //! drops that lock when its process dies. The lock file outlives the folder's rename to `CODE/`
 //! until the commit, so a clean-up can tell our unfinished block from a folder that is not ours.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -18,6 +18,7 @@ use crate::model::name;
 use crate::model::observer::Observer;
 use crate::model::run::now;
 use crate::store::error::no_locks;
+use crate::system::seal::seal;
 use crate::system::{digest, file_names, folder, platform};
 
 pub(crate) const STAGING: &str = ".fgdb-staging";
@@ -36,6 +37,8 @@ pub(crate) struct Stage {
     root: PathBuf,
     identity: Identity,
     _lock: File,
+    /// Those of the folder when it was new, which follow from the umask.
+    permissions: Permissions,
     /// The folder has its final name, but the index may not know it.
     in_doubt: bool,
 }
@@ -112,15 +115,15 @@ impl Stage {
             if !lock_path.exists() {
                 continue;
             }
-            let stage = Self {
-                folder: root.join(STAGING).join(&identity.code),
+            let folder = root.join(STAGING).join(&identity.code);
+            return Ok(Self {
+                permissions: folder::create(&folder).with_path("write in", root)?,
+                folder,
                 root: root.into(),
                 identity,
                 _lock: lock,
                 in_doubt: false,
-            };
-            fs::create_dir(&stage.folder).with_path("write in", root)?;
-            return Ok(stage);
+            });
         }
     }
 
@@ -151,13 +154,19 @@ impl Stage {
         category: Category,
         observer: &dyn Observer,
     ) -> Result<Sealed> {
-        // A block that copies a read-only tree may copy its mode too.
-        let metadata = fs::metadata(&self.folder).with_path("read", &self.folder)?;
-        if metadata.permissions().readonly() {
-            platform::make_writable(&self.folder, &metadata).with_path("write", &self.folder)?;
-        }
+        // A block that copies a tree may copy its mode too. FAT and many shares refuse this.
+        let _ = fs::set_permissions(&self.folder, self.permissions.clone());
         self.write_system_file(name, category)?;
-        let files = folder::seal(&self.folder, observer)?;
+        let files = seal(&self.folder, &self.permissions, observer)?;
+        for entry in folder::entries(&self.folder)? {
+            let sync = if entry.metadata.is_dir() {
+                platform::sync_folder
+            } else {
+                platform::sync_file
+            };
+            sync(&entry.path).with_path("write", &entry.path)?;
+        }
+        platform::sync_folder(&self.folder).with_path("write", &self.folder)?;
         warn_of_unportable_names(name, &files, observer);
         let mut new = NewBlock::new(name, category, self.folder.clone(), files);
         new.block.created = Some(now());

@@ -1,7 +1,7 @@
-//! A block's folder on the disk: listing, hashing, sealing, copying and removing it.
+//! A block's folder on the disk: listing, hashing, copying and removing it.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
@@ -96,38 +96,24 @@ pub(crate) fn executables(folder: &Path) -> Result<BTreeSet<String>> {
     Ok(entries.into_iter().map(|entry| entry.name).collect())
 }
 
-/// Hashes the files, makes them read-only and puts them on the disk. A link becomes a copy, so
-/// that nothing outside can change the block.
-pub(crate) fn seal(folder: &Path, observer: &dyn Observer) -> Result<Vec<FileRecord>> {
-    let mut files = Vec::new();
-    let mut folders = vec![folder.to_owned()];
-    for mut entry in entries(folder)? {
-        if entry.metadata.is_dir() {
-            folders.push(entry.path);
-            continue;
-        }
-        if !entry.metadata.is_file() || platform::is_hard_linked(&entry.path, &entry.metadata) {
-            if !entry.path.is_file() {
-                let message = format!("`{}` is neither a file nor a link to one", entry.name);
-                return Err(Error::new(message));
-            }
-            entry.metadata =
-                replace_with_copy(&entry.path, folder).with_path("copy", &entry.path)?;
-        }
-        platform::seal_file(&entry.path, &entry.metadata).with_path("write", &entry.path)?;
-        files.push(entry.record(observer)?);
-    }
-    for folder in &folders {
-        platform::sync_folder(folder).with_path("write", folder)?;
-    }
-    Ok(files)
+/// Creates a folder, and returns the permissions that it was given.
+pub(crate) fn create(folder: &Path) -> io::Result<Permissions> {
+    fs::create_dir_all(folder)?;
+    Ok(fs::metadata(folder)?.permissions())
 }
 
-fn replace_with_copy(link: &Path, folder: &Path) -> io::Result<Metadata> {
-    let copy = tempfile::Builder::new().make_in(folder, |path| copy_file(link, path))?;
-    remove_file(link)?;
-    copy.persist(link)?;
-    fs::metadata(link)
+/// Creates a folder and its missing ancestors, so that they last through a loss of power.
+pub(crate) fn create_durably(folder: &Path) -> io::Result<()> {
+    let missing = folder.ancestors().take_while(|path| !path.exists()).count();
+    fs::create_dir_all(folder)?;
+    // The user may have made the folder a moment ago, so its own parent is always synced.
+    for parent in folder.ancestors().skip(1).take(missing.max(1)) {
+        match platform::sync_folder(parent) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {}
+            synced => synced?,
+        }
+    }
+    Ok(())
 }
 
 /// Unlike `fs::copy`, this works where permissions cannot be set, and never overwrites a file whose
@@ -140,15 +126,18 @@ pub(crate) fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Links are followed.
 pub(crate) fn copy(from: &Path, to: &Path, observer: &dyn Observer) -> Result {
     fs::create_dir_all(to).with_path("create", to)?;
-    for entry in entries(from)? {
+    for entry in WalkDir::new(from).min_depth(1).follow_links(true) {
         stop_if_cancelled(observer)?;
-        let target = to.join(&entry.name);
-        if entry.metadata.is_dir() {
+        let entry = entry.with_path("read", from)?;
+        let below = entry.path().strip_prefix(from);
+        let target = to.join(below.expect("the walk stays below its start"));
+        if entry.file_type().is_dir() {
             fs::create_dir(&target).with_path("create", &target)?;
         } else {
-            copy_file(&entry.path, &target).with_path("copy", &entry.path)?;
+            copy_file(entry.path(), &target).with_path("copy", entry.path())?;
         }
     }
     Ok(())

@@ -4,3 +4,4 @@ pub(crate) mod digest;
 pub(crate) mod file_names;
 pub(crate) mod folder;
 pub(crate) mod platform;
+pub(crate) mod seal;

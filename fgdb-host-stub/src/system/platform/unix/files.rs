@@ -20,11 +20,20 @@ pub(crate) fn path_length(path: &Path) -> usize {
     path.as_os_str().len()
 }
 
-/// Makes a file read-only if the file system can, and puts it on the disk.
-pub(crate) fn seal_file(path: &Path, metadata: &Metadata) -> io::Result<()> {
-    let mode = (metadata.mode() & 0o555) | 0o400;
+/// Makes a file read-only if the file system can. Those may read it who may read a new folder,
+/// whose permissions are `usual`.
+pub(crate) fn protect_file(path: &Path, metadata: &Metadata, usual: &Permissions) {
+    let wanted = if is_executable(metadata) {
+        0o555
+    } else {
+        0o444
+    };
+    let mode = (usual.mode() | 0o500) & wanted;
     // FAT and many shares refuse this. The hashes show a change all the same.
     let _ = fs::set_permissions(path, Permissions::from_mode(mode));
+}
+
+pub(crate) fn sync_file(path: &Path) -> io::Result<()> {
     sync(&File::open(path)?)
 }
 

@@ -1,6 +1,6 @@
 //! Syncing, renaming and protecting files.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
@@ -26,15 +26,23 @@ pub(crate) fn path_length(path: &Path) -> usize {
     path.as_os_str().encode_wide().count()
 }
 
-/// Puts a file on the disk, which takes write access, and makes it read-only if the file system
-/// can.
-pub(crate) fn seal_file(path: &Path, metadata: &Metadata) -> io::Result<()> {
-    if metadata.permissions().readonly() {
-        make_writable(path, metadata)?;
-    }
-    File::options().write(true).open(path)?.sync_all()?;
+/// Makes a file read-only if the file system can. Who may read it is inherited from its folder.
+pub(crate) fn protect_file(path: &Path, metadata: &Metadata, _usual: &Permissions) {
     // Some shares refuse this. The hashes show a change all the same.
     let _ = set_readonly(path, metadata, true);
+}
+
+/// This takes write access, so a read-only file is writable meanwhile.
+pub(crate) fn sync_file(path: &Path) -> io::Result<()> {
+    let metadata = fs::metadata(path)?;
+    let is_readonly = metadata.permissions().readonly();
+    if is_readonly {
+        make_writable(path, &metadata)?;
+    }
+    File::options().write(true).open(path)?.sync_all()?;
+    if is_readonly {
+        set_readonly(path, &metadata, true)?;
+    }
     Ok(())
 }
 
