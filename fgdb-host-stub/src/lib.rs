@@ -30,7 +30,7 @@ pub use native::block::NativeBlock;
 pub use native::builtin::Builtin;
 pub use run::dry_run::Planned;
 pub use run::replay::{Outcome, Replayed};
-pub use store::integrity::{Damage, DamageKind, Verified};
+pub use store::damage::{Damage, DamageKind, Verified};
 pub use syntax::operations::Operations;
 pub use views::graph::{Graph, Graphs, Node};
 pub use views::table::Table;

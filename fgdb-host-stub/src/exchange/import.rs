@@ -11,7 +11,7 @@ use crate::model::config::Config;
 use crate::model::error::Result;
 use crate::model::observer::Observer;
 use crate::store::adopt::Adoption;
-use crate::store::stage::NewBlock;
+use crate::store::new_block::NewBlock;
 use crate::store::{Roots, Store};
 use crate::system::folder;
 

@@ -10,7 +10,7 @@ use crate::model::config::Config;
 use crate::model::error::Result;
 use crate::model::name;
 use crate::model::run::Run;
-use crate::store::stage::NewBlock;
+use crate::store::new_block::NewBlock;
 use crate::store::{Roots, Store};
 
 /// All that one import records.

@@ -3,11 +3,14 @@
 pub(crate) mod adopt;
 mod blocks;
 mod cleanup;
+pub(crate) mod damage;
 mod error;
 pub(crate) mod history;
+mod insert;
 pub(crate) mod integrity;
 mod locking;
 pub(crate) mod long_path;
+pub(crate) mod new_block;
 mod open;
 mod resolve;
 mod rows;

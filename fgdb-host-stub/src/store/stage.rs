@@ -12,12 +12,13 @@ use rand::TryRng;
 use rand::rngs::SysRng;
 use serde_json::json;
 
-use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE, content_files};
+use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::name;
 use crate::model::observer::Observer;
 use crate::model::run::now;
 use crate::store::error::no_locks;
+use crate::store::new_block::NewBlock;
 use crate::system::seal::seal;
 use crate::system::{digest, file_names, folder, platform};
 
@@ -43,13 +44,6 @@ pub(crate) struct Stage {
     in_doubt: bool,
 }
 
-/// A block that is not in the index yet.
-pub(crate) struct NewBlock {
-    pub(crate) block: Block,
-    /// Sorted by name, system.json included.
-    pub(super) files: Vec<FileRecord>,
-}
-
 /// A staged block that is hashed, read-only and on the disk.
 pub(crate) struct Sealed {
     pub(super) stage: Stage,
@@ -67,30 +61,6 @@ impl Identity {
         let id = format!("{name}{second}-{random}");
         let code = digest::of_bytes(&id);
         Ok(Self { id, code })
-    }
-}
-
-impl NewBlock {
-    /// `path` is its folder, which is named by its code.
-    pub(crate) fn new(
-        name: &str,
-        category: Category,
-        path: PathBuf,
-        files: Vec<FileRecord>,
-    ) -> Self {
-        let code = path.file_name().expect("the folder is named by a code");
-        let block = Block {
-            name: name.into(),
-            code: code.to_string_lossy().into_owned(),
-            category,
-            path,
-            size: content_files(&files).map(|file| file.size).sum(),
-            created: None,
-            seq: 0,
-            content: digest::of_content(&files),
-            imported: false,
-        };
-        Self { block, files }
     }
 }
 

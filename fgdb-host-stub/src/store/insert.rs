@@ -1,0 +1,81 @@
+//! Adds rows to the index. Every function here is called within a transaction.
+
+use rusqlite::params;
+
+use crate::model::block::Block;
+use crate::model::error::Result;
+use crate::model::run::Run;
+use crate::store::Store;
+use crate::store::new_block::NewBlock;
+
+impl Store {
+    /// Appends a block to MG, and returns it as it is stored.
+    pub(super) fn insert_block(&self, NewBlock { block, files }: &NewBlock) -> Result<Block> {
+        let sql = "INSERT INTO blocks (code, name, category, created, content, size, imported)
+                   VALUES (?, ?, ?, ?, ?, ?, ?)";
+        let seq = self.index.prepare_cached(sql)?.insert(params![
+            block.code,
+            block.name,
+            block.category.as_str(),
+            block.created,
+            block.content,
+            block.size,
+            block.imported,
+        ])?;
+        let sql = "INSERT INTO files (block, file, size, sha256) VALUES (?, ?, ?, ?)";
+        let mut insert_file = self.index.prepare_cached(sql)?;
+        for file in files {
+            insert_file.execute(params![seq, file.file, file.size, file.sha256])?;
+        }
+        Ok(Block {
+            seq,
+            path: self.root.join(&block.code),
+            ..block.clone()
+        })
+    }
+
+    /// `name` is folded.
+    pub(super) fn bind(&self, name: &str, block: &Block) -> Result {
+        let sql = "INSERT INTO bindings (category, name, block) VALUES (?, ?, ?)";
+        let mut insert = self.index.prepare_cached(sql)?;
+        insert.execute(params![block.category.as_str(), name, block.seq])?;
+        Ok(())
+    }
+
+    pub(super) fn insert_run(
+        &self,
+        run: &Run,
+        result: Option<&Block>,
+        reuse_key: Option<&str>,
+    ) -> Result {
+        let params = run
+            .params
+            .as_ref()
+            .map(|params| serde_json::json!(params).to_string());
+        let sql =
+            "INSERT INTO runs (name, status, result, function, function_code, function_version,
+                                     params, reuse_key, started, finished, error, output)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let id = self.index.prepare_cached(sql)?.insert(params![
+            run.name,
+            run.status.as_str(),
+            result.map(|block| block.seq),
+            run.function,
+            run.function_code,
+            run.function_version,
+            params,
+            reuse_key,
+            run.started,
+            run.finished,
+            run.error,
+            run.output,
+        ])?;
+        let sql = "INSERT INTO inputs (run, position, block, name)
+                   VALUES (?, ?, (SELECT seq FROM blocks WHERE code = ?), ?)";
+        let mut insert_input = self.index.prepare_cached(sql)?;
+        for (position, (code, name)) in run.inputs.iter().zip(&run.input_names).enumerate() {
+            insert_input.execute(params![id, position, code, name])?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,37 @@
+//! What the index will record of a block.
+
+use std::path::PathBuf;
+
+use crate::model::block::{Block, Category, FileRecord, content_files};
+use crate::system::digest;
+
+/// A block that is not in the index yet.
+pub(crate) struct NewBlock {
+    pub(crate) block: Block,
+    /// Sorted by name, system.json included.
+    pub(super) files: Vec<FileRecord>,
+}
+
+impl NewBlock {
+    /// `path` is its folder, which is named by its code.
+    pub(crate) fn new(
+        name: &str,
+        category: Category,
+        path: PathBuf,
+        files: Vec<FileRecord>,
+    ) -> Self {
+        let code = path.file_name().expect("the folder is named by a code");
+        let block = Block {
+            name: name.into(),
+            code: code.to_string_lossy().into_owned(),
+            category,
+            path,
+            size: content_files(&files).map(|file| file.size).sum(),
+            created: None,
+            seq: 0,
+            content: digest::of_content(&files),
+            imported: false,
+        };
+        Self { block, files }
+    }
+}
