@@ -129,11 +129,11 @@ fn a_damaged_or_newer_index_is_reported_and_not_touched() {
     let whole = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
     let mut newer = whole.clone();
     // This is the last byte of SQLite's `user_version`.
-    newer[63] = 2;
+    newer[63] = 3;
     let mut scrambled = whole.clone();
     scrambled[4096..].fill(0xAA);
     for (index, cause) in [
-        (&newer[..], "has format 2, newer than"),
+        (&newer[..], "has format 3, newer than"),
         (&scrambled, "is damaged"),
         (&whole[..whole.len() / 2], "is damaged"),
         (

@@ -18,6 +18,7 @@ mod native;
 mod operations;
 mod python;
 mod sandbox;
+mod structure;
 mod travel;
 #[cfg(unix)]
 mod unix;

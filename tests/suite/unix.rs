@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
 use std::process::{Child, Command};
 
 use crate::build::product;
@@ -16,6 +17,10 @@ pub(crate) fn signal(child: &Child, name: &str) {
         .args(["-c", &format!("kill -{name} {}", child.id())])
         .finish()
         .ok();
+}
+
+pub(crate) fn set_mode(path: &Path, mode: u32) {
+    fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
 }
 
 /// A product whose files may not pass `kib`: to it, a disk that fills up.
@@ -61,7 +66,7 @@ fn making_a_helper_script_executable_is_a_change() {
         "subprocess.run([Path(__file__).with_name('helper'), out])",
     );
     sandbox.run("y=f()").fails("PermissionError");
-    fs::set_permissions(sandbox.path("f/helper"), fs::Permissions::from_mode(0o755)).unwrap();
+    set_mode(&sandbox.path("f/helper"), 0o755);
     sandbox.fgdb(&["run", "-f", "f", "-e", "y=f()"]).ok();
     assert_eq!(sandbox.cat("y"), "hello\n");
 }
@@ -110,11 +115,7 @@ fn the_umask_alone_says_who_may_read_and_write_a_store() {
     {
         let sandbox = Sandbox::new();
         sandbox.write("d/data.csv", "1");
-        fs::set_permissions(
-            sandbox.path("d/data.csv"),
-            fs::Permissions::from_mode(0o600),
-        )
-        .unwrap();
+        set_mode(&sandbox.path("d/data.csv"), 0o600);
         let body = "
             import tempfile
             private = tempfile.mkdtemp(dir=out)

@@ -16,7 +16,6 @@ use crate::native::table::Interface;
 use crate::store::Store;
 use crate::store::integrity::Auditor;
 use crate::store::stage::{Sealed, Stage};
-use crate::system::folder;
 use crate::worker::supervise::Supervisor;
 
 /// Before a name, this stands for a built-in block where the path of a function is expected.
@@ -48,14 +47,9 @@ pub(crate) fn stage_builtin(
     stage.seal(name, Category::Function, supervisor.observer)
 }
 
-/// Registers a staged block. Equal content still replaces a block that is damaged, or whose helper
-/// script has since been made executable.
+/// Registers a staged block. Equal content still replaces a block that is damaged.
 pub(crate) fn register(store: &Store, sealed: Sealed, observer: &dyn Observer) -> Result<Added> {
-    let executables = folder::executables(&sealed.block().path)?;
-    store.commit_added(sealed, |twin| {
-        let is_intact = Auditor::new(store, observer).is_intact(twin)?;
-        Ok(is_intact && folder::executables(&twin.path)?.is_superset(&executables))
-    })
+    store.commit_added(sealed, |twin| Auditor::new(store, observer).is_intact(twin))
 }
 
 /// Makes `target` the folder of the function in a library, and returns what that says of itself.

@@ -1,6 +1,6 @@
 //! Blocks, as a store records them. They serialize to the objects that `fgdb --json` prints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
@@ -42,15 +42,30 @@ pub struct Block {
     /// When it was registered, in RFC 3339; unknown for some imported blocks.
     #[serde(skip)]
     pub created: Option<String>,
+    /// It was recovered from a folder that does not tell whether it was added or computed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub history_lost: bool,
     /// Its place in the order of registration, from 1.
     #[serde(skip)]
     pub(crate) seq: i64,
-    /// The digest of its content.
+    /// The digest of the names and bytes of its files.
     #[serde(skip)]
     pub(crate) content: String,
     /// Whether the Python FGDB made its folder.
     #[serde(skip)]
     pub(crate) imported: bool,
+    /// It was not recorded for an imported block, or for one of format 1.
+    #[serde(skip)]
+    pub(crate) structure: Option<Structure>,
+}
+
+/// What a function can see of a block, beside the names and bytes of its files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Structure {
+    /// Every other folder follows from these and the files.
+    pub(crate) empty_folders: BTreeSet<String>,
+    /// `None` on a file system that has no such bit.
+    pub(crate) executables: Option<BTreeSet<String>>,
 }
 
 /// One file of a block, as it was when the block was stored.

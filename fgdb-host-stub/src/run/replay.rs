@@ -15,10 +15,9 @@ use crate::model::run::{Params, Record, Run};
 use crate::run::difference::{self, Difference, Hashed};
 use crate::run::scratch::Scratch;
 use crate::store::Store;
-use crate::store::damage::Damage;
 use crate::store::integrity::Auditor;
 use crate::store::stage::STAGING;
-use crate::system::seal::seal;
+use crate::system::seal::{Contents, seal};
 use crate::system::{folder, platform};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
@@ -170,7 +169,7 @@ impl Replayer<'_> {
         }
         self.supervisor.observer.started(&run.to_string());
         let recomputed = self.recompute(block, function, &run.inputs, params);
-        match recomputed.and_then(|files| self.compare(block, &files)) {
+        match recomputed.and_then(|contents| self.compare(block, &contents)) {
             Ok(finding) => Ok(finding),
             Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
             Err(error) => {
@@ -184,14 +183,14 @@ impl Replayer<'_> {
         }
     }
 
-    /// Makes the block again in the scratch space, and returns its files.
+    /// Makes the block again in the scratch space, and returns what it holds.
     fn recompute(
         &mut self,
         block: &Block,
         function: &str,
         inputs: &[String],
         params: &Params,
-    ) -> Result<Vec<FileRecord>> {
+    ) -> Result<Contents> {
         if !self.functions.contains_key(function) {
             let opened = Function::open(self.fetch(function)?, self.supervisor)?;
             self.functions.insert(function.into(), opened);
@@ -218,22 +217,29 @@ impl Replayer<'_> {
         call.make(self.supervisor, &mut Transcript::default())?;
 
         let _ = fs::set_permissions(&output, permissions.clone());
-        let files = seal(&output, &permissions, self.supervisor.observer)?;
+        let contents = seal(&output, &permissions, self.supervisor.observer)?;
         let place = self.scratch.join(&block.code);
         platform::rename_folder(&output, &place).with_path("rename", &output)?;
-        Ok(files)
+        Ok(contents)
     }
 
-    fn compare(&mut self, block: &Block, files: &[FileRecord]) -> Result<Finding> {
+    fn compare(&mut self, block: &Block, contents: &Contents) -> Result<Finding> {
         let stored = Hashed {
             folder: &block.path,
             files: &self.store.files(block)?,
         };
         let recomputed = Hashed {
             folder: &self.scratch.join(&block.code),
-            files,
+            files: &contents.files,
         };
-        let detail = match difference::find(stored, recomputed) {
+        let in_structure = || {
+            let how = block
+                .structure
+                .as_ref()?
+                .first_difference(&contents.structure)?;
+            Some(Difference::Other { how })
+        };
+        let detail = match difference::find(stored, recomputed).or_else(in_structure) {
             Some(Difference::Other { how }) => how,
             // The lines were compared with the stored copy, which says nothing if that is damaged.
             Some(Difference::LineEnds { file }) if !self.auditor.is_intact(block)? => {
@@ -244,8 +250,11 @@ impl Replayer<'_> {
                  in Python, `open(..., newline=\"\")` writes the same on every system"
             ),
             None => match self.auditor.first_damage(block)? {
-                Some(Damage { file, problem, .. }) => {
-                    format!("it gives the recorded bytes, but in the store {file} is {problem}")
+                Some(damage) => {
+                    format!(
+                        "it gives the recorded bytes, but in the store {}",
+                        damage.in_words()
+                    )
                 }
                 None => return Ok(Finding::IDENTICAL),
             },

@@ -5,20 +5,21 @@ use std::collections::BTreeSet;
 use crate::blocks::function::Function;
 use crate::model::block::{Block, Category};
 use crate::model::error::Result;
-use crate::model::run::Params;
+use crate::model::run::{Params, Run};
 use crate::run::plan::Step;
 use crate::store::Store;
 use crate::store::history::Origin;
 use crate::store::integrity::Auditor;
 use crate::system::digest;
+use crate::system::structure::have_same_content;
 
 pub(super) enum Decision {
     Reuse(Block),
     Run { reason: String },
 }
 
-/// The digest of all that decides a result. It is stored, so its form is part of the store's
-/// format.
+/// The digest of the files and parameters that decide a result. It is stored, so its form is part of
+/// the store's format.
 pub(super) fn key(function: &Block, inputs: &[Block], params: &Params) -> String {
     let input_count = inputs.len().to_string();
     let mut texts = vec![function.content.as_str(), &input_count];
@@ -49,6 +50,7 @@ pub(super) fn decide(
     let current = store.by_name(Category::Data, &step.operation.output)?;
     if let Some(block) = &current
         && store.was_made_by(block, &key)?
+        && read_the_same(store, block, function, inputs)?
         && auditor.is_intact(block)?
     {
         return Ok(Decision::Reuse(block.clone()));
@@ -56,10 +58,13 @@ pub(super) fn decide(
     let mut damaged = None;
     let mut before = i64::MAX;
     while let Some(block) = store.result_before(&key, before)? {
+        before = block.seq;
+        if !read_the_same(store, &block, function, inputs)? {
+            continue;
+        }
         if auditor.is_intact(&block)? {
             return Ok(Decision::Reuse(block));
         }
-        before = block.seq;
         damaged = Some(block);
     }
     let reason = if let Some(block) = damaged {
@@ -70,6 +75,31 @@ pub(super) fn decide(
         "it has no earlier successful run".into()
     };
     Ok(Decision::Run { reason })
+}
+
+/// Whether the run that made `earlier` also saw the same empty folders and executable bits, which
+/// its key does not tell.
+fn read_the_same(
+    store: &Store,
+    earlier: &Block,
+    function: &Function,
+    inputs: &[Block],
+) -> Result<bool> {
+    let Some(origin) = store.origin(earlier)? else {
+        return Ok(false);
+    };
+    let mut pairs = inputs.iter().zip(&origin.inputs);
+    let had_same_inputs = pairs.all(|(new, old)| have_same_content(new, old));
+    Ok(had_same_inputs && called_the_same(store, &origin.run, function)?)
+}
+
+fn called_the_same(store: &Store, run: &Run, function: &Function) -> Result<bool> {
+    let code = run.function_code.as_deref().unwrap_or_default();
+    if code == function.block.code {
+        return Ok(true);
+    }
+    let old = store.by_code(code)?;
+    Ok(old.is_some_and(|old| have_same_content(&old, &function.block)))
 }
 
 /// How the step differs from the run that made the name's current block.
@@ -88,20 +118,19 @@ fn differences(
     else {
         return Ok(not_computed);
     };
-    let (Some(function_code), Some(old_params)) = (run.function_code, run.params) else {
+    let Some(old_params) = &run.params else {
         return Ok(not_computed);
     };
 
     let mut changes = Vec::new();
-    let old_function = store.by_code(&function_code)?;
-    if old_function.is_none_or(|old| old.content != function.block.content) {
+    if !called_the_same(store, &run, function)? {
         changes.push(format!("the function `{}`", function.block.name));
     }
     if old_inputs.len() != inputs.len() {
         changes.push("the number of inputs".into());
     }
     for (place, (new, old)) in inputs.iter().zip(&old_inputs).enumerate() {
-        if new.content != old.content {
+        if !have_same_content(new, old) {
             changes.push(format!("the input `{}`", step.operation.inputs[place].text));
         }
     }

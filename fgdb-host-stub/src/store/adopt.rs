@@ -90,7 +90,7 @@ impl Store {
         let place = |block: &Block| adoption.order.get(&block.code);
         match self.by_name(block.category, &name)? {
             Some(current) if place(&current) >= place(block) => Ok(()),
-            _ => self.bind(&name, block),
+            _ => self.bind(&name, block, moment_of(block)),
         }
     }
 
@@ -109,4 +109,10 @@ fn function_of<'a>(edges: &'a [Edge], roots: &Roots) -> Option<&'a str> {
         return None;
     }
     edges.iter().find_map(|edge| edge.function.as_deref())
+}
+
+/// When the Python FGDB made the block, or 0 if that is not known.
+pub(super) fn moment_of(block: &Block) -> i64 {
+    let created = block.created.as_deref().unwrap_or_default();
+    created.parse().map_or(0, jiff::Timestamp::as_microsecond)
 }

@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
-use crate::store::open::APPLICATION_ID;
+use crate::store::format::APPLICATION_ID;
 use crate::store::stage::{STAGING, lock_path};
 use crate::store::{INDEX_FILE, Store};
 use crate::system::folder;

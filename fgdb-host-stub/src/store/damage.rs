@@ -7,16 +7,21 @@ use serde::Serialize;
 use crate::model::block::Block;
 
 /// What file managers leave in folders that are only looked at.
-const LITTER: [&str; 3] = [".DS_Store", "Thumbs.db", "desktop.ini"];
+const LITTER: [&str; 4] = [
+    ".DS_Store",
+    ".ipynb_checkpoints",
+    "Thumbs.db",
+    "desktop.ini",
+];
 
-/// A file that is not as it was stored.
+/// A file, or an empty folder, that is not as it was stored.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Damage {
     /// Its block.
     #[serde(flatten)]
     pub block: Block,
-    /// Its path in the block's folder.
+    /// Its path in the block's folder. That of an empty folder ends in `/`.
     pub file: String,
     /// What is wrong.
     pub problem: DamageKind,
@@ -35,6 +40,8 @@ pub enum DamageKind {
     Extra,
     /// It cannot be read.
     Unreadable,
+    /// It has gained or lost its executable bit.
+    Mode,
 }
 
 /// The result of checking a whole store.
@@ -56,13 +63,40 @@ impl Display for DamageKind {
             Self::Missing => "missing",
             Self::Extra => "extra",
             Self::Unreadable => "unreadable",
+            Self::Mode => "mode",
         })
     }
 }
 
 impl Damage {
+    pub(super) fn new(block: &Block, file: impl Into<String>, problem: DamageKind) -> Self {
+        Self {
+            block: block.clone(),
+            file: file.into(),
+            problem,
+        }
+    }
+
+    /// Reads as "data.csv is missing".
+    pub(crate) fn in_words(&self) -> String {
+        let Self { file, problem, .. } = self;
+        match problem {
+            DamageKind::Mode => format!("{file} has another executable bit"),
+            _ => format!("{file} is {problem}"),
+        }
+    }
+
+    /// Whether `fgdb repair` mends it, which it can without a backup.
+    pub fn is_repairable(&self) -> bool {
+        self.problem == DamageKind::Mode || self.file.ends_with('/')
+    }
+
     pub(super) fn is_litter(&self) -> bool {
-        let file_name = self.file.rsplit('/').next().unwrap_or_default();
+        let file_name = self
+            .file
+            .split_terminator('/')
+            .next_back()
+            .unwrap_or_default();
         // On FAT and on shares, macOS keeps a file's attributes in such a file beside it.
         let is_attributes = file_name.starts_with("._");
         self.problem == DamageKind::Extra && (LITTER.contains(&file_name) || is_attributes)

@@ -1,6 +1,7 @@
 //! Adds rows to the index. Every function here is called within a transaction.
 
 use rusqlite::params;
+use serde_json::json;
 
 use crate::model::block::Block;
 use crate::model::error::Result;
@@ -11,8 +12,13 @@ use crate::store::new_block::NewBlock;
 impl Store {
     /// Appends a block to MG, and returns it as it is stored.
     pub(super) fn insert_block(&self, NewBlock { block, files }: &NewBlock) -> Result<Block> {
-        let sql = "INSERT INTO blocks (code, name, category, created, content, size, imported)
-                   VALUES (?, ?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO blocks (code, name, category, created, content, size, imported,
+                                       structure, history_lost)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let structure = block
+            .structure
+            .as_ref()
+            .map(|structure| json!(structure).to_string());
         let seq = self.index.prepare_cached(sql)?.insert(params![
             block.code,
             block.name,
@@ -21,6 +27,8 @@ impl Store {
             block.content,
             block.size,
             block.imported,
+            structure,
+            block.history_lost,
         ])?;
         let sql = "INSERT INTO files (block, file, size, sha256) VALUES (?, ?, ?, ?)";
         let mut insert_file = self.index.prepare_cached(sql)?;
@@ -34,11 +42,26 @@ impl Store {
         })
     }
 
+    /// A moment that is later than that of every binding.
+    pub(super) fn next_moment(&self) -> Result<i64> {
+        let latest = self.value("SELECT coalesce(max(moment), 0) FROM bindings", [])?;
+        self.last_moment.set(self.last_moment.get().max(latest));
+        Ok(self.guess_next_moment())
+    }
+
+    /// The same without asking the index, so it also works outside a transaction.
+    pub(super) fn guess_next_moment(&self) -> i64 {
+        let now = jiff::Timestamp::now().as_microsecond();
+        self.last_moment
+            .set(now.max(self.last_moment.get().saturating_add(1)));
+        self.last_moment.get()
+    }
+
     /// `name` is folded.
-    pub(super) fn bind(&self, name: &str, block: &Block) -> Result {
-        let sql = "INSERT INTO bindings (category, name, block) VALUES (?, ?, ?)";
+    pub(super) fn bind(&self, name: &str, block: &Block, moment: i64) -> Result {
+        let sql = "INSERT INTO bindings (category, name, block, moment) VALUES (?, ?, ?, ?)";
         let mut insert = self.index.prepare_cached(sql)?;
-        insert.execute(params![block.category.as_str(), name, block.seq])?;
+        insert.execute(params![block.category.as_str(), name, block.seq, moment])?;
         Ok(())
     }
 
@@ -48,10 +71,7 @@ impl Store {
         result: Option<&Block>,
         reuse_key: Option<&str>,
     ) -> Result {
-        let params = run
-            .params
-            .as_ref()
-            .map(|params| serde_json::json!(params).to_string());
+        let params = run.params.as_ref().map(|params| json!(params).to_string());
         let sql =
             "INSERT INTO runs (name, status, result, function, function_code, function_version,
                                      params, reuse_key, started, finished, error, output)

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use crate::model::block::{Block, FileRecord};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::Observer;
-use crate::store::Store;
 use crate::store::damage::{Damage, DamageKind, Verified};
+use crate::store::{Store, structure};
 use crate::system::folder::{self, Entry};
 use crate::system::platform::{self, Stamp};
 
@@ -73,41 +73,39 @@ impl<'a> Auditor<'a> {
     }
 
     fn refuse_damage(&mut self, block: &Block, lead: &str) -> Result {
-        let Some(Damage { file, problem, .. }) = self.first_damage(block)? else {
-            return Ok(());
-        };
-        let hint = format!(
-            "`fgdb verify` lists all damage; restore {} as it was, \
-             or add or compute the block again",
-            block.path.display()
-        );
-        Err(Error::new(format!("{lead} {block}: {file} is {problem}")).with_hint(hint))
+        match self.first_damage(block)? {
+            Some(damage) => Err(refusal(lead, &damage)),
+            None => Ok(()),
+        }
     }
 
     fn all_damage(&mut self, block: &Block) -> Result<Vec<Damage>> {
-        let damage = |file: &str, problem| Damage {
-            block: block.clone(),
-            file: file.into(),
-            problem,
+        let entries = match present_entries(block) {
+            Ok(entries) => entries,
+            Err(_) if block.path.is_dir() => {
+                return Ok(vec![Damage::new(block, ".", DamageKind::Unreadable)]);
+            }
+            Err(_) => Vec::new(),
         };
-        let mut present = match present_files(block) {
-            Ok(present) => present,
-            Err(_) if block.path.is_dir() => return Ok(vec![damage(".", DamageKind::Unreadable)]),
-            Err(_) => BTreeMap::new(),
-        };
+        let mut present = BTreeMap::new();
+        for entry in entries.iter().filter(|entry| !entry.metadata.is_dir()) {
+            present.insert(entry.name.as_str(), entry);
+        }
+        let files = self.store.files(block)?;
         let mut found = Vec::new();
-        for record in self.store.files(block)? {
-            let problem = match present.remove(&record.file) {
-                Some(entry) => self.compare(&entry, &record)?,
+        for record in &files {
+            let problem = match present.remove(record.file.as_str()) {
+                Some(entry) => self.compare(entry, record)?,
                 None => Some(DamageKind::Missing),
             };
             if let Some(problem) = problem {
-                found.push(damage(&record.file, problem));
+                found.push(Damage::new(block, &record.file, problem));
             }
         }
-        for file in present.keys() {
-            found.push(damage(file, DamageKind::Extra));
+        for file in present.into_keys() {
+            found.push(Damage::new(block, file, DamageKind::Extra));
         }
+        found.extend(structure::damage(block, &files, &entries));
         Ok(found)
     }
 
@@ -134,13 +132,23 @@ impl<'a> Auditor<'a> {
     }
 }
 
-/// What is in the block's folder now, folders apart, by name.
-fn present_files(block: &Block) -> Result<BTreeMap<String, Entry>> {
-    let entries = if block.imported {
-        folder::imported_files(&block.path)?.files
+fn refusal(lead: &str, damage: &Damage) -> Error {
+    let block = &damage.block;
+    let hint = if damage.is_repairable() {
+        "`fgdb repair` puts empty folders and executable bits back as they were".into()
     } else {
-        folder::entries(&block.path)?
+        format!(
+            "`fgdb verify` lists all damage; restore {} as it was, \
+             or add or compute the block again",
+            block.path.display()
+        )
     };
-    let files = entries.into_iter().filter(|entry| !entry.metadata.is_dir());
-    Ok(files.map(|entry| (entry.name.clone(), entry)).collect())
+    Error::new(format!("{lead} {block}: {}", damage.in_words())).with_hint(hint)
+}
+
+fn present_entries(block: &Block) -> Result<Vec<Entry>> {
+    if block.imported {
+        return Ok(folder::imported_files(&block.path)?.files);
+    }
+    folder::entries(&block.path)
 }

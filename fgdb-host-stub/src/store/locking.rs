@@ -12,6 +12,7 @@ use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::store::error::no_locks;
+use crate::store::format::FORMAT;
 use crate::store::{INDEX_FILE, Store};
 
 /// Within one attempt, SQLite tries this often with a millisecond between.
@@ -27,8 +28,10 @@ impl Store {
     /// One transaction that changes the index. It waits only at its start.
     pub(super) fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let transaction = self.patiently(|| self.lock())?;
+        self.migrate()?;
         let result = work()?;
         transaction.commit()?;
+        self.format.set(FORMAT);
         Ok(result)
     }
 
@@ -47,15 +50,21 @@ impl Store {
 
     /// The same store with a copy of its index in memory, for long reads that hold up no one.
     pub(crate) fn private_copy(&self) -> Result<Self> {
-        const ALL_PAGES: i32 = -1;
         let mut copy = Connection::open_in_memory()?;
+        self.copy_index(&mut copy)?;
+        let store = Self::new(&self.root, copy, None);
+        store.format.set(store.read_format()?);
+        Ok(store)
+    }
+
+    pub(super) fn copy_index(&self, copy: &mut Connection) -> Result {
+        const ALL_PAGES: i32 = -1;
         self.snapshot(|| {
             // This read takes the lock, so the backup does not have to wait.
             self.pragma("user_version")?;
-            Backup::new(&self.index, &mut copy)?.step(ALL_PAGES)?;
+            Backup::new(&self.index, copy)?.step(ALL_PAGES)?;
             Ok(())
-        })?;
-        Ok(Self::new(&self.root, copy, None))
+        })
     }
 
     /// Repeats an attempt for as long as another process's lock is in its way.

@@ -5,6 +5,7 @@ mod blocks;
 mod cleanup;
 pub(crate) mod damage;
 mod error;
+mod format;
 pub(crate) mod history;
 mod insert;
 pub(crate) mod integrity;
@@ -15,14 +16,17 @@ mod open;
 mod resolve;
 mod rows;
 pub(crate) mod stage;
+mod structure;
 mod write;
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rusqlite::Connection;
 
 use crate::model::observer::WaitObserver;
+use crate::store::format::FORMAT;
 
 const INDEX_FILE: &str = "fgdb.sqlite";
 /// The Python FGDB's index.
@@ -31,6 +35,10 @@ pub(crate) const PICKLE_FILE: &str = "fgdb.pickle";
 pub(crate) struct Store {
     pub(crate) root: PathBuf,
     index: Connection,
+    /// The format in which the index is read.
+    format: Cell<i32>,
+    /// The latest moment that this process has given to a binding, or seen on one.
+    last_moment: Cell<i64>,
     wait_observer: Option<Arc<dyn WaitObserver>>,
 }
 
@@ -46,6 +54,8 @@ impl Store {
         Self {
             root: root.into(),
             index,
+            format: Cell::new(FORMAT),
+            last_moment: Cell::new(0),
             wait_observer,
         }
     }

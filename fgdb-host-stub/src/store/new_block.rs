@@ -31,6 +31,8 @@ impl NewBlock {
             seq: 0,
             content: digest::of_content(&files),
             imported: false,
+            structure: None,
+            history_lost: false,
         };
         Self { block, files }
     }

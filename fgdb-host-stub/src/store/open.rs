@@ -16,9 +16,6 @@ use crate::store::stage::{Identity, Stage};
 use crate::store::{INDEX_FILE, PICKLE_FILE, Roots, Store, long_path};
 use crate::system::{folder, platform};
 
-pub(super) const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FGDB");
-const FORMAT: i32 = 1;
-
 impl Store {
     pub(crate) fn exists(root: &Path) -> bool {
         root.join(INDEX_FILE).exists()
@@ -33,7 +30,7 @@ impl Store {
             return Err(Error::of(ErrorKind::NotFound, message).with_hint(hint));
         }
         let store = Self::connect(root, &root.join(INDEX_FILE), config.wait_observer.clone())?;
-        store.check_format()?;
+        store.format.set(store.read_format()?);
         store.clean_up();
         Ok(store)
     }
@@ -72,10 +69,11 @@ impl Store {
         // SQLite would create it with mode 0644, whatever the umask allows a group.
         File::create_new(&draft).with_path("write in", root)?;
         let store = Self::connect(root, &draft, None)?;
-        store.write(|| {
-            store.create_tables(roots)?;
-            fill(&store)
-        })?;
+        let transaction = store.patiently(|| store.lock())?;
+        store.create_tables(roots)?;
+        store.migrate()?;
+        fill(&store)?;
+        transaction.commit()?;
         drop(store);
 
         let index = root.join(INDEX_FILE);
@@ -122,30 +120,6 @@ impl Store {
         let sql = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON";
         store.patiently(|| store.index.execute_batch(sql))?;
         Ok(store)
-    }
-
-    fn create_tables(&self, roots: &Roots) -> Result {
-        let index = &self.index;
-        index.pragma_update(None, "application_id", APPLICATION_ID)?;
-        index.pragma_update(None, "user_version", FORMAT)?;
-        index.execute_batch(include_str!("schema.sql"))?;
-        let sql = "INSERT INTO roots VALUES ('MG_ROOT', ?), ('OG_ROOT', ?)";
-        index.execute(sql, [&roots.mg, &roots.og])?;
-        Ok(())
-    }
-
-    fn check_format(&self) -> Result {
-        let application = self.pragma("application_id")?;
-        let format = self.pragma("user_version")?;
-        if application != APPLICATION_ID || format < FORMAT {
-            return Err(damaged("it is not an FGDB index"));
-        }
-        if format > FORMAT {
-            let message =
-                format!("{INDEX_FILE} has format {format}, newer than this fgdb's format {FORMAT}");
-            return Err(Error::new(message).with_hint("upgrade fgdb; the store was not changed"));
-        }
-        Ok(())
     }
 }
 

@@ -2,16 +2,19 @@
 
 use rusqlite::Row;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use serde::de::DeserializeOwned;
 
-use crate::model::block::{Block, Category};
+use crate::model::block::{Block, Category, Structure};
 use crate::model::error::Result;
 use crate::model::name;
 use crate::model::run::{Params, Run, Status};
 use crate::store::Store;
 use crate::store::error::damaged;
 
-const BLOCK_COLUMNS: &str =
-    "b.seq, b.code, b.name, b.category, b.created, b.content, b.size, b.imported";
+const BLOCK_COLUMNS: &str = "b.seq, b.code, b.name, b.category, b.created, b.content, b.size,
+    b.imported, b.structure, b.history_lost";
+const BLOCK_COLUMNS_OF_FORMAT_1: &str = "b.seq, b.code, b.name, b.category, b.created, b.content,
+    b.size, b.imported, NULL, 0";
 const RUN_COLUMNS: &str = "r.id, r.name, r.status, b.code, r.function, r.function_code,
     r.function_version, r.params, r.started, r.finished, r.error, r.output";
 
@@ -56,7 +59,7 @@ impl Store {
         clauses: &str,
         values: impl rusqlite::Params + Copy,
     ) -> Result<Vec<Block>> {
-        let sql = format!("SELECT {BLOCK_COLUMNS} FROM blocks b {clauses}");
+        let sql = format!("SELECT {} FROM blocks b {clauses}", self.block_columns());
         self.rows(&sql, values, |row| self.read_block(row))
     }
 
@@ -78,9 +81,17 @@ impl Store {
         Ok(rows)
     }
 
-    /// The row starts with `BLOCK_COLUMNS`.
+    fn block_columns(&self) -> &'static str {
+        match self.format.get() {
+            1 => BLOCK_COLUMNS_OF_FORMAT_1,
+            _ => BLOCK_COLUMNS,
+        }
+    }
+
+    /// The row starts with `block_columns`.
     fn read_block(&self, row: &Row) -> rusqlite::Result<Block> {
         let Code(code) = row.get(1)?;
+        let structure: Option<Json<Structure>> = row.get(8)?;
         Ok(Block {
             seq: row.get(0)?,
             path: self.root.join(&code),
@@ -91,13 +102,15 @@ impl Store {
             content: row.get(5)?,
             size: row.get(6)?,
             imported: row.get(7)?,
+            structure: structure.map(|Json(structure)| structure),
+            history_lost: row.get(9)?,
         })
     }
 
     /// It has no inputs yet.
     fn read_run(&self, row: &Row) -> rusqlite::Result<RunRow> {
         let code: Option<String> = row.get(3)?;
-        let params: Option<JsonParams> = row.get(7)?;
+        let params: Option<Json<Params>> = row.get(7)?;
         let run = Run {
             name: row.get(1)?,
             status: row.get(2)?,
@@ -107,7 +120,7 @@ impl Store {
             function: row.get(4)?,
             function_code: row.get(5)?,
             function_version: row.get(6)?,
-            params: params.map(|JsonParams(params)| params),
+            params: params.map(|Json(params)| params),
             started: row.get(8)?,
             finished: row.get(9)?,
             error: row.get(10)?,
@@ -125,11 +138,12 @@ impl Store {
 
     /// A run's inputs, and the names by which its operation referred to them.
     fn inputs_of(&self, run: i64) -> Result<(Vec<Block>, Vec<String>)> {
+        let columns = self.block_columns();
         let sql = format!(
-            "SELECT {BLOCK_COLUMNS}, i.name FROM inputs i JOIN blocks b ON b.seq = i.block
+            "SELECT {columns}, i.name FROM inputs i JOIN blocks b ON b.seq = i.block
              WHERE i.run = ? ORDER BY i.position"
         );
-        let read = |row: &Row| Ok((self.read_block(row)?, row.get::<_, String>(8)?));
+        let read = |row: &Row| Ok((self.read_block(row)?, row.get::<_, String>(10)?));
         Ok(self.rows(&sql, [run], read)?.into_iter().unzip())
     }
 }
@@ -147,12 +161,12 @@ impl FromSql for Code {
     }
 }
 
-struct JsonParams(Params);
+struct Json<T>(T);
 
-impl FromSql for JsonParams {
+impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        let params = serde_json::from_str(value.as_str()?).map_err(FromSqlError::other)?;
-        Ok(Self(params))
+        let parsed = serde_json::from_str(value.as_str()?).map_err(FromSqlError::other)?;
+        Ok(Self(parsed))
     }
 }
 

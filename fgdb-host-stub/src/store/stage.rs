@@ -19,7 +19,7 @@ use crate::model::observer::Observer;
 use crate::model::run::now;
 use crate::store::error::no_locks;
 use crate::store::new_block::NewBlock;
-use crate::system::seal::seal;
+use crate::system::seal::{Contents, seal};
 use crate::system::{digest, file_names, folder, platform};
 
 pub(crate) const STAGING: &str = ".fgdb-staging";
@@ -127,7 +127,7 @@ impl Stage {
         // A block that copies a tree may copy its mode too. FAT and many shares refuse this.
         let _ = fs::set_permissions(&self.folder, self.permissions.clone());
         self.write_system_file(name, category)?;
-        let files = seal(&self.folder, &self.permissions, observer)?;
+        let Contents { files, structure } = seal(&self.folder, &self.permissions, observer)?;
         for entry in folder::entries(&self.folder)? {
             let sync = if entry.metadata.is_dir() {
                 platform::sync_folder
@@ -140,6 +140,7 @@ impl Stage {
         warn_of_unportable_names(name, &files, observer);
         let mut new = NewBlock::new(name, category, self.folder.clone(), files);
         new.block.created = Some(now());
+        new.block.structure = Some(structure);
         Ok(Sealed { stage: self, new })
     }
 

@@ -6,6 +6,7 @@ use crate::model::run::Run;
 use crate::store::Store;
 use crate::store::new_block::NewBlock;
 use crate::store::stage::Sealed;
+use crate::system::structure::have_same_content;
 
 impl Store {
     /// Adds a block and binds its name, unless the name's current block has the same content and
@@ -50,7 +51,7 @@ impl Store {
     /// Records a run that binds its name to an earlier result.
     pub(crate) fn commit_reuse(&self, run: &Run, reused: &Block) -> Result {
         self.write(|| {
-            self.bind(&run.name, reused)?;
+            self.bind(&run.name, reused, self.next_moment()?)?;
             self.insert_run(run, Some(reused), None)
         })
     }
@@ -62,7 +63,7 @@ impl Store {
     /// The block that the name of `new` means now, if that has the same content.
     fn current_twin(&self, new: &Block) -> Result<Option<Block>> {
         let current = self.by_name(new.category, &new.name)?;
-        Ok(current.filter(|current| current.content == new.content))
+        Ok(current.filter(|current| have_same_content(current, new)))
     }
 
     /// If `insert` returns the sealed block, and not an earlier one, its folder takes its place.
@@ -93,7 +94,7 @@ impl Store {
 
     fn insert_and_bind(&self, new: &NewBlock) -> Result<Block> {
         let block = self.insert_block(new)?;
-        self.bind(&block.name, &block)?;
+        self.bind(&block.name, &block, self.next_moment()?)?;
         Ok(block)
     }
 }

@@ -72,7 +72,7 @@ pub(crate) fn respell<'a>(records: &mut [FileRecord], present: impl Iterator<Ite
     }
 }
 
-fn composed(name: &str) -> String {
+pub(crate) fn composed(name: &str) -> String {
     name.nfc().collect()
 }
 

@@ -1,6 +1,5 @@
 //! A block's folder on the disk: listing, hashing, copying and removing it.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
@@ -31,13 +30,18 @@ pub(crate) struct ImportedFiles {
 }
 
 impl Entry {
-    /// Hashes the file.
-    pub(crate) fn record(&self, observer: &dyn Observer) -> Result<FileRecord> {
-        stop_if_cancelled(observer)?;
+    pub(crate) fn require_utf8_name(&self) -> Result {
         if self.path.to_str().is_none() {
             let message = format!("the file name `{}` is not UTF-8", self.name);
             return Err(Error::new(message));
         }
+        Ok(())
+    }
+
+    /// Hashes the file.
+    pub(crate) fn record(&self, observer: &dyn Observer) -> Result<FileRecord> {
+        stop_if_cancelled(observer)?;
+        self.require_utf8_name()?;
         let size = self.metadata.len();
         Ok(FileRecord {
             file: self.name.clone(),
@@ -87,13 +91,6 @@ pub(crate) fn imported_files(folder: &Path) -> Result<ImportedFiles> {
         }
     }
     Ok(found)
-}
-
-/// The names of the files that may be run as programs.
-pub(crate) fn executables(folder: &Path) -> Result<BTreeSet<String>> {
-    let mut entries = entries(folder)?;
-    entries.retain(|entry| platform::is_executable(&entry.metadata));
-    Ok(entries.into_iter().map(|entry| entry.name).collect())
 }
 
 /// Creates a folder, and returns the permissions that it was given.

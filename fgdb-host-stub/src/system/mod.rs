@@ -5,3 +5,4 @@ pub(crate) mod file_names;
 pub(crate) mod folder;
 pub(crate) mod platform;
 pub(crate) mod seal;
+pub(crate) mod structure;

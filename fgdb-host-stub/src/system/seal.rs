@@ -6,11 +6,18 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use crate::model::block::FileRecord;
+use crate::model::block::{FileRecord, Structure};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
 use crate::system::folder::{self, Entry};
 use crate::system::platform;
+
+/// What a sealed folder holds.
+pub(crate) struct Contents {
+    /// Sorted by name.
+    pub(crate) files: Vec<FileRecord>,
+    pub(crate) structure: Structure,
+}
 
 /// Replaces links with copies, and then protects and hashes the files. `usual` are the permissions
 /// that the folder had when it was new; they say who may read the block.
@@ -18,11 +25,12 @@ pub(crate) fn seal(
     folder: &Path,
     usual: &Permissions,
     observer: &dyn Observer,
-) -> Result<Vec<FileRecord>> {
+) -> Result<Contents> {
     let mut entries = folder::entries(folder)?;
     for entry in entries.iter().filter(|entry| entry.metadata.is_dir()) {
         // FAT and many shares refuse this.
         let _ = fs::set_permissions(&entry.path, usual.clone());
+        entry.require_utf8_name()?;
     }
     if entries.iter().any(needs_copy) {
         replace_links(folder, &entries, observer)?;
@@ -33,7 +41,8 @@ pub(crate) fn seal(
         platform::protect_file(&entry.path, &entry.metadata, usual);
         files.push(entry.record(observer)?);
     }
-    Ok(files)
+    let structure = Structure::of(&entries);
+    Ok(Contents { files, structure })
 }
 
 fn needs_copy(entry: &Entry) -> bool {

@@ -1,0 +1,26 @@
+-- What format 2 adds to schema.sql. A new index runs this too, so all indexes have one form.
+
+-- JSON: the block's empty folders and executable files. NULL if it is imported or of format 1.
+ALTER TABLE blocks ADD COLUMN structure TEXT;
+-- 1 if the block was taken in from its folder, which does not tell how it was made.
+ALTER TABLE blocks ADD COLUMN history_lost INTEGER NOT NULL DEFAULT 0;
+
+-- Microseconds since 1970, and always more than any before, even if the clock is set back. It
+-- tells whether a block that is taken in late is newer than what its name means now.
+ALTER TABLE bindings ADD COLUMN moment INTEGER NOT NULL DEFAULT 0;
+UPDATE bindings SET moment = (
+  SELECT coalesce(CAST(unixepoch(b.created, 'subsec') * 1e6 AS INTEGER), 0)
+  FROM blocks b WHERE b.seq = bindings.block
+);
+CREATE INDEX bindings_by_moment ON bindings (moment);
+
+-- A cache, and the only rows that are replaced or deleted: what the file system said of a large
+-- file when it last had the recorded hash.
+CREATE TABLE stamps (
+  block INTEGER NOT NULL REFERENCES blocks,
+  file  TEXT NOT NULL,
+  stamp TEXT NOT NULL,
+  PRIMARY KEY (block, file)
+) STRICT, WITHOUT ROWID;
+
+PRAGMA user_version = 2;
