@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use crate::sandbox::{Finish, Sandbox, column, ended, file_of, list, listing, text, wait_until};
+use crate::sandbox::{Finish, Sandbox, column, ended, file_of, list, text, wait_until};
 
 #[test]
 fn sigkill_while_a_store_is_created_leaves_none_or_a_whole_one() {
@@ -29,22 +29,6 @@ fn sigkill_while_a_store_is_created_leaves_none_or_a_whole_one() {
         }
     }
     panic!("only {killed_midway} kills landed while the store was created");
-}
-
-#[test]
-fn a_folder_that_was_renamed_but_never_committed_is_cleared_and_a_foreign_one_is_not() {
-    let sandbox = Sandbox::new();
-    let kept = sandbox.runs("y=f0()").remove(0);
-    let [ours, foreign] = ["a", "b"].map(|digit| digit.repeat(64));
-    for code in [&ours, &foreign] {
-        sandbox.write(&format!("store/{code}/data.csv"), "");
-    }
-    for code in [&ours, text(&kept, "code")] {
-        sandbox.write(&format!("store/.fgdb-staging/{code}.lock"), "");
-    }
-    sandbox.fgdb(&["verify"]).ok().says(&foreign);
-    assert!(!sandbox.path("store").join(ours).exists());
-    assert_eq!(listing(&sandbox.path("store/.fgdb-staging")), [""; 0]);
 }
 
 #[test]

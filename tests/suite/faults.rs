@@ -158,7 +158,7 @@ fn a_damaged_or_newer_index_is_reported_and_not_touched() {
 }
 
 #[test]
-fn a_run_that_meets_a_damaged_page_writes_nothing() {
+fn a_run_that_meets_a_damaged_page_leaves_the_index_alone() {
     let sandbox = Sandbox::new();
     sandbox.run("y=f0()").ok();
     let whole = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
@@ -170,10 +170,10 @@ fn a_run_that_meets_a_damaged_page_writes_nothing() {
     for page in pages {
         let mut damaged = whole.clone();
         damaged[(page - 1) * 4096..][..4096].fill(0);
-        sandbox.write("store/fgdb.sqlite", damaged);
-        let before = snapshot(&sandbox.path("store"));
+        sandbox.write("store/fgdb.sqlite", &damaged);
         sandbox.run("z=f0()").fails("is damaged");
-        assert!(snapshot(&sandbox.path("store")) == before, "page {page}");
+        let after = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
+        assert!(after == damaged, "page {page}");
     }
 }
 

@@ -68,6 +68,29 @@ fn a_timeout_ends_the_block_and_its_children() {
 }
 
 #[test]
+fn a_stalled_stderr_neither_fails_a_short_step_nor_spares_an_endless_one() {
+    let sandbox = Sandbox::new();
+    let body = "
+        print('x' * 3_000_000)
+        Path('../started').touch()
+        time.sleep(float(rest[0].split('=')[1]))
+        (out / 'a').touch()";
+    sandbox.python_block("talks", body);
+    for (line, code) in [("y=talks(seconds=0)", 0), ("y=talks(seconds=600)", 1)] {
+        // No one reads its stderr until it is waited for.
+        let child = sandbox
+            .fgdb_command(&["run", "-e", line, "--timeout", "3"])
+            .start();
+        wait_until("it has printed", || {
+            fs::remove_file(sandbox.path("started")).is_ok()
+        });
+        std::thread::sleep(Duration::from_secs(4));
+        wait_until("it has ended", || processes_in(&sandbox.path("store")) == 0);
+        assert_eq!(ended(child).code, Some(code));
+    }
+}
+
+#[test]
 fn a_step_that_is_held_up_by_a_suspended_host_is_not_timed_out() {
     for printed in [0, 3_000_000] {
         let sandbox = Sandbox::new();

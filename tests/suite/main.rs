@@ -10,6 +10,7 @@ mod faults;
 mod graph;
 mod history;
 mod import;
+mod keeping;
 mod layers;
 #[cfg(target_os = "linux")]
 mod linux;

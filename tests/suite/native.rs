@@ -41,6 +41,7 @@ fn it_001_the_library_is_registered_as_a_function_block() {
         "code": code,
         "head": code[..8],
         "path": path,
+        "fgdb": system["fgdb"],
     });
     assert_eq!(system, expected);
     let script = "import hashlib, sys; print(hashlib.sha256(sys.argv[1].encode()).hexdigest())";

@@ -316,6 +316,13 @@ pub(crate) fn copy_tree(from: &Path, to: &Path) {
     }
 }
 
+/// The folder in which an error says that a step's output is kept.
+#[track_caller]
+pub(crate) fn kept_in(error: &str) -> PathBuf {
+    let (_, rest) = error.split_once(" is kept in ").expect(error);
+    rest.split([',', '\n']).next().unwrap().into()
+}
+
 /// Overwrites a read-only file.
 pub(crate) fn tamper(path: &Path, content: &str) {
     fs::remove_file(path).unwrap();

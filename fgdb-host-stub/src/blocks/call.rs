@@ -81,7 +81,8 @@ fn require_output(output: &Path) -> Result {
         ));
     }
     let is_content = |entry: &Entry| !entry.metadata.is_dir() && entry.name != SYSTEM_FILE;
-    if !folder::entries(output)?.iter().any(is_content) {
+    // A folder that cannot be read may hold a result, and sealing it names the cause.
+    if folder::entries(output).is_ok_and(|entries| !entries.iter().any(is_content)) {
         let error = Error::new("the block reported success but wrote no file");
         return Err(error.with_hint("a block writes its result in the output folder"));
     }

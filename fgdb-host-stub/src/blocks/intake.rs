@@ -15,7 +15,8 @@ use crate::model::observer::Observer;
 use crate::native::table::Interface;
 use crate::store::Store;
 use crate::store::integrity::Auditor;
-use crate::store::stage::{Sealed, Stage};
+use crate::store::sealed::Sealed;
+use crate::store::stage::Stage;
 use crate::worker::supervise::Supervisor;
 
 /// Before a name, this stands for a built-in block where the path of a function is expected.

@@ -12,6 +12,7 @@ use crate::model::error::Result;
 use crate::model::observer::Observer;
 use crate::store::adopt::Adoption;
 use crate::store::new_block::NewBlock;
+use crate::store::take_in::Unindexed;
 use crate::store::{Roots, Store};
 use crate::system::folder;
 
@@ -59,7 +60,7 @@ pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> R
     Ok(Imported {
         imported: adoption.blocks.len(),
         already_imported,
-        unrecorded_folders: store.stray_folders()?,
+        unrecorded_folders: Unindexed::find(root, Some(&store), observer)?.strays,
         missing_folders,
     })
 }

@@ -70,6 +70,14 @@ impl Error {
         }
     }
 
+    /// Puts what came of it after the message.
+    pub(crate) fn and(self, sequel: impl Display) -> Self {
+        Self {
+            message: format!("{}; {sequel}", self.message),
+            ..self
+        }
+    }
+
     /// Its kind.
     pub fn kind(&self) -> ErrorKind {
         self.kind

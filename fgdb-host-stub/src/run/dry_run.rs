@@ -4,12 +4,12 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use crate::model::block::Block;
+use crate::model::block::{Block, Category};
 use crate::model::error::Result;
 use crate::model::observer::Observer;
 use crate::model::run::Params;
 use crate::run::plan::{Input, Plan, Step};
-use crate::run::reuse::{self, Decision};
+use crate::run::reuse::{self, Decision, Wanted};
 use crate::store::Store;
 use crate::store::integrity::Auditor;
 
@@ -55,12 +55,16 @@ pub(crate) fn dry_run(
     for step in &plan.steps {
         let function = &plan.functions[step.function];
         let mut reused = None;
-        if reuse
-            && let Some(inputs) = step.input_blocks(|place| known_results[place].as_ref())
-            && let Decision::Reuse(block) =
-                reuse::decide(store, &mut auditor, step, function, &inputs)?
-        {
-            reused = Some(block);
+        if reuse && let Some(inputs) = step.input_blocks(|place| known_results[place].as_ref()) {
+            let current = store.by_name(Category::Data, &step.operation.output)?;
+            let wanted = Wanted {
+                step,
+                function,
+                inputs: &inputs,
+            };
+            if let Decision::Reuse(block) = reuse::decide(store, &mut auditor, wanted, current)? {
+                reused = Some(block);
+            }
         }
         planned.push(describe(plan, step, reused.as_ref()));
         known_results.push(reused);

@@ -3,10 +3,12 @@
 mod arguments;
 mod difference;
 pub(crate) mod dry_run;
-pub(crate) mod plan;
+pub(crate) mod ledger;
+mod plan;
 pub(crate) mod planner;
 pub(crate) mod replay;
 mod reuse;
 pub(crate) mod runner;
+mod running;
 mod scratch;
 mod task;

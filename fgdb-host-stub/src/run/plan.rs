@@ -4,7 +4,7 @@ use crate::blocks::function::Function;
 use crate::model::block::Block;
 use crate::model::error::Error;
 use crate::model::run::{Params, operation_line};
-use crate::store::stage::Sealed;
+use crate::store::sealed::Sealed;
 use crate::syntax::operations::Operations;
 use crate::syntax::parser::Operation;
 

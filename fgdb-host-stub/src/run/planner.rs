@@ -17,7 +17,7 @@ use crate::run::arguments::{check_inputs, check_parameter};
 use crate::run::plan::{Input, Pending, Plan, Step};
 use crate::store::Store;
 use crate::store::integrity::Auditor;
-use crate::store::stage::Sealed;
+use crate::store::sealed::Sealed;
 use crate::syntax::cursor::Word;
 use crate::syntax::operations::Operations;
 use crate::syntax::parser::{Operation, Param};

@@ -9,14 +9,14 @@ use serde::Serialize;
 
 use crate::blocks::call::Call;
 use crate::blocks::function::Function;
-use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
+use crate::model::block::{Block, FileRecord};
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::run::{Params, Record, Run};
 use crate::run::difference::{self, Difference, Hashed};
 use crate::run::scratch::Scratch;
-use crate::store::Store;
 use crate::store::integrity::Auditor;
 use crate::store::stage::STAGING;
+use crate::store::{Store, system_file};
 use crate::system::seal::{Contents, seal};
 use crate::system::{folder, platform};
 use crate::worker::supervise::Supervisor;
@@ -203,10 +203,7 @@ impl Replayer<'_> {
         // The arguments are the same as in the run, since a block may write them into its result.
         let output = self.scratch.join(STAGING).join(&block.code);
         let permissions = folder::create(&output).with_path("create", &output)?;
-        // A lost system.json is damage, which the comparison reports.
-        if let Ok(system_file) = fs::read(block.path.join(SYSTEM_FILE)) {
-            fs::write(output.join(SYSTEM_FILE), system_file).with_path("write in", &output)?;
-        }
+        system_file::copy_header(&block.path, &output)?;
         let call = Call {
             root: self.scratch,
             function: &self.functions[function],
@@ -217,6 +214,7 @@ impl Replayer<'_> {
         call.make(self.supervisor, &mut Transcript::default())?;
 
         let _ = fs::set_permissions(&output, permissions.clone());
+        system_file::copy_whole(&block.path, &output)?;
         let contents = seal(&output, &permissions, self.supervisor.observer)?;
         let place = self.scratch.join(&block.code);
         platform::rename_folder(&output, &place).with_path("rename", &output)?;

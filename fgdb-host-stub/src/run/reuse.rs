@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::blocks::function::Function;
-use crate::model::block::{Block, Category};
+use crate::model::block::Block;
 use crate::model::error::Result;
 use crate::model::run::{Params, Run};
 use crate::run::plan::Step;
@@ -12,6 +12,14 @@ use crate::store::history::Origin;
 use crate::store::integrity::Auditor;
 use crate::system::digest;
 use crate::system::structure::have_same_content;
+
+/// A step whose inputs are known.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted<'a> {
+    pub(super) step: &'a Step<'a>,
+    pub(super) function: &'a Function,
+    pub(super) inputs: &'a [Block],
+}
 
 pub(super) enum Decision {
     Reuse(Block),
@@ -33,13 +41,18 @@ pub(super) fn key(function: &Block, inputs: &[Block], params: &Params) -> String
     digest::of_list(&texts)
 }
 
+/// `current` is the block that the step's name means so far.
 pub(super) fn decide(
     store: &Store,
     auditor: &mut Auditor,
-    step: &Step,
-    function: &Function,
-    inputs: &[Block],
+    wanted: Wanted,
+    current: Option<Block>,
 ) -> Result<Decision> {
+    let Wanted {
+        step,
+        function,
+        inputs,
+    } = wanted;
     if step.draws_seed {
         let reason = "it draws a seed".into();
         return Ok(Decision::Run { reason });
@@ -47,7 +60,6 @@ pub(super) fn decide(
     let key = key(&function.block, inputs, &step.params);
     // A function that is not deterministic has several results under one key, so the name keeps
     // its own if it can.
-    let current = store.by_name(Category::Data, &step.operation.output)?;
     if let Some(block) = &current
         && store.was_made_by(block, &key)?
         && read_the_same(store, block, function, inputs)?
@@ -70,7 +82,7 @@ pub(super) fn decide(
     let reason = if let Some(block) = damaged {
         format!("the earlier result {block} is damaged")
     } else if let Some(block) = current {
-        differences(store, &block, step, function, inputs)?
+        differences(store, &block, wanted)?
     } else {
         "it has no earlier successful run".into()
     };
@@ -103,13 +115,15 @@ fn called_the_same(store: &Store, run: &Run, function: &Function) -> Result<bool
 }
 
 /// How the step differs from the run that made the name's current block.
-fn differences(
-    store: &Store,
-    current: &Block,
-    step: &Step,
-    function: &Function,
-    inputs: &[Block],
-) -> Result<String> {
+fn differences(store: &Store, current: &Block, wanted: Wanted) -> Result<String> {
+    let Wanted {
+        step,
+        function,
+        inputs,
+    } = wanted;
+    if current.history_lost {
+        return Ok(format!("the run that made {current} was lost"));
+    }
     let not_computed = format!("{current} was added or imported, not computed here");
     let Some(Origin {
         run,

@@ -1,24 +1,30 @@
-//! Carries out a plan. Each step is prepared, executed and committed before the next starts.
+//! Carries out a plan, one step after another.
+
+use std::thread;
 
 use fgdb_block::__private::SEED;
 
 use crate::blocks::function::{Function, draw_seed};
 use crate::blocks::intake;
-use crate::model::block::Block;
-use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::block::{Block, Category};
+use crate::model::error::Result;
 use crate::model::observer::stop_if_cancelled;
 use crate::model::run::{Params, Run, Status, now};
+use crate::run::ledger::Ledger;
 use crate::run::plan::{Plan, Step};
 use crate::run::reuse::{self, Decision};
-use crate::run::task::{Executed, Task};
+use crate::run::running::{Event, Running};
+use crate::run::task::{Executed, SlowToCancel, Task};
 use crate::store::Store;
 use crate::store::integrity::Auditor;
+use crate::store::write::{Product, Success};
 use crate::worker::supervise::Supervisor;
 
 pub(crate) struct Runner<'a> {
     store: &'a Store,
     supervisor: Supervisor<'a>,
     auditor: Auditor<'a>,
+    ledger: Ledger<'a>,
     reuse: bool,
 }
 
@@ -44,25 +50,20 @@ impl<'a> Runner<'a> {
             store,
             supervisor,
             auditor: Auditor::new(store, supervisor.observer),
+            ledger: Ledger::new(store, supervisor.observer),
             reuse,
         }
     }
 
     pub(crate) fn run(mut self, mut plan: Plan) -> Result<Vec<Block>> {
+        self.store.require_writable()?;
         self.register_functions(&mut plan)?;
-        let mut results = Vec::new();
-        for step in &plan.steps {
-            let inputs = step.input_blocks(|place| results.get(place));
-            let inputs = inputs.expect("every earlier step has a result");
-            match self.step(step, &plan.functions[step.function], inputs) {
-                Ok(block) => results.push(block),
-                Err(error) => {
-                    let error = error.within(format_args!("`{}` failed", step.notation()));
-                    return Err(plan.locate(step.operation, error));
-                }
-            }
+        if let Err(error) = self.steps(&plan) {
+            let step = &plan.steps[self.ledger.committed_count()];
+            let error = error.within(format_args!("`{}` failed", step.notation()));
+            return Err(plan.locate(step.operation, error));
         }
-        Ok(results)
+        Ok(self.ledger.into_results())
     }
 
     fn register_functions(&self, plan: &mut Plan) -> Result {
@@ -77,28 +78,56 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// Runs or reuses one step, and records it however it ends.
-    fn step(&mut self, step: &Step, function: &Function, inputs: Vec<Block>) -> Result<Block> {
-        let observer = self.supervisor.observer;
-        stop_if_cancelled(observer)?;
-        observer.started(&step.notation());
-        let mut attempt = Attempt::new(step, function, inputs)?;
+    fn steps(&mut self, plan: &Plan) -> Result {
+        let mut steps = plan.steps.iter();
+        let ended = steps.try_for_each(|step| self.step(step, &plan.functions[step.function]));
+        self.ledger.commit()?;
+        ended
+    }
 
-        let result = match self.prepare(&mut attempt) {
-            Ok(Prepared::Reused(block)) => self.commit_reuse(&mut attempt.run, block),
+    /// Runs or reuses one step, and records it however it ends.
+    fn step(&mut self, step: &Step, function: &Function) -> Result {
+        stop_if_cancelled(self.supervisor.observer)?;
+        let inputs = self.stored_inputs(step)?;
+        let reuse_key = reuse::key(&function.block, &inputs, &step.params);
+        if self.reuse && self.ledger.hides(&step.operation.output, &reuse_key) {
+            self.ledger.commit()?;
+        }
+        let mut attempt = Attempt::new(step, function, inputs)?;
+        self.ledger.start(step.notation());
+
+        let product = match self.prepare(&mut attempt) {
+            Ok(Prepared::Reused(block)) => {
+                attempt.run.status = Status::Reused;
+                attempt.run.finished = Some(now());
+                Ok(Product::Reused(Box::new(block)))
+            }
             Ok(Prepared::Task(task)) => {
-                let executed = task.execute(self.supervisor);
-                self.commit(&mut attempt, executed)
+                let (executed, earlier_commits) = self.execute(task);
+                let product = self.accept(&mut attempt, executed);
+                if let Err(error) = earlier_commits {
+                    self.ledger.abandon(attempt.run, product, &error);
+                    return Err(error);
+                }
+                product
             }
             Err(error) => Err(error),
         };
-
-        match &result {
-            Ok(block) => attempt.run.set_result(block),
-            Err(error) => self.commit_failure(&mut attempt.run, error),
+        let run = attempt.run;
+        match product {
+            Ok(result) => self.ledger.succeed(Success { run, result }),
+            Err(error) => Err(self.ledger.fail(run, error)),
         }
-        observer.finished(&attempt.run);
-        result
+    }
+
+    /// A block reads its inputs in the store, so any that still wait are committed first.
+    fn stored_inputs(&mut self, step: &Step) -> Result<Vec<Block>> {
+        if let Some(inputs) = step.input_blocks(|place| self.ledger.result(place)) {
+            return Ok(inputs);
+        }
+        self.ledger.commit()?;
+        let inputs = step.input_blocks(|place| self.ledger.result(place));
+        Ok(inputs.expect("every earlier step has a result"))
     }
 
     /// Finds a result to reuse, or else checks all that the step reads and makes its task.
@@ -108,13 +137,17 @@ impl<'a> Runner<'a> {
     {
         let Attempt { step, function, .. } = *attempt;
         if self.reuse {
-            match reuse::decide(
-                self.store,
-                &mut self.auditor,
+            let name = &step.operation.output;
+            let current = match self.ledger.reused_as(name) {
+                Some(block) => Some(block.clone()),
+                None => self.store.by_name(Category::Data, name)?,
+            };
+            let wanted = reuse::Wanted {
                 step,
                 function,
-                &attempt.inputs,
-            )? {
+                inputs: &attempt.inputs,
+            };
+            match reuse::decide(self.store, &mut self.auditor, wanted, current)? {
                 Decision::Reuse(block) => return Ok(Prepared::Reused(block)),
                 Decision::Run { reason } => attempt.run.reason = Some(reason),
             }
@@ -131,36 +164,55 @@ impl<'a> Runner<'a> {
         }))
     }
 
-    fn commit(&mut self, attempt: &mut Attempt, executed: Executed) -> Result<Block> {
+    /// Executes a task, and commits earlier steps meanwhile. It also returns how that went; a
+    /// failure there cancels the task.
+    fn execute(&mut self, task: Task) -> (Executed, Result) {
+        let observer = self.supervisor.observer;
+        let mut earlier_commits = Ok(());
+        thread::scope(|scope| {
+            let running = Running::start(scope, task, self.supervisor);
+            loop {
+                let event = running.next_event();
+                // What a step says comes after the reports of those before it.
+                let speaks = matches!(event, Event::Output(_) | Event::Warning(_));
+                let has_ended = matches!(event, Event::Ended(_));
+                if earlier_commits.is_ok() && !has_ended && (speaks || self.ledger.is_overdue()) {
+                    earlier_commits = self.ledger.commit();
+                }
+                match event {
+                    Event::Ended(executed) => return (*executed, earlier_commits),
+                    Event::Output(bytes) => observer.output(&bytes),
+                    Event::Warning(message) => observer.warning(&message),
+                    Event::Progress { done, total } if self.ledger.is_empty() => {
+                        observer.progress(done, total)
+                    }
+                    Event::Progress { .. } | Event::Silence => {}
+                }
+                if observer.cancelled() || earlier_commits.is_err() {
+                    running.cancel();
+                }
+            }
+        })
+    }
+
+    /// Checks that the step has left all that it read as it was.
+    fn accept(&mut self, attempt: &mut Attempt, executed: Executed) -> Result<Product> {
         attempt.run.output = executed.printed;
         attempt.run.finished = Some(executed.finished);
         // Damage is the graver news, so it is looked for even after a failure.
-        for block in attempt.blocks_read() {
-            self.auditor.require_still_intact(block)?;
-        }
-        let sealed = executed.result?;
-        let key = reuse::key(&attempt.function.block, &attempt.inputs, &attempt.params);
-        self.store.commit_result(sealed, &attempt.run, &key)
-    }
-
-    fn commit_reuse(&self, run: &mut Run, block: Block) -> Result<Block> {
-        run.status = Status::Reused;
-        run.finished = Some(now());
-        self.store.commit_reuse(run, &block)?;
-        Ok(block)
-    }
-
-    fn commit_failure(&self, run: &mut Run, error: &Error) {
-        run.status = Status::Failed;
-        run.error = Some(error.to_string());
-        run.finished.get_or_insert_with(now);
-        // An index that is damaged or locked is left alone.
-        if error.kind() == ErrorKind::Index {
-            return;
-        }
-        if let Err(error) = self.store.commit_failure(run) {
-            let warning = format!("the failure is not in the log: {error}");
-            self.supervisor.observer.warning(&warning);
+        let slow_to_cancel = SlowToCancel::new(self.supervisor.observer);
+        let mut auditor = Auditor::new(self.store, &slow_to_cancel);
+        let checked = attempt
+            .blocks_read()
+            .try_for_each(|block| auditor.require_still_intact(block));
+        match (executed.result, checked) {
+            (Ok(sealed), Ok(())) => Ok(Product::New {
+                sealed: Box::new(sealed),
+                reuse_key: reuse::key(&attempt.function.block, &attempt.inputs, &attempt.params),
+            }),
+            (Ok(sealed), Err(damage)) => Err(sealed.keep(damage)),
+            (Err(error), Ok(())) => Err(error),
+            (Err(error), Err(damage)) => Err(damage.and(error)),
         }
     }
 }

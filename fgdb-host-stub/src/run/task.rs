@@ -1,13 +1,16 @@
 //! The middle part of a step. It needs no index, so any thread can execute it.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use crate::blocks::call::Call;
 use crate::blocks::function::Function;
 use crate::model::block::Category;
 use crate::model::error::Result;
+use crate::model::observer::Observer;
 use crate::model::run::{Params, now};
-use crate::store::stage::{Sealed, Stage};
+use crate::store::sealed::Sealed;
+use crate::store::stage::Stage;
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
@@ -58,6 +61,33 @@ impl Task<'_> {
             output: &stage.folder,
         };
         call.make(supervisor, transcript)?;
-        stage.seal(&self.name, Category::Data, supervisor.observer)
+        stage.seal_result(&self.name, &SlowToCancel::new(supervisor.observer))
+    }
+}
+
+/// Lets a finished step be stored in spite of a cancellation, if that is quick.
+pub(super) struct SlowToCancel<'a> {
+    observer: &'a dyn Observer,
+    start: Instant,
+}
+
+impl<'a> SlowToCancel<'a> {
+    pub(super) fn new(observer: &'a dyn Observer) -> Self {
+        let start = Instant::now();
+        Self { observer, start }
+    }
+}
+
+impl Observer for SlowToCancel<'_> {
+    fn progress(&self, done: u64, total: u64) {
+        self.observer.progress(done, total);
+    }
+
+    fn warning(&self, message: &str) {
+        self.observer.warning(message);
+    }
+
+    fn cancelled(&self) -> bool {
+        self.observer.cancelled() && self.start.elapsed() > Duration::from_secs(1)
     }
 }

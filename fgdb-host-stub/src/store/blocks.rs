@@ -3,19 +3,20 @@
 
 use crate::model::block::{Block, Category, FileRecord};
 use crate::model::error::Result;
-use crate::store::open::block_folders;
-use crate::store::stage::is_staged;
 use crate::store::{Roots, Store};
 use crate::system::{file_names, folder};
 
 impl Store {
     pub(crate) fn roots(&self) -> Result<Roots> {
+        if let Some(roots) = self.roots.get() {
+            return Ok(roots.clone());
+        }
         let sql = "SELECT code FROM roots WHERE name = ?";
-        let code = |name| self.value(sql, [name]);
-        Ok(Roots {
-            mg: code("MG_ROOT")?,
-            og: code("OG_ROOT")?,
-        })
+        let roots = Roots {
+            mg: self.value(sql, ["MG_ROOT"])?,
+            og: self.value(sql, ["OG_ROOT"])?,
+        };
+        Ok(self.roots.get_or_init(|| roots).clone())
     }
 
     pub(crate) fn block_count(&self) -> Result<u64> {
@@ -78,21 +79,5 @@ impl Store {
             file_names::respell(&mut files, entries.iter().map(|entry| &*entry.name));
         }
         Ok(files)
-    }
-
-    /// The folders that are named like a block, but that the index does not know.
-    pub(crate) fn stray_folders(&self) -> Result<Vec<String>> {
-        let mut strays = Vec::new();
-        for code in block_folders(&self.root)? {
-            // In this order, a block that another process is committing just now is no stray.
-            if !is_staged(&self.root, &code)
-                && self.by_code(&code)?.is_none()
-                && self.root.join(&code).exists()
-            {
-                strays.push(code);
-            }
-        }
-        strays.sort();
-        Ok(strays)
     }
 }

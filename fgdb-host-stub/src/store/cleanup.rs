@@ -1,42 +1,54 @@
-//! Clears what dead processes left in the staging folder.
+//! Finishes or clears what dead processes left in the staging folder. No block is ever removed.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 
+use crate::model::block::SYSTEM_FILE;
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
 use crate::store::format::APPLICATION_ID;
-use crate::store::stage::{STAGING, lock_path};
+use crate::store::found::Found;
+use crate::store::stage::{STAGING, is_marked_as_kept, lock_path};
+use crate::store::take_in::Unindexed;
 use crate::store::{INDEX_FILE, Store};
-use crate::system::folder;
+use crate::system::sync::sync_all;
+use crate::system::{folder, platform};
+
+/// A stage whose process has died.
+struct Abandoned {
+    code: String,
+    /// We hold its lock, if it has a lock file.
+    _lock: Option<File>,
+}
 
 impl Store {
-    /// Every command tries this, and it never fails one.
-    pub(super) fn clean_up(&self) {
-        let mut found_any = false;
+    /// Every command tries this. Whatever fails is left for the next.
+    pub(super) fn clean_up(&self) -> Result {
+        let mut stages = Vec::new();
         for code in self.staged_codes() {
-            match File::options()
-                .write(true)
-                .open(lock_path(&self.root, &code))
+            if let Some(stage) = self.claim(code)
+                && self.empty_stage(&stage.code).is_ok()
             {
-                Ok(lock) => {
-                    let owner_is_dead = lock.try_lock().is_ok();
-                    if owner_is_dead {
-                        found_any = true;
-                        let _ = self.clear_stage(&code);
-                    }
-                }
-                // A dying worker can make its folder again after the lock file is gone.
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    let _ = folder::remove(&self.root.join(STAGING).join(&code));
-                }
-                Err(_) => {}
+                stages.push(stage);
             }
         }
-        if found_any {
-            let _ = self.clear_journal();
+        if stages.is_empty() {
+            return Ok(());
         }
+        let mut uncommitted = BTreeSet::new();
+        for Abandoned { code, .. } in &stages {
+            if self.root.join(code).exists() && self.by_code(code)?.is_none() {
+                uncommitted.insert(code.as_str());
+            }
+        }
+        if !uncommitted.is_empty() {
+            self.take_in_uncommitted(&uncommitted)?;
+        }
+        for Abandoned { code, .. } in &stages {
+            let _ = fs::remove_file(lock_path(&self.root, code));
+        }
+        self.clear_journal()
     }
 
     /// The codes that have a folder or a lock file in the staging folder.
@@ -55,16 +67,58 @@ impl Store {
         codes
     }
 
-    /// The caller holds the stage's lock.
-    fn clear_stage(&self, code: &str) -> Result {
-        if self.by_code(code)?.is_none() {
-            let uncommitted = self.root.join(code);
-            folder::remove(&uncommitted).with_path("remove", &uncommitted)?;
+    /// `None` for a stage that a process is using, or whose folder is kept for the user.
+    fn claim(&self, code: String) -> Option<Abandoned> {
+        let lock = match File::options()
+            .write(true)
+            .open(lock_path(&self.root, &code))
+        {
+            Ok(lock) => Some(lock),
+            // A dying worker can make its folder again after the lock file is gone.
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(_) => return None,
+        };
+        if let Some(lock) = &lock {
+            lock.try_lock().ok()?;
+            if is_marked_as_kept(lock) && self.root.join(STAGING).join(&code).exists() {
+                return None;
+            }
         }
+        Some(Abandoned { code, _lock: lock })
+    }
+
+    /// Moves a whole block to its place, and removes anything else.
+    fn empty_stage(&self, code: &str) -> Result {
         let staged = self.root.join(STAGING).join(code);
-        folder::remove(&staged).with_path("remove", &staged)?;
-        let lock = lock_path(&self.root, code);
-        fs::remove_file(&lock).with_path("remove", &lock)
+        let place = self.root.join(code);
+        if Found::is_whole(&staged)? && !Found::is_whole(&place)? {
+            sync_all(&[staged.join(SYSTEM_FILE), staged.clone()])?;
+            // If a damaged copy has that place, this fails, and both stay.
+            return fs::rename(&staged, &place).with_path("create", &place);
+        }
+        folder::remove(&staged).with_path("remove", &staged)
+    }
+
+    /// The index may be older than the folders, so every described block comes in with these.
+    fn take_in_uncommitted(&self, codes: &BTreeSet<&str>) -> Result {
+        let mut blocks = Unindexed::find(&self.root, Some(self), &())?.blocks;
+        blocks.retain(|found| found.description.is_some() || codes.contains(found.code()));
+        if blocks.is_empty() {
+            return Ok(());
+        }
+        for found in &mut blocks {
+            found.hash_if_undescribed(&())?;
+        }
+        platform::sync_folder(&self.root).with_path("write", &self.root)?;
+        self.write(|| {
+            for found in &blocks {
+                // An input may yet be copied in, so giving up the run is left to `fgdb repair`.
+                if self.has_inputs_of(found)? {
+                    self.take_in(found)?;
+                }
+            }
+            Ok(())
+        })
     }
 
     /// SQLite removes a journal that never became hot only when it next writes.

@@ -42,6 +42,8 @@ pub enum DamageKind {
     Unreadable,
     /// It has gained or lost its executable bit.
     Mode,
+    /// It describes a block that the index lacks.
+    Unindexed,
 }
 
 /// The result of checking a whole store.
@@ -64,6 +66,7 @@ impl Display for DamageKind {
             Self::Extra => "extra",
             Self::Unreadable => "unreadable",
             Self::Mode => "mode",
+            Self::Unindexed => "unindexed",
         })
     }
 }
@@ -88,7 +91,7 @@ impl Damage {
 
     /// Whether `fgdb repair` mends it, which it can without a backup.
     pub fn is_repairable(&self) -> bool {
-        self.problem == DamageKind::Mode || self.file.ends_with('/')
+        matches!(self.problem, DamageKind::Mode | DamageKind::Unindexed) || self.file.ends_with('/')
     }
 
     pub(super) fn is_litter(&self) -> bool {

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use crate::model::block::{Block, FileRecord};
+use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::Observer;
 use crate::store::damage::{Damage, DamageKind, Verified};
+use crate::store::take_in::Unindexed;
 use crate::store::{Store, structure};
 use crate::system::folder::{self, Entry};
 use crate::system::platform::{self, Stamp};
@@ -45,10 +46,18 @@ impl<'a> Auditor<'a> {
             }
             blocks += page.len() as u64;
         }
+        let unindexed = Unindexed::find(&self.store.root, Some(self.store), self.observer)?;
+        for found in &unindexed.blocks {
+            damage.push(Damage::new(
+                &found.new.block,
+                SYSTEM_FILE,
+                DamageKind::Unindexed,
+            ));
+        }
         Ok(Verified {
             blocks,
             damage,
-            stray_folders: self.store.stray_folders()?,
+            stray_folders: unindexed.strays,
         })
     }
 

@@ -6,6 +6,7 @@ mod cleanup;
 pub(crate) mod damage;
 mod error;
 mod format;
+mod found;
 pub(crate) mod history;
 mod insert;
 pub(crate) mod integrity;
@@ -15,15 +16,19 @@ pub(crate) mod new_block;
 mod open;
 mod resolve;
 mod rows;
+pub(crate) mod sealed;
 pub(crate) mod stage;
 mod structure;
-mod write;
+pub(crate) mod system_file;
+pub(crate) mod take_in;
+pub(crate) mod write;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
 
 use crate::model::observer::WaitObserver;
 use crate::store::format::FORMAT;
@@ -37,12 +42,14 @@ pub(crate) struct Store {
     index: Connection,
     /// The format in which the index is read.
     format: Cell<i32>,
+    roots: OnceCell<Roots>,
     /// The latest moment that this process has given to a binding, or seen on one.
     last_moment: Cell<i64>,
     wait_observer: Option<Arc<dyn WaitObserver>>,
 }
 
 /// The codes of `MG_ROOT` and `OG_ROOT`.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Roots {
     pub(crate) mg: String,
     pub(crate) og: String,
@@ -55,6 +62,7 @@ impl Store {
             root: root.into(),
             index,
             format: Cell::new(FORMAT),
+            roots: OnceCell::new(),
             last_moment: Cell::new(0),
             wait_observer,
         }

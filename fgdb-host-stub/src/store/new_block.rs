@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::model::block::{Block, Category, FileRecord, content_files};
+use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE, content_files};
 use crate::system::digest;
 
 /// A block that is not in the index yet.
+#[derive(Clone)]
 pub(crate) struct NewBlock {
     pub(crate) block: Block,
     /// Sorted by name, system.json included.
@@ -35,5 +36,12 @@ impl NewBlock {
             history_lost: false,
         };
         Self { block, files }
+    }
+
+    /// That file is no part of the content, so the digest stays.
+    pub(super) fn set_system_file(&mut self, record: FileRecord) {
+        self.files.retain(|other| other.file != SYSTEM_FILE);
+        self.files.push(record);
+        self.files.sort_by(|a, b| a.file.cmp(&b.file));
     }
 }

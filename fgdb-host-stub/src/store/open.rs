@@ -1,6 +1,6 @@
 //! Creating a store, and opening one.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,9 +8,9 @@ use rusqlite::{Connection, OpenFlags};
 
 use crate::model::config::Config;
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
-use crate::model::name;
 use crate::model::observer::WaitObserver;
 use crate::store::error::damaged;
+use crate::store::found::block_folders;
 use crate::store::locking::keep_trying;
 use crate::store::stage::{Identity, Stage};
 use crate::store::{INDEX_FILE, PICKLE_FILE, Roots, Store, long_path};
@@ -31,7 +31,11 @@ impl Store {
         }
         let store = Self::connect(root, &root.join(INDEX_FILE), config.wait_observer.clone())?;
         store.format.set(store.read_format()?);
-        store.clean_up();
+        if let Err(error) = store.clean_up()
+            && error.kind() == ErrorKind::Cancelled
+        {
+            return Err(error);
+        }
         Ok(store)
     }
 
@@ -121,19 +125,6 @@ impl Store {
         store.patiently(|| store.index.execute_batch(sql))?;
         Ok(store)
     }
-}
-
-/// The names in a folder that are codes.
-pub(super) fn block_folders(root: &Path) -> Result<Vec<String>> {
-    let mut codes = Vec::new();
-    for entry in fs::read_dir(root).with_path("read", root)?.flatten() {
-        if let Ok(name) = entry.file_name().into_string()
-            && name::is_code(&name)
-        {
-            codes.push(name);
-        }
-    }
-    Ok(codes)
 }
 
 fn refuse_python_store(root: &Path) -> Result {

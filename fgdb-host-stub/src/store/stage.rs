@@ -2,7 +2,7 @@
 //!
 //! `.fgdb-staging/CODE/` belongs to whoever holds the lock on `.fgdb-staging/CODE.lock`. The system
 //! drops that lock when its process dies. The lock file outlives the folder's rename to `CODE/`
-//! until the commit, so a clean-up can tell our unfinished block from a folder that is not ours.
+//! until the commit, so a clean-up learns of a block that the index may lack.
 
 use std::fs::{self, File, Permissions};
 use std::io;
@@ -10,20 +10,16 @@ use std::path::{Path, PathBuf};
 
 use rand::TryRng;
 use rand::rngs::SysRng;
-use serde_json::json;
 
-use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE};
+use crate::model::block::Category;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::name;
-use crate::model::observer::Observer;
-use crate::model::run::now;
 use crate::store::error::no_locks;
-use crate::store::new_block::NewBlock;
-use crate::system::seal::{Contents, seal};
-use crate::system::{digest, file_names, folder, platform};
+use crate::store::system_file::{Header, SystemFile};
+use crate::system::{digest, folder, platform};
 
 pub(crate) const STAGING: &str = ".fgdb-staging";
-const SHOWN_PROBLEMS: usize = 3;
+const RANDOM_BYTES: usize = 16;
 
 pub(crate) struct Identity {
     /// The name, the time in seconds and 128 random bits. The Python FGDB's had only the first two,
@@ -37,22 +33,16 @@ pub(crate) struct Stage {
     pub(crate) folder: PathBuf,
     root: PathBuf,
     identity: Identity,
-    _lock: File,
+    lock: File,
     /// Those of the folder when it was new, which follow from the umask.
-    permissions: Permissions,
-    /// The folder has its final name, but the index may not know it.
-    in_doubt: bool,
-}
-
-/// A staged block that is hashed, read-only and on the disk.
-pub(crate) struct Sealed {
-    pub(super) stage: Stage,
-    pub(super) new: NewBlock,
+    pub(super) permissions: Permissions,
+    /// The folder and the lock file stay when this is dropped.
+    is_left_behind: bool,
 }
 
 impl Identity {
     pub(super) fn new(name: &str) -> Result<Self> {
-        let mut random = [0; 16];
+        let mut random = [0; RANDOM_BYTES];
         if let Err(error) = SysRng.try_fill_bytes(&mut random) {
             return Err(Error::new(format!("cannot draw an id: {error}")));
         }
@@ -62,12 +52,17 @@ impl Identity {
         let code = digest::of_bytes(&id);
         Ok(Self { id, code })
     }
-}
 
-impl Sealed {
-    /// Its `path` is still the staging folder.
-    pub(crate) fn block(&self) -> &Block {
-        &self.new.block
+    /// When an id was drawn. `None` for one of the Python FGDB.
+    pub(super) fn time_of(id: &str) -> Option<jiff::Timestamp> {
+        const SECOND_DIGITS: usize = 10;
+        let (name_and_second, random) = id.rsplit_once('-')?;
+        if random.len() != 2 * RANDOM_BYTES || !name::is_prefix(random) {
+            return None;
+        }
+        let start = name_and_second.len().checked_sub(SECOND_DIGITS)?;
+        let second = name_and_second.get(start..)?.parse().ok()?;
+        jiff::Timestamp::from_second(second).ok()
     }
 }
 
@@ -91,76 +86,65 @@ impl Stage {
                 folder,
                 root: root.into(),
                 identity,
-                _lock: lock,
-                in_doubt: false,
+                lock,
+                is_left_behind: false,
             });
         }
     }
 
-    /// Writes system.json afresh, whatever a block did to it.
+    /// Writes system.json with the Python FGDB's keys alone.
     pub(crate) fn write_system_file(&self, name: &str, category: Category) -> Result {
-        let Identity { id, code } = &self.identity;
-        let shape = match category {
-            Category::Function => "rectangle",
-            _ => "ellipse",
+        let file = SystemFile {
+            header: self.header(name, category),
+            description: None,
         };
-        let record = json!({
-            "category": category,
-            "name": name,
-            "id": id,
-            "shape": shape,
-            "code": code,
-            "head": code[..name::HEAD],
-            "path": self.root.join(code).to_string_lossy(),
-        });
-        let path = self.folder.join(SYSTEM_FILE);
-        let _ = folder::remove_file(&path);
-        fs::write(&path, format!("{record:#}\n")).with_path("write", &path)
+        file.write(&self.folder)
     }
 
-    pub(crate) fn seal(
-        self,
-        name: &str,
-        category: Category,
-        observer: &dyn Observer,
-    ) -> Result<Sealed> {
-        // A block that copies a tree may copy its mode too. FAT and many shares refuse this.
-        let _ = fs::set_permissions(&self.folder, self.permissions.clone());
-        self.write_system_file(name, category)?;
-        let Contents { files, structure } = seal(&self.folder, &self.permissions, observer)?;
-        for entry in folder::entries(&self.folder)? {
-            let sync = if entry.metadata.is_dir() {
-                platform::sync_folder
-            } else {
-                platform::sync_file
-            };
-            sync(&entry.path).with_path("write", &entry.path)?;
-        }
-        platform::sync_folder(&self.folder).with_path("write", &self.folder)?;
-        warn_of_unportable_names(name, &files, observer);
-        let mut new = NewBlock::new(name, category, self.folder.clone(), files);
-        new.block.created = Some(now());
-        new.block.structure = Some(structure);
-        Ok(Sealed { stage: self, new })
+    pub(super) fn header(&self, name: &str, category: Category) -> Header {
+        Header::new(&self.root, &self.identity.id, name, category)
     }
 
     /// Gives the folder its final name. Unless `settle` follows, the lock file stays for a
     /// clean-up.
     pub(super) fn publish(&mut self) -> Result {
-        let path = self.root.join(&self.identity.code);
-        platform::rename_folder(&self.folder, &path).with_path("create", &path)?;
-        self.in_doubt = true;
-        platform::sync_folder(&self.root).with_path("write", &self.root)
+        let place = self.root.join(&self.identity.code);
+        platform::rename_folder(&self.folder, &place).with_path("create", &place)?;
+        self.is_left_behind = true;
+        Ok(())
+    }
+
+    pub(super) fn is_published(&self) -> bool {
+        self.is_left_behind
     }
 
     pub(super) fn settle(&mut self) {
-        self.in_doubt = false;
+        self.is_left_behind = false;
+    }
+
+    /// Hands the folder to the user, as the output of a step that succeeded but cannot be stored.
+    /// Returns `error`, which then says where that is.
+    pub(crate) fn keep(mut self, error: Error) -> Error {
+        let mut place = self
+            .root
+            .join(format!("kept-{}", &self.identity.code[..name::HEAD]));
+        if platform::rename_folder(&self.folder, &place).is_err() {
+            // This takes neither space nor the right to write in the store.
+            let _ = self.lock.set_len(1);
+            self.is_left_behind = true;
+            place.clone_from(&self.folder);
+        }
+        let hint = "`fgdb add-block -d` takes that folder once the cause is mended; \
+                    fgdb never removes it";
+        let hint = error.hint().unwrap_or(hint).to_owned();
+        let sequel = format_args!("its output is kept in {}", place.display());
+        error.and(sequel).with_hint(hint)
     }
 }
 
 impl Drop for Stage {
     fn drop(&mut self) {
-        if self.in_doubt {
+        if self.is_left_behind {
             return;
         }
         // If the folder cannot be removed now, its lock file stays, and a clean-up tries again.
@@ -170,27 +154,13 @@ impl Drop for Stage {
     }
 }
 
-fn warn_of_unportable_names(block: &str, files: &[FileRecord], observer: &dyn Observer) {
-    let mut problems = file_names::portability_problems(files);
-    if problems.len() > SHOWN_PROBLEMS {
-        let more = problems.split_off(SHOWN_PROBLEMS).len();
-        problems.push(format!("and {more} more"));
-    }
-    if !problems.is_empty() {
-        let problems = problems.join("; ");
-        observer.warning(&format!(
-            "`{block}` cannot be copied to every system: {problems}"
-        ));
-    }
-}
-
 pub(super) fn lock_path(root: &Path, code: &str) -> PathBuf {
     root.join(STAGING).join(code).with_extension("lock")
 }
 
-/// Whether some process is making this block, or is between its rename and its commit.
-pub(super) fn is_staged(root: &Path, code: &str) -> bool {
-    lock_path(root, code).exists()
+/// Whether `Stage::keep` has marked this lock file, since it could not move the folder.
+pub(super) fn is_marked_as_kept(lock: &File) -> bool {
+    lock.metadata().is_ok_and(|metadata| metadata.len() > 0)
 }
 
 fn create_lock_file(root: &Path, path: &Path) -> io::Result<File> {

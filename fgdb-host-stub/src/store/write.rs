@@ -1,63 +1,129 @@
-//! The write path. A block is staged, hashed and synced, then renamed and committed under one lock.
+//! The write path. Sealed blocks are synced, and then described, renamed and recorded under one lock.
 
 use crate::model::block::{Added, Block};
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::run::Run;
 use crate::store::Store;
-use crate::store::new_block::NewBlock;
-use crate::store::stage::Sealed;
+use crate::store::format::FORMAT;
+use crate::store::sealed::{Sealed, publish, sync_content};
+use crate::store::system_file::DescribedRun;
 use crate::system::structure::have_same_content;
 
+/// A step that succeeded, and is not in the index yet.
+pub(crate) struct Success {
+    pub(crate) run: Run,
+    pub(crate) result: Product,
+}
+
+pub(crate) enum Product {
+    New {
+        sealed: Box<Sealed>,
+        reuse_key: String,
+    },
+    Reused(Box<Block>),
+}
+
 impl Store {
+    /// Fails unless a commit could succeed now. It syncs nothing, unless it migrates the index.
+    pub(crate) fn require_writable(&self) -> Result {
+        if self.format.get() < FORMAT {
+            self.write(|| Ok(()))?;
+        }
+        // The transaction is rolled back, once it has made its journal in the store's folder.
+        let transaction = self.patiently(|| self.lock())?;
+        transaction.pragma_update(None, "user_version", FORMAT)?;
+        // With these known, a result can be described even if the index fails later.
+        self.next_moment()?;
+        self.roots()?;
+        Ok(())
+    }
+
     /// Adds a block and binds its name, unless the name's current block has the same content and
     /// `is_good`.
     pub(crate) fn commit_added(
         &self,
-        sealed: Sealed,
+        mut sealed: Sealed,
         is_good: impl Fn(&Block) -> Result<bool>,
     ) -> Result<Added> {
         let code = sealed.block().code.clone();
-        // `is_good` takes long, so it is asked before the lock. A block newer than that is good.
-        let mut outdated = None;
-        if let Some(twin) = self.current_twin(sealed.block())?
-            && !is_good(&twin)?
-        {
-            outdated = Some(twin.seq);
-        }
-        let block = self.commit(sealed, |new| match self.current_twin(&new.block)? {
-            Some(twin) if Some(twin.seq) != outdated => Ok(twin),
-            _ => self.insert_and_bind(new),
-        })?;
-        Ok(Added {
+        let added = |block: Block| Added {
             unchanged: block.code != code,
             block,
             builtin: false,
-        })
-    }
-
-    pub(crate) fn commit_result(
-        &self,
-        sealed: Sealed,
-        run: &Run,
-        reuse_key: &str,
-    ) -> Result<Block> {
-        self.commit(sealed, |new| {
-            let block = self.insert_and_bind(new)?;
-            self.insert_run(run, Some(&block), Some(reuse_key))?;
+        };
+        let mut outdated = None;
+        if let Some(twin) = self.current_twin(sealed.block())? {
+            if is_good(&twin)? {
+                return Ok(added(twin));
+            }
+            outdated = Some(twin.seq);
+        }
+        sync_content(&mut [&mut sealed])?;
+        let block = self.write(|| {
+            // Another process may have added the same meanwhile. That block is new, and so good.
+            if let Some(twin) = self.current_twin(sealed.block())?
+                && Some(twin.seq) != outdated
+            {
+                return Ok(twin);
+            }
+            let block = self.insert_sealed(&mut sealed, None)?;
+            publish(&self.root, &mut [&mut sealed])?;
             Ok(block)
-        })
+        })?;
+        sealed.stage.settle();
+        Ok(added(block))
     }
 
-    /// Records a run that binds its name to an earlier result.
-    pub(crate) fn commit_reuse(&self, run: &Run, reused: &Block) -> Result {
-        self.write(|| {
-            self.bind(&run.name, reused, self.next_moment()?)?;
-            self.insert_run(run, Some(reused), None)
-        })
+    /// Records all the steps in one transaction, and returns their results. After an error, each
+    /// is to be given to `rescue`.
+    pub(crate) fn commit_steps(&self, steps: &mut [Success]) -> Result<Vec<Block>> {
+        sync_content(&mut new_blocks(steps))?;
+        let results = self.write(|| {
+            let mut results = Vec::new();
+            for step in steps.iter_mut() {
+                results.push(self.insert_step(step)?);
+            }
+            publish(&self.root, &mut new_blocks(steps))?;
+            Ok(results)
+        })?;
+        for sealed in new_blocks(steps) {
+            sealed.stage.settle();
+        }
+        Ok(results)
     }
 
     pub(crate) fn commit_failure(&self, run: &Run) -> Result {
         self.write(|| self.insert_run(run, None, None))
+    }
+
+    /// Saves what a step made, which `error` kept out of the index. Returns that error, which then
+    /// says where it is.
+    pub(crate) fn rescue(&self, run: &Run, result: Product, error: Error) -> Error {
+        let Product::New {
+            mut sealed,
+            reuse_key,
+        } = result
+        else {
+            return error;
+        };
+        let described = DescribedRun::new(run, &reuse_key);
+        if !sealed.stage.is_published() {
+            // Whatever went wrong here, the folder is either in its place now or not.
+            let _ = self.publish_without_index(&mut sealed, described);
+        }
+        if !sealed.stage.is_published() {
+            return sealed.keep(error);
+        }
+        error.and(format_args!(
+            "its result is kept in {}, and joins the store once the index can be written",
+            self.root.join(&sealed.block().code).display()
+        ))
+    }
+
+    fn publish_without_index(&self, sealed: &mut Sealed, run: DescribedRun) -> Result {
+        sync_content(&mut [sealed])?;
+        sealed.describe(self.guess_next_moment(), self.roots()?, Some(run))?;
+        publish(&self.root, &mut [sealed])
     }
 
     /// The block that the name of `new` means now, if that has the same content.
@@ -66,35 +132,38 @@ impl Store {
         Ok(current.filter(|current| have_same_content(current, new)))
     }
 
-    /// If `insert` returns the sealed block, and not an earlier one, its folder takes its place.
-    /// That comes last, so an index that refuses the rows leaves the store as it was.
-    fn commit(
-        &self,
-        mut sealed: Sealed,
-        insert: impl FnOnce(&NewBlock) -> Result<Block>,
-    ) -> Result<Block> {
-        let result = self.write(|| {
-            let block = insert(&sealed.new)?;
-            if block.code == sealed.block().code {
-                sealed.stage.publish()?;
-            }
-            Ok(block)
-        });
-        if result.is_ok() {
-            sealed.stage.settle();
-        } else {
-            // A commit that reports an error may still have happened; the clean-up asks the index.
-            drop(sealed);
-            self.clean_up();
-        }
-        result
-    }
-
     // The functions below are called within a transaction.
 
-    fn insert_and_bind(&self, new: &NewBlock) -> Result<Block> {
-        let block = self.insert_block(new)?;
-        self.bind(&block.name, &block, self.next_moment()?)?;
+    fn insert_step(&self, Success { run, result }: &mut Success) -> Result<Block> {
+        match result {
+            Product::New { sealed, reuse_key } => {
+                let block = self.insert_sealed(sealed, Some(DescribedRun::new(run, reuse_key)))?;
+                self.insert_run(run, Some(&block), Some(reuse_key))?;
+                Ok(block)
+            }
+            Product::Reused(block) => {
+                self.bind(&run.name, block, self.next_moment()?)?;
+                self.insert_run(run, Some(block), None)?;
+                Ok(Block::clone(block))
+            }
+        }
+    }
+
+    fn insert_sealed(&self, sealed: &mut Sealed, run: Option<DescribedRun>) -> Result<Block> {
+        let moment = self.next_moment()?;
+        sealed.describe(moment, self.roots()?, run)?;
+        let block = self.insert_block(&sealed.new)?;
+        self.bind(&block.name, &block, moment)?;
         Ok(block)
     }
+}
+
+fn new_blocks(steps: &mut [Success]) -> Vec<&mut Sealed> {
+    let mut blocks = Vec::new();
+    for step in steps {
+        if let Product::New { sealed, .. } = &mut step.result {
+            blocks.push(&mut **sealed);
+        }
+    }
+    blocks
 }

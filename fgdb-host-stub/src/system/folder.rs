@@ -30,6 +30,16 @@ pub(crate) struct ImportedFiles {
 }
 
 impl Entry {
+    /// The entry of that name in a folder.
+    pub(crate) fn named(folder: &Path, name: &str) -> Result<Self> {
+        let path = folder.join(name);
+        Ok(Self {
+            name: name.into(),
+            metadata: fs::symlink_metadata(&path).with_path("read", &path)?,
+            path,
+        })
+    }
+
     pub(crate) fn require_utf8_name(&self) -> Result {
         if self.path.to_str().is_none() {
             let message = format!("the file name `{}` is not UTF-8", self.name);

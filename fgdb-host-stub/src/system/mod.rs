@@ -6,3 +6,4 @@ pub(crate) mod folder;
 pub(crate) mod platform;
 pub(crate) mod seal;
 pub(crate) mod structure;
+pub(crate) mod sync;

@@ -2,7 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
@@ -17,6 +17,8 @@ pub(crate) struct Contents {
     /// Sorted by name.
     pub(crate) files: Vec<FileRecord>,
     pub(crate) structure: Structure,
+    /// Every file and subfolder.
+    pub(crate) paths: Vec<PathBuf>,
 }
 
 /// Replaces links with copies, and then protects and hashes the files. `usual` are the permissions
@@ -42,7 +44,12 @@ pub(crate) fn seal(
         files.push(entry.record(observer)?);
     }
     let structure = Structure::of(&entries);
-    Ok(Contents { files, structure })
+    let paths = entries.into_iter().map(|entry| entry.path).collect();
+    Ok(Contents {
+        files,
+        structure,
+        paths,
+    })
 }
 
 fn needs_copy(entry: &Entry) -> bool {

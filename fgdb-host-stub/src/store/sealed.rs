@@ -1,0 +1,153 @@
+//! A staged block whose content is final, on its way into the store.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE};
+use crate::model::error::{Error, Result, WithPath};
+use crate::model::observer::Observer;
+use crate::model::run::now;
+use crate::store::Roots;
+use crate::store::new_block::NewBlock;
+use crate::store::stage::{STAGING, Stage};
+use crate::store::system_file::{DescribedRun, Description, SystemFile};
+use crate::system::folder::Entry;
+use crate::system::seal::{Contents, seal};
+use crate::system::sync::sync_all;
+use crate::system::{file_names, platform};
+
+const SHOWN_PROBLEMS: usize = 3;
+
+/// A staged block that is hashed and read-only.
+pub(crate) struct Sealed {
+    pub(super) stage: Stage,
+    pub(super) new: NewBlock,
+    /// The files and subfolders that may not be on the disk yet.
+    unsynced: Vec<PathBuf>,
+}
+
+impl Stage {
+    /// Seals a copy of what a user gave.
+    pub(crate) fn seal(
+        self,
+        name: &str,
+        category: Category,
+        observer: &dyn Observer,
+    ) -> Result<Sealed> {
+        let contents = self.seal_contents(name, category, observer)?;
+        Ok(Sealed::new(self, name, category, contents))
+    }
+
+    /// Seals the output of a step, or else keeps it.
+    pub(crate) fn seal_result(self, name: &str, observer: &dyn Observer) -> Result<Sealed> {
+        match self.seal_contents(name, Category::Data, observer) {
+            Ok(contents) => Ok(Sealed::new(self, name, Category::Data, contents)),
+            Err(error) => Err(self.keep(error)),
+        }
+    }
+
+    fn seal_contents(
+        &self,
+        name: &str,
+        category: Category,
+        observer: &dyn Observer,
+    ) -> Result<Contents> {
+        // A block that copies a tree may copy its mode too. FAT and many shares refuse this.
+        let _ = fs::set_permissions(&self.folder, self.permissions.clone());
+        self.write_system_file(name, category)?;
+        let contents = seal(&self.folder, &self.permissions, observer)?;
+        warn_of_unportable_names(name, &contents.files, observer);
+        Ok(contents)
+    }
+}
+
+impl Sealed {
+    fn new(stage: Stage, name: &str, category: Category, contents: Contents) -> Self {
+        let mut new = NewBlock::new(name, category, stage.folder.clone(), contents.files);
+        new.block.created = Some(now());
+        new.block.structure = Some(contents.structure);
+        // system.json is written once more, and synced then.
+        let system_file = stage.folder.join(SYSTEM_FILE);
+        let mut unsynced = contents.paths;
+        unsynced.retain(|path| *path != system_file);
+        Self {
+            stage,
+            new,
+            unsynced,
+        }
+    }
+
+    /// Its `path` is still the staging folder.
+    pub(crate) fn block(&self) -> &Block {
+        &self.new.block
+    }
+
+    /// See `Stage::keep`.
+    pub(crate) fn keep(self, error: Error) -> Error {
+        self.stage.keep(error)
+    }
+
+    /// Completes system.json. From then on the folder is a block, with or without the index.
+    pub(super) fn describe(
+        &mut self,
+        order: i64,
+        roots: Roots,
+        run: Option<DescribedRun>,
+    ) -> Result {
+        let Self { stage, new, .. } = self;
+        let file = SystemFile {
+            header: stage.header(&new.block.name, new.block.category),
+            description: Some(Description::new(new, order, roots, run)),
+        };
+        file.write(&stage.folder)?;
+        let entry = Entry::named(&stage.folder, SYSTEM_FILE)?;
+        platform::protect_file(&entry.path, &entry.metadata, &stage.permissions);
+        new.set_system_file(entry.record(&())?);
+        Ok(())
+    }
+}
+
+/// Puts the content of the blocks on the disk. This may take long, so it comes before any lock.
+pub(super) fn sync_content(blocks: &mut [&mut Sealed]) -> Result {
+    let mut paths = Vec::new();
+    for sealed in blocks.iter() {
+        paths.extend_from_slice(&sealed.unsynced);
+    }
+    sync_all(&paths)?;
+    for sealed in blocks {
+        sealed.unsynced.clear();
+    }
+    Ok(())
+}
+
+/// Gives described blocks their place in the store, so that it lasts through a loss of power.
+pub(super) fn publish(root: &Path, blocks: &mut [&mut Sealed]) -> Result {
+    if blocks.is_empty() {
+        return Ok(());
+    }
+    // The staging folder has the lock files, which must last for as long as the blocks do.
+    let mut paths = vec![root.join(STAGING)];
+    for sealed in blocks.iter() {
+        paths.push(sealed.stage.folder.join(SYSTEM_FILE));
+        paths.push(sealed.stage.folder.clone());
+    }
+    sync_all(&paths)?;
+    for sealed in blocks {
+        sealed.stage.publish()?;
+    }
+    platform::sync_folder(root).with_path("write", root)
+}
+
+fn warn_of_unportable_names(block: &str, files: &[FileRecord], observer: &dyn Observer) {
+    let mut problems = file_names::portability_problems(files);
+    if problems.len() > SHOWN_PROBLEMS {
+        let more = problems.split_off(SHOWN_PROBLEMS).len();
+        problems.push(format!("and {more} more"));
+    }
+    if !problems.is_empty() {
+        let problems = problems.join("; ");
+        observer.warning(&format!(
+            "`{block}` cannot be copied to every system: {problems}"
+        ));
+    }
+}

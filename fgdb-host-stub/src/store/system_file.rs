@@ -1,0 +1,250 @@
+//! system.json: the Python FGDB's keys, and under `fgdb` all that the index knows of the block.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::model::block::{Category, FileRecord, SYSTEM_FILE, Structure, content_files};
+use crate::model::error::{Result, WithPath};
+use crate::model::name;
+use crate::model::run::{Params, Run};
+use crate::store::Roots;
+use crate::store::format::{FORMAT, refuse_newer};
+use crate::store::new_block::NewBlock;
+use crate::system::{digest, folder};
+
+const DESCRIPTION_KEY: &str = "fgdb";
+const CHECKSUM_KEY: &str = "checksum";
+
+/// The Python FGDB's keys, which are all that a running block finds in its output.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Header {
+    pub(super) category: Category,
+    pub(super) name: String,
+    pub(super) id: String,
+    shape: String,
+    pub(super) code: String,
+    head: String,
+    path: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Description {
+    format: i32,
+    /// The moment at which its name was bound to it.
+    pub(super) order: i64,
+    pub(super) created: Option<String>,
+    pub(super) roots: Roots,
+    files: BTreeMap<String, Hashed>,
+    #[serde(flatten)]
+    pub(super) structure: Structure,
+    /// `None` for a block that was added.
+    pub(super) run: Option<DescribedRun>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Hashed {
+    size: u64,
+    sha256: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct DescribedRun {
+    function: String,
+    function_code: String,
+    function_version: Option<String>,
+    pub(super) inputs: Vec<String>,
+    input_names: Vec<String>,
+    params: Params,
+    pub(super) reuse_key: String,
+    started: Option<String>,
+    finished: Option<String>,
+    output: String,
+}
+
+/// A system.json that belongs to its folder.
+pub(super) struct SystemFile {
+    pub(super) header: Header,
+    /// `None` if it has none, as in format 1, or if that was changed.
+    pub(super) description: Option<Description>,
+}
+
+impl Header {
+    pub(super) fn new(root: &Path, id: &str, name: &str, category: Category) -> Self {
+        let code = digest::of_bytes(id);
+        let shape = match category {
+            Category::Function => "rectangle",
+            _ => "ellipse",
+        };
+        Self {
+            category,
+            name: name.into(),
+            id: id.into(),
+            shape: shape.into(),
+            head: code[..name::HEAD].into(),
+            path: root.join(&code).to_string_lossy().into_owned(),
+            code,
+        }
+    }
+
+    /// The path is left out, since a user may well correct it after a move.
+    fn checksum(&self, description: &Value) -> String {
+        let covered = json!([self.code, self.name, self.category, description]);
+        digest::of_bytes(covered.to_string())
+    }
+}
+
+impl Description {
+    pub(super) fn new(new: &NewBlock, order: i64, roots: Roots, run: Option<DescribedRun>) -> Self {
+        let mut files = BTreeMap::new();
+        for FileRecord { file, size, sha256 } in content_files(&new.files).cloned() {
+            files.insert(file, Hashed { size, sha256 });
+        }
+        Self {
+            format: FORMAT,
+            order,
+            created: new.block.created.clone(),
+            roots,
+            files,
+            structure: new.block.structure.clone().unwrap_or_default(),
+            run,
+        }
+    }
+
+    /// The block's content, sorted by name.
+    pub(super) fn files(&self) -> Vec<FileRecord> {
+        let mut records = Vec::new();
+        for (file, Hashed { size, sha256 }) in self.files.clone() {
+            records.push(FileRecord { file, size, sha256 });
+        }
+        records
+    }
+
+    fn has_well_formed_codes(&self) -> bool {
+        let mut codes = vec![&self.roots.mg, &self.roots.og];
+        if let Some(run) = &self.run {
+            codes.push(&run.function_code);
+            codes.extend(&run.inputs);
+        }
+        codes.into_iter().all(|code| name::is_code(code))
+    }
+}
+
+impl DescribedRun {
+    pub(super) fn new(run: &Run, reuse_key: &str) -> Self {
+        let run = run.clone();
+        Self {
+            function: run.function,
+            function_code: run.function_code.unwrap_or_default(),
+            function_version: run.function_version,
+            inputs: run.inputs,
+            input_names: run.input_names,
+            params: run.params.unwrap_or_default(),
+            reuse_key: reuse_key.into(),
+            started: run.started,
+            finished: run.finished,
+            output: run.output,
+        }
+    }
+
+    /// `name` is that of its result.
+    pub(super) fn to_run(&self, name: &str) -> Run {
+        let described = self.clone();
+        Run {
+            function_code: Some(described.function_code),
+            function_version: described.function_version,
+            inputs: described.inputs,
+            input_names: described.input_names,
+            params: Some(described.params),
+            started: described.started,
+            finished: described.finished,
+            output: described.output,
+            ..Run::new(name, &described.function, &[])
+        }
+    }
+}
+
+impl SystemFile {
+    /// `None` unless the folder has the system.json of the code that it is named by. A running
+    /// block may have put its input's there. Only a newer format is an error.
+    pub(super) fn read(folder: &Path) -> Result<Option<Self>> {
+        let Some(mut record) = read_json(folder) else {
+            return Ok(None);
+        };
+        let Ok(header) = Header::deserialize(&record) else {
+            return Ok(None);
+        };
+        let is_its_own =
+            folder.ends_with(&header.code) && digest::of_bytes(&header.id) == header.code;
+        if !is_its_own || header.category == Category::Root {
+            return Ok(None);
+        }
+        let mut description = None;
+        if let Some(described) = record.get_mut(DESCRIPTION_KEY) {
+            let format = i32::deserialize(&described["format"]).unwrap_or(FORMAT);
+            refuse_newer(format_args!("the block {}", header.code), format)?;
+            description = checked_description(&header, described);
+        }
+        Ok(Some(Self {
+            header,
+            description,
+        }))
+    }
+
+    /// Writes it afresh, whatever a block did to it.
+    pub(super) fn write(&self, folder: &Path) -> Result {
+        let mut record = json!(self.header);
+        if let Some(description) = &self.description {
+            let mut described = json!(description);
+            described[CHECKSUM_KEY] = self.header.checksum(&described).into();
+            record[DESCRIPTION_KEY] = described;
+        }
+        write_json(folder, &record)
+    }
+}
+
+/// Puts in `output` the system.json that the stored block had while its function ran.
+pub(crate) fn copy_header(stored: &Path, output: &Path) -> Result {
+    // A lost system.json is damage, which the caller reports.
+    let Some(Value::Object(mut record)) = read_json(stored) else {
+        return Ok(());
+    };
+    record.shift_remove(DESCRIPTION_KEY);
+    write_json(output, &record.into())
+}
+
+/// Puts in `output` the system.json that later functions find in the stored block.
+pub(crate) fn copy_whole(stored: &Path, output: &Path) -> Result {
+    match fs::read(stored.join(SYSTEM_FILE)) {
+        Ok(bytes) => write_bytes(output, &bytes),
+        Err(_) => Ok(()),
+    }
+}
+
+fn checked_description(header: &Header, described: &mut Value) -> Option<Description> {
+    let checksum = described.as_object_mut()?.shift_remove(CHECKSUM_KEY)?;
+    if checksum != header.checksum(described) {
+        return None;
+    }
+    let description = Description::deserialize(&*described).ok()?;
+    description.has_well_formed_codes().then_some(description)
+}
+
+fn read_json(folder: &Path) -> Option<Value> {
+    let bytes = fs::read(folder.join(SYSTEM_FILE)).ok()?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    serde_json::from_str(&text).ok()
+}
+
+fn write_json(folder: &Path, record: &Value) -> Result {
+    write_bytes(folder, format!("{record:#}\n").as_bytes())
+}
+
+fn write_bytes(folder: &Path, bytes: &[u8]) -> Result {
+    let path = folder.join(SYSTEM_FILE);
+    let _ = folder::remove_file(&path);
+    fs::write(&path, bytes).with_path("write", &path)
+}

@@ -1,0 +1,93 @@
+//! Records blocks that are in the store's folder, but not in its index.
+
+use std::path::Path;
+
+use crate::model::block::Block;
+use crate::model::error::Result;
+use crate::model::name;
+use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::store::Store;
+use crate::store::found::{Found, block_folders};
+
+/// The folders that are named like a block, but that the index does not know.
+#[derive(Default)]
+pub(crate) struct Unindexed {
+    /// Those that fgdb made, oldest first.
+    pub(crate) blocks: Vec<Found>,
+    /// The names of the others.
+    pub(crate) strays: Vec<String>,
+}
+
+impl Unindexed {
+    /// Without a store, every folder is unknown.
+    pub(crate) fn find(
+        root: &Path,
+        store: Option<&Store>,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let mut unindexed = Self::default();
+        for code in block_folders(root)? {
+            stop_if_cancelled(observer)?;
+            // A writer renames a folder under its lock, so this waits for the commit of that block.
+            if let Some(store) = store
+                && store.by_code(&code)?.is_some()
+            {
+                continue;
+            }
+            match Found::read(&root.join(&code))? {
+                Some(found) => unindexed.blocks.push(found),
+                None => unindexed.strays.push(code),
+            }
+        }
+        Found::sort(&mut unindexed.blocks);
+        Ok(unindexed)
+    }
+}
+
+/// These functions are called within a transaction.
+impl Store {
+    /// Whether the index has every input of the run that made the block.
+    pub(super) fn has_inputs_of(&self, found: &Found) -> Result<bool> {
+        let run = found
+            .description
+            .as_ref()
+            .and_then(|description| description.run.as_ref());
+        for code in run.iter().flat_map(|run| &run.inputs) {
+            if self.by_code(code)?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Returns the block as it is stored, or `None` if another process was first. A run whose input
+    /// is gone cannot be recorded.
+    pub(super) fn take_in(&self, found: &Found) -> Result<Option<Block>> {
+        if self.by_code(found.code())?.is_some() {
+            return Ok(None);
+        }
+        let mut new = found.new.clone();
+        new.block.history_lost |= !self.has_inputs_of(found)?;
+        let block = self.insert_block(&new)?;
+        self.bind_unless_superseded(&block, found.order)?;
+        if !block.history_lost
+            && let Some(description) = &found.description
+            && let Some(run) = &description.run
+        {
+            self.insert_run(&run.to_run(&block.name), Some(&block), Some(&run.reuse_key))?;
+        }
+        Ok(Some(block))
+    }
+
+    fn bind_unless_superseded(&self, block: &Block, moment: i64) -> Result {
+        let name = name::fold(&block.name);
+        let sql = "SELECT moment FROM bindings WHERE category = ? AND name = ?
+                   ORDER BY seq DESC LIMIT 1";
+        let current: Vec<i64> =
+            self.rows(sql, [block.category.as_str(), &name], |row| row.get(0))?;
+        if current.iter().any(|&current| current > moment) {
+            return Ok(());
+        }
+        self.bind(&name, block, moment)
+    }
+}
