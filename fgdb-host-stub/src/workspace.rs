@@ -139,8 +139,15 @@ impl Workspace {
         choice::main_file(block, &self.files(block)?).cloned()
     }
 
+    /// Fails unless the file has the bytes that were stored. Call it before you read the file.
+    pub fn check_file(&self, block: &Block, file: &FileRecord, observer: &dyn Observer) -> Result {
+        Auditor::new(&self.store, observer).require_intact_file(block, file)?;
+        self.store.try_to_save_stamps();
+        Ok(())
+    }
+
     /// Up to `limit` rows, and about 1 MiB, after the first `offset` of the block's data.csv or
-    /// else its first CSV file.
+    /// else its first CSV file. It fails if that file is damaged.
     pub fn table(
         &self,
         block: &Block,
@@ -153,6 +160,7 @@ impl Workspace {
             let message = format!("{block} has no CSV file");
             return Err(Error::of(ErrorKind::NotFound, message));
         };
+        self.check_file(block, file, observer)?;
         let window = Window {
             offset,
             rows: limit,
@@ -183,16 +191,21 @@ impl Workspace {
 
     /// Checks the index, and every stored file against it.
     pub fn verify(&self, observer: &dyn Observer) -> Result<Verified> {
-        Auditor::new(&self.store, observer).verify()
+        self.store.verify(observer)
     }
 
     /// Both graphs, of the whole store or of one block's lineage.
     pub fn graphs(&self, only: Option<Block>) -> Result<Graphs> {
-        Graphs::new(&self.store, &graph::records(&self.store, only)?)
+        let copy = self.store.private_copy()?;
+        Graphs::new(&copy, &graph::records(&copy, only)?)
     }
 
     /// The same as one self-contained HTML page.
     pub fn page(&self, only: Option<Block>, observer: &dyn Observer) -> Result<String> {
-        page::render(&self.store, only, observer)
+        let copy = self.store.private_copy()?;
+        let page = page::render(&copy, only, observer)?;
+        self.store.learn_from(copy);
+        self.store.try_to_save_stamps();
+        Ok(page)
     }
 }

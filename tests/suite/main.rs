@@ -19,6 +19,7 @@ mod native;
 mod operations;
 mod python;
 mod sandbox;
+mod stamps;
 mod structure;
 mod travel;
 #[cfg(unix)]

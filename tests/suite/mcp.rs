@@ -5,7 +5,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{SEED_42, Sandbox, column};
+use crate::sandbox::{SEED_42, Sandbox, column, file_of, tamper};
 
 struct Client {
     server: Child,
@@ -117,5 +117,21 @@ fn a_mistake_comes_back_with_its_hint() {
     assert_eq!(failed["hint"], "did you mean `seed`?");
     let unknown = client.request("tools/call", json!({ "name": "drop" }));
     assert_eq!(unknown["error"]["message"], "unknown tool `drop`");
+    client.finish();
+}
+
+#[test]
+fn a_damaged_file_is_not_served() {
+    let sandbox = Sandbox::new();
+    let y = &sandbox.runs("y=f0(seed=42)")[0];
+    tamper(&file_of(y, "data.csv"), &SEED_42.replace("135", "136"));
+    let mut client = Client::start(&sandbox);
+    let tool = json!({ "name": "read_data", "arguments": { "ref": "y" } });
+    let resource = json!({ "uri": "fgdb://block/y/data.csv" });
+    for (method, params) in [("tools/call", tool), ("resources/read", resource)] {
+        let reply = client.request(method, params).to_string();
+        assert!(reply.contains("data.csv is changed"), "{reply}");
+        assert!(!reply.contains("\"136"), "{reply}");
+    }
     client.finish();
 }

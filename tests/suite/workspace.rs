@@ -16,7 +16,7 @@ use fgdb_host::{
 use crate::build::{fixture, product, repo};
 use crate::sandbox::{Sandbox, copy_tree, python, tamper};
 
-fn config() -> Config {
+pub(crate) fn config() -> Config {
     let worker: PathBuf = product("fgdb").into();
     let mut config = Config::new(worker, vec!["__worker".into()], std::env::temp_dir());
     config.builtins = vec![String::from("f0")];

@@ -130,10 +130,10 @@ function drawHistogram({ histogram, partial }) {
 }
 
 function drawPreview(preview) {
-  if (preview.unreadable) {
+  if (preview.damaged) {
     return [
       make("h3", {}, preview.file),
-      drawNote("This file cannot be read. `fgdb verify` lists all damage."),
+      drawNote("This file is damaged, so it is not shown. `fgdb verify` lists all damage."),
     ];
   }
   const parts = [

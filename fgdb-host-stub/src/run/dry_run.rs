@@ -48,7 +48,7 @@ pub(crate) fn dry_run(
     reuse: bool,
     observer: &dyn Observer,
 ) -> Result<Vec<Planned>> {
-    let mut auditor = Auditor::new(store, observer);
+    let auditor = Auditor::new(store, observer);
     let mut planned = Vec::new();
     // Only a reused result is known ahead, so only a step whose inputs all are can be reused.
     let mut known_results: Vec<Option<Block>> = Vec::new();
@@ -62,7 +62,7 @@ pub(crate) fn dry_run(
                 function,
                 inputs: &inputs,
             };
-            if let Decision::Reuse(block) = reuse::decide(store, &mut auditor, wanted, current)? {
+            if let Decision::Reuse(block) = reuse::decide(store, &auditor, wanted, current)? {
                 reused = Some(block);
             }
         }

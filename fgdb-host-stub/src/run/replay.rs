@@ -84,7 +84,7 @@ impl Finding {
 
 pub(crate) fn replay(store: &Store, block: Block, supervisor: Supervisor) -> Result<Vec<Replayed>> {
     let lineage = store.lineage(block)?;
-    let mut auditor = Auditor::new(store, supervisor.observer);
+    let auditor = Auditor::thorough(store, supervisor.observer);
     if let [Record { block, run: None }] = &lineage[..] {
         auditor.require_intact(block)?;
     }

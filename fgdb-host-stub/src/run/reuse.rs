@@ -44,7 +44,7 @@ pub(super) fn key(function: &Block, inputs: &[Block], params: &Params) -> String
 /// `current` is the block that the step's name means so far.
 pub(super) fn decide(
     store: &Store,
-    auditor: &mut Auditor,
+    auditor: &Auditor,
     wanted: Wanted,
     current: Option<Block>,
 ) -> Result<Decision> {

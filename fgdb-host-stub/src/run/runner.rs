@@ -147,7 +147,7 @@ impl<'a> Runner<'a> {
                 function,
                 inputs: &attempt.inputs,
             };
-            match reuse::decide(self.store, &mut self.auditor, wanted, current)? {
+            match reuse::decide(self.store, &self.auditor, wanted, current)? {
                 Decision::Reuse(block) => return Ok(Prepared::Reused(block)),
                 Decision::Run { reason } => attempt.run.reason = Some(reason),
             }
@@ -201,7 +201,7 @@ impl<'a> Runner<'a> {
         attempt.run.finished = Some(executed.finished);
         // Damage is the graver news, so it is looked for even after a failure.
         let slow_to_cancel = SlowToCancel::new(self.supervisor.observer);
-        let mut auditor = Auditor::new(self.store, &slow_to_cancel);
+        let auditor = Auditor::new(self.store, &slow_to_cancel);
         let checked = attempt
             .blocks_read()
             .try_for_each(|block| auditor.require_still_intact(block));

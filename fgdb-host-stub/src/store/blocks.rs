@@ -63,17 +63,21 @@ impl Store {
         self.rows(sql, [block.seq], |row| row.get(0))
     }
 
-    /// The block's files, system.json included, sorted by their recorded names. Each name is
-    /// spelled as it is on the disk now.
-    pub(crate) fn files(&self, block: &Block) -> Result<Vec<FileRecord>> {
+    /// The block's files, system.json included, sorted by name.
+    pub(super) fn recorded_files(&self, block: &Block) -> Result<Vec<FileRecord>> {
         let sql = "SELECT file, size, sha256 FROM files WHERE block = ? ORDER BY file";
-        let mut files = self.rows(sql, [block.seq], |row| {
+        self.rows(sql, [block.seq], |row| {
             Ok(FileRecord {
                 file: row.get(0)?,
                 size: row.get(1)?,
                 sha256: row.get(2)?,
             })
-        })?;
+        })
+    }
+
+    /// The same, with each name spelled as it is on the disk now.
+    pub(crate) fn files(&self, block: &Block) -> Result<Vec<FileRecord>> {
+        let mut files = self.recorded_files(block)?;
         let has_one_spelling = files.iter().all(|record| record.file.is_ascii());
         if !has_one_spelling && let Ok(entries) = folder::entries(&block.path) {
             file_names::respell(&mut files, entries.iter().map(|entry| &*entry.name));

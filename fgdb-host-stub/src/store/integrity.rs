@@ -1,26 +1,23 @@
 //! Comparing stored folders with what the index recorded.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 
-use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
+use crate::model::block::{Block, FileRecord};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::Observer;
-use crate::store::damage::{Damage, DamageKind, Verified};
-use crate::store::take_in::Unindexed;
+use crate::store::damage::{Damage, DamageKind};
 use crate::store::{Store, structure};
 use crate::system::folder::{self, Entry};
-use crate::system::platform::{self, Stamp};
+use crate::system::stamp::{ALWAYS_HASHED, Stamp};
 
-/// Smaller files are hashed every time: two quick writes can leave the same time stamp.
-const ALWAYS_HASHED: u64 = 64 << 10;
+const FOUND_DAMAGED: &str = "the store has damage in";
 
-/// Checks blocks. It hashes a large file again only if its stamp has changed since it last did.
+/// Checks blocks.
 pub(crate) struct Auditor<'a> {
     store: &'a Store,
     observer: &'a dyn Observer,
-    /// The large files that were found intact, with their stamps at that time.
-    intact: HashMap<PathBuf, Stamp>,
+    /// Whether a large file counts as intact for as long as its stamp is the same.
+    trusts_stamps: bool,
 }
 
 impl<'a> Auditor<'a> {
@@ -28,67 +25,63 @@ impl<'a> Auditor<'a> {
         Self {
             store,
             observer,
-            intact: HashMap::new(),
+            trusts_stamps: true,
         }
     }
 
-    pub(crate) fn verify(mut self) -> Result<Verified> {
-        self.store.private_copy()?.check_index()?;
-        let mut blocks = 0;
-        let mut damage = Vec::new();
-        loop {
-            let page = self.store.blocks(blocks, 1000)?;
-            if page.is_empty() {
-                break;
-            }
-            for block in &page {
-                damage.extend(self.all_damage(block)?);
-            }
-            blocks += page.len() as u64;
+    /// One that reads every byte.
+    pub(crate) fn thorough(store: &'a Store, observer: &'a dyn Observer) -> Self {
+        Self {
+            store,
+            observer,
+            trusts_stamps: false,
         }
-        let unindexed = Unindexed::find(&self.store.root, Some(self.store), self.observer)?;
-        for found in &unindexed.blocks {
-            damage.push(Damage::new(
-                &found.new.block,
-                SYSTEM_FILE,
-                DamageKind::Unindexed,
-            ));
+    }
+
+    /// Checks one file before it is shown.
+    pub(crate) fn require_intact_file(&self, block: &Block, record: &FileRecord) -> Result {
+        let problem = match Entry::named(&block.path, &record.file) {
+            Ok(entry) if block.imported => self.compare(block, &entry.followed(), record)?,
+            Ok(entry) => self.compare(block, &entry, record)?,
+            Err(_) => Some(DamageKind::Missing),
+        };
+        match problem {
+            Some(problem) => Err(refusal(
+                FOUND_DAMAGED,
+                &Damage::new(block, &record.file, problem),
+            )),
+            None => Ok(()),
         }
-        Ok(Verified {
-            blocks,
-            damage,
-            stray_folders: unindexed.strays,
-        })
     }
 
     /// The first damage that could change a result.
-    pub(crate) fn first_damage(&mut self, block: &Block) -> Result<Option<Damage>> {
+    pub(crate) fn first_damage(&self, block: &Block) -> Result<Option<Damage>> {
         let all = self.all_damage(block)?;
         Ok(all.into_iter().find(|damage| !damage.is_litter()))
     }
 
-    pub(crate) fn is_intact(&mut self, block: &Block) -> Result<bool> {
+    pub(crate) fn is_intact(&self, block: &Block) -> Result<bool> {
         Ok(self.first_damage(block)?.is_none())
     }
 
     /// Checks a block before it is used.
-    pub(crate) fn require_intact(&mut self, block: &Block) -> Result {
-        self.refuse_damage(block, "the store has damage in")
+    pub(crate) fn require_intact(&self, block: &Block) -> Result {
+        self.refuse_damage(block, FOUND_DAMAGED)
     }
 
     /// Checks a block after a call that used it, which is then to blame.
-    pub(crate) fn require_still_intact(&mut self, block: &Block) -> Result {
+    pub(crate) fn require_still_intact(&self, block: &Block) -> Result {
         self.refuse_damage(block, "it damaged the stored block")
     }
 
-    fn refuse_damage(&mut self, block: &Block, lead: &str) -> Result {
+    fn refuse_damage(&self, block: &Block, lead: &str) -> Result {
         match self.first_damage(block)? {
             Some(damage) => Err(refusal(lead, &damage)),
             None => Ok(()),
         }
     }
 
-    fn all_damage(&mut self, block: &Block) -> Result<Vec<Damage>> {
+    pub(super) fn all_damage(&self, block: &Block) -> Result<Vec<Damage>> {
         let entries = match present_entries(block) {
             Ok(entries) => entries,
             Err(_) if block.path.is_dir() => {
@@ -104,7 +97,7 @@ impl<'a> Auditor<'a> {
         let mut found = Vec::new();
         for record in &files {
             let problem = match present.remove(record.file.as_str()) {
-                Some(entry) => self.compare(entry, record)?,
+                Some(entry) => self.compare(block, entry, record)?,
                 None => Some(DamageKind::Missing),
             };
             if let Some(problem) = problem {
@@ -118,26 +111,41 @@ impl<'a> Auditor<'a> {
         Ok(found)
     }
 
-    fn compare(&mut self, entry: &Entry, record: &FileRecord) -> Result<Option<DamageKind>> {
+    fn compare(
+        &self,
+        block: &Block,
+        entry: &Entry,
+        record: &FileRecord,
+    ) -> Result<Option<DamageKind>> {
         if !entry.metadata.is_file() || entry.metadata.len() != record.size {
             return Ok(Some(DamageKind::Changed));
         }
-        let stamp = platform::stamp(&entry.metadata);
-        if self.intact.get(&entry.path) == Some(&stamp) {
+        if record.size <= ALWAYS_HASHED {
+            return self.compare_bytes(entry, record);
+        }
+        let stamp = Stamp::of(&entry.metadata);
+        let is_known = self.store.known_stamp(block, &record.file)?.as_ref() == Some(&stamp.text);
+        if is_known && self.trusts_stamps {
             return Ok(None);
         }
-        let actual = match entry.record(self.observer) {
-            Ok(actual) => actual,
-            Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
-            Err(_) => return Ok(Some(DamageKind::Unreadable)),
-        };
-        if actual != *record {
-            return Ok(Some(DamageKind::Changed));
+        let was_settled = stamp.is_settled();
+        let problem = self.compare_bytes(entry, record)?;
+        if problem.is_some() && is_known {
+            // A store that cannot be written runs nothing either.
+            let _ = self.store.forget_stamp(block, &record.file);
+        } else if problem.is_none() && was_settled && !is_known {
+            self.store.remember_stamp(block, record, stamp);
         }
-        if record.size > ALWAYS_HASHED {
-            self.intact.insert(entry.path.clone(), stamp);
+        Ok(problem)
+    }
+
+    fn compare_bytes(&self, entry: &Entry, record: &FileRecord) -> Result<Option<DamageKind>> {
+        match entry.record(self.observer) {
+            Ok(actual) if actual == *record => Ok(None),
+            Ok(_) => Ok(Some(DamageKind::Changed)),
+            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+            Err(_) => Ok(Some(DamageKind::Unreadable)),
         }
-        Ok(None)
     }
 }
 

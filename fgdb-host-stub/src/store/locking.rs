@@ -29,6 +29,7 @@ impl Store {
     pub(super) fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let transaction = self.patiently(|| self.lock())?;
         self.migrate()?;
+        self.insert_unsaved_stamps()?;
         let result = work()?;
         transaction.commit()?;
         self.format.set(FORMAT);

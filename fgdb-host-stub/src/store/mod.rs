@@ -18,12 +18,14 @@ mod resolve;
 mod rows;
 pub(crate) mod sealed;
 pub(crate) mod stage;
+mod stamps;
 mod structure;
 pub(crate) mod system_file;
 pub(crate) mod take_in;
+mod verify;
 pub(crate) mod write;
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -43,6 +45,7 @@ pub(crate) struct Store {
     /// The format in which the index is read.
     format: Cell<i32>,
     roots: OnceCell<Roots>,
+    unsaved: RefCell<stamps::Unsaved>,
     /// The latest moment that this process has given to a binding, or seen on one.
     last_moment: Cell<i64>,
     wait_observer: Option<Arc<dyn WaitObserver>>,
@@ -63,6 +66,7 @@ impl Store {
             index,
             format: Cell::new(FORMAT),
             roots: OnceCell::new(),
+            unsaved: RefCell::default(),
             last_moment: Cell::new(0),
             wait_observer,
         }

@@ -9,7 +9,6 @@ use rusqlite::{Connection, OpenFlags};
 use crate::model::config::Config;
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::observer::WaitObserver;
-use crate::store::error::damaged;
 use crate::store::found::block_folders;
 use crate::store::locking::keep_trying;
 use crate::store::stage::{Identity, Stage};
@@ -88,16 +87,6 @@ impl Store {
         named.with_path("create", &index)?;
         platform::sync_folder(root).with_path("write", root)?;
         Ok(true)
-    }
-
-    /// Reads the whole index, so it is called on a private copy.
-    pub(super) fn check_index(&self) -> Result {
-        let sql = "PRAGMA integrity_check(1)";
-        let verdict: String = self.value(sql, [])?;
-        if verdict != "ok" {
-            return Err(damaged(verdict.lines().last().unwrap_or_default()));
-        }
-        Ok(())
     }
 
     fn connect(

@@ -13,6 +13,7 @@ use crate::store::stage::{STAGING, Stage};
 use crate::store::system_file::{DescribedRun, Description, SystemFile};
 use crate::system::folder::Entry;
 use crate::system::seal::{Contents, seal};
+use crate::system::stamp::Stamp;
 use crate::system::sync::sync_all;
 use crate::system::{file_names, platform};
 
@@ -22,6 +23,7 @@ const SHOWN_PROBLEMS: usize = 3;
 pub(crate) struct Sealed {
     pub(super) stage: Stage,
     pub(super) new: NewBlock,
+    pub(super) stamps: Vec<(String, Stamp)>,
     /// The files and subfolders that may not be on the disk yet.
     unsynced: Vec<PathBuf>,
 }
@@ -73,6 +75,7 @@ impl Sealed {
         Self {
             stage,
             new,
+            stamps: contents.stamps,
             unsynced,
         }
     }

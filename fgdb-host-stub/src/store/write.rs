@@ -154,6 +154,10 @@ impl Store {
         sealed.describe(moment, self.roots()?, run)?;
         let block = self.insert_block(&sealed.new)?;
         self.bind(&block.name, &block, moment)?;
+        // Nothing has written these files since, because no one else uses a staging folder.
+        for (file, stamp) in sealed.stamps.iter().filter(|(_, stamp)| stamp.is_settled()) {
+            self.insert_stamp(block.seq, file, &stamp.text)?;
+        }
         Ok(block)
     }
 }

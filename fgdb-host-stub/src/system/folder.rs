@@ -40,6 +40,12 @@ impl Entry {
         })
     }
 
+    /// A link that leads somewhere takes the metadata of that.
+    pub(crate) fn followed(self) -> Self {
+        let metadata = fs::metadata(&self.path).unwrap_or(self.metadata);
+        Self { metadata, ..self }
+    }
+
     pub(crate) fn require_utf8_name(&self) -> Result {
         if self.path.to_str().is_none() {
             let message = format!("the file name `{}` is not UTF-8", self.name);
@@ -86,14 +92,12 @@ pub(crate) fn entries(folder: &Path) -> Result<Vec<Entry>> {
 /// A link counts as the file that it leads to. `__pycache__` comes and goes, and is left out.
 pub(crate) fn imported_files(folder: &Path) -> Result<ImportedFiles> {
     let mut found = ImportedFiles::default();
-    for mut entry in entries(folder)? {
+    for entry in entries(folder)? {
         let is_cache = entry.name.split('/').any(|part| part == "__pycache__");
         if is_cache || entry.metadata.is_dir() {
             continue;
         }
-        if let Ok(followed) = fs::metadata(&entry.path) {
-            entry.metadata = followed;
-        }
+        let entry = entry.followed();
         if entry.metadata.is_file() && entry.path.to_str().is_some() {
             found.files.push(entry);
         } else {

@@ -5,5 +5,6 @@ pub(crate) mod file_names;
 pub(crate) mod folder;
 pub(crate) mod platform;
 pub(crate) mod seal;
+pub(crate) mod stamp;
 pub(crate) mod structure;
 pub(crate) mod sync;

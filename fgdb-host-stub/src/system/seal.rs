@@ -11,12 +11,15 @@ use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
 use crate::system::folder::{self, Entry};
 use crate::system::platform;
+use crate::system::stamp::{ALWAYS_HASHED, Stamp};
 
 /// What a sealed folder holds.
 pub(crate) struct Contents {
     /// Sorted by name.
     pub(crate) files: Vec<FileRecord>,
     pub(crate) structure: Structure,
+    /// Those of the large files, by name, from just before they were hashed.
+    pub(crate) stamps: Vec<(String, Stamp)>,
     /// Every file and subfolder.
     pub(crate) paths: Vec<PathBuf>,
 }
@@ -39,8 +42,13 @@ pub(crate) fn seal(
         entries = folder::entries(folder)?;
     }
     let mut files = Vec::new();
+    let mut stamps = Vec::new();
     for entry in entries.iter().filter(|entry| !entry.metadata.is_dir()) {
         platform::protect_file(&entry.path, &entry.metadata, usual);
+        if entry.metadata.len() > ALWAYS_HASHED {
+            let protected = fs::metadata(&entry.path).with_path("read", &entry.path)?;
+            stamps.push((entry.name.clone(), Stamp::of(&protected)));
+        }
         files.push(entry.record(observer)?);
     }
     let structure = Structure::of(&entries);
@@ -48,6 +56,7 @@ pub(crate) fn seal(
     Ok(Contents {
         files,
         structure,
+        stamps,
         paths,
     })
 }

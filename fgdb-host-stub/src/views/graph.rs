@@ -45,7 +45,7 @@ pub struct Node {
 /// Every block, or one block's lineage with the functions that it used, in order of registration.
 pub(crate) fn records(store: &Store, only: Option<Block>) -> Result<Vec<Record>> {
     let Some(block) = only else {
-        return store.private_copy()?.records();
+        return store.records();
     };
     let mut records = store.lineage(block)?;
     let runs = records.iter().filter_map(|record| record.run.as_ref());

@@ -12,10 +12,6 @@ mod windows;
 #[cfg(windows)]
 pub(crate) use windows::*;
 
-/// What the file system says of a file. It differs after any write to the file.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Stamp([u64; 4]);
-
 /// A worker's pipes to its host.
 pub(crate) struct Channel {
     pub(crate) jobs: std::fs::File,

@@ -119,7 +119,7 @@ fn describe(store: &Store, record: &Record, observer: &dyn Observer) -> Result<V
         "files": names[..names.len().min(LISTED_FILES)],
         "fileCount": names.len(),
         "run": record.run.as_ref().map(describe_run),
-        "preview": preview::of(block, &files, observer),
+        "preview": preview::of(store, block, &files, observer)?,
     }))
 }
 

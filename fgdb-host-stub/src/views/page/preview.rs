@@ -3,7 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::model::block::{Block, FileRecord};
+use crate::model::error::{ErrorKind, Result};
 use crate::model::observer::Observer;
+use crate::store::Store;
+use crate::store::integrity::Auditor;
 use crate::views::choice;
 use crate::views::table::{self, Table, Window};
 
@@ -18,27 +21,40 @@ const SHOWN_CHARS: usize = 60;
 const BINS: usize = 20;
 
 /// `None` for a block without a table.
-pub(super) fn of(block: &Block, files: &[FileRecord], observer: &dyn Observer) -> Option<Value> {
-    let file = choice::table_file(files)?;
-    let Ok(table) = table::read(block, file, WINDOW, observer) else {
-        return Some(json!({ "file": file.file, "unreadable": true }));
+pub(super) fn of(
+    store: &Store,
+    block: &Block,
+    files: &[FileRecord],
+    observer: &dyn Observer,
+) -> Result<Option<Value>> {
+    let Some(file) = choice::table_file(files) else {
+        return Ok(None);
     };
+    let checked = Auditor::new(store, observer).require_intact_file(block, file);
+    match checked.and_then(|()| table::read(block, file, WINDOW, observer)) {
+        Ok(table) => Ok(Some(of_table(&table))),
+        Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+        Err(_) => Ok(Some(json!({ "file": file.file, "damaged": true }))),
+    }
+}
+
+fn of_table(table: &Table) -> Value {
     let mut rows = Vec::new();
     let mut width = table.columns.len();
     for row in table.rows.iter().take(SHOWN_ROWS) {
         rows.push(shown_cells(row));
         width = width.max(row.len());
     }
-    Some(json!({
-        "file": file.file,
+    json!({
+        "file": table.file.file,
         "columns": shown_cells(&table.columns),
         "rows": rows,
         "width": width,
         "garbled": table.garbled,
         "read": table.rows.len(),
         "partial": table.count.is_none(),
-        "histogram": (0..SHOWN_COLUMNS).find_map(|column| histogram(&table, column)),
-    }))
+        "histogram": (0..SHOWN_COLUMNS).find_map(|column| histogram(table, column)),
+    })
 }
 
 fn shown_cells(row: &[String]) -> Vec<String> {

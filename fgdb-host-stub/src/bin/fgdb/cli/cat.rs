@@ -22,7 +22,10 @@ struct Content<'a> {
 
 pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> Result {
     let block = workspace.find(reference)?;
-    let file = workspace.main_file(&block)?.file;
+    let record = workspace.main_file(&block)?;
+    // Without an observer no signal is caught, so Ctrl-C ends the printing at once.
+    workspace.check_file(&block, &record, &())?;
+    let file = record.file;
     let path = block.path.join(&file);
     let source = File::open(&path).map_err(|error| {
         Error::new(format!("cannot read {}: {error}", path.display()))

@@ -5,10 +5,9 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use tempfile::TempPath;
-
-use crate::system::platform::Stamp;
 
 /// The longest path that a block can open. Linux allows more.
 pub(crate) const LONGEST_PATH: usize = 1023;
@@ -104,11 +103,14 @@ pub(crate) fn is_hard_linked(_: &Path, metadata: &Metadata) -> bool {
     metadata.nlink() > 1
 }
 
-pub(crate) fn stamp(metadata: &Metadata) -> Stamp {
-    Stamp([
-        metadata.len(),
-        metadata.ino(),
-        metadata.ctime() as u64,
-        metadata.ctime_nsec() as u64,
-    ])
+/// No program can set this time back.
+pub(crate) fn last_change(metadata: &Metadata) -> SystemTime {
+    let seconds = metadata.ctime().max(0) as u64;
+    SystemTime::UNIX_EPOCH + Duration::new(seconds, metadata.ctime_nsec() as u32)
+}
+
+/// It differs for a file that has taken another's name. FAT has no true time of change, so that of
+/// the last write is part of it.
+pub(crate) fn file_identity(metadata: &Metadata) -> String {
+    format!("{}/{}", metadata.ino(), metadata.mtime())
 }

@@ -6,15 +6,13 @@ use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::os::windows::io::AsRawHandle;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use tempfile::TempPath;
 use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION};
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_FLAG_BACKUP_SEMANTICS, GetFileInformationByHandle,
 };
-
-use crate::system::platform::Stamp;
 
 /// The longest path that a block can open, unless both it and the system have opted for more.
 pub(crate) const LONGEST_PATH: usize = 259;
@@ -105,11 +103,11 @@ pub(crate) fn is_hard_linked(path: &Path, _: &Metadata) -> bool {
     filled != 0 && information.nNumberOfLinks > 1
 }
 
-pub(crate) fn stamp(metadata: &Metadata) -> Stamp {
-    Stamp([
-        metadata.len(),
-        metadata.creation_time(),
-        metadata.last_write_time(),
-        metadata.file_attributes().into(),
-    ])
+pub(crate) fn last_change(metadata: &Metadata) -> SystemTime {
+    metadata.modified().unwrap_or_else(|_| SystemTime::now())
+}
+
+/// It differs for most files that have taken another's name.
+pub(crate) fn file_identity(metadata: &Metadata) -> String {
+    metadata.creation_time().to_string()
 }

@@ -1,0 +1,87 @@
+//! Checks a whole store: the index against the folders, and the folders against the index.
+
+use crate::model::block::{Block, SYSTEM_FILE, content_files};
+use crate::model::error::Result;
+use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::store::Store;
+use crate::store::damage::{Damage, DamageKind, Verified};
+use crate::store::error::damaged;
+use crate::store::found::Found;
+use crate::store::integrity::Auditor;
+use crate::store::take_in::Unindexed;
+
+impl Store {
+    pub(crate) fn verify(&self, observer: &dyn Observer) -> Result<Verified> {
+        let blocks = self.checked_blocks(observer)?;
+        let auditor = Auditor::thorough(self, observer);
+        let mut damage = Vec::new();
+        for block in &blocks {
+            damage.extend(auditor.all_damage(block)?);
+        }
+        let unindexed = Unindexed::find(&self.root, Some(self), observer)?;
+        for Found { new, .. } in &unindexed.blocks {
+            damage.push(Damage::new(&new.block, SYSTEM_FILE, DamageKind::Unindexed));
+        }
+        Ok(Verified {
+            blocks: blocks.len() as u64,
+            damage,
+            stray_folders: unindexed.strays,
+        })
+    }
+
+    /// Reads the whole index, and returns its blocks unless it is damaged.
+    pub(crate) fn checked_blocks(&self, observer: &dyn Observer) -> Result<Vec<Block>> {
+        let copy = self.private_copy()?;
+        let verdict: String = copy.value("PRAGMA integrity_check(1)", [])?;
+        if verdict != "ok" {
+            return Err(damaged(verdict.lines().last().unwrap_or_default()));
+        }
+        copy.roots()?;
+        for run in copy.log() {
+            run?;
+        }
+        let blocks = copy.blocks(0, u64::MAX)?;
+        for block in &blocks {
+            stop_if_cancelled(observer)?;
+            if !copy.agrees_with_folder(block)? {
+                return Err(damaged(format_args!(
+                    "its record of {block} differs from that block's own"
+                )));
+            }
+        }
+        Ok(blocks)
+    }
+
+    /// A description has a checksum and a row has none, so where they differ the row is wrong.
+    fn agrees_with_folder(&self, block: &Block) -> Result<bool> {
+        let files = self.recorded_files(block)?;
+        if block.structure.is_none() {
+            return Ok(true);
+        }
+        let Some(Found {
+            new,
+            description: Some(description),
+            ..
+        }) = Found::read(&block.path)?
+        else {
+            return Ok(true);
+        };
+        let has_same_content = block.name == new.block.name
+            && block.category == new.block.category
+            && block.content == new.block.content
+            && block.structure == new.block.structure
+            && content_files(&files).eq(content_files(&new.files));
+        let has_same_run = match (self.origin(block)?, description.run) {
+            (Some(origin), Some(described)) => {
+                let run = described.to_run(&block.name);
+                run.function_code == origin.run.function_code
+                    && run.inputs == origin.run.inputs
+                    && run.params == origin.run.params
+                    && self.was_made_by(block, &described.reuse_key)?
+            }
+            (None, Some(_)) => block.history_lost,
+            (origin, None) => origin.is_none(),
+        };
+        Ok(has_same_content && has_same_run)
+    }
+}
