@@ -20,6 +20,7 @@ mod workspace;
 pub use check::check;
 pub use check::verdict::{Check, Verdict};
 pub use exchange::import::Imported;
+pub use exchange::repair::Repaired;
 pub use exchange::wrap::wrap;
 pub use model::block::{Added, Block, Category, Edge, FileRecord};
 pub use model::config::{Config, RunOptions};

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::blocks::intake;
 use crate::exchange::import::{self, Imported};
+use crate::exchange::repair::{self, Repaired};
 use crate::model::block::{Added, Block, Category, FileRecord, content_files};
 use crate::model::config::{Config, RunOptions};
 use crate::model::error::{Error, ErrorKind, Result};
@@ -43,7 +44,13 @@ impl Workspace {
         import::import(folder, config, observer)
     }
 
-    /// Opens the store in `folder`, and clears what dead processes left there.
+    /// Brings the index in `folder` into line with the block folders, whether it is gone, damaged or
+    /// older than they are, and puts back their empty folders and executable bits.
+    pub fn repair(folder: &Path, config: &Config, observer: &dyn Observer) -> Result<Repaired> {
+        repair::repair(folder, config, observer)
+    }
+
+    /// Opens the store in `folder`, and finishes or clears what dead processes left there.
     pub fn open(folder: &Path, config: Config) -> Result<Self> {
         Ok(Self {
             store: Store::open(folder, &config)?,

@@ -18,6 +18,7 @@ mod mcp;
 mod native;
 mod operations;
 mod python;
+mod repair;
 mod sandbox;
 mod stamps;
 mod structure;

@@ -76,6 +76,8 @@ function drawFacts(block, app) {
     if (run.params?.seed !== undefined) {
       addFact("Seed", run.params.seed);
     }
+  } else if (block.historyLost) {
+    addFact("Origin", "recovered; the record of how it was made is lost");
   } else {
     addFact("Origin", block.category === "data" ? "added as data" : "added as a function");
   }

@@ -30,39 +30,61 @@ pub struct Imported {
     pub missing_folders: Vec<String>,
 }
 
+/// What a pickle has that the index lacks.
+pub(super) struct Survey {
+    pub(super) adoption: Adoption,
+    already_imported: usize,
+    missing_folders: Vec<String>,
+}
+
 pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> Result<Imported> {
     let pickle = Pickle::read(root, &config.python)?;
-    let mut adoption = history_of(&pickle)?;
     let mut existing = None;
     if Store::exists(root) {
         existing = Some(Store::open(root, config)?);
+    } else {
+        Store::refuse_lost_index(root)?;
     }
+    let survey = survey(root, &pickle, existing.as_ref(), observer)?;
+    let store = Store::adopt(root, &survey.adoption, config)?;
+    Ok(Imported {
+        imported: survey.adoption.blocks.len(),
+        already_imported: survey.already_imported,
+        unrecorded_folders: Unindexed::find(root, Some(&store), observer)?.strays,
+        missing_folders: survey.missing_folders,
+    })
+}
 
-    let mut already_imported = 0;
-    let mut missing_folders = Vec::new();
+pub(super) fn survey(
+    root: &Path,
+    pickle: &Pickle,
+    existing: Option<&Store>,
+    observer: &dyn Observer,
+) -> Result<Survey> {
+    let mut survey = Survey {
+        adoption: history_of(pickle)?,
+        already_imported: 0,
+        missing_folders: Vec::new(),
+    };
     let mut seen = HashSet::new();
     for node in pickle.nodes() {
         if node.category == Category::Root || !seen.insert(&node.code) {
             continue;
         }
-        if let Some(store) = &existing
+        if let Some(store) = existing
             && store.by_code(&node.code)?.is_some()
         {
-            already_imported += 1;
+            survey.already_imported += 1;
         } else if root.join(&node.code).is_dir() {
-            adoption.blocks.push(hash_block(root, node, observer)?);
+            survey
+                .adoption
+                .blocks
+                .push(hash_block(root, node, observer)?);
         } else {
-            missing_folders.push(node.code.clone());
+            survey.missing_folders.push(node.code.clone());
         }
     }
-
-    let store = Store::adopt(root, &adoption, config)?;
-    Ok(Imported {
-        imported: adoption.blocks.len(),
-        already_imported,
-        unrecorded_folders: Unindexed::find(root, Some(&store), observer)?.strays,
-        missing_folders,
-    })
+    Ok(survey)
 }
 
 /// What the graphs say, with no block yet.

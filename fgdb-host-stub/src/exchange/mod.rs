@@ -2,4 +2,5 @@
 
 pub(crate) mod import;
 mod pickle;
+pub(crate) mod repair;
 pub(crate) mod wrap;

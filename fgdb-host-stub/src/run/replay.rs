@@ -87,6 +87,11 @@ pub(crate) fn replay(store: &Store, block: Block, supervisor: Supervisor) -> Res
     let auditor = Auditor::thorough(store, supervisor.observer);
     if let [Record { block, run: None }] = &lineage[..] {
         auditor.require_intact(block)?;
+        if block.history_lost {
+            return Err(Error::new(format!(
+                "{block} cannot be replayed: the record of how it was made is lost"
+            )));
+        }
     }
     let longest_file = longest_file_name(store, &lineage)?;
     let scratch = Scratch::new(&store.root, &supervisor.config.temp_dir, longest_file)?;
@@ -263,7 +268,8 @@ impl Replayer<'_> {
     /// Copies a stored block into the scratch space, where a block that misbehaves can do no harm.
     fn fetch(&mut self, code: &str) -> Result<Block> {
         let Some(block) = self.store.by_code(code)? else {
-            return Err(Error::new(format!("the index lacks the block {code}")));
+            let hint = "if its folder is in the store, `fgdb repair` takes it in";
+            return Err(Error::new(format!("the index lacks the block {code}")).with_hint(hint));
         };
         self.auditor.require_intact(&block)?;
         let path = self.scratch.join(code);

@@ -11,6 +11,7 @@ use crate::model::error::Result;
 use crate::model::name;
 use crate::model::run::Run;
 use crate::store::new_block::NewBlock;
+use crate::store::open::Draft;
 use crate::store::{Roots, Store};
 
 /// All that one import records.
@@ -31,7 +32,8 @@ impl Store {
     pub(crate) fn adopt(root: &Path, adoption: &Adoption, config: &Config) -> Result<Self> {
         let mut created = false;
         if !Self::exists(root) {
-            created = Self::create(root, &adoption.roots, |new| new.insert_adoption(adoption))?;
+            created = Draft::new(root, &adoption.roots, |new| new.insert_adoption(adoption))?
+                .install()?;
         }
         let store = Self::open(root, config)?;
         if !created {
@@ -42,11 +44,12 @@ impl Store {
 
     fn insert_adoption(&self, adoption: &Adoption) -> Result {
         for new in &adoption.blocks {
-            // Another import may have recorded it meanwhile.
-            if self.by_code(&new.block.code)?.is_none() {
-                self.insert_adopted(new, adoption)?;
-            }
+            self.insert_adopted(new, adoption)?;
         }
+        self.insert_loops(adoption)
+    }
+
+    pub(super) fn insert_loops(&self, adoption: &Adoption) -> Result {
         for edge in &adoption.loops {
             self.insert_imported_edge("mg", edge)?;
         }
@@ -56,7 +59,11 @@ impl Store {
     /// A code that was given out twice in one second has the edges of both uses. The run is made of
     /// those from earlier blocks. The others are kept for the graph alone, so no lineage has a
     /// cycle.
-    fn insert_adopted(&self, new: &NewBlock, adoption: &Adoption) -> Result {
+    pub(super) fn insert_adopted(&self, new: &NewBlock, adoption: &Adoption) -> Result {
+        // Another import may have recorded it meanwhile.
+        if self.by_code(&new.block.code)?.is_some() {
+            return Ok(());
+        }
         let edges = adoption.incoming.get(&new.block.code);
         let edges = edges.map(Vec::as_slice).unwrap_or_default();
         let function = function_of(edges, &adoption.roots);

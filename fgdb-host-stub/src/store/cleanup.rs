@@ -9,6 +9,7 @@ use crate::model::error::{Result, WithPath};
 use crate::model::name;
 use crate::store::format::APPLICATION_ID;
 use crate::store::found::Found;
+use crate::store::rebuild::journal_of;
 use crate::store::stage::{STAGING, is_marked_as_kept, lock_path};
 use crate::store::take_in::Unindexed;
 use crate::store::{INDEX_FILE, Store};
@@ -123,7 +124,7 @@ impl Store {
 
     /// SQLite removes a journal that never became hot only when it next writes.
     fn clear_journal(&self) -> Result {
-        if !self.root.join(format!("{INDEX_FILE}-journal")).exists() {
+        if !journal_of(&self.root.join(INDEX_FILE)).exists() {
             return Ok(());
         }
         // This is not worth a wait.

@@ -1,22 +1,36 @@
 //! SQLite's errors, in words for the user.
 
 use std::fmt::Display;
+use std::path::Path;
 
 use rusqlite::{ErrorCode, ffi};
 
 use crate::model::error::{Error, ErrorKind};
 use crate::store::INDEX_FILE;
 
+const REPAIR_HINT: &str =
+    "`fgdb repair` rebuilds the index from the block folders, which are whole";
+
 pub(super) fn damaged(cause: impl Display) -> Error {
     let message = format!("the index {INDEX_FILE} is damaged: {cause}");
-    let hint = "it was not changed, and the block folders are whole; \
-                restore the index from a backup";
-    Error::of(ErrorKind::Index, message).with_hint(hint)
+    Error::of(ErrorKind::Index, message).with_hint(REPAIR_HINT)
+}
+
+pub(super) fn gone(root: &Path) -> Error {
+    let root = root.display();
+    let message = format!("{root} holds block folders, but its index {INDEX_FILE} is gone");
+    Error::of(ErrorKind::Index, message).with_hint(REPAIR_HINT)
+}
+
+/// Whether the index must be rebuilt, unlike one that is locked, read-only or of a newer format.
+pub(super) fn calls_for_rebuilding(error: &Error) -> bool {
+    error.hint() == Some(REPAIR_HINT)
 }
 
 fn unwritable(cause: impl Display) -> Error {
     let message = format!("cannot write the index {INDEX_FILE}: {cause}");
-    let hint = "check the free space and the permissions of the store; earlier results are safe";
+    let hint = "check the free space and the permissions of the store; earlier results are safe, \
+                and `fgdb repair` rebuilds an index that was harmed";
     Error::new(message).with_hint(hint)
 }
 
@@ -42,7 +56,8 @@ fn unfinished_write() -> Error {
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         use ErrorCode::{
-            CannotOpen, DatabaseCorrupt, DiskFull, NotADatabase, ReadOnly, SystemIoFailure,
+            CannotOpen, ConstraintViolation, DatabaseCorrupt, DiskFull, NotADatabase, ReadOnly,
+            SystemIoFailure, Unknown,
         };
         match error.sqlite_error().map(|error| error.extended_code.get()) {
             Some(ffi::SQLITE_READONLY_ROLLBACK) => return unfinished_write(),
@@ -50,9 +65,13 @@ impl From<rusqlite::Error> for Error {
             _ => {}
         }
         match error.sqlite_error_code() {
-            Some(DatabaseCorrupt | NotADatabase) => damaged(error),
+            // The last three mean a table that is gone, rows that clash, and a value that is wrong.
+            Some(DatabaseCorrupt | NotADatabase | Unknown | ConstraintViolation) | None => {
+                damaged(error)
+            }
             Some(DiskFull | SystemIoFailure | ReadOnly | CannotOpen) => unwritable(error),
-            _ => Self::new(format!("cannot use the index {INDEX_FILE}: {error}")),
+            _ => Self::new(format!("cannot use the index {INDEX_FILE}: {error}"))
+                .with_hint("if this goes on, move the index aside and run `fgdb repair`"),
         }
     }
 }

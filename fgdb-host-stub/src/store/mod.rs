@@ -14,6 +14,7 @@ mod locking;
 pub(crate) mod long_path;
 pub(crate) mod new_block;
 mod open;
+pub(crate) mod rebuild;
 mod resolve;
 mod rows;
 pub(crate) mod sealed;

@@ -9,7 +9,8 @@ use rusqlite::{Connection, OpenFlags};
 use crate::model::config::Config;
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::observer::WaitObserver;
-use crate::store::found::block_folders;
+use crate::store::error::gone;
+use crate::store::found::{Found, block_folders};
 use crate::store::locking::keep_trying;
 use crate::store::stage::{Identity, Stage};
 use crate::store::{INDEX_FILE, PICKLE_FILE, Roots, Store, long_path};
@@ -20,16 +21,9 @@ impl Store {
         root.join(INDEX_FILE).exists()
     }
 
-    /// Opens the store, and clears what dead processes left there.
+    /// Opens the store, and finishes or clears what dead processes left there.
     pub(crate) fn open(root: &Path, config: &Config) -> Result<Self> {
-        if !Self::exists(root) {
-            refuse_python_store(root)?;
-            let message = format!("there is no store in {}", root.display());
-            let hint = "create one with `fgdb init`, or name one with --store or FGDB_STORE";
-            return Err(Error::of(ErrorKind::NotFound, message).with_hint(hint));
-        }
-        let store = Self::connect(root, &root.join(INDEX_FILE), config.wait_observer.clone())?;
-        store.format.set(store.read_format()?);
+        let store = Self::open_as_it_is(root, config)?;
         if let Err(error) = store.clean_up()
             && error.kind() == ErrorKind::Cancelled
         {
@@ -38,55 +32,40 @@ impl Store {
         Ok(store)
     }
 
+    pub(super) fn open_as_it_is(root: &Path, config: &Config) -> Result<Self> {
+        if !Self::exists(root) {
+            Self::refuse_lost_index(root)?;
+            refuse_python_store(root)?;
+            let message = format!("there is no store in {}", root.display());
+            let hint = "create one with `fgdb init`, or name one with --store or FGDB_STORE";
+            return Err(Error::of(ErrorKind::NotFound, message).with_hint(hint));
+        }
+        let store = Self::connect(root, &root.join(INDEX_FILE), config.wait_observer.clone())?;
+        store.format.set(store.read_format()?);
+        Ok(store)
+    }
+
     /// Creates an empty store unless there is one, and says whether it did.
     pub(crate) fn init(root: &Path) -> Result<bool> {
         if Self::exists(root) {
             return Ok(false);
         }
+        Self::refuse_lost_index(root)?;
         refuse_python_store(root)?;
-        let has_blocks = block_folders(root).is_ok_and(|codes| !codes.is_empty());
-        // Another process may have made the index and a block meanwhile, so this asks again.
-        if has_blocks && !Self::exists(root) {
-            let root = root.display();
-            let message = format!("{root} holds block folders, but its index {INDEX_FILE} is gone");
-            let hint = "restore the index from a backup, or start a store in another folder";
-            return Err(Error::new(message).with_hint(hint));
-        }
-        let roots = Roots {
-            mg: Identity::new("mg_root_")?.code,
-            og: Identity::new("og_root_")?.code,
-        };
-        Self::create(root, &roots, |_| Ok(()))
+        Draft::new(root, &Roots::new()?, |_| Ok(()))?.install()
     }
 
-    /// Builds an index aside and then gives it its name, so that no process sees half of one.
-    /// Returns `false` if another process was first.
-    pub(super) fn create(
-        root: &Path,
-        roots: &Roots,
-        fill: impl FnOnce(&Self) -> Result,
-    ) -> Result<bool> {
-        folder::create_durably(root).with_path("create", root)?;
-        let stage = Stage::new(root, "index")?;
-        let draft = stage.folder.join(INDEX_FILE);
-        // SQLite would create it with mode 0644, whatever the umask allows a group.
-        File::create_new(&draft).with_path("write in", root)?;
-        let store = Self::connect(root, &draft, None)?;
-        let transaction = store.patiently(|| store.lock())?;
-        store.create_tables(roots)?;
-        store.migrate()?;
-        fill(&store)?;
-        transaction.commit()?;
-        drop(store);
-
-        let index = root.join(INDEX_FILE);
-        let named = platform::rename_new(&draft, &index);
-        if named.is_err() && index.exists() {
-            return Ok(false);
+    /// Fails if the folder has no index, but block folders that no pickle could account for.
+    pub(crate) fn refuse_lost_index(root: &Path) -> Result {
+        let has_pickle = root.join(PICKLE_FILE).exists();
+        let is_ours =
+            |code: &String| !has_pickle || !matches!(Found::read(&root.join(code)), Ok(None));
+        let has_blocks = block_folders(root).is_ok_and(|codes| codes.iter().any(is_ours));
+        // Another process may have made the index and a block meanwhile, so this asks last.
+        if has_blocks && !Self::exists(root) {
+            return Err(gone(root));
         }
-        named.with_path("create", &index)?;
-        platform::sync_folder(root).with_path("write", root)?;
-        Ok(true)
+        Ok(())
     }
 
     fn connect(
@@ -116,10 +95,59 @@ impl Store {
     }
 }
 
+/// A new index, which is built aside so that no process sees half of one.
+pub(super) struct Draft<'a> {
+    root: &'a Path,
+    stage: Stage,
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn new(
+        root: &'a Path,
+        roots: &Roots,
+        fill: impl FnOnce(&Store) -> Result,
+    ) -> Result<Self> {
+        folder::create_durably(root).with_path("create", root)?;
+        let stage = Stage::new(root, "index")?;
+        let file = stage.folder.join(INDEX_FILE);
+        // SQLite would create it with mode 0644, whatever the umask allows a group.
+        File::create_new(&file).with_path("write in", root)?;
+        let store = Store::connect(root, &file, None)?;
+        let transaction = store.patiently(|| store.lock())?;
+        store.create_tables(roots)?;
+        store.migrate()?;
+        fill(&store)?;
+        transaction.commit()?;
+        Ok(Self { root, stage })
+    }
+
+    /// Makes it the store's index. Returns `false` if another process was first.
+    pub(super) fn install(self) -> Result<bool> {
+        let index = self.root.join(INDEX_FILE);
+        let named = platform::rename_new(&self.stage.folder.join(INDEX_FILE), &index);
+        if named.is_err() && index.exists() {
+            return Ok(false);
+        }
+        named.with_path("create", &index)?;
+        platform::sync_folder(self.root).with_path("write", self.root)?;
+        Ok(true)
+    }
+}
+
+impl Roots {
+    pub(super) fn new() -> Result<Self> {
+        Ok(Self {
+            mg: Identity::new("mg_root_")?.code,
+            og: Identity::new("og_root_")?.code,
+        })
+    }
+}
+
 fn refuse_python_store(root: &Path) -> Result {
     if root.join(PICKLE_FILE).exists() {
         let message = format!("{} is a store of the Python FGDB", root.display());
-        let hint = "adopt it with `fgdb import`, which changes none of its files";
+        let hint = "adopt it with `fgdb import`, which changes none of its files; \
+                    `fgdb repair` does the same if it was adopted before";
         return Err(Error::new(message).with_hint(hint));
     }
     Ok(())

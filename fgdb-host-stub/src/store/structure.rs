@@ -1,11 +1,70 @@
 //! Damage to a stored block's empty folders and executable bits, which git and ZIP files often lose.
 
 use std::collections::HashSet;
+use std::path::{Component, Path};
+use std::{fs, io};
 
 use crate::model::block::{Block, FileRecord, Structure};
+use crate::model::error::Result;
+use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::store::Store;
 use crate::store::damage::{Damage, DamageKind};
 use crate::system::file_names::composed;
-use crate::system::folder::Entry;
+use crate::system::folder::{self, Entry};
+use crate::system::platform;
+
+impl Store {
+    /// Puts back what was recorded, and returns the damage that is gone. No file is removed.
+    pub(crate) fn mend_structures(&self, observer: &dyn Observer) -> Result<Vec<Damage>> {
+        let copy = self.private_copy()?;
+        let mut mended = Vec::new();
+        for block in copy.blocks(0, u64::MAX)? {
+            stop_if_cancelled(observer)?;
+            if block.structure.is_some() {
+                mended.extend(mend_block(&block, &copy.files(&block)?, observer));
+            }
+        }
+        Ok(mended)
+    }
+}
+
+fn mend_block(block: &Block, files: &[FileRecord], observer: &dyn Observer) -> Vec<Damage> {
+    let mut tried = HashSet::new();
+    let mut mended = Vec::new();
+    // Removing an extra folder can leave its parent empty, so this looks again.
+    while let Ok(entries) = folder::entries(&block.path) {
+        let mut untried = damage(block, files, &entries);
+        untried.retain(|damage| tried.insert(damage.file.clone()));
+        if untried.is_empty() {
+            break;
+        }
+        for damage in untried {
+            match mend(&damage) {
+                Ok(()) => mended.push(damage),
+                Err(error) => {
+                    observer.warning(&format!("cannot mend {} of {block}: {error}", damage.file))
+                }
+            }
+        }
+    }
+    mended
+}
+
+fn mend(damage: &Damage) -> io::Result<()> {
+    let name = Path::new(&damage.file);
+    if !name
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)))
+    {
+        return Err(io::ErrorKind::InvalidFilename.into());
+    }
+    let path = damage.block.path.join(name);
+    match damage.problem {
+        DamageKind::Missing => fs::create_dir_all(path),
+        DamageKind::Extra => fs::remove_dir(path),
+        _ => platform::flip_executable_bit(&path),
+    }
+}
 
 /// `files` are those that were recorded, and `entries` all that is in the folder now.
 pub(super) fn damage(block: &Block, files: &[FileRecord], entries: &[Entry]) -> Vec<Damage> {

@@ -116,6 +116,7 @@ fn describe(store: &Store, record: &Record, observer: &dyn Observer) -> Result<V
         "category": block.category,
         "size": block.size,
         "created": block.created,
+        "historyLost": block.history_lost,
         "files": names[..names.len().min(LISTED_FILES)],
         "fileCount": names.len(),
         "run": record.run.as_ref().map(describe_run),

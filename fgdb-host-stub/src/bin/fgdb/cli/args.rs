@@ -74,6 +74,9 @@ pub(crate) enum Command {
     /// Name each stored file that is changed, missing or extra
     #[command(after_help = "Example:\n  fgdb verify")]
     Verify,
+    /// Rebuild an index that is gone, damaged or out of date from the block folders
+    #[command(after_help = "Example:\n  fgdb repair")]
+    Repair,
     /// Draw the Management Graph and the Operation Graph
     #[command(after_help = "Examples:
   fgdb graph

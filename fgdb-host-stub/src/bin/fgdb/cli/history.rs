@@ -1,10 +1,9 @@
-//! `log`, `replay` and `verify`.
+//! `log` and `replay`.
 
-use fgdb_host::{Damage, Error, Observer, Record, Result, Run, Status, Workspace};
-use serde_json::json;
+use fgdb_host::{Record, Result, Run, Status, Workspace};
 
 use crate::cli::console::Console;
-use crate::wording::{head, plural, replay_verdict, result_head};
+use crate::wording::{head, replay_verdict, result_head};
 
 pub(super) fn log(workspace: &Workspace, console: &Console) -> Result {
     for run in workspace.runs() {
@@ -53,6 +52,10 @@ pub(super) fn lineage(workspace: &Workspace, console: &Console, reference: &str)
 fn lineage_entry(Record { block, run, .. }: &Record) -> String {
     let (what, how) = match run {
         Some(run) => (run.to_string(), origin(run)),
+        None if block.history_lost => {
+            let how = "recovered; the record of how it was made is lost";
+            (block.name.clone(), how.into())
+        }
         None => (block.name.clone(), format!("added as {}", block.category)),
     };
     let time = to_the_second(block.created.as_deref());
@@ -101,35 +104,4 @@ pub(super) fn replay(workspace: &Workspace, console: &Console, reference: &str) 
         console.result(step, line);
     }
     replay_verdict(&steps)
-}
-
-pub(super) fn verify(workspace: &Workspace, console: &Console) -> Result {
-    let verified = workspace.verify(console)?;
-    for code in &verified.stray_folders {
-        console.warning(&format!("the folder {code} is not a block of this store"));
-    }
-    for damage in &verified.damage {
-        let Damage {
-            block,
-            file,
-            problem,
-            ..
-        } = damage;
-        let line = format!("{problem:7}  {}/{file}  ({})", block.code, block.name);
-        console.result(damage, line);
-    }
-
-    let problems = verified.damage.len();
-    let verdict = match problems {
-        0 => "all as stored".into(),
-        _ => plural(problems, "problem"),
-    };
-    let summary = json!({ "ok": problems == 0, "blocks": verified.blocks, "problems": problems });
-    let blocks = plural(verified.blocks as usize, "block");
-    console.result(&summary, format_args!("verified {blocks}: {verdict}"));
-    if problems > 0 {
-        let hint = "restore these files from a backup, and remove the extra ones";
-        return Err(Error::new("the store is damaged").with_hint(hint));
-    }
-    Ok(())
 }

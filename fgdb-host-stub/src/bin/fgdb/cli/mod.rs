@@ -6,6 +6,7 @@ mod change;
 mod console;
 mod graph;
 mod history;
+mod integrity;
 mod list;
 mod native;
 mod progress;
@@ -46,7 +47,8 @@ fn dispatch(cli: Cli, console: &Console) -> Result {
             None => history::log(&environment.open()?, console),
         },
         Command::Replay { reference } => history::replay(&environment.open()?, console, &reference),
-        Command::Verify => history::verify(&environment.open()?, console),
+        Command::Verify => integrity::verify(&environment.open()?, console),
+        Command::Repair => integrity::repair(environment, console),
         Command::Graph(args) => graph::graph(&environment.open()?, console, args),
         Command::Import => change::import(environment, console),
         Command::Wrap { library, output } => native::wrap(environment, console, &library, &output),

@@ -84,6 +84,24 @@ pub(crate) fn is_executable(metadata: &Metadata) -> bool {
     metadata.is_file() && metadata.mode() & 0o100 != 0
 }
 
+/// Whoever may read the file may then run it, or else no one may.
+pub(crate) fn flip_executable_bit(path: &Path) -> io::Result<()> {
+    let before = fs::symlink_metadata(path)?;
+    let mode = if is_executable(&before) {
+        before.mode() & !0o111
+    } else {
+        before.mode() | (before.mode() & 0o444) >> 2
+    };
+    if before.is_file() {
+        fs::set_permissions(path, Permissions::from_mode(mode))?;
+    }
+    // Some file systems accept the call and do nothing.
+    if is_executable(&fs::symlink_metadata(path)?) == is_executable(&before) {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
+    Ok(())
+}
+
 pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
     match sync(&File::open(path)?) {
         // Some network and shared-folder file systems cannot sync a folder.

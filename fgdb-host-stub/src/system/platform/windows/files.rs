@@ -70,6 +70,10 @@ pub(crate) fn is_executable(_: &Metadata) -> bool {
     false
 }
 
+pub(crate) fn flip_executable_bit(_: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
     // Not every file system can flush a folder; NTFS journals its entries in any case.
     let folder = File::options()

@@ -1,0 +1,117 @@
+//! `verify` and `repair`.
+
+use fgdb_host::{Damage, Error, Observer, Repaired, Result, Workspace};
+use serde_json::json;
+
+use crate::cli::console::Console;
+use crate::environment::Environment;
+use crate::wording::plural;
+
+/// How many blocks a note names.
+const NAMED_BLOCKS: usize = 10;
+
+pub(super) fn verify(workspace: &Workspace, console: &Console) -> Result {
+    let verified = workspace.verify(console)?;
+    warn_of_strays(console, &verified.stray_folders);
+    for damage in &verified.damage {
+        console.result(
+            damage,
+            format_args!("{:7}  {}", damage.problem, place(damage)),
+        );
+    }
+
+    let problems = verified.damage.len();
+    let verdict = match problems {
+        0 => "all as stored".into(),
+        _ => plural(problems, "problem"),
+    };
+    let summary = json!({ "ok": problems == 0, "blocks": verified.blocks, "problems": problems });
+    let blocks = plural(verified.blocks as usize, "block");
+    console.result(&summary, format_args!("verified {blocks}: {verdict}"));
+    if problems > 0 {
+        return Err(Error::new("the store is damaged").with_hint(remedy(&verified.damage)));
+    }
+    Ok(())
+}
+
+fn remedy(damage: &[Damage]) -> String {
+    let mut steps = Vec::new();
+    if !damage.iter().all(Damage::is_repairable) {
+        steps.push("restore these files from a backup, and remove the extra ones");
+    }
+    if damage.iter().any(Damage::is_repairable) {
+        steps.push("`fgdb repair` takes in unindexed blocks, and puts back empty folders and executable bits");
+    }
+    steps.join("; ")
+}
+
+pub(super) fn repair(environment: &Environment, console: &Console) -> Result {
+    let repaired = Workspace::repair(&environment.store, &environment.config, console)?;
+    warn_of_strays(console, &repaired.stray_folders);
+    console.result(&repaired, deeds(&repaired).join("\n"));
+    for loss in losses(&repaired) {
+        console.say(format_args!("not recovered: {loss}"));
+    }
+    Ok(())
+}
+
+fn deeds(repaired: &Repaired) -> Vec<String> {
+    let mut lines = Vec::new();
+    let blocks = plural(repaired.recovered, "block");
+    if repaired.rebuilt {
+        lines.push(format!("rebuilt the index from {blocks}"));
+    } else if repaired.recovered > 0 {
+        lines.push(format!("took {blocks} into the index"));
+    }
+    if let Some(path) = &repaired.old_index {
+        lines.push(format!("the old index is kept as {}", path.display()));
+    }
+    for damage in &repaired.mended {
+        lines.push(format!("mended   {}", place(damage)));
+    }
+    if lines.is_empty() {
+        lines.push("nothing to repair; `fgdb verify` checks the files themselves".into());
+    }
+    lines
+}
+
+fn losses(repaired: &Repaired) -> Vec<String> {
+    let mut losses = Vec::new();
+    if repaired.rebuilt || repaired.recovered > 0 {
+        losses.push(
+            "any failed runs and names bound by reuse that the index had lost; such a name means \
+             its last computed version or nothing, until `fgdb run --reuse` binds it again"
+                .into(),
+        );
+    }
+    let without_history = &repaired.without_history;
+    if !without_history.is_empty() {
+        let named = without_history.iter().take(NAMED_BLOCKS);
+        let mut names: Vec<_> = named.map(ToString::to_string).collect();
+        if without_history.len() > NAMED_BLOCKS {
+            names.push("...".into());
+        }
+        losses.push(format!(
+            "the runs of {} (of format 1, or with an input whose folder is gone): {}",
+            plural(without_history.len(), "block"),
+            names.join(", ")
+        ));
+    }
+    if repaired.hashed_anew > 0 {
+        losses.push(format!(
+            "the hashes of {} (of format 1, or imported), whose files were taken as they are now",
+            plural(repaired.hashed_anew, "block")
+        ));
+    }
+    losses
+}
+
+fn place(Damage { block, file, .. }: &Damage) -> String {
+    format!("{}/{file}  ({})", block.code, block.name)
+}
+
+fn warn_of_strays(console: &Console, codes: &[String]) {
+    for code in codes {
+        console.warning(&format!("the folder {code} is not a block of this store"));
+    }
+}

@@ -1,0 +1,67 @@
+//! Repairs a store from its block folders, and from the Python FGDB's pickle if it has one.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::exchange::import::survey;
+use crate::exchange::pickle::Pickle;
+use crate::model::block::Block;
+use crate::model::config::Config;
+use crate::model::error::Result;
+use crate::model::observer::Observer;
+use crate::store::damage::Damage;
+use crate::store::rebuild::Missing;
+use crate::store::take_in::Unindexed;
+use crate::store::{PICKLE_FILE, Store};
+
+/// What a repair did. Failed runs, and names that were bound by reuse, are only ever in the index,
+/// so those that it had lost stay lost.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Repaired {
+    /// The index was gone or damaged, and a new one was made.
+    pub rebuilt: bool,
+    /// How many blocks were taken into the index.
+    pub recovered: usize,
+    /// How many of them had recorded no hashes, so that their files were taken as they are now.
+    pub hashed_anew: usize,
+    /// Those of them whose run is lost: they are of format 1, or an input's folder is gone.
+    pub without_history: Vec<Block>,
+    /// Where the index from before is kept, if it was changed.
+    pub old_index: Option<PathBuf>,
+    /// The empty folders and executable bits that were put back.
+    pub mended: Vec<Damage>,
+    /// Folders that are named like a block but are none. They are left alone.
+    pub stray_folders: Vec<String>,
+}
+
+pub(crate) fn repair(root: &Path, config: &Config, observer: &dyn Observer) -> Result<Repaired> {
+    let has_pickle = root.join(PICKLE_FILE).is_file();
+    let mut sound = None;
+    if Store::exists(root) || !has_pickle {
+        sound = Store::open_if_sound(root, config, observer)?;
+    }
+    let Unindexed { blocks, strays } = Unindexed::find(root, sound.as_ref(), observer)?;
+    let mut imported = None;
+    if has_pickle && (sound.is_none() || !strays.is_empty()) {
+        let pickle = Pickle::read(root, &config.python)?;
+        imported = Some(survey(root, &pickle, sound.as_ref(), observer)?.adoption);
+    }
+    let missing = Missing::new(blocks, imported, observer)?;
+    let recovered = match &sound {
+        Some(store) => store.complete(&missing)?,
+        None => Store::rebuild(root, &missing)?,
+    };
+
+    let store = Store::open(root, config)?;
+    Ok(Repaired {
+        rebuilt: sound.is_none(),
+        recovered: recovered.count,
+        hashed_anew: missing.undescribed_count(),
+        without_history: recovered.without_history,
+        old_index: recovered.old_index,
+        mended: store.mend_structures(observer)?,
+        stray_folders: Unindexed::find(root, Some(&store), observer)?.strays,
+    })
+}

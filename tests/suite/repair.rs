@@ -1,0 +1,322 @@
+//! `repair`, and the migration from format 1.
+
+use std::fs;
+
+use rusqlite::Connection;
+use serde_json::{Value, json};
+
+use crate::build::fixture;
+use crate::import::old_store;
+use crate::keeping::with_index_set_back;
+use crate::sandbox::{
+    Finish, SEED_42, Sandbox, column, copy_tree, ended, file_of, list, snapshot, tamper, text,
+};
+
+const INDEX: &str = "store/fgdb.sqlite";
+
+/// Names with several versions, added data, a block that prints, and a branch.
+fn study() -> Sandbox {
+    let sandbox = Sandbox::with_double();
+    sandbox.python_block(
+        "both",
+        "print('日本語')\n(out / 'empty').mkdir()\n(out / 'a').touch()",
+    );
+    sandbox.write("測定.csv", "data\n1\n");
+    sandbox.fgdb(&["add-block", "-d", "測定.csv"]).ok();
+    sandbox
+        .run("x=f0()\nx=f0(n=3)\ny=double(x)\nm=double(測定)\nz=both(y, m, k='a b')")
+        .ok();
+    sandbox
+}
+
+/// All that the commands say of the store's history, and of `reference`.
+fn everything(sandbox: &Sandbox, reference: &str) -> Vec<String> {
+    let mut said = Vec::new();
+    for command in [
+        &["list"][..],
+        &["log"],
+        &["log", reference],
+        &["replay", reference],
+        &["graph", "--format", "json"],
+    ] {
+        said.push(sandbox.fgdb(command).out);
+        said.push(sandbox.fgdb(&[&["--json"], command].concat()).out);
+    }
+    sandbox.fgdb(&["graph"]).ok();
+    said.push(sandbox.read("fgdb_visualization.html"));
+    said
+}
+
+fn repair(sandbox: &Sandbox) -> Value {
+    let report = sandbox.json(&["repair"]).remove(0);
+    sandbox.fgdb(&["verify"]).ok();
+    report
+}
+
+fn format_1_store() -> Sandbox {
+    let sandbox = Sandbox::new();
+    copy_tree(&fixture("store-format-1"), &sandbox.path("store"));
+    sandbox
+}
+
+#[test]
+fn a_deleted_index_is_rebuilt_with_the_same_history() {
+    let sandbox = study();
+    let before = everything(&sandbox, "z");
+    fs::remove_file(sandbox.path(INDEX)).unwrap();
+    sandbox.write("store/fgdb.sqlite-journal", "left over");
+    for command in ["list", "init", "verify"] {
+        sandbox
+            .fgdb(&[command])
+            .fails("is gone")
+            .says("`fgdb repair`");
+    }
+    let repaired = sandbox.fgdb(&["repair"]).ok();
+    repaired
+        .prints("rebuilt the index from 9 blocks")
+        .prints("failed runs and names bound by reuse");
+    assert_eq!(everything(&sandbox, "z"), before);
+    let again = sandbox.json(&["run", "--reuse", "-e", "y=double(x)"]);
+    assert_eq!(column(&again, "status"), ["reused"]);
+    sandbox.fgdb(&["verify"]).ok();
+}
+
+#[test]
+fn a_damaged_index_is_rebuilt_and_kept_aside() {
+    let sandbox = study();
+    let before = everything(&sandbox, "z");
+    let whole = fs::read(sandbox.path(INDEX)).unwrap();
+    let mut damaged = vec![
+        Vec::new(),
+        whole[..whole.len() / 2].to_vec(),
+        vec![0xAA; 9000],
+    ];
+    for sql in [
+        "DROP TABLE inputs",
+        "DELETE FROM roots",
+        r#"UPDATE runs SET params = '{"n":"4"}' WHERE id = 2"#,
+        "UPDATE files SET sha256 = 'wrong' WHERE file = 'a'",
+        "UPDATE blocks SET category = 'other' WHERE seq = 1",
+    ] {
+        sandbox.write("edited", &whole);
+        Connection::open(sandbox.path("edited"))
+            .unwrap()
+            .execute(sql, [])
+            .unwrap();
+        damaged.push(fs::read(sandbox.path("edited")).unwrap());
+    }
+    for index in damaged {
+        sandbox.write(INDEX, &index);
+        sandbox
+            .fgdb(&["verify"])
+            .fails("is damaged")
+            .says("`fgdb repair`");
+        let report = repair(&sandbox);
+        assert_eq!(report["rebuilt"], true);
+        assert!(fs::read(text(&report, "old_index")).unwrap() == index);
+        assert_eq!(sandbox.graphs().to_string() + "\n", before[8]);
+    }
+    assert_eq!(everything(&sandbox, "z"), before);
+}
+
+#[test]
+fn an_older_index_is_completed_and_keeps_what_only_it_knows() {
+    let sandbox = Sandbox::with_double();
+    sandbox
+        .fgdb(&["run", "--reuse", "-e", "x=f0(seed=42)\nalias=f0(seed=42)"])
+        .ok();
+    sandbox.python_block("bad", "sys.exit(1)");
+    sandbox.run("b=bad()").fails("exited");
+    let before = with_index_set_back(&sandbox, || {
+        sandbox.run("x=f0()\ny=double(x)").ok();
+        everything(&sandbox, "y")
+    });
+    let found = sandbox
+        .fgdb(&["--json", "verify"])
+        .fails("`fgdb repair`")
+        .json();
+    assert_eq!(column(&found[..2], "problem"), ["unindexed"; 2]);
+
+    let report = repair(&sandbox);
+    assert_eq!(
+        [&report["rebuilt"], &report["recovered"]],
+        [&json!(false), &json!(2)]
+    );
+    assert_eq!(everything(&sandbox, "y"), before);
+    assert_eq!(sandbox.cat("alias"), SEED_42);
+    let old = Connection::open(text(&report, "old_index")).unwrap();
+    assert_eq!(
+        old.query_one("SELECT count(*) FROM blocks", [], |row| row.get(0)),
+        Ok(4)
+    );
+}
+
+#[test]
+fn a_sound_store_a_newer_one_and_an_empty_folder_are_left_as_they_are() {
+    let sandbox = study();
+    let before = snapshot(&sandbox.path("store"));
+    sandbox.fgdb(&["repair"]).ok().prints("nothing to repair");
+    assert!(snapshot(&sandbox.path("store")) == before);
+
+    let index = Connection::open(sandbox.path(INDEX)).unwrap();
+    index.pragma_update(None, "user_version", 3).unwrap();
+    drop(index);
+    sandbox.fgdb(&["repair"]).fails("has format 3");
+    fs::remove_file(sandbox.path(INDEX)).unwrap();
+    let (file, _) = before
+        .iter()
+        .find(|(path, _)| path.ends_with("system.json"))
+        .unwrap();
+    let file = sandbox.path("store").join(file);
+    tamper(
+        &file,
+        &fs::read_to_string(&file)
+            .unwrap()
+            .replace(r#""format": 2"#, r#""format": 3"#),
+    );
+    sandbox.fgdb(&["repair"]).fails("has format 3");
+    assert!(!sandbox.path(INDEX).exists());
+
+    Sandbox::new().fgdb(&["repair"]).fails("there is no store");
+}
+
+#[test]
+fn blocks_of_processes_that_ran_together_keep_their_order() {
+    let sandbox = Sandbox::new();
+    let lines = "y=f0()\n".repeat(30);
+    let writers = [(); 4].map(|()| sandbox.fgdb_command(&["run", "-e", &lines]).start());
+    for writer in writers {
+        ended(writer).ok();
+    }
+    let before = everything(&sandbox, "y");
+    fs::remove_file(sandbox.path(INDEX)).unwrap();
+    repair(&sandbox);
+    assert_eq!(everything(&sandbox, "y"), before);
+}
+
+#[test]
+fn damage_to_a_folder_is_still_found_or_named_after_a_rebuild() {
+    let sandbox = Sandbox::with_double();
+    let runs = sandbox.runs("a=f0()\nb=double(a)\nc=double(b)\nd=f0(seed=1)\ne=f0()");
+    fs::remove_dir_all(file_of(&runs[0], "")).unwrap();
+    let system_file = file_of(&runs[3], "system.json");
+    let edited = fs::read_to_string(&system_file)
+        .unwrap()
+        .replace(r#""seed": "1""#, r#""seed": "2""#);
+    tamper(&system_file, &edited);
+    tamper(&file_of(&runs[4], "data.csv"), "data\n0\n");
+    fs::remove_file(sandbox.path(INDEX)).unwrap();
+
+    let report = &sandbox.json(&["repair"])[0];
+    assert_eq!(column(list(report, "without_history"), "name"), ["d", "b"]);
+    assert_eq!(
+        column(&sandbox.json(&["replay", "c"]), "outcome"),
+        ["identical"]
+    );
+    sandbox
+        .fgdb(&["log", "c"])
+        .ok()
+        .prints("the record of how it was made is lost");
+    sandbox.fgdb(&["replay", "d"]).fails("is lost");
+    let found = sandbox.fgdb(&["--json", "verify"]).fails("damaged").json();
+    assert_eq!(
+        [text(&found[0], "name"), text(&found[0], "problem")],
+        ["e", "changed"]
+    );
+}
+
+#[test]
+fn empty_folders_and_executable_bits_are_put_back_after_a_trip() {
+    let home = Sandbox::new();
+    home.write("d/tool", "1");
+    #[cfg(unix)]
+    crate::unix::set_mode(&home.path("d/tool"), 0o755);
+    fs::create_dir_all(home.path("d/a/b")).unwrap();
+    home.fgdb(&["add-block", "-d", "d"]).ok();
+
+    // This copies only the bytes of the files, as git or a ZIP file may.
+    let away = Sandbox::new();
+    copy_tree(&home.path("store"), &away.path("store"));
+    let d = &away.json(&["list"])[0];
+    fs::create_dir_all(file_of(d, "new/deep")).unwrap();
+    away.fgdb(&["verify"]).fails("`fgdb repair`");
+    let mended = column(list(&repair(&away), "mended"), "file");
+    assert_eq!(mended.contains(&"tool".into()), cfg!(unix));
+    assert!(file_of(d, "a/b").is_dir() && !file_of(d, "new").exists());
+    let source = home.path("d");
+    assert_eq!(
+        away.json(&["add-block", "-d", source.to_str().unwrap()])[0]["unchanged"],
+        true
+    );
+}
+
+#[test]
+fn an_adopted_python_store_is_repaired_with_the_work_done_since() {
+    let sandbox = old_store();
+    sandbox.fgdb(&["import"]).ok();
+    sandbox.run("x=f0()\nw=double(結果)").ok();
+    let before = everything(&sandbox, "w");
+    fs::remove_file(sandbox.path(INDEX)).unwrap();
+    for command in ["list", "import"] {
+        sandbox
+            .fgdb(&[command])
+            .fails("is gone")
+            .says("`fgdb repair`");
+    }
+    assert_eq!(repair(&sandbox)["hashed_anew"], 7);
+    assert_eq!(everything(&sandbox, "w"), before);
+    assert_eq!(repair(&sandbox)["recovered"], 0);
+}
+
+#[test]
+fn blocks_of_format_1_come_back_without_their_runs() {
+    let sandbox = format_1_store();
+    sandbox.run("w=double(y)").ok();
+    let graphs = sandbox.graphs();
+    fs::remove_file(sandbox.path(INDEX)).unwrap();
+    sandbox
+        .fgdb(&["repair"])
+        .ok()
+        .prints("the runs of 4 blocks")
+        .prints("`測定`");
+
+    let mut names = sandbox.names();
+    names.sort();
+    assert_eq!(names, ["double", "f0", "w", "x", "y", "z", "測定"]);
+    assert_eq!(sandbox.graphs()["mg"]["nodes"][0], graphs["mg"]["nodes"][0]);
+    assert_eq!(sandbox.json(&["log", "w"])[1]["history_lost"], true);
+    assert_eq!(
+        column(&sandbox.json(&["replay", "w"]), "outcome"),
+        ["identical"]
+    );
+    sandbox.fgdb(&["verify"]).ok();
+}
+
+#[test]
+fn a_store_of_format_1_is_migrated_only_by_a_write_and_only_in_its_index() {
+    let sandbox = format_1_store();
+    let mut files = snapshot(&sandbox.path("store"));
+    let before = everything(&sandbox, "y");
+    sandbox.fgdb(&["verify"]).ok();
+    sandbox.fgdb(&["repair"]).ok().prints("nothing to repair");
+    sandbox
+        .fgdb(&["run", "--reuse", "--dry-run", "-e", "y=double(x)"])
+        .ok()
+        .prints("would reuse");
+    assert!(snapshot(&sandbox.path("store")) == files);
+
+    let again = sandbox.json(&["run", "--reuse", "-e", "y=double(x)"]);
+    assert_eq!(column(&again, "status"), ["reused"]);
+    let index = Connection::open(sandbox.path(INDEX)).unwrap();
+    assert_eq!(
+        index.query_one("PRAGMA user_version", [], |row| row.get(0)),
+        Ok(2)
+    );
+    let mut after = snapshot(&sandbox.path("store"));
+    for state in [&mut files, &mut after] {
+        state.retain(|path, _| !path.ends_with("fgdb.sqlite"));
+    }
+    assert!(after == files);
+    // The first four are the list and the log, which has one more run.
+    assert_eq!(everything(&sandbox, "y")[4..], before[4..]);
+}
