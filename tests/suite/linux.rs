@@ -3,12 +3,10 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::{Duration, Instant};
-
-use serde_json::Value;
+use std::time::Duration;
 
 use crate::build::{c_library, faulty, fixture};
-use crate::sandbox::{Finish, Sandbox, arg, column, ended, text, wait_until};
+use crate::sandbox::{Finish, Sandbox, arg, column, ended, wait_until};
 use crate::unix::signal;
 
 /// Starts a child, and a grandchild that leaves the process group; then waits for ever.
@@ -19,7 +17,7 @@ const FAMILY: &str = "
     time.sleep(600)";
 
 /// How many live processes work in `folder`, as workers and blocks do in a store.
-fn processes_in(folder: &Path) -> usize {
+pub(crate) fn processes_in(folder: &Path) -> usize {
     let mut count = 0;
     for process in fs::read_dir("/proc").unwrap().flatten() {
         let current = fs::read_link(process.path().join("cwd"));
@@ -148,63 +146,6 @@ fn a_child_that_left_the_session_of_a_crashed_block_is_ended() {
     let args = ["run", "-f", &library, "-e", "y=faulty()"];
     sandbox.fgdb(&args).fails("an abort");
     wait_until("it has ended", || processes_in(&sandbox.path("store")) == 0);
-}
-
-/// Kills the command at `moments` moments spread over its life, and checks the store after each.
-fn kill_throughout(sandbox: &Sandbox, moments: u32, args: &[&str], prepare: impl Fn(u32)) {
-    let mut attempt = 0;
-    prepare(attempt);
-    let start = Instant::now();
-    sandbox.json(args);
-    let mut life = start.elapsed();
-    let mut killed = 0;
-    let mut reported = Vec::new();
-    while killed < moments {
-        attempt += 1;
-        prepare(attempt);
-        let mut child = sandbox.fgdb_command(&["--json"]).args(args).start();
-        std::thread::sleep(life * killed / moments);
-        child.kill().unwrap();
-        let ended = ended(child);
-        for line in ended.out.lines() {
-            // The last line may be cut short.
-            if let Ok(block) = serde_json::from_str::<Value>(line) {
-                reported.push(text(&block, "code").to_owned());
-            }
-        }
-
-        wait_until("no worker lives on", || {
-            processes_in(&sandbox.path("store")) == 0
-        });
-        sandbox.assert_clean();
-        let stored = column(&sandbox.json(&["list"]), "code");
-        assert!(reported.iter().all(|code| stored.contains(code)));
-
-        if ended.code.is_none() {
-            killed += 1;
-        } else {
-            // It was quicker this time, so this moment does not count.
-            ended.ok();
-            life = life.mul_f64(0.95);
-        }
-    }
-}
-
-#[test]
-fn sigkill_at_any_moment_of_add_block_loses_nothing() {
-    let sandbox = Sandbox::new();
-    for file in 0..3 {
-        sandbox.write(&format!("d/sub/{file}.csv"), "1\n".repeat(10_000));
-    }
-    let change_data = |attempt: u32| sandbox.write("d/data.csv", attempt.to_string());
-    kill_throughout(&sandbox, 100, &["add-block", "-d", "d"], change_data);
-}
-
-#[test]
-fn sigkill_at_any_moment_of_run_loses_nothing() {
-    let sandbox = Sandbox::with_double();
-    let lines = "x=f0(n=2000)\ny=double(x)\nz=f0()\nw=f0()";
-    kill_throughout(&sandbox, 120, &["run", "-e", lines], |_| {});
 }
 
 #[test]

@@ -11,6 +11,8 @@ mod graph;
 mod history;
 mod import;
 mod keeping;
+#[cfg(target_os = "linux")]
+mod kills;
 mod layers;
 #[cfg(target_os = "linux")]
 mod linux;

@@ -1,0 +1,127 @@
+//! Hosts that are killed at any moment. `FGDB_KILLS` sets about how many are, for a soak.
+
+use std::fs;
+use std::time::Instant;
+
+use serde_json::Value;
+
+use crate::build::fixture;
+use crate::linux::processes_in;
+use crate::sandbox::{Finish, Sandbox, column, copy_tree, ended, text, wait_until};
+
+/// Each test kills this many hosts in one store, so that checking it stays quick.
+const KILLS_A_ROUND: u32 = 60;
+const TESTS: u32 = 4;
+
+fn rounds() -> u32 {
+    let wanted = std::env::var("FGDB_KILLS").map_or(1, |count| count.parse::<u32>().unwrap());
+    wanted.div_ceil(TESTS * KILLS_A_ROUND)
+}
+
+/// Kills the command at moments spread over its life. `check` gets the codes that it had reported.
+fn kill_throughout(
+    sandbox: &Sandbox,
+    args: &[&str],
+    prepare: impl Fn(u32),
+    check: impl Fn(&[String]),
+) {
+    let mut attempt = 0;
+    prepare(attempt);
+    let start = Instant::now();
+    sandbox.json(args);
+    let mut life = start.elapsed();
+    let mut killed = 0;
+    while killed < KILLS_A_ROUND {
+        attempt += 1;
+        prepare(attempt);
+        let mut child = sandbox.fgdb_command(&["--json"]).args(args).start();
+        std::thread::sleep(life * killed / KILLS_A_ROUND);
+        child.kill().unwrap();
+        let ended = ended(child);
+        let mut reported = Vec::new();
+        for line in ended.out.lines() {
+            // The last line may be cut short.
+            if let Ok(block) = serde_json::from_str::<Value>(line)
+                && block["code"].is_string()
+            {
+                reported.push(text(&block, "code").to_owned());
+            }
+        }
+        wait_until("no worker lives on", || {
+            processes_in(&sandbox.path("store")) == 0
+        });
+        check(&reported);
+
+        if ended.code.is_none() {
+            killed += 1;
+        } else {
+            // It was quicker this time, so this moment does not count.
+            ended.ok();
+            life = life.mul_f64(0.95);
+        }
+    }
+}
+
+fn assert_has(sandbox: &Sandbox, codes: &[String]) {
+    sandbox.assert_clean();
+    let stored = column(&sandbox.json(&["list"]), "code");
+    assert!(codes.iter().all(|code| stored.contains(code)));
+}
+
+#[test]
+fn add_block_loses_nothing() {
+    for _ in 0..rounds() {
+        let sandbox = Sandbox::new();
+        for file in 0..3 {
+            sandbox.write(&format!("d/sub/{file}.csv"), "1\n".repeat(10_000));
+        }
+        let change_data = |attempt: u32| sandbox.write("d/data.csv", attempt.to_string());
+        let check = |reported: &[String]| assert_has(&sandbox, reported);
+        kill_throughout(&sandbox, &["add-block", "-d", "d"], change_data, check);
+    }
+}
+
+#[test]
+fn run_loses_nothing() {
+    for _ in 0..rounds() {
+        let sandbox = Sandbox::with_double();
+        let lines = "x=f0(n=2000)\ny=double(x)\nz=f0()\nw=f0()";
+        let check = |reported: &[String]| assert_has(&sandbox, reported);
+        kill_throughout(&sandbox, &["run", "-e", lines], |_| {}, check);
+    }
+}
+
+#[test]
+fn the_migration_from_format_1_loses_nothing() {
+    for _ in 0..rounds() {
+        let sandbox = Sandbox::new();
+        let start_anew = |_| {
+            let _ = fs::remove_dir_all(sandbox.path("store"));
+            copy_tree(&fixture("store-format-1"), &sandbox.path("store"));
+            fs::create_dir(sandbox.path("store/.fgdb-staging")).unwrap();
+        };
+        start_anew(0);
+        let old_log = sandbox.json(&["log"]);
+        let check = |reported: &[String]| {
+            assert!(sandbox.json(&["log"]).ends_with(&old_log));
+            sandbox.run("v=f0()").ok();
+            assert_has(&sandbox, reported);
+        };
+        kill_throughout(&sandbox, &["run", "-e", "w=f0()"], start_anew, check);
+    }
+}
+
+#[test]
+fn repair_can_be_repeated() {
+    for _ in 0..rounds() {
+        let sandbox = Sandbox::new();
+        sandbox.run("x=f0()\ny=f0()\nx=f0()").ok();
+        let before = sandbox.json(&["list"]);
+        let damage_index = |_| sandbox.write("store/fgdb.sqlite", "damaged");
+        let check = |_: &[String]| {
+            sandbox.fgdb(&["repair"]).ok();
+            assert_eq!(sandbox.json(&["list"]), before);
+        };
+        kill_throughout(&sandbox, &["repair"], damage_index, check);
+    }
+}
