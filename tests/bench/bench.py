@@ -114,6 +114,20 @@ def host(places: Places) -> None:
     compare("`y=f0(n=100000000)`", places, {"`f0`": F0, "`fgdb run`, hashing and syncing included": HOSTED}, 9)
 
 
+def rerun(places: Places) -> None:
+    """Each store is made once, and only its unchanged rerun is timed."""
+    counts = {"A result of 2 KB": 500, "A result of 2 GB": 520_000_000}
+    commands = {name: f"fgdb --store s{n} run --reuse -e 'y=f0(n={n}, seed=1)'" for name, n in counts.items()}
+    base = places["disk"]
+    for command in commands.values():
+        sh(command, base)
+    times = race(base, commands, 21, empty=False)
+    small = times["A result of 2 KB"]
+    table(["An unchanged rerun", "disk"], ([name, against(seconds, small)] for name, seconds in times.items()))
+    for n in counts.values():
+        shutil.rmtree(base / f"s{n}")
+
+
 def write_chain(folder: Path) -> None:
     """The same 20 steps for each tool."""
     shutil.copytree("docs/examples/double", folder / "double")
@@ -206,7 +220,7 @@ def page(places: Places) -> None:
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (f0, ranges, read, memory, host, chain, scale, page)}
+    sections = {section.__name__: section for section in (f0, ranges, read, memory, host, rerun, chain, scale, page)}
     os.environ.update(FGDB_PYTHON=sys.executable, DVC_NO_ANALYTICS="1")
     peers = ", ".join(f"{name} {version(name)}" for name in ("numpy", "polars", "dvc", "snakemake"))
     print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, {peers}\n")
