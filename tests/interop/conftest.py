@@ -35,6 +35,13 @@ def release_archive(*target):
     return Path(run(REPO / ".ci/release", *target).splitlines()[-1])
 
 
+def preloadable(name, folder, *flags):
+    """Builds a library of tests/fixtures/native for LD_PRELOAD."""
+    source = REPO / f"tests/fixtures/native/{name}.c"
+    run("cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", *flags, source, "-o", folder / f"{name}.so")
+    return folder / f"{name}.so"
+
+
 def wait_until(holds):
     deadline = time.monotonic() + 30
     while not holds():

@@ -261,3 +261,13 @@ def test_graphviz_accepts_the_dot_and_draws_names_as_they_are(hostile):
         texts += [operation["text"] for operation in label_operations if "text" in operation]
     assert texts.count(HOSTILE + '"') == 5
     assert "結果" in texts
+
+
+def test_a_damaged_file_is_said_to_be_so_and_not_shown(show, store):
+    (y,) = store.json("run", "-e", "y=f0(seed=42)")
+    data = Path(y["path"], "data.csv")
+    data.unlink()
+    data.write_text("data\n135\n")
+    page = show(store, "y")
+    expect(page.get_by_text("This file is damaged")).to_be_visible()
+    expect(page.locator("table")).to_have_count(0)

@@ -77,21 +77,25 @@ def test_the_page_is_opened_only_from_a_terminal(store, tmp_path):
     assert log.read_text() == f"{tmp_path}/fgdb_visualization.html\n"
 
 
-def test_a_disk_that_is_really_full_loses_nothing(tmp_path):
+def test_a_disk_that_is_really_full_loses_nothing(store, tmp_path):
+    fill = "subprocess.run('cat /dev/zero > ../filler', shell=True)"
+    store.write_python("fills", f"(args.o / 'data.csv').write_text('hours of work\\n')\n{fill}")
+    (tmp_path / "disk").mkdir()
     script = f"""
-        mount -t tmpfs -o size=1m none {tmp_path} && cd {tmp_path} && exec 2>&1
+        mount -t tmpfs -o size=1m none {tmp_path}/disk && cd {tmp_path}/disk && exec 2>&1
         {F0} -o out --seed 42 >/dev/null; {F0} -o out -n 1000000; echo "f0 $?"; ls -A out; cat out/data.csv
         export FGDB_STORE=store
         {FGDB} run -e 'y=f0(seed=42)' >/dev/null; {FGDB} run -e 'y=f0(n=1000000)'; echo "result $?"
-        head -c 16384 /dev/zero > room; cat /dev/zero > filler 2>/dev/null; rm room
-        {FGDB} run -e 'y=f0()'; echo "index $?"
-        rm filler; {FGDB} verify; {FGDB} cat y; ls store store/.fgdb-staging | wc -l
+        cat /dev/zero > filler 2>/dev/null; {FGDB} run -e 'y=f0()'; echo "index $?"; rm filler
+        {FGDB} run -f ../fills -e 'z=fills()'; echo "commit $?"; rm filler; {FGDB} cat z
+        {FGDB} verify; {FGDB} cat y; ls -A store/.fgdb-staging
     """
-    out = run("unshare", "--map-root-user", "--mount", "sh", "-c", script)
+    out = run("unshare", "--map-root-user", "--mount", "sh", "-c", script, env=store.env)
     assert f"out/data.csv: No space left on device (os error 28)\nf0 1\ndata.csv\nfunc.txt\n{SEED_42}" in out
     assert "No space left on device (os error 28)\nresult 1\n" in out
     assert "cannot write the index fgdb.sqlite: database or disk is full" in out and "index 1\n" in out
-    assert out.endswith(f"verified 2 blocks: all as stored\n{SEED_42}6\n")
+    assert "its result is kept in" in out and "commit 1\nhours of work\n" in out
+    assert out.endswith(f"verified 4 blocks: all as stored\n{SEED_42}")
 
 
 def test_an_ordinary_user_meets_read_only_folders():
@@ -104,10 +108,10 @@ def test_an_ordinary_user_meets_read_only_folders():
         script = """
             exec 2>&1; export FGDB_STORE=store
             ./f0 -o out --seed 42 >/dev/null; ./fgdb run -e 'y=f0(seed=42)' >/dev/null; chmod -R a-w out store
-            ./f0 -o out; echo "f0 $?"; ./fgdb run -e 'y=f0()' | tail -1
+            ./f0 -o out; echo "f0 $?"; ./fgdb run -e 'y=f0()' | head -1
             ./fgdb replay y | cut -c1-9; ./fgdb verify; ./fgdb cat y; chmod -R u+w .  2>/dev/null; true
         """
         out = run("sh", "-c", script, cwd=folder, **user)
     assert out.startswith("error: cannot write out/data.csv: Permission denied (os error 13)\nf0 1\n")
-    assert "store: Permission denied" in out
+    assert "cannot write the index" in out
     assert out.endswith(f"identical\nverified 2 blocks: all as stored\n{SEED_42}")
