@@ -16,6 +16,7 @@ mod kills;
 mod layers;
 #[cfg(target_os = "linux")]
 mod linux;
+mod litter;
 mod mcp;
 mod native;
 mod operations;

@@ -46,14 +46,6 @@ fn a_file_whose_name_was_decomposed_is_still_found_and_checked() {
 }
 
 #[test]
-fn the_attribute_files_of_a_mac_stop_no_run() {
-    let sandbox = Sandbox::with_double();
-    let x = &sandbox.runs("x=f0()")[0];
-    fs::write(file_of(x, "._data.csv"), "").unwrap();
-    sandbox.run("y=double(x)").ok();
-}
-
-#[test]
 fn replay_says_when_only_line_ends_differ() {
     let sandbox = Sandbox::new();
     let body = "

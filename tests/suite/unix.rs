@@ -47,7 +47,7 @@ fn a_link_within_the_folder_is_copied_and_one_that_leads_out_is_refused() {
         ("../secret.csv", "`link` leads out"),
         ("..", "`link` leads out"),
         (".", "loop"),
-        ("gone", "link"),
+        ("gone", "`link` is a broken link to gone"),
     ] {
         symlink(target, sandbox.path("d/link")).unwrap();
         sandbox.fgdb(&["add-block", "-d", "d"]).fails(cause);

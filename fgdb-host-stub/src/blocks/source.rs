@@ -10,10 +10,9 @@ use walkdir::{DirEntry, WalkDir};
 use crate::blocks::declaration::{BLOCK_FILE, Declaration};
 use crate::model::block::{DATA_FILE, SYSTEM_FILE};
 use crate::model::error::{Error, Result, WithPath};
+use crate::model::litter::{VENV_FILE, is_litter_name};
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::system::folder;
-
-const LEFT_OUT: [&str; 3] = [".git", ".venv", "__pycache__"];
 
 /// Copies a function's folder, or makes one around a library.
 pub(crate) fn copy_function(source: &Path, target: &Path, observer: &dyn Observer) -> Result {
@@ -44,6 +43,7 @@ pub(crate) fn copy_data(source: &Path, target: &Path, observer: &dyn Observer) -
 
 /// The canonical path of a file or a folder.
 pub(super) fn resolve(source: &Path) -> Result<PathBuf> {
+    refuse_broken_link(source, "it")?;
     let real = source
         .canonicalize()
         .map_err(|error| Error::new(error.to_string()))?;
@@ -74,13 +74,14 @@ fn copy_folder(source: &Path, target: &Path, observer: &dyn Observer) -> Result 
             Err(error) => error.path().unwrap_or(source).to_owned(),
         };
         let name = folder::relative_name(&path, source);
-        if name == SYSTEM_FILE || LEFT_OUT.iter().any(|unwanted| path.ends_with(unwanted)) {
+        if name == SYSTEM_FILE || (path != source && is_litter(&path)) {
             left_out.push(name);
             if entry.is_ok_and(|entry| entry.file_type().is_dir()) {
                 walk.skip_current_dir();
             }
             continue;
         }
+        refuse_broken_link(&path, &format!("`{name}`"))?;
         let entry = entry.with_path("read", &path)?;
         copy_entry(&entry, source, target)?;
         has_a_file |= entry.file_type().is_file();
@@ -91,6 +92,21 @@ fn copy_folder(source: &Path, target: &Path, observer: &dyn Observer) -> Result 
     }
     if !has_a_file {
         return Err(Error::new("the folder holds no file"));
+    }
+    Ok(())
+}
+
+fn is_litter(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    is_litter_name(&name.to_string_lossy()) || path.join(VENV_FILE).is_file()
+}
+
+fn refuse_broken_link(path: &Path, subject: &str) -> Result {
+    if let Ok(target) = path.read_link()
+        && !path.exists()
+    {
+        let message = format!("{subject} is a broken link to {}", target.display());
+        return Err(Error::new(message).with_hint("restore what it leads to, or remove the link"));
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 pub(crate) mod block;
 pub(crate) mod config;
 pub(crate) mod error;
+pub(crate) mod litter;
 pub(crate) mod name;
 pub(crate) mod observer;
 pub(crate) mod run;

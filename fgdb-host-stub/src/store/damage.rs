@@ -5,14 +5,7 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 
 use crate::model::block::Block;
-
-/// What file managers leave in folders that are only looked at.
-const LITTER: [&str; 4] = [
-    ".DS_Store",
-    ".ipynb_checkpoints",
-    "Thumbs.db",
-    "desktop.ini",
-];
+use crate::model::litter::Litter;
 
 /// A file, or an empty folder, that is not as it was stored.
 #[derive(Clone, Debug, Serialize)]
@@ -54,6 +47,8 @@ pub struct Verified {
     pub blocks: u64,
     /// Every file that is not as it was stored.
     pub damage: Vec<Damage>,
+    /// What file managers, editors and tools have left in blocks. It stops no run.
+    pub litter: Vec<Damage>,
     /// Folders that are named like a block but are none, such as a failed run of the Python FGDB.
     pub stray_folders: Vec<String>,
 }
@@ -93,15 +88,30 @@ impl Damage {
     pub fn is_repairable(&self) -> bool {
         matches!(self.problem, DamageKind::Mode | DamageKind::Unindexed) || self.file.ends_with('/')
     }
+}
 
-    pub(super) fn is_litter(&self) -> bool {
-        let file_name = self
-            .file
-            .split_terminator('/')
-            .next_back()
-            .unwrap_or_default();
-        // On FAT and on shares, macOS keeps a file's attributes in such a file beside it.
-        let is_attributes = file_name.starts_with("._");
-        self.problem == DamageKind::Extra && (LITTER.contains(&file_name) || is_attributes)
+/// What is wrong with one block, and what is only litter in it.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub(super) damage: Vec<Damage>,
+    pub(super) litter: Vec<Damage>,
+}
+
+impl Findings {
+    /// A step may write a file with any name, so recorded litter counts. In older blocks it was
+    /// recorded only because it lay there.
+    pub(super) fn sort(differences: Vec<Damage>) -> Self {
+        let litter = Litter::among(differences.iter().map(|damage| &*damage.file));
+        let mut findings = Self::default();
+        for damage in differences {
+            let may_be_litter =
+                damage.problem == DamageKind::Extra || damage.block.structure.is_none();
+            if may_be_litter && litter.has(&damage.file) {
+                findings.litter.push(damage);
+            } else {
+                findings.damage.push(damage);
+            }
+        }
+        findings
     }
 }

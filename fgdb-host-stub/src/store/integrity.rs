@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::model::block::{Block, FileRecord};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::Observer;
-use crate::store::damage::{Damage, DamageKind};
+use crate::store::damage::{Damage, DamageKind, Findings};
 use crate::store::{Store, structure};
 use crate::system::folder::{self, Entry};
 use crate::system::stamp::{ALWAYS_HASHED, Stamp};
@@ -56,8 +56,7 @@ impl<'a> Auditor<'a> {
 
     /// The first damage that could change a result.
     pub(crate) fn first_damage(&self, block: &Block) -> Result<Option<Damage>> {
-        let all = self.all_damage(block)?;
-        Ok(all.into_iter().find(|damage| !damage.is_litter()))
+        Ok(self.findings(block)?.damage.into_iter().next())
     }
 
     pub(crate) fn is_intact(&self, block: &Block) -> Result<bool> {
@@ -81,7 +80,11 @@ impl<'a> Auditor<'a> {
         }
     }
 
-    pub(super) fn all_damage(&self, block: &Block) -> Result<Vec<Damage>> {
+    pub(super) fn findings(&self, block: &Block) -> Result<Findings> {
+        Ok(Findings::sort(self.differences(block)?))
+    }
+
+    fn differences(&self, block: &Block) -> Result<Vec<Damage>> {
         let entries = match present_entries(block) {
             Ok(entries) => entries,
             Err(_) if block.path.is_dir() => {

@@ -15,8 +15,11 @@ impl Store {
         let blocks = self.checked_blocks(observer)?;
         let auditor = Auditor::thorough(self, observer);
         let mut damage = Vec::new();
+        let mut litter = Vec::new();
         for block in &blocks {
-            damage.extend(auditor.all_damage(block)?);
+            let findings = auditor.findings(block)?;
+            damage.extend(findings.damage);
+            litter.extend(findings.litter);
         }
         let unindexed = Unindexed::find(&self.root, Some(self), observer)?;
         for Found { new, .. } in &unindexed.blocks {
@@ -25,6 +28,7 @@ impl Store {
         Ok(Verified {
             blocks: blocks.len() as u64,
             damage,
+            litter,
             stray_folders: unindexed.strays,
         })
     }

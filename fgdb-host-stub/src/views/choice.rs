@@ -3,6 +3,7 @@
 use crate::blocks::declaration::NOTATION_FILE;
 use crate::model::block::{Block, DATA_FILE, FileRecord};
 use crate::model::error::{Error, Result};
+use crate::model::litter::Litter;
 
 /// How many files an error names.
 const NAMED_FILES: usize = 20;
@@ -10,7 +11,15 @@ const NAMED_FILES: usize = 20;
 /// The block's table: data.csv, else its first CSV file.
 pub(crate) fn table_file(files: &[FileRecord]) -> Option<&FileRecord> {
     let is_csv = |record: &&FileRecord| record.file.to_lowercase().ends_with(".csv");
-    named(files, DATA_FILE).or_else(|| files.iter().find(is_csv))
+    named(files, DATA_FILE).or_else(|| without_litter(files).into_iter().find(is_csv))
+}
+
+fn without_litter(files: &[FileRecord]) -> Vec<&FileRecord> {
+    let litter = Litter::among(files.iter().map(|record| &*record.file));
+    files
+        .iter()
+        .filter(|record| !litter.has(&record.file))
+        .collect()
 }
 
 /// data.csv, else func.txt, else the block's table, else its only file. `files` are its content.
@@ -19,7 +28,7 @@ pub(crate) fn main_file<'a>(block: &Block, files: &'a [FileRecord]) -> Result<&'
     if let Some(file) = usual.or(table_file(files)) {
         return Ok(file);
     }
-    if let [only] = files {
+    if let [only] = without_litter(files)[..] {
         return Ok(only);
     }
     let names: Vec<_> = files

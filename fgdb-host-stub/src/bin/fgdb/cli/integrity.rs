@@ -13,6 +13,13 @@ const NAMED_BLOCKS: usize = 10;
 pub(super) fn verify(workspace: &Workspace, console: &Console) -> Result {
     let verified = workspace.verify(console)?;
     warn_of_strays(console, &verified.stray_folders);
+    for litter in &verified.litter {
+        console.warning(&format!(
+            "litter, which is ignored, is {}: {}",
+            litter.problem,
+            place(litter)
+        ));
+    }
     for damage in &verified.damage {
         console.result(
             damage,
