@@ -75,7 +75,7 @@ impl Workspace {
         work().map_err(|error| long_path::add_hint(error, &self.store.root))
     }
 
-    /// Registers a copy of a folder, a library or a CSV file, under `name` or else its own.
+    /// Registers a copy of a folder or a file, under `name` or else its own.
     /// The path `builtin:NAME` stands for a built-in function.
     pub fn add(
         &self,

@@ -31,7 +31,6 @@ fn a_single_csv_file_becomes_data_csv() {
     let sandbox = Sandbox::new();
     sandbox.write("テ\u{3099}ータ.CSV", "x\n1\n");
     sandbox.write("my data.csv", "x\n2\n");
-    sandbox.write("notes.txt", "");
     sandbox
         .fgdb(&["add-block", "-d", "テ\u{3099}ータ.CSV"])
         .ok();
@@ -44,12 +43,32 @@ fn a_single_csv_file_becomes_data_csv() {
         .fgdb(&["add-block", "-d", "my data.csv", "--name", "x"])
         .ok();
     sandbox
-        .fgdb(&["add-block", "-d", "notes.txt"])
-        .fails("neither a folder nor a .csv file");
-    sandbox
         .fgdb(&["add-block", "-d", "absent"])
         .fails("absent: ")
         .says("(os error 2)");
+    sandbox.assert_clean();
+}
+
+#[test]
+fn any_other_single_file_keeps_its_name_and_a_python_file_is_a_function() {
+    let sandbox = Sandbox::new();
+    sandbox.write("測定.tsv", "a\tb\n");
+    let data = &sandbox.json(&["add-block", "-d", "測定.tsv"])[0];
+    assert_eq!(listing(&file_of(data, "")), ["system.json", "測定.tsv"]);
+    sandbox.write_python_block("f", "shutil.copyfile(inputs[0] / '測定.tsv', out / 'b')");
+    sandbox.write("copy.py", sandbox.read("f/func.py"));
+    sandbox
+        .fgdb(&["run", "-f", "copy.py", "-e", "y=copy(測定)"])
+        .ok();
+    assert_eq!(sandbox.cat("y"), "a\tb\n");
+
+    sandbox.write("system.json", "{}");
+    sandbox
+        .fgdb(&["add-block", "-d", "system.json"])
+        .fails("rename the file");
+    sandbox
+        .fgdb(&["wrap", "copy.py", "-o", "w"])
+        .fails("not a shared library");
     sandbox.assert_clean();
 }
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::blocks::declaration::{BLOCK_FILE, NOTATION_FILE};
 use crate::blocks::function::Program;
 use crate::blocks::outside::warn_of_outside_libraries;
-use crate::blocks::source::{copy_data, copy_function, resolve, write_line};
+use crate::blocks::source::{copy_data, copy_function, is_python_file, resolve, write_line};
 use crate::model::block::{Added, Category};
 use crate::model::error::{Error, Result};
 use crate::model::name;
@@ -87,7 +87,7 @@ fn stage_source(
     }
     let own_name = own_name(source, &real);
 
-    if category == Category::Function && real.is_file() {
+    if category == Category::Function && real.is_file() && !is_python_file(source) {
         // A library is named after its function, which is known only once it is loaded.
         let stage = Stage::new(root, given_name.as_ref().unwrap_or(&own_name))?;
         let interface = take_library(source, &stage.folder, supervisor)?;

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::blocks::declaration::{BLOCK_FILE, Declaration};
+use crate::blocks::declaration::{BLOCK_FILE, Declaration, SCRIPT_FILE};
 use crate::model::block::{DATA_FILE, SYSTEM_FILE};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::litter::{VENV_FILE, is_litter_name};
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::system::folder;
 
-/// Copies a function's folder, or makes one around a library.
+/// Copies a function's folder, or makes one around a library or a Python file.
 pub(crate) fn copy_function(source: &Path, target: &Path, observer: &dyn Observer) -> Result {
     let real = resolve(source)?;
     if real.is_dir() {
@@ -22,23 +22,38 @@ pub(crate) fn copy_function(source: &Path, target: &Path, observer: &dyn Observe
         Declaration::read(&real)?;
         return copy_folder(&real, target, observer);
     }
+    if is_python_file(source) {
+        return folder::copy_file(&real, &target.join(SCRIPT_FILE)).with_path("copy", source);
+    }
     let file = source.file_name().unwrap_or_default().to_string_lossy();
     folder::copy_file(&real, &target.join(&*file)).with_path("copy", source)?;
     write_line(target, BLOCK_FILE, &json!({ "library": file }).to_string())
 }
 
-/// Copies a data folder, or a single CSV file as data.csv.
+/// Copies a data folder, or a single file. A CSV file becomes data.csv.
 pub(crate) fn copy_data(source: &Path, target: &Path, observer: &dyn Observer) -> Result {
     let real = resolve(source)?;
     if real.is_dir() {
         return copy_folder(&real, target, observer);
     }
-    let extension = source.extension().unwrap_or_default();
-    if !extension.eq_ignore_ascii_case("csv") {
-        let error = Error::new("it is neither a folder nor a .csv file");
-        return Err(error.with_hint("put the file in a folder, and add that"));
+    let mut name = source.file_name().unwrap_or_default();
+    if has_extension(source, "csv") {
+        name = DATA_FILE.as_ref();
     }
-    folder::copy_file(&real, &target.join(DATA_FILE)).with_path("copy", source)
+    if name.eq_ignore_ascii_case(SYSTEM_FILE) {
+        let error = Error::new(format!("a block's {SYSTEM_FILE} is fgdb's own"));
+        return Err(error.with_hint("rename the file"));
+    }
+    folder::copy_file(&real, &target.join(name)).with_path("copy", source)
+}
+
+pub(crate) fn is_python_file(path: &Path) -> bool {
+    has_extension(path, "py") && path.is_file()
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 /// The canonical path of a file or a folder.

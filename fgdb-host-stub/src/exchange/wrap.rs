@@ -8,6 +8,7 @@ use fgdb_block::Manifest;
 use serde_json::json;
 
 use crate::blocks::declaration::{BLOCK_FILE, SCRIPT_FILE};
+use crate::blocks::source::is_python_file;
 use crate::blocks::{flags, intake};
 use crate::model::config::Config;
 use crate::model::error::{Error, Result, WithPath};
@@ -38,6 +39,9 @@ pub fn wrap(
 fn write_folder(library: &Path, output: &Path, supervisor: Supervisor) -> Result<String> {
     if library.is_dir() {
         return Err(Error::new("it is a folder, not a shared library"));
+    }
+    if is_python_file(library) {
+        return Err(Error::new("it is a Python file, not a shared library"));
     }
     let is_occupied = fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_some());
     if is_occupied && !is_wrapping(output) {

@@ -135,10 +135,10 @@ pub(crate) struct RunArgs {
 #[derive(Args)]
 #[command(group(ArgGroup::new("source").required(true)))]
 pub(crate) struct AddArgs {
-    /// A folder with func.py, a shared library, or builtin:f0
+    /// A folder with func.py or block.json, a .py file, a shared library, or builtin:f0
     #[arg(short, long, value_name = "PATH", group = "source")]
     pub(crate) function: Option<PathBuf>,
-    /// A folder, or one CSV file
+    /// A folder, or one file
     #[arg(short, long, value_name = "PATH", group = "source")]
     pub(crate) data: Option<PathBuf>,
     /// Its name [default: that of the folder, the file or the library's function]
