@@ -21,7 +21,8 @@ class Inert:
 
 class Reader(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> type[Inert]:
-        if module not in NETWORKX:
+        # networkx 2.5 to 2.8.4 keeps the type `dict` itself in each graph, as a factory.
+        if module not in NETWORKX and (module, name) != ("builtins", "dict"):
             raise pickle.UnpicklingError(f"it refers to {module}.{name}, which is refused")
         return Inert
 

@@ -47,6 +47,9 @@ pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> R
     }
     let survey = survey(root, &pickle, existing.as_ref(), observer)?;
     let store = Store::adopt(root, &survey.adoption, config)?;
+    for new in &survey.adoption.blocks {
+        warn_of_uncertain_inputs(&store, &new.block.code, observer)?;
+    }
     Ok(Imported {
         imported: survey.adoption.blocks.len(),
         already_imported: survey.already_imported,
@@ -85,6 +88,20 @@ pub(super) fn survey(
         }
     }
     Ok(survey)
+}
+
+fn warn_of_uncertain_inputs(store: &Store, code: &str, observer: &dyn Observer) -> Result {
+    if let Some(block) = store.by_code(code)?
+        && let Some(origin) = store.origin(&block)?
+    {
+        for name in &origin.run.uncertain_inputs {
+            observer.warning(&format!(
+                "`{name}` had several versions when {block} was made from it, and the Python FGDB \
+                 may have recorded the oldest in place of the one that it used"
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// What the graphs say, with no block yet.

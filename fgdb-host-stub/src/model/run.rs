@@ -60,6 +60,10 @@ pub struct Run {
     /// Why no earlier result was reused, where reuse was asked for. It is not stored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// In an imported run, the names of the inputs that had a newer version at the time. The Python
+    /// FGDB may have used that, and recorded the oldest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncertain_inputs: Vec<String>,
     /// The inputs as the operation referred to them.
     #[serde(skip)]
     pub(crate) input_names: Vec<String>,
@@ -110,6 +114,7 @@ impl Run {
             error: None,
             output: String::new(),
             reason: None,
+            uncertain_inputs: Vec::new(),
             input_names: inputs.iter().map(|input| input.name.clone()).collect(),
         }
     }

@@ -1,7 +1,7 @@
 //! Turns rows of the index into blocks and runs.
 
-use rusqlite::Row;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Row, params};
 use serde::de::DeserializeOwned;
 
 use crate::model::block::{Block, Category, Structure};
@@ -77,6 +77,7 @@ impl Store {
             row.run.inputs = inputs.iter().map(|input| input.code.clone()).collect();
             row.run.input_names = names;
             row.inputs = inputs;
+            row.run.uncertain_inputs = self.uncertain_inputs(row)?;
         }
         Ok(rows)
     }
@@ -128,12 +129,32 @@ impl Store {
             inputs: Vec::new(),
             input_names: Vec::new(),
             reason: None,
+            uncertain_inputs: Vec::new(),
         };
         Ok(RunRow {
             id: row.get(0)?,
             run,
             inputs: Vec::new(),
         })
+    }
+
+    fn uncertain_inputs(&self, RunRow { run, inputs, .. }: &RunRow) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        if run.function_code.is_some() {
+            return Ok(names);
+        }
+        let sql = "SELECT 1 FROM bindings INDEXED BY bindings_by_block
+                   WHERE block > ? AND block < (SELECT seq FROM blocks WHERE code = ?)
+                     AND category = 'data' AND name = ?
+                     AND (SELECT imported FROM blocks WHERE seq = block)
+                   LIMIT 1";
+        for input in inputs {
+            let values = params![input.seq, run.code, name::fold(&input.name)];
+            if !self.rows(sql, values, |_| Ok(()))?.is_empty() {
+                names.push(input.name.clone());
+            }
+        }
+        Ok(names)
     }
 
     /// A run's inputs, and the names by which its operation referred to them.

@@ -23,6 +23,7 @@ fn log_entry(run: &Run) -> String {
     if run.params.is_none() {
         text += "  (imported: no parameters were recorded)";
     }
+    text += &doubt(run);
     if run.status == Status::Failed {
         let error = run.error.as_deref().unwrap_or_default();
         text += &format!("\n    error: {error}");
@@ -76,7 +77,15 @@ fn origin(run: &Run) -> String {
         let heads: Vec<_> = run.inputs.iter().map(|code| head(code)).collect();
         text += &format!(", from {}", heads.join(", "));
     }
-    text
+    text + &doubt(run)
+}
+
+fn doubt(run: &Run) -> String {
+    if run.uncertain_inputs.is_empty() {
+        return String::new();
+    }
+    let names = run.uncertain_inputs.join("`, `");
+    format!("  (uncertain: it may have used a newer version of `{names}`)")
 }
 
 /// Cuts the fraction off a time in UTC.
