@@ -36,4 +36,5 @@ pub use syntax::operations::Operations;
 pub use views::graph::{Graph, Graphs, Node};
 pub use views::table::Table;
 pub use worker::serve::{serve_builtins, serve_worker};
+pub use worker::supervise::with_blocks_suspended;
 pub use workspace::Workspace;

@@ -72,6 +72,12 @@ def test_a_timeout_ends_the_block_and_its_children(windows):
     windows.assert_clean()
 
 
+def test_a_block_that_times_out_may_tidy_up(windows):
+    windows.add_python("slow", "try: time.sleep(600)\nfinally: Path('../tidied').touch()")
+    assert "timed out" in windows.fails("run", "-e", "y=slow()", "--timeout", "4")
+    assert (windows.folder / "tidied").exists()
+
+
 def test_a_killed_host_takes_the_block_and_its_children_with_it(windows):
     windows.add_python("family", FAMILY)
     with windows.start("run", "-e", "x=f0()\ny=family()") as host:

@@ -10,6 +10,7 @@ mod faults;
 mod graph;
 mod history;
 mod import;
+mod interrupts;
 mod keeping;
 #[cfg(target_os = "linux")]
 mod kills;

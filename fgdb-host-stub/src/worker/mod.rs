@@ -2,9 +2,11 @@
 //!
 //! The host sends one job as a line of JSON and reads replies. A job succeeds only by its explicit
 //! reply, since a block can end its process with any status. The block's own stdio is kept off that
-//! channel. When the channel closes the worker ends itself and all that it started.
+//! channel. Any further line asks the worker to stop the job. When the channel closes the
+//! worker ends itself and all that it started.
 
 mod clock;
+mod ending;
 pub(crate) mod protocol;
 pub(crate) mod python;
 pub(crate) mod serve;

@@ -88,3 +88,17 @@ pub(super) enum Reply {
     Progress { done: u64, total: u64 },
     Finished(Result<Answer>),
 }
+
+impl Job {
+    pub(super) fn is_script(&self) -> bool {
+        matches!(self, Self::Python(_))
+    }
+
+    /// How long it may go on once it is told to stop.
+    pub(super) fn grace(&self) -> Duration {
+        match self {
+            Self::Native(_) | Self::Python(_) => Duration::from_secs(3),
+            _ => Duration::ZERO,
+        }
+    }
+}

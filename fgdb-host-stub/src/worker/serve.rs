@@ -2,8 +2,8 @@
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::Barrier;
 use std::time::{Duration, Instant};
@@ -19,7 +19,7 @@ use crate::native::builtin::Builtin;
 use crate::native::request::Host;
 use crate::native::{dependencies, library};
 use crate::system::platform;
-use crate::worker::clock::{Clock, TICK};
+use crate::worker::ending::Ending;
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Order, Reply, Source};
 use crate::worker::python;
 
@@ -51,26 +51,28 @@ pub fn serve_worker(builtins: &[(&str, &'static FunctionBlock)]) -> ! {
     let Ok(Order { job, time_limit }) = read_order(&mut jobs) else {
         process::exit(1)
     };
-    let watchdog = thread::spawn(move || {
-        // The copy ends when the host closes the channel, or dies.
-        let _ = io::copy(&mut jobs, &mut io::sink());
-        platform::kill_own_tree()
+    let ending = &Ending::new(&job, channel.replies);
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            // The lines end when the host closes the channel, or dies.
+            for _request in jobs.lines().map_while(io::Result::ok) {
+                scope.spawn(|| ending.stop(Error::cancelled()));
+            }
+            platform::kill_own_tree()
+        });
+        if let Some(limit) = time_limit {
+            scope.spawn(move || ending.stop_at(limit));
+        }
+        // A panic would leave this thread waiting for the others.
+        let work = AssertUnwindSafe(|| Worker { builtins, ending }.work(job));
+        let Ok(result) = panic::catch_unwind(work) else {
+            process::abort()
+        };
+        platform::flush_c_streams();
+        let _ = io::stdout().flush();
+        ending.answer(result);
+        // Staying until the host ends the tree keeps the block's stray children findable.
     });
-    if let Some(limit) = time_limit
-        && let Ok(replies) = channel.replies.try_clone()
-    {
-        thread::spawn(move || end_at_time_limit(limit, &replies));
-    }
-    let worker = Worker {
-        builtins,
-        replies: channel.replies,
-    };
-    let result = worker.work(job);
-    platform::flush_c_streams();
-    let _ = io::stdout().flush();
-    send(&worker.replies, &Reply::Finished(result));
-    // Staying until the host ends the tree keeps the block's stray children findable.
-    let _ = watchdog.join();
     platform::kill_own_tree()
 }
 
@@ -80,29 +82,9 @@ fn read_order(jobs: &mut impl BufRead) -> io::Result<Order<Job>> {
     Ok(serde_json::from_str(&line)?)
 }
 
-fn send(mut replies: &File, reply: &Reply) {
-    let line = serde_json::to_string(reply).expect("a reply is plain data") + "\n";
-    // If the host is gone, the watchdog ends this process.
-    let _ = replies.write_all(line.as_bytes());
-}
-
-/// The host takes the first answer, so this changes nothing for a job that has finished.
-fn end_at_time_limit(limit: Duration, replies: &File) -> ! {
-    let mut clock = Clock::new(limit);
-    loop {
-        thread::sleep(TICK);
-        if platform::waits_for_host(replies) {
-            clock.skip();
-        } else if let Err(error) = clock.count() {
-            send(replies, &Reply::Finished(Err(error)));
-            platform::kill_own_tree();
-        }
-    }
-}
-
 struct Worker<'a> {
     builtins: &'a [(&'a str, &'static FunctionBlock)],
-    replies: File,
+    ending: &'a Ending,
 }
 
 impl Worker<'_> {
@@ -201,7 +183,7 @@ impl Worker<'_> {
     }
 }
 
-/// Passes a block's callbacks on to the host. The host cancels by ending the process.
+/// Passes a block's callbacks on to the host.
 struct Relay<'a> {
     worker: &'a Worker<'a>,
     /// The answer when the block asks whether it is cancelled.
@@ -214,7 +196,7 @@ impl Observer for Relay<'_> {
     fn progress(&self, done: u64, total: u64) {
         if self.last_report.get().elapsed() >= PROGRESS_EVERY {
             self.last_report.set(Instant::now());
-            send(&self.worker.replies, &Reply::Progress { done, total });
+            self.worker.ending.send(&Reply::Progress { done, total });
         }
     }
 
@@ -224,6 +206,6 @@ impl Observer for Relay<'_> {
 
     fn cancelled(&self) -> bool {
         self.was_asked.set(true);
-        self.cancels
+        self.cancels || self.worker.ending.is_stopping()
     }
 }

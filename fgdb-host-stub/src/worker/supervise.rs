@@ -83,10 +83,13 @@ impl Supervisor<'_> {
         stop_if_cancelled(self.observer)?;
         let (mut child, tree) = self.start(job, folder)?;
         let events = listen(&mut child);
-        let ending = self.watch(&mut child, &events, transcript);
+        let mut ending = self.watch(&mut child, &events, transcript);
+        if let Ending::Stopped(reason) = ending {
+            ending = self.stop(&mut child, job, &events, transcript, reason);
+        }
 
         tree.kill();
-        if matches!(ending, Ending::Died) {
+        if !matches!(ending, Ending::Answered(Ok(_))) {
             tree.kill_orphans();
         }
         let status = child
@@ -115,8 +118,8 @@ impl Supervisor<'_> {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let (mut child, tree) =
-            ProcessTree::spawn(&mut command).with_path("start the worker", program)?;
+        let (mut child, tree) = ProcessTree::spawn(&mut command, job.is_script())
+            .with_path("start the worker", program)?;
         let jobs = child.stdin.as_mut().expect("it is piped");
         // A worker that is already dead is reported by its exit status.
         let _ = jobs.write_all((json + "\n").as_bytes());
@@ -159,6 +162,32 @@ impl Supervisor<'_> {
         }
     }
 
+    /// Asks the worker to stop the job, and listens while the block tidies up.
+    fn stop(
+        self,
+        child: &mut Child,
+        job: &Job,
+        events: &Receiver<Event>,
+        transcript: &mut Transcript,
+        reason: Error,
+    ) -> Ending {
+        let requests = child.stdin.as_mut().expect("it is piped");
+        let _ = requests.write_all(b"stop\n");
+        let mut clock = Clock::new(job.grace() + DRAIN_LIMIT);
+        while clock.count().is_ok() {
+            match events.recv_timeout(TICK) {
+                Ok(Event::Output(bytes)) => transcript.push(&bytes, self.observer),
+                // The worker answers so only if the job had finished before it was told to stop.
+                Ok(Event::Reply(Reply::Finished(Ok(answer)))) => {
+                    return Ending::Answered(Ok(answer));
+                }
+                Ok(Event::Reply(Reply::Progress { .. })) | Err(RecvTimeoutError::Timeout) => {}
+                _ => break,
+            }
+        }
+        Ending::Stopped(reason)
+    }
+
     /// Takes what the ended worker printed last, and returns its answer if that was still unread.
     fn drain(
         self,
@@ -182,6 +211,12 @@ impl Supervisor<'_> {
         }
         answer
     }
+}
+
+/// Suspends every block that this process is running, calls `pause`, and resumes them. A front end
+/// does this on Ctrl-Z, which does not reach the blocks by itself. Windows suspends nothing.
+pub fn with_blocks_suspended(pause: impl FnOnce()) {
+    platform::with_trees_suspended(pause);
 }
 
 fn listen(child: &mut Child) -> Receiver<Event> {

@@ -36,7 +36,24 @@ fn catch_signals() -> Arc<AtomicBool> {
     if !ignores_hangups() {
         let _ = flag::register(consts::SIGHUP, Arc::clone(&interrupted));
     }
+    #[cfg(unix)]
+    suspend_blocks_on_ctrl_z();
     interrupted
+}
+
+#[cfg(unix)]
+fn suspend_blocks_on_ctrl_z() {
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([consts::SIGTSTP]) else {
+        return;
+    };
+    std::thread::spawn(move || {
+        for signal in signals.forever() {
+            fgdb_host::with_blocks_suspended(|| {
+                // This returns once the process is resumed.
+                let _ = signal_hook::low_level::emulate_default_handler(signal);
+            });
+        }
+    });
 }
 
 /// Whether it did so far, as under `nohup`. It does from now on.

@@ -5,10 +5,14 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
+use std::sync::{Mutex, MutexGuard};
 
 use crate::system::platform::Channel;
 #[cfg(target_os = "linux")]
 use crate::system::platform::unix::mark::Mark;
+
+/// The leaders of the trees that this process has started, and not yet dropped.
+static LEADERS: Mutex<Vec<i32>> = Mutex::new(Vec::new());
 
 /// Takes the worker's stdin and stdout for its channel. The block then reads nothing from stdin,
 /// and what it prints goes to stderr.
@@ -68,9 +72,14 @@ pub(crate) struct ProcessTree {
 
 impl ProcessTree {
     /// The worker starts nothing before it is sent its job, so it is marked in time.
-    pub(crate) fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+    pub(crate) fn spawn(
+        command: &mut Command,
+        _is_interruptible: bool,
+    ) -> io::Result<(Child, Self)> {
+        let mut leaders = leaders();
         let child = command.process_group(0).spawn()?;
         let leader = child.id() as i32;
+        leaders.push(leader);
         let tree = Self {
             leader,
             #[cfg(target_os = "linux")]
@@ -88,10 +97,47 @@ impl ProcessTree {
         #[cfg(target_os = "linux")]
         if let Some(mark) = self.mark {
             for process in mark.bearers() {
-                kill(process);
+                send(process, libc::SIGKILL);
             }
         }
     }
+}
+
+impl Drop for ProcessTree {
+    fn drop(&mut self) {
+        leaders().retain(|&leader| leader != self.leader);
+    }
+}
+
+fn leaders() -> MutexGuard<'static, Vec<i32>> {
+    LEADERS
+        .lock()
+        .unwrap_or_else(|poisoned| poisoned.into_inner())
+}
+
+/// No tree starts meanwhile.
+pub(crate) fn with_trees_suspended(pause: impl FnOnce()) {
+    let leaders = leaders();
+    for leader in leaders.iter() {
+        send(-leader, libc::SIGSTOP);
+    }
+    pause();
+    for leader in leaders.iter() {
+        send(-leader, libc::SIGCONT);
+    }
+}
+
+/// Lets the calling worker outlive `interrupt_own_tree`. Unlike ignoring the signal, a handler is
+/// not passed on to its children.
+pub(crate) fn survive_interrupts() {
+    extern "C" fn do_nothing(_signal: libc::c_int) {}
+    // SAFETY: The handler does nothing, which is safe at any moment.
+    unsafe { libc::signal(libc::SIGINT, do_nothing as *const () as libc::sighandler_t) };
+}
+
+/// Does to the calling worker's tree what Ctrl-C does in a terminal.
+pub(crate) fn interrupt_own_tree() {
+    send(-(std::process::id() as i32), libc::SIGINT);
 }
 
 /// Ends the calling worker and all that it started.
@@ -102,15 +148,15 @@ pub(crate) fn kill_own_tree() -> ! {
 
 fn kill_tree(leader: i32) {
     for process in descendants(leader) {
-        kill(process);
+        send(process, libc::SIGKILL);
     }
-    // A negative id means a whole group.
-    kill(-leader);
+    send(-leader, libc::SIGKILL);
 }
 
-fn kill(target: i32) {
+/// A negative id means a whole group.
+fn send(target: i32, signal: i32) {
     // SAFETY: This call takes no pointer.
-    unsafe { libc::kill(target, libc::SIGKILL) };
+    unsafe { libc::kill(target, signal) };
 }
 
 /// This finds the processes that have left the group too. Only Linux lists any.

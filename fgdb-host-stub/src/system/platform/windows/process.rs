@@ -6,12 +6,17 @@ use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::ptr;
 
+use windows_sys::Win32::Foundation::{FALSE, TRUE};
+use windows_sys::Win32::System::Console::{
+    CTRL_C_EVENT, GenerateConsoleCtrlEvent, SetConsoleCtrlHandler,
+};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
     JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
     JobObjectExtendedLimitInformation, SetInformationJobObject, TerminateJobObject,
 };
-use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
+use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
+use windows_sys::core::BOOL;
 
 /// The status with which Visual C++'s `abort` and Rust's end a process.
 pub(super) const ABORT_STATUS: u32 = 0xC000_0409;
@@ -32,9 +37,18 @@ pub(crate) struct ProcessTree {
 
 impl ProcessTree {
     /// The worker starts nothing before it is sent its job, so it joins the job object in time.
-    pub(crate) fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+    pub(crate) fn spawn(
+        command: &mut Command,
+        is_interruptible: bool,
+    ) -> io::Result<(Child, Self)> {
         let job = new_job_object()?;
-        let child = command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
+        // Ctrl-C can be sent only to a whole console, so such a worker gets a hidden one of its own.
+        let flags = if is_interruptible {
+            CREATE_NO_WINDOW
+        } else {
+            CREATE_NEW_PROCESS_GROUP
+        };
+        let child = command.creation_flags(flags).spawn()?;
         // SAFETY: Both handles are open.
         let joined =
             unsafe { AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle()) };
@@ -72,6 +86,29 @@ fn new_job_object() -> io::Result<OwnedHandle> {
     };
     require(limited != 0)?;
     Ok(job)
+}
+
+/// Windows has no Ctrl-Z.
+pub(crate) fn with_trees_suspended(pause: impl FnOnce()) {
+    pause();
+}
+
+/// Lets the calling worker outlive `interrupt_own_tree`, and its children feel it.
+pub(crate) fn survive_interrupts() {
+    extern "system" fn handled(_event: u32) -> BOOL {
+        TRUE
+    }
+    // SAFETY: No handler and FALSE end an inherited deafness to Ctrl-C. Our handler does nothing.
+    unsafe {
+        SetConsoleCtrlHandler(None, FALSE);
+        SetConsoleCtrlHandler(Some(handled), TRUE);
+    }
+}
+
+/// Sends Ctrl-C to the calling worker's console, which must be its own.
+pub(crate) fn interrupt_own_tree() {
+    // SAFETY: This call takes no pointer.
+    unsafe { GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0) };
 }
 
 /// Ends the calling worker. The job object, closed with the host, ends all that it started.
