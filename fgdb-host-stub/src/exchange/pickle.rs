@@ -12,7 +12,7 @@ use crate::model::block::{Category, Edge};
 use crate::model::error::{Error, Result};
 use crate::model::name;
 use crate::store::PICKLE_FILE;
-use crate::worker::python::no_interpreter;
+use crate::worker::command::no_interpreter;
 
 const READER: &str = include_str!("../../assets/read_pickle.py");
 

@@ -10,5 +10,4 @@ pub(crate) mod replay;
 mod reuse;
 pub(crate) mod runner;
 mod running;
-mod scratch;
 mod task;

@@ -17,6 +17,7 @@ mod open;
 pub(crate) mod rebuild;
 mod resolve;
 mod rows;
+pub(crate) mod scratch;
 pub(crate) mod sealed;
 pub(crate) mod stage;
 mod stamps;

@@ -6,9 +6,9 @@
 //! worker ends itself and all that it started.
 
 mod clock;
+pub(crate) mod command;
 mod ending;
 pub(crate) mod protocol;
-pub(crate) mod python;
 pub(crate) mod serve;
 pub(crate) mod supervise;
 pub(crate) mod transcript;

@@ -19,9 +19,9 @@ use crate::native::builtin::Builtin;
 use crate::native::request::Host;
 use crate::native::{dependencies, library};
 use crate::system::platform;
+use crate::worker::command;
 use crate::worker::ending::Ending;
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Order, Reply, Source};
-use crate::worker::python;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 
@@ -109,7 +109,7 @@ impl Worker<'_> {
             Job::Validate { source, sets } => self.validate(&source, &sets),
             Job::Native(call) => self.run_native(&call),
             Job::Python(call) => {
-                python::run(&call)?;
+                command::run(&call)?;
                 Ok(Answer::Done)
             }
         }

@@ -15,7 +15,7 @@ const STAGE_LENGTH: usize = STAGING.len() + 64 + 3;
 const TEMPORARY_NAME: usize = 30;
 
 /// It is removed when this is dropped.
-pub(super) enum Scratch {
+pub(crate) enum Scratch {
     /// Beside the store there is room for its data, and a clean-up follows a crash.
     InStore(Stage),
     /// For a store that cannot be written, or in which the paths would get too long.
@@ -24,7 +24,7 @@ pub(super) enum Scratch {
 
 impl Scratch {
     /// `longest_file` is the length of the longest name in any block that will be made here.
-    pub(super) fn new(root: &Path, temp_dir: &Path, longest_file: usize) -> Result<Self> {
+    pub(crate) fn new(root: &Path, temp_dir: &Path, longest_file: usize) -> Result<Self> {
         if let Ok(stage) = Stage::new(root, "replay") {
             let length = path_length(&stage.folder);
             let needed = length + STAGE_LENGTH + longest_file.max(TEMPORARY_NAME);
@@ -36,7 +36,7 @@ impl Scratch {
         Ok(Self::Elsewhere(folder))
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         match self {
             Self::InStore(stage) => &stage.folder,
             Self::Elsewhere(folder) => folder.path(),
