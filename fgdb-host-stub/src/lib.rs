@@ -1,8 +1,9 @@
 //! A small FGDB host: a store of function and data blocks, and the history of how each was made.
 //!
 //! [`Workspace`] is the way in. [`NativeBlock`] loads a block into your own process, with no store.
-//! The library never prints, and never reads the current folder or the environment: [`Config`] and
-//! absolute paths bring those in, and an [`Observer`] hears what happens.
+//! The library never prints: an [`Observer`] hears what happens. Its paths are absolute and its
+//! settings are in [`Config`]. Only to start a script as the user's shell would does it look at the
+//! current folder and at the variables of its process.
 
 mod blocks;
 mod check;
@@ -24,6 +25,7 @@ pub use exchange::repair::Repaired;
 pub use exchange::wrap::wrap;
 pub use model::block::{Added, Block, Category, Edge, FileRecord};
 pub use model::config::{Config, RunOptions};
+pub use model::environment::Environment;
 pub use model::error::{Error, ErrorKind, Result};
 pub use model::observer::{Observer, WaitObserver};
 pub use model::run::{Params, Record, Run, Status};

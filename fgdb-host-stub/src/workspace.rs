@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use crate::blocks::environment::Environments;
 use crate::blocks::intake;
 use crate::exchange::import::{self, Imported};
 use crate::exchange::repair::{self, Repaired};
@@ -102,7 +103,8 @@ impl Workspace {
         let supervisor = self.supervisor(observer, options.timeout);
         self.writing(|| {
             let plan = plan(&self.store, operations, options, supervisor)?;
-            Runner::new(&self.store, supervisor, options.reuse).run(plan)
+            let environments = Environments::new(&self.store.root, &self.config);
+            Runner::new(&self.store, &environments, supervisor, options.reuse).run(plan)
         })
     }
 
@@ -115,7 +117,7 @@ impl Workspace {
     ) -> Result<Vec<Planned>> {
         let supervisor = self.supervisor(observer, options.timeout);
         let plan = self.writing(|| plan(&self.store, operations, options, supervisor))?;
-        dry_run(&self.store, &plan, options.reuse, observer)
+        dry_run(&self.store, &plan, options.reuse, supervisor)
     }
 
     /// The block of a full code, else a name, else a unique prefix of 8 or more digits. Data wins

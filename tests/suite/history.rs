@@ -45,6 +45,7 @@ fn a_lineage_shows_each_ancestor_once_with_version_parameters_and_seed() {
     let mut settings = insta::Settings::clone_current();
     settings.add_filter(r"\d{4}-\d\d-\d\dT[\d:]+Z", "TIME");
     settings.add_filter(r"\b[0-9a-f]{8}\b", "--head--");
+    settings.add_filter(r"Python \S+ on .*", "Python VERSION on PLATFORM");
     let _in_force = settings.bind_to_scope();
     insta::assert_snapshot!(sandbox.fgdb(&["log", "y"]).ok().out);
 }

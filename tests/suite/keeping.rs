@@ -40,7 +40,9 @@ fn a_backup_from_the_middle_of_a_step_is_restored_over_its_result() {
         .start();
     wait_until("it runs", || sandbox.path("started").exists());
     // Windows lets no one read a locked file, so the backup has an empty one in its place.
-    let staged = listing(&sandbox.path("store/.fgdb-staging"));
+    let staging = sandbox.path("store/.fgdb-staging");
+    let mut staged = listing(&staging);
+    staged.retain(|name| staging.join(name).join("data.csv").exists());
     let half_done = format!(".fgdb-staging/{}", staged[0]);
     copy_tree(
         &sandbox.path("store").join(&half_done),

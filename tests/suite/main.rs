@@ -5,6 +5,8 @@ mod add;
 mod build;
 mod check;
 mod crashes;
+mod declared;
+mod environment;
 mod f0;
 mod faults;
 mod graph;

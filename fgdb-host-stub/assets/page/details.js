@@ -76,6 +76,9 @@ function drawFacts(block, app) {
     if (run.params?.seed !== undefined) {
       addFact("Seed", run.params.seed);
     }
+    if (run.environment) {
+      addFact("Ran with", run.environment.replaceAll(", ", "\n"));
+    }
   } else if (block.historyLost) {
     addFact("Origin", "recovered; the record of how it was made is lost");
   } else {

@@ -1,75 +1,111 @@
 //! Calling one function, for a run and for a replay alike.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::blocks::declaration::{NativeCode, SCRIPT_FILE};
-use crate::blocks::function::{Function, Program};
+use crate::blocks::declaration::NativeCode;
+use crate::blocks::environment::Environments;
+use crate::blocks::function::Program;
 use crate::blocks::python::explain_failure;
+use crate::blocks::script::Script;
 use crate::model::block::SYSTEM_FILE;
+use crate::model::environment::Environment;
 use crate::model::error::{Error, Result};
 use crate::model::run::Params;
 use crate::system::folder::{self, Entry};
-use crate::worker::protocol::{Job, Mode, NativeCall, PythonCall};
+use crate::worker::protocol::{CommandCall, Job, Mode, NativeCall};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
-/// One call. The function and the inputs are folders in `root`, named by their codes.
+/// Many libraries write this time into their files in place of the clock's.
+const EPOCH_VARIABLE: &str = "SOURCE_DATE_EPOCH";
+
+/// One call. The function and the inputs are folders in `root`, which is its current folder.
 pub(crate) struct Call<'a> {
     pub(crate) root: &'a Path,
-    pub(crate) function: &'a Function,
+    pub(crate) program: &'a Program,
+    pub(crate) function: &'a str,
     pub(crate) inputs: &'a [String],
     pub(crate) params: &'a Params,
     /// A folder below `root` that holds system.json.
     pub(crate) output: &'a Path,
+    pub(crate) environments: &'a Environments<'a>,
+    /// What a script finds in `SOURCE_DATE_EPOCH`. Without it, that is inherited.
+    pub(crate) epoch: Option<&'a str>,
+}
+
+/// What a call leaves for the log, however it ends.
+#[derive(Default)]
+pub(crate) struct Traces {
+    pub(crate) transcript: Transcript,
+    pub(crate) environment: Option<Environment>,
 }
 
 impl Call<'_> {
     /// Succeeds if the function does, and has written a file.
-    pub(crate) fn make(&self, supervisor: Supervisor, transcript: &mut Transcript) -> Result {
-        match &self.function.program {
+    pub(crate) fn make(&self, supervisor: Supervisor, traces: &mut Traces) -> Result {
+        match self.program {
             Program::Native { code, .. } => {
-                supervisor.run(&self.native_job(code), self.root, transcript)?;
+                supervisor.run(&self.native_job(code), self.root, &mut traces.transcript)?;
             }
-            Program::Command { .. } => {
-                let interpreter = &supervisor.config.python;
-                let job = self.python_job(interpreter);
-                if let Err(error) = supervisor.run(&job, self.root, transcript) {
-                    return Err(explain_failure(error, &transcript.text(), interpreter));
-                }
-            }
+            Program::Command(script) => self.run_script(script, supervisor, traces)?,
         }
         require_output(self.output)
     }
 
     fn native_job(&self, code: &NativeCode) -> Job {
         Job::Native(NativeCall {
-            source: code.source(&self.root.join(&self.function.block.code)),
+            source: code.source(&self.root.join(self.function)),
             outputs: vec![self.output.into()],
-            inputs: self
-                .inputs
-                .iter()
-                .map(|code| self.root.join(code))
-                .collect(),
+            inputs: self.input_folders(),
             params: self.params.clone(),
             mode: Mode::Normal,
         })
     }
 
-    fn python_job(&self, interpreter: &Path) -> Job {
-        let mut args = vec![format!("{}/{SCRIPT_FILE}", self.function.block.code)];
-        if !self.inputs.is_empty() {
-            args.push("-i".into());
-            args.extend_from_slice(self.inputs);
+    fn run_script(&self, script: &Script, supervisor: Supervisor, traces: &mut Traces) -> Result {
+        let home = self.root.join(self.function);
+        let output = folder::relative_name(self.output, self.root);
+        let args = script.arguments(self.function, self.inputs, &output, self.params)?;
+        let launch = self
+            .environments
+            .launch(script, &home, supervisor.observer)?;
+        let mut variables = launch.variables.clone();
+        if let Some(epoch) = self.epoch {
+            variables.insert(EPOCH_VARIABLE.into(), Some(epoch.into()));
         }
-        args.push("-o".into());
-        args.push(folder::relative_name(self.output, self.root));
-        for (name, value) in self.params {
-            let dashes = if name.chars().count() == 1 { "-" } else { "--" };
-            // With `=`, argparse takes a value that starts with `-` for a value.
-            args.push(format!("{dashes}{name}={value}"));
+        let program = launch.program.clone();
+        let job = Job::Command(CommandCall {
+            program: program.clone(),
+            args,
+            variables,
+            label: script.label().into(),
+        });
+        let result = supervisor.run(&job, self.root, &mut traces.transcript);
+
+        let own_folders = [self.input_folders(), vec![home, self.output.into()]].concat();
+        let mut environment = self.environments.used(launch, &own_folders);
+        environment.source_date_epoch = self.epoch.map(String::from);
+        traces.environment = Some(environment);
+        if let Err(error) = result {
+            let python = script.is_python().then_some(&*program);
+            return Err(explain_failure(error, &traces.transcript.text(), python));
         }
-        let interpreter = interpreter.into();
-        Job::Python(PythonCall { interpreter, args })
+        Ok(())
+    }
+
+    fn input_folders(&self) -> Vec<PathBuf> {
+        self.inputs
+            .iter()
+            .map(|name| self.root.join(name))
+            .collect()
+    }
+}
+
+/// The `epoch` of a new run: the user's own if that is set, and else the time of its start.
+pub(crate) fn epoch_of(started: jiff::Timestamp) -> String {
+    match std::env::var(EPOCH_VARIABLE) {
+        Ok(own) if !own.is_empty() => own,
+        _ => started.as_second().to_string(),
     }
 }
 

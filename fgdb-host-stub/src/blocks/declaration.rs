@@ -6,6 +6,8 @@ use std::path::{Component, Path};
 
 use serde::Deserialize;
 
+use crate::blocks::block_file::{ScriptFile, Text};
+use crate::blocks::script::{self, Script, Word};
 use crate::model::error::{Error, Result, WithPath};
 use crate::syntax::signature::Signature;
 use crate::worker::protocol::Source;
@@ -16,8 +18,7 @@ pub(crate) const SCRIPT_FILE: &str = "func.py";
 
 pub(crate) enum Declaration {
     Native(NativeCode),
-    /// The folder's func.py is run as a command.
-    Command,
+    Command(Box<Script>),
 }
 
 /// Which native block a folder stands for.
@@ -28,7 +29,7 @@ pub(crate) enum NativeCode {
 }
 
 #[derive(Deserialize)]
-struct BlockFile {
+struct NativeFile {
     library: Option<String>,
     builtin: Option<String>,
 }
@@ -37,12 +38,15 @@ impl Declaration {
     /// block.json wins over a func.py beside it.
     pub(crate) fn read(folder: &Path) -> Result<Self> {
         if folder.join(BLOCK_FILE).is_file() {
-            return Ok(Self::Native(read_block_file(folder)?));
+            return read_block_file(folder);
         }
         if folder.join(SCRIPT_FILE).is_file() {
-            return Ok(Self::Command);
+            return Ok(Self::Command(Box::new(Script {
+                other_parser: script::other_parser(&folder.join(SCRIPT_FILE)),
+                ..plain_script(folder)
+            })));
         }
-        let hint = "a function block is a folder with func.py, or a shared library";
+        let hint = "a function block is a folder with func.py or block.json, a .py file, or a shared library";
         Err(Error::new(format!("it has neither {SCRIPT_FILE} nor {BLOCK_FILE}")).with_hint(hint))
     }
 }
@@ -58,27 +62,79 @@ impl NativeCode {
 }
 
 /// The number of inputs, if the first line of the folder's func.txt is a notation that fixes it.
-pub(crate) fn declared_input_count(folder: &Path) -> Option<usize> {
+fn declared_input_count(folder: &Path) -> Option<usize> {
     let text = read_text(&folder.join(NOTATION_FILE)).ok()?;
     let first_line = text.split(['\r', '\n']).next()?;
     Some(Signature::parse(first_line)?.input_count)
 }
 
-fn read_block_file(folder: &Path) -> Result<NativeCode> {
+/// What is known of a folder that has only func.py.
+fn plain_script(folder: &Path) -> Script {
+    Script {
+        program: Word {
+            text: "python".into(),
+            is_file: false,
+        },
+        words: vec![Word {
+            text: SCRIPT_FILE.into(),
+            is_file: true,
+        }],
+        is_declared: false,
+        input_count: declared_input_count(folder),
+        version: None,
+        manifest: None,
+        other_parser: None,
+    }
+}
+
+fn read_block_file(folder: &Path) -> Result<Declaration> {
     let text = read_text(&folder.join(BLOCK_FILE))?;
-    let declared: BlockFile = serde_json::from_str(&text).map_err(malformed)?;
+    let declared: NativeFile = serde_json::from_str(&text).map_err(malformed)?;
     if let Some(file) = declared.library {
         if !is_file_in(folder, &file) {
             return Err(malformed(format!(
                 "{file:?} is not a file in the block's folder"
             )));
         }
-        return Ok(NativeCode::Library(file));
+        return Ok(Declaration::Native(NativeCode::Library(file)));
     }
-    match declared.builtin {
-        Some(name) => Ok(NativeCode::Builtin(name)),
-        None => Err(malformed("it names no library")),
+    if let Some(name) = declared.builtin {
+        return Ok(Declaration::Native(NativeCode::Builtin(name)));
     }
+    let declared = serde_json::from_str(&text).map_err(malformed)?;
+    let script = declared_script(folder, declared).map_err(malformed)?;
+    Ok(Declaration::Command(Box::new(script)))
+}
+
+fn declared_script(folder: &Path, declared: ScriptFile) -> Result<Script> {
+    let mut script = plain_script(folder);
+    script.is_declared = true;
+    script.manifest = declared.manifest()?;
+    script.version = declared.version.map(|Text(version)| version);
+    if let Some(notation) = &declared.notation {
+        script.input_count = Signature::parse(notation).map(|signature| signature.input_count);
+        let leaves_count_open = Signature::parse(&notation.replace("...", "x")).is_some();
+        if script.input_count.is_none() && !leaves_count_open {
+            return Err(Error::new(format!(
+                "its notation {notation:?} does not have the form `y=name(a,b)`"
+            )));
+        }
+    }
+    if let Some(command) = declared.command {
+        let mut words = command.into_iter().map(|Text(text)| Word {
+            is_file: is_file_in(folder, &text),
+            text,
+        });
+        script.program = words
+            .next()
+            .ok_or_else(|| Error::new("its command is empty"))?;
+        script.words = words.collect();
+    } else if !folder.join(SCRIPT_FILE).is_file() {
+        return Err(Error::new(format!(
+            "it names no library and no command, and there is no {SCRIPT_FILE}"
+        )));
+    }
+    Ok(script)
 }
 
 fn is_file_in(folder: &Path, file: &str) -> bool {
@@ -88,7 +144,7 @@ fn is_file_in(folder: &Path, file: &str) -> bool {
 
 fn malformed(cause: impl Display) -> Error {
     Error::new(format!("its {BLOCK_FILE} is malformed: {cause}"))
-        .with_hint(r#"it reads {"library": "FILE"}"#)
+        .with_hint(r#"it reads like {"command": ["Rscript", "func.R"]} or {"library": "FILE"}"#)
 }
 
 fn read_text(path: &Path) -> Result<String> {

@@ -7,7 +7,8 @@ use fgdb_block::Manifest;
 use rand::TryRng;
 use rand::rngs::SysRng;
 
-use crate::blocks::declaration::{Declaration, NativeCode, declared_input_count};
+use crate::blocks::declaration::{Declaration, NativeCode};
+use crate::blocks::script::Script;
 use crate::model::block::Block;
 use crate::model::error::{Error, Result};
 use crate::native::table::Interface;
@@ -26,10 +27,7 @@ pub(crate) enum Program {
         interface: Interface,
     },
     /// A worker starts it as a process.
-    Command {
-        /// `None` if it takes any number of inputs.
-        input_count: Option<usize>,
-    },
+    Command(Box<Script>),
 }
 
 impl Program {
@@ -40,10 +38,7 @@ impl Program {
                 let interface = supervisor.inspect(code.source(folder), folder)?;
                 Ok(Self::Native { code, interface })
             }
-            Declaration::Command => {
-                let input_count = declared_input_count(folder);
-                Ok(Self::Command { input_count })
-            }
+            Declaration::Command(script) => Ok(Self::Command(script)),
         }
     }
 }
@@ -67,19 +62,29 @@ impl Function {
     pub(crate) fn input_count(&self) -> Option<usize> {
         match &self.program {
             Program::Native { interface, .. } => Some(interface.input_count),
-            Program::Command { input_count } => *input_count,
+            Program::Command(script) => script.input_count,
         }
     }
 
     pub(crate) fn manifest(&self) -> Option<&Manifest> {
         match &self.program {
             Program::Native { interface, .. } => Some(&interface.manifest),
-            Program::Command { .. } => None,
+            Program::Command(script) => script.manifest.as_ref(),
         }
     }
 
     pub(crate) fn version(&self) -> Option<String> {
-        Some(self.manifest()?.version.clone())
+        match &self.program {
+            Program::Native { interface, .. } => Some(interface.manifest.version.clone()),
+            Program::Command(script) => script.version.clone(),
+        }
+    }
+
+    pub(crate) fn script(&self) -> Option<&Script> {
+        match &self.program {
+            Program::Native { .. } => None,
+            Program::Command(script) => Some(script),
+        }
     }
 
     /// `None` unless its manifest declares a seed.

@@ -1,10 +1,13 @@
 //! What a function is, how a block is taken in, and how a function is called.
 
+mod block_file;
 pub(crate) mod call;
 pub(crate) mod declaration;
+pub(crate) mod environment;
 pub(crate) mod flags;
 pub(crate) mod function;
 pub(crate) mod intake;
 pub(crate) mod outside;
 mod python;
+pub(crate) mod script;
 pub(crate) mod source;

@@ -1,4 +1,4 @@
-//! Hints for the ways in which Python blocks often fail.
+//! Explains the failure of a script, with hints for the ways in which Python blocks often fail.
 
 use std::path::Path;
 
@@ -10,14 +10,17 @@ const SIGNS_OF_ANOTHER_PYTHON: [&str; 3] =
     ["ModuleNotFoundError", "ImportError", "Python was not found"];
 
 /// Adds the last line of a traceback, which is all that `fgdb log` and an MCP client show at first.
-pub(super) fn explain_failure(error: Error, printed: &str, interpreter: &Path) -> Error {
+pub(super) fn explain_failure(error: Error, printed: &str, python: Option<&Path>) -> Error {
     let is_unexplained = error.kind() == ErrorKind::Other && error.hint().is_none();
-    let last_line = printed.lines().rfind(|line| !line.trim().is_empty());
+    // R ends every error with the same line.
+    let last_line = printed
+        .lines()
+        .rfind(|line| !matches!(line.trim(), "" | "Execution halted"));
     let Some(last_line) = last_line.filter(|_| is_unexplained) else {
         return error;
     };
     let error = Error::new(format!("{error}: {last_line:.QUOTED_CHARS$}"));
-    match hint(last_line, printed, interpreter) {
+    match python.and_then(|interpreter| hint(last_line, printed, interpreter)) {
         Some(hint) => error.with_hint(hint),
         None => error,
     }
@@ -34,7 +37,9 @@ fn hint(last_line: &str, printed: &str, interpreter: &Path) -> Option<String> {
         return Some(hint.into());
     }
     if last_line.contains("unrecognized arguments") {
-        return Some("`k=1` is passed as `-k=1`, and `window-size=1` as `--window-size=1`".into());
+        return Some(
+            "`k=1` is passed with the flag `-k`, and `window-size=1` as `--window-size=1`".into(),
+        );
     }
     if SIGNS_OF_ANOTHER_PYTHON
         .iter()

@@ -1,6 +1,7 @@
 //! Runs, as a store records them. They serialize to the objects that `fgdb --json` prints.
 
 use crate::model::block::{Block, Category};
+use crate::model::environment::Environment;
 use crate::model::name;
 use serde::{Deserialize, Serialize, Serializer};
 use std::collections::BTreeMap;
@@ -45,12 +46,15 @@ pub struct Run {
     pub status: Status,
     /// The function's code, except in an imported run.
     pub function_code: Option<String>,
-    /// The version in a native function's manifest.
+    /// The version that the function declares.
     pub function_version: Option<String>,
     /// When it started, in RFC 3339.
     pub started: Option<String>,
     /// When it ended, in RFC 3339.
     pub finished: Option<String>,
+    /// What a script ran with. A run of format 1 has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Environment>,
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -111,6 +115,7 @@ impl Run {
             function_version: None,
             started: None,
             finished: None,
+            environment: None,
             error: None,
             output: String::new(),
             reason: None,

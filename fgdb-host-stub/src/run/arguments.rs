@@ -4,9 +4,13 @@ use fgdb_block::Manifest;
 
 use crate::blocks::flags;
 use crate::blocks::function::{Function, Program};
+use crate::blocks::script::is_one_letter;
 use crate::model::error::{Error, Result};
 use crate::model::name;
+use crate::model::run::Params;
+use crate::store::stage::STAGING;
 use crate::syntax::cursor::Word;
+use crate::system::platform;
 
 pub(super) struct AcceptedInputs {
     /// How many of the given inputs the function gets.
@@ -33,7 +37,7 @@ pub(super) fn check_inputs(function: &Function, given: &[Word]) -> Result<Accept
                 only.text
             ));
         }
-        ([_], Program::Command { .. }) => {
+        ([_], Program::Command(script)) if !script.is_declared => {
             let warning = format!("the func.txt of `{name}` names {taken} inputs; it gets one");
             accepted.warning = Some(warning);
         }
@@ -47,9 +51,9 @@ fn wrong_input_count(function: &Function, taken: usize, given: usize) -> Error {
     let noun = if taken == 1 { "input" } else { "inputs" };
     let hint = match &function.program {
         Program::Native { interface, .. } => format!("its notation is `{}`", interface.notation),
-        Program::Command { .. } => {
-            "the first line of its func.txt says so; `y=f(x, ...)` there allows any number".into()
-        }
+        Program::Command(_) => "its notation, in block.json or func.txt, says so; \
+                                `y=f(x, ...)` there allows any number"
+            .into(),
     };
     Error::new(format!("`{name}` takes {taken} {noun}, not {given}")).with_hint(hint)
 }
@@ -59,6 +63,46 @@ pub(super) fn check_parameter(function: &Function, name: &str, value: &str) -> R
         Some(manifest) => check_declared(manifest, name, value),
         None => check_undeclared(name),
     }
+}
+
+/// A warning for a parameter that an undeclared script would misread.
+pub(super) fn misread_parameter(function: &Function, name: &str) -> Option<String> {
+    let parser = function
+        .script()?
+        .other_parser
+        .filter(|_| is_one_letter(name))?;
+    Some(format!(
+        "`{}` gets `-{name}=VALUE`, which {parser} reads as the value `=VALUE`; \
+         put a block.json, even just `{{}}`, beside its func.py, and it gets `-{name} VALUE`",
+        function.block.name
+    ))
+}
+
+/// Refuses a step whose arguments the system could not pass to a script.
+pub(super) fn check_command_length(
+    function: &Function,
+    input_count: usize,
+    params: &Params,
+) -> Result {
+    let Some(script) = function.script() else {
+        return Ok(());
+    };
+    let code = &function.block.code;
+    let inputs = vec![code.clone(); input_count];
+    let args = script.arguments(code, &inputs, &format!("{STAGING}/{code}"), params)?;
+    if platform::fits_command_line(&args) {
+        return Ok(());
+    }
+    let name = &function.block.name;
+    let without_inputs = script.arguments(code, &[], code, params)?;
+    if !platform::fits_command_line(&without_inputs) {
+        let error = Error::new(format!(
+            "the parameters of `{name}` are too long for a command line"
+        ));
+        return Err(error.with_hint("put long text in a data block, and give that as an input"));
+    }
+    let message = format!("{input_count} inputs are too many for the command line of `{name}`");
+    Err(Error::new(message).with_hint("merge them in groups first, and then merge the groups"))
 }
 
 fn check_declared(manifest: &Manifest, name: &str, value: &str) -> Result {

@@ -4,14 +4,14 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
+use crate::blocks::environment::Environments;
 use crate::model::block::{Block, Category};
 use crate::model::error::Result;
-use crate::model::observer::Observer;
 use crate::model::run::Params;
 use crate::run::plan::{Input, Plan, Step};
-use crate::run::reuse::{self, Decision, Wanted};
+use crate::run::reuse::{Candidate, Decision, Finder, Wanted};
 use crate::store::Store;
-use crate::store::integrity::Auditor;
+use crate::worker::supervise::Supervisor;
 
 /// One step, as a dry run shows it.
 #[derive(Clone, Debug, Serialize)]
@@ -46,9 +46,13 @@ pub(crate) fn dry_run(
     store: &Store,
     plan: &Plan,
     reuse: bool,
-    observer: &dyn Observer,
+    supervisor: Supervisor,
 ) -> Result<Vec<Planned>> {
-    let auditor = Auditor::new(store, observer);
+    let finder = Finder {
+        store,
+        environments: &Environments::new(&store.root, supervisor.config),
+        observer: supervisor.observer,
+    };
     let mut planned = Vec::new();
     // Only a reused result is known ahead, so only a step whose inputs all are can be reused.
     let mut known_results: Vec<Option<Block>> = Vec::new();
@@ -62,7 +66,7 @@ pub(crate) fn dry_run(
                 function,
                 inputs: &inputs,
             };
-            if let Decision::Reuse(block) = reuse::decide(store, &auditor, wanted, current)? {
+            if let Decision::Reuse(Candidate { block, .. }) = finder.decide(wanted, current)? {
                 reused = Some(block);
             }
         }

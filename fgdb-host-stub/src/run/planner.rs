@@ -13,7 +13,9 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::name;
 use crate::model::observer::stop_if_cancelled;
 use crate::model::run::Params;
-use crate::run::arguments::{check_inputs, check_parameter};
+use crate::run::arguments::{
+    check_command_length, check_inputs, check_parameter, misread_parameter,
+};
 use crate::run::plan::{Input, Pending, Plan, Step};
 use crate::store::Store;
 use crate::store::integrity::Auditor;
@@ -41,6 +43,7 @@ pub(crate) fn plan<'a>(
         },
         functions: HashMap::new(),
         results: HashMap::new(),
+        warnings: HashSet::new(),
     };
     for path in &options.functions {
         let sealed = intake::stage(&store.root, Category::Function, path, None, supervisor)?;
@@ -64,6 +67,8 @@ struct Planner<'a, 's> {
     functions: HashMap<String, usize>,
     /// For each name that a line binds, the place of the latest such step.
     results: HashMap<&'a str, usize>,
+    /// Those that are given only for the first line that they concern.
+    warnings: HashSet<String>,
 }
 
 impl<'a> Planner<'a, '_> {
@@ -92,7 +97,14 @@ impl<'a> Planner<'a, '_> {
         for Param { name, value } in &operation.params {
             check_parameter(function, &name.text, value).map_err(|error| at(name, error))?;
             params.insert(name.text.clone(), value.clone());
+            if let Some(warning) = misread_parameter(function, &name.text)
+                && self.warnings.insert(warning.clone())
+            {
+                let located = at(name, Error::new(warning));
+                self.supervisor.observer.warning(&located.to_string());
+            }
         }
+        check_command_length(function, inputs.len(), &params).map_err(at_function)?;
 
         let draws_seed = function.seeds().is_some() && !params.contains_key(SEED);
         self.results

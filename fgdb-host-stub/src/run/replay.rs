@@ -7,9 +7,11 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::blocks::call::Call;
+use crate::blocks::call::{Call, Traces};
+use crate::blocks::environment::Environments;
 use crate::blocks::function::Function;
 use crate::model::block::{Block, FileRecord};
+use crate::model::environment::listed;
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::run::{Params, Record, Run};
 use crate::run::difference::{self, Difference, Hashed};
@@ -20,7 +22,6 @@ use crate::store::{Store, system_file};
 use crate::system::seal::{Contents, seal};
 use crate::system::{folder, platform};
 use crate::worker::supervise::Supervisor;
-use crate::worker::transcript::Transcript;
 
 /// One step of a replay.
 #[derive(Clone, Debug, Serialize)]
@@ -99,6 +100,7 @@ pub(crate) fn replay(store: &Store, block: Block, supervisor: Supervisor) -> Res
         store,
         supervisor,
         auditor,
+        environments: &Environments::new(&store.root, supervisor.config),
         scratch: scratch.path(),
         functions: HashMap::new(),
         lost: HashSet::new(),
@@ -150,6 +152,7 @@ struct Replayer<'a> {
     store: &'a Store,
     supervisor: Supervisor<'a>,
     auditor: Auditor<'a>,
+    environments: &'a Environments<'a>,
     /// It stands in for the store: each block has a folder of its code here.
     scratch: &'a Path,
     /// The functions that were opened, by code.
@@ -173,19 +176,35 @@ impl Replayer<'_> {
             ));
         }
         self.supervisor.observer.started(&run.to_string());
-        let recomputed = self.recompute(block, function, &run.inputs, params);
-        match recomputed.and_then(|contents| self.compare(block, &contents)) {
-            Ok(finding) => Ok(finding),
-            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+        let recomputed = self.recompute(block, function, run, params);
+        let mut finding = match recomputed.and_then(|contents| self.compare(block, &contents)) {
+            Ok(finding) => finding,
+            Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
             Err(error) => {
                 self.lost.insert(block.code.clone());
                 let detail = match error.hint() {
                     Some(hint) => format!("{error} ({hint})"),
                     None => error.to_string(),
                 };
-                Ok(Finding::new(Outcome::Failed, detail))
+                Finding::new(Outcome::Failed, detail)
             }
+        };
+        if let Some(detail) = &mut finding.detail
+            && let Some(changes) = self.changed_environment(function, run)
+        {
+            *detail += &format!("; the environment differs: {changes}");
         }
+        Ok(finding)
+    }
+
+    fn changed_environment(&self, function: &str, run: &Run) -> Option<String> {
+        let script = self.functions.get(function)?.script()?;
+        let recorded = run.environment.as_ref()?;
+        let changes = self
+            .environments
+            .changes(script, recorded, self.supervisor.observer)
+            .ok()?;
+        (!changes.is_empty()).then(|| listed(changes))
     }
 
     /// Makes the block again in the scratch space, and returns what it holds.
@@ -193,9 +212,10 @@ impl Replayer<'_> {
         &mut self,
         block: &Block,
         function: &str,
-        inputs: &[String],
+        run: &Run,
         params: &Params,
     ) -> Result<Contents> {
+        let inputs = &run.inputs;
         if !self.functions.contains_key(function) {
             let opened = Function::open(self.fetch(function)?, self.supervisor)?;
             self.functions.insert(function.into(), opened);
@@ -211,12 +231,18 @@ impl Replayer<'_> {
         system_file::copy_header(&block.path, &output)?;
         let call = Call {
             root: self.scratch,
-            function: &self.functions[function],
+            program: &self.functions[function].program,
+            function,
             inputs,
             params,
             output: &output,
+            environments: self.environments,
+            epoch: run
+                .environment
+                .as_ref()
+                .and_then(|recorded| recorded.source_date_epoch.as_deref()),
         };
-        call.make(self.supervisor, &mut Transcript::default())?;
+        call.make(self.supervisor, &mut Traces::default())?;
 
         let _ = fs::set_permissions(&output, permissions.clone());
         system_file::copy_whole(&block.path, &output)?;

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use crate::blocks::environment::Environments;
 use crate::blocks::function::Function;
+use crate::blocks::script::Script;
 use crate::model::block::Block;
+use crate::model::environment::{Environment, listed};
 use crate::model::error::Result;
+use crate::model::observer::Observer;
 use crate::model::run::{Params, Run};
 use crate::run::plan::Step;
 use crate::store::Store;
@@ -21,9 +25,29 @@ pub(super) struct Wanted<'a> {
     pub(super) inputs: &'a [Block],
 }
 
+pub(super) struct Finder<'a> {
+    pub(super) store: &'a Store,
+    pub(super) environments: &'a Environments<'a>,
+    pub(super) observer: &'a dyn Observer,
+}
+
 pub(super) enum Decision {
-    Reuse(Block),
+    Reuse(Candidate),
     Run { reason: String },
+}
+
+/// An earlier result of the same function, inputs and parameters.
+pub(super) struct Candidate {
+    pub(super) block: Block,
+    pub(super) run: Box<Run>,
+}
+
+/// The results that were looked at, and could not be reused.
+#[derive(Default)]
+struct Rejected {
+    first_reason: Option<String>,
+    /// One of them shows that the environment matters, and has changed.
+    is_environment_other: bool,
 }
 
 /// The digest of the files and parameters that decide a result. It is stored, so its form is part of
@@ -41,68 +65,89 @@ pub(super) fn key(function: &Block, inputs: &[Block], params: &Params) -> String
     digest::of_list(&texts)
 }
 
-/// `current` is the block that the step's name means so far.
-pub(super) fn decide(
-    store: &Store,
-    auditor: &Auditor,
-    wanted: Wanted,
-    current: Option<Block>,
-) -> Result<Decision> {
-    let Wanted {
-        step,
-        function,
-        inputs,
-    } = wanted;
-    if step.draws_seed {
-        let reason = "it draws a seed".into();
-        return Ok(Decision::Run { reason });
-    }
-    let key = key(&function.block, inputs, &step.params);
-    // A function that is not deterministic has several results under one key, so the name keeps
-    // its own if it can.
-    if let Some(block) = &current
-        && store.was_made_by(block, &key)?
-        && read_the_same(store, block, function, inputs)?
-        && auditor.is_intact(block)?
-    {
-        return Ok(Decision::Reuse(block.clone()));
-    }
-    let mut damaged = None;
-    let mut before = i64::MAX;
-    while let Some(block) = store.result_before(&key, before)? {
-        before = block.seq;
-        if !read_the_same(store, &block, function, inputs)? {
-            continue;
+impl Finder<'_> {
+    /// `current` is the block that the step's name means so far.
+    pub(super) fn decide(&self, wanted: Wanted, current: Option<Block>) -> Result<Decision> {
+        if wanted.step.draws_seed {
+            let reason = "it draws a seed".into();
+            return Ok(Decision::Run { reason });
         }
-        if auditor.is_intact(&block)? {
-            return Ok(Decision::Reuse(block));
+        let key = key(&wanted.function.block, wanted.inputs, &wanted.step.params);
+        let mut rejected = Rejected::default();
+        // A function that is not deterministic has several results under one key, so the name
+        // keeps its own if it can.
+        if let Some(block) = &current
+            && self.store.was_made_by(block, &key)?
+            && let Some(found) = self.consider(block.clone(), wanted, &mut rejected)?
+        {
+            return Ok(Decision::Reuse(found));
         }
-        damaged = Some(block);
+        let mut before = i64::MAX;
+        while let Some(block) = self.store.result_before(&key, before)? {
+            before = block.seq;
+            if let Some(found) = self.consider(block, wanted, &mut rejected)? {
+                return Ok(Decision::Reuse(found));
+            }
+        }
+        let reason = match (rejected.first_reason, current) {
+            (Some(reason), _) => reason,
+            (None, Some(block)) => differences(self.store, &block, wanted)?,
+            (None, None) => "it has no earlier successful run".into(),
+        };
+        Ok(Decision::Run { reason })
     }
-    let reason = if let Some(block) = damaged {
-        format!("the earlier result {block} is damaged")
-    } else if let Some(block) = current {
-        differences(store, &block, wanted)?
-    } else {
-        "it has no earlier successful run".into()
-    };
-    Ok(Decision::Run { reason })
-}
 
-/// Whether the run that made `earlier` also saw the same empty folders and executable bits, which
-/// its key does not tell.
-fn read_the_same(
-    store: &Store,
-    earlier: &Block,
-    function: &Function,
-    inputs: &[Block],
-) -> Result<bool> {
-    let Some(origin) = store.origin(earlier)? else {
-        return Ok(false);
-    };
-    let mut pairs = inputs.iter().zip(&origin.inputs);
-    let had_same_inputs = pairs.all(|(new, old)| have_same_content(new, old));
-    Ok(had_same_inputs && called_the_same(store, &origin.run, function)?)
+    /// Checks all that the key of an earlier result does not tell.
+    fn consider(
+        &self,
+        block: Block,
+        wanted: Wanted,
+        rejected: &mut Rejected,
+    ) -> Result<Option<Candidate>> {
+        let Some(Origin { run, inputs }) = self.store.origin(&block)? else {
+            return Ok(None);
+        };
+        let mut pairs = wanted.inputs.iter().zip(&inputs);
+        let had_same_inputs = pairs.all(|(new, old)| have_same_content(new, old));
+        if !had_same_inputs || !called_the_same(self.store, &run, wanted.function)? {
+            return Ok(None);
+        }
+        match (wanted.function.script(), &run.environment) {
+            (Some(script), Some(environment)) => {
+                if let Some(reason) = self.against(script, environment)? {
+                    rejected.first_reason.get_or_insert(reason);
+                    rejected.is_environment_other = true;
+                    return Ok(None);
+                }
+            }
+            // A run of format 1 recorded none, and is trusted only while no later run says more.
+            _ if rejected.is_environment_other => return Ok(None),
+            _ => {}
+        }
+        if !Auditor::new(self.store, self.observer).is_intact(&block)? {
+            rejected
+                .first_reason
+                .get_or_insert(format!("the earlier result {block} is damaged"));
+            return Ok(None);
+        }
+        Ok(Some(Candidate {
+            block,
+            run: Box::new(run),
+        }))
+    }
+
+    /// Why a result that was made in that environment cannot stand for a new one.
+    fn against(&self, script: &Script, environment: &Environment) -> Result<Option<String>> {
+        if !environment.complete {
+            return Ok(Some(
+                "its earlier run left no complete record of its imports".into(),
+            ));
+        }
+        let changes = self
+            .environments
+            .changes(script, environment, self.observer)?;
+        Ok((!changes.is_empty()).then(|| listed(changes)))
+    }
 }
 
 fn called_the_same(store: &Store, run: &Run, function: &Function) -> Result<bool> {

@@ -4,6 +4,8 @@ use std::thread;
 
 use fgdb_block::__private::SEED;
 
+use crate::blocks::call::epoch_of;
+use crate::blocks::environment::Environments;
 use crate::blocks::function::{Function, draw_seed};
 use crate::blocks::intake;
 use crate::model::block::{Block, Category};
@@ -12,7 +14,7 @@ use crate::model::observer::stop_if_cancelled;
 use crate::model::run::{Params, Run, Status, now};
 use crate::run::ledger::Ledger;
 use crate::run::plan::{Plan, Step};
-use crate::run::reuse::{self, Decision};
+use crate::run::reuse::{self, Candidate, Decision, Finder};
 use crate::run::running::{Event, Running};
 use crate::run::task::{Executed, SlowToCancel, Task};
 use crate::store::Store;
@@ -24,6 +26,7 @@ pub(crate) struct Runner<'a> {
     store: &'a Store,
     supervisor: Supervisor<'a>,
     auditor: Auditor<'a>,
+    environments: &'a Environments<'a>,
     ledger: Ledger<'a>,
     reuse: bool,
 }
@@ -35,6 +38,7 @@ struct Attempt<'p> {
     inputs: Vec<Block>,
     /// The given parameters and a drawn seed.
     params: Params,
+    started: jiff::Timestamp,
     /// What the log will say of it.
     run: Run,
 }
@@ -45,11 +49,17 @@ enum Prepared<'p> {
 }
 
 impl<'a> Runner<'a> {
-    pub(crate) fn new(store: &'a Store, supervisor: Supervisor<'a>, reuse: bool) -> Self {
+    pub(crate) fn new(
+        store: &'a Store,
+        environments: &'a Environments<'a>,
+        supervisor: Supervisor<'a>,
+        reuse: bool,
+    ) -> Self {
         Self {
             store,
             supervisor,
             auditor: Auditor::new(store, supervisor.observer),
+            environments,
             ledger: Ledger::new(store, supervisor.observer),
             reuse,
         }
@@ -147,8 +157,16 @@ impl<'a> Runner<'a> {
                 function,
                 inputs: &attempt.inputs,
             };
-            match reuse::decide(self.store, &self.auditor, wanted, current)? {
-                Decision::Reuse(block) => return Ok(Prepared::Reused(block)),
+            let finder = Finder {
+                store: self.store,
+                environments: self.environments,
+                observer: self.supervisor.observer,
+            };
+            match finder.decide(wanted, current)? {
+                Decision::Reuse(Candidate { block, run }) => {
+                    attempt.run.environment = run.environment;
+                    return Ok(Prepared::Reused(block));
+                }
                 Decision::Run { reason } => attempt.run.reason = Some(reason),
             }
         }
@@ -161,6 +179,8 @@ impl<'a> Runner<'a> {
             function,
             inputs: attempt.run.inputs.clone(),
             params: attempt.params.clone(),
+            epoch: epoch_of(attempt.started),
+            environments: self.environments,
         }))
     }
 
@@ -198,6 +218,7 @@ impl<'a> Runner<'a> {
     /// Checks that the step has left all that it read as it was.
     fn accept(&mut self, attempt: &mut Attempt, executed: Executed) -> Result<Product> {
         attempt.run.output = executed.printed;
+        attempt.run.environment = executed.environment;
         attempt.run.finished = Some(executed.finished);
         // Damage is the graver news, so it is looked for even after a failure.
         let slow_to_cancel = SlowToCancel::new(self.supervisor.observer);
@@ -225,11 +246,12 @@ impl<'p> Attempt<'p> {
         {
             params.insert(SEED.into(), draw_seed(&seeds)?);
         }
+        let started = jiff::Timestamp::now();
         let run = Run {
             params: Some(params.clone()),
             function_code: Some(function.block.code.clone()),
             function_version: function.version(),
-            started: Some(now()),
+            started: Some(format!("{started:.3}")),
             input_names: step.input_names(),
             ..Run::new(&step.operation.output, &function.block.name, &inputs)
         };
@@ -238,6 +260,7 @@ impl<'p> Attempt<'p> {
             function,
             inputs,
             params,
+            started,
             run,
         })
     }

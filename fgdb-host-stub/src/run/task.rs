@@ -3,16 +3,17 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::blocks::call::Call;
+use crate::blocks::call::{Call, Traces};
+use crate::blocks::environment::Environments;
 use crate::blocks::function::Function;
 use crate::model::block::Category;
+use crate::model::environment::Environment;
 use crate::model::error::Result;
 use crate::model::observer::Observer;
 use crate::model::run::{Params, now};
 use crate::store::sealed::Sealed;
 use crate::store::stage::Stage;
 use crate::worker::supervise::Supervisor;
-use crate::worker::transcript::Transcript;
 
 pub(super) struct Task<'a> {
     /// The store's folder.
@@ -23,12 +24,15 @@ pub(super) struct Task<'a> {
     /// The codes of the inputs.
     pub(super) inputs: Vec<String>,
     pub(super) params: Params,
+    pub(super) epoch: String,
+    pub(super) environments: &'a Environments<'a>,
 }
 
 pub(super) struct Executed {
     pub(super) result: Result<Sealed>,
     /// The end of what the block printed.
     pub(super) printed: String,
+    pub(super) environment: Option<Environment>,
     pub(super) finished: String,
 }
 
@@ -41,26 +45,30 @@ const _: () = {
 
 impl Task<'_> {
     pub(super) fn execute(self, supervisor: Supervisor) -> Executed {
-        let mut transcript = Transcript::default();
-        let result = self.make_block(supervisor, &mut transcript);
+        let mut traces = Traces::default();
+        let result = self.make_block(supervisor, &mut traces);
         Executed {
             result,
-            printed: transcript.text(),
+            printed: traces.transcript.text(),
+            environment: traces.environment,
             finished: now(),
         }
     }
 
-    fn make_block(&self, supervisor: Supervisor, transcript: &mut Transcript) -> Result<Sealed> {
+    fn make_block(&self, supervisor: Supervisor, traces: &mut Traces) -> Result<Sealed> {
         let stage = Stage::new(self.root, &self.name)?;
         stage.write_system_file(&self.name, Category::Data)?;
         let call = Call {
             root: self.root,
-            function: self.function,
+            program: &self.function.program,
+            function: &self.function.block.code,
             inputs: &self.inputs,
             params: &self.params,
             output: &stage.folder,
+            environments: self.environments,
+            epoch: Some(&self.epoch),
         };
-        call.make(supervisor, transcript)?;
+        call.make(supervisor, traces)?;
         stage.seal_result(&self.name, &SlowToCancel::new(supervisor.observer))
     }
 }

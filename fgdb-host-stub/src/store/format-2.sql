@@ -14,6 +14,9 @@ UPDATE bindings SET moment = (
 );
 CREATE INDEX bindings_by_moment ON bindings (moment);
 
+-- JSON: what a script ran with.
+ALTER TABLE runs ADD COLUMN environment TEXT;
+
 -- A cache, and the only rows that are replaced or deleted: what the file system said of a large
 -- file when it last had the recorded hash.
 CREATE TABLE stamps (

@@ -74,8 +74,12 @@ impl Store {
         let params = run.params.as_ref().map(|params| json!(params).to_string());
         let sql =
             "INSERT INTO runs (name, status, result, function, function_code, function_version,
-                                     params, reuse_key, started, finished, error, output)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                                     params, reuse_key, started, finished, error, output, environment)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let environment = run
+            .environment
+            .as_ref()
+            .map(|environment| json!(environment).to_string());
         let id = self.index.prepare_cached(sql)?.insert(params![
             run.name,
             run.status.as_str(),
@@ -89,6 +93,7 @@ impl Store {
             run.finished,
             run.error,
             run.output,
+            environment,
         ])?;
         let sql = "INSERT INTO inputs (run, position, block, name)
                    VALUES (?, ?, (SELECT seq FROM blocks WHERE code = ?), ?)";

@@ -5,6 +5,7 @@ use rusqlite::{Row, params};
 use serde::de::DeserializeOwned;
 
 use crate::model::block::{Block, Category, Structure};
+use crate::model::environment::Environment;
 use crate::model::error::Result;
 use crate::model::name;
 use crate::model::run::{Params, Run, Status};
@@ -70,7 +71,12 @@ impl Store {
         values: impl rusqlite::Params + Copy,
     ) -> Result<Vec<RunRow>> {
         let tables = "runs r LEFT JOIN blocks b ON b.seq = r.result";
-        let sql = format!("SELECT {RUN_COLUMNS} FROM {tables} {clauses}");
+        let environment = if self.format.get() == 1 {
+            "NULL"
+        } else {
+            "r.environment"
+        };
+        let sql = format!("SELECT {RUN_COLUMNS}, {environment} FROM {tables} {clauses}");
         let mut rows = self.rows(&sql, values, |row| self.read_run(row))?;
         for row in &mut rows {
             let (inputs, names) = self.inputs_of(row.id)?;
@@ -112,6 +118,7 @@ impl Store {
     fn read_run(&self, row: &Row) -> rusqlite::Result<RunRow> {
         let code: Option<String> = row.get(3)?;
         let params: Option<Json<Params>> = row.get(7)?;
+        let environment: Option<Json<Environment>> = row.get(12)?;
         let run = Run {
             name: row.get(1)?,
             status: row.get(2)?,
@@ -124,6 +131,7 @@ impl Store {
             params: params.map(|Json(params)| params),
             started: row.get(8)?,
             finished: row.get(9)?,
+            environment: environment.map(|Json(environment)| environment),
             error: row.get(10)?,
             output: row.get(11)?,
             inputs: Vec::new(),

@@ -1,4 +1,4 @@
-//! The folder that stands in for the store during a replay.
+//! A folder for work that is not kept, such as a replay.
 
 use std::path::Path;
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::model::block::{Category, FileRecord, SYSTEM_FILE, Structure, content_files};
+use crate::model::environment::Environment;
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
 use crate::model::run::{Params, Run};
@@ -63,6 +64,7 @@ pub(super) struct DescribedRun {
     started: Option<String>,
     finished: Option<String>,
     output: String,
+    environment: Option<Environment>,
 }
 
 /// A system.json that belongs to its folder.
@@ -147,6 +149,7 @@ impl DescribedRun {
             started: run.started,
             finished: run.finished,
             output: run.output,
+            environment: run.environment,
         }
     }
 
@@ -162,6 +165,7 @@ impl DescribedRun {
             started: described.started,
             finished: described.finished,
             output: described.output,
+            environment: described.environment,
             ..Run::new(name, &described.function, &[])
         }
     }

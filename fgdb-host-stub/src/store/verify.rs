@@ -81,6 +81,7 @@ impl Store {
                 run.function_code == origin.run.function_code
                     && run.inputs == origin.run.inputs
                     && run.params == origin.run.params
+                    && run.environment == origin.run.environment
                     && self.was_made_by(block, &described.reuse_key)?
             }
             (None, Some(_)) => block.history_lost,

@@ -39,6 +39,12 @@ pub(crate) fn of_content(files: &[FileRecord]) -> String {
     of_list(&texts)
 }
 
+/// Hashes a file that is not expected to be large.
+pub(crate) fn of_whole_file(path: &Path) -> Result<String> {
+    let size = fs::metadata(path).with_path("read", path)?.len();
+    of_file(path, size, &())
+}
+
 /// Hashes a file. If it is large, a second thread reads ahead.
 pub(crate) fn of_file(path: &Path, size: u64, observer: &dyn Observer) -> Result<String> {
     if size <= BUFFER_BYTES {

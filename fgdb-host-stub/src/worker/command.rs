@@ -1,4 +1,4 @@
-//! Starting the Python interpreter.
+//! Starting a script.
 
 use std::io;
 use std::path::Path;
@@ -6,33 +6,38 @@ use std::process::Command;
 
 use crate::model::error::{Error, Result};
 use crate::system::platform;
-use crate::worker::protocol::PythonCall;
+use crate::worker::protocol::{CommandCall, Variables};
 
-const ENVIRONMENT: [(&str, &str); 4] = [
-    // A __pycache__ in the stored folder would be damage.
-    ("PYTHONDONTWRITEBYTECODE", "1"),
-    // What the block prints keeps its order, and has the same encoding everywhere.
-    ("PYTHONUNBUFFERED", "1"),
-    ("PYTHONIOENCODING", "utf-8"),
-    // The order of a set would differ from run to run, and so in a replay.
-    ("PYTHONHASHSEED", "0"),
-];
-
-/// Runs a Python block as a child of the worker.
-pub(super) fn run(call: &PythonCall) -> Result {
-    let status = Command::new(&call.interpreter)
+/// Runs a script as a child of the worker.
+pub(super) fn run(call: &CommandCall) -> Result {
+    let status = command(&call.program, &call.variables)
         .args(&call.args)
-        .envs(ENVIRONMENT)
         .status()
-        .map_err(|error| no_interpreter(&call.interpreter, &error))?;
+        .map_err(|error| {
+            let message = format!("cannot start {}: {error}", call.program.display());
+            Error::new(message)
+                .with_hint("a script that is its own program needs a `#!` line and `chmod +x`")
+        })?;
+    let label = &call.label;
     if let Some(cause) = platform::crash_cause(status) {
-        return Err(Error::new(format!("func.py was ended by {cause}")));
+        return Err(Error::new(format!("{label} was ended by {cause}")));
     }
     if !status.success() {
         let code = status.code().unwrap_or_default();
-        return Err(Error::new(format!("func.py exited with status {code}")));
+        return Err(Error::new(format!("{label} exited with status {code}")));
     }
     Ok(())
+}
+
+pub(crate) fn command(program: &Path, variables: &Variables) -> Command {
+    let mut command = Command::new(program);
+    for (name, value) in variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    command
 }
 
 pub(crate) fn no_interpreter(interpreter: &Path, error: &io::Error) -> Error {

@@ -1,5 +1,6 @@
 //! What the host and a worker say to each other.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -41,7 +42,7 @@ pub(crate) enum Job {
         sets: Vec<Params>,
     },
     Native(NativeCall),
-    Python(PythonCall),
+    Command(CommandCall),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -55,10 +56,16 @@ pub(crate) struct NativeCall {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct PythonCall {
-    pub(crate) interpreter: PathBuf,
+pub(crate) struct CommandCall {
+    pub(crate) program: PathBuf,
     pub(crate) args: Vec<String>,
+    pub(crate) variables: Variables,
+    /// What an error calls the script.
+    pub(crate) label: String,
 }
+
+/// Changes to the inherited variables. `None` removes one.
+pub(crate) type Variables = BTreeMap<String, Option<String>>;
 
 /// The host that a block is shown. All but the first are for `fgdb check`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -91,13 +98,13 @@ pub(super) enum Reply {
 
 impl Job {
     pub(super) fn is_script(&self) -> bool {
-        matches!(self, Self::Python(_))
+        matches!(self, Self::Command(_))
     }
 
     /// How long it may go on once it is told to stop.
     pub(super) fn grace(&self) -> Duration {
         match self {
-            Self::Native(_) | Self::Python(_) => Duration::from_secs(3),
+            Self::Native(_) | Self::Command(_) => Duration::from_secs(3),
             _ => Duration::ZERO,
         }
     }

@@ -108,7 +108,7 @@ impl Worker<'_> {
             }
             Job::Validate { source, sets } => self.validate(&source, &sets),
             Job::Native(call) => self.run_native(&call),
-            Job::Python(call) => {
+            Job::Command(call) => {
                 command::run(&call)?;
                 Ok(Answer::Done)
             }

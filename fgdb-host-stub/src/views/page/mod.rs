@@ -131,6 +131,7 @@ fn describe_run(run: &Run) -> Value {
         "version": run.function_version,
         "inputs": run.inputs,
         "params": run.params,
+        "environment": run.environment.as_ref().map(|environment| environment.without_paths().to_string()),
         "started": run.started,
         "finished": run.finished,
     })

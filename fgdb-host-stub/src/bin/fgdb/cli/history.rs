@@ -60,7 +60,11 @@ fn lineage_entry(Record { block, run, .. }: &Record) -> String {
         None => (block.name.clone(), format!("added as {}", block.category)),
     };
     let time = to_the_second(block.created.as_deref());
-    format!("{}  {what}\n          {time}, {how}", block.head())
+    let mut text = format!("{}  {what}\n          {time}, {how}", block.head());
+    if let Some(environment) = run.as_ref().and_then(|run| run.environment.as_ref()) {
+        text += &format!("\n          with {environment}");
+    }
+    text
 }
 
 fn origin(run: &Run) -> String {

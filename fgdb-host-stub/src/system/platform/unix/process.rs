@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use crate::system::platform::Channel;
 #[cfg(target_os = "linux")]
@@ -186,4 +186,26 @@ pub(crate) fn crash_cause(status: ExitStatus) -> Option<String> {
         libc::SIGKILL => "SIGKILL, perhaps for lack of memory".into(),
         _ => status.to_string(),
     })
+}
+
+/// Whether a program can be started with these arguments, beside this process's variables.
+pub(crate) fn fits_command_line(args: &[String]) -> bool {
+    /// Each string has a terminator and a pointer.
+    const OVERHEAD: usize = 9;
+    /// This leaves room for the program's name, and for the variables that the host adds.
+    const RESERVE: usize = 16 << 10;
+    /// Linux limits each argument too.
+    const LONGEST_ARGUMENT: usize = (128 << 10) - 1;
+    static ROOM: LazyLock<usize> = LazyLock::new(|| {
+        // SAFETY: This call takes no pointer.
+        let limit = unsafe { libc::sysconf(libc::_SC_ARG_MAX) } as usize;
+        let variables =
+            std::env::vars_os().map(|(name, value)| name.len() + value.len() + 1 + OVERHEAD);
+        // Linux allows 6 MiB at most, whatever it says.
+        limit
+            .min(6 << 20)
+            .saturating_sub(variables.sum::<usize>() + RESERVE)
+    });
+    let needed: usize = args.iter().map(|arg| arg.len() + OVERHEAD).sum();
+    needed <= *ROOM && args.iter().all(|arg| arg.len() <= LONGEST_ARGUMENT)
 }

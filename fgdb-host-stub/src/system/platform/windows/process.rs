@@ -125,3 +125,14 @@ pub(crate) fn crash_cause(status: ExitStatus) -> Option<String> {
         _ => None,
     }
 }
+
+/// Whether a program can be started with these arguments.
+pub(crate) fn fits_command_line(args: &[String]) -> bool {
+    /// The limit is 32,767 characters, of which the program's path takes some.
+    const ROOM: usize = 32_400;
+    let length = |arg: &String| {
+        let quotes = if arg.contains(' ') { 2 } else { 0 };
+        arg.encode_utf16().count() + quotes + arg.matches(['"', '\\']).count() + 1
+    };
+    args.iter().map(length).sum::<usize>() <= ROOM
+}

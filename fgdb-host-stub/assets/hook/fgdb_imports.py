@@ -1,0 +1,126 @@
+"""Notes each file that a step imports, in the folder that FGDB_IMPORTS names.
+
+Every step pays for this module, so it imports only what Python has loaded anyway. A file is noted as it is
+loaded, because the processes of a pool end without warning.
+"""
+
+import atexit
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+
+
+def line(*fields: str) -> bytes:
+    """In hex, no field can break the line."""
+    return b"fgdb " + os.fsencode("\0".join(fields)).hex().encode() + b"\n"
+
+
+def version() -> str:
+    name = sys.implementation.name
+    number = sys.version.split()[0] + getattr(sys, "abiflags", "")
+    return number if name == "cpython" else f"{number} ({name})"
+
+
+def platform() -> str:
+    if hasattr(os, "uname"):
+        return f"{sys.platform}-{os.uname().machine}"
+    return "windows-" + ("aarch64" if "ARM64" in sys.version else "x86_64" if sys.maxsize > 2**32 else "x86")
+
+
+def locate(spec: "ModuleSpec") -> "tuple[str, str] | None":
+    """The folder in which its top-level package lies, and its file. A ZIP file stands for all that is in it."""
+    if not spec.has_location or not spec.origin:
+        return None
+    root = file = os.path.abspath(spec.origin)
+    is_package = os.path.basename(file).startswith("__init__.")
+    for _ in range(spec.name.count(".") + 1 + is_package):
+        root = os.path.dirname(root)
+    return root, getattr(spec.loader, "archive", file)
+
+
+def is_standard(root: str) -> bool:
+    name = os.path.basename(root)
+    is_zipped = name == f"python{sys.version_info[0]}{sys.version_info[1]}.zip"
+    return root == os.path.dirname(os.__file__) or name in ("lib-dynload", "DLLs") or is_zipped
+
+
+class Recorder:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.first_path = set(sys.path)
+        self.seen = set(sys.modules)
+        self.by_name: dict[tuple[str, str], bool] = {}
+        self.has_failed = False
+        self.main_process = None
+        # The step's first process makes this file. A later one may be of another installation.
+        try:
+            with open(os.path.join(folder, "main"), "xb") as file:
+                file.write(line(sys.prefix, version(), platform()))
+            self.main_process = os.getpid()
+            self.is_same_python = True
+        except FileExistsError:
+            with open(os.path.join(folder, "main"), "rb") as file:
+                self.is_same_python = file.read() == line(sys.prefix, version(), platform())
+
+    def note(self, spec: "ModuleSpec", is_import: bool) -> None:
+        self.seen.add(spec.name)
+        found = locate(spec)
+        if found is None or is_standard(found[0]):
+            return
+        root, file = found
+        package = (spec.name.partition(".")[0], root)
+        if package not in self.by_name:
+            self.by_name[package] = self.is_same_python and self.is_found_by_name(spec, root, is_import)
+        how = "name" if self.by_name[package] else "path"
+        self.write(line(how, spec.name, root, file, str(os.stat(file).st_mtime_ns)))
+
+    def is_found_by_name(self, spec: "ModuleSpec", root: str, is_import: bool) -> bool:
+        """Whether a new process would find it too, without what the step has done to `sys.path`."""
+        if root in self.first_path:
+            return str(spec.origin).startswith(os.path.join(root, *spec.name.split(".")))
+        # What is imported from no folder of the path comes from a finder, as in an editable install.
+        return is_import and root not in [os.path.abspath(entry) for entry in sys.path]
+
+    def try_to_note(self, spec: "ModuleSpec", is_import: bool) -> None:
+        try:
+            self.note(spec, is_import)
+        except FileNotFoundError:
+            pass
+        except Exception:  # noqa: BLE001 - the step must not notice, and its record stays incomplete
+            self.has_failed = True
+
+    def write(self, text: bytes) -> None:
+        with open(os.path.join(self.folder, str(os.getpid())), "ab") as file:
+            file.write(text)
+
+    def finish(self) -> None:
+        # Old loaders make their modules by themselves. A lazy module would wake if it were asked.
+        for name, module in list(sys.modules.items()):
+            if name not in self.seen and issubclass(type(module), type(sys)):
+                spec = object.__getattribute__(module, "__dict__").get("__spec__")
+                if spec is not None and spec.name == name:
+                    self.try_to_note(spec, is_import=True)
+        if os.getpid() == self.main_process and not self.has_failed:
+            self.write(line("end"))
+
+
+def start() -> None:
+    try:
+        recorder = Recorder(os.environ["FGDB_IMPORTS"])
+    except (KeyError, OSError):
+        return
+    # This function sees every module that is made from a spec. It returns before the module's code runs, so its
+    # stand-in is in no traceback.
+    machinery = vars(sys.modules["_frozen_importlib"])
+    initialise = machinery["_init_module_attrs"]
+
+    def note_and_initialise(spec: "ModuleSpec", module: object, **options: bool) -> object:
+        caller = sys._getframe(1).f_back
+        recorder.try_to_note(spec, is_import=caller is not None and caller.f_code.co_name == "_load_unlocked")
+        return initialise(spec, module, **options)
+
+    machinery["_init_module_attrs"] = note_and_initialise
+    atexit.register(recorder.finish)

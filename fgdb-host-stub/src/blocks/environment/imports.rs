@@ -1,0 +1,178 @@
+//! Turns the files that a Python step has imported, or would import now, into an environment.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::blocks::environment::interpreter::Interpreter;
+use crate::blocks::environment::packages::Packages;
+use crate::blocks::environment::probe::{Location, fields};
+use crate::model::environment::{Environment, PYTHON, is_whole_path};
+use crate::model::error::Result;
+use crate::model::observer::Observer;
+use crate::system::digest;
+
+/// The file of a record in which the step's first process says what it is.
+const MAIN_FILE: &str = "main";
+
+struct Import {
+    /// `None` if a new process would not find it by its name.
+    module: Option<String>,
+    location: Location,
+}
+
+/// Reads the record that a step has left. Files in `own_folders` are no part of its environment.
+pub(super) fn recorded(
+    record: &Path,
+    own_folders: &[PathBuf],
+    packages: &mut Packages,
+) -> Environment {
+    let mut environment = Environment {
+        program: PYTHON.into(),
+        ..Environment::default()
+    };
+    if let Some([_prefix, version, platform]) =
+        lines(&record.join(MAIN_FILE)).first().map(Vec::as_slice)
+    {
+        environment.version = Some(version.clone());
+        environment.platform.clone_from(platform);
+    }
+    let own_folders: Vec<_> = own_folders
+        .iter()
+        .flat_map(|folder| folder.canonicalize())
+        .collect();
+    let is_own = |file: &Path| {
+        file.canonicalize()
+            .is_ok_and(|real| own_folders.iter().any(|own| real.starts_with(own)))
+    };
+    let mut has_ended = false;
+    let mut is_trustworthy = true;
+    let processes = fs::read_dir(record).into_iter().flatten().flatten();
+    for line in processes.flat_map(|process| lines(&process.path())) {
+        has_ended |= line == ["end"];
+        let [how, module, root, file, modified] = &line[..] else {
+            continue;
+        };
+        is_trustworthy &= !file.contains(char::REPLACEMENT_CHARACTER);
+        // A file that is gone by now was one of the step's temporary ones.
+        let Some(modified_now) = modification_time(file.as_ref()) else {
+            continue;
+        };
+        if is_own(file.as_ref()) {
+            continue;
+        }
+        let import = Import {
+            module: (how == "name").then(|| module.clone()),
+            location: Location {
+                root: root.into(),
+                file: file.into(),
+            },
+        };
+        // If it was edited while the step ran, what the step had read is not known.
+        is_trustworthy &= modified_now == *modified;
+        is_trustworthy &= add(&mut environment, &import, packages).is_ok();
+    }
+    environment.complete = has_ended && is_trustworthy;
+    environment
+}
+
+/// What the imports that `earlier` recorded would come to now.
+pub(super) fn present(
+    earlier: &Environment,
+    interpreter: &mut Interpreter,
+    packages: &mut Packages,
+    observer: &dyn Observer,
+) -> Result<Environment> {
+    let mut now = Environment {
+        program: PYTHON.into(),
+        ..Environment::default()
+    };
+    let report = interpreter.report.as_ref();
+    now.version = Some(report.map_or("unknown", |report| &report.version).into());
+    now.platform = report.map_or("unknown", |report| &report.platform).into();
+    let files = earlier.files.keys().map(|file| module_of(file));
+    for name in earlier.found_as.values().cloned().chain(files) {
+        let import = if is_whole_path(&name) {
+            let file = PathBuf::from(name);
+            let mut folders = file.ancestors().skip(1);
+            let root = folders.find(|folder| packages.owner(folder, &file).is_some());
+            let root = root.unwrap_or(&file).to_owned();
+            Import {
+                module: None,
+                location: Location { root, file },
+            }
+        } else if let Some(location) = interpreter.locate(&name, observer)? {
+            Import {
+                module: Some(name),
+                location,
+            }
+        } else {
+            continue;
+        };
+        // A file that cannot be read is reported as one that would not be imported.
+        let _ = add(&mut now, &import, packages);
+    }
+    Ok(now)
+}
+
+fn add(environment: &mut Environment, import: &Import, packages: &mut Packages) -> Result {
+    let Location { root, file } = &import.location;
+    let whole_path = || file.to_string_lossy().into_owned();
+    if let Some(package) = packages.owner(root, file) {
+        let found_as = import.module.clone().unwrap_or_else(whole_path);
+        // The shortest name is the least likely to be one that only the package itself can import.
+        let known = environment
+            .found_as
+            .entry(package.name.clone())
+            .or_insert_with(|| found_as.clone());
+        if (found_as.len(), &found_as) < (known.len(), known) {
+            *known = found_as;
+        }
+        environment.packages.insert(package.name, package.version);
+        if !package.is_local {
+            return Ok(());
+        }
+    }
+    let name = import
+        .module
+        .as_ref()
+        .map_or_else(whole_path, |module| file_name_of(module, file));
+    if !environment.files.contains_key(&name) {
+        environment.files.insert(name, digest::of_whole_file(file)?);
+    }
+    Ok(())
+}
+
+/// `lab.fit` gives `lab/fit.py`, or `lab/fit/__init__.py`.
+fn file_name_of(module: &str, file: &Path) -> String {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let (stem, ending) = name.split_once('.').unwrap_or((&name, ""));
+    let package_file = if stem == "__init__" { "/__init__" } else { "" };
+    format!("{}{package_file}.{ending}", module.replace('.', "/"))
+}
+
+/// The reverse of `file_name_of`. A whole path stays as it is.
+fn module_of(file: &str) -> String {
+    if is_whole_path(file) {
+        return file.into();
+    }
+    let stem = file.split('.').next().unwrap_or(file);
+    stem.trim_end_matches("/__init__").replace('/', ".")
+}
+
+/// In nanoseconds, as Python gives it.
+fn modification_time(file: &Path) -> Option<String> {
+    let modified = fs::metadata(file).and_then(|file| file.modified()).ok()?;
+    let since_1970 = modified
+        .duration_since(SystemTime::UNIX_EPOCH)
+        .unwrap_or_default();
+    Some(since_1970.as_nanos().to_string())
+}
+
+fn lines(file: &Path) -> Vec<Vec<String>> {
+    let bytes = fs::read(file).unwrap_or_default();
+    bytes
+        .split(|&byte| byte == b'\n')
+        .filter_map(fields)
+        .collect()
+}

@@ -1,0 +1,138 @@
+//! A function that is a command, and the arguments that it gets.
+
+use std::path::Path;
+
+use fgdb_block::Manifest;
+
+use crate::model::error::{Error, Result};
+use crate::model::run::Params;
+
+/// As the first word of a command, these mean the interpreter of Python blocks.
+const PYTHON_NAMES: [&str; 2] = ["python", "python3"];
+/// These read `-k=abc` as the value `=abc`.
+const OTHER_PARSERS: [&str; 4] = ["click", "typer", "getopt", "optparse"];
+
+#[derive(Clone)]
+pub(crate) struct Script {
+    pub(crate) program: Word,
+    pub(crate) words: Vec<Word>,
+    /// Whether its folder has a block.json.
+    pub(crate) is_declared: bool,
+    /// `None` if it takes any number of inputs.
+    pub(crate) input_count: Option<usize>,
+    pub(crate) version: Option<String>,
+    /// `None` if it takes any parameters.
+    pub(crate) manifest: Option<Manifest>,
+    /// The module among `OTHER_PARSERS` that an undeclared func.py imports.
+    pub(crate) other_parser: Option<&'static str>,
+}
+
+/// An element of a command.
+#[derive(Clone)]
+pub(crate) struct Word {
+    pub(crate) text: String,
+    /// Whether it names a file in the block's folder.
+    pub(crate) is_file: bool,
+}
+
+impl Script {
+    pub(crate) fn is_python(&self) -> bool {
+        !self.program.is_file && PYTHON_NAMES.contains(&&*self.program.text)
+    }
+
+    /// What an error calls it: the first of its files that the command names, or else the program.
+    pub(crate) fn label(&self) -> &str {
+        let mut words = [&self.program].into_iter().chain(&self.words);
+        &words
+            .find(|word| word.is_file)
+            .unwrap_or(&self.program)
+            .text
+    }
+
+    /// All that follows the program. The folders are relative to the current one.
+    pub(crate) fn arguments(
+        &self,
+        folder: &str,
+        inputs: &[String],
+        output: &str,
+        given: &Params,
+    ) -> Result<Vec<String>> {
+        let mut args = Vec::new();
+        for Word { text, is_file } in &self.words {
+            args.push(if *is_file {
+                format!("{folder}/{text}")
+            } else {
+                text.clone()
+            });
+        }
+        if !inputs.is_empty() {
+            args.push("-i".into());
+            args.extend_from_slice(inputs);
+        }
+        args.extend(["-o".into(), output.into()]);
+        for (name, value) in self.with_defaults(given)? {
+            args.extend(self.flag(&name, &value));
+        }
+        Ok(args)
+    }
+
+    fn with_defaults(&self, given: &Params) -> Result<Params> {
+        let mut params = given.clone();
+        if let Some(manifest) = &self.manifest {
+            let pairs = given
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.as_str()));
+            manifest
+                .resolve(pairs)
+                .map_err(|error| Error::new(error.to_string()))?;
+            for parameter in &manifest.parameters {
+                if let Some(default) = &parameter.default {
+                    params
+                        .entry(parameter.name.clone())
+                        .or_insert_with(|| default.clone());
+                }
+            }
+        }
+        Ok(params)
+    }
+
+    /// A value that starts with `-` is joined to its flag, or a parser would take it for a flag.
+    fn flag(&self, name: &str, value: &str) -> Vec<String> {
+        if !is_one_letter(name) {
+            vec![format!("--{name}={value}")]
+        } else if !self.is_declared {
+            vec![format!("-{name}={value}")]
+        } else if value.starts_with('-') {
+            vec![format!("-{name}{value}")]
+        } else {
+            vec![format!("-{name}"), value.into()]
+        }
+    }
+}
+
+pub(crate) fn is_one_letter(name: &str) -> bool {
+    name.chars().count() == 1
+}
+
+/// The module that a Python file imports to parse its arguments, if it misreads `-k=VALUE`.
+pub(super) fn other_parser(file: &Path) -> Option<&'static str> {
+    let source = std::fs::read(file).ok()?;
+    for statement in String::from_utf8_lossy(&source).split(['\r', '\n', ';']) {
+        let statement = statement.split('#').next().unwrap_or_default();
+        let mut words = statement
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .filter(|word| !word.is_empty());
+        let imported: Vec<_> = match words.next() {
+            Some("import") => words.collect(),
+            Some("from") => words.take(1).collect(),
+            _ => continue,
+        };
+        if let Some(parser) = OTHER_PARSERS
+            .into_iter()
+            .find(|parser| imported.contains(parser))
+        {
+            return Some(parser);
+        }
+    }
+    None
+}

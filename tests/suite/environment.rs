@@ -1,0 +1,232 @@
+//! What a Python step imports from outside its block.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::build::fixture;
+use crate::sandbox::{Ended, Finish, Sandbox, column, copy_tree, text};
+
+const WRITE_K: &str = "(out / 'data.csv').write_text(str(K))";
+
+/// Runs fgdb with a relative PYTHONPATH.
+fn with_path(sandbox: &Sandbox, path: &str, args: &[&str]) -> Ended {
+    let mut fgdb = sandbox.fgdb_command(&["--json"]);
+    fgdb.args(args)
+        .env("PYTHONPATH", path)
+        .env("PYTHONSAFEPATH", "1")
+        .finish()
+}
+
+fn rerun(sandbox: &Sandbox, path: &str) -> Value {
+    with_path(sandbox, path, &["run", "--reuse", "-e", "y=f()"])
+        .ok()
+        .json()
+        .remove(0)
+}
+
+/// `reused`, or why the step ran.
+fn why(sandbox: &Sandbox, path: &str) -> String {
+    let run = rerun(sandbox, path);
+    run["reason"]
+        .as_str()
+        .unwrap_or(text(&run, "status"))
+        .into()
+}
+
+/// Puts a package of one module in `site`, as pip would.
+fn install(sandbox: &Sandbox, name: &str, version: &str) {
+    let record = format!("site/{name}-0.dist-info");
+    sandbox.write(
+        &format!("{record}/METADATA"),
+        format!("Name: Py{name}\nVersion: {version}\n"),
+    );
+    sandbox.write(
+        &format!("{record}/RECORD"),
+        format!("{name}/__init__.py,,\n"),
+    );
+    sandbox.write(
+        &format!("site/{name}/__init__.py"),
+        format!("K = '{version}'"),
+    );
+}
+
+#[test]
+fn only_a_package_that_was_imported_causes_a_rerun_and_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("f/sibling.py", "");
+    sandbox.python_block(
+        "f",
+        &format!("import json, sibling\nfrom lab import K\n{WRITE_K}"),
+    );
+    install(&sandbox, "lab", "2.4.6");
+    install(&sandbox, "other", "1");
+    let environment = &rerun(&sandbox, "site")["environment"];
+    assert_eq!(environment["packages"], json!({ "Pylab": "2.4.6" }));
+    assert_eq!(
+        [&environment["files"], &environment["complete"]],
+        [&json!({}), &json!(true)]
+    );
+    sandbox
+        .fgdb(&["log", "y"])
+        .ok()
+        .prints("with Python 3.")
+        .prints(", Pylab 2.4.6");
+
+    install(&sandbox, "other", "2");
+    assert_eq!(&rerun(&sandbox, "site")["environment"], environment);
+    assert_eq!(why(&sandbox, "site"), "reused");
+    install(&sandbox, "lab", "1.26.4");
+    with_path(&sandbox, "site", &["replay", "y"])
+        .fails("the environment differs: Pylab 2.4.6 is now 1.26.4");
+    assert_eq!(why(&sandbox, "site"), "Pylab 2.4.6 is now 1.26.4");
+    assert_eq!(sandbox.cat("y"), "1.26.4");
+    install(&sandbox, "lab", "2.4.6");
+    assert_eq!(why(&sandbox, "site"), "reused");
+    assert_eq!(sandbox.cat("y"), "2.4.6");
+    sandbox.assert_clean();
+}
+
+#[test]
+fn an_edit_to_a_module_causes_a_rerun_however_it_was_found() {
+    let by_path = "
+        import importlib.util
+        spec = importlib.util.spec_from_file_location('other', Path(os.environ['PYTHONPATH'].split(os.pathsep)[1], 'lab/deep/helper.py'))
+        module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        K = module.K";
+    let in_a_child = "
+        code = 'from lab.deep.helper import K; import os; print(K, flush=True); os._exit(0)'
+        K = int(subprocess.check_output([sys.executable, '-c', code]))";
+    for import in [
+        "from lab.deep.helper import K",
+        "sys.path.append('../src/lab/deep')\nfrom helper import K",
+        by_path,
+        in_a_child,
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.python_block("f", &(crate::sandbox::dedent(import) + WRITE_K));
+        sandbox.write("src/lab/deep/helper.py", "K = 1");
+        rerun(&sandbox, "src");
+        assert_eq!(why(&sandbox, "src"), "reused", "{import}");
+        sandbox.write("src/lab/deep/helper.py", "K = 2");
+        assert!(
+            why(&sandbox, "src").ends_with("helper.py changed"),
+            "{import}"
+        );
+        assert_eq!(sandbox.cat("y"), "2");
+        sandbox.fgdb(&["graph"]).ok();
+        let page = sandbox.read("fgdb_visualization.html");
+        assert!(page.contains("helper.py (") && !page.contains("src/lab"));
+    }
+}
+
+#[test]
+fn a_module_is_compared_where_python_would_find_it_now() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block("f", &format!("from helper import K\n{WRITE_K}"));
+    for (folder, text) in [("first", "K = 1"), ("same", "K = 1"), ("second", "K = 2")] {
+        sandbox.write(&format!("{folder}/helper.py"), text);
+    }
+    rerun(&sandbox, "first");
+    with_path(&sandbox, "first", &["replay", "y"]).ok();
+    assert_eq!(why(&sandbox, "same"), "reused");
+    assert_eq!(why(&sandbox, "second"), "helper.py changed");
+    with_path(&sandbox, "none", &["replay", "y"])
+        .fails("helper.py is no longer what would be imported");
+}
+
+#[test]
+fn a_step_whose_record_is_in_doubt_is_marked_and_not_reused() {
+    let edited_meanwhile = "import helper; os.utime(helper.__file__, (1, time.time_ns() % 1000))";
+    for ending in ["os._exit(0)", edited_meanwhile] {
+        let sandbox = Sandbox::new();
+        sandbox.write("src/helper.py", "");
+        sandbox.python_block("f", &format!("K = 1\n{WRITE_K}\n{ending}"));
+        assert_eq!(rerun(&sandbox, "src")["environment"]["complete"], false);
+        sandbox
+            .fgdb(&["log", "y"])
+            .ok()
+            .prints("left no complete record");
+        assert!(why(&sandbox, "src").contains("no complete record"));
+    }
+}
+
+#[test]
+fn a_result_of_format_1_is_reused_until_a_later_run_shows_that_the_environment_changed() {
+    let sandbox = Sandbox::new();
+    copy_tree(&fixture("store-format-1"), &sandbox.path("store"));
+    let status = |args: &[&str]| column(&with_path(&sandbox, "src", args).ok().json(), "status");
+    let reuse = ["run", "--reuse", "-e", "y=double(x)"];
+    sandbox.write("src/sitecustomize.py", "");
+    assert_eq!(status(&reuse), ["reused"]);
+    status(&["run", "-e", "y=double(x)"]);
+    sandbox.write("src/sitecustomize.py", "import decimal");
+    assert_eq!(status(&reuse), ["ok"]);
+}
+
+#[test]
+fn source_date_epoch_is_the_runs_start_or_the_users_and_is_the_same_in_a_replay() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block(
+        "f",
+        &format!("K = os.environ['SOURCE_DATE_EPOCH']\n{WRITE_K}"),
+    );
+    let with_epoch = |epoch, args: &[&str]| {
+        sandbox
+            .fgdb_command(args)
+            .env("SOURCE_DATE_EPOCH", epoch)
+            .finish()
+            .ok()
+    };
+    let y = &with_epoch("", &["--json", "run", "-e", "y=f()"]).json()[0];
+    let script = "import sys, time; print(time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(int(sys.argv[1]))))";
+    sandbox
+        .python(script, &[&sandbox.cat("y")])
+        .ok()
+        .prints(&text(y, "started")[..19]);
+    with_epoch("7", &["replay", "y"]);
+    with_epoch("7", &["run", "-e", "y=f()"]);
+    assert_eq!(sandbox.cat("y"), "7");
+
+    fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
+    sandbox.fgdb(&["repair"]).ok();
+    with_epoch("", &["replay", "y"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_wrapper_is_kept_and_an_unchanged_rerun_starts_python_once() {
+    use crate::sandbox::{arg, python};
+
+    let sandbox = Sandbox::new();
+    let log = sandbox.path("starts");
+    sandbox.write(
+        "wrapper",
+        format!(
+            "#!/bin/sh\necho >> {}\nexec {} -O \"$@\"",
+            arg(&log),
+            python()
+        ),
+    );
+    crate::unix::set_mode(&sandbox.path("wrapper"), 0o755);
+    sandbox.write("src/helper.py", "");
+    sandbox.python_block("f", &format!("import helper\nK = __debug__\n{WRITE_K}"));
+    for status in ["ok", "reused"] {
+        sandbox.write("starts", "");
+        let mut fgdb = sandbox.fgdb_command(&[
+            "--json",
+            "run",
+            "--reuse",
+            "-e",
+            "a=f(k=1)\nb=f(k=2)\ny=f(a)",
+        ]);
+        let ran = fgdb
+            .env("FGDB_PYTHON", "./wrapper")
+            .env("PYTHONPATH", "src")
+            .finish();
+        assert_eq!(column(&ran.ok().json(), "status"), [status; 3]);
+    }
+    assert_eq!(sandbox.read("starts"), "\n");
+    assert_eq!(sandbox.cat("y"), "False");
+}
