@@ -207,3 +207,24 @@ fn a_shell_script_runs_and_is_run_again_when_its_program_changes() {
     assert_eq!(run(own, "sh")["status"], "reused");
     assert!(text(&run(own, "sh -e"), "reason").ends_with("own-sh changed"));
 }
+
+#[test]
+fn check_tries_a_script_with_the_rules_that_apply() {
+    let sandbox = Sandbox::new();
+    let with_status = |checks: &[serde_json::Value], status: &str| {
+        let mut chosen = checks.to_vec();
+        chosen.retain(|check| check["status"] == status);
+        column(&chosen, "check").join(" ")
+    };
+    let checks = sandbox.json(&["check", arg(&repo("docs/examples/split"))]);
+    let passed = "describe manifest run same-seed inputs-unchanged non-ascii-paths";
+    assert_eq!(with_status(&checks, "pass"), passed);
+
+    let body = "(inputs[0] / 'cache').touch()\n(out / 'a').write_bytes(os.urandom(16))";
+    sandbox.write_python_block("careless", body);
+    let checks = sandbox
+        .fgdb(&["--json", "check", "careless/func.py"])
+        .fails("")
+        .json();
+    assert_eq!(with_status(&checks, "fail"), "same-seed inputs-unchanged");
+}

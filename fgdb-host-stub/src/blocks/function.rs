@@ -41,6 +41,21 @@ impl Program {
             Declaration::Command(script) => Ok(Self::Command(script)),
         }
     }
+
+    /// `None` if it takes any number.
+    pub(crate) fn input_count(&self) -> Option<usize> {
+        match self {
+            Self::Native { interface, .. } => Some(interface.input_count),
+            Self::Command(script) => script.input_count,
+        }
+    }
+
+    pub(crate) fn manifest(&self) -> Option<&Manifest> {
+        match self {
+            Self::Native { interface, .. } => Some(&interface.manifest),
+            Self::Command(script) => script.manifest.as_ref(),
+        }
+    }
 }
 
 impl Function {
@@ -56,21 +71,6 @@ impl Function {
             return false;
         };
         matches!(code, NativeCode::Builtin(_))
-    }
-
-    /// `None` if it takes any number.
-    pub(crate) fn input_count(&self) -> Option<usize> {
-        match &self.program {
-            Program::Native { interface, .. } => Some(interface.input_count),
-            Program::Command(script) => script.input_count,
-        }
-    }
-
-    pub(crate) fn manifest(&self) -> Option<&Manifest> {
-        match &self.program {
-            Program::Native { interface, .. } => Some(&interface.manifest),
-            Program::Command(script) => script.manifest.as_ref(),
-        }
     }
 
     pub(crate) fn version(&self) -> Option<String> {
@@ -89,7 +89,7 @@ impl Function {
 
     /// `None` unless its manifest declares a seed.
     pub(crate) fn seeds(&self) -> Option<Seeds> {
-        Seeds::of(self.manifest()?)
+        Seeds::of(self.program.manifest()?)
     }
 }
 

@@ -8,22 +8,28 @@ use std::time::Duration;
 use fgdb_block::__private::SEED;
 use fgdb_block::{Manifest, Parameter};
 
+use crate::blocks::call::{Call, Traces};
+use crate::blocks::environment::Environments;
+use crate::blocks::function::Program;
 use crate::blocks::source::copy_data;
 use crate::model::block::{DATA_FILE, FileRecord};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::run::Params;
 use crate::system::folder;
-use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Source};
+use crate::worker::protocol::{Answer, Job, Mode, NativeCall};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
 const RUN_LIMIT: Duration = Duration::from_secs(60);
 const CANCEL_LIMIT: Duration = Duration::from_secs(5);
+/// Every trial has the same, as a run and its replay have.
+const EPOCH: &str = "1000000000";
 const SAMPLE: &str = "data\n1\n2\n3\n";
 
 pub(super) struct Bench<'a> {
     supervisor: Supervisor<'a>,
-    source: Source,
+    subject: Subject,
+    environments: Environments<'a>,
     pub(super) manifest: Manifest,
     /// A seed if the block takes one, and a value for each parameter that has no default.
     pub(super) params: Params,
@@ -31,6 +37,13 @@ pub(super) struct Bench<'a> {
     pub(super) inputs: Vec<PathBuf>,
     scratch: &'a Path,
     trial_count: Cell<u32>,
+}
+
+/// The block that is checked.
+pub(super) struct Subject {
+    /// The copy of its folder.
+    pub(super) home: PathBuf,
+    pub(super) program: Program,
 }
 
 /// How to call the block.
@@ -53,19 +66,17 @@ pub(super) struct Tried {
 impl<'a> Bench<'a> {
     pub(super) fn new(
         supervisor: Supervisor<'a>,
-        library: PathBuf,
+        subject: Subject,
         given: &[PathBuf],
         scratch: &'a Path,
     ) -> Result<Self> {
-        let source = Source::Library(library);
-        let interface = supervisor.inspect(source.clone(), scratch)?;
-        let count = interface.input_count;
+        let count = subject.program.input_count().unwrap_or(given.len().max(1));
         if !given.is_empty() && given.len() != count {
-            let notation = interface.notation;
-            let given = given.len();
-            let message = format!("`{notation}` takes {count} input(s), and -d gives {given}");
+            let message = format!("it takes {count} input(s), and -d gives {}", given.len());
             return Err(Error::new(message));
         }
+        let manifest = subject.program.manifest().cloned();
+        let manifest = manifest.unwrap_or_else(|| Manifest::new("", "", []));
         let inputs = numbered_folders(scratch, "input", count)?;
         for (index, input) in inputs.iter().enumerate() {
             match given.get(index) {
@@ -76,9 +87,10 @@ impl<'a> Bench<'a> {
         }
         Ok(Self {
             supervisor,
-            source,
-            params: needed_params(&interface.manifest),
-            manifest: interface.manifest,
+            subject,
+            environments: Environments::new(scratch, supervisor.config),
+            params: needed_params(&manifest),
+            manifest,
             inputs,
             scratch,
             trial_count: Cell::new(0),
@@ -110,19 +122,27 @@ impl<'a> Bench<'a> {
             folder::copy(original, copy, &())?;
         }
 
-        let job = Job::Native(NativeCall {
-            source: self.source.clone(),
-            outputs: outputs.clone(),
-            inputs: inputs.clone(),
-            params: trial.params.clone(),
-            mode: trial.mode,
-        });
         let limit = match trial.mode {
             Mode::Cancelled => CANCEL_LIMIT,
             _ => RUN_LIMIT,
         };
         let supervisor = self.supervisor.with_timeout(limit);
-        let answer = supervisor.run(&job, &root, &mut Transcript::default())?;
+        let answer = match &self.subject.program {
+            Program::Native { code, .. } => {
+                let job = Job::Native(NativeCall {
+                    source: code.source(&self.subject.home),
+                    outputs: outputs.clone(),
+                    inputs: inputs.clone(),
+                    params: trial.params.clone(),
+                    mode: trial.mode,
+                });
+                supervisor.run(&job, &root, &mut Transcript::default())?
+            }
+            Program::Command(_) => {
+                self.call_script(&root, &inputs, &outputs[0], trial.params, supervisor)?;
+                Answer::Done
+            }
+        };
         let outputs = outputs
             .iter()
             .map(|output| files(output))
@@ -132,6 +152,38 @@ impl<'a> Bench<'a> {
             outputs,
             inputs,
         })
+    }
+
+    pub(super) fn is_script(&self) -> bool {
+        matches!(self.subject.program, Program::Command(_))
+    }
+
+    /// A script's arguments are relative to `root`, so it gets a copy of its folder there.
+    fn call_script(
+        &self,
+        root: &Path,
+        inputs: &[PathBuf],
+        output: &Path,
+        params: &Params,
+        supervisor: Supervisor,
+    ) -> Result {
+        const FUNCTION: &str = "block";
+        folder::copy(&self.subject.home, &root.join(FUNCTION), &())?;
+        let inputs: Vec<_> = inputs
+            .iter()
+            .map(|input| folder::relative_name(input, root))
+            .collect();
+        let call = Call {
+            root,
+            program: &self.subject.program,
+            function: FUNCTION,
+            inputs: &inputs,
+            params,
+            output,
+            environments: &self.environments,
+            epoch: Some(EPOCH),
+        };
+        call.make(supervisor, &mut Traces::default())
     }
 }
 

@@ -1,4 +1,4 @@
-//! The conformance test of a native block. Every call of the block has a process of its own.
+//! The conformance test of a block. Every call of the block has a process of its own.
 
 mod bench;
 mod rules;
@@ -8,9 +8,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::blocks::declaration::{Declaration, NativeCode};
+use crate::blocks::function::Program;
 use crate::blocks::outside::warn_of_outside_libraries;
+use crate::blocks::script::Script;
 use crate::blocks::source::copy_function;
-use crate::check::bench::Bench;
+use crate::check::bench::{Bench, Subject};
 use crate::check::rules::RULES;
 use crate::check::verdict::{Check, Finding, Verdict};
 use crate::model::config::Config;
@@ -55,8 +57,8 @@ const LOAD_CHECKS: [LoadCheck; 5] = [
     },
 ];
 
-/// Tests the library or native block folder at `path` against the contract. `inputs` are data
-/// folders or CSV files; without them, each input is a small data.csv. All paths are absolute.
+/// Tests the function block at `path`. `inputs` are data folders or files; without them, each input
+/// is a small data.csv. All paths are absolute.
 pub fn check(
     path: &Path,
     inputs: &[PathBuf],
@@ -67,7 +69,7 @@ pub fn check(
     let scratch = tempfile::tempdir_in(&config.temp_dir).with_path("write in", &config.temp_dir)?;
     let home = scratch.path().join("block");
     fs::create_dir(&home).with_path("create", &home)?;
-    let library = copy_library(path, &home, observer).map_err(unusable)?;
+    copy_function(path, &home, observer).map_err(unusable)?;
     let supervisor = Supervisor {
         config,
         observer,
@@ -79,37 +81,66 @@ pub fn check(
         failed_gate: None,
         observer,
     };
-    for check in LOAD_CHECKS {
-        report.add(check.name, true, || {
-            let job = Job::Probe {
-                library: library.clone(),
-                last: check.step,
-            };
-            supervisor.ask(&job, &home)?;
-            Ok(Finding::pass(check.reason))
-        })?;
+    match Declaration::read(&home).map_err(unusable)? {
+        Declaration::Native(NativeCode::Library(file)) => {
+            check_loading(&home, &file, supervisor, &mut report)?
+        }
+        Declaration::Native(NativeCode::Builtin(_)) => {
+            return Err(unusable(Error::new("it has no library")));
+        }
+        Declaration::Command(script) => check_declaration(&script, &mut report)?,
     }
     let mut bench = None;
     if report.failed_gate.is_none() {
         warn_of_outside_libraries(&home, supervisor).map_err(unusable)?;
-        bench = Some(Bench::new(supervisor, library, inputs, scratch.path()).map_err(unusable)?);
+        let program = Program::inspect(&home, supervisor).map_err(unusable)?;
+        let subject = Subject { home, program };
+        bench = Some(Bench::new(supervisor, subject, inputs, scratch.path()).map_err(unusable)?);
     }
     for rule in RULES {
-        let test = || (rule.test)(bench.as_ref().expect("a failed load stops every rule"));
-        report.add(rule.name, rule.is_gate, test)?;
+        report.add(rule.name, rule.is_gate, || {
+            let bench = bench.as_ref().expect("a failed load stops every rule");
+            match rule.not_for_scripts {
+                Some(reason) if bench.is_script() => Ok(Finding::not_applicable(reason)),
+                _ => (rule.test)(bench),
+            }
+        })?;
     }
     Ok(report.checks)
 }
 
-/// Copies the block into `home`, and returns the path of its library there.
-fn copy_library(path: &Path, home: &Path, observer: &dyn Observer) -> Result<PathBuf> {
-    copy_function(path, home, observer)?;
-    match Declaration::read(home)? {
-        Declaration::Native(NativeCode::Library(file)) => Ok(home.join(file)),
-        _ => Err(Error::new(
-            "it has no library; only native blocks can be checked",
-        )),
+fn check_loading(
+    home: &Path,
+    library: &str,
+    supervisor: Supervisor,
+    report: &mut Report,
+) -> Result {
+    for check in LOAD_CHECKS {
+        report.add(check.name, true, || {
+            let job = Job::Probe {
+                library: home.join(library),
+                last: check.step,
+            };
+            supervisor.ask(&job, home)?;
+            Ok(Finding::pass(check.reason))
+        })?;
     }
+    Ok(())
+}
+
+/// A block.json that is malformed has been refused already.
+fn check_declaration(script: &Script, report: &mut Report) -> Result {
+    for check in LOAD_CHECKS {
+        let finding = match check.step {
+            LoadStep::Describe if script.input_count.is_some() => Finding::pass(check.reason),
+            LoadStep::Describe => Finding::not_applicable("it takes any number of inputs"),
+            LoadStep::Manifest if script.manifest.is_some() => Finding::pass(check.reason),
+            LoadStep::Manifest => Finding::not_applicable("it declares no parameters"),
+            _ => Finding::not_applicable("it is a script"),
+        };
+        report.add(check.name, true, || Ok(finding))?;
+    }
+    Ok(())
 }
 
 struct Report<'a> {

@@ -16,6 +16,8 @@ pub(super) struct Rule {
     pub(super) test: fn(&Bench) -> Result<Finding>,
     /// Whether the later rules can be tested only if this one is kept.
     pub(super) is_gate: bool,
+    /// Why the rule does not concern a script, if it does not.
+    pub(super) not_for_scripts: Option<&'static str>,
 }
 
 const fn rule(name: &'static str, test: fn(&Bench) -> Result<Finding>) -> Rule {
@@ -23,6 +25,16 @@ const fn rule(name: &'static str, test: fn(&Bench) -> Result<Finding>) -> Rule {
         name,
         test,
         is_gate: false,
+        not_for_scripts: None,
+    }
+}
+
+impl Rule {
+    const fn native_only(self, reason: &'static str) -> Self {
+        Self {
+            not_for_scripts: Some(reason),
+            ..self
+        }
     }
 }
 
@@ -31,13 +43,14 @@ pub(super) const RULES: [Rule; 8] = [
         is_gate: true,
         ..rule("run", runs)
     },
-    rule("no-callbacks", no_callbacks),
-    rule("bad-parameter", bad_parameter),
+    rule("no-callbacks", no_callbacks).native_only("a script has no callbacks"),
+    rule("bad-parameter", bad_parameter)
+        .native_only("the host checks a script's declared parameters"),
     rule("same-seed", same_seed),
     rule("inputs-unchanged", inputs_unchanged),
     rule("non-ascii-paths", non_ascii_paths),
-    rule("concurrent-calls", concurrent_calls),
-    rule("cancellation", cancellation),
+    rule("concurrent-calls", concurrent_calls).native_only("each call of a script is a process"),
+    rule("cancellation", cancellation).native_only("the host interrupts a script"),
 ];
 
 fn runs(bench: &Bench) -> Result<Finding> {

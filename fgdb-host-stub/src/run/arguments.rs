@@ -24,7 +24,7 @@ pub(super) fn check_inputs(function: &Function, given: &[Word]) -> Result<Accept
         used: given.len(),
         warning: None,
     };
-    let taken = function.input_count().unwrap_or(given.len());
+    let taken = function.program.input_count().unwrap_or(given.len());
     if taken == given.len() {
         return Ok(accepted);
     }
@@ -59,7 +59,7 @@ fn wrong_input_count(function: &Function, taken: usize, given: usize) -> Error {
 }
 
 pub(super) fn check_parameter(function: &Function, name: &str, value: &str) -> Result {
-    match function.manifest() {
+    match function.program.manifest() {
         Some(manifest) => check_declared(manifest, name, value),
         None => check_undeclared(name),
     }

@@ -94,10 +94,10 @@ pub(crate) enum Command {
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
     },
-    /// Test a native block against the contract
+    /// Test whether a function block behaves, and can be replayed
     #[command(after_help = "Example:\n  fgdb check libf1.so -d sample/")]
     Check {
-        /// A shared library, or a folder with block.json
+        /// A shared library, a .py file, or a function's folder
         path: PathBuf,
         /// An input folder, once for each input [default: a small data.csv]
         #[arg(short, long, value_name = "DIR")]
