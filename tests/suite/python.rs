@@ -111,3 +111,19 @@ fn f0_can_name_its_column_for_blocks_that_read_only_x() {
     sandbox.run("x=f0(column=\"x\", seed=42)\ny=sum(x)").ok();
     assert_eq!(sandbox.cat("y"), "2400");
 }
+
+#[test]
+fn a_file_that_a_step_leaves_in_its_current_folder_is_named() {
+    let sandbox = Sandbox::new();
+    let body = "
+        Path('plot.png').write_text('1')
+        Path('scratch').touch()
+        os.remove('scratch')
+        (out / 'a').touch()";
+    sandbox.python_block("plots", body);
+    sandbox.python_block("tidy", "(out / 'a').touch()");
+    let ran = sandbox.run("x=tidy()\ny=plots()\nz=tidy()").ok();
+    assert_eq!(ran.err.lines().count(), 1, "{}", ran.err);
+    ran.says("while `y=plots()` ran")
+        .says("not recorded: plot.png;");
+}

@@ -122,13 +122,3 @@ impl Display for Environment {
 pub(crate) fn is_whole_path(name: &str) -> bool {
     name.starts_with('/') || name.contains('\\')
 }
-
-/// Joins the first few changes.
-pub(crate) fn listed(mut changes: Vec<String>) -> String {
-    const SHOWN: usize = 6;
-    if changes.len() > SHOWN {
-        let more = changes.split_off(SHOWN).len();
-        changes.push(format!("and {more} more"));
-    }
-    changes.join(", ")
-}

@@ -102,3 +102,13 @@ impl<T, E: Into<io::Error>> WithPath<T> for std::result::Result<T, E> {
         })
     }
 }
+
+/// Joins the first few items, for a message.
+pub(crate) fn listed(mut items: Vec<String>) -> String {
+    const SHOWN: usize = 6;
+    if items.len() > SHOWN {
+        let more = items.split_off(SHOWN).len();
+        items.push(format!("and {more} more"));
+    }
+    items.join(", ")
+}

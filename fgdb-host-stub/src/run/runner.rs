@@ -9,7 +9,7 @@ use crate::blocks::environment::Environments;
 use crate::blocks::function::{Function, draw_seed};
 use crate::blocks::intake;
 use crate::model::block::{Block, Category};
-use crate::model::error::Result;
+use crate::model::error::{Result, listed};
 use crate::model::observer::stop_if_cancelled;
 use crate::model::run::{Params, Run, Status, now};
 use crate::run::ledger::Ledger;
@@ -19,6 +19,7 @@ use crate::run::running::{Event, Running};
 use crate::run::task::{Executed, SlowToCancel, Task};
 use crate::store::Store;
 use crate::store::integrity::Auditor;
+use crate::store::strays::StrayWatch;
 use crate::store::write::{Product, Success};
 use crate::worker::supervise::Supervisor;
 
@@ -28,6 +29,8 @@ pub(crate) struct Runner<'a> {
     auditor: Auditor<'a>,
     environments: &'a Environments<'a>,
     ledger: Ledger<'a>,
+    /// It starts with the first step that is not built in.
+    strays: Option<StrayWatch>,
     reuse: bool,
 }
 
@@ -61,6 +64,7 @@ impl<'a> Runner<'a> {
             auditor: Auditor::new(store, supervisor.observer),
             environments,
             ledger: Ledger::new(store, supervisor.observer),
+            strays: None,
             reuse,
         }
     }
@@ -113,8 +117,10 @@ impl<'a> Runner<'a> {
                 Ok(Product::Reused(Box::new(block)))
             }
             Ok(Prepared::Task(task)) => {
+                self.watch_for_strays(function);
                 let (executed, earlier_commits) = self.execute(task);
                 let product = self.accept(&mut attempt, executed);
+                self.warn_of_strays(step);
                 if let Err(error) = earlier_commits {
                     self.ledger.abandon(attempt.run, product, &error);
                     return Err(error);
@@ -213,6 +219,31 @@ impl<'a> Runner<'a> {
                 }
             }
         })
+    }
+
+    fn watch_for_strays(&mut self, function: &Function) {
+        match &self.strays {
+            // What was written so far is not this step's doing.
+            Some(watch) => drop(watch.take()),
+            None if function.is_builtin() => {}
+            None => self.strays = StrayWatch::start(&self.store.root),
+        }
+    }
+
+    fn warn_of_strays(&self, step: &Step) {
+        let names = self
+            .strays
+            .as_ref()
+            .map(StrayWatch::take)
+            .unwrap_or_default();
+        if !names.is_empty() {
+            self.supervisor.observer.warning(&format!(
+                "while `{}` ran, this was written in the store's folder, and is not recorded: {}; \
+                 a block writes its files in its output folder",
+                step.notation(),
+                listed(names.into_iter().collect())
+            ));
+        }
     }
 
     /// Checks that the step has left all that it read as it was.

@@ -21,6 +21,7 @@ pub(crate) mod scratch;
 pub(crate) mod sealed;
 pub(crate) mod stage;
 mod stamps;
+pub(crate) mod strays;
 mod structure;
 pub(crate) mod system_file;
 pub(crate) mod take_in;

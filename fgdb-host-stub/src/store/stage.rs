@@ -19,6 +19,7 @@ use crate::store::system_file::{Header, SystemFile};
 use crate::system::{digest, folder, platform};
 
 pub(crate) const STAGING: &str = ".fgdb-staging";
+pub(super) const KEPT_PREFIX: &str = "kept-";
 const RANDOM_BYTES: usize = 16;
 
 pub(crate) struct Identity {
@@ -125,9 +126,10 @@ impl Stage {
     /// Hands the folder to the user, as the output of a step that succeeded but cannot be stored.
     /// Returns `error`, which then says where that is.
     pub(crate) fn keep(mut self, error: Error) -> Error {
-        let mut place = self
-            .root
-            .join(format!("kept-{}", &self.identity.code[..name::HEAD]));
+        let mut place = self.root.join(format!(
+            "{KEPT_PREFIX}{}",
+            &self.identity.code[..name::HEAD]
+        ));
         if platform::rename_folder(&self.folder, &place).is_err() {
             // This takes neither space nor the right to write in the store.
             let _ = self.lock.set_len(1);
