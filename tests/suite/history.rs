@@ -299,3 +299,16 @@ fn a_short_name_that_starts_the_reused_code_is_still_a_name() {
     sandbox.fgdb(&["log", &code[..1]]).ok().says("reused `x`");
     assert_eq!(sandbox.fgdb(&["log", &code[..8]]).ok().err, "");
 }
+
+#[test]
+fn replay_names_embedded_times_as_the_usual_cause_for_an_archive() {
+    let sandbox = Sandbox::new();
+    let body = "
+        import gzip
+        (out / 'a.csv.gz').write_bytes(gzip.compress(b'1', mtime=time.time_ns() % 2**31))";
+    sandbox.python_block("packs", body);
+    sandbox.run("y=packs()").ok();
+    sandbox
+        .fgdb(&["replay", "y"])
+        .fails("a.csv.gz differs (the usual cause is a time");
+}

@@ -8,6 +8,9 @@ use std::path::Path;
 use crate::model::block::{FileRecord, content_files, first_difference};
 use crate::system::file_names;
 
+/// The libraries that write these formats often put the time of writing in them.
+const WITH_TIMES: [&str; 4] = [".gz", ".svg", ".xlsx", ".zip"];
+
 /// A folder, and the files that were hashed in it.
 #[derive(Clone, Copy)]
 pub(super) struct Hashed<'a> {
@@ -46,9 +49,22 @@ pub(super) fn find(stored: Hashed, recomputed: Hashed) -> Option<Difference> {
         }
     }
     match first_difference(stored.files, &aligned) {
-        Some(how) => Some(Difference::Other { how }),
+        Some(how) => Some(Difference::Other {
+            how: with_usual_cause(how),
+        }),
         None => with_other_line_ends.map(|file| Difference::LineEnds { file }),
     }
+}
+
+fn with_usual_cause(how: String) -> String {
+    let file = how
+        .strip_suffix(" differs")
+        .unwrap_or_default()
+        .to_lowercase();
+    if WITH_TIMES.iter().any(|ending| file.ends_with(ending)) {
+        return how + " (the usual cause is a time that is embedded in such a file)";
+    }
+    how
 }
 
 fn have_same_lines(first: &Path, second: &Path) -> io::Result<bool> {
