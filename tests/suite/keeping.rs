@@ -195,6 +195,62 @@ fn output_that_cannot_be_stored_is_kept_as_it_was() {
     }
 }
 
+/// Starts a step, and returns a function that lets it finish.
+fn start_step(sandbox: &Sandbox) -> (std::process::Child, impl Fn()) {
+    let body = "
+        Path('../started').touch()
+        while not Path('../go').exists():
+            time.sleep(0.01)
+        (out / 'data.csv').write_text('1')";
+    sandbox.python_block("slow", body);
+    let child = sandbox.fgdb_command(&["run", "-e", "y=slow(k=1)"]).start();
+    wait_until("it runs", || sandbox.path("started").exists());
+    (child, || sandbox.write("go", ""))
+}
+
+#[test]
+fn a_result_whose_host_is_killed_while_it_waits_for_the_index_keeps_its_history() {
+    let sandbox = Sandbox::new();
+    let (mut child, finish) = start_step(&sandbox);
+    let index = Connection::open(sandbox.path("store/fgdb.sqlite")).unwrap();
+    index.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    finish();
+    crate::waiting::await_notice(&mut child);
+    child.kill().unwrap();
+    ended(child);
+    drop(index);
+    assert_eq!(sandbox.json(&["log", "y"])[0]["params"]["k"], "1");
+    sandbox.assert_clean();
+}
+
+#[test]
+fn a_result_whose_index_is_damaged_during_the_step_comes_back_with_a_repair() {
+    let sandbox = Sandbox::new();
+    let (child, finish) = start_step(&sandbox);
+    sandbox.write("store/fgdb.sqlite", "junk".repeat(100));
+    finish();
+    ended(child)
+        .fails("its result is kept in")
+        .says("`fgdb repair`");
+    sandbox.fgdb(&["repair"]).ok();
+    assert_eq!(sandbox.json(&["log", "y"])[0]["params"]["k"], "1");
+}
+
+#[test]
+fn the_output_of_a_long_step_whose_host_died_while_hashing_it_is_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.fgdb(&["init"]).ok();
+    let stage = format!("store/.fgdb-staging/{}", "a".repeat(64));
+    sandbox.write(&format!("{stage}/data.csv"), "1");
+    // A lock file of two bytes marks a step that has finished.
+    sandbox.write(&format!("{stage}.lock"), [0; 2]);
+    sandbox
+        .fgdb(&["verify"])
+        .ok()
+        .says("kept-aaaaaaaa has the output");
+    assert_eq!(sandbox.read("store/kept-aaaaaaaa/data.csv"), "1");
+}
+
 #[test]
 fn a_quick_step_is_committed_while_a_slow_one_runs() {
     let sandbox = Sandbox::new();

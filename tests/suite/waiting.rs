@@ -20,11 +20,15 @@ fn lock(sandbox: &Sandbox, how: &str) -> Connection {
 /// Starts a command, and returns once it has said that it waits.
 fn start_waiting(sandbox: &Sandbox, args: &[&str]) -> Child {
     let mut child = sandbox.fgdb_command(args).start();
+    await_notice(&mut child);
+    child
+}
+
+pub(crate) fn await_notice(child: &mut Child) {
     let mut line = String::new();
     let mut stderr = BufReader::new(child.stderr.as_mut().unwrap());
     stderr.read_line(&mut line).unwrap();
     assert!(line.starts_with("note: waiting for the index"), "{line}");
-    child
 }
 
 #[test]

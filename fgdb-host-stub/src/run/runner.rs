@@ -9,9 +9,9 @@ use crate::blocks::environment::Environments;
 use crate::blocks::function::{Function, draw_seed};
 use crate::blocks::intake;
 use crate::model::block::{Block, Category};
-use crate::model::error::{Result, listed};
+use crate::model::error::{ErrorKind, Result, listed};
 use crate::model::observer::stop_if_cancelled;
-use crate::model::run::{Params, Run, Status, now};
+use crate::model::run::{Run, Status, now};
 use crate::run::ledger::Ledger;
 use crate::run::plan::{Plan, Step};
 use crate::run::reuse::{self, Candidate, Decision, Finder};
@@ -39,8 +39,8 @@ struct Attempt<'p> {
     step: &'p Step<'p>,
     function: &'p Function,
     inputs: Vec<Block>,
-    /// The given parameters and a drawn seed.
-    params: Params,
+    /// It counts a drawn seed too.
+    reuse_key: String,
     started: jiff::Timestamp,
     /// What the log will say of it.
     run: Run,
@@ -103,11 +103,10 @@ impl<'a> Runner<'a> {
     fn step(&mut self, step: &Step, function: &Function) -> Result {
         stop_if_cancelled(self.supervisor.observer)?;
         let inputs = self.stored_inputs(step)?;
-        let reuse_key = reuse::key(&function.block, &inputs, &step.params);
-        if self.reuse && self.ledger.hides(&step.operation.output, &reuse_key) {
+        let mut attempt = Attempt::new(step, function, inputs)?;
+        if self.reuse && self.ledger.hides(&attempt.run.name, &attempt.reuse_key) {
             self.ledger.commit()?;
         }
-        let mut attempt = Attempt::new(step, function, inputs)?;
         self.ledger.start(step.notation());
 
         let product = match self.prepare(&mut attempt) {
@@ -181,10 +180,9 @@ impl<'a> Runner<'a> {
         }
         Ok(Prepared::Task(Task {
             root: &self.store.root,
-            name: attempt.run.name.clone(),
             function,
-            inputs: attempt.run.inputs.clone(),
-            params: attempt.params.clone(),
+            run: attempt.run.clone(),
+            outlook: self.store.outlook(attempt.reuse_key.clone())?,
             epoch: epoch_of(attempt.started),
             environments: self.environments,
         }))
@@ -248,20 +246,25 @@ impl<'a> Runner<'a> {
 
     /// Checks that the step has left all that it read as it was.
     fn accept(&mut self, attempt: &mut Attempt, executed: Executed) -> Result<Product> {
-        attempt.run.output = executed.printed;
-        attempt.run.environment = executed.environment;
-        attempt.run.finished = Some(executed.finished);
+        attempt.run = executed.run;
         // Damage is the graver news, so it is looked for even after a failure.
         let slow_to_cancel = SlowToCancel::new(self.supervisor.observer);
         let auditor = Auditor::new(self.store, &slow_to_cancel);
         let checked = attempt
             .blocks_read()
             .try_for_each(|block| auditor.require_still_intact(block));
+        let product = |sealed| Product::New {
+            sealed: Box::new(sealed),
+            reuse_key: attempt.reuse_key.clone(),
+        };
         match (executed.result, checked) {
-            (Ok(sealed), Ok(())) => Ok(Product::New {
-                sealed: Box::new(sealed),
-                reuse_key: reuse::key(&attempt.function.block, &attempt.inputs, &attempt.params),
-            }),
+            (Ok(sealed), Ok(())) => Ok(product(sealed)),
+            // Nothing is known against the result, so it keeps its history.
+            (Ok(sealed), Err(error))
+                if matches!(error.kind(), ErrorKind::Index | ErrorKind::Cancelled) =>
+            {
+                Err(self.store.rescue(&attempt.run, product(sealed), error))
+            }
             (Ok(sealed), Err(damage)) => Err(sealed.keep(damage)),
             (Err(error), Ok(())) => Err(error),
             (Err(error), Err(damage)) => Err(damage.and(error)),
@@ -289,8 +292,8 @@ impl<'p> Attempt<'p> {
         Ok(Self {
             step,
             function,
+            reuse_key: reuse::key(&function.block, &inputs, &params),
             inputs,
-            params,
             started,
             run,
         })

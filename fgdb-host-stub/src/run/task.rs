@@ -7,33 +7,32 @@ use crate::blocks::call::{Call, Traces};
 use crate::blocks::environment::Environments;
 use crate::blocks::function::Function;
 use crate::model::block::Category;
-use crate::model::environment::Environment;
 use crate::model::error::Result;
 use crate::model::observer::Observer;
-use crate::model::run::{Params, now};
-use crate::store::sealed::Sealed;
+use crate::model::run::{Run, now};
+use crate::store::sealed::{Outlook, Sealed};
 use crate::store::stage::Stage;
 use crate::worker::supervise::Supervisor;
+
+/// If the host is killed while it hashes the output of a quicker step, that output is not kept: it
+/// is sooner made again than found.
+const WORTH_KEEPING: Duration = Duration::from_secs(1);
 
 pub(super) struct Task<'a> {
     /// The store's folder.
     pub(super) root: &'a Path,
-    /// The name of the result.
-    pub(super) name: String,
     pub(super) function: &'a Function,
-    /// The codes of the inputs.
-    pub(super) inputs: Vec<String>,
-    pub(super) params: Params,
+    /// What the log will say of it so far. It has the inputs and the parameters.
+    pub(super) run: Run,
     pub(super) epoch: String,
+    pub(super) outlook: Outlook,
     pub(super) environments: &'a Environments<'a>,
 }
 
 pub(super) struct Executed {
     pub(super) result: Result<Sealed>,
-    /// The end of what the block printed.
-    pub(super) printed: String,
-    pub(super) environment: Option<Environment>,
-    pub(super) finished: String,
+    /// It now has what the block printed and ran with.
+    pub(super) run: Run,
 }
 
 // The build fails if a task comes to hold something that ties it to its thread.
@@ -44,32 +43,42 @@ const _: () = {
 };
 
 impl Task<'_> {
-    pub(super) fn execute(self, supervisor: Supervisor) -> Executed {
+    pub(super) fn execute(mut self, supervisor: Supervisor) -> Executed {
         let mut traces = Traces::default();
-        let result = self.make_block(supervisor, &mut traces);
+        let called = self.call(supervisor, &mut traces);
+        self.run.output = traces.transcript.text();
+        self.run.environment = traces.environment;
+        self.run.finished = Some(now());
+        let observer = SlowToCancel::new(supervisor.observer);
         Executed {
-            result,
-            printed: traces.transcript.text(),
-            environment: traces.environment,
-            finished: now(),
+            result: called.and_then(|stage| stage.seal_result(&self.run, &self.outlook, &observer)),
+            run: self.run,
         }
     }
 
-    fn make_block(&self, supervisor: Supervisor, traces: &mut Traces) -> Result<Sealed> {
-        let stage = Stage::new(self.root, &self.name)?;
-        stage.write_system_file(&self.name, Category::Data)?;
+    fn call(&self, supervisor: Supervisor, traces: &mut Traces) -> Result<Stage> {
+        let start = Instant::now();
+        let stage = Stage::new(self.root, &self.run.name)?;
+        stage.write_system_file(&self.run.name, Category::Data)?;
         let call = Call {
             root: self.root,
             program: &self.function.program,
             function: &self.function.block.code,
-            inputs: &self.inputs,
-            params: &self.params,
+            inputs: &self.run.inputs,
+            params: self
+                .run
+                .params
+                .as_ref()
+                .expect("only an imported run has none"),
             output: &stage.folder,
             environments: self.environments,
             epoch: Some(&self.epoch),
         };
         call.make(supervisor, traces)?;
-        stage.seal_result(&self.name, &SlowToCancel::new(supervisor.observer))
+        if start.elapsed() >= WORTH_KEEPING {
+            stage.mark_as_finished();
+        }
+        Ok(stage)
     }
 }
 

@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 
-use crate::model::block::SYSTEM_FILE;
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
 use crate::store::format::APPLICATION_ID;
 use crate::store::found::Found;
 use crate::store::rebuild::journal_of;
-use crate::store::stage::{STAGING, is_marked_as_kept, lock_path};
+use crate::store::stage::{Mark, STAGING, kept_path, lock_path};
 use crate::store::take_in::Unindexed;
 use crate::store::{INDEX_FILE, Store};
 use crate::system::sync::sync_all;
@@ -21,6 +20,7 @@ struct Abandoned {
     code: String,
     /// We hold its lock, if it has a lock file.
     _lock: Option<File>,
+    mark: Mark,
 }
 
 impl Store {
@@ -29,7 +29,7 @@ impl Store {
         let mut stages = Vec::new();
         for code in self.staged_codes() {
             if let Some(stage) = self.claim(code)
-                && self.empty_stage(&stage.code).is_ok()
+                && self.empty_stage(&stage).is_ok()
             {
                 stages.push(stage);
             }
@@ -79,25 +79,42 @@ impl Store {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(_) => return None,
         };
+        let mut mark = Mark::None;
         if let Some(lock) = &lock {
             lock.try_lock().ok()?;
-            if is_marked_as_kept(lock) && self.root.join(STAGING).join(&code).exists() {
-                return None;
-            }
+            mark = Mark::of(lock);
         }
-        Some(Abandoned { code, _lock: lock })
+        if mark == Mark::Kept && self.root.join(STAGING).join(&code).exists() {
+            return None;
+        }
+        Some(Abandoned {
+            code,
+            _lock: lock,
+            mark,
+        })
     }
 
-    /// Moves a whole block to its place, and removes anything else.
-    fn empty_stage(&self, code: &str) -> Result {
+    /// Moves a whole block to its place, keeps other finished work, and removes the rest.
+    fn empty_stage(&self, Abandoned { code, mark, .. }: &Abandoned) -> Result {
         let staged = self.root.join(STAGING).join(code);
         let place = self.root.join(code);
-        if Found::is_whole(&staged)? && !Found::is_whole(&place)? {
-            sync_all(&[staged.join(SYSTEM_FILE), staged.clone()])?;
-            // If a damaged copy has that place, this fails, and both stay.
-            return fs::rename(&staged, &place).with_path("create", &place);
+        let is_whole = Found::is_whole(&staged)?;
+        let is_finished = is_whole || (*mark == Mark::Finished && staged.exists());
+        if !is_finished || Found::is_whole(&place)? {
+            return folder::remove(&staged).with_path("remove", &staged);
         }
-        folder::remove(&staged).with_path("remove", &staged)
+        let mut target = kept_path(&self.root, code);
+        if is_whole && !place.exists() {
+            let mut paths = vec![staged.clone()];
+            paths.extend(
+                folder::entries(&staged)?
+                    .into_iter()
+                    .map(|entry| entry.path),
+            );
+            sync_all(&paths)?;
+            target = place;
+        }
+        platform::rename_folder(&staged, &target).with_path("create", &target)
     }
 
     /// The index may be older than the folders, so every described block comes in with these.

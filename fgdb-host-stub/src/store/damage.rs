@@ -1,6 +1,7 @@
 //! The ways in which a store can differ from what it recorded.
 
 use std::fmt::{self, Display};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
@@ -49,6 +50,8 @@ pub struct Verified {
     pub damage: Vec<Damage>,
     /// What file managers, editors and tools have left in blocks. It stops no run.
     pub litter: Vec<Damage>,
+    /// The output of steps that succeeded but could not be stored.
+    pub kept_folders: Vec<PathBuf>,
     /// Folders that are named like a block but are none, such as a failed run of the Python FGDB.
     pub stray_folders: Vec<String>,
 }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
-use crate::model::run::now;
-use crate::store::Roots;
+use crate::model::run::{Run, now};
 use crate::store::new_block::NewBlock;
 use crate::store::stage::{STAGING, Stage};
 use crate::store::system_file::{DescribedRun, Description, SystemFile};
+use crate::store::{Roots, Store};
 use crate::system::folder::Entry;
 use crate::system::seal::{Contents, seal};
 use crate::system::stamp::Stamp;
@@ -28,6 +28,23 @@ pub(crate) struct Sealed {
     unsynced: Vec<PathBuf>,
 }
 
+/// What a result's description needs beside its run, as far as that is known when the step starts.
+pub(crate) struct Outlook {
+    reuse_key: String,
+    order: i64,
+    roots: Roots,
+}
+
+impl Store {
+    pub(crate) fn outlook(&self, reuse_key: String) -> Result<Outlook> {
+        Ok(Outlook {
+            reuse_key,
+            order: self.guess_next_moment(),
+            roots: self.roots()?,
+        })
+    }
+}
+
 impl Stage {
     /// Seals a copy of what a user gave.
     pub(crate) fn seal(
@@ -40,11 +57,22 @@ impl Stage {
         Ok(Sealed::new(self, name, category, contents))
     }
 
-    /// Seals the output of a step, or else keeps it.
-    pub(crate) fn seal_result(self, name: &str, observer: &dyn Observer) -> Result<Sealed> {
-        match self.seal_contents(name, Category::Data, observer) {
-            Ok(contents) => Ok(Sealed::new(self, name, Category::Data, contents)),
-            Err(error) => Err(self.keep(error)),
+    /// Seals and describes the output of a step, or else keeps it. So a clean-up can take it in if
+    /// the host dies before the commit, which writes the description once more.
+    pub(crate) fn seal_result(
+        self,
+        run: &Run,
+        outlook: &Outlook,
+        observer: &dyn Observer,
+    ) -> Result<Sealed> {
+        let mut sealed = match self.seal_contents(&run.name, Category::Data, observer) {
+            Ok(contents) => Sealed::new(self, &run.name, Category::Data, contents),
+            Err(error) => return Err(self.keep(error)),
+        };
+        let described = DescribedRun::new(run, &outlook.reuse_key);
+        match sealed.describe(outlook.order, outlook.roots.clone(), Some(described)) {
+            Ok(()) => Ok(sealed),
+            Err(error) => Err(sealed.keep(error)),
         }
     }
 

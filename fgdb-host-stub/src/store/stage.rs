@@ -22,6 +22,17 @@ pub(crate) const STAGING: &str = ".fgdb-staging";
 pub(super) const KEPT_PREFIX: &str = "kept-";
 const RANDOM_BYTES: usize = 16;
 
+/// What the length of a lock file says. Setting that takes neither space nor the right to write in
+/// the store.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mark {
+    None = 0,
+    /// The user was told that the step's output is kept in this folder.
+    Kept = 1,
+    /// The step has succeeded, so its output is to be kept if its host dies.
+    Finished = 2,
+}
+
 pub(crate) struct Identity {
     /// The name, the time in seconds and 128 random bits. The Python FGDB's had only the first two,
     /// which are not unique.
@@ -115,6 +126,10 @@ impl Stage {
         Ok(())
     }
 
+    pub(crate) fn mark_as_finished(&self) {
+        let _ = self.lock.set_len(Mark::Finished as u64);
+    }
+
     pub(super) fn is_published(&self) -> bool {
         self.is_left_behind
     }
@@ -126,13 +141,9 @@ impl Stage {
     /// Hands the folder to the user, as the output of a step that succeeded but cannot be stored.
     /// Returns `error`, which then says where that is.
     pub(crate) fn keep(mut self, error: Error) -> Error {
-        let mut place = self.root.join(format!(
-            "{KEPT_PREFIX}{}",
-            &self.identity.code[..name::HEAD]
-        ));
+        let mut place = kept_path(&self.root, &self.identity.code);
         if platform::rename_folder(&self.folder, &place).is_err() {
-            // This takes neither space nor the right to write in the store.
-            let _ = self.lock.set_len(1);
+            let _ = self.lock.set_len(Mark::Kept as u64);
             self.is_left_behind = true;
             place.clone_from(&self.folder);
         }
@@ -160,9 +171,18 @@ pub(super) fn lock_path(root: &Path, code: &str) -> PathBuf {
     root.join(STAGING).join(code).with_extension("lock")
 }
 
-/// Whether `Stage::keep` has marked this lock file, since it could not move the folder.
-pub(super) fn is_marked_as_kept(lock: &File) -> bool {
-    lock.metadata().is_ok_and(|metadata| metadata.len() > 0)
+pub(super) fn kept_path(root: &Path, code: &str) -> PathBuf {
+    root.join(format!("{KEPT_PREFIX}{}", &code[..name::HEAD]))
+}
+
+impl Mark {
+    pub(super) fn of(lock: &File) -> Self {
+        match lock.metadata().map(|metadata| metadata.len()) {
+            Ok(1) => Self::Kept,
+            Ok(2) => Self::Finished,
+            _ => Self::None,
+        }
+    }
 }
 
 fn create_lock_file(root: &Path, path: &Path) -> io::Result<File> {

@@ -1,13 +1,18 @@
 //! Checks a whole store: the index against the folders, and the folders against the index.
 
+use std::fs;
+use std::path::PathBuf;
+
 use crate::model::block::{Block, SYSTEM_FILE, content_files};
 use crate::model::error::Result;
+use crate::model::name;
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::store::Store;
 use crate::store::damage::{Damage, DamageKind, Verified};
 use crate::store::error::damaged;
 use crate::store::found::Found;
 use crate::store::integrity::Auditor;
+use crate::store::stage::KEPT_PREFIX;
 use crate::store::take_in::Unindexed;
 
 impl Store {
@@ -29,8 +34,21 @@ impl Store {
             blocks: blocks.len() as u64,
             damage,
             litter,
+            kept_folders: self.kept_folders(),
             stray_folders: unindexed.strays,
         })
+    }
+
+    fn kept_folders(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for entry in fs::read_dir(&self.root).into_iter().flatten().flatten() {
+            let name = entry.file_name().into_string().unwrap_or_default();
+            if name.strip_prefix(KEPT_PREFIX).is_some_and(name::is_prefix) {
+                folders.push(entry.path());
+            }
+        }
+        folders.sort();
+        folders
     }
 
     /// Reads the whole index, and returns its blocks unless it is damaged.

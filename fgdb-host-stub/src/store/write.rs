@@ -106,10 +106,9 @@ impl Store {
         else {
             return error;
         };
-        let described = DescribedRun::new(run, &reuse_key);
         if !sealed.stage.is_published() {
             // Whatever went wrong here, the folder is either in its place now or not.
-            let _ = self.publish_without_index(&mut sealed, described);
+            let _ = self.publish_without_index(&mut sealed, DescribedRun::new(run, &reuse_key));
         }
         if !sealed.stage.is_published() {
             return sealed.keep(error);

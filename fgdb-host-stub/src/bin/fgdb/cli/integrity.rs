@@ -13,6 +13,12 @@ const NAMED_BLOCKS: usize = 10;
 pub(super) fn verify(workspace: &Workspace, console: &Console) -> Result {
     let verified = workspace.verify(console)?;
     warn_of_strays(console, &verified.stray_folders);
+    for folder in &verified.kept_folders {
+        let folder = folder.display();
+        console.warning(&format!(
+            "{folder} has the output of a step that could not be stored"
+        ));
+    }
     for litter in &verified.litter {
         console.warning(&format!(
             "litter, which is ignored, is {}: {}",
