@@ -226,6 +226,43 @@ fn damage_to_a_folder_is_still_found_or_named_after_a_rebuild() {
 }
 
 #[test]
+fn a_run_comes_back_with_the_folder_of_its_input() {
+    let sandbox = Sandbox::with_double();
+    let x = &sandbox.runs("x=f0()\ny=double(x)")[0];
+    let before = everything(&sandbox, "y");
+    fs::rename(text(x, "path"), sandbox.path("away")).unwrap();
+    fs::remove_file(sandbox.path(INDEX)).unwrap();
+    assert_eq!(
+        column(list(&repair(&sandbox), "without_history"), "name"),
+        ["y"]
+    );
+    fs::rename(sandbox.path("away"), text(x, "path")).unwrap();
+    repair(&sandbox);
+    assert_eq!(everything(&sandbox, "y"), before);
+}
+
+#[test]
+fn a_system_file_that_was_saved_again_or_harmed_moves_no_name_in_silence() {
+    let sandbox = Sandbox::new();
+    let file = file_of(
+        &sandbox.runs("y=f0(seed=1)\ny=f0(seed=42)")[1],
+        "system.json",
+    );
+    let mut record: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+    record.sort_all_objects();
+    let repair_with = |text: &str| {
+        tamper(&file, text);
+        fs::remove_file(sandbox.path(INDEX)).unwrap();
+        sandbox.fgdb(&["repair"]).ok()
+    };
+    let saved_again = format!("\u{feff}{record:#}").replace('\n', "\r\n");
+    assert!(!repair_with(&saved_again).out.contains("the runs of"));
+    repair_with(&saved_again.replace(r#""42""#, r#""43""#)).prints("the runs of 1 block");
+    assert_eq!(sandbox.cat("y"), SEED_42);
+    repair_with("{").prints("its name now means an older version");
+}
+
+#[test]
 fn empty_folders_and_executable_bits_are_put_back_after_a_trip() {
     let home = Sandbox::new();
     home.write("d/tool", "1");

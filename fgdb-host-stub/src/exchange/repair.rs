@@ -26,7 +26,8 @@ pub struct Repaired {
     pub recovered: usize,
     /// How many of them had recorded no hashes, so that their files were taken as they are now.
     pub hashed_anew: usize,
-    /// Those of them whose run is lost: they are of format 1, or an input's folder is gone.
+    /// Those of them whose run is lost: they are of format 1, their system.json was changed, or an
+    /// input's folder is gone.
     pub without_history: Vec<Block>,
     /// Where the index from before is kept, if it was changed.
     pub old_index: Option<PathBuf>,
@@ -53,6 +54,14 @@ pub(crate) fn repair(root: &Path, config: &Config, observer: &dyn Observer) -> R
         Some(store) => store.complete(&missing)?,
         None => Store::rebuild(root, &missing)?,
     };
+    // An input that has come back must stand before its results, which takes a new index.
+    if sound.is_some()
+        && recovered.count > 0
+        && Store::open_if_sound(root, config, observer)?.is_none()
+    {
+        drop(sound);
+        return repair(root, config, observer);
+    }
 
     let store = Store::open(root, config)?;
     Ok(Repaired {

@@ -29,6 +29,7 @@ impl Found {
         let Some(SystemFile {
             header,
             description,
+            stated_order,
         }) = SystemFile::read(folder)?
         else {
             return Ok(None);
@@ -43,9 +44,8 @@ impl Found {
             folder.into(),
             files.unwrap_or_default(),
         );
-        let mut order = started.as_microsecond();
+        let order = stated_order.unwrap_or(started.as_microsecond());
         if let Some(description) = &description {
-            order = description.order;
             new.block.created.clone_from(&description.created);
             new.block.structure = Some(description.structure.clone());
             new.set_system_file(Entry::named(folder, SYSTEM_FILE)?.record(&())?);

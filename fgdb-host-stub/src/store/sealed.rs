@@ -9,7 +9,7 @@ use crate::model::observer::Observer;
 use crate::model::run::{Run, now};
 use crate::store::new_block::NewBlock;
 use crate::store::stage::{STAGING, Stage};
-use crate::store::system_file::{DescribedRun, Description, SystemFile};
+use crate::store::system_file::{self, DescribedRun, Description};
 use crate::store::{Roots, Store};
 use crate::system::folder::Entry;
 use crate::system::seal::{Contents, seal};
@@ -126,11 +126,9 @@ impl Sealed {
         run: Option<DescribedRun>,
     ) -> Result {
         let Self { stage, new, .. } = self;
-        let file = SystemFile {
-            header: stage.header(&new.block.name, new.block.category),
-            description: Some(Description::new(new, order, roots, run)),
-        };
-        file.write(&stage.folder)?;
+        let header = stage.header(&new.block.name, new.block.category);
+        let description = Description::new(new, order, roots, run);
+        system_file::write(&stage.folder, &header, Some(&description))?;
         let entry = Entry::named(&stage.folder, SYSTEM_FILE)?;
         platform::protect_file(&entry.path, &entry.metadata, &stage.permissions);
         new.set_system_file(entry.record(&())?);

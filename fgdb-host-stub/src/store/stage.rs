@@ -15,7 +15,7 @@ use crate::model::block::Category;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::name;
 use crate::store::error::no_locks;
-use crate::store::system_file::{Header, SystemFile};
+use crate::store::system_file::{self, Header};
 use crate::system::{digest, folder, platform};
 
 pub(crate) const STAGING: &str = ".fgdb-staging";
@@ -106,11 +106,7 @@ impl Stage {
 
     /// Writes system.json with the Python FGDB's keys alone.
     pub(crate) fn write_system_file(&self, name: &str, category: Category) -> Result {
-        let file = SystemFile {
-            header: self.header(name, category),
-            description: None,
-        };
-        file.write(&self.folder)
+        system_file::write(&self.folder, &self.header(name, category), None)
     }
 
     pub(super) fn header(&self, name: &str, category: Category) -> Header {

@@ -36,7 +36,7 @@ pub(super) struct Header {
 pub(super) struct Description {
     format: i32,
     /// The moment at which its name was bound to it.
-    pub(super) order: i64,
+    order: i64,
     pub(super) created: Option<String>,
     pub(super) roots: Roots,
     files: BTreeMap<String, Hashed>,
@@ -72,6 +72,8 @@ pub(super) struct SystemFile {
     pub(super) header: Header,
     /// `None` if it has none, as in format 1, or if that was changed.
     pub(super) description: Option<Description>,
+    /// The `order` in a description, also in one that was changed.
+    pub(super) stated_order: Option<i64>,
 }
 
 impl Header {
@@ -94,7 +96,8 @@ impl Header {
 
     /// The path is left out, since a user may well correct it after a move.
     fn checksum(&self, description: &Value) -> String {
-        let covered = json!([self.code, self.name, self.category, description]);
+        let mut covered = json!([self.code, self.name, self.category, description]);
+        covered.sort_all_objects();
         digest::of_bytes(covered.to_string())
     }
 }
@@ -186,6 +189,7 @@ impl SystemFile {
         if !is_its_own || header.category == Category::Root {
             return Ok(None);
         }
+        let stated_order = record[DESCRIPTION_KEY]["order"].as_i64();
         let mut description = None;
         if let Some(described) = record.get_mut(DESCRIPTION_KEY) {
             let format = i32::deserialize(&described["format"]).unwrap_or(FORMAT);
@@ -195,19 +199,20 @@ impl SystemFile {
         Ok(Some(Self {
             header,
             description,
+            stated_order,
         }))
     }
+}
 
-    /// Writes it afresh, whatever a block did to it.
-    pub(super) fn write(&self, folder: &Path) -> Result {
-        let mut record = json!(self.header);
-        if let Some(description) = &self.description {
-            let mut described = json!(description);
-            described[CHECKSUM_KEY] = self.header.checksum(&described).into();
-            record[DESCRIPTION_KEY] = described;
-        }
-        write_json(folder, &record)
+/// Writes system.json afresh, whatever a block did to it.
+pub(super) fn write(folder: &Path, header: &Header, description: Option<&Description>) -> Result {
+    let mut record = json!(header);
+    if let Some(description) = description {
+        let mut described = json!(description);
+        described[CHECKSUM_KEY] = header.checksum(&described).into();
+        record[DESCRIPTION_KEY] = described;
     }
+    write_json(folder, &record)
 }
 
 /// Puts in `output` the system.json that the stored block had while its function ran.

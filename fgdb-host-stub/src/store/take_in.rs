@@ -52,7 +52,11 @@ impl Store {
             .description
             .as_ref()
             .and_then(|description| description.run.as_ref());
-        for code in run.iter().flat_map(|run| &run.inputs) {
+        self.has_all(run.map_or(&[], |run| &run.inputs))
+    }
+
+    pub(super) fn has_all(&self, codes: &[String]) -> Result<bool> {
+        for code in codes {
             if self.by_code(code)?.is_none() {
                 return Ok(false);
             }

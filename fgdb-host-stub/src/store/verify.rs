@@ -102,7 +102,8 @@ impl Store {
                     && run.environment == origin.run.environment
                     && self.was_made_by(block, &described.reuse_key)?
             }
-            (None, Some(_)) => block.history_lost,
+            // Once its input is back, its run belongs in the index again.
+            (None, Some(described)) => block.history_lost && !self.has_all(&described.inputs)?,
             (origin, None) => origin.is_none(),
         };
         Ok(has_same_content && has_same_run)

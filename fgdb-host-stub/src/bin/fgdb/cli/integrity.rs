@@ -105,15 +105,24 @@ fn losses(repaired: &Repaired) -> Vec<String> {
             names.push("...".into());
         }
         losses.push(format!(
-            "the runs of {} (of format 1, or with an input whose folder is gone): {}",
+            "the runs of {} (of format 1, with a changed system.json, or with an input \
+             whose folder is gone): {}",
             plural(without_history.len(), "block"),
             names.join(", ")
         ));
     }
     if repaired.hashed_anew > 0 {
         losses.push(format!(
-            "the hashes of {} (of format 1, or imported), whose files were taken as they are now",
+            "the hashes of {} (of format 1, imported, or with a changed system.json), \
+             whose files were taken as they are now",
             plural(repaired.hashed_anew, "block")
+        ));
+    }
+    if repaired.rebuilt && !repaired.stray_folders.is_empty() {
+        losses.push(format!(
+            "{} without a readable system.json; if one was a block, its name now means an older \
+             version or nothing",
+            plural(repaired.stray_folders.len(), "folder")
         ));
     }
     losses
