@@ -7,9 +7,9 @@ mod plain;
 mod rows;
 mod text;
 
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::Path;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
 use crate::error::Error;
@@ -18,6 +18,9 @@ use crate::save::write_header;
 
 /// How many values the reading thread hands over at a time.
 const BATCH: usize = 1 << 15;
+/// The same for text that is printed, and how many such pieces there are.
+const PIECE_BYTES: usize = 1 << 18;
+const PIECES: usize = 4;
 
 /// Loads the values of a CSV file, or of the data.csv in a folder.
 ///
@@ -72,16 +75,56 @@ fn read_batch(rows: &mut Rows) -> Result<Vec<i64>, Error> {
     Ok(batch)
 }
 
-fn display(mut rows: Rows, out: &mut dyn Write) -> Result<(), Error> {
-    let mut out = BufWriter::with_capacity(1 << 16, out);
+/// A second thread reads and checks the file, since that takes longer than printing it.
+fn display(mut rows: Rows, mut out: &mut dyn Write) -> Result<(), Error> {
     write_header(&rows.header()?, &mut out).map_err(Error::Display)?;
-    while let Some(value) = rows.value()? {
-        writeln!(out, "{value}").map_err(Error::Display)?;
+    thread::scope(|scope| {
+        let (hand_over, full_pieces) = mpsc::channel();
+        let (give_back, empty_pieces) = mpsc::channel();
+        for _ in 0..PIECES {
+            let _ = give_back.send(Vec::new());
+        }
+        let reader = scope.spawn(move || read_pieces(rows, &empty_pieces, &hand_over));
+        for mut piece in full_pieces {
+            out.write_all(&piece).map_err(Error::Display)?;
+            piece.clear();
+            let _ = give_back.send(piece);
+        }
+        reader.join().expect("the reader does not panic")
+    })?;
+    out.flush().map_err(Error::Display)
+}
+
+/// Fills pieces with the values as lines, until the file or the printing ends. The values before a
+/// bad line are handed over too.
+fn read_pieces(
+    mut rows: Rows,
+    empty: &Receiver<Vec<u8>>,
+    full: &Sender<Vec<u8>>,
+) -> Result<(), Error> {
+    for mut piece in empty {
+        let filled = fill(&mut rows, &mut piece);
+        let is_last = piece.len() < PIECE_BYTES;
+        let _ = full.send(piece);
+        filled?;
+        if is_last {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Adds `PIECE_BYTES` or somewhat more, or all that is left.
+fn fill(rows: &mut Rows, piece: &mut Vec<u8>) -> Result<(), Error> {
+    while piece.len() < PIECE_BYTES
+        && let Some(value) = rows.value()?
+    {
+        writeln!(piece, "{value}").map_err(Error::Display)?;
         rows.take_plain_lines(|text| {
             let run = plain::scan(text, None);
-            out.write_all(&text[..run.bytes]).map_err(Error::Display)?;
+            piece.extend_from_slice(&text[..run.bytes]);
             Ok(run)
         })?;
     }
-    out.flush().map_err(Error::Display)
+    Ok(())
 }
