@@ -45,8 +45,8 @@ impl Workspace {
         import::import(folder, config, observer)
     }
 
-    /// Brings the index in `folder` into line with the block folders, whether it is gone, damaged or
-    /// older than they are, and puts back their empty folders and executable bits.
+    /// Brings the index in `folder` into line with the block folders, whether it is gone, damaged
+    /// or older than they are, and puts back their empty folders and executable bits.
     pub fn repair(folder: &Path, config: &Config, observer: &dyn Observer) -> Result<Repaired> {
         repair::repair(folder, config, observer)
     }

@@ -171,7 +171,9 @@ fn a_shell_script_runs_and_is_run_again_when_its_program_changes() {
     use crate::unix::set_mode;
 
     let sandbox = Sandbox::new();
-    let script = "#!/bin/sh\nwhile getopts i:o:k: flag; do eval \"$flag=\\$OPTARG\"; done\necho \"$k\" > $o/data.csv";
+    let script = r#"#!/bin/sh
+        while getopts i:o:k: flag; do eval "$flag=\$OPTARG"; done
+        echo "$k" > $o/data.csv"#;
     sandbox.write("f/run.sh", script);
     set_mode(&sandbox.path("f/run.sh"), 0o755);
     let run = |command: &str, shell: &str| {

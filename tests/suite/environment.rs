@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::build::fixture;
-use crate::sandbox::{Ended, Finish, Sandbox, column, copy_tree, text};
+use crate::sandbox::{Ended, Finish, Sandbox, column, copy_tree, dedent, text};
 
 const WRITE_K: &str = "(out / 'data.csv').write_text(str(K))";
 
@@ -91,7 +91,7 @@ fn only_a_package_that_was_imported_causes_a_rerun_and_is_named() {
 fn an_edit_to_a_module_causes_a_rerun_however_it_was_found() {
     let by_path = "
         import importlib.util
-        spec = importlib.util.spec_from_file_location('other', Path(os.environ['PYTHONPATH'].split(os.pathsep)[1], 'lab/deep/helper.py'))
+        spec = importlib.util.spec_from_file_location('other', '../src/lab/deep/helper.py')
         module = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
         K = module.K";
@@ -105,7 +105,7 @@ fn an_edit_to_a_module_causes_a_rerun_however_it_was_found() {
         in_a_child,
     ] {
         let sandbox = Sandbox::new();
-        sandbox.python_block("f", &(crate::sandbox::dedent(import) + WRITE_K));
+        sandbox.python_block("f", &(dedent(import) + WRITE_K));
         sandbox.write("src/lab/deep/helper.py", "K = 1");
         rerun(&sandbox, "src");
         assert_eq!(why(&sandbox, "src"), "reused", "{import}");
@@ -180,7 +180,9 @@ fn source_date_epoch_is_the_runs_start_or_the_users_and_is_the_same_in_a_replay(
             .ok()
     };
     let y = &with_epoch("", &["--json", "run", "-e", "y=f()"]).json()[0];
-    let script = "import sys, time; print(time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(int(sys.argv[1]))))";
+    let script = "
+        import sys, time
+        print(time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(int(sys.argv[1]))))";
     sandbox
         .python(script, &[&sandbox.cat("y")])
         .ok()

@@ -46,7 +46,8 @@ impl Declaration {
                 ..plain_script(folder)
             })));
         }
-        let hint = "a function block is a folder with func.py or block.json, a .py file, or a shared library";
+        let hint = "a function block is a folder with func.py or block.json, a .py file, \
+                    or a shared library";
         Err(Error::new(format!("it has neither {SCRIPT_FILE} nor {BLOCK_FILE}")).with_hint(hint))
     }
 }

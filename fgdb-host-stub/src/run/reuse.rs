@@ -50,8 +50,8 @@ struct Rejected {
     is_environment_other: bool,
 }
 
-/// The digest of the files and parameters that decide a result. It is stored, so its form is part of
-/// the store's format.
+/// The digest of the files and parameters that decide a result. It is stored, so its form is part
+/// of the store's format.
 pub(super) fn key(function: &Block, inputs: &[Block], params: &Params) -> String {
     let input_count = inputs.len().to_string();
     let mut texts = vec![function.content.as_str(), &input_count];

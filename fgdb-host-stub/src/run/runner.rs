@@ -47,8 +47,8 @@ struct Attempt<'p> {
 }
 
 enum Prepared<'p> {
-    Reused(Block),
-    Task(Task<'p>),
+    Reused(Box<Block>),
+    Task(Box<Task<'p>>),
 }
 
 impl<'a> Runner<'a> {
@@ -113,11 +113,11 @@ impl<'a> Runner<'a> {
             Ok(Prepared::Reused(block)) => {
                 attempt.run.status = Status::Reused;
                 attempt.run.finished = Some(now());
-                Ok(Product::Reused(Box::new(block)))
+                Ok(Product::Reused(block))
             }
             Ok(Prepared::Task(task)) => {
                 self.watch_for_strays(function);
-                let (executed, earlier_commits) = self.execute(task);
+                let (executed, earlier_commits) = self.execute(*task);
                 let product = self.accept(&mut attempt, executed);
                 self.warn_of_strays(step);
                 if let Err(error) = earlier_commits {
@@ -170,7 +170,7 @@ impl<'a> Runner<'a> {
             match finder.decide(wanted, current)? {
                 Decision::Reuse(Candidate { block, run }) => {
                     attempt.run.environment = run.environment;
-                    return Ok(Prepared::Reused(block));
+                    return Ok(Prepared::Reused(Box::new(block)));
                 }
                 Decision::Run { reason } => attempt.run.reason = Some(reason),
             }
@@ -178,14 +178,14 @@ impl<'a> Runner<'a> {
         for block in attempt.blocks_read() {
             self.auditor.require_intact(block)?;
         }
-        Ok(Prepared::Task(Task {
+        Ok(Prepared::Task(Box::new(Task {
             root: &self.store.root,
             function,
             run: attempt.run.clone(),
             outlook: self.store.outlook(attempt.reuse_key.clone())?,
             epoch: epoch_of(attempt.started),
             environments: self.environments,
-        }))
+        })))
     }
 
     /// Executes a task, and commits earlier steps meanwhile. It also returns how that went; a

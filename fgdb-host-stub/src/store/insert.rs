@@ -74,7 +74,8 @@ impl Store {
         let params = run.params.as_ref().map(|params| json!(params).to_string());
         let sql =
             "INSERT INTO runs (name, status, result, function, function_code, function_version,
-                                     params, reuse_key, started, finished, error, output, environment)
+                                     params, reuse_key, started, finished, error, output,
+                                     environment)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let environment = run
             .environment

@@ -1,4 +1,5 @@
-//! Damage to a stored block's empty folders and executable bits, which git and ZIP files often lose.
+//! Damage to a stored block's empty folders and executable bits, which git and ZIP files often
+//! lose.
 
 use std::collections::HashSet;
 use std::path::{Component, Path};

@@ -1,4 +1,5 @@
-//! The write path. Sealed blocks are synced, and then described, renamed and recorded under one lock.
+//! The write path. Sealed blocks are synced, and then described, renamed and recorded under one
+//! lock.
 
 use crate::model::block::{Added, Block};
 use crate::model::error::{Error, Result};

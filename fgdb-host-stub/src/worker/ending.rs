@@ -1,4 +1,5 @@
-//! How a worker's job ends: by itself, or because it is stopped. Either way the host gets one answer.
+//! How a worker's job ends: by itself, or because it is stopped. Either way the host gets one
+//! answer.
 
 use std::fs::File;
 use std::io::Write;

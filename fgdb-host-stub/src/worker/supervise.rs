@@ -60,7 +60,8 @@ impl Supervisor<'_> {
         }
     }
 
-    /// Runs a job that should be quick, and whose output need not be kept, on the block in `folder`.
+    /// Runs a job that should be quick, and whose output need not be kept, on the block in
+    /// `folder`.
     pub(crate) fn ask(self, job: &Job, folder: &Path) -> Result<Answer> {
         let timeout = self.timeout.unwrap_or(QUESTION_MOST);
         let supervisor = self.with_timeout(timeout.clamp(QUESTION_LEAST, QUESTION_MOST));

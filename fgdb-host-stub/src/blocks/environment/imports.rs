@@ -1,5 +1,6 @@
 //! Turns the files that a Python step has imported, or would import now, into an environment.
 
+use std::collections::btree_map::Entry;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -137,8 +138,8 @@ fn add(environment: &mut Environment, import: &Import, packages: &mut Packages) 
         .module
         .as_ref()
         .map_or_else(whole_path, |module| file_name_of(module, file));
-    if !environment.files.contains_key(&name) {
-        environment.files.insert(name, digest::of_whole_file(file)?);
+    if let Entry::Vacant(entry) = environment.files.entry(name) {
+        entry.insert(digest::of_whole_file(file)?);
     }
     Ok(())
 }

@@ -156,7 +156,8 @@ impl Known {
             return Ok(known.clone());
         }
         let path = which::which(name).map_err(|_| {
-            let hint = "install it and put it on the PATH; each word of `command` is an element of its own";
+            let hint = "install it and put it on the PATH; \
+                        each word of `command` is an element of its own";
             Error::new(format!("cannot find the program `{name}`")).with_hint(hint)
         })?;
         environment.sha256 = Some(digest::of_whole_file(&path)?);

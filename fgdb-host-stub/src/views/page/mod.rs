@@ -125,13 +125,14 @@ fn describe(store: &Store, record: &Record, observer: &dyn Observer) -> Result<V
 }
 
 fn describe_run(run: &Run) -> Value {
+    let environment = run.environment.as_ref();
     json!({
         "function": run.function,
         "functionCode": run.function_code,
         "version": run.function_version,
         "inputs": run.inputs,
         "params": run.params,
-        "environment": run.environment.as_ref().map(|environment| environment.without_paths().to_string()),
+        "environment": environment.map(|environment| environment.without_paths().to_string()),
         "started": run.started,
         "finished": run.finished,
     })

@@ -53,7 +53,10 @@ fn remedy(damage: &[Damage]) -> String {
         steps.push("restore these files from a backup, and remove the extra ones");
     }
     if damage.iter().any(Damage::is_repairable) {
-        steps.push("`fgdb repair` takes in unindexed blocks, and puts back empty folders and executable bits");
+        steps.push(
+            "`fgdb repair` takes in unindexed blocks, \
+             and puts back empty folders and executable bits",
+        );
     }
     steps.join("; ")
 }

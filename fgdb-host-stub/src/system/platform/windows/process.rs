@@ -42,7 +42,8 @@ impl ProcessTree {
         is_interruptible: bool,
     ) -> io::Result<(Child, Self)> {
         let job = new_job_object()?;
-        // Ctrl-C can be sent only to a whole console, so such a worker gets a hidden one of its own.
+        // Ctrl-C can be sent only to a whole console, so such a worker gets a hidden one of its
+        // own.
         let flags = if is_interruptible {
             CREATE_NO_WINDOW
         } else {
