@@ -40,7 +40,8 @@ def test_a_store_is_imported_and_an_input_with_several_versions_is_marked(store,
     packages = tmp_path / "packages"
     run(sys.executable, "-m", "pip", "install", "--quiet", "--target", packages, f"networkx=={version}")
     store.path.mkdir()
-    run(sys.executable, "-c", MAKE_STORE, cwd=store.path, env={**store.env, "PYTHONPATH": str(packages)})
+    # Without site-packages, an old networkx does not meet a NumPy that is too new for it.
+    run(sys.executable, "-S", "-c", MAKE_STORE, cwd=store.path, env={**store.env, "PYTHONPATH": str(packages)})
 
     warnings = store.stderr("import", status=0)
     assert warnings.count("had several versions") == 1

@@ -271,3 +271,9 @@ def test_a_damaged_file_is_said_to_be_so_and_not_shown(show, store):
     page = show(store, "y")
     expect(page.get_by_text("This file is damaged")).to_be_visible()
     expect(page.locator("table")).to_have_count(0)
+
+
+def test_a_python_step_shows_what_it_ran_with(show, store):
+    store.add_python("uses", "import pytest\n(args.o / 'a').touch()")
+    store("run", "-e", "y=uses()")
+    expect(show(store, "y").get_by_text(f"pytest {pytest.__version__}")).to_be_visible()

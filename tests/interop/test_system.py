@@ -34,7 +34,7 @@ def test_the_c_host_is_clean_under_valgrind(tmp_path, params, code):
 
 
 def test_the_shipped_python_runs_on_3_8(store, tmp_path):
-    python = os.environ["FGDB_PYTHON38"]
+    python = os.environ["FGDB_TEST_PYTHONS"].split(os.pathsep)[0]
     assert run(python, "--version").startswith("Python 3.8.")
     store("wrap", LIBRARY, "-o", "f0")
     run(python, "f0/func.py", "-i", "x", "-o", "out", "--seed", "42", cwd=tmp_path)

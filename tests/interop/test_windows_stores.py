@@ -10,7 +10,7 @@ from conftest import LIBRARY, REPO, SEED_42, Store, run
 from wine import windows_path
 
 DOUBLE = REPO / "docs/examples/double"
-STUDY = "x=f0(n=100000)\n結果=double(x)"
+STUDY = "x=f0(n=100000, seed=1)\n結果=double(x)"
 
 # Wine opens paths of any length, so this block refuses those that Windows would.
 WITHIN_MAX_PATH = """
@@ -28,14 +28,15 @@ def journey(request, windows):
     return (linux, windows) if request.param == "from Linux" else (windows, linux)
 
 
-def test_a_store_verifies_replays_and_is_reused_on_the_other_system(journey):
+def test_a_store_verifies_and_replays_on_the_other_system(journey):
     first, second = journey
     shutil.copytree(DOUBLE, first.folder / "double")
     first("run", "-f", "double", "-e", STUDY)
     second("verify")
     assert [step["outcome"] for step in second.json("replay", "結果")] == ["identical"] * 2
-    (again,) = second.json("run", "--reuse", "-f", "double", "-e", "結果=double(x)")
-    assert again["status"] == "reused"
+    native, python = second.json("run", "--reuse", "-f", "double", "-e", STUDY)
+    assert native["status"] == "reused"
+    assert "the platform" in python["reason"]
     second("run", "-e", STUDY)
     first.assert_clean()
 

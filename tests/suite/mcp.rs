@@ -135,3 +135,13 @@ fn a_damaged_file_is_not_served() {
     }
     client.finish();
 }
+
+#[test]
+fn a_lineage_says_what_a_python_step_ran_with() {
+    let sandbox = Sandbox::with_double();
+    sandbox.run("x=f0()\ny=double(x)").ok();
+    let mut client = Client::start(&sandbox);
+    let lineage = client.call("get_lineage", json!({ "ref": "y" }));
+    assert_eq!(lineage["steps"][0]["environment"]["program"], "Python");
+    client.finish();
+}

@@ -1,0 +1,129 @@
+"""Scripts with real tools: pip and virtual environments, matplotlib, click, R and Octave."""
+
+import json
+import shutil
+import sys
+
+import pytest
+
+from conftest import REPO, run
+
+USES_LAB = "import lab\n(args.o / 'data.csv').write_text(str(lab.K))"
+
+
+def make_environment(folder):
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    return folder / "bin/python"
+
+
+def pip_install(python, *args):
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--quiet", *args)
+
+
+def rerun(store, line="y=uses()"):
+    """`reused`, or why the step ran."""
+    (step,) = store.json("run", "--reuse", "-e", line)
+    return step.get("reason", step["status"])
+
+
+def test_another_virtual_environment_reruns_a_step_only_if_its_packages_differ(store, tmp_path):
+    store.add_python("uses", "import six\n(args.o / 'data.csv').write_text(six.__version__)")
+    reasons = []
+    for number, packages in enumerate([["six==1.16.0"], ["six==1.16.0", "idna"], ["six==1.17.0"]]):
+        store.env["FGDB_PYTHON"] = make_environment(tmp_path / f"env{number}")
+        pip_install(store.env["FGDB_PYTHON"], *packages)
+        reasons.append(rerun(store))
+    assert reasons[1:] == ["reused", "six 1.16.0 is now 1.17.0"]
+    assert store("cat", "y") == "1.17.0"
+
+
+@pytest.mark.parametrize("flags", [["--editable"], []])
+def test_an_edit_to_a_project_that_was_installed_from_its_folder_reruns_a_step(store, tmp_path, flags):
+    project = tmp_path / "project"
+    (project / "lab").mkdir(parents=True)
+    (project / "pyproject.toml").write_text(
+        '[project]\nname = "lab"\nversion = "1"\n[tool.setuptools]\npackages = ["lab"]'
+    )
+    store.env["FGDB_PYTHON"] = make_environment(tmp_path / "env")
+    store.add_python("uses", USES_LAB)
+    for value, reason in [(1, "it has no earlier successful run"), (22, "lab/__init__.py changed")]:
+        (project / "lab/__init__.py").write_text(f"K = {value}")
+        pip_install(store.env["FGDB_PYTHON"], *flags, project)
+        assert [rerun(store), rerun(store), store("cat", "y")] == [reason, "reused", str(value)]
+
+
+def test_a_shim_that_goes_by_the_current_folder_picks_the_users_python(store, tmp_path):
+    """This is what pyenv's shim does with .python-version."""
+    project = tmp_path / "project"
+    project.mkdir()
+    (project / ".python-version").write_text(str(make_environment(tmp_path / "env")))
+    shim = tmp_path / "python3"
+    shim.write_text(f'#!/bin/sh\nexport CHOSEN=$(cat .python-version || echo {sys.executable})\nexec $CHOSEN "$@"')
+    shim.chmod(0o755)
+    store.folder = project
+    store.env |= {"FGDB_PYTHON": "", "PATH": f"{tmp_path}:{store.env['PATH']}"}
+    store.add_python("uses", "(args.o / 'data.csv').write_text(sys.prefix + ' ' + os.environ['CHOSEN'])")
+    store("run", "-e", "y=uses()")
+    assert store("cat", "y") == f"{tmp_path}/env {tmp_path}/env/bin/python"
+    store("replay", "y")
+
+
+def test_a_pdf_of_matplotlib_replays_and_its_packages_are_recorded(store):
+    body = """
+        import matplotlib.pyplot as plt
+        plt.plot([1, 2])
+        plt.savefig(args.o / 'figure.pdf')
+        time.sleep(1)
+    """
+    store.add_python("uses", body)
+    (y,) = store.json("run", "-e", "y=uses()")
+    assert {"matplotlib", "numpy", "pillow"} <= y["environment"]["packages"].keys()
+    assert y["environment"]["files"] == {}
+    assert rerun(store) == "reused"
+    store("replay", "y")
+
+
+def test_click_reads_a_declared_blocks_parameters_right(store):
+    (store.folder / "f").mkdir()
+    options = "".join(f"@click.option('{flag}')\n" for flag in ("-o", "-k", "-m", "--size"))
+    body = "def main(o, k, m, size):\n    open(o + '/data.csv', 'w').write(f'{k} {m} {size}')\nmain()"
+    (store.folder / "f/func.py").write_text(f"import click\n@click.command()\n{options}{body}")
+    args = ("run", "-f", "f", "-e", "y=f(k=abc, m=-1, size=-2)")
+    assert "which click reads as" in store.stderr(*args, status=0)
+    (store.folder / "f/block.json").write_text("{}")
+    assert store.stderr(*args, status=0) == ""
+    assert store("cat", "y") == "abc -1 -2"
+
+
+def test_the_example_in_r_gets_a_seed_replays_and_passes_the_check(store):
+    example = REPO / "docs/examples/resample"
+    _, y = store.json("run", "-f", example, "-e", "x=f0(n=50)\ny=resample(x, times=3)")
+    assert len(store("cat", "y").split()) == 4
+    assert (y["environment"]["program"], y["environment"]["packages"]) == (shutil.which("Rscript"), {})
+    assert "seed" in y["params"]
+    store("replay", "y")
+    store("check", example)
+
+
+def test_an_error_in_r_is_quoted(store):
+    (store.folder / "f").mkdir()
+    (store.folder / "f/block.json").write_text('{"command": ["Rscript", "func.R"]}')
+    (store.folder / "f/func.R").write_text('stop("no data")')
+    assert "func.R exited with status 1: Error: no data" in store.fails("run", "-f", "f", "-e", "y=f()")
+
+
+def test_a_block_in_octave_gets_its_arguments(store):
+    (store.folder / "f").mkdir()
+    parameters = [{"name": "k", "type": "number", "default": 3}]
+    declared = {"command": ["octave-cli", "--norc", "--no-history", "func.m"], "parameters": parameters}
+    (store.folder / "f/block.json").write_text(json.dumps(declared))
+    (store.folder / "f/func.m").write_text("""
+        args = argv();
+        after = @(flag) args{find(strcmp(args, flag)) + 1};
+        values = csvread(fullfile(after("-i"), "data.csv"), 1, 0);
+        csvwrite(fullfile(after("-o"), "data.csv"), values * str2double(after("-k")));
+    """)
+    store("run", "-f", "f", "-e", "x=f0(n=2, seed=42)\ny=f(x)")
+    assert store("cat", "y") == "405\n1224\n"
+    assert rerun(store, "y=f(x)") == "reused"
+    store("replay", "y")

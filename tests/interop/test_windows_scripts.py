@@ -1,0 +1,56 @@
+"""The Windows archive under Wine: declared scripts, and what Python steps import."""
+
+from conftest import REPO
+from wine import windows_path
+
+
+def test_an_edit_to_a_module_of_a_pools_process_is_noticed(windows):
+    body = """
+        import multiprocessing
+
+        def work():
+            import helper
+            return helper.K
+
+        if __name__ == '__main__':
+            with multiprocessing.Pool(1) as pool:
+                (args.o / 'data.csv').write_text(str(pool.apply(work)))
+    """
+    windows.add_python("uses", body)
+    (windows.folder / "部品").mkdir()
+    windows.env["PYTHONPATH"] = "部品"
+    steps = []
+    for value in (1, 1, 22):
+        (windows.folder / "部品/helper.py").write_text(f"K = {value}")
+        steps += windows.json("run", "--reuse", "-e", "y=uses()")
+    assert [step.get("reason") for step in steps[1:]] == [None, "helper.py changed"]
+    environment = steps[0]["environment"]
+    assert (environment["platform"], list(environment["files"])) == ("windows-x86_64", ["helper.py"])
+    assert windows("cat", "y") == "22"
+    windows.assert_clean()
+
+
+def test_a_declared_block_replays_and_passes_the_check(windows):
+    split = windows_path(REPO / "docs/examples/split")
+    windows("run", "-f", split, "-e", "x=f0(n=20)\ny=split(x)")
+    windows("replay", "y")
+    windows("check", split)
+
+
+def test_a_command_is_found_on_the_path_and_recorded(windows):
+    (windows.folder / "f").mkdir()
+    (windows.folder / "f/block.json").write_text('{"command": ["cmd", "/c", "exit", "7"]}')
+    assert "cmd exited with status 7" in windows.fails("run", "-f", "f", "-e", "y=f()")
+    assert windows.json("log")[0]["environment"]["program"].lower().endswith("\\cmd.exe")
+
+
+def test_too_many_inputs_are_refused_and_nearly_as_many_are_passed(windows):
+    windows.add_python("count", "(args.o / 'data.csv').write_text(str(len(args.i)))")
+    windows("run", "-e", f"x=f0()\ny=count({','.join('x' * 490)})")
+    assert windows("cat", "y") == "490"
+    assert "510 inputs are too many" in windows.fails("run", "-e", f"y=count({','.join('x' * 510)})")
+
+
+def test_a_file_that_is_left_in_the_current_folder_is_named(windows):
+    windows.add_python("plots", "Path('図.png').write_text('1')\n(args.o / 'a').touch()")
+    assert "not recorded: 図.png;" in windows.stderr("run", "-e", "y=plots()", status=0)
