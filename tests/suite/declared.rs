@@ -111,6 +111,19 @@ fn a_block_file_that_is_mistyped_is_refused_with_its_cause() {
 }
 
 #[test]
+fn a_block_file_in_shift_jis_is_refused() {
+    let sandbox = Sandbox::new();
+    declare(&sandbox, "{}");
+    sandbox.write(
+        "f/block.json",
+        b"{\"command\": [\"echo\", \"\x93\xfa\x96\x7b\"]}",
+    );
+    sandbox
+        .fgdb(&["add-block", "-f", "f"])
+        .fails("its block.json is not UTF-8 text");
+}
+
+#[test]
 fn a_command_that_names_python_has_its_environment_recorded_and_a_missing_program_is_named() {
     let sandbox = Sandbox::new();
     declare(

@@ -102,6 +102,11 @@ fn read_block_file(folder: &Path) -> Result<Declaration> {
     if let Some(name) = declared.builtin {
         return Ok(Declaration::Native(NativeCode::Builtin(name)));
     }
+    // A default or a command would otherwise reach the script garbled.
+    if text.contains(char::REPLACEMENT_CHARACTER) {
+        let hint = "save it with the encoding UTF-8, not Shift_JIS (CP932) or another legacy one";
+        return Err(Error::new(format!("its {BLOCK_FILE} is not UTF-8 text")).with_hint(hint));
+    }
     let declared = serde_json::from_str(&text).map_err(malformed)?;
     let script = declared_script(folder, declared).map_err(malformed)?;
     Ok(Declaration::Command(Box::new(script)))
