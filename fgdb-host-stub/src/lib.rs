@@ -27,6 +27,7 @@ pub use model::block::{Added, Block, Category, Edge, FileRecord};
 pub use model::config::{Config, RunOptions};
 pub use model::environment::Environment;
 pub use model::error::{Error, ErrorKind, Result};
+pub use model::family::{Family, Member};
 pub use model::observer::{Observer, WaitObserver};
 pub use model::run::{Params, Record, Run, Status};
 pub use native::block::NativeBlock;

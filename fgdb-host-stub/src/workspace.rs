@@ -10,6 +10,8 @@ use crate::exchange::repair::{self, Repaired};
 use crate::model::block::{Added, Block, Category, FileRecord, content_files};
 use crate::model::config::{Config, RunOptions};
 use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::family::Family;
+use crate::model::name;
 use crate::model::observer::Observer;
 use crate::model::run::{Record, Run};
 use crate::run::dry_run::{Planned, dry_run};
@@ -115,9 +117,27 @@ impl Workspace {
         options: &RunOptions,
         observer: &dyn Observer,
     ) -> Result<Vec<Planned>> {
+        let mut steps = Vec::new();
+        self.dry_run_each(operations, options, observer, |step| steps.push(step))?;
+        Ok(steps)
+    }
+
+    /// The same, but it hands over each step in turn, so that a large sweep is never held whole.
+    pub fn dry_run_each(
+        &self,
+        operations: &Operations,
+        options: &RunOptions,
+        observer: &dyn Observer,
+        mut each: impl FnMut(Planned),
+    ) -> Result {
         let supervisor = self.supervisor(observer, options.timeout);
         let plan = self.writing(|| plan(&self.store, operations, options, supervisor))?;
-        dry_run(&self.store, &plan, options.reuse, supervisor)
+        dry_run(&self.store, &plan, options.reuse, supervisor, &mut each)
+    }
+
+    /// The latest definition of the family with that name, which has no brackets.
+    pub fn family(&self, name: &str) -> Result<Option<Family>> {
+        self.store.family(&name::fold(name))
     }
 
     /// The block of a full code, else a name, else a unique prefix of 8 or more digits. Data wins

@@ -28,6 +28,7 @@ mod repair;
 mod sandbox;
 mod stamps;
 mod structure;
+mod sweeps;
 mod travel;
 #[cfg(unix)]
 mod unix;

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use crate::blocks::declaration::NativeCode;
 use crate::blocks::environment::Environments;
 use crate::blocks::function::Program;
+use crate::blocks::gather;
 use crate::blocks::python::explain_failure;
 use crate::blocks::script::Script;
 use crate::model::block::SYSTEM_FILE;
 use crate::model::environment::Environment;
 use crate::model::error::{Error, Result};
+use crate::model::family::{self, Argument, Gathered};
 use crate::model::run::Params;
+use crate::store::sides::Sides;
 use crate::system::folder::{self, Entry};
 use crate::worker::protocol::{CommandCall, Job, Mode, NativeCall};
 use crate::worker::supervise::Supervisor;
@@ -25,6 +28,7 @@ pub(crate) struct Call<'a> {
     pub(crate) program: &'a Program,
     pub(crate) function: &'a str,
     pub(crate) inputs: &'a [String],
+    pub(crate) gathered: &'a [Gathered],
     pub(crate) params: &'a Params,
     /// A folder below `root` that holds system.json.
     pub(crate) output: &'a Path,
@@ -43,29 +47,54 @@ pub(crate) struct Traces {
 impl Call<'_> {
     /// Succeeds if the function does, and has written a file.
     pub(crate) fn make(&self, supervisor: Supervisor, traces: &mut Traces) -> Result {
+        let mut sides = Sides::default();
+        let inputs = self.given_inputs(&mut sides)?;
         match self.program {
             Program::Native { code, .. } => {
-                supervisor.run(&self.native_job(code), self.root, &mut traces.transcript)?;
+                let job = self.native_job(code, &inputs);
+                supervisor.run(&job, self.root, &mut traces.transcript)?;
             }
-            Program::Command(script) => self.run_script(script, supervisor, traces)?,
+            Program::Command(script) => self.run_script(script, &inputs, supervisor, traces)?,
         }
         require_output(self.output)
     }
 
-    fn native_job(&self, code: &NativeCode) -> Job {
+    /// The folder of each input that the block gets, relative to `root`.
+    fn given_inputs(&self, sides: &mut Sides) -> Result<Vec<String>> {
+        let mut folders = Vec::new();
+        for argument in family::arguments(self.inputs, self.gathered) {
+            match argument {
+                Argument::Single(code) => folders.push(code.clone()),
+                Argument::Gathered(gathered, codes) => {
+                    let side = sides.create(self.output)?;
+                    gather::write_index(&side, gathered, codes)?;
+                    folders.push(folder::relative_name(&side, self.root));
+                }
+            }
+        }
+        Ok(folders)
+    }
+
+    fn native_job(&self, code: &NativeCode, inputs: &[String]) -> Job {
         Job::Native(NativeCall {
             source: code.source(&self.root.join(self.function)),
             outputs: vec![self.output.into()],
-            inputs: self.input_folders(),
+            inputs: self.in_root(inputs),
             params: self.params.clone(),
             mode: Mode::Normal,
         })
     }
 
-    fn run_script(&self, script: &Script, supervisor: Supervisor, traces: &mut Traces) -> Result {
+    fn run_script(
+        &self,
+        script: &Script,
+        inputs: &[String],
+        supervisor: Supervisor,
+        traces: &mut Traces,
+    ) -> Result {
         let home = self.root.join(self.function);
         let output = folder::relative_name(self.output, self.root);
-        let args = script.arguments(self.function, self.inputs, &output, self.params)?;
+        let args = script.arguments(self.function, inputs, &output, self.params)?;
         let launch = self
             .environments
             .launch(script, &home, supervisor.observer)?;
@@ -82,7 +111,7 @@ impl Call<'_> {
         });
         let result = supervisor.run(&job, self.root, &mut traces.transcript);
 
-        let own_folders = [self.input_folders(), vec![home, self.output.into()]].concat();
+        let own_folders = [self.in_root(self.inputs), vec![home, self.output.into()]].concat();
         let mut environment = self.environments.used(launch, &own_folders);
         environment.source_date_epoch = self.epoch.map(String::from);
         traces.environment = Some(environment);
@@ -93,11 +122,9 @@ impl Call<'_> {
         Ok(())
     }
 
-    fn input_folders(&self) -> Vec<PathBuf> {
-        self.inputs
-            .iter()
-            .map(|name| self.root.join(name))
-            .collect()
+    fn in_root(&self, folders: &[String]) -> Vec<PathBuf> {
+        let whole = |name: &String| self.root.join(name).components().collect();
+        folders.iter().map(whole).collect()
     }
 }
 

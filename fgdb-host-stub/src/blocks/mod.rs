@@ -6,6 +6,7 @@ pub(crate) mod declaration;
 pub(crate) mod environment;
 pub(crate) mod flags;
 pub(crate) mod function;
+mod gather;
 pub(crate) mod intake;
 pub(crate) mod outside;
 mod python;

@@ -178,6 +178,7 @@ impl<'a> Bench<'a> {
             program: &self.subject.program,
             function: FUNCTION,
             inputs: &inputs,
+            gathered: &[],
             params,
             output,
             environments: &self.environments,

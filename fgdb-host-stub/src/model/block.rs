@@ -130,7 +130,9 @@ impl Block {
         let reference = name::fold(reference);
         let digits = reference.to_ascii_lowercase();
         let is_its_code = name::is_prefix(&digits) && self.code.starts_with(&digits);
-        is_its_code || reference == name::fold(&self.name)
+        // In a member's brackets, spaces and quotes may be added.
+        let bare = |name: &str| name.replace([' ', '"', '\''], "");
+        is_its_code || bare(&reference) == bare(&name::fold(&self.name))
     }
 
     /// The first 8 digits of its code.

@@ -4,6 +4,7 @@ pub(crate) mod block;
 pub(crate) mod config;
 pub(crate) mod environment;
 pub(crate) mod error;
+pub(crate) mod family;
 pub(crate) mod litter;
 pub(crate) mod name;
 pub(crate) mod observer;

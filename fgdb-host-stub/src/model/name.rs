@@ -38,6 +38,17 @@ pub(crate) fn checked(text: &str) -> Result<String> {
     Ok(name)
 }
 
+/// A value as it would be written in an operation file.
+pub(crate) fn quoted_if_needed(value: &str) -> String {
+    if checked(value).is_ok_and(|folded| folded == value) {
+        value.into()
+    } else if value.contains('"') {
+        format!("'{value}'")
+    } else {
+        format!("\"{value}\"")
+    }
+}
+
 fn is_too_long(text: &str) -> bool {
     text.chars().nth(MAX_CHARS).is_some()
 }

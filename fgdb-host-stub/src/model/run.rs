@@ -1,12 +1,15 @@
 //! Runs, as a store records them. They serialize to the objects that `fgdb --json` prints.
 
-use crate::model::block::{Block, Category};
-use crate::model::environment::Environment;
-use crate::model::name;
-use serde::{Deserialize, Serialize, Serializer};
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::model::block::{Block, Category};
+use crate::model::environment::Environment;
+use crate::model::family::{self, Gathered, Member};
+use crate::model::name;
 
 /// Parameters by name, each value as text.
 pub type Params = BTreeMap<String, String>;
@@ -68,9 +71,15 @@ pub struct Run {
     /// FGDB may have used that, and recorded the oldest.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uncertain_inputs: Vec<String>,
-    /// The inputs as the operation referred to them.
+    /// Its place in a family, if its line is a sweep.
+    #[serde(flatten, serialize_with = "family::serialize_briefly")]
+    pub member: Option<Member>,
+    /// The name of each of `inputs`, as the operation referred to it.
     #[serde(skip)]
     pub(crate) input_names: Vec<String>,
+    /// The inputs that reached the block together, since the line has a `*`.
+    #[serde(skip)]
+    pub(crate) gathered: Vec<Gathered>,
 }
 
 /// A block, and the run that made it unless it was added.
@@ -120,7 +129,9 @@ impl Run {
             output: String::new(),
             reason: None,
             uncertain_inputs: Vec::new(),
+            member: None,
             input_names: inputs.iter().map(|input| input.name.clone()).collect(),
+            gathered: Vec::new(),
         }
     }
 
@@ -134,8 +145,8 @@ impl Run {
 impl Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let params = self.params.iter().flatten();
-        let line = operation_line(&self.name, &self.function, &self.input_names, params);
-        f.write_str(&line)
+        let inputs = family::argument_names(&self.input_names, &self.gathered);
+        f.write_str(&operation_line(&self.name, &self.function, &inputs, params))
     }
 }
 
@@ -157,19 +168,9 @@ pub(crate) fn operation_line<'a>(
 ) -> String {
     let mut arguments = inputs.to_vec();
     for (key, value) in params {
-        arguments.push(format!("{key}={}", quoted_if_needed(value)));
+        arguments.push(format!("{key}={}", name::quoted_if_needed(value)));
     }
     format!("{name}={function}({})", arguments.join(", "))
-}
-
-fn quoted_if_needed(value: &str) -> String {
-    if name::checked(value).is_ok_and(|folded| folded == value) {
-        value.into()
-    } else if value.contains('"') {
-        format!("'{value}'")
-    } else {
-        format!("\"{value}\"")
-    }
 }
 
 /// The time in RFC 3339, to the millisecond.

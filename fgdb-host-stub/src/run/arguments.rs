@@ -9,7 +9,7 @@ use crate::model::error::{Error, Result};
 use crate::model::name;
 use crate::model::run::Params;
 use crate::store::stage::STAGING;
-use crate::syntax::cursor::Word;
+use crate::syntax::parser::Reference;
 use crate::system::platform;
 
 pub(super) struct AcceptedInputs {
@@ -18,7 +18,7 @@ pub(super) struct AcceptedInputs {
     pub(super) warning: Option<String>,
 }
 
-pub(super) fn check_inputs(function: &Function, given: &[Word]) -> Result<AcceptedInputs> {
+pub(super) fn check_inputs(function: &Function, given: &[Reference]) -> Result<AcceptedInputs> {
     let name = &function.block.name;
     let mut accepted = AcceptedInputs {
         used: given.len(),
@@ -33,8 +33,7 @@ pub(super) fn check_inputs(function: &Function, given: &[Word]) -> Result<Accept
         ([only], _) if taken == 0 => {
             accepted.used = 0;
             accepted.warning = Some(format!(
-                "`{name}` takes no input, so `{}` is neither used nor recorded",
-                only.text
+                "`{name}` takes no input, so `{only}` is neither used nor recorded"
             ));
         }
         ([_], Program::Command(script)) if !script.is_declared => {
@@ -102,7 +101,8 @@ pub(super) fn check_command_length(
         return Err(error.with_hint("put long text in a data block, and give that as an input"));
     }
     let message = format!("{input_count} inputs are too many for the command line of `{name}`");
-    Err(Error::new(message).with_hint("merge them in groups first, and then merge the groups"))
+    let hint = "make them a family and pass `x[*]`, or merge them in groups first";
+    Err(Error::new(message).with_hint(hint))
 }
 
 fn check_declared(manifest: &Manifest, name: &str, value: &str) -> Result {

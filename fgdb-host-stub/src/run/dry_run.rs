@@ -7,9 +7,12 @@ use serde::Serialize;
 use crate::blocks::environment::Environments;
 use crate::model::block::{Block, Category};
 use crate::model::error::Result;
+use crate::model::family::{self, Member};
+use crate::model::observer::stop_if_cancelled;
 use crate::model::run::Params;
-use crate::run::plan::{Input, Plan, Step};
+use crate::run::plan::{Plan, Step};
 use crate::run::reuse::{Candidate, Decision, Finder, Wanted};
+use crate::run::selection::Input;
 use crate::store::Store;
 use crate::worker::supervise::Supervisor;
 
@@ -31,6 +34,9 @@ pub struct Planned {
     pub draws_seed: bool,
     /// The code of the result that would be reused.
     pub reuses: Option<String>,
+    /// Its place in a family, if its line is a sweep.
+    #[serde(flatten, serialize_with = "family::serialize_briefly")]
+    pub member: Option<Member>,
     #[serde(skip)]
     notation: String,
 }
@@ -47,48 +53,65 @@ pub(crate) fn dry_run(
     plan: &Plan,
     reuse: bool,
     supervisor: Supervisor,
-) -> Result<Vec<Planned>> {
+    each: &mut dyn FnMut(Planned),
+) -> Result {
     let finder = Finder {
         store,
         environments: &Environments::new(&store.root, supervisor.config),
         observer: supervisor.observer,
     };
-    let mut planned = Vec::new();
     // Only a reused result is known ahead, so only a step whose inputs all are can be reused.
-    let mut known_results: Vec<Option<Block>> = Vec::new();
-    for step in &plan.steps {
-        let function = &plan.functions[step.function];
+    let mut reused_seqs: Vec<Option<i64>> = Vec::new();
+    for place in 0..plan.step_count() {
+        stop_if_cancelled(supervisor.observer)?;
+        let step = plan.step(place);
         let mut reused = None;
-        if reuse && let Some(inputs) = step.input_blocks(|place| known_results[place].as_ref()) {
-            let current = store.by_name(Category::Data, &step.operation.output)?;
-            let wanted = Wanted {
-                step,
-                function,
-                inputs: &inputs,
-            };
-            if let Decision::Reuse(Candidate { block, .. }) = finder.decide(wanted, current)? {
-                reused = Some(block);
-            }
+        if reuse {
+            reused = would_reuse(&finder, &step, &reused_seqs)?;
         }
-        planned.push(describe(plan, step, reused.as_ref()));
-        known_results.push(reused);
+        reused_seqs.push(reused.as_ref().map(|block| block.seq));
+        each(describe(store, plan, step, reused)?);
     }
-    Ok(planned)
+    Ok(())
 }
 
-fn describe(plan: &Plan, step: &Step, reused: Option<&Block>) -> Planned {
-    let reference = |input: &Input| match input {
-        Input::Stored(block) => block.code.clone(),
-        Input::Step(place) => plan.steps[*place].operation.output.clone(),
-    };
-    Planned {
-        line: step.operation.line,
-        name: step.operation.output.clone(),
-        function: plan.functions[step.function].block.name.clone(),
-        inputs: step.inputs.iter().map(reference).collect(),
-        params: step.params.clone(),
-        draws_seed: step.draws_seed,
-        reuses: reused.map(|block| block.code.clone()),
-        notation: step.notation(),
+fn would_reuse(finder: &Finder, step: &Step, reused_seqs: &[Option<i64>]) -> Result<Option<Block>> {
+    let mut inputs = Vec::new();
+    for input in &step.inputs {
+        let seq = match *input {
+            Input::Stored(seq) => Some(seq),
+            Input::Step(place) => reused_seqs[place],
+        };
+        let Some(seq) = seq else {
+            return Ok(None);
+        };
+        inputs.push(finder.store.by_seq(seq)?);
     }
+    let current = finder.store.by_name(Category::Data, &step.name)?;
+    let inputs = &inputs;
+    match finder.decide(Wanted { step, inputs }, current)? {
+        Decision::Reuse(Candidate { block, .. }) => Ok(Some(block)),
+        Decision::Run { .. } => Ok(None),
+    }
+}
+
+fn describe(store: &Store, plan: &Plan, step: Step, reused: Option<Block>) -> Result<Planned> {
+    let mut inputs = Vec::new();
+    for input in &step.inputs {
+        inputs.push(match *input {
+            Input::Stored(seq) => store.by_seq(seq)?.code,
+            Input::Step(place) => plan.line_of(place).name(place),
+        });
+    }
+    Ok(Planned {
+        notation: step.notation(),
+        line: step.line.operation.line,
+        name: step.name,
+        function: step.function.block.name.clone(),
+        inputs,
+        params: step.params,
+        draws_seed: step.line.draws_seed,
+        reuses: reused.map(|block| block.code),
+        member: step.member,
+    })
 }

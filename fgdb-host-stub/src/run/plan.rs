@@ -1,19 +1,27 @@
-//! What a checked operation file comes to: functions, and steps that call them.
+//! What a checked operation file comes to: functions, and lines that call them.
+//!
+//! A sweep's steps are numbered, but each is spelled out only when it is needed. So a plan is as
+//! large as its lines and lists, however many steps and inputs it has.
+
+use std::ops::Range;
+use std::rc::Rc;
 
 use crate::blocks::function::Function;
-use crate::model::block::Block;
 use crate::model::error::Error;
+use crate::model::family::{self, Gathered, Member};
 use crate::model::run::{Params, operation_line};
+use crate::run::selection::{Input, Selection};
+use crate::run::shape::Shape;
 use crate::store::sealed::Sealed;
 use crate::syntax::operations::Operations;
-use crate::syntax::parser::Operation;
+use crate::syntax::parser::{Operation, Param, Value};
 
 pub(crate) struct Plan<'a> {
     pub(super) operations: &'a Operations,
     pub(super) functions: Vec<Function>,
     /// The functions to register before the first step.
     pub(super) pending: Vec<Pending>,
-    pub(super) steps: Vec<Step<'a>>,
+    pub(super) lines: Vec<Line<'a>>,
 }
 
 pub(super) struct Pending {
@@ -22,56 +30,150 @@ pub(super) struct Pending {
     pub(super) sealed: Sealed,
 }
 
-pub(super) struct Step<'a> {
+pub(super) struct Line<'a> {
     pub(super) operation: &'a Operation,
     /// Its place in the plan's `functions`.
     pub(super) function: usize,
-    pub(super) inputs: Vec<Input>,
-    /// Those that the line gives.
-    pub(super) params: Params,
+    /// One that the function ignores is left out.
+    pub(super) sources: Vec<Source>,
+    pub(super) sweep: Option<Box<Sweep>>,
+    /// The places of its steps.
+    pub(super) steps: Range<usize>,
     pub(super) draws_seed: bool,
 }
 
-pub(super) enum Input {
-    Stored(Box<Block>),
-    /// The result of the earlier step at that place.
-    Step(usize),
+pub(super) struct Sweep {
+    pub(super) shape: Rc<Shape>,
+    pub(super) notation: String,
+    /// It is 0 until the plan is run.
+    pub(super) definition: i64,
 }
 
-impl Plan<'_> {
-    /// Points an error at the function of an operation.
-    pub(super) fn locate(&self, operation: &Operation, error: Error) -> Error {
-        let column = operation.function.column;
-        self.operations.locate(operation.line, column, error)
+/// What one of a line's inputs refers to.
+pub(super) enum Source {
+    /// The same block for every step of the line.
+    One(Input),
+    Members(Selection),
+}
+
+pub(super) struct Step<'p> {
+    pub(super) line: &'p Line<'p>,
+    pub(super) function: &'p Function,
+    pub(super) name: String,
+    pub(super) member: Option<Member>,
+    /// The members of an input with `*` are here one by one.
+    pub(super) inputs: Vec<Input>,
+    pub(super) input_names: Vec<String>,
+    pub(super) gathered: Vec<Gathered>,
+    /// Those that the line gives.
+    pub(super) params: Params,
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn step_count(&self) -> usize {
+        self.lines.last().map_or(0, |line| line.steps.end)
+    }
+
+    pub(super) fn line_of(&self, place: usize) -> &Line<'a> {
+        &self.lines[self.lines.partition_point(|line| line.steps.end <= place)]
+    }
+
+    pub(super) fn step(&self, place: usize) -> Step<'_> {
+        let line = self.line_of(place);
+        let mut step = Step {
+            line,
+            function: &self.functions[line.function],
+            name: line.name(place),
+            member: line.member(place),
+            inputs: Vec::new(),
+            input_names: Vec::new(),
+            gathered: Vec::new(),
+            params: line.params(place),
+        };
+        let values = line.values(place);
+        for (source, reference) in line.sources.iter().zip(&line.operation.inputs) {
+            match source {
+                Source::One(input) => {
+                    step.inputs.push(*input);
+                    step.input_names.push(reference.to_string());
+                }
+                Source::Members(selection) => step.add_members(selection, &values),
+            }
+        }
+        step
+    }
+
+    /// Points an error at the function of a line.
+    pub(super) fn locate(&self, line: &Line, error: Error) -> Error {
+        let Operation { line, function, .. } = line.operation;
+        self.operations.locate(*line, function.column, error)
+    }
+}
+
+/// In these functions, `place` is that of one of the line's steps.
+impl Line<'_> {
+    pub(super) fn name(&self, place: usize) -> String {
+        match &self.sweep {
+            Some(sweep) => sweep.shape.member_name(place - self.steps.start),
+            None => self.operation.output.clone(),
+        }
+    }
+
+    pub(super) fn params(&self, place: usize) -> Params {
+        let indices = self.operation.indices.iter();
+        let labels: Vec<_> = indices.zip(self.values(place)).collect();
+        let mut params = Params::new();
+        for Param { name, value } in &self.operation.params {
+            let value = match value {
+                Value::One(value) => value,
+                Value::List(_) => {
+                    let label = labels.iter().find(|(index, _)| index.text == name.text);
+                    label.expect("every list is an index").1
+                }
+            };
+            params.insert(name.text.clone(), value.into());
+        }
+        params
+    }
+
+    /// The value of each index.
+    fn values(&self, place: usize) -> Vec<&str> {
+        match &self.sweep {
+            Some(sweep) => sweep.shape.values(place - self.steps.start),
+            None => Vec::new(),
+        }
+    }
+
+    fn member(&self, place: usize) -> Option<Member> {
+        let sweep = self.sweep.as_ref()?;
+        Some(Member {
+            family: sweep.shape.family.clone(),
+            line: sweep.notation.clone(),
+            definition: sweep.definition,
+            labels: sweep.shape.labels(place - self.steps.start),
+        })
     }
 }
 
 impl Step<'_> {
-    /// The inputs as the line refers to them, without one that the function ignores.
-    pub(super) fn input_names(&self) -> Vec<String> {
-        let used = &self.operation.inputs[..self.inputs.len()];
-        used.iter().map(|word| word.text.clone()).collect()
-    }
-
     pub(super) fn notation(&self) -> String {
-        let Operation {
-            output, function, ..
-        } = self.operation;
-        operation_line(output, &function.text, &self.input_names(), &self.params)
+        let function = &self.line.operation.function.text;
+        let inputs = family::argument_names(&self.input_names, &self.gathered);
+        operation_line(&self.name, function, &inputs, &self.params)
     }
 
-    /// The step's inputs, if `result` knows those that earlier steps make.
-    pub(super) fn input_blocks<'b>(
-        &self,
-        result: impl Fn(usize) -> Option<&'b Block>,
-    ) -> Option<Vec<Block>> {
-        let mut blocks = Vec::new();
-        for input in &self.inputs {
-            blocks.push(match input {
-                Input::Stored(block) => Block::clone(block),
-                Input::Step(place) => result(*place)?.clone(),
-            });
+    fn add_members(&mut self, selection: &Selection, values: &[&str]) {
+        let family = &selection.family;
+        let members = selection.members(values);
+        if selection.gathers() {
+            let gathered = selection.gathered(&members, self.inputs.len());
+            self.gathered.push(gathered);
         }
-        Some(blocks)
+        for member in members {
+            let input = family.input(member);
+            self.inputs
+                .push(input.expect("the planner has found every member"));
+            self.input_names.push(family.shape.member_name(member));
+        }
     }
 }

@@ -2,28 +2,32 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::rc::Rc;
 
 use fgdb_block::__private::SEED;
 
-use crate::blocks::function::{Function, Program};
+use crate::blocks::function::Function;
 use crate::blocks::intake::{self, BUILTIN_PREFIX};
 use crate::model::block::{Block, Category};
 use crate::model::config::RunOptions;
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::name;
 use crate::model::observer::stop_if_cancelled;
 use crate::model::run::Params;
 use crate::run::arguments::{
     check_command_length, check_inputs, check_parameter, misread_parameter,
 };
-use crate::run::plan::{Input, Pending, Plan, Step};
+use crate::run::plan::{Line, Pending, Plan, Source, Sweep};
+use crate::run::scope::Scope;
+use crate::run::selection::Input;
+use crate::run::shape::Shape;
+use crate::run::sweep::{self, MOST_STEPS};
+use crate::run::validation::validate;
 use crate::store::Store;
 use crate::store::integrity::Auditor;
 use crate::store::sealed::Sealed;
-use crate::syntax::cursor::Word;
+use crate::syntax::cursor::{Mistake, Parsed, Word};
 use crate::syntax::operations::Operations;
-use crate::syntax::parser::{Operation, Param};
-use crate::worker::protocol::{Answer, Job};
+use crate::syntax::parser::{Operation, Param, Value, way_to_sweep};
 use crate::worker::supervise::Supervisor;
 
 pub(crate) fn plan<'a>(
@@ -39,10 +43,10 @@ pub(crate) fn plan<'a>(
             operations,
             functions: Vec::new(),
             pending: Vec::new(),
-            steps: Vec::new(),
+            lines: Vec::with_capacity(operations.lines.len()),
         },
         functions: HashMap::new(),
-        results: HashMap::new(),
+        scope: Scope::new(store),
         warnings: HashSet::new(),
     };
     for path in &options.functions {
@@ -51,10 +55,12 @@ pub(crate) fn plan<'a>(
     }
     for operation in &operations.lines {
         stop_if_cancelled(supervisor.observer)?;
-        planner.add_step(operation)?;
+        if let Err(Mistake { column, error }) = planner.add_line(operation) {
+            return Err(operations.locate(operation.line, column, error));
+        }
     }
     for function in 0..planner.plan.functions.len() {
-        planner.validate(function)?;
+        validate(&planner.plan, function, supervisor)?;
     }
     Ok(planner.plan)
 }
@@ -65,58 +71,138 @@ struct Planner<'a, 's> {
     plan: Plan<'a>,
     /// For each reference seen so far, its place in the plan's `functions`.
     functions: HashMap<String, usize>,
-    /// For each name that a line binds, the place of the latest such step.
-    results: HashMap<&'a str, usize>,
+    scope: Scope<'a, 's>,
     /// Those that are given only for the first line that they concern.
     warnings: HashSet<String>,
 }
 
 impl<'a> Planner<'a, '_> {
-    fn add_step(&mut self, operation: &'a Operation) -> Result {
-        let operations = self.plan.operations;
-        let at = |word: &Word, error| operations.locate(operation.line, word.column, error);
-        let at_function = |error| at(&operation.function, error);
-
+    fn add_line(&mut self, operation: &'a Operation) -> Parsed<()> {
+        let at_function = |error| operation.function.blame(error);
         let place = self
             .function(&operation.function.text)
             .map_err(at_function)?;
-        let function = &self.plan.functions[place];
+        let sources = self.sources(operation, place)?;
 
-        let mut inputs = Vec::new();
-        for word in &operation.inputs {
-            inputs.push(self.input(&word.text).map_err(|error| at(word, error))?);
+        let first = self.plan.step_count();
+        if first == MOST_STEPS {
+            return Err(sweep::too_many_steps(operation.function.column));
         }
-        let accepted = check_inputs(function, &operation.inputs).map_err(at_function)?;
-        inputs.truncate(accepted.used);
-        if let Some(warning) = accepted.warning {
-            let located = at_function(Error::new(warning));
-            self.supervisor.observer.warning(&located.to_string());
+        let mut shape = None;
+        if !operation.indices.is_empty() {
+            shape = Some(sweep::shape_of(operation, &sources, MOST_STEPS - first)?);
         }
-
-        let mut params = Params::new();
-        for Param { name, value } in &operation.params {
-            check_parameter(function, &name.text, value).map_err(|error| at(name, error))?;
-            params.insert(name.text.clone(), value.clone());
-            if let Some(warning) = misread_parameter(function, &name.text)
-                && self.warnings.insert(warning.clone())
-            {
-                let located = at(name, Error::new(warning));
-                self.supervisor.observer.warning(&located.to_string());
+        for (source, reference) in sources.iter().zip(&operation.inputs) {
+            if let Source::Members(selection) = source {
+                let complete = sweep::require_members(selection, shape.as_ref());
+                complete.map_err(|error| reference.name.blame(error))?;
             }
         }
-        check_command_length(function, inputs.len(), &params).map_err(at_function)?;
 
-        let draws_seed = function.seeds().is_some() && !params.contains_key(SEED);
-        self.results
-            .insert(&operation.output, self.plan.steps.len());
-        self.plan.steps.push(Step {
+        let longest_params = self.check_params(operation, place)?;
+        let function = &self.plan.functions[place];
+        check_command_length(function, sources.len(), &longest_params).map_err(at_function)?;
+
+        let line = Line {
             operation,
             function: place,
-            inputs,
-            params,
-            draws_seed,
-        });
+            sources,
+            steps: first..first + shape.as_ref().map_or(1, Shape::size),
+            sweep: shape.map(|shape| {
+                Box::new(Sweep {
+                    shape: Rc::new(shape),
+                    notation: operation.to_string(),
+                    definition: 0,
+                })
+            }),
+            draws_seed: function.seeds().is_some() && !longest_params.contains_key(SEED),
+        };
+        self.scope.bind(&line);
+        self.plan.lines.push(line);
         Ok(())
+    }
+
+    fn sources(&mut self, operation: &Operation, function: usize) -> Parsed<Vec<Source>> {
+        let mut sources = Vec::with_capacity(operation.inputs.len());
+        for reference in &operation.inputs {
+            let source = self.scope.source(operation, reference)?;
+            let name = &reference.name;
+            if matches!(source, Source::One(Input::Stored(_)))
+                && reference.subscripts.is_empty()
+                && self
+                    .scope
+                    .is_family(&name.text)
+                    .map_err(|error| name.blame(error))?
+            {
+                let warning = format!(
+                    "`{}` without brackets is the stored block of that name, and not the family",
+                    name.text
+                );
+                self.warn_once(operation, name, warning);
+            }
+            sources.push(source);
+        }
+        let accepted = check_inputs(&self.plan.functions[function], &operation.inputs)
+            .map_err(|error| operation.function.blame(error))?;
+        sources.truncate(accepted.used);
+        if let Some(warning) = accepted.warning {
+            self.warn(operation, &operation.function, warning);
+        }
+        Ok(sources)
+    }
+
+    /// Checks every value, and returns the longest of each parameter.
+    fn check_params(&mut self, operation: &Operation, function: usize) -> Parsed<Params> {
+        let mut longest = Params::new();
+        for Param { name, value } in &operation.params {
+            let function = &self.plan.functions[function];
+            let longest = longest.entry(name.text.clone()).or_default();
+            match value {
+                Value::One(value) => {
+                    check_single(function, name, value)?;
+                    longest.clone_from(value);
+                }
+                Value::List(items) => {
+                    for item in items {
+                        for value in item.expand() {
+                            let column = item.column;
+                            check_parameter(function, &name.text, &value)
+                                .map_err(|error| Mistake { column, error })?;
+                            if value.len() > longest.len() {
+                                *longest = value;
+                            }
+                        }
+                    }
+                }
+            }
+            if let Some(warning) = misread_parameter(function, &name.text) {
+                self.warn_once(operation, name, warning);
+            }
+            if let Value::One(value) = value
+                && operation.indices.iter().any(|index| index.text == *value)
+            {
+                let warning = format!(
+                    "`{}` gets the text `{value}`, and not the value of that index",
+                    name.text
+                );
+                self.warn(operation, name, warning);
+            }
+        }
+        Ok(longest)
+    }
+
+    fn warn(&self, operation: &Operation, word: &Word, warning: String) {
+        let located = self
+            .plan
+            .operations
+            .locate(operation.line, word.column, Error::new(warning));
+        self.supervisor.observer.warning(&located.to_string());
+    }
+
+    fn warn_once(&mut self, operation: &Operation, word: &Word, warning: String) {
+        if self.warnings.insert(warning.clone()) {
+            self.warn(operation, word, warning);
+        }
     }
 
     /// The place of the function that a line refers to. Each is opened once.
@@ -161,53 +247,16 @@ impl<'a> Planner<'a, '_> {
         self.plan.pending.push(Pending { function, sealed });
         Ok(function)
     }
+}
 
-    fn input(&self, reference: &str) -> Result<Input> {
-        let is_stored_code = name::is_code(reference) && self.store.by_code(reference)?.is_some();
-        if !is_stored_code && let Some(&step) = self.results.get(reference) {
-            return Ok(Input::Step(step));
+fn check_single(function: &Function, name: &Word, value: &str) -> Parsed<()> {
+    check_parameter(function, &name.text, value).map_err(|error| {
+        let mistake = name.blame(error);
+        if value.starts_with('[') && mistake.error.hint().is_none() {
+            return mistake.with_hint(&way_to_sweep(&name.text));
         }
-        if let Some(block) = self.store.resolve(&[Category::Data], reference)? {
-            return Ok(Input::Stored(Box::new(block)));
-        }
-        let unstored = self.results.keys().copied();
-        let error = self.store.unknown(&[Category::Data], reference, unstored);
-        let is_number = reference.parse::<f64>().is_ok() && reference.len() < name::HEAD;
-        if is_number {
-            let hint = format!("a parameter is given by name, as in `n={reference}`");
-            return Err(error.with_hint(hint));
-        }
-        Err(error)
-    }
-
-    /// Asks a native function, once, about all the sets of parameters that it is given.
-    fn validate(&self, place: usize) -> Result {
-        let Function { block, program } = &self.plan.functions[place];
-        let Program::Native { code, .. } = program else {
-            return Ok(());
-        };
-        let mut seen = HashSet::new();
-        let mut first_uses = Vec::new();
-        for step in &self.plan.steps {
-            if step.function == place && seen.insert(&step.params) {
-                first_uses.push(step);
-            }
-        }
-        if first_uses.is_empty() {
-            return Ok(());
-        }
-        let job = Job::Validate {
-            source: code.source(&block.path),
-            sets: first_uses.iter().map(|step| step.params.clone()).collect(),
-        };
-        match self.supervisor.ask(&job, &block.path) {
-            Ok(Answer::Refused { set, error }) => {
-                Err(self.plan.locate(first_uses[set].operation, error))
-            }
-            Ok(_) => Ok(()),
-            Err(error) => Err(error.within(block)),
-        }
-    }
+        mistake
+    })
 }
 
 /// The hint for a stored function that cannot be used here, and hides a built-in one.

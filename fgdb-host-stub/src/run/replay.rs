@@ -233,6 +233,7 @@ impl Replayer<'_> {
             program: &self.functions[function].program,
             function,
             inputs,
+            gathered: &run.gathered,
             params,
             output: &output,
             environments: self.environments,

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::json;
+
 use crate::blocks::environment::Environments;
 use crate::blocks::function::Function;
 use crate::blocks::script::Script;
 use crate::model::block::Block;
 use crate::model::environment::Environment;
 use crate::model::error::{Result, listed};
+use crate::model::family::{self, Argument};
 use crate::model::observer::Observer;
 use crate::model::run::{Params, Run};
 use crate::run::plan::Step;
@@ -21,7 +24,6 @@ use crate::system::structure::have_same_content;
 #[derive(Clone, Copy)]
 pub(super) struct Wanted<'a> {
     pub(super) step: &'a Step<'a>,
-    pub(super) function: &'a Function,
     pub(super) inputs: &'a [Block],
 }
 
@@ -52,9 +54,13 @@ struct Rejected {
 
 /// The digest of the files and parameters that decide a result. It is stored, so its form is part
 /// of the store's format.
-pub(super) fn key(function: &Block, inputs: &[Block], params: &Params) -> String {
-    let input_count = inputs.len().to_string();
-    let mut texts = vec![function.content.as_str(), &input_count];
+pub(super) fn key(Wanted { step, inputs }: Wanted, params: &Params) -> String {
+    // The labels count too, but not the name of their family, which the block does not see.
+    let mut layout = inputs.len().to_string();
+    for gathered in &step.gathered {
+        layout += &json!([gathered.first, gathered.indices, gathered.labels]).to_string();
+    }
+    let mut texts = vec![step.function.block.content.as_str(), &layout];
     for input in inputs {
         texts.push(&input.content);
     }
@@ -68,11 +74,11 @@ pub(super) fn key(function: &Block, inputs: &[Block], params: &Params) -> String
 impl Finder<'_> {
     /// `current` is the block that the step's name means so far.
     pub(super) fn decide(&self, wanted: Wanted, current: Option<Block>) -> Result<Decision> {
-        if wanted.step.draws_seed {
+        if wanted.step.line.draws_seed {
             let reason = "it draws a seed".into();
             return Ok(Decision::Run { reason });
         }
-        let key = key(&wanted.function.block, wanted.inputs, &wanted.step.params);
+        let key = key(wanted, &wanted.step.params);
         let mut rejected = Rejected::default();
         // A function that is not deterministic has several results under one key, so the name
         // keeps its own if it can.
@@ -109,10 +115,10 @@ impl Finder<'_> {
         };
         let mut pairs = wanted.inputs.iter().zip(&inputs);
         let had_same_inputs = pairs.all(|(new, old)| have_same_content(new, old));
-        if !had_same_inputs || !called_the_same(self.store, &run, wanted.function)? {
+        if !had_same_inputs || !called_the_same(self.store, &run, wanted.step.function)? {
             return Ok(None);
         }
-        match (wanted.function.script(), &run.environment) {
+        match (wanted.step.function.script(), &run.environment) {
             (Some(script), Some(environment)) => {
                 if let Some(reason) = self.against(script, environment)? {
                     rejected.first_reason.get_or_insert(reason);
@@ -161,11 +167,8 @@ fn called_the_same(store: &Store, run: &Run, function: &Function) -> Result<bool
 
 /// How the step differs from the run that made the name's current block.
 fn differences(store: &Store, current: &Block, wanted: Wanted) -> Result<String> {
-    let Wanted {
-        step,
-        function,
-        inputs,
-    } = wanted;
+    let Wanted { step, inputs } = wanted;
+    let function = step.function;
     if current.history_lost {
         return Ok(format!("the run that made {current} was lost"));
     }
@@ -185,12 +188,15 @@ fn differences(store: &Store, current: &Block, wanted: Wanted) -> Result<String>
     if !called_the_same(store, &run, function)? {
         changes.push(format!("the function `{}`", function.block.name));
     }
-    if old_inputs.len() != inputs.len() {
+    let arguments = family::arguments(inputs, &step.gathered);
+    let old_arguments = family::arguments(&old_inputs, &run.gathered);
+    if old_arguments.len() != arguments.len() {
         changes.push("the number of inputs".into());
     }
-    for (place, (new, old)) in inputs.iter().zip(&old_inputs).enumerate() {
-        if !have_same_content(new, old) {
-            changes.push(format!("the input `{}`", step.operation.inputs[place].text));
+    let input_names = family::argument_names(&step.input_names, &step.gathered);
+    for ((new, old), name) in arguments.iter().zip(&old_arguments).zip(input_names) {
+        if !is_same_argument(new, old) {
+            changes.push(format!("the input `{name}`"));
         }
     }
     let names: BTreeSet<_> = step.params.keys().chain(old_params.keys()).collect();
@@ -200,4 +206,17 @@ fn differences(store: &Store, current: &Block, wanted: Wanted) -> Result<String>
         }
     }
     Ok(changes.join(" and ") + " changed")
+}
+
+fn is_same_argument(new: &Argument<Block>, old: &Argument<Block>) -> bool {
+    match (new, old) {
+        (Argument::Single(new), Argument::Single(old)) => have_same_content(new, old),
+        (Argument::Gathered(new, new_blocks), Argument::Gathered(old, old_blocks)) => {
+            let mut pairs = new_blocks.iter().zip(*old_blocks);
+            new.indices == old.indices
+                && new.labels == old.labels
+                && pairs.all(|(new, old)| have_same_content(new, old))
+        }
+        _ => false,
+    }
 }

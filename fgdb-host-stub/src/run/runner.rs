@@ -16,6 +16,7 @@ use crate::run::ledger::Ledger;
 use crate::run::plan::{Plan, Step};
 use crate::run::reuse::{self, Candidate, Decision, Finder};
 use crate::run::running::{Event, Running};
+use crate::run::selection::Input;
 use crate::run::task::{Executed, SlowToCancel, Task};
 use crate::store::Store;
 use crate::store::integrity::Auditor;
@@ -37,7 +38,6 @@ pub(crate) struct Runner<'a> {
 /// A step that has started.
 struct Attempt<'p> {
     step: &'p Step<'p>,
-    function: &'p Function,
     inputs: Vec<Block>,
     /// It counts a drawn seed too.
     reuse_key: String,
@@ -72,10 +72,13 @@ impl<'a> Runner<'a> {
     pub(crate) fn run(mut self, mut plan: Plan) -> Result<Vec<Block>> {
         self.store.require_writable()?;
         self.register_functions(&mut plan)?;
+        for sweep in plan.lines.iter_mut().filter_map(|line| line.sweep.as_mut()) {
+            sweep.definition = self.store.guess_next_moment();
+        }
         if let Err(error) = self.steps(&plan) {
-            let step = &plan.steps[self.ledger.committed_count()];
+            let step = plan.step(self.ledger.committed_count());
             let error = error.within(format_args!("`{}` failed", step.notation()));
-            return Err(plan.locate(step.operation, error));
+            return Err(plan.locate(step.line, error));
         }
         Ok(self.ledger.into_results())
     }
@@ -93,17 +96,16 @@ impl<'a> Runner<'a> {
     }
 
     fn steps(&mut self, plan: &Plan) -> Result {
-        let mut steps = plan.steps.iter();
-        let ended = steps.try_for_each(|step| self.step(step, &plan.functions[step.function]));
+        let ended = (0..plan.step_count()).try_for_each(|place| self.step(&plan.step(place)));
         self.ledger.commit()?;
         ended
     }
 
     /// Runs or reuses one step, and records it however it ends.
-    fn step(&mut self, step: &Step, function: &Function) -> Result {
+    fn step(&mut self, step: &Step) -> Result {
         stop_if_cancelled(self.supervisor.observer)?;
         let inputs = self.stored_inputs(step)?;
-        let mut attempt = Attempt::new(step, function, inputs)?;
+        let mut attempt = Attempt::new(step, inputs)?;
         if self.reuse && self.ledger.hides(&attempt.run.name, &attempt.reuse_key) {
             self.ledger.commit()?;
         }
@@ -116,7 +118,7 @@ impl<'a> Runner<'a> {
                 Ok(Product::Reused(block))
             }
             Ok(Prepared::Task(task)) => {
-                self.watch_for_strays(function);
+                self.watch_for_strays(step.function);
                 let (executed, earlier_commits) = self.execute(*task);
                 let product = self.accept(&mut attempt, executed);
                 self.warn_of_strays(step);
@@ -137,12 +139,20 @@ impl<'a> Runner<'a> {
 
     /// A block reads its inputs in the store, so any that still wait are committed first.
     fn stored_inputs(&mut self, step: &Step) -> Result<Vec<Block>> {
-        if let Some(inputs) = step.input_blocks(|place| self.ledger.result(place)) {
-            return Ok(inputs);
+        let mut blocks = Vec::new();
+        for input in &step.inputs {
+            blocks.push(match *input {
+                Input::Stored(seq) => self.store.by_seq(seq)?,
+                Input::Step(place) => {
+                    if self.ledger.result(place).is_none() {
+                        self.ledger.commit()?;
+                    }
+                    let result = self.ledger.result(place);
+                    result.expect("every earlier step has a result").clone()
+                }
+            });
         }
-        self.ledger.commit()?;
-        let inputs = step.input_blocks(|place| self.ledger.result(place));
-        Ok(inputs.expect("every earlier step has a result"))
+        Ok(blocks)
     }
 
     /// Finds a result to reuse, or else checks all that the step reads and makes its task.
@@ -150,16 +160,15 @@ impl<'a> Runner<'a> {
     where
         'a: 'p,
     {
-        let Attempt { step, function, .. } = *attempt;
+        let step = attempt.step;
         if self.reuse {
-            let name = &step.operation.output;
+            let name = &step.name;
             let current = match self.ledger.reused_as(name) {
                 Some(block) => Some(block.clone()),
                 None => self.store.by_name(Category::Data, name)?,
             };
             let wanted = reuse::Wanted {
                 step,
-                function,
                 inputs: &attempt.inputs,
             };
             let finder = Finder {
@@ -180,7 +189,7 @@ impl<'a> Runner<'a> {
         }
         Ok(Prepared::Task(Box::new(Task {
             root: &self.store.root,
-            function,
+            function: step.function,
             run: attempt.run.clone(),
             outlook: self.store.outlook(attempt.reuse_key.clone())?,
             epoch: epoch_of(attempt.started),
@@ -273,9 +282,10 @@ impl<'a> Runner<'a> {
 }
 
 impl<'p> Attempt<'p> {
-    fn new(step: &'p Step, function: &'p Function, inputs: Vec<Block>) -> Result<Self> {
+    fn new(step: &'p Step, inputs: Vec<Block>) -> Result<Self> {
+        let function = step.function;
         let mut params = step.params.clone();
-        if step.draws_seed
+        if step.line.draws_seed
             && let Some(seeds) = function.seeds()
         {
             params.insert(SEED.into(), draw_seed(&seeds)?);
@@ -286,13 +296,20 @@ impl<'p> Attempt<'p> {
             function_code: Some(function.block.code.clone()),
             function_version: function.version(),
             started: Some(format!("{started:.3}")),
-            input_names: step.input_names(),
-            ..Run::new(&step.operation.output, &function.block.name, &inputs)
+            member: step.member.clone(),
+            input_names: step.input_names.clone(),
+            gathered: step.gathered.clone(),
+            ..Run::new(&step.name, &function.block.name, &inputs)
         };
         Ok(Self {
             step,
-            function,
-            reuse_key: reuse::key(&function.block, &inputs, &params),
+            reuse_key: reuse::key(
+                reuse::Wanted {
+                    step,
+                    inputs: &inputs,
+                },
+                &params,
+            ),
             inputs,
             started,
             run,
@@ -300,6 +317,6 @@ impl<'p> Attempt<'p> {
     }
 
     fn blocks_read(&self) -> impl Iterator<Item = &Block> {
-        self.inputs.iter().chain([&self.function.block])
+        self.inputs.iter().chain([&self.step.function.block])
     }
 }

@@ -65,6 +65,7 @@ impl Task<'_> {
             program: &self.function.program,
             function: &self.function.block.code,
             inputs: &self.run.inputs,
+            gathered: &self.run.gathered,
             params: self
                 .run
                 .params

@@ -97,7 +97,7 @@ impl Store {
         let place = |block: &Block| adoption.order.get(&block.code);
         match self.by_name(block.category, &name)? {
             Some(current) if place(&current) >= place(block) => Ok(()),
-            _ => self.bind(&name, block, moment_of(block)),
+            _ => self.bind(&name, block, moment_of(block), None),
         }
     }
 

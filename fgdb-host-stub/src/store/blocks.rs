@@ -3,6 +3,7 @@
 
 use crate::model::block::{Block, Category, FileRecord};
 use crate::model::error::Result;
+use crate::store::error::damaged;
 use crate::store::{Roots, Store};
 use crate::system::{file_names, folder};
 
@@ -46,11 +47,16 @@ impl Store {
         })
     }
 
+    pub(crate) fn by_seq(&self, seq: i64) -> Result<Block> {
+        let found = self.select_blocks("WHERE b.seq = ?", [seq])?.pop();
+        found.ok_or_else(|| damaged("a block is missing"))
+    }
+
     pub(crate) fn by_code(&self, code: &str) -> Result<Option<Block>> {
         Ok(self.select_blocks("WHERE b.code = ?", [code])?.pop())
     }
 
-    /// The block that the name means now.
+    /// The block that the name was last bound to, for a member in any definition of its family.
     pub(crate) fn by_name(&self, category: Category, name: &str) -> Result<Option<Block>> {
         let latest = "WHERE b.seq = (SELECT block FROM bindings WHERE category = ? AND name = ?
                                      ORDER BY seq DESC LIMIT 1)";
@@ -58,8 +64,16 @@ impl Store {
     }
 
     fn current_names(&self, block: &Block) -> Result<Vec<String>> {
-        let sql = "SELECT name FROM bindings n WHERE block = ? AND seq =
-                   (SELECT max(seq) FROM bindings WHERE category = n.category AND name = n.name)";
+        let sql = if self.format.get() == 1 {
+            "SELECT name FROM bindings n WHERE block = ? AND seq =
+             (SELECT max(seq) FROM bindings WHERE category = n.category AND name = n.name)"
+        } else {
+            "SELECT name FROM bindings n WHERE block = ? AND iif(
+               definition IS NULL,
+               seq = (SELECT max(seq) FROM bindings WHERE category = n.category AND name = n.name),
+               definition = (SELECT max(definition) FROM families
+                             WHERE name = substr(n.name, 1, instr(n.name, '[') - 1)))"
+        };
         self.rows(sql, [block.seq], |row| row.get(0))
     }
 

@@ -11,7 +11,7 @@ use crate::store::found::Found;
 use crate::store::rebuild::journal_of;
 use crate::store::stage::{Mark, STAGING, kept_path, lock_path};
 use crate::store::take_in::Unindexed;
-use crate::store::{INDEX_FILE, Store};
+use crate::store::{INDEX_FILE, Store, sides};
 use crate::system::sync::sync_all;
 use crate::system::{folder, platform};
 
@@ -96,6 +96,7 @@ impl Store {
 
     /// Moves a whole block to its place, keeps other finished work, and removes the rest.
     fn empty_stage(&self, Abandoned { code, mark, .. }: &Abandoned) -> Result {
+        sides::remove_abandoned(&self.root, code)?;
         let staged = self.root.join(STAGING).join(code);
         let place = self.root.join(code);
         let is_whole = Found::is_whole(&staged)?;

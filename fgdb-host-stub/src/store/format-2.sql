@@ -17,6 +17,34 @@ CREATE INDEX bindings_by_moment ON bindings (moment);
 -- JSON: what a script ran with.
 ALTER TABLE runs ADD COLUMN environment TEXT;
 
+-- JSON: the step's place in a family, and its inputs that had a `*`.
+ALTER TABLE runs ADD COLUMN member TEXT;
+ALTER TABLE runs ADD COLUMN gathered TEXT;
+
+-- Each run of a sweep's line defines its family anew, and the latest definition wins. These rows
+-- and those of `labels` come with the runs of the members, so the folders can give them again.
+CREATE TABLE families (
+  name       TEXT NOT NULL,
+  definition INTEGER NOT NULL,      -- a moment, as in `bindings`
+  indices    TEXT NOT NULL,         -- JSON: their names
+  counts     TEXT NOT NULL,         -- JSON: how many values each has
+  PRIMARY KEY (name, definition)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX families_by_definition ON families (definition);
+
+CREATE TABLE labels (
+  family     TEXT NOT NULL,
+  definition INTEGER NOT NULL,
+  axis       INTEGER NOT NULL,      -- the place of the index
+  position   INTEGER NOT NULL,      -- the place of the value
+  value      TEXT NOT NULL,
+  PRIMARY KEY (family, definition, axis, position)
+) STRICT, WITHOUT ROWID;
+
+-- For the name of a member, the definition that it belongs to.
+ALTER TABLE bindings ADD COLUMN definition INTEGER;
+CREATE INDEX bindings_by_definition ON bindings (definition, name) WHERE definition IS NOT NULL;
+
 -- A cache, and the only rows that are replaced or deleted: what the file system said of a large
 -- file when it last had the recorded hash.
 CREATE TABLE stamps (

@@ -1,10 +1,11 @@
 //! Adds rows to the index. Every function here is called within a transaction.
 
 use rusqlite::params;
-use serde_json::json;
+use serde::Serialize;
 
 use crate::model::block::Block;
 use crate::model::error::Result;
+use crate::model::family::Member;
 use crate::model::run::Run;
 use crate::store::Store;
 use crate::store::new_block::NewBlock;
@@ -15,10 +16,6 @@ impl Store {
         let sql = "INSERT INTO blocks (code, name, category, created, content, size, imported,
                                        structure, history_lost)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let structure = block
-            .structure
-            .as_ref()
-            .map(|structure| json!(structure).to_string());
         let seq = self.index.prepare_cached(sql)?.insert(params![
             block.code,
             block.name,
@@ -27,7 +24,7 @@ impl Store {
             block.content,
             block.size,
             block.imported,
-            structure,
+            block.structure.as_ref().map(to_json),
             block.history_lost,
         ])?;
         let sql = "INSERT INTO files (block, file, size, sha256) VALUES (?, ?, ?, ?)";
@@ -42,15 +39,17 @@ impl Store {
         })
     }
 
-    /// A moment that is later than that of every binding.
+    /// A moment that is later than that of every binding and every family.
     pub(super) fn next_moment(&self) -> Result<i64> {
-        let latest = self.value("SELECT coalesce(max(moment), 0) FROM bindings", [])?;
+        let sql = "SELECT max((SELECT coalesce(max(moment), 0) FROM bindings),
+                              (SELECT coalesce(max(definition), 0) FROM families))";
+        let latest = self.value(sql, [])?;
         self.last_moment.set(self.last_moment.get().max(latest));
         Ok(self.guess_next_moment())
     }
 
     /// The same without asking the index, so it also works outside a transaction.
-    pub(super) fn guess_next_moment(&self) -> i64 {
+    pub(crate) fn guess_next_moment(&self) -> i64 {
         let now = jiff::Timestamp::now().as_microsecond();
         self.last_moment
             .set(now.max(self.last_moment.get().saturating_add(1)));
@@ -58,10 +57,19 @@ impl Store {
     }
 
     /// `name` is folded.
-    pub(super) fn bind(&self, name: &str, block: &Block, moment: i64) -> Result {
-        let sql = "INSERT INTO bindings (category, name, block, moment) VALUES (?, ?, ?, ?)";
+    pub(super) fn bind(
+        &self,
+        name: &str,
+        block: &Block,
+        moment: i64,
+        member: Option<&Member>,
+    ) -> Result {
+        let sql = "INSERT INTO bindings (category, name, block, moment, definition)
+                   VALUES (?, ?, ?, ?, ?)";
+        let category = block.category.as_str();
+        let definition = member.map(|member| member.definition);
         let mut insert = self.index.prepare_cached(sql)?;
-        insert.execute(params![block.category.as_str(), name, block.seq, moment])?;
+        insert.execute(params![category, name, block.seq, moment, definition])?;
         Ok(())
     }
 
@@ -71,16 +79,11 @@ impl Store {
         result: Option<&Block>,
         reuse_key: Option<&str>,
     ) -> Result {
-        let params = run.params.as_ref().map(|params| json!(params).to_string());
-        let sql =
-            "INSERT INTO runs (name, status, result, function, function_code, function_version,
-                                     params, reuse_key, started, finished, error, output,
-                                     environment)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let environment = run
-            .environment
-            .as_ref()
-            .map(|environment| json!(environment).to_string());
+        let sql = "INSERT INTO runs (name, status, result, function, function_code,
+                                     function_version, params, reuse_key, started, finished, error,
+                                     output, environment, member, gathered)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let has_gathered = !run.gathered.is_empty();
         let id = self.index.prepare_cached(sql)?.insert(params![
             run.name,
             run.status.as_str(),
@@ -88,14 +91,19 @@ impl Store {
             run.function,
             run.function_code,
             run.function_version,
-            params,
+            run.params.as_ref().map(to_json),
             reuse_key,
             run.started,
             run.finished,
             run.error,
             run.output,
-            environment,
+            run.environment.as_ref().map(to_json),
+            run.member.as_ref().map(to_json),
+            has_gathered.then(|| to_json(&run.gathered)),
         ])?;
+        if let Some(member) = &run.member {
+            self.insert_member(member)?;
+        }
         let sql = "INSERT INTO inputs (run, position, block, name)
                    VALUES (?, ?, (SELECT seq FROM blocks WHERE code = ?), ?)";
         let mut insert_input = self.index.prepare_cached(sql)?;
@@ -104,4 +112,8 @@ impl Store {
         }
         Ok(())
     }
+}
+
+fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("it is plain data")
 }

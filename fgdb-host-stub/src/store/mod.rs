@@ -5,6 +5,7 @@ mod blocks;
 mod cleanup;
 pub(crate) mod damage;
 mod error;
+mod families;
 mod format;
 mod found;
 pub(crate) mod history;
@@ -19,6 +20,7 @@ mod resolve;
 mod rows;
 pub(crate) mod scratch;
 pub(crate) mod sealed;
+pub(crate) mod sides;
 pub(crate) mod stage;
 mod stamps;
 pub(crate) mod strays;
@@ -63,7 +65,7 @@ pub(crate) struct Roots {
 
 impl Store {
     fn new(root: &Path, index: Connection, wait_observer: Option<Arc<dyn WaitObserver>>) -> Self {
-        index.set_prepared_statement_cache_capacity(32);
+        index.set_prepared_statement_cache_capacity(48);
         Self {
             root: root.into(),
             index,

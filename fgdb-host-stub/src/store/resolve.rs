@@ -4,6 +4,7 @@ use crate::model::block::{Block, Category};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::name;
 use crate::store::Store;
+use crate::syntax::brackets::parse_member;
 
 /// Where a name could be either, data wins.
 const ANY_CATEGORY: [Category; 2] = [Category::Data, Category::Function];
@@ -28,6 +29,12 @@ impl Store {
             && categories.contains(&block.category)
         {
             return Ok(Some(block));
+        }
+        if categories.contains(&Category::Data)
+            && let Some((family, values)) = parse_member(reference)
+            && let Some(family) = self.family(&family)?
+        {
+            return self.member(&family, &values).map(Some);
         }
         for &category in categories {
             if let Some(block) = self.by_name(category, reference)? {
@@ -59,6 +66,15 @@ impl Store {
         reference: &str,
         unstored: impl IntoIterator<Item = &'a str>,
     ) -> Error {
+        let (stem, _) = reference.split_once('[').unwrap_or((reference, ""));
+        if categories.contains(&Category::Data)
+            && let Ok(Some(family)) = self.family(stem)
+        {
+            let message = format!("`{family}` is a family, and no single block");
+            let member = self.some_member(&family).unwrap_or_default();
+            let hint = format!("name one member, such as `{member}`; in an input, `*` means all");
+            return Error::of(ErrorKind::NotFound, message).with_hint(hint);
+        }
         let mut known: Vec<String> = unstored.into_iter().map(String::from).collect();
         for &category in categories {
             known.extend(self.names(category).unwrap_or_default());
@@ -78,8 +94,9 @@ impl Store {
         Error::of(ErrorKind::NotFound, message).with_hint(guess + "`fgdb list` shows all blocks")
     }
 
+    /// The members of families are left out.
     fn names(&self, category: Category) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT name FROM bindings WHERE category = ?";
+        let sql = "SELECT DISTINCT name FROM bindings WHERE category = ? AND name NOT LIKE '%]'";
         self.rows(sql, [category.as_str()], |row| row.get(0))
     }
 }

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use crate::model::block::{Block, Category, Structure};
 use crate::model::environment::Environment;
 use crate::model::error::Result;
+use crate::model::family::{Gathered, Member};
 use crate::model::name;
 use crate::model::run::{Params, Run, Status};
 use crate::store::Store;
@@ -71,12 +72,11 @@ impl Store {
         values: impl rusqlite::Params + Copy,
     ) -> Result<Vec<RunRow>> {
         let tables = "runs r LEFT JOIN blocks b ON b.seq = r.result";
-        let environment = if self.format.get() == 1 {
-            "NULL"
-        } else {
-            "r.environment"
+        let newer_columns = match self.format.get() {
+            1 => "NULL, NULL, NULL",
+            _ => "r.environment, r.member, r.gathered",
         };
-        let sql = format!("SELECT {RUN_COLUMNS}, {environment} FROM {tables} {clauses}");
+        let sql = format!("SELECT {RUN_COLUMNS}, {newer_columns} FROM {tables} {clauses}");
         let mut rows = self.rows(&sql, values, |row| self.read_run(row))?;
         for row in &mut rows {
             let (inputs, names) = self.inputs_of(row.id)?;
@@ -119,6 +119,8 @@ impl Store {
         let code: Option<String> = row.get(3)?;
         let params: Option<Json<Params>> = row.get(7)?;
         let environment: Option<Json<Environment>> = row.get(12)?;
+        let member: Option<Json<Member>> = row.get(13)?;
+        let gathered: Option<Json<Vec<Gathered>>> = row.get(14)?;
         let run = Run {
             name: row.get(1)?,
             status: row.get(2)?,
@@ -136,6 +138,8 @@ impl Store {
             output: row.get(11)?,
             inputs: Vec::new(),
             input_names: Vec::new(),
+            member: member.map(|Json(member)| member),
+            gathered: gathered.map(|Json(gathered)| gathered).unwrap_or_default(),
             reason: None,
             uncertain_inputs: Vec::new(),
         };
@@ -190,7 +194,7 @@ impl FromSql for Code {
     }
 }
 
-struct Json<T>(T);
+pub(super) struct Json<T>(pub(super) T);
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {

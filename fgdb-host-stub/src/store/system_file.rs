@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::model::block::{Category, FileRecord, SYSTEM_FILE, Structure, content_files};
 use crate::model::environment::Environment;
 use crate::model::error::{Result, WithPath};
+use crate::model::family::{Gathered, Member};
 use crate::model::name;
 use crate::model::run::{Params, Run};
 use crate::store::Roots;
@@ -65,6 +66,10 @@ pub(super) struct DescribedRun {
     finished: Option<String>,
     output: String,
     environment: Option<Environment>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) member: Option<Member>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    gathered: Vec<Gathered>,
 }
 
 /// A system.json that belongs to its folder.
@@ -153,6 +158,8 @@ impl DescribedRun {
             finished: run.finished,
             output: run.output,
             environment: run.environment,
+            member: run.member,
+            gathered: run.gathered,
         }
     }
 
@@ -169,6 +176,8 @@ impl DescribedRun {
             finished: described.finished,
             output: described.output,
             environment: described.environment,
+            member: described.member,
+            gathered: described.gathered,
             ..Run::new(name, &described.function, &[])
         }
     }

@@ -73,11 +73,19 @@ impl Store {
         let mut new = found.new.clone();
         new.block.history_lost |= !self.has_inputs_of(found)?;
         let block = self.insert_block(&new)?;
-        self.bind_unless_superseded(&block, found.order)?;
-        if !block.history_lost
-            && let Some(description) = &found.description
-            && let Some(run) = &description.run
-        {
+        let described = found
+            .description
+            .as_ref()
+            .and_then(|found| found.run.as_ref());
+        match described.and_then(|run| run.member.as_ref()) {
+            // A member's name belongs to its own definition, so no other version can hide it.
+            Some(member) => {
+                self.insert_member(member)?;
+                self.bind(&block.name, &block, found.order, Some(member))?;
+            }
+            None => self.bind_unless_superseded(&block, found.order)?,
+        }
+        if let Some(run) = described.filter(|_| !block.history_lost) {
             self.insert_run(&run.to_run(&block.name), Some(&block), Some(&run.reuse_key))?;
         }
         Ok(Some(block))
@@ -92,6 +100,6 @@ impl Store {
         if current.iter().any(|&current| current > moment) {
             return Ok(());
         }
-        self.bind(&name, block, moment)
+        self.bind(&name, block, moment, None)
     }
 }

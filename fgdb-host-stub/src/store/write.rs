@@ -142,7 +142,7 @@ impl Store {
                 Ok(block)
             }
             Product::Reused(block) => {
-                self.bind(&run.name, block, self.next_moment()?)?;
+                self.bind(&run.name, block, self.next_moment()?, run.member.as_ref())?;
                 self.insert_run(run, Some(block), None)?;
                 Ok(Block::clone(block))
             }
@@ -151,9 +151,10 @@ impl Store {
 
     fn insert_sealed(&self, sealed: &mut Sealed, run: Option<DescribedRun>) -> Result<Block> {
         let moment = self.next_moment()?;
+        let member = run.as_ref().and_then(|run| run.member.clone());
         sealed.describe(moment, self.roots()?, run)?;
         let block = self.insert_block(&sealed.new)?;
-        self.bind(&block.name, &block, moment)?;
+        self.bind(&block.name, &block, moment, member.as_ref())?;
         // Nothing has written these files since, because no one else uses a staging folder.
         for (file, stamp) in sealed.stamps.iter().filter(|(_, stamp)| stamp.is_settled()) {
             self.insert_stamp(block.seq, file, &stamp.text)?;

@@ -16,20 +16,27 @@ pub(crate) struct Word {
 }
 
 /// An error, and where in the line it is.
-pub(super) struct Mistake {
-    pub(super) column: usize,
-    pub(super) error: Error,
+pub(crate) struct Mistake {
+    pub(crate) column: usize,
+    pub(crate) error: Error,
 }
 
-pub(super) type Parsed<T> = Result<T, Mistake>;
+pub(crate) type Parsed<T> = Result<T, Mistake>;
+
+impl Word {
+    pub(crate) fn blame(&self, error: Error) -> Mistake {
+        let column = self.column;
+        Mistake { column, error }
+    }
+}
 
 impl Mistake {
-    pub(super) fn new(column: usize, message: impl Into<String>) -> Self {
+    pub(crate) fn new(column: usize, message: impl Into<String>) -> Self {
         let error = Error::new(message);
         Self { column, error }
     }
 
-    pub(super) fn with_hint(self, hint: &str) -> Self {
+    pub(crate) fn with_hint(self, hint: &str) -> Self {
         let error = self.error.with_hint(hint);
         Self { error, ..self }
     }
@@ -123,6 +130,18 @@ impl<'a> Cursor<'a> {
     }
 
     pub(super) fn value(&mut self) -> Parsed<String> {
+        self.value_of(is_in_bare_value)
+    }
+
+    pub(super) fn value_in_brackets(&mut self) -> Parsed<String> {
+        self.value_of(|c| is_in_bare_value(c) && !matches!(meaning(c), '[' | ']'))
+    }
+
+    pub(super) fn is_at_quote(&mut self) -> bool {
+        matches!(self.peek(), Some('"' | '\''))
+    }
+
+    fn value_of(&mut self, is_in_bare_value: fn(char) -> bool) -> Parsed<String> {
         if let Some(quote @ ('"' | '\'')) = self.peek() {
             return self.quoted_value(quote);
         }

@@ -1,5 +1,6 @@
 //! The text that users write: operation files and notations.
 
+pub(crate) mod brackets;
 pub(crate) mod cursor;
 pub(crate) mod operations;
 pub(crate) mod parser;

@@ -6,7 +6,7 @@ use crate::model::error::{Error, Result};
 use crate::model::name;
 use crate::model::run::Params;
 use crate::syntax::cursor::Word;
-use crate::syntax::parser::{Operation, Param, parse_line};
+use crate::syntax::parser::{Operation, Param, Value, parse_line};
 
 const MAX_BYTES: usize = 16 << 20;
 
@@ -50,6 +50,7 @@ impl Operations {
             let error = Error::new(format!("{origin} holds no operation"));
             return Err(error.with_hint("write a line such as `y=f0()`"));
         }
+        operations.lines.shrink_to_fit();
         Ok(operations)
     }
 
@@ -59,11 +60,13 @@ impl Operations {
         let mut named = Vec::new();
         for (name, value) in params {
             let name = word(&name)?;
+            let value = Value::One(value);
             named.push(Param { name, value });
         }
         let operation = Operation {
             line: 1,
             output: name::checked(output)?,
+            indices: Vec::new(),
             function: word(function)?,
             inputs: Vec::new(),
             params: named,
@@ -72,6 +75,13 @@ impl Operations {
             origin: String::new(),
             lines: vec![operation],
         })
+    }
+
+    /// Whether the last line makes a family, and so no single result.
+    pub fn ends_with_sweep(&self) -> bool {
+        self.lines
+            .last()
+            .is_some_and(|line| !line.indices.is_empty())
     }
 
     /// Puts the file, the line and the column before an error's message.

@@ -4,21 +4,20 @@ use proptest::test_runner::RngSeed;
 use crate::model::error::Result;
 use crate::model::run::{Params, operation_line};
 use crate::syntax::operations::Operations;
-use crate::syntax::parser::{Operation, parse_line};
+use crate::syntax::parser::{Operation, Param, Value, parse_line};
 use crate::syntax::signature::Signature;
 
 fn read(text: &str) -> Result<Vec<String>> {
     let lines = Operations::read("op.txt", text.as_bytes())?.lines;
-    Ok(lines.iter().map(plain).collect())
+    Ok(lines.iter().map(Operation::to_string).collect())
 }
 
-fn plain(line: &Operation) -> String {
-    let inputs: Vec<_> = line.inputs.iter().map(|input| input.text.clone()).collect();
-    let params = line
-        .params
-        .iter()
-        .map(|param| (&param.name.text, &param.value));
-    operation_line(&line.output, &line.function.text, &inputs, params)
+fn params(line: Operation) -> Params {
+    let pair = |param: Param| match param.value {
+        Value::One(value) => (param.name.text, value),
+        Value::List(_) => panic!("the line is a sweep"),
+    };
+    line.params.into_iter().map(pair).collect()
 }
 
 /// The signature of the text, taken as a line of an operation file.
@@ -27,7 +26,7 @@ fn signature_as_operation(text: &str) -> Option<Signature> {
     let is_open = operation
         .inputs
         .iter()
-        .any(|input| input.text.contains(".."));
+        .any(|input| input.name.text.contains(".."));
     if is_open || !operation.params.is_empty() {
         return None;
     }
@@ -68,7 +67,7 @@ fn a_bare_value_keeps_its_superscripts_and_units() {
 fn quoted_values_are_untouched() {
     let value = r"Ｃ:\new\ # (a, b) “q” 'x' ";
     let operations = Operations::read("op.txt", format!("y=f(s=\"{value}\")").as_bytes()).unwrap();
-    assert_eq!(operations.lines[0].params[0].value, value);
+    assert_eq!(params(operations.lines[0].clone())["s"], value);
 }
 
 #[test]
@@ -106,6 +105,34 @@ fn errors_give_line_column_and_cause() {
 }
 
 #[test]
+fn sweeps_as_people_type_them_mean_the_same() {
+    for text in [
+        "y[n,k]=f(x[n,*],k=[a,-2..3])",
+        " y [ n , k , ] = f ( x [ n , * ] , k = [ 'a' , -2 .. 3 , ] ) # note",
+        "ｙ［ｎ、ｋ］＝ｆ（ｘ［ｎ、＊］、ｋ＝［ａ、−２．．３］）",
+        "y[n,k]=f(x[n,*],k=[a,-2.. 3])",
+        "y[n,k]=f(x[n,*],k=[a,-2 ..3])",
+    ] {
+        assert_eq!(
+            read(text).unwrap(),
+            ["y[n,k]=f(x[n,*], k=[a, -2..3])"],
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn brackets_in_a_value_are_text_unless_the_result_has_indices() {
+    assert_eq!(
+        read("y=f(k=[1], r=[1..3], b={1..3})\ny[n]=f(x[n], k='[1]')").unwrap(),
+        [
+            r#"y=f(k="[1]", r="[1..3]", b="{1..3}")"#,
+            r#"y[n]=f(x[n], k="[1]")"#
+        ]
+    );
+}
+
+#[test]
 fn an_endless_file_is_refused_at_the_limit() {
     let error = Operations::read("op.txt", std::io::repeat(b'#')).unwrap_err();
     assert_eq!(
@@ -128,9 +155,8 @@ proptest! {
     ) {
         let text = operation_line(&names[0], &names[1], &names[2..], &params);
         let line = Operations::read("op.txt", text.as_bytes()).unwrap().lines.remove(0);
-        prop_assert_eq!(plain(&line), text);
-        let read_back = line.params.into_iter().map(|param| (param.name.text, param.value));
-        prop_assert_eq!(read_back.collect::<Params>(), params);
+        prop_assert_eq!(line.to_string(), text);
+        prop_assert_eq!(self::params(line), params);
     }
 
     #[test]
@@ -140,6 +166,16 @@ proptest! {
         match read(&text) {
             Ok(lines) => prop_assert_eq!(read(&lines.join("\n")).unwrap(), lines),
             Err(error) => prop_assert!(error.to_string().starts_with("op.txt")),
+        }
+    }
+
+    #[test]
+    fn any_sweep_parses_or_is_refused_with_its_place(
+        text in "y\\[k\\]=f\\((x\\[[k*1\"', ]{0,4}\\],)?k=\\[([0-2a.,\"' \\]-]|\\.\\.){0,6}\\]\\)",
+    ) {
+        match read(&text) {
+            Ok(lines) => prop_assert_eq!(read(&lines.join("\n")).unwrap(), lines),
+            Err(error) => prop_assert!(error.to_string().starts_with("op.txt:1:")),
         }
     }
 

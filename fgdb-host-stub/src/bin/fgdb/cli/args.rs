@@ -43,11 +43,12 @@ pub(crate) enum Command {
     #[command(visible_alias = "operation")]
     #[command(after_help = "Examples:
   fgdb run -i operation.txt --reuse
-  fgdb run -f double/ -e \"y=double(x)\"")]
+  fgdb run -f double/ -e \"y=double(x)\"
+  fgdb run -e \"x[seed]=f0(seed=[1..200])\"")]
     Run(RunArgs),
     /// List the blocks, in order of registration
     #[command(after_help = "Example:\n  fgdb --json list")]
-    List,
+    List(Shown),
     /// Print a block's data.csv
     #[command(after_help = "Example:\n  fgdb cat y")]
     Cat {
@@ -63,6 +64,8 @@ pub(crate) enum Command {
         /// The result
         #[arg(value_name = "REF")]
         reference: Option<String>,
+        #[command(flatten)]
+        shown: Shown,
     },
     /// Recompute a result's lineage, and say whether the bytes are identical
     #[command(after_help = "Example:\n  fgdb replay y")]
@@ -109,6 +112,13 @@ pub(crate) enum Command {
     Mcp,
 }
 
+#[derive(Args, Clone, Copy)]
+pub(crate) struct Shown {
+    /// Show each member of a family on a line of its own
+    #[arg(long)]
+    pub(crate) members: bool,
+}
+
 #[derive(Args)]
 #[command(group(ArgGroup::new("operations").required(true)))]
 pub(crate) struct RunArgs {
@@ -124,6 +134,9 @@ pub(crate) struct RunArgs {
     /// Show the plan, and record nothing
     #[arg(long)]
     pub(crate) dry_run: bool,
+    /// In the plan, show each member of a family on a line of its own
+    #[arg(long, requires = "dry_run")]
+    pub(crate) members: bool,
     /// Skip each step whose function, inputs and parameters equal those of an earlier run
     #[arg(long)]
     pub(crate) reuse: bool,

@@ -2,18 +2,35 @@
 
 use fgdb_host::{Record, Result, Run, Status, Workspace};
 
+use crate::cli::args::Shown;
 use crate::cli::console::Console;
+use crate::cli::folded::{Folded, Part};
 use crate::wording::{head, replay_verdict, result_head};
 
-pub(super) fn log(workspace: &Workspace, console: &Console) -> Result {
-    for run in workspace.runs() {
-        if !console.is_open() {
-            break;
+/// A lineage names this many inputs of a step.
+const NAMED_INPUTS: usize = 12;
+
+pub(super) fn log(workspace: &Workspace, console: &Console, shown: Shown) -> Result {
+    let mut lines = Folded::new(console, shown.members);
+    let mut read = Ok(());
+    for run in workspace.runs().take_while(|_| console.is_open()) {
+        match run {
+            Ok(run) => lines.add(&run, log_entry(&run), log_part(&run)),
+            Err(error) => read = Err(error),
         }
-        let run = run?;
-        console.result(&run, log_entry(&run));
     }
-    Ok(())
+    lines.finish();
+    read
+}
+
+fn log_part(run: &Run) -> Option<Part<'_>> {
+    let time = to_the_second(run.finished.as_deref());
+    Some(Part {
+        member: run.member.as_ref()?,
+        lead: format!("{time:20}  {:16}  ", "family"),
+        outcome: run.status.to_string(),
+        stands_out: run.status == Status::Failed,
+    })
 }
 
 fn log_entry(run: &Run) -> String {
@@ -34,20 +51,36 @@ fn log_entry(run: &Run) -> String {
     text
 }
 
-pub(super) fn lineage(workspace: &Workspace, console: &Console, reference: &str) -> Result {
+pub(super) fn lineage(
+    workspace: &Workspace,
+    console: &Console,
+    reference: &str,
+    shown: Shown,
+) -> Result {
     let block = workspace.find(reference)?;
     if !block.is_called(reference) {
         console.note(format_args!(
             "note: `{reference}` reused {block}, which was made from the same content"
         ));
     }
+    let mut lines = Folded::new(console, shown.members);
     for record in workspace.lineage(block)? {
         if !console.is_open() {
             break;
         }
-        console.result(&record, lineage_entry(&record));
+        lines.add(&record, lineage_entry(&record), lineage_part(&record));
     }
+    lines.finish();
     Ok(())
+}
+
+fn lineage_part(record: &Record) -> Option<Part<'_>> {
+    Some(Part {
+        member: record.run.as_ref()?.member.as_ref()?,
+        lead: format!("{:8}  ", "family"),
+        outcome: String::new(),
+        stands_out: false,
+    })
 }
 
 fn lineage_entry(Record { block, run, .. }: &Record) -> String {
@@ -78,8 +111,12 @@ fn origin(run: &Run) -> String {
         (None, _) => format!("{IMPORTED}, and no parameters"),
     };
     if !run.inputs.is_empty() {
-        let heads: Vec<_> = run.inputs.iter().map(|code| head(code)).collect();
+        let named = run.inputs.iter().take(NAMED_INPUTS);
+        let heads: Vec<_> = named.map(|code| head(code)).collect();
         text += &format!(", from {}", heads.join(", "));
+        if run.inputs.len() > NAMED_INPUTS {
+            text += &format!(" and {} more", run.inputs.len() - NAMED_INPUTS);
+        }
     }
     text + &doubt(run)
 }

@@ -96,7 +96,8 @@ fn losses(repaired: &Repaired) -> Vec<String> {
     if repaired.rebuilt || repaired.recovered > 0 {
         losses.push(
             "any failed runs and names bound by reuse that the index had lost; such a name means \
-             its last computed version or nothing, until `fgdb run --reuse` binds it again"
+             its last computed version or nothing, and a family its last definition that computed \
+             a member, until `fgdb run --reuse` binds it again"
                 .into(),
         );
     }

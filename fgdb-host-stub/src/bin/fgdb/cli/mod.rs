@@ -4,6 +4,7 @@ mod args;
 mod cat;
 mod change;
 mod console;
+mod folded;
 mod graph;
 mod history;
 mod integrity;
@@ -40,12 +41,13 @@ fn dispatch(cli: Cli, console: &Console) -> Result {
         Command::Init => change::init(environment, console),
         Command::AddBlock(args) => change::add(environment, console, args),
         Command::Run(args) => run::run(environment, console, args),
-        Command::List => list::list(&environment.open()?, console),
+        Command::List(shown) => list::list(&environment.open()?, console, shown),
         Command::Cat { reference } => cat::cat(&environment.open()?, console, &reference),
-        Command::Log { reference } => match reference {
-            Some(reference) => history::lineage(&environment.open()?, console, &reference),
-            None => history::log(&environment.open()?, console),
-        },
+        Command::Log {
+            reference: Some(reference),
+            shown,
+        } => history::lineage(&environment.open()?, console, &reference, shown),
+        Command::Log { shown, .. } => history::log(&environment.open()?, console, shown),
         Command::Replay { reference } => history::replay(&environment.open()?, console, &reference),
         Command::Verify => integrity::verify(&environment.open()?, console),
         Command::Repair => integrity::repair(environment, console),

@@ -6,6 +6,7 @@ use fgdb_host::{Block, Error, ErrorKind, Operations, Planned, Result, RunOptions
 
 use crate::cli::args::RunArgs;
 use crate::cli::console::Console;
+use crate::cli::folded::{Folded, Part};
 use crate::environment::{Environment, function_source};
 use crate::wording::head;
 
@@ -22,15 +23,18 @@ pub(super) fn run(environment: &Environment, console: &Console, args: RunArgs) -
     options.reuse = args.reuse;
     options.timeout = args.timeout;
     if args.dry_run {
-        for step in dry_run(environment, console, &operations, &options)? {
-            console.result(&step, planned_line(&step));
-        }
-        return Ok(());
+        let mut lines = Folded::new(console, args.members);
+        let planned = dry_run(environment, console, &operations, &options, |step| {
+            lines.add(&step, planned_line(&step), planned_part(&step));
+        });
+        lines.finish();
+        return planned;
     }
     let workspace = environment.open_or_create()?;
     let results = workspace.run(&operations, &options, console)?;
     if !console.json
         && let Some(last) = results.last()
+        && !operations.ends_with_sweep()
         && let Some(values) = few_values(&workspace, last)
     {
         console.say(values);
@@ -68,16 +72,17 @@ fn dry_run(
     console: &Console,
     operations: &Operations,
     options: &RunOptions,
-) -> Result<Vec<Planned>> {
+    each: impl FnMut(Planned),
+) -> Result {
     match environment.open() {
-        Ok(workspace) => workspace.dry_run(operations, options, console),
+        Ok(workspace) => workspace.dry_run_each(operations, options, console, each),
         // An empty store stands in for a named one that a real run would create.
         Err(error) if error.kind() == ErrorKind::NotFound && environment.store_is_named => {
             let folder = tempfile::tempdir_in(&environment.config.temp_dir)
                 .map_err(|error| Error::new(format!("cannot make a temporary folder: {error}")))?;
             Workspace::init(folder.path())?;
             let stand_in = Workspace::open(folder.path(), environment.config.clone())?;
-            stand_in.dry_run(operations, options, console)
+            stand_in.dry_run_each(operations, options, console, each)
         }
         Err(error) => Err(error),
     }
@@ -91,4 +96,18 @@ fn planned_line(step: &Planned) -> String {
         line += "  (would draw a seed)";
     }
     line
+}
+
+fn planned_part(step: &Planned) -> Option<Part<'_>> {
+    let outcome = match step.reuses {
+        Some(_) => "would be reused",
+        None if step.draws_seed => "would draw a seed",
+        None => "",
+    };
+    Some(Part {
+        member: step.member.as_ref()?,
+        lead: format!("line {}: ", step.line),
+        outcome: outcome.into(),
+        stands_out: false,
+    })
 }

@@ -1,0 +1,28 @@
+//! The folder in which an input with `*` reaches a block.
+
+use std::path::Path;
+
+use crate::model::error::{Result, WithPath};
+use crate::model::family::{Gathered, PATH_COLUMN};
+
+const INDEX_FILE: &str = "index.csv";
+
+/// `folder` is in the staging folder, and `codes` are those of the members.
+pub(super) fn write_index(folder: &Path, gathered: &Gathered, codes: &[String]) -> Result {
+    let path = folder.join(INDEX_FILE);
+    let write = || -> csv::Result<()> {
+        let mut file = csv::Writer::from_path(&path)?;
+        file.write_record(
+            gathered
+                .indices
+                .iter()
+                .map(String::as_str)
+                .chain([PATH_COLUMN]),
+        )?;
+        for (values, code) in gathered.labels.iter().zip(codes) {
+            file.write_record(values.iter().chain([&format!("../../{code}")]))?;
+        }
+        Ok(file.flush()?)
+    };
+    write().with_path("write", &path)
+}

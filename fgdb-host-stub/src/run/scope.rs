@@ -1,0 +1,166 @@
+//! What the name of an input means at some line: an earlier line's result, or else a stored one.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::model::block::Category;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::family::Family;
+use crate::model::name;
+use crate::run::plan::{Line, Source};
+use crate::run::selection::{Input, Members, Readable};
+use crate::run::shape::{Axis, Labels, Shape};
+use crate::run::sweep::{incomplete, select};
+use crate::store::Store;
+use crate::syntax::brackets::Subscript;
+use crate::syntax::cursor::Parsed;
+use crate::syntax::parser::{Operation, Reference};
+
+pub(super) struct Scope<'a, 's> {
+    store: &'s Store,
+    /// For each name that a line binds, the place of the latest such step.
+    results: HashMap<&'a str, usize>,
+    /// The families that earlier lines define.
+    planned: HashMap<&'a str, Rc<Readable>>,
+    /// Those that were read from the store so far.
+    stored: HashMap<String, Rc<Readable>>,
+}
+
+impl<'a, 's> Scope<'a, 's> {
+    pub(super) fn new(store: &'s Store) -> Self {
+        Self {
+            store,
+            results: HashMap::new(),
+            planned: HashMap::new(),
+            stored: HashMap::new(),
+        }
+    }
+
+    pub(super) fn bind(&mut self, line: &Line<'a>) {
+        let name = line.operation.output.as_str();
+        let first = line.steps.start;
+        if let Some(sweep) = &line.sweep {
+            let family = Readable {
+                shape: Rc::clone(&sweep.shape),
+                members: Members::Planned { first },
+            };
+            self.planned.insert(name, Rc::new(family));
+        } else {
+            self.results.insert(name, first);
+        }
+    }
+
+    pub(super) fn is_family(&self, name: &str) -> Result<bool> {
+        Ok(self.planned.contains_key(name) || self.store.family(name)?.is_some())
+    }
+
+    pub(super) fn source(
+        &mut self,
+        operation: &Operation,
+        reference: &Reference,
+    ) -> Parsed<Source> {
+        let name = &reference.name;
+        let at_name = |error| name.blame(error);
+        if reference.subscripts.is_empty() {
+            return self.single(&name.text).map(Source::One).map_err(at_name);
+        }
+        let family = match self.planned.get(&*name.text) {
+            Some(family) => Rc::clone(family),
+            None => {
+                let family = self.stored_family(&name.text).map_err(at_name)?;
+                // One member can be read even if others were never run.
+                if let Some(values) = only_values(operation, reference)
+                    && let Ok(block) = self.store.member(&family, &values)
+                {
+                    return Ok(Source::One(Input::Stored(block.seq)));
+                }
+                self.read_family(&family).map_err(at_name)?
+            }
+        };
+        select(operation, reference, family).map(Source::Members)
+    }
+
+    fn single(&self, reference: &str) -> Result<Input> {
+        let is_stored_code = name::is_code(reference) && self.store.by_code(reference)?.is_some();
+        if !is_stored_code && let Some(&step) = self.results.get(reference) {
+            return Ok(Input::Step(step));
+        }
+        if let Some(block) = self.store.resolve(&[Category::Data], reference)? {
+            return Ok(Input::Stored(block.seq));
+        }
+        if let Some(family) = self.planned.get(reference) {
+            let title = family.shape.title();
+            let message = format!("`{title}` is a family, and no single block");
+            let hint = "give an index, a value or `*` in brackets for each of its indices";
+            return Err(Error::of(ErrorKind::NotFound, message).with_hint(hint));
+        }
+        let unstored = self.results.keys().copied();
+        let error = self.store.unknown(&[Category::Data], reference, unstored);
+        let is_number = reference.parse::<f64>().is_ok() && reference.len() < name::HEAD;
+        if is_number {
+            let hint = format!("a parameter is given by name, as in `n={reference}`");
+            return Err(error.with_hint(hint));
+        }
+        Err(error)
+    }
+
+    fn stored_family(&self, name: &str) -> Result<Family> {
+        if let Some(family) = self.store.family(name)? {
+            return Ok(family);
+        }
+        let hint = if self.single(name).is_ok() {
+            format!("`{name}` is a single block, so it takes no brackets")
+        } else if let Some(near) = name::nearest(name, self.planned.keys().copied()) {
+            format!("did you mean `{near}`?")
+        } else {
+            format!("a line such as `{name}[seed]=f0(seed=[1..200])` defines one")
+        };
+        let message = format!("no family is named `{name}`");
+        Err(Error::of(ErrorKind::NotFound, message).with_hint(hint))
+    }
+
+    fn read_family(&mut self, family: &Family) -> Result<Rc<Readable>> {
+        if let Some(known) = self.stored.get(&family.name) {
+            return Ok(Rc::clone(known));
+        }
+        let mut axes = Vec::new();
+        for (index, values) in family.indices.iter().zip(self.store.known_values(family)?) {
+            let mut labels = Labels::default();
+            for value in values {
+                labels.push(value);
+            }
+            axes.push(Axis {
+                index: index.clone(),
+                labels: Rc::new(labels),
+            });
+        }
+        let shape = Shape {
+            family: family.name.clone(),
+            axes,
+        };
+        if shape.size() != family.size() {
+            let missing = format!("all its {} members", family.size());
+            return Err(incomplete(&family.to_string(), &missing));
+        }
+        let made = self.store.members(family)?;
+        let block_of = |member| made.get(&shape.member_name(member)).copied();
+        let readable = Rc::new(Readable {
+            members: Members::Stored((0..shape.size()).map(block_of).collect()),
+            shape: Rc::new(shape),
+        });
+        self.stored
+            .insert(family.name.clone(), Rc::clone(&readable));
+        Ok(readable)
+    }
+}
+
+/// The values in an input's brackets, unless they have an index or a `*` too.
+fn only_values(operation: &Operation, reference: &Reference) -> Option<Vec<String>> {
+    let is_index = |text: &str| operation.indices.iter().any(|index| index.text == text);
+    let value = |subscript: &Subscript| match subscript {
+        Subscript::Bare(word) if is_index(&word.text) => None,
+        Subscript::Bare(word) | Subscript::Quoted(word) => Some(word.text.clone()),
+        Subscript::All { .. } => None,
+    };
+    reference.subscripts.iter().map(value).collect()
+}

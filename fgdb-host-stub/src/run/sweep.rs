@@ -1,0 +1,257 @@
+//! Finds the values of a line's indices, and checks its inputs' brackets against them.
+
+use std::rc::Rc;
+
+use crate::model::error::{Error, listed};
+use crate::model::family::in_brackets;
+use crate::run::plan::Source;
+use crate::run::selection::{Members, Pick, Readable, Selection};
+use crate::run::shape::{Axis, Labels, Shape};
+use crate::syntax::brackets::{Item, Subscript};
+use crate::syntax::cursor::{Mistake, Parsed, Word};
+use crate::syntax::parser::{Operation, Param, Reference, Value};
+
+pub(super) const MOST_STEPS: usize = 1_000_000;
+
+/// Reads the brackets of an input that refers to `family`.
+pub(super) fn select(
+    operation: &Operation,
+    reference: &Reference,
+    family: Rc<Readable>,
+) -> Parsed<Selection> {
+    let shape = &family.shape;
+    let title = shape.title();
+    if reference.subscripts.len() != shape.axes.len() {
+        let message = format!("`{reference}` does not fit the indices of `{title}`");
+        let hint = "give an index, a value or `*` for each of them, in that order";
+        return Err(Mistake::new(reference.name.column, message).with_hint(hint));
+    }
+    let own_index = |word: &Word| {
+        operation
+            .indices
+            .iter()
+            .position(|own| own.text == word.text)
+    };
+    let mut picks = Vec::new();
+    for (subscript, axis) in reference.subscripts.iter().zip(&shape.axes) {
+        picks.push(match subscript {
+            Subscript::All { .. } => Pick::All,
+            Subscript::Bare(word) if let Some(own) = own_index(word) => {
+                refuse_swapped(word, axis, shape)?;
+                Pick::Index(own)
+            }
+            Subscript::Bare(word) | Subscript::Quoted(word) => {
+                let position = axis.labels.position(&word.text);
+                Pick::Fixed(position.ok_or_else(|| no_such_value(word, axis, shape))?)
+            }
+        });
+    }
+    Ok(Selection { family, picks })
+}
+
+/// An index may be given another name, but one that is another's would mislabel every member.
+fn refuse_swapped(word: &Word, axis: &Axis, shape: &Shape) -> Parsed<()> {
+    if word.text == axis.index || !shape.indices().contains(&word.text) {
+        return Ok(());
+    }
+    let (title, index) = (shape.title(), &axis.index);
+    let message = format!("`{}` stands where `{title}` has `{index}`", word.text);
+    Err(Mistake::new(word.column, message).with_hint("keep the order of the family's indices"))
+}
+
+fn no_such_value(Word { text, column }: &Word, axis: &Axis, shape: &Shape) -> Mistake {
+    let (title, index) = (shape.title(), &axis.index);
+    let message =
+        format!("`{text}` is no index of the result, and no value of `{index}` in `{title}`");
+    let hint = if shape.indices().contains(text) {
+        format!("give the result the index `{text}`, or write `*` to merge over it")
+    } else {
+        let values = axis.labels.in_order.iter().map(|value| in_brackets(value));
+        format!("its values are {}", listed(values.collect()))
+    };
+    Mistake::new(*column, message).with_hint(&hint)
+}
+
+/// Where the values of an index come from.
+enum Origin<'a> {
+    List(&'a [Item]),
+    Input(&'a Rc<Labels>),
+}
+
+/// An input's use of an index.
+struct Use<'a> {
+    reference: &'a Reference,
+    column: usize,
+    labels: &'a Rc<Labels>,
+}
+
+/// The shape of a line that has indices. `room` is how many steps it may have.
+pub(super) fn shape_of(operation: &Operation, sources: &[Source], room: usize) -> Parsed<Shape> {
+    refuse_lists_without_index(operation)?;
+    let mut origins = Vec::new();
+    let mut size: usize = 1;
+    for (place, index) in operation.indices.iter().enumerate() {
+        let uses = uses_of(place, operation, sources);
+        let origin = origin_of(index, operation, &uses)?;
+        size = size.saturating_mul(match origin {
+            Origin::List(items) => items.iter().map(Item::count).fold(0, usize::saturating_add),
+            Origin::Input(labels) => labels.len(),
+        });
+        origins.push((origin, uses));
+    }
+    if size > room {
+        return Err(too_many_steps(operation.indices[0].column));
+    }
+    let mut axes = Vec::new();
+    for (index, (origin, uses)) in operation.indices.iter().zip(origins) {
+        let labels = match origin {
+            Origin::List(items) => Rc::new(expand(items)?),
+            Origin::Input(labels) => Rc::clone(labels),
+        };
+        for one in &uses {
+            require_agreement(index, &labels, &origin, &uses[0], one)?;
+        }
+        let index = index.text.clone();
+        axes.push(Axis { index, labels });
+    }
+    let family = operation.output.clone();
+    Ok(Shape { family, axes })
+}
+
+pub(super) fn too_many_steps(column: usize) -> Mistake {
+    let message = "with this line there are more steps than the limit of 1,000,000";
+    let hint = "shorten a list, or let each step do more of the work";
+    Mistake::new(column, message).with_hint(hint)
+}
+
+fn refuse_lists_without_index(operation: &Operation) -> Parsed<()> {
+    for Param { name, value } in &operation.params {
+        let is_index = operation
+            .indices
+            .iter()
+            .any(|index| index.text == name.text);
+        if matches!(value, Value::List(_)) && !is_index {
+            let message = format!("`{}` has a list, but is no index of the result", name.text);
+            let hint = "add it in the result's brackets, or quote the list to pass it as text";
+            return Err(Mistake::new(name.column, message).with_hint(hint));
+        }
+    }
+    Ok(())
+}
+
+fn uses_of<'a>(index: usize, operation: &'a Operation, sources: &'a [Source]) -> Vec<Use<'a>> {
+    let mut uses = Vec::new();
+    for (source, reference) in sources.iter().zip(&operation.inputs) {
+        let Source::Members(Selection { family, picks }) = source else {
+            continue;
+        };
+        for (place, pick) in picks.iter().enumerate() {
+            if *pick == Pick::Index(index) {
+                uses.push(Use {
+                    reference,
+                    column: reference.subscripts[place].column(),
+                    labels: &family.shape.axes[place].labels,
+                });
+            }
+        }
+    }
+    uses
+}
+
+fn origin_of<'a>(index: &Word, operation: &'a Operation, uses: &[Use<'a>]) -> Parsed<Origin<'a>> {
+    let Word { text, column } = index;
+    let param = operation
+        .params
+        .iter()
+        .find(|param| param.name.text == *text);
+    if let Some(Value::List(items)) = param.map(|param| &param.value) {
+        return Ok(Origin::List(items));
+    }
+    if let Some(first) = uses.first() {
+        return Ok(Origin::Input(first.labels));
+    }
+    let message = format!("the index `{text}` gets its values from no list and no input");
+    let hint = format!(
+        "give the parameter a list, as in `{text}=[1..10]`, \
+         or use the index in an input, as in `x[{text}]`"
+    );
+    Err(Mistake::new(*column, message).with_hint(&hint))
+}
+
+fn expand(items: &[Item]) -> Parsed<Labels> {
+    let mut labels = Labels::default();
+    for item in items {
+        for value in item.expand() {
+            let shown = in_brackets(&value);
+            if !labels.push(value) {
+                let message = format!("the value `{shown}` is in this list twice");
+                let hint = "each value names one member; for replicates, sweep over seeds";
+                return Err(Mistake::new(item.column, message).with_hint(hint));
+            }
+        }
+    }
+    Ok(labels)
+}
+
+/// A list may pick some of an input's values, but two inputs must have the same.
+fn require_agreement(
+    index: &Word,
+    labels: &Labels,
+    origin: &Origin,
+    first: &Use,
+    one: &Use,
+) -> Parsed<()> {
+    let index = &index.text;
+    let (reference, first) = (one.reference, first.reference);
+    let lacking = labels.first_not_in(one.labels);
+    let message = match (origin, lacking, one.labels.first_not_in(labels)) {
+        (Origin::List(_), Some(value), _) => {
+            format!("the list of `{index}` has `{value}`, which `{reference}` does not have")
+        }
+        (Origin::Input(_), Some(value), _) => {
+            format!(
+                "the inputs disagree on `{index}`: `{first}` has `{value}`, but not `{reference}`"
+            )
+        }
+        (Origin::Input(_), None, Some(value)) => {
+            format!(
+                "the inputs disagree on `{index}`: `{reference}` has `{value}`, but not `{first}`"
+            )
+        }
+        _ => return Ok(()),
+    };
+    let hint = "sweep both over the same values, or use two indices for every combination";
+    Err(Mistake::new(one.column, message).with_hint(hint))
+}
+
+/// Refuses an input of which a step would read a member that the store lacks.
+pub(super) fn require_members(selection: &Selection, own: Option<&Shape>) -> Result<(), Error> {
+    let Readable { shape, members } = &*selection.family;
+    let Members::Stored(blocks) = members else {
+        return Ok(());
+    };
+    let is_read = |member: usize| {
+        let positions = shape.positions(member);
+        let mut picks = selection
+            .picks
+            .iter()
+            .zip(positions)
+            .zip(shape.values(member));
+        picks.all(|((pick, position), value)| match (*pick, own) {
+            (Pick::Fixed(fixed), _) => fixed == position,
+            (Pick::Index(index), Some(own)) => own.axes[index].labels.position(value).is_some(),
+            _ => true,
+        })
+    };
+    let missing = (0..blocks.len()).filter(|&member| blocks[member].is_none() && is_read(member));
+    let names: Vec<_> = missing.map(|member| shape.member_name(member)).collect();
+    if names.is_empty() {
+        return Ok(());
+    }
+    Err(incomplete(&shape.title(), &listed(names)))
+}
+
+pub(super) fn incomplete(family: &str, missing: &str) -> Error {
+    let message = format!("the latest run of `{family}` did not make {missing}");
+    Error::new(message).with_hint("run its line again with `--reuse`, which makes what is missing")
+}

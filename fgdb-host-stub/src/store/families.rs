@@ -1,0 +1,103 @@
+//! Families in the index. Only the members of the latest definition have their names.
+
+use std::collections::HashMap;
+
+use rusqlite::params;
+use serde_json::json;
+
+use crate::model::block::Block;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::family::{Family, Member, member_name};
+use crate::store::Store;
+use crate::store::rows::Json;
+
+impl Store {
+    pub(crate) fn family(&self, name: &str) -> Result<Option<Family>> {
+        if self.format.get() == 1 {
+            return Ok(None);
+        }
+        let sql = "SELECT indices, counts, definition FROM families WHERE name = ?
+                   ORDER BY definition DESC LIMIT 1";
+        let mut found = self.rows(sql, [name], |row| {
+            let Json(indices) = row.get(0)?;
+            let Json(counts) = row.get(1)?;
+            Ok(Family {
+                name: name.into(),
+                indices,
+                counts,
+                definition: row.get(2)?,
+            })
+        })?;
+        Ok(found.pop())
+    }
+
+    /// The values of each index, in order. Those that no recorded step had are left out.
+    pub(crate) fn known_values(&self, family: &Family) -> Result<Vec<Vec<String>>> {
+        let sql = "SELECT value FROM labels WHERE family = ? AND definition = ? AND axis = ?
+                   ORDER BY position";
+        let values_of = |axis: usize| {
+            let key = params![family.name, family.definition, axis];
+            self.rows(sql, key, |row| row.get(0))
+        };
+        (0..family.indices.len()).map(values_of).collect()
+    }
+
+    /// For the name of each member that was made, the `seq` of its block.
+    pub(crate) fn members(&self, family: &Family) -> Result<HashMap<String, i64>> {
+        let sql = "SELECT name, block FROM bindings WHERE definition = ?";
+        let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?));
+        let rows = self.rows(sql, [family.definition], read)?;
+        Ok(rows.into_iter().collect())
+    }
+
+    /// A member that only an earlier definition had is an error too.
+    pub(crate) fn member(&self, family: &Family, values: &[String]) -> Result<Block> {
+        let name = member_name(&family.name, values.iter().map(String::as_str));
+        let clauses =
+            "WHERE b.seq = (SELECT block FROM bindings WHERE definition = ? AND name = ?)";
+        let mut found = self.select_blocks(clauses, params![family.definition, name])?;
+        found.pop().ok_or_else(|| {
+            let message = format!("the latest run of `{family}` made no member `{name}`");
+            let hint = "`fgdb log --members` shows every member that was run, with its code";
+            Error::of(ErrorKind::NotFound, message).with_hint(hint)
+        })
+    }
+
+    /// The name of one member of the family, for a hint.
+    pub(super) fn some_member(&self, family: &Family) -> Result<String> {
+        let values = self.known_values(family)?;
+        let firsts = values.iter().filter_map(|values| values.first());
+        Ok(member_name(&family.name, firsts.map(String::as_str)))
+    }
+
+    /// Records what a member tells of its family. It is called within a transaction.
+    pub(super) fn insert_member(&self, member: &Member) -> Result {
+        let Member {
+            family,
+            definition,
+            labels,
+            ..
+        } = member;
+        let indices: Vec<_> = labels.iter().map(|label| &label.index).collect();
+        let counts: Vec<_> = labels.iter().map(|label| label.count).collect();
+        let sql = "INSERT OR IGNORE INTO families VALUES (?, ?, ?, ?)";
+        self.index.prepare_cached(sql)?.execute(params![
+            family,
+            definition,
+            json!(indices).to_string(),
+            json!(counts).to_string(),
+        ])?;
+        let sql = "INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?, ?)";
+        let mut insert = self.index.prepare_cached(sql)?;
+        for (axis, label) in labels.iter().enumerate() {
+            insert.execute(params![
+                family,
+                definition,
+                axis,
+                label.position,
+                label.value
+            ])?;
+        }
+        Ok(())
+    }
+}
