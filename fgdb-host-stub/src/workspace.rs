@@ -3,12 +3,11 @@
 use std::path::Path;
 use std::time::Duration;
 
-use crate::blocks::environment::Environments;
 use crate::blocks::intake;
 use crate::exchange::import::{self, Imported};
 use crate::exchange::repair::{self, Repaired};
 use crate::model::block::{Added, Block, Category, FileRecord, content_files};
-use crate::model::config::{Config, RunOptions};
+use crate::model::config::{Config, ReplayOptions, RunOptions};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::Family;
 use crate::model::name;
@@ -17,7 +16,7 @@ use crate::model::run::{Record, Run};
 use crate::run::dry_run::{Planned, dry_run};
 use crate::run::planner::plan;
 use crate::run::replay::{self, Replayed};
-use crate::run::runner::Runner;
+use crate::run::runner;
 use crate::store::damage::Verified;
 use crate::store::integrity::Auditor;
 use crate::store::{Store, long_path};
@@ -94,8 +93,8 @@ impl Workspace {
         })
     }
 
-    /// Checks every line, then runs them in order, and returns their results. After a failure the
-    /// lines before it stay recorded; the observer hears of each as it is committed.
+    /// Checks every line, then runs them, and returns the result of each step in their order. After
+    /// a failure the finished steps stay recorded; the observer hears of each as it is committed.
     pub fn run(
         &self,
         operations: &Operations,
@@ -105,8 +104,7 @@ impl Workspace {
         let supervisor = self.supervisor(observer, options.timeout);
         self.writing(|| {
             let plan = plan(&self.store, operations, options, supervisor)?;
-            let environments = Environments::new(&self.store.root, &self.config);
-            Runner::new(&self.store, &environments, supervisor, options.reuse).run(plan)
+            runner::run(&self.store, plan, options, supervisor)
         })
     }
 
@@ -215,7 +213,17 @@ impl Workspace {
 
     /// Recomputes the block's lineage in scratch space, oldest step first.
     pub fn replay(&self, block: Block, observer: &dyn Observer) -> Result<Vec<Replayed>> {
-        replay::replay(&self.store, block, self.supervisor(observer, None))
+        self.replay_with(block, &ReplayOptions::default(), observer)
+    }
+
+    /// The same with options. The steps are returned oldest first, in whatever order they ran.
+    pub fn replay_with(
+        &self,
+        block: Block,
+        options: &ReplayOptions,
+        observer: &dyn Observer,
+    ) -> Result<Vec<Replayed>> {
+        replay::replay(&self.store, block, options, self.supervisor(observer, None))
     }
 
     /// Checks the index, and every stored file against it.

@@ -11,7 +11,7 @@ use crate::sandbox::{Finish, Sandbox, column, copy_tree, ended, listing, text, w
 
 /// Each test kills this many hosts in one store, so that checking it stays quick.
 const KILLS_A_ROUND: u32 = 60;
-const TESTS: u32 = 4;
+const TESTS: u32 = 5;
 
 fn rounds() -> u32 {
     let wanted = std::env::var("FGDB_KILLS").map_or(1, |count| count.parse::<u32>().unwrap());
@@ -96,6 +96,16 @@ fn run_loses_nothing() {
         let lines = "x=f0(n=2000)\ny=double(x)\nz=f0()\nw=f0()";
         let check = |reported: &[String]| assert_has(&sandbox, reported);
         kill_throughout(&sandbox, &["run", "-e", lines], |_| {}, check);
+    }
+}
+
+#[test]
+fn a_parallel_sweep_loses_nothing() {
+    for _ in 0..rounds() {
+        let sandbox = Sandbox::with_double();
+        let lines = "x[seed]=f0(seed=[1..6])\ny=double(x[2])\nz=f0()\nz=f0()";
+        let check = |reported: &[String]| assert_has(&sandbox, reported);
+        kill_throughout(&sandbox, &["run", "-j", "8", "-e", lines], |_| {}, check);
     }
 }
 

@@ -23,6 +23,7 @@ mod litter;
 mod mcp;
 mod native;
 mod operations;
+mod parallel;
 mod python;
 mod repair;
 mod sandbox;

@@ -5,6 +5,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
+use crate::parallel::meeting;
 use crate::sandbox::{SEED_42, Sandbox, column, file_of, tamper};
 
 struct Client {
@@ -143,5 +144,33 @@ fn a_lineage_says_what_a_python_step_ran_with() {
     let mut client = Client::start(&sandbox);
     let lineage = client.call("get_lineage", json!({ "ref": "y" }));
     assert_eq!(lineage["steps"][0]["environment"]["program"], "Python");
+    client.finish();
+}
+
+#[test]
+fn a_sweep_runs_side_by_side_and_goes_on_after_a_failure() {
+    let sandbox = meeting();
+    let mut client = Client::start(&sandbox);
+    let operations = "bad=meet(mark=c, fail=1)\ny[mark]=meet(mark=[a, b], after='a b')";
+    let arguments = json!({ "operations": operations, "jobs": 2, "keep_going": true });
+    let ran = client.call("run_operations", arguments);
+    assert_eq!(ran["total"], 3);
+    assert!(ran["error"].as_str().unwrap().starts_with("1 step failed"));
+    assert_eq!(
+        client.call("read_data", json!({ "ref": "y[b]" }))["columns"],
+        json!(["b"])
+    );
+
+    client.call(
+        "run_operations",
+        json!({ "operations": "x[seed]=f0(seed=[1, 2])" }),
+    );
+    let replayed = client.call("replay", json!({ "ref": "x[2]", "jobs": 2 }));
+    assert_eq!(replayed["identical"], true);
+    let refused = client.call("replay", json!({ "ref": "x[2]", "jobs": 0 }));
+    assert_eq!(
+        refused["error"],
+        "`jobs` must be a whole number, at least 1"
+    );
     client.finish();
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::blocks::current::{self, Current};
 use crate::blocks::declaration::NativeCode;
 use crate::blocks::environment::Environments;
 use crate::blocks::function::Program;
@@ -22,7 +23,7 @@ use crate::worker::transcript::Transcript;
 /// Many libraries write this time into their files in place of the clock's.
 const EPOCH_VARIABLE: &str = "SOURCE_DATE_EPOCH";
 
-/// One call. The function and the inputs are folders in `root`, which is its current folder.
+/// One call. The function and the inputs are folders in `root`.
 pub(crate) struct Call<'a> {
     pub(crate) root: &'a Path,
     pub(crate) program: &'a Program,
@@ -32,6 +33,8 @@ pub(crate) struct Call<'a> {
     pub(crate) params: &'a Params,
     /// A folder below `root` that holds system.json.
     pub(crate) output: &'a Path,
+    /// Otherwise `root` is its current folder.
+    pub(crate) own_folder: bool,
     pub(crate) environments: &'a Environments<'a>,
     /// What a script finds in `SOURCE_DATE_EPOCH`. Without it, that is inherited.
     pub(crate) epoch: Option<&'a str>,
@@ -42,20 +45,29 @@ pub(crate) struct Call<'a> {
 pub(crate) struct Traces {
     pub(crate) transcript: Transcript,
     pub(crate) environment: Option<Environment>,
+    /// The names of what it left in a current folder of its own.
+    pub(crate) leftovers: Vec<String>,
 }
 
 impl Call<'_> {
     /// Succeeds if the function does, and has written a file.
     pub(crate) fn make(&self, supervisor: Supervisor, traces: &mut Traces) -> Result {
         let mut sides = Sides::default();
+        let current = Current::new(self.root, self.own_folder, self.output, &mut sides)?;
         let inputs = self.given_inputs(&mut sides)?;
-        match self.program {
+        let ended = match self.program {
             Program::Native { code, .. } => {
                 let job = self.native_job(code, &inputs);
-                supervisor.run(&job, self.root, &mut traces.transcript)?;
+                supervisor
+                    .run(&job, current.path(), &mut traces.transcript)
+                    .map(drop)
             }
-            Program::Command(script) => self.run_script(script, &inputs, supervisor, traces)?,
-        }
+            Program::Command(script) => {
+                self.run_script(script, &inputs, current.path(), supervisor, traces)
+            }
+        };
+        traces.leftovers = current.leftovers();
+        ended.map_err(|error| current.explain(error, &traces.transcript.text()))?;
         require_output(self.output)
     }
 
@@ -89,12 +101,15 @@ impl Call<'_> {
         &self,
         script: &Script,
         inputs: &[String],
+        current: &Path,
         supervisor: Supervisor,
         traces: &mut Traces,
     ) -> Result {
         let home = self.root.join(self.function);
-        let output = folder::relative_name(self.output, self.root);
-        let args = script.arguments(self.function, inputs, &output, self.params)?;
+        let way_to = |folder: &str| current::way_to(folder, self.own_folder);
+        let inputs: Vec<_> = inputs.iter().map(|input| way_to(input)).collect();
+        let output = way_to(&folder::relative_name(self.output, self.root));
+        let args = script.arguments(&way_to(self.function), &inputs, &output, self.params)?;
         let launch = self
             .environments
             .launch(script, &home, supervisor.observer)?;
@@ -109,7 +124,7 @@ impl Call<'_> {
             variables,
             label: script.label().into(),
         });
-        let result = supervisor.run(&job, self.root, &mut traces.transcript);
+        let result = supervisor.run(&job, current, &mut traces.transcript);
 
         let own_folders = [self.in_root(self.inputs), vec![home, self.output.into()]].concat();
         let mut environment = self.environments.used(launch, &own_folders);

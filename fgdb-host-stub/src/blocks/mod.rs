@@ -2,6 +2,7 @@
 
 mod block_file;
 pub(crate) mod call;
+pub(crate) mod current;
 pub(crate) mod declaration;
 pub(crate) mod environment;
 pub(crate) mod flags;

@@ -181,6 +181,7 @@ impl<'a> Bench<'a> {
             gathered: &[],
             params,
             output,
+            own_folder: false,
             environments: &self.environments,
             epoch: Some(EPOCH),
         };

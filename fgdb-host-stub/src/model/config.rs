@@ -51,4 +51,23 @@ pub struct RunOptions {
     pub reuse: bool,
     /// The time that each step may take.
     pub timeout: Option<Duration>,
+    /// How many steps may run side by side. 0 counts as 1.
+    pub jobs: usize,
+    /// After a failure, runs every step that does not depend on it.
+    pub keep_going: bool,
+}
+
+/// How to replay a lineage.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReplayOptions {
+    /// How many steps may run side by side. 0 counts as 1.
+    pub jobs: usize,
+}
+
+impl RunOptions {
+    /// Whether each step has a current folder of its own, and not the store's.
+    pub(crate) fn has_own_folders(&self) -> bool {
+        self.jobs > 1
+    }
 }

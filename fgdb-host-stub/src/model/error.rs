@@ -78,6 +78,11 @@ impl Error {
         }
     }
 
+    /// The same kind and hint with another message.
+    pub(crate) fn reworded(self, message: String) -> Self {
+        Self { message, ..self }
+    }
+
     /// Its kind.
     pub fn kind(&self) -> ErrorKind {
         self.kind

@@ -9,3 +9,4 @@ pub(crate) mod litter;
 pub(crate) mod name;
 pub(crate) mod observer;
 pub(crate) mod run;
+pub(crate) mod tally;

@@ -6,6 +6,7 @@ use std::panic::RefUnwindSafe;
 use crate::model::block::Added;
 use crate::model::error::{Error, Result};
 use crate::model::run::Run;
+use crate::model::tally::Tally;
 
 /// Hears what a long call does, and can cancel it. It is called on the caller's thread only.
 /// `()` is the observer that ignores everything.
@@ -21,6 +22,15 @@ pub trait Observer {
 
     /// A block printed or logged these bytes.
     fn output(&self, _bytes: &[u8]) {}
+
+    /// All that the step with this name printed. Where steps run side by side, this comes as each
+    /// ends, in place of `output` and `progress`.
+    fn step_output(&self, _name: &str, bytes: &[u8]) {
+        self.output(bytes);
+    }
+
+    /// The state of all the steps. It is told often, whether or not that has changed.
+    fn tally(&self, _tally: &Tally) {}
 
     /// Something deserves a look; the work goes on.
     fn warning(&self, _message: &str) {}

@@ -80,6 +80,9 @@ pub struct Run {
     /// The inputs that reached the block together, since the line has a `*`.
     #[serde(skip)]
     pub(crate) gathered: Vec<Gathered>,
+    /// Whether it had a current folder of its own, and so other paths in its arguments.
+    #[serde(skip)]
+    pub(crate) own_folder: bool,
 }
 
 /// A block, and the run that made it unless it was added.
@@ -132,6 +135,7 @@ impl Run {
             member: None,
             input_names: inputs.iter().map(|input| input.name.clone()).collect(),
             gathered: Vec::new(),
+            own_folder: false,
         }
     }
 

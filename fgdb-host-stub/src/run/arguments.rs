@@ -2,6 +2,7 @@
 
 use fgdb_block::Manifest;
 
+use crate::blocks::current::way_to;
 use crate::blocks::flags;
 use crate::blocks::function::{Function, Program};
 use crate::blocks::script::is_one_letter;
@@ -82,11 +83,12 @@ pub(super) fn check_command_length(
     function: &Function,
     input_count: usize,
     params: &Params,
+    own_folder: bool,
 ) -> Result {
     let Some(script) = function.script() else {
         return Ok(());
     };
-    let code = &function.block.code;
+    let code = &way_to(&function.block.code, own_folder);
     let inputs = vec![code.clone(); input_count];
     let args = script.arguments(code, &inputs, &format!("{STAGING}/{code}"), params)?;
     if platform::fits_command_line(&args) {

@@ -1,9 +1,9 @@
 //! The steps of a run that have ended. Quick ones wait for each other, and share one commit.
 //!
-//! The observer hears of a step only once it is durable, and always in this order: a step starts,
-//! it finishes, the next starts.
+//! The observer hears that a step has finished only once that is durable. With one step at a time
+//! it hears them in this order: a step starts, it finishes, the next starts.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem;
 use std::time::{Duration, Instant};
 
@@ -23,20 +23,32 @@ const MOST_REUSED: usize = 50_000;
 pub(super) struct Ledger<'a> {
     store: &'a Store,
     observer: &'a dyn Observer,
-    /// The result of each step that is committed, in order.
-    committed: Vec<Block>,
+    /// The result of each step that is committed, by its place.
+    committed: BTreeMap<usize, Block>,
+    failures: BTreeMap<usize, Error>,
+    /// Why a commit has failed. No other is tried after that.
+    breakage: Option<Error>,
     waiting: Waiting,
     /// The notation of the step under way, until the observer is told of it.
     unannounced: Option<String>,
-    step_start: Instant,
+}
+
+/// How a step has ended.
+pub(super) struct Entry {
+    pub(super) place: usize,
+    pub(super) start: Instant,
+    pub(super) run: Run,
+    pub(super) product: Result<Product>,
 }
 
 /// The steps that have succeeded, and are not committed yet.
 #[derive(Default)]
 struct Waiting {
     steps: Vec<Success>,
-    /// For each of them, its notation unless the observer has been told that it started.
-    unannounced: Vec<Option<String>>,
+    /// One for each of them.
+    tickets: Vec<Ticket>,
+    /// For each step's place in the plan, that in `steps`.
+    places: HashMap<usize, usize>,
     /// For each name, the place in `steps` of the last that binds it.
     names: HashMap<String, usize>,
     /// The reuse keys of the new blocks, and their number.
@@ -45,33 +57,49 @@ struct Waiting {
     first_start: Option<Instant>,
 }
 
+struct Ticket {
+    place: usize,
+    /// The step's notation, unless the observer has been told that it started.
+    unannounced: Option<String>,
+}
+
+/// What has come of all the steps, by their places.
+pub(super) struct Balance {
+    pub(super) results: BTreeMap<usize, Block>,
+    pub(super) failures: BTreeMap<usize, Error>,
+}
+
 impl<'a> Ledger<'a> {
     pub(super) fn new(store: &'a Store, observer: &'a dyn Observer) -> Self {
         Self {
             store,
             observer,
-            committed: Vec::new(),
+            committed: BTreeMap::new(),
+            failures: BTreeMap::new(),
+            breakage: None,
             waiting: Waiting::default(),
             unannounced: None,
-            step_start: Instant::now(),
         }
     }
 
-    /// After an error, this is the place of the step that is to blame.
-    pub(super) fn committed_count(&self) -> usize {
-        self.committed.len()
-    }
-
-    pub(super) fn into_results(self) -> Vec<Block> {
-        self.committed
-    }
-
-    /// The result of an earlier step, unless that is not in the store yet.
-    pub(super) fn result(&self, place: usize) -> Option<&Block> {
-        match place.checked_sub(self.committed.len()) {
-            None => self.committed.get(place),
-            Some(place) => self.waiting.reused(place),
+    pub(super) fn close(mut self) -> Balance {
+        self.commit();
+        Balance {
+            results: self.committed,
+            failures: self.failures,
         }
+    }
+
+    /// The result of a step that has succeeded. A block reads it in the store, so one that still
+    /// waits is committed first. `None` if that fails.
+    pub(super) fn stored_result(&mut self, place: usize) -> Option<Block> {
+        if let Some(&waiting) = self.waiting.places.get(&place) {
+            if let Some(block) = self.waiting.reused(waiting) {
+                return Some(block.clone());
+            }
+            self.commit();
+        }
+        self.committed.get(&place).cloned()
     }
 
     /// The block that a waiting step has bound a name to, if that block is in the store.
@@ -89,45 +117,94 @@ impl<'a> Ledger<'a> {
         self.waiting.steps.is_empty()
     }
 
+    pub(super) fn is_broken(&self) -> bool {
+        self.breakage.is_some()
+    }
+
     pub(super) fn is_overdue(&self) -> bool {
         let first_start = self.waiting.first_start;
         first_start.is_some_and(|start| start.elapsed() >= LONGEST_WAIT)
     }
 
-    pub(super) fn start(&mut self, notation: String) {
-        self.step_start = Instant::now();
+    /// Reused steps cost no work, so they alone are never overdue here.
+    pub(super) fn commit_overdue_work(&mut self) {
+        if self.waiting.new_count > 0 && self.is_overdue() {
+            self.commit();
+        }
+    }
+
+    /// Tells the observer that a step starts, once it has heard of all before it.
+    pub(super) fn announce_in_turn(&mut self, notation: String) {
         self.unannounced = Some(notation);
         if self.is_empty() {
             self.announce();
         }
     }
 
-    /// Ends the step under way. Reused steps cost no work, so they alone are never overdue here.
-    pub(super) fn succeed(&mut self, step: Success) -> Result {
+    pub(super) fn enter(&mut self, entry: Entry) {
+        let Entry {
+            place,
+            start,
+            run,
+            product,
+        } = entry;
+        match product {
+            Ok(result) if self.is_broken() => self.abandon(&run, result),
+            Ok(result) => self.add(place, start, Success { run, result }),
+            Err(error) => self.fail(place, run, error),
+        }
+    }
+
+    /// For a step that could not even start, and so has nothing to log.
+    pub(super) fn refuse(&mut self, place: usize, error: Error) {
+        self.commit();
+        if !self.is_broken() {
+            self.failures.insert(place, error);
+        }
+    }
+
+    /// Commits and reports the steps that wait. If that fails, their results are kept.
+    pub(super) fn commit(&mut self) {
+        if self.is_empty() {
+            return;
+        }
+        let mut waiting = mem::take(&mut self.waiting);
+        let results = match self.store.commit_steps(&mut waiting.steps) {
+            Ok(results) => results,
+            Err(error) => return self.rescue(waiting, error),
+        };
+        let steps = waiting.steps.into_iter().zip(waiting.tickets);
+        for ((Success { mut run, .. }, ticket), block) in steps.zip(results) {
+            run.set_result(&block);
+            self.committed.insert(ticket.place, block);
+            self.report(ticket.unannounced, &run);
+        }
+        self.announce();
+    }
+
+    fn add(&mut self, place: usize, start: Instant, step: Success) {
         let waiting = &mut self.waiting;
         if let Product::New { reuse_key, .. } = &step.result {
             waiting.keys.insert(reuse_key.clone());
             waiting.new_count += 1;
         }
+        waiting.places.insert(place, waiting.steps.len());
         waiting
             .names
             .insert(step.run.name.clone(), waiting.steps.len());
-        waiting.first_start.get_or_insert(self.step_start);
-        waiting.unannounced.push(self.unannounced.take());
+        waiting.first_start = Some(waiting.first_start.unwrap_or(start).min(start));
+        let unannounced = self.unannounced.take();
+        waiting.tickets.push(Ticket { place, unannounced });
         waiting.steps.push(step);
-
-        let is_full = waiting.new_count >= MOST_NEW || waiting.steps.len() >= MOST_REUSED;
-        if is_full || (waiting.new_count > 0 && self.is_overdue()) {
-            self.commit()?;
+        if waiting.new_count >= MOST_NEW || waiting.steps.len() >= MOST_REUSED {
+            self.commit();
         }
-        Ok(())
     }
 
-    /// Ends the step under way, and logs it. Returns the error of the first step that has failed.
-    pub(super) fn fail(&mut self, mut run: Run, error: Error) -> Error {
-        if let Err(earlier) = self.commit() {
-            self.warn_of(&run, &error);
-            return earlier;
+    fn fail(&mut self, place: usize, mut run: Run, error: Error) {
+        self.commit();
+        if self.is_broken() {
+            return self.warn_of(&run, &error);
         }
         mark_as_failed(&mut run, &error);
         // An index that is damaged or locked is left alone.
@@ -138,57 +215,31 @@ impl<'a> Ledger<'a> {
             self.observer.warning(&warning);
         }
         self.observer.finished(&run);
-        error
+        self.failures.insert(place, error);
     }
 
-    /// Ends the step under way after the commit of earlier ones has failed with `cause`.
-    pub(super) fn abandon(&self, run: Run, product: Result<Product>, cause: &Error) {
-        let error = match product {
-            Ok(result) => self.store.rescue(&run, result, cause.clone()),
-            Err(error) => error,
-        };
-        self.warn_of(&run, &error);
-    }
-
-    /// Commits and reports the steps that wait. If that fails, their results are kept.
-    pub(super) fn commit(&mut self) -> Result {
-        if self.is_empty() {
-            return Ok(());
+    /// The first step gets the error, and the results of the others get a warning.
+    fn rescue(&mut self, waiting: Waiting, cause: Error) {
+        self.breakage = Some(cause.clone());
+        let mut steps = waiting.steps.into_iter().zip(waiting.tickets);
+        let (Success { mut run, result }, ticket) = steps.next().expect("some step was waiting");
+        let error = self.store.rescue(&run, result, cause);
+        mark_as_failed(&mut run, &error);
+        self.report(ticket.unannounced, &run);
+        self.failures.insert(ticket.place, error);
+        for (Success { run, result }, _) in steps {
+            self.abandon(&run, result);
         }
-        let mut waiting = mem::take(&mut self.waiting);
-        let results = match self.store.commit_steps(&mut waiting.steps) {
-            Ok(results) => results,
-            Err(error) => return Err(self.rescue(waiting, &error)),
-        };
-        let steps = waiting.steps.into_iter().zip(waiting.unannounced);
-        for ((Success { mut run, .. }, unannounced), block) in steps.zip(results) {
-            run.set_result(&block);
-            self.committed.push(block);
-            self.report(unannounced, &run);
-        }
-        self.announce();
-        Ok(())
     }
 
-    /// Returns the error of the first step, and warns of the results of the others.
-    fn rescue(&self, waiting: Waiting, cause: &Error) -> Error {
-        let mut first_error = None;
-        for (step, unannounced) in waiting.steps.into_iter().zip(waiting.unannounced) {
-            let Success { mut run, result } = step;
-            let is_new = matches!(result, Product::New { .. });
-            let error = self.store.rescue(&run, result, cause.clone());
-            if first_error.is_none() {
-                mark_as_failed(&mut run, &error);
-                self.report(unannounced, &run);
-                first_error = Some(error);
-            } else if is_new {
-                self.warn_of(&run, &error);
-            }
+    /// Keeps a new result after a commit has failed.
+    fn abandon(&self, run: &Run, result: Product) {
+        if let (Product::New { .. }, Some(cause)) = (&result, &self.breakage) {
+            self.warn_of(run, &self.store.rescue(run, result, cause.clone()));
         }
-        first_error.expect("some step was waiting")
     }
 
-    /// For a step after the first that failed.
+    /// For a step after the one whose commit failed.
     fn warn_of(&self, run: &Run, error: &Error) {
         self.observer
             .warning(&format!("`{run}` failed too: {error}"));

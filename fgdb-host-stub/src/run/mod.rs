@@ -1,18 +1,23 @@
 //! Planning, running, reusing and replaying steps.
 
 mod arguments;
+mod attempt;
 mod difference;
 pub(crate) mod dry_run;
-pub(crate) mod ledger;
+mod failures;
+mod ledger;
 mod plan;
 pub(crate) mod planner;
+mod pool;
+mod recompute;
 pub(crate) mod replay;
 mod reuse;
 pub(crate) mod runner;
-mod running;
+mod schedule;
 mod scope;
 mod selection;
 mod shape;
+mod strays;
 mod sweep;
 mod task;
 mod validation;

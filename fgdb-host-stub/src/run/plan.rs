@@ -37,6 +37,8 @@ pub(super) struct Line<'a> {
     /// One that the function ignores is left out.
     pub(super) sources: Vec<Source>,
     pub(super) sweep: Option<Box<Sweep>>,
+    /// The place of the last step before it that binds the same name.
+    pub(super) rebinds: Option<usize>,
     /// The places of its steps.
     pub(super) steps: Range<usize>,
     pub(super) draws_seed: bool,
@@ -57,6 +59,7 @@ pub(super) enum Source {
 }
 
 pub(super) struct Step<'p> {
+    pub(super) place: usize,
     pub(super) line: &'p Line<'p>,
     pub(super) function: &'p Function,
     pub(super) name: String,
@@ -81,6 +84,7 @@ impl<'a> Plan<'a> {
     pub(super) fn step(&self, place: usize) -> Step<'_> {
         let line = self.line_of(place);
         let mut step = Step {
+            place,
             line,
             function: &self.functions[line.function],
             name: line.name(place),
@@ -101,6 +105,27 @@ impl<'a> Plan<'a> {
             }
         }
         step
+    }
+
+    /// The places of the steps whose results this one reads.
+    pub(super) fn needs(&self, place: usize) -> Vec<usize> {
+        let line = self.line_of(place);
+        let values = line.values(place);
+        let mut inputs = Vec::new();
+        for source in &line.sources {
+            match source {
+                Source::One(input) => inputs.push(*input),
+                Source::Members(selection) => {
+                    let members = selection.members(&values).into_iter();
+                    inputs.extend(members.filter_map(|member| selection.family.input(member)));
+                }
+            }
+        }
+        let made_here = |input| match input {
+            Input::Step(place) => Some(place),
+            Input::Stored(_) => None,
+        };
+        inputs.into_iter().filter_map(made_here).collect()
     }
 
     /// Points an error at the function of a line.

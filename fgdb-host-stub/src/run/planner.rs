@@ -48,6 +48,7 @@ pub(crate) fn plan<'a>(
         functions: HashMap::new(),
         scope: Scope::new(store),
         warnings: HashSet::new(),
+        has_own_folders: options.has_own_folders(),
     };
     for path in &options.functions {
         let sealed = intake::stage(&store.root, Category::Function, path, None, supervisor)?;
@@ -74,6 +75,7 @@ struct Planner<'a, 's> {
     scope: Scope<'a, 's>,
     /// Those that are given only for the first line that they concern.
     warnings: HashSet<String>,
+    has_own_folders: bool,
 }
 
 impl<'a> Planner<'a, '_> {
@@ -101,12 +103,19 @@ impl<'a> Planner<'a, '_> {
 
         let longest_params = self.check_params(operation, place)?;
         let function = &self.plan.functions[place];
-        check_command_length(function, sources.len(), &longest_params).map_err(at_function)?;
+        check_command_length(
+            function,
+            sources.len(),
+            &longest_params,
+            self.has_own_folders,
+        )
+        .map_err(at_function)?;
 
         let line = Line {
             operation,
             function: place,
             sources,
+            rebinds: self.scope.last_binder(operation),
             steps: first..first + shape.as_ref().map_or(1, Shape::size),
             sweep: shape.map(|shape| {
                 Box::new(Sweep {

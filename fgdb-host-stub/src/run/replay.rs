@@ -1,26 +1,33 @@
 //! Recomputes a lineage in scratch space, and compares the bytes. The store is only read.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::{self, Display};
-use std::fs;
 use std::path::Path;
+use std::sync::Arc;
+use std::thread;
 
 use serde::Serialize;
 
-use crate::blocks::call::{Call, Traces};
 use crate::blocks::environment::Environments;
 use crate::blocks::function::Function;
 use crate::model::block::{Block, FileRecord};
+use crate::model::config::ReplayOptions;
 use crate::model::error::{Error, ErrorKind, Result, WithPath, listed};
+use crate::model::observer::stop_if_cancelled;
 use crate::model::run::{Params, Record, Run};
 use crate::run::difference::{self, Difference, Hashed};
+use crate::run::pool::{Event, Pool};
+use crate::run::recompute::Recomputation;
+use crate::run::schedule::{Schedule, State};
+use crate::store::Store;
 use crate::store::integrity::Auditor;
 use crate::store::scratch::Scratch;
-use crate::store::stage::STAGING;
-use crate::store::{Store, system_file};
-use crate::system::seal::{Contents, seal};
+use crate::system::seal::Contents;
 use crate::system::{folder, platform};
 use crate::worker::supervise::Supervisor;
+
+/// What the name of a step's private root adds to a path.
+const PRIVATE_ROOT_LENGTH: usize = 8;
 
 /// One step of a replay.
 #[derive(Clone, Debug, Serialize)]
@@ -64,25 +71,12 @@ impl Display for Outcome {
     }
 }
 
-/// How one step's replay ended.
-struct Finding {
-    outcome: Outcome,
-    detail: Option<String>,
-}
-
-impl Finding {
-    const IDENTICAL: Self = Self {
-        outcome: Outcome::Identical,
-        detail: None,
-    };
-
-    fn new(outcome: Outcome, detail: impl Into<String>) -> Self {
-        let detail = Some(detail.into());
-        Self { outcome, detail }
-    }
-}
-
-pub(crate) fn replay(store: &Store, block: Block, supervisor: Supervisor) -> Result<Vec<Replayed>> {
+pub(crate) fn replay(
+    store: &Store,
+    block: Block,
+    options: &ReplayOptions,
+    supervisor: Supervisor,
+) -> Result<Vec<Replayed>> {
     let lineage = store.lineage(block)?;
     let auditor = Auditor::thorough(store, supervisor.observer);
     if let [Record { block, run: None }] = &lineage[..] {
@@ -93,36 +87,57 @@ pub(crate) fn replay(store: &Store, block: Block, supervisor: Supervisor) -> Res
             )));
         }
     }
-    let longest_file = longest_file_name(store, &lineage)?;
-    let scratch = Scratch::new(&store.root, &supervisor.config.temp_dir, longest_file)?;
-    let mut replayer = Replayer {
-        store,
-        supervisor,
-        auditor,
-        environments: &Environments::new(&store.root, supervisor.config),
-        scratch: scratch.path(),
-        functions: HashMap::new(),
-        lost: HashSet::new(),
-    };
-
-    let last_reader = last_readers(&lineage);
-    let mut replayed = Vec::new();
-    for Record { block, run } in &lineage {
-        let Some(run) = run else { continue };
-        let Finding { outcome, detail } = replayer.step(block, run)?;
-        for input in &run.inputs {
-            if last_reader[input.as_str()] == block.seq {
-                let _ = folder::remove(&scratch.path().join(input));
-            }
-        }
-        replayed.push(Replayed {
-            run: run.clone(),
-            identical: outcome == Outcome::Identical,
-            outcome,
-            detail,
-        });
+    let is_parallel = options.jobs > 1;
+    let mut longest_file = longest_file_name(store, &lineage)?;
+    if is_parallel {
+        longest_file += PRIVATE_ROOT_LENGTH;
     }
-    Ok(replayed)
+    let scratch = Scratch::new(&store.root, &supervisor.config.temp_dir, longest_file)?;
+    let environments = &Environments::new(&store.root, supervisor.config);
+
+    let steps = &steps_of(&lineage);
+    let codes = steps.iter().map(|step| step.block.code.as_str());
+    let places: HashMap<&str, usize> = codes.zip(0..).collect();
+    let needs = |place: usize| {
+        let inputs = steps[place].run.inputs.iter();
+        inputs
+            .filter_map(|code| places.get(code.as_str()).copied())
+            .collect()
+    };
+    thread::scope(|scope| {
+        let replayer = Replayer {
+            store,
+            supervisor,
+            auditor,
+            environments,
+            scratch: scratch.path(),
+            is_parallel,
+            steps,
+            schedule: Schedule::new(steps.len(), &needs),
+            pool: Pool::new(scope, supervisor, options.jobs),
+            functions: HashMap::new(),
+            readers: reader_counts(steps),
+            lost: HashSet::new(),
+            replayed: BTreeMap::new(),
+        };
+        replayer.run()
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    block: &'a Block,
+    run: &'a Run,
+}
+
+fn steps_of(lineage: &[Record]) -> Vec<Step<'_>> {
+    let mut steps = Vec::new();
+    for Record { block, run } in lineage {
+        if let Some(run) = run {
+            steps.push(Step { block, run });
+        }
+    }
+    steps
 }
 
 fn longest_file_name(store: &Store, lineage: &[Record]) -> Result<usize> {
@@ -135,69 +150,176 @@ fn longest_file_name(store: &Store, lineage: &[Record]) -> Result<usize> {
     Ok(longest)
 }
 
-/// For the code of each input, the last block that is made from it. Its copy can go after that.
-fn last_readers(lineage: &[Record]) -> HashMap<&str, i64> {
-    let mut last = HashMap::new();
-    for Record { block, run } in lineage {
-        let Some(run) = run else { continue };
-        for input in &run.inputs {
-            last.insert(input.as_str(), block.seq);
+fn reader_counts<'a>(steps: &[Step<'a>]) -> HashMap<&'a str, usize> {
+    let mut counts = HashMap::new();
+    for input in steps.iter().flat_map(|step| &step.run.inputs) {
+        *counts.entry(input.as_str()).or_default() += 1;
+    }
+    counts
+}
+
+struct Replayer<'s, 'e> {
+    store: &'s Store,
+    supervisor: Supervisor<'s>,
+    auditor: Auditor<'s>,
+    environments: &'s Environments<'s>,
+    /// It stands in for the store: each block has a folder of its code here.
+    scratch: &'s Path,
+    is_parallel: bool,
+    steps: &'s [Step<'s>],
+    schedule: Schedule<'s>,
+    pool: Pool<'s, 'e, Result<Contents>>,
+    /// The functions that were opened, by code.
+    functions: HashMap<&'s str, Arc<Function>>,
+    /// For the code of each input, how many steps will still read it. Its copy can go after that.
+    readers: HashMap<&'s str, usize>,
+    /// The codes of the results that could not be recomputed.
+    lost: HashSet<&'s str>,
+    replayed: BTreeMap<usize, Replayed>,
+}
+
+/// In these functions only a cancellation is an error; any other is the outcome of a step.
+impl<'s> Replayer<'s, '_> {
+    fn run(mut self) -> Result<Vec<Replayed>> {
+        let observer = self.supervisor.observer;
+        loop {
+            if let Some(event) = self.pool.poll() {
+                match event {
+                    Event::Progress { done, total } => observer.progress(done, total),
+                    Event::Said(saying) => saying.tell(observer),
+                    Event::Ended { place, result } => self.judge(place, result)?,
+                }
+            } else if self.pool.has_room()
+                && let Some(next) = self.schedule.next()
+            {
+                stop_if_cancelled(observer)?;
+                self.start(next.place)?;
+            } else if self.pool.running() == 0 {
+                return Ok(self.replayed.into_values().collect());
+            } else {
+                self.pool.wait();
+            }
+            if observer.cancelled() {
+                self.pool.cancel();
+            }
+            observer.tally(&self.schedule.tally(self.pool.running()));
         }
     }
-    last
-}
 
-struct Replayer<'a> {
-    store: &'a Store,
-    supervisor: Supervisor<'a>,
-    auditor: Auditor<'a>,
-    environments: &'a Environments<'a>,
-    /// It stands in for the store: each block has a folder of its code here.
-    scratch: &'a Path,
-    /// The functions that were opened, by code.
-    functions: HashMap<String, Function>,
-    /// The codes of the results that could not be recomputed.
-    lost: HashSet<String>,
-}
-
-impl Replayer<'_> {
-    /// Only a cancellation is an error; any other is the step's outcome.
-    fn step(&mut self, block: &Block, run: &Run) -> Result<Finding> {
+    fn start(&mut self, place: usize) -> Result {
+        let Step { block, run } = self.steps[place];
         let (Some(function), Some(params)) = (&run.function_code, &run.params) else {
             let detail = "it is imported, and the Python FGDB recorded only the function's name";
-            return Ok(Finding::new(Outcome::Skipped, detail));
+            self.end(place, Outcome::Skipped, Some(detail.into()));
+            return Ok(());
         };
-        if run.inputs.iter().any(|input| self.lost.contains(input)) {
-            self.lost.insert(block.code.clone());
-            return Ok(Finding::new(
-                Outcome::Skipped,
-                "an input could not be recomputed",
-            ));
+        if run
+            .inputs
+            .iter()
+            .any(|input| self.lost.contains(input.as_str()))
+        {
+            self.lost.insert(&block.code);
+            let detail = "an input could not be recomputed";
+            self.end(place, Outcome::Skipped, Some(detail.into()));
+            return Ok(());
         }
         self.supervisor.observer.started(&run.to_string());
-        let recomputed = self.recompute(block, function, run, params);
-        let mut finding = match recomputed.and_then(|contents| self.compare(block, &contents)) {
-            Ok(finding) => finding,
-            Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
-            Err(error) => {
-                self.lost.insert(block.code.clone());
-                let detail = match error.hint() {
-                    Some(hint) => format!("{error} ({hint})"),
-                    None => error.to_string(),
-                };
-                Finding::new(Outcome::Failed, detail)
-            }
+        let task = match self.prepare(place, function, params) {
+            Ok(task) => task,
+            Err(error) => return self.judge(place, Err(error)),
         };
-        if let Some(detail) = &mut finding.detail
-            && let Some(changes) = self.changed_environment(function, run)
-        {
-            *detail += &format!("; the environment differs: {changes}");
-        }
-        Ok(finding)
+        self.schedule.count_execution();
+        self.pool
+            .start(place, &run.name, |supervisor| task.execute(supervisor));
+        Ok(())
     }
 
-    fn changed_environment(&self, function: &str, run: &Run) -> Option<String> {
-        let script = self.functions.get(function)?.script()?;
+    fn prepare(
+        &mut self,
+        place: usize,
+        function: &'s str,
+        params: &'s Params,
+    ) -> Result<Recomputation<'s>> {
+        let Step { block, run } = self.steps[place];
+        if !self.functions.contains_key(function) {
+            let opened = Function::open(self.fetch(function)?, self.supervisor)?;
+            self.functions.insert(function, Arc::new(opened));
+        }
+        for input in &run.inputs {
+            if !self.scratch.join(input).exists() {
+                self.fetch(input)?;
+            }
+        }
+        let needs_private_root = self.is_parallel && !run.own_folder;
+        Ok(Recomputation {
+            scratch: self.scratch,
+            private_root: needs_private_root.then(|| self.scratch.join(place.to_string())),
+            function: Arc::clone(&self.functions[function]),
+            block,
+            run,
+            params,
+            environments: self.environments,
+        })
+    }
+
+    fn judge(&mut self, place: usize, recomputed: Result<Contents>) -> Result {
+        let Step { block, run } = self.steps[place];
+        let mut outcome = Outcome::Different;
+        let mut detail = match recomputed.and_then(|contents| self.compare(block, &contents)) {
+            Ok(Some(difference)) => difference,
+            Ok(None) => {
+                self.end(place, Outcome::Identical, None);
+                return Ok(());
+            }
+            Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+            Err(error) => {
+                self.lost.insert(&block.code);
+                outcome = Outcome::Failed;
+                match error.hint() {
+                    Some(hint) => format!("{error} ({hint})"),
+                    None => error.to_string(),
+                }
+            }
+        };
+        if let Some(changes) = self.changed_environment(run) {
+            detail += &format!("; the environment differs: {changes}");
+        }
+        self.end(place, outcome, Some(detail));
+        Ok(())
+    }
+
+    fn end(&mut self, place: usize, outcome: Outcome, detail: Option<String>) {
+        let run = self.steps[place].run;
+        for input in &run.inputs {
+            let readers = self
+                .readers
+                .get_mut(input.as_str())
+                .expect("it was counted");
+            *readers -= 1;
+            if *readers == 0 {
+                let _ = folder::remove(&self.scratch.join(input));
+            }
+        }
+        let state = match outcome {
+            Outcome::Identical => State::Done,
+            Outcome::Different | Outcome::Failed => State::Failed,
+            Outcome::Skipped => State::Skipped,
+        };
+        self.schedule.end(place, state);
+        let replayed = Replayed {
+            run: run.clone(),
+            identical: outcome == Outcome::Identical,
+            outcome,
+            detail,
+        };
+        self.replayed.insert(place, replayed);
+    }
+
+    fn changed_environment(&self, run: &Run) -> Option<String> {
+        let script = self
+            .functions
+            .get(run.function_code.as_deref()?)?
+            .script()?;
         let recorded = run.environment.as_ref()?;
         let changes = self
             .environments
@@ -206,53 +328,8 @@ impl Replayer<'_> {
         (!changes.is_empty()).then(|| listed(changes))
     }
 
-    /// Makes the block again in the scratch space, and returns what it holds.
-    fn recompute(
-        &mut self,
-        block: &Block,
-        function: &str,
-        run: &Run,
-        params: &Params,
-    ) -> Result<Contents> {
-        let inputs = &run.inputs;
-        if !self.functions.contains_key(function) {
-            let opened = Function::open(self.fetch(function)?, self.supervisor)?;
-            self.functions.insert(function.into(), opened);
-        }
-        for input in inputs {
-            if !self.scratch.join(input).exists() {
-                self.fetch(input)?;
-            }
-        }
-        // The arguments are the same as in the run, since a block may write them into its result.
-        let output = self.scratch.join(STAGING).join(&block.code);
-        let permissions = folder::create(&output).with_path("create", &output)?;
-        system_file::copy_header(&block.path, &output)?;
-        let call = Call {
-            root: self.scratch,
-            program: &self.functions[function].program,
-            function,
-            inputs,
-            gathered: &run.gathered,
-            params,
-            output: &output,
-            environments: self.environments,
-            epoch: run
-                .environment
-                .as_ref()
-                .and_then(|recorded| recorded.source_date_epoch.as_deref()),
-        };
-        call.make(self.supervisor, &mut Traces::default())?;
-
-        let _ = fs::set_permissions(&output, permissions.clone());
-        system_file::copy_whole(&block.path, &output)?;
-        let contents = seal(&output, &permissions, self.supervisor.observer)?;
-        let place = self.scratch.join(&block.code);
-        platform::rename_folder(&output, &place).with_path("rename", &output)?;
-        Ok(contents)
-    }
-
-    fn compare(&mut self, block: &Block, contents: &Contents) -> Result<Finding> {
+    /// How the recomputed folder differs from the stored one, if it does.
+    fn compare(&self, block: &Block, contents: &Contents) -> Result<Option<String>> {
         let stored = Hashed {
             folder: &block.path,
             files: &self.store.files(block)?,
@@ -285,10 +362,10 @@ impl Replayer<'_> {
                         damage.in_words()
                     )
                 }
-                None => return Ok(Finding::IDENTICAL),
+                None => return Ok(None),
             },
         };
-        Ok(Finding::new(Outcome::Different, detail))
+        Ok(Some(detail))
     }
 
     /// Copies a stored block into the scratch space, where a block that misbehaves can do no harm.

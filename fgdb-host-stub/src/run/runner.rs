@@ -1,322 +1,306 @@
-//! Carries out a plan, one step after another.
+//! Carries out a plan: it starts each step when its inputs are ready, and records how it ends.
 
+use std::collections::{BTreeMap, HashMap};
 use std::thread;
 
-use fgdb_block::__private::SEED;
-
-use crate::blocks::call::epoch_of;
 use crate::blocks::environment::Environments;
-use crate::blocks::function::{Function, draw_seed};
 use crate::blocks::intake;
-use crate::model::block::{Block, Category};
-use crate::model::error::{ErrorKind, Result, listed};
-use crate::model::observer::stop_if_cancelled;
-use crate::model::run::{Run, Status, now};
-use crate::run::ledger::Ledger;
+use crate::model::block::Block;
+use crate::model::config::RunOptions;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::run::attempt::Attempt;
+use crate::run::failures;
+use crate::run::ledger::{Balance, Entry, Ledger};
 use crate::run::plan::{Plan, Step};
-use crate::run::reuse::{self, Candidate, Decision, Finder};
-use crate::run::running::{Event, Running};
+use crate::run::pool::{Event, Pool};
+use crate::run::reuse::Finder;
+use crate::run::schedule::{Next, Schedule, State};
 use crate::run::selection::Input;
-use crate::run::task::{Executed, SlowToCancel, Task};
+use crate::run::strays::Strays;
+use crate::run::task::Executed;
 use crate::store::Store;
-use crate::store::integrity::Auditor;
-use crate::store::strays::StrayWatch;
-use crate::store::write::{Product, Success};
 use crate::worker::supervise::Supervisor;
 
-pub(crate) struct Runner<'a> {
-    store: &'a Store,
-    supervisor: Supervisor<'a>,
-    auditor: Auditor<'a>,
-    environments: &'a Environments<'a>,
-    ledger: Ledger<'a>,
-    /// It starts with the first step that is not built in.
-    strays: Option<StrayWatch>,
-    reuse: bool,
-}
+/// Each step that is held back keeps a file open.
+const MOST_HELD: usize = 64;
 
-/// A step that has started.
-struct Attempt<'p> {
-    step: &'p Step<'p>,
-    inputs: Vec<Block>,
-    /// It counts a drawn seed too.
-    reuse_key: String,
-    started: jiff::Timestamp,
-    /// What the log will say of it.
-    run: Run,
-}
-
-enum Prepared<'p> {
-    Reused(Box<Block>),
-    Task(Box<Task<'p>>),
-}
-
-impl<'a> Runner<'a> {
-    pub(crate) fn new(
-        store: &'a Store,
-        environments: &'a Environments<'a>,
-        supervisor: Supervisor<'a>,
-        reuse: bool,
-    ) -> Self {
-        Self {
-            store,
-            supervisor,
-            auditor: Auditor::new(store, supervisor.observer),
-            environments,
-            ledger: Ledger::new(store, supervisor.observer),
-            strays: None,
-            reuse,
-        }
+pub(crate) fn run(
+    store: &Store,
+    mut plan: Plan,
+    options: &RunOptions,
+    supervisor: Supervisor,
+) -> Result<Vec<Block>> {
+    let observer = supervisor.observer;
+    store.require_writable()?;
+    register_functions(store, &mut plan, observer)?;
+    for sweep in plan.lines.iter_mut().filter_map(|line| line.sweep.as_mut()) {
+        sweep.definition = store.guess_next_moment();
     }
-
-    pub(crate) fn run(mut self, mut plan: Plan) -> Result<Vec<Block>> {
-        self.store.require_writable()?;
-        self.register_functions(&mut plan)?;
-        for sweep in plan.lines.iter_mut().filter_map(|line| line.sweep.as_mut()) {
-            sweep.definition = self.store.guess_next_moment();
-        }
-        if let Err(error) = self.steps(&plan) {
-            let step = plan.step(self.ledger.committed_count());
-            let error = error.within(format_args!("`{}` failed", step.notation()));
-            return Err(plan.locate(step.line, error));
-        }
-        Ok(self.ledger.into_results())
-    }
-
-    fn register_functions(&self, plan: &mut Plan) -> Result {
-        let observer = self.supervisor.observer;
-        for pending in plan.pending.drain(..) {
-            let function = &mut plan.functions[pending.function];
-            let mut added = intake::register(self.store, pending.sealed, observer)?;
-            added.builtin = function.is_builtin();
-            observer.registered(&added);
-            function.block = added.block;
-        }
-        Ok(())
-    }
-
-    fn steps(&mut self, plan: &Plan) -> Result {
-        let ended = (0..plan.step_count()).try_for_each(|place| self.step(&plan.step(place)));
-        self.ledger.commit()?;
-        ended
-    }
-
-    /// Runs or reuses one step, and records it however it ends.
-    fn step(&mut self, step: &Step) -> Result {
-        stop_if_cancelled(self.supervisor.observer)?;
-        let inputs = self.stored_inputs(step)?;
-        let mut attempt = Attempt::new(step, inputs)?;
-        if self.reuse && self.ledger.hides(&attempt.run.name, &attempt.reuse_key) {
-            self.ledger.commit()?;
-        }
-        self.ledger.start(step.notation());
-
-        let product = match self.prepare(&mut attempt) {
-            Ok(Prepared::Reused(block)) => {
-                attempt.run.status = Status::Reused;
-                attempt.run.finished = Some(now());
-                Ok(Product::Reused(block))
-            }
-            Ok(Prepared::Task(task)) => {
-                self.watch_for_strays(step.function);
-                let (executed, earlier_commits) = self.execute(*task);
-                let product = self.accept(&mut attempt, executed);
-                self.warn_of_strays(step);
-                if let Err(error) = earlier_commits {
-                    self.ledger.abandon(attempt.run, product, &error);
-                    return Err(error);
-                }
-                product
-            }
-            Err(error) => Err(error),
+    let plan = &plan;
+    let environments = &Environments::new(&store.root, supervisor.config);
+    let needs = |place| plan.needs(place);
+    thread::scope(|scope| {
+        let runner = Runner {
+            plan,
+            options,
+            finder: Finder {
+                store,
+                environments,
+                observer,
+            },
+            schedule: Schedule::new(plan.step_count(), &needs),
+            pool: Pool::new(scope, supervisor, options.jobs),
+            ledger: Ledger::new(store, observer),
+            attempts: HashMap::new(),
+            held: BTreeMap::new(),
+            strays: Strays::default(),
+            is_stopping: false,
         };
-        let run = attempt.run;
-        match product {
-            Ok(result) => self.ledger.succeed(Success { run, result }),
-            Err(error) => Err(self.ledger.fail(run, error)),
+        runner.run()
+    })
+}
+
+fn register_functions(store: &Store, plan: &mut Plan, observer: &dyn Observer) -> Result {
+    for pending in plan.pending.drain(..) {
+        let function = &mut plan.functions[pending.function];
+        let mut added = intake::register(store, pending.sealed, observer)?;
+        added.builtin = function.is_builtin();
+        observer.registered(&added);
+        function.block = added.block;
+    }
+    Ok(())
+}
+
+struct Runner<'s, 'e> {
+    plan: &'s Plan<'s>,
+    options: &'s RunOptions,
+    finder: Finder<'s>,
+    schedule: Schedule<'s>,
+    pool: Pool<'s, 'e, Executed>,
+    ledger: Ledger<'s>,
+    /// The steps in the pool, by their places.
+    attempts: HashMap<usize, Attempt<'s>>,
+    /// The versions of a name are recorded in the order of their lines. So a step that ends before
+    /// the last one of its name is held back here, under the place of that.
+    held: BTreeMap<usize, Ending>,
+    /// No further step starts.
+    is_stopping: bool,
+    strays: Strays,
+}
+
+enum Ending {
+    Tried(Box<Entry>),
+    /// It failed before there was anything to log.
+    Refused {
+        place: usize,
+        error: Error,
+    },
+    Skipped {
+        place: usize,
+    },
+}
+
+impl<'s> Runner<'s, '_> {
+    fn run(mut self) -> Result<Vec<Block>> {
+        let observer = self.finder.observer;
+        loop {
+            if let Some(event) = self.pool.poll() {
+                self.handle(event);
+            } else if let Some(next) = self.next_step() {
+                self.start(next);
+            } else if self.pool.running() == 0 {
+                break;
+            } else if self.ledger.is_overdue() {
+                self.ledger.commit();
+            } else {
+                self.pool.wait();
+            }
+            if observer.cancelled() || self.ledger.is_broken() {
+                self.pool.cancel();
+            }
+            observer.tally(&self.schedule.tally(self.pool.running()));
+        }
+        // These wait for steps that will not run any more.
+        while let Some((_, ending)) = self.held.pop_first() {
+            self.record(ending);
+        }
+        let Balance { results, failures } = self.ledger.close();
+        if failures.is_empty() {
+            return Ok(results.into_values().collect());
+        }
+        let keep_going = self.options.keep_going;
+        Err(failures::summarize(
+            self.plan,
+            &self.schedule,
+            failures,
+            keep_going,
+        ))
+    }
+
+    fn is_serial(&self) -> bool {
+        self.options.jobs <= 1
+    }
+
+    fn next_step(&mut self) -> Option<Next> {
+        // Running steps report a cancellation themselves. Without any, the next step does.
+        let is_ending = self.pool.running() > 0 && self.finder.observer.cancelled();
+        if self.is_stopping || is_ending || self.ledger.is_broken() || !self.pool.has_room() {
+            return None;
+        }
+        self.schedule.next()
+    }
+
+    fn start(&mut self, Next { place, has_inputs }: Next) {
+        if !has_inputs {
+            return self.end(Ending::Skipped { place });
+        }
+        // What is reused depends on the block that the name means by then.
+        if let Some(earlier) = self.unfinished_namesake(place)
+            && (self.options.reuse || self.held.len() >= MOST_HELD)
+        {
+            return self.schedule.postpone(place, earlier);
+        }
+        let attempt = match self.attempt(self.plan.step(place)) {
+            Ok(attempt) => attempt,
+            Err(error) => return self.end(Ending::Refused { place, error }),
+        };
+        if self.options.reuse {
+            let key = &attempt.reuse_key;
+            let mut running = self.attempts.values();
+            if let Some(twin) = running.find(|other| other.reuse_key == *key) {
+                return self.schedule.postpone(place, twin.step.place);
+            }
+            if self.ledger.hides(&attempt.step.name, key) {
+                self.ledger.commit();
+            }
+        }
+        if !self.ledger.is_broken() {
+            self.reuse_or_execute(attempt);
         }
     }
 
-    /// A block reads its inputs in the store, so any that still wait are committed first.
-    fn stored_inputs(&mut self, step: &Step) -> Result<Vec<Block>> {
-        let mut blocks = Vec::new();
+    fn attempt(&mut self, step: Step<'s>) -> Result<Attempt<'s>> {
+        stop_if_cancelled(self.finder.observer)?;
+        let mut inputs = Vec::new();
         for input in &step.inputs {
-            blocks.push(match *input {
-                Input::Stored(seq) => self.store.by_seq(seq)?,
+            inputs.push(match *input {
+                Input::Stored(seq) => self.finder.store.by_seq(seq)?,
                 Input::Step(place) => {
-                    if self.ledger.result(place).is_none() {
-                        self.ledger.commit()?;
-                    }
-                    let result = self.ledger.result(place);
-                    result.expect("every earlier step has a result").clone()
+                    let result = self.ledger.stored_result(place);
+                    result.ok_or_else(|| Error::new("an input could not be committed"))?
                 }
             });
         }
-        Ok(blocks)
+        Attempt::new(step, inputs, self.options.has_own_folders())
     }
 
-    /// Finds a result to reuse, or else checks all that the step reads and makes its task.
-    fn prepare<'p>(&mut self, attempt: &mut Attempt<'p>) -> Result<Prepared<'p>>
-    where
-        'a: 'p,
-    {
-        let step = attempt.step;
-        if self.reuse {
-            let name = &step.name;
-            let current = match self.ledger.reused_as(name) {
-                Some(block) => Some(block.clone()),
-                None => self.store.by_name(Category::Data, name)?,
-            };
-            let wanted = reuse::Wanted {
-                step,
-                inputs: &attempt.inputs,
-            };
-            let finder = Finder {
-                store: self.store,
-                environments: self.environments,
-                observer: self.supervisor.observer,
-            };
-            match finder.decide(wanted, current)? {
-                Decision::Reuse(Candidate { block, run }) => {
-                    attempt.run.environment = run.environment;
-                    return Ok(Prepared::Reused(Box::new(block)));
-                }
-                Decision::Run { reason } => attempt.run.reason = Some(reason),
+    fn reuse_or_execute(&mut self, mut attempt: Attempt<'s>) {
+        if self.is_serial() {
+            self.ledger.announce_in_turn(attempt.step.notation());
+        } else {
+            self.finder.observer.started(&attempt.step.notation());
+        }
+        if self.options.reuse {
+            let bound = self.ledger.reused_as(&attempt.step.name);
+            if let Some(product) = attempt.reuse(&self.finder, bound).transpose() {
+                self.end(Ending::Tried(Box::new(attempt.end(product))));
+                return self.ledger.commit_overdue_work();
             }
         }
-        for block in attempt.blocks_read() {
-            self.auditor.require_intact(block)?;
-        }
-        Ok(Prepared::Task(Box::new(Task {
-            root: &self.store.root,
-            function: step.function,
-            run: attempt.run.clone(),
-            outlook: self.store.outlook(attempt.reuse_key.clone())?,
-            epoch: epoch_of(attempt.started),
-            environments: self.environments,
-        })))
-    }
-
-    /// Executes a task, and commits earlier steps meanwhile. It also returns how that went; a
-    /// failure there cancels the task.
-    fn execute(&mut self, task: Task) -> (Executed, Result) {
-        let observer = self.supervisor.observer;
-        let mut earlier_commits = Ok(());
-        thread::scope(|scope| {
-            let running = Running::start(scope, task, self.supervisor);
-            loop {
-                let event = running.next_event();
-                // What a step says comes after the reports of those before it.
-                let speaks = matches!(event, Event::Output(_) | Event::Warning(_));
-                let has_ended = matches!(event, Event::Ended(_));
-                if earlier_commits.is_ok() && !has_ended && (speaks || self.ledger.is_overdue()) {
-                    earlier_commits = self.ledger.commit();
-                }
-                match event {
-                    Event::Ended(executed) => return (*executed, earlier_commits),
-                    Event::Output(bytes) => observer.output(&bytes),
-                    Event::Warning(message) => observer.warning(&message),
-                    Event::Progress { done, total } if self.ledger.is_empty() => {
-                        observer.progress(done, total)
-                    }
-                    Event::Progress { .. } | Event::Silence => {}
-                }
-                if observer.cancelled() || earlier_commits.is_err() {
-                    running.cancel();
-                }
-            }
-        })
-    }
-
-    fn watch_for_strays(&mut self, function: &Function) {
-        match &self.strays {
-            // What was written so far is not this step's doing.
-            Some(watch) => drop(watch.take()),
-            None if function.is_builtin() => {}
-            None => self.strays = StrayWatch::start(&self.store.root),
-        }
-    }
-
-    fn warn_of_strays(&self, step: &Step) {
-        let names = self
-            .strays
-            .as_ref()
-            .map(StrayWatch::take)
-            .unwrap_or_default();
-        if !names.is_empty() {
-            self.supervisor.observer.warning(&format!(
-                "while `{}` ran, this was written in the store's folder, and is not recorded: {}; \
-                 a block writes its files in its output folder",
-                step.notation(),
-                listed(names.into_iter().collect())
-            ));
-        }
-    }
-
-    /// Checks that the step has left all that it read as it was.
-    fn accept(&mut self, attempt: &mut Attempt, executed: Executed) -> Result<Product> {
-        attempt.run = executed.run;
-        // Damage is the graver news, so it is looked for even after a failure.
-        let slow_to_cancel = SlowToCancel::new(self.supervisor.observer);
-        let auditor = Auditor::new(self.store, &slow_to_cancel);
-        let checked = attempt
-            .blocks_read()
-            .try_for_each(|block| auditor.require_still_intact(block));
-        let product = |sealed| Product::New {
-            sealed: Box::new(sealed),
-            reuse_key: attempt.reuse_key.clone(),
+        let task = match attempt.task(&self.finder) {
+            Ok(task) => task,
+            Err(error) => return self.end(Ending::Tried(Box::new(attempt.end(Err(error))))),
         };
-        match (executed.result, checked) {
-            (Ok(sealed), Ok(())) => Ok(product(sealed)),
-            // Nothing is known against the result, so it keeps its history.
-            (Ok(sealed), Err(error))
-                if matches!(error.kind(), ErrorKind::Index | ErrorKind::Cancelled) =>
-            {
-                Err(self.store.rescue(&attempt.run, product(sealed), error))
+        let step = &attempt.step;
+        if !self.options.has_own_folders() {
+            self.strays.watch(task.root, step);
+        }
+        self.schedule.count_execution();
+        self.pool.start(step.place, &step.name, |supervisor| {
+            task.execute(supervisor)
+        });
+        self.attempts.insert(step.place, attempt);
+    }
+
+    fn handle(&mut self, event: Event<Executed>) {
+        let observer = self.finder.observer;
+        match event {
+            Event::Progress { done, total } if self.ledger.is_empty() => {
+                observer.progress(done, total);
             }
-            (Ok(sealed), Err(damage)) => Err(sealed.keep(damage)),
-            (Err(error), Ok(())) => Err(error),
-            (Err(error), Err(damage)) => Err(damage.and(error)),
+            Event::Progress { .. } => {}
+            Event::Said(saying) => {
+                // What a step says comes after the reports of those before it.
+                if self.is_serial() {
+                    self.ledger.commit();
+                }
+                saying.tell(observer);
+            }
+            Event::Ended { place, mut result } => {
+                let attempt = self.attempts.remove(&place).expect("it was started");
+                let leftovers = std::mem::take(&mut result.leftovers);
+                self.strays.report(&attempt.step, leftovers, observer);
+                let entry = attempt.accept(result, self.finder.store, observer);
+                self.end(Ending::Tried(Box::new(entry)));
+                // Otherwise the free place is filled first, and the commit follows meanwhile.
+                if self.is_serial() {
+                    self.ledger.commit_overdue_work();
+                }
+            }
+        }
+    }
+
+    /// The last step before this one that binds the same name, unless that has ended.
+    fn unfinished_namesake(&self, place: usize) -> Option<usize> {
+        let earlier = self.plan.line_of(place).rebinds?;
+        (!self.schedule.has_ended(earlier)).then_some(earlier)
+    }
+
+    fn end(&mut self, ending: Ending) {
+        if let Some(error) = ending.error() {
+            let is_fatal = matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Index);
+            self.is_stopping |= is_fatal || !self.options.keep_going;
+        }
+        if let Some(earlier) = self.unfinished_namesake(ending.place()) {
+            self.held.insert(earlier, ending);
+            return;
+        }
+        let mut next = Some(ending);
+        while let Some(ending) = next {
+            next = self.held.remove(&ending.place());
+            self.record(ending);
+        }
+    }
+
+    fn record(&mut self, ending: Ending) {
+        let state = match ending {
+            Ending::Skipped { .. } => State::Skipped,
+            _ if ending.error().is_some() => State::Failed,
+            _ => State::Done,
+        };
+        self.schedule.end(ending.place(), state);
+        match ending {
+            Ending::Tried(entry) => self.ledger.enter(*entry),
+            Ending::Refused { place, error } => self.ledger.refuse(place, error),
+            Ending::Skipped { .. } => {}
         }
     }
 }
 
-impl<'p> Attempt<'p> {
-    fn new(step: &'p Step, inputs: Vec<Block>) -> Result<Self> {
-        let function = step.function;
-        let mut params = step.params.clone();
-        if step.line.draws_seed
-            && let Some(seeds) = function.seeds()
-        {
-            params.insert(SEED.into(), draw_seed(&seeds)?);
+impl Ending {
+    fn place(&self) -> usize {
+        match self {
+            Self::Tried(entry) => entry.place,
+            Self::Refused { place, .. } | Self::Skipped { place } => *place,
         }
-        let started = jiff::Timestamp::now();
-        let run = Run {
-            params: Some(params.clone()),
-            function_code: Some(function.block.code.clone()),
-            function_version: function.version(),
-            started: Some(format!("{started:.3}")),
-            member: step.member.clone(),
-            input_names: step.input_names.clone(),
-            gathered: step.gathered.clone(),
-            ..Run::new(&step.name, &function.block.name, &inputs)
-        };
-        Ok(Self {
-            step,
-            reuse_key: reuse::key(
-                reuse::Wanted {
-                    step,
-                    inputs: &inputs,
-                },
-                &params,
-            ),
-            inputs,
-            started,
-            run,
-        })
     }
 
-    fn blocks_read(&self) -> impl Iterator<Item = &Block> {
-        self.inputs.iter().chain([&self.step.function.block])
+    fn error(&self) -> Option<&Error> {
+        match self {
+            Self::Tried(entry) => entry.product.as_ref().err(),
+            Self::Refused { error, .. } => Some(error),
+            Self::Skipped { .. } => None,
+        }
     }
 }

@@ -50,6 +50,13 @@ impl<'a, 's> Scope<'a, 's> {
         }
     }
 
+    /// The place of the last step so far that binds the same name. Members need no such order,
+    /// since each belongs to its own definition.
+    pub(super) fn last_binder(&self, operation: &Operation) -> Option<usize> {
+        let place = self.results.get(&*operation.output).copied();
+        place.filter(|_| operation.indices.is_empty())
+    }
+
     pub(super) fn is_family(&self, name: &str) -> Result<bool> {
         Ok(self.planned.contains_key(name) || self.store.family(name)?.is_some())
     }

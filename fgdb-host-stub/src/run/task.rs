@@ -33,14 +33,9 @@ pub(super) struct Executed {
     pub(super) result: Result<Sealed>,
     /// It now has what the block printed and ran with.
     pub(super) run: Run,
+    /// The names of what it left in a current folder of its own.
+    pub(super) leftovers: Vec<String>,
 }
-
-// The build fails if a task comes to hold something that ties it to its thread.
-const _: () = {
-    const fn can_change_thread<T: Send>() {}
-    can_change_thread::<Task>();
-    can_change_thread::<Executed>();
-};
 
 impl Task<'_> {
     pub(super) fn execute(mut self, supervisor: Supervisor) -> Executed {
@@ -53,6 +48,7 @@ impl Task<'_> {
         Executed {
             result: called.and_then(|stage| stage.seal_result(&self.run, &self.outlook, &observer)),
             run: self.run,
+            leftovers: traces.leftovers,
         }
     }
 
@@ -72,6 +68,7 @@ impl Task<'_> {
                 .as_ref()
                 .expect("only an imported run has none"),
             output: &stage.folder,
+            own_folder: self.run.own_folder,
             environments: self.environments,
             epoch: Some(&self.epoch),
         };

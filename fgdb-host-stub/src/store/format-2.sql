@@ -20,6 +20,8 @@ ALTER TABLE runs ADD COLUMN environment TEXT;
 -- JSON: the step's place in a family, and its inputs that had a `*`.
 ALTER TABLE runs ADD COLUMN member TEXT;
 ALTER TABLE runs ADD COLUMN gathered TEXT;
+-- 1 if the step had a current folder of its own, and not the store's.
+ALTER TABLE runs ADD COLUMN own_folder INTEGER NOT NULL DEFAULT 0;
 
 -- Each run of a sweep's line defines its family anew, and the latest definition wins. These rows
 -- and those of `labels` come with the runs of the members, so the folders can give them again.

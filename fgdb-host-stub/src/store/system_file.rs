@@ -70,6 +70,8 @@ pub(super) struct DescribedRun {
     pub(super) member: Option<Member>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     gathered: Vec<Gathered>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    own_folder: bool,
 }
 
 /// A system.json that belongs to its folder.
@@ -160,6 +162,7 @@ impl DescribedRun {
             environment: run.environment,
             member: run.member,
             gathered: run.gathered,
+            own_folder: run.own_folder,
         }
     }
 
@@ -178,6 +181,7 @@ impl DescribedRun {
             environment: described.environment,
             member: described.member,
             gathered: described.gathered,
+            own_folder: described.own_folder,
             ..Run::new(name, &described.function, &[])
         }
     }

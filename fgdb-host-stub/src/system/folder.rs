@@ -139,6 +139,22 @@ pub(crate) fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Links are followed.
 pub(crate) fn copy(from: &Path, to: &Path, observer: &dyn Observer) -> Result {
+    copy_with(copy_file, from, to, observer)
+}
+
+/// The same with hard links, where the file system has them.
+pub(crate) fn link(from: &Path, to: &Path, observer: &dyn Observer) -> Result {
+    let link_file =
+        |from: &Path, to: &Path| fs::hard_link(from, to).or_else(|_| copy_file(from, to));
+    copy_with(link_file, from, to, observer)
+}
+
+fn copy_with(
+    copy_file: fn(&Path, &Path) -> io::Result<()>,
+    from: &Path,
+    to: &Path,
+    observer: &dyn Observer,
+) -> Result {
     fs::create_dir_all(to).with_path("create", to)?;
     for entry in WalkDir::new(from).min_depth(1).follow_links(true) {
         stop_if_cancelled(observer)?;

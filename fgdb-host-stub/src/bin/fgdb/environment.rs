@@ -13,6 +13,8 @@ use crate::waiting::WaitUntil;
 pub(crate) const WORKER_ARGUMENT: &str = "__worker";
 /// The name of the one built-in block.
 pub(crate) const F0_NAME: &str = "f0";
+/// Each step under way takes a few threads and open files.
+pub(crate) const MOST_JOBS: u64 = 1024;
 
 #[derive(Clone)]
 pub(crate) struct Environment {

@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::RangedU64ValueParser;
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+
+use crate::environment::MOST_JOBS;
 
 /// Records how research data was made: register blocks, run `y=f(x)`, and see the history.
 #[derive(Parser)]
@@ -39,12 +42,12 @@ pub(crate) enum Command {
   fgdb add-block -f double/
   fgdb add-block -d measured.csv --name x")]
     AddBlock(AddArgs),
-    /// Check an operation file, then run its lines in order
+    /// Check an operation file, then run it
     #[command(visible_alias = "operation")]
     #[command(after_help = "Examples:
   fgdb run -i operation.txt --reuse
   fgdb run -f double/ -e \"y=double(x)\"
-  fgdb run -e \"x[seed]=f0(seed=[1..200])\"")]
+  fgdb run -j 4 -e \"x[seed]=f0(seed=[1..200])\"")]
     Run(RunArgs),
     /// List the blocks, in order of registration
     #[command(after_help = "Example:\n  fgdb --json list")]
@@ -73,6 +76,8 @@ pub(crate) enum Command {
         /// The result
         #[arg(value_name = "REF")]
         reference: String,
+        #[command(flatten)]
+        parallel: Parallel,
     },
     /// Name each stored file that is changed, missing or extra
     #[command(after_help = "Example:\n  fgdb verify")]
@@ -143,6 +148,19 @@ pub(crate) struct RunArgs {
     /// End a step that takes longer
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub(crate) timeout: Option<Duration>,
+    #[command(flatten)]
+    pub(crate) parallel: Parallel,
+    /// After a failure, run every step that does not depend on it
+    #[arg(long)]
+    pub(crate) keep_going: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Parallel {
+    /// Run up to this many steps side by side
+    #[arg(short, long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::from(1..=MOST_JOBS))]
+    pub(crate) jobs: usize,
 }
 
 #[derive(Args)]

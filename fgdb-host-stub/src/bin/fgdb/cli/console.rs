@@ -1,11 +1,11 @@
 //! Results go to stdout. Progress, warnings and what blocks print go to stderr.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::sync::atomic::Ordering;
 
-use fgdb_host::{Added, Error, Observer, Result, Run, Status};
+use fgdb_host::{Added, Error, Observer, Result, Run, Status, Tally};
 use serde::Serialize;
 
 use crate::cli::progress::Progress;
@@ -19,6 +19,8 @@ pub(super) struct Console {
     /// Only a terminal gets a bar.
     shows_progress: bool,
     progress: RefCell<Progress>,
+    /// Whether the last line on stderr has no end yet.
+    is_within_line: Cell<bool>,
 }
 
 impl Console {
@@ -27,7 +29,8 @@ impl Console {
             json,
             write_error: OnceCell::new(),
             shows_progress: io::stderr().is_terminal(),
-            progress: RefCell::new(Progress::new("")),
+            progress: RefCell::new(Progress::new()),
+            is_within_line: Cell::new(false),
         }
     }
 
@@ -110,18 +113,32 @@ impl Observer for Console {
     }
 
     fn started(&self, notation: &str) {
-        self.hide_progress();
-        self.progress.replace(Progress::new(notation));
+        self.progress.borrow_mut().start_step(notation);
     }
 
     fn progress(&self, done: u64, total: u64) {
         if self.shows_progress {
-            self.progress.borrow_mut().show(done, total);
+            self.progress.borrow_mut().show_step(done, total);
         }
+    }
+
+    fn tally(&self, tally: &Tally) {
+        // A bar would wipe out a line that a block has not ended yet.
+        if self.shows_progress && !self.is_within_line.get() {
+            self.progress.borrow_mut().show_tally(tally);
+        }
+    }
+
+    fn step_output(&self, name: &str, bytes: &[u8]) {
+        self.note(format_args!("--- {name}"));
+        self.output(bytes);
     }
 
     fn output(&self, bytes: &[u8]) {
         self.hide_progress();
+        if let Some(&last) = bytes.last() {
+            self.is_within_line.set(last != b'\n');
+        }
         if io::stderr().write_all(bytes).is_err() {
             // A Windows console takes only UTF-8.
             let _ = write!(io::stderr(), "{}", String::from_utf8_lossy(bytes));

@@ -1,8 +1,8 @@
 //! `log` and `replay`.
 
-use fgdb_host::{Record, Result, Run, Status, Workspace};
+use fgdb_host::{Record, ReplayOptions, Result, Run, Status, Workspace};
 
-use crate::cli::args::Shown;
+use crate::cli::args::{Parallel, Shown};
 use crate::cli::console::Console;
 use crate::cli::folded::{Folded, Part};
 use crate::wording::{head, replay_verdict, result_head};
@@ -137,9 +137,16 @@ fn to_the_second(time: Option<&str>) -> String {
     }
 }
 
-pub(super) fn replay(workspace: &Workspace, console: &Console, reference: &str) -> Result {
+pub(super) fn replay(
+    workspace: &Workspace,
+    console: &Console,
+    reference: &str,
+    parallel: Parallel,
+) -> Result {
     let block = workspace.find(reference)?;
-    let steps = workspace.replay(block.clone(), console)?;
+    let mut options = ReplayOptions::default();
+    options.jobs = parallel.jobs;
+    let steps = workspace.replay_with(block.clone(), &options, console)?;
     if steps.is_empty() {
         console.say(format_args!(
             "{block} was added, not computed, and is as it was stored"

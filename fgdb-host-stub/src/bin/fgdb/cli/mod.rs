@@ -48,7 +48,10 @@ fn dispatch(cli: Cli, console: &Console) -> Result {
             shown,
         } => history::lineage(&environment.open()?, console, &reference, shown),
         Command::Log { shown, .. } => history::log(&environment.open()?, console, shown),
-        Command::Replay { reference } => history::replay(&environment.open()?, console, &reference),
+        Command::Replay {
+            reference,
+            parallel,
+        } => history::replay(&environment.open()?, console, &reference, parallel),
         Command::Verify => integrity::verify(&environment.open()?, console),
         Command::Repair => integrity::repair(environment, console),
         Command::Graph(args) => graph::graph(&environment.open()?, console, args),

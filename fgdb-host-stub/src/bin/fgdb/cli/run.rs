@@ -22,6 +22,8 @@ pub(super) fn run(environment: &Environment, console: &Console, args: RunArgs) -
     }
     options.reuse = args.reuse;
     options.timeout = args.timeout;
+    options.jobs = args.parallel.jobs;
+    options.keep_going = args.keep_going;
     if args.dry_run {
         let mut lines = Folded::new(console, args.members);
         let planned = dry_run(environment, console, &operations, &options, |step| {

@@ -4,6 +4,8 @@ use fgdb_host::{Error, Params, Result};
 use rmcp::model::{JsonObject, Tool};
 use serde_json::Value;
 
+use crate::environment::MOST_JOBS;
+
 /// From 2^53 on, a JSON number may be a neighbour that the client has rounded.
 pub(super) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 const DEFAULT_LIMIT: u64 = 100;
@@ -54,6 +56,13 @@ impl Arguments {
         };
         text.parse()
             .map_err(|_| Error::new(format!("`{name}` must be true or false")))
+    }
+
+    pub(super) fn jobs(&self) -> Result<usize> {
+        match self.number("jobs", 1)?.unwrap_or(1) {
+            jobs @ ..=MOST_JOBS => Ok(jobs as usize),
+            _ => Err(Error::new(format!("`jobs` must be at most {MOST_JOBS}"))),
+        }
     }
 
     pub(super) fn paging(&self) -> Result<Paging> {

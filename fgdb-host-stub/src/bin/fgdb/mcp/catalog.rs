@@ -6,6 +6,7 @@ use fgdb_host::{Result, Workspace};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
+use crate::environment::MOST_JOBS;
 use crate::mcp::arguments::{Arguments, MAX_SAFE_INTEGER};
 use crate::mcp::reply::Reply;
 use crate::mcp::tools;
@@ -47,8 +48,15 @@ pub(super) fn entries() -> Vec<Entry> {
             name: "run_operations",
             about: "Runs lines of the form `result=function(input, ..., parameter=value)` in \
                     order, and records each result. All lines are checked first. \
+                    `x[seed]=f0(seed=[1..50])` sweeps, `s[seed]=g(x[seed])` runs on each member, \
+                    and `m=h(s[*])` merges them. \
                     f0 is always there; list_blocks shows the other functions.",
-            properties: json!({ "operations": operations(), "reuse": reuse() }),
+            properties: json!({
+                "operations": operations(),
+                "reuse": reuse(),
+                "jobs": jobs(),
+                "keep_going": keep_going(),
+            }),
             required: &["operations"],
             read_only: false,
             call: tools::run_operations,
@@ -84,7 +92,7 @@ pub(super) fn entries() -> Vec<Entry> {
             name: "replay",
             about: "Runs the stored functions of a result's lineage again in scratch space, and \
                     says for each step whether the bytes are identical. Nothing is recorded.",
-            properties: json!({ "ref": reference() }),
+            properties: json!({ "ref": reference(), "jobs": jobs() }),
             required: &["ref"],
             read_only: false,
             call: tools::replay,
@@ -123,6 +131,16 @@ fn operations() -> Value {
 
 fn reuse() -> Value {
     let description = "Skip steps whose function, inputs and parameters equal an earlier run's";
+    json!({ "type": "boolean", "description": description })
+}
+
+fn jobs() -> Value {
+    let description = "How many steps may run side by side (default 1)";
+    json!({ "type": "integer", "minimum": 1, "maximum": MOST_JOBS, "description": description })
+}
+
+fn keep_going() -> Value {
+    let description = "After a failure, run every step that does not depend on it";
     json!({ "type": "boolean", "description": description })
 }
 

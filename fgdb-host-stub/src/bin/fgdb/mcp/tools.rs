@@ -1,7 +1,8 @@
 //! What each tool does.
 
 use fgdb_host::{
-    Block, Observer, Operations, Replayed, Result, Run, RunOptions, Status, Table, Workspace,
+    Block, Observer, Operations, ReplayOptions, Replayed, Result, Run, RunOptions, Status, Table,
+    Workspace,
 };
 use serde_json::{Value, json};
 
@@ -56,6 +57,8 @@ pub(super) fn run_operations(
     let operations = Operations::read("operations", arguments.text("operations")?.as_bytes())?;
     let mut options = RunOptions::default();
     options.reuse = arguments.flag("reuse")?;
+    options.jobs = arguments.jobs()?;
+    options.keep_going = arguments.flag("keep_going")?;
     let error = workspace.run(&operations, &options, watcher).err();
 
     // If not all fit, the last are kept: they are the results that were wanted, or the failure.
@@ -177,7 +180,9 @@ pub(super) fn replay(
     watcher: &Watcher,
 ) -> Result<Reply> {
     let block = workspace.find(arguments.text("ref")?)?;
-    let steps = workspace.replay(block, watcher)?;
+    let mut options = ReplayOptions::default();
+    options.jobs = arguments.jobs()?;
+    let steps = workspace.replay_with(block, &options, watcher)?;
     let error = replay_verdict(&steps).err();
     let shown = fit(steps.iter().map(describe_replayed), LIST_BYTES);
     let value = json!({

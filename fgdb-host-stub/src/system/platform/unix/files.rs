@@ -132,3 +132,19 @@ pub(crate) fn last_change(metadata: &Metadata) -> SystemTime {
 pub(crate) fn file_identity(metadata: &Metadata) -> String {
     format!("{}/{}", metadata.ino(), metadata.mtime())
 }
+
+/// Raises this process's limit on open files to `count`, as far as it may.
+pub(crate) fn allow_open_files(count: usize) {
+    let mut limit = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    // SAFETY: The struct is ours to fill.
+    let is_known = unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) } == 0;
+    let wanted = limit.rlim_max.min(count as libc::rlim_t);
+    if is_known && limit.rlim_cur < wanted {
+        limit.rlim_cur = wanted;
+        // SAFETY: The struct is ours, and the call only reads it.
+        unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &limit) };
+    }
+}

@@ -115,3 +115,6 @@ pub(crate) fn last_change(metadata: &Metadata) -> SystemTime {
 pub(crate) fn file_identity(metadata: &Metadata) -> String {
     metadata.creation_time().to_string()
 }
+
+/// Windows allows a process millions of handles.
+pub(crate) fn allow_open_files(_count: usize) {}

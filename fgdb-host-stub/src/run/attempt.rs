@@ -1,0 +1,158 @@
+//! The parts of a step that need the index: before its task is executed, and after.
+
+use std::time::Instant;
+
+use fgdb_block::__private::SEED;
+
+use crate::blocks::call::epoch_of;
+use crate::blocks::function::draw_seed;
+use crate::model::block::{Block, Category};
+use crate::model::error::{ErrorKind, Result};
+use crate::model::observer::Observer;
+use crate::model::run::{Run, Status, now};
+use crate::run::ledger::Entry;
+use crate::run::plan::Step;
+use crate::run::reuse::{self, Candidate, Decision, Finder, Wanted};
+use crate::run::task::{Executed, SlowToCancel, Task};
+use crate::store::Store;
+use crate::store::integrity::Auditor;
+use crate::store::write::Product;
+
+/// A step that has started.
+pub(super) struct Attempt<'a> {
+    pub(super) step: Step<'a>,
+    inputs: Vec<Block>,
+    /// It counts a drawn seed too.
+    pub(super) reuse_key: String,
+    started: jiff::Timestamp,
+    start: Instant,
+    /// What the log will say of it.
+    run: Run,
+}
+
+impl<'a> Attempt<'a> {
+    pub(super) fn new(step: Step<'a>, inputs: Vec<Block>, own_folder: bool) -> Result<Self> {
+        let function = step.function;
+        let mut params = step.params.clone();
+        if step.line.draws_seed
+            && let Some(seeds) = function.seeds()
+        {
+            params.insert(SEED.into(), draw_seed(&seeds)?);
+        }
+        let wanted = Wanted {
+            step: &step,
+            inputs: &inputs,
+        };
+        let reuse_key = reuse::key(wanted, &params);
+        let started = jiff::Timestamp::now();
+        let run = Run {
+            params: Some(params),
+            function_code: Some(function.block.code.clone()),
+            function_version: function.version(),
+            started: Some(format!("{started:.3}")),
+            member: step.member.clone(),
+            input_names: step.input_names.clone(),
+            gathered: step.gathered.clone(),
+            own_folder,
+            ..Run::new(&step.name, &function.block.name, &inputs)
+        };
+        Ok(Self {
+            step,
+            inputs,
+            reuse_key,
+            started,
+            start: Instant::now(),
+            run,
+        })
+    }
+
+    /// Looks for a result to reuse. `bound` is what its name means, if the index lacks that so far.
+    pub(super) fn reuse(
+        &mut self,
+        finder: &Finder,
+        bound: Option<&Block>,
+    ) -> Result<Option<Product>> {
+        let current = match bound {
+            Some(block) => Some(block.clone()),
+            None => finder.store.by_name(Category::Data, &self.step.name)?,
+        };
+        let wanted = Wanted {
+            step: &self.step,
+            inputs: &self.inputs,
+        };
+        match finder.decide(wanted, current)? {
+            Decision::Reuse(Candidate { block, run }) => {
+                self.run.environment = run.environment;
+                self.run.status = Status::Reused;
+                self.run.finished = Some(now());
+                Ok(Some(Product::Reused(Box::new(block))))
+            }
+            Decision::Run { reason } => {
+                self.run.reason = Some(reason);
+                Ok(None)
+            }
+        }
+    }
+
+    /// Checks all that the step reads, and makes its task.
+    pub(super) fn task(&self, finder: &Finder<'a>) -> Result<Task<'a>> {
+        let auditor = Auditor::new(finder.store, finder.observer);
+        for block in self.blocks_read() {
+            auditor.require_intact(block)?;
+        }
+        Ok(Task {
+            root: &finder.store.root,
+            function: self.step.function,
+            run: self.run.clone(),
+            outlook: finder.store.outlook(self.reuse_key.clone())?,
+            epoch: epoch_of(self.started),
+            environments: finder.environments,
+        })
+    }
+
+    /// Checks that the step has left all that it read as it was.
+    pub(super) fn accept(
+        mut self,
+        executed: Executed,
+        store: &Store,
+        observer: &dyn Observer,
+    ) -> Entry {
+        self.run = executed.run;
+        // Damage is the graver news, so it is looked for even after a failure.
+        let slow_to_cancel = SlowToCancel::new(observer);
+        let auditor = Auditor::new(store, &slow_to_cancel);
+        let checked = self
+            .blocks_read()
+            .try_for_each(|block| auditor.require_still_intact(block));
+        let new = |sealed| Product::New {
+            sealed: Box::new(sealed),
+            reuse_key: self.reuse_key.clone(),
+        };
+        let product = match (executed.result, checked) {
+            (Ok(sealed), Ok(())) => Ok(new(sealed)),
+            // Nothing is known against the result, so it keeps its history.
+            (Ok(sealed), Err(error))
+                if matches!(error.kind(), ErrorKind::Index | ErrorKind::Cancelled) =>
+            {
+                Err(store.rescue(&self.run, new(sealed), error))
+            }
+            (Ok(sealed), Err(damage)) => Err(sealed.keep(damage)),
+            (Err(error), Ok(())) => Err(error),
+            (Err(error), Err(damage)) => Err(damage.and(error)),
+        };
+        self.end(product)
+    }
+
+    pub(super) fn end(self, product: Result<Product>) -> Entry {
+        Entry {
+            place: self.step.place,
+            start: self.start,
+            run: self.run,
+            product,
+        }
+    }
+
+    fn blocks_read(&self) -> impl Iterator<Item = &Block> {
+        self.inputs.iter().chain([&self.step.function.block])
+    }
+}

@@ -1,0 +1,83 @@
+//! Makes one result again in a replay's scratch space. It needs no index, so any thread can.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::blocks::call::{Call, Traces};
+use crate::blocks::environment::Environments;
+use crate::blocks::function::Function;
+use crate::model::block::Block;
+use crate::model::error::{Result, WithPath};
+use crate::model::run::{Params, Run};
+use crate::store::stage::STAGING;
+use crate::store::system_file;
+use crate::system::seal::{Contents, seal};
+use crate::system::{folder, platform};
+use crate::worker::supervise::Supervisor;
+
+pub(super) struct Recomputation<'a> {
+    /// It stands in for the store: the function and each input have a folder of their code here.
+    pub(super) scratch: &'a Path,
+    /// A step that had the store as its current folder cannot share that with another at the same
+    /// time. It then gets this folder as a store of its own, with links to what it reads.
+    pub(super) private_root: Option<PathBuf>,
+    pub(super) function: Arc<Function>,
+    pub(super) block: &'a Block,
+    pub(super) run: &'a Run,
+    pub(super) params: &'a Params,
+    pub(super) environments: &'a Environments<'a>,
+}
+
+impl Recomputation<'_> {
+    /// Returns what the new folder holds, which is then in the scratch space under its code.
+    pub(super) fn execute(self, supervisor: Supervisor) -> Result<Contents> {
+        let Some(root) = &self.private_root else {
+            return self.make_in(self.scratch, supervisor);
+        };
+        let made = self
+            .furnish(root, supervisor)
+            .and_then(|()| self.make_in(root, supervisor));
+        let _ = folder::remove(root);
+        made
+    }
+
+    fn furnish(&self, root: &Path, supervisor: Supervisor) -> Result {
+        for code in self.run.inputs.iter().chain([&self.function.block.code]) {
+            let place = root.join(code);
+            if !place.exists() {
+                folder::link(&self.scratch.join(code), &place, supervisor.observer)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The arguments are the same as in the run, since a block may write them into its result.
+    fn make_in(&self, root: &Path, supervisor: Supervisor) -> Result<Contents> {
+        let Self { block, run, .. } = self;
+        let output = root.join(STAGING).join(&block.code);
+        let permissions = folder::create(&output).with_path("create", &output)?;
+        system_file::copy_header(&block.path, &output)?;
+        let recorded = run.environment.as_ref();
+        let call = Call {
+            root,
+            program: &self.function.program,
+            function: &self.function.block.code,
+            inputs: &run.inputs,
+            gathered: &run.gathered,
+            params: self.params,
+            output: &output,
+            own_folder: run.own_folder,
+            environments: self.environments,
+            epoch: recorded.and_then(|recorded| recorded.source_date_epoch.as_deref()),
+        };
+        call.make(supervisor, &mut Traces::default())?;
+
+        let _ = fs::set_permissions(&output, permissions.clone());
+        system_file::copy_whole(&block.path, &output)?;
+        let contents = seal(&output, &permissions, supervisor.observer)?;
+        let place = self.scratch.join(&block.code);
+        platform::rename_folder(&output, &place).with_path("rename", &output)?;
+        Ok(contents)
+    }
+}
