@@ -112,7 +112,7 @@ impl Call<'_> {
         let args = script.arguments(&way_to(self.function), &inputs, &output, self.params)?;
         let launch = self
             .environments
-            .launch(script, &home, supervisor.observer)?;
+            .launch(&script.runtime(), &home, supervisor.observer)?;
         let mut variables = launch.variables.clone();
         if let Some(epoch) = self.epoch {
             variables.insert(EPOCH_VARIABLE.into(), Some(epoch.into()));

@@ -6,6 +6,7 @@ use fgdb_block::Manifest;
 
 use crate::model::error::{Error, Result};
 use crate::model::run::Params;
+use crate::worker::protocol::Runtime;
 
 /// As the first word of a command, these mean the interpreter of Python blocks.
 const PYTHON_NAMES: [&str; 2] = ["python", "python3"];
@@ -38,6 +39,17 @@ pub(crate) struct Word {
 impl Script {
     pub(crate) fn is_python(&self) -> bool {
         !self.program.is_file && PYTHON_NAMES.contains(&&*self.program.text)
+    }
+
+    pub(crate) fn runtime(&self) -> Runtime {
+        let Word { text, is_file } = &self.program;
+        if self.is_python() {
+            Runtime::Python
+        } else if *is_file {
+            Runtime::Own(text.clone())
+        } else {
+            Runtime::OnPath(text.clone())
+        }
     }
 
     /// What an error calls it: the first of its files that the command names, or else the program.

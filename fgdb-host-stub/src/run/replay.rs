@@ -323,7 +323,7 @@ impl<'s> Replayer<'s, '_> {
         let recorded = run.environment.as_ref()?;
         let changes = self
             .environments
-            .changes(script, recorded, self.supervisor.observer)
+            .changes(&script.runtime(), recorded, self.supervisor.observer)
             .ok()?;
         (!changes.is_empty()).then(|| listed(changes))
     }

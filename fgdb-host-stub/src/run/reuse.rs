@@ -151,7 +151,7 @@ impl Finder<'_> {
         }
         let changes = self
             .environments
-            .changes(script, environment, self.observer)?;
+            .changes(&script.runtime(), environment, self.observer)?;
         Ok((!changes.is_empty()).then(|| listed(changes)))
     }
 }

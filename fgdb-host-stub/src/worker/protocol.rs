@@ -64,6 +64,15 @@ pub(crate) struct CommandCall {
     pub(crate) label: String,
 }
 
+/// The program that runs a script.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Runtime {
+    Python,
+    OnPath(String),
+    /// A file of the block.
+    Own(String),
+}
+
 /// Changes to the inherited variables. `None` removes one.
 pub(crate) type Variables = BTreeMap<String, Option<String>>;
 

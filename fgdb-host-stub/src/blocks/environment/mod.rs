@@ -12,13 +12,12 @@ use std::sync::{Mutex, MutexGuard};
 
 use crate::blocks::environment::interpreter::{Interpreter, Start};
 use crate::blocks::environment::packages::Packages;
-use crate::blocks::script::Script;
 use crate::model::config::Config;
 use crate::model::environment::Environment;
 use crate::model::error::{Error, Result};
 use crate::model::observer::Observer;
 use crate::system::{digest, folder};
-use crate::worker::protocol::Variables;
+use crate::worker::protocol::{Runtime, Variables};
 
 /// What the steps of one command share. Python is looked for once, when it is first needed.
 pub(crate) struct Environments<'a> {
@@ -62,13 +61,13 @@ impl<'a> Environments<'a> {
     /// `folder` is the function's.
     pub(crate) fn launch(
         &self,
-        script: &Script,
+        runtime: &Runtime,
         folder: &Path,
         observer: &dyn Observer,
     ) -> Result<Launch> {
         let mut known = self.known();
-        if !script.is_python() {
-            let environment = known.program(script)?;
+        if *runtime != Runtime::Python {
+            let environment = known.program(runtime)?;
             return Ok(Launch {
                 // This leaves a whole path as it is.
                 program: folder.join(&environment.program),
@@ -109,16 +108,16 @@ impl<'a> Environments<'a> {
     /// A phrase for each way in which the script would now run otherwise than it did.
     pub(crate) fn changes(
         &self,
-        script: &Script,
+        runtime: &Runtime,
         earlier: &Environment,
         observer: &dyn Observer,
     ) -> Result<Vec<String>> {
         let known = &mut *self.known();
-        let now = if script.is_python() {
+        let now = if *runtime == Runtime::Python {
             let interpreter = self.interpreter(&mut known.interpreter, observer)?;
             imports::present(earlier, interpreter, &mut known.packages, observer)?
         } else {
-            known.program(script)?
+            known.program(runtime)?
         };
         Ok(earlier.changes(&now))
     }
@@ -141,15 +140,17 @@ impl<'a> Environments<'a> {
 
 impl Known {
     /// The environment of a script that is not Python.
-    fn program(&mut self, script: &Script) -> Result<Environment> {
-        let name = &script.program.text;
+    fn program(&mut self, runtime: &Runtime) -> Result<Environment> {
+        let (Runtime::OnPath(name) | Runtime::Own(name)) = runtime else {
+            unreachable!("Python records its own");
+        };
         let mut environment = Environment {
             program: name.clone(),
             platform: format!("{OS}-{ARCH}"),
             complete: true,
             ..Environment::default()
         };
-        if script.program.is_file {
+        if let Runtime::Own(_) = runtime {
             return Ok(environment);
         }
         if let Some(known) = self.programs.get(name) {
