@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::blocks::current::{self, Current};
 use crate::blocks::declaration::NativeCode;
-use crate::blocks::environment::Environments;
 use crate::blocks::function::Program;
 use crate::blocks::gather;
 use crate::blocks::python::explain_failure;
@@ -16,6 +15,7 @@ use crate::model::family::{self, Argument, Gathered};
 use crate::model::run::Params;
 use crate::store::sides::Sides;
 use crate::system::folder::{self, Entry};
+use crate::worker::environment::Environments;
 use crate::worker::protocol::{CommandCall, Job, Mode, NativeCall};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;

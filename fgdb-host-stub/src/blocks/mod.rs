@@ -4,7 +4,6 @@ mod block_file;
 pub(crate) mod call;
 pub(crate) mod current;
 pub(crate) mod declaration;
-pub(crate) mod environment;
 pub(crate) mod flags;
 pub(crate) mod function;
 mod gather;

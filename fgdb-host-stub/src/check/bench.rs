@@ -9,13 +9,13 @@ use fgdb_block::__private::SEED;
 use fgdb_block::{Manifest, Parameter};
 
 use crate::blocks::call::{Call, Traces};
-use crate::blocks::environment::Environments;
 use crate::blocks::function::Program;
 use crate::blocks::source::copy_data;
 use crate::model::block::{DATA_FILE, FileRecord};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::run::Params;
 use crate::system::folder;
+use crate::worker::environment::Environments;
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;

@@ -4,7 +4,6 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use crate::blocks::environment::Environments;
 use crate::model::block::{Block, Category};
 use crate::model::error::Result;
 use crate::model::family::{self, Member};
@@ -14,6 +13,7 @@ use crate::run::plan::{Plan, Step};
 use crate::run::reuse::{Candidate, Decision, Finder, Wanted};
 use crate::run::selection::Input;
 use crate::store::Store;
+use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 
 /// One step, as a dry run shows it.

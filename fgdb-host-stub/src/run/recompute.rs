@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::blocks::call::{Call, Traces};
-use crate::blocks::environment::Environments;
 use crate::blocks::function::Function;
 use crate::model::block::Block;
 use crate::model::error::{Result, WithPath};
@@ -14,6 +13,7 @@ use crate::store::stage::STAGING;
 use crate::store::system_file;
 use crate::system::seal::{Contents, seal};
 use crate::system::{folder, platform};
+use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 
 pub(super) struct Recomputation<'a> {

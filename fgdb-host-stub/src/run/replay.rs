@@ -8,7 +8,6 @@ use std::thread;
 
 use serde::Serialize;
 
-use crate::blocks::environment::Environments;
 use crate::blocks::function::Function;
 use crate::model::block::{Block, FileRecord};
 use crate::model::config::ReplayOptions;
@@ -24,6 +23,7 @@ use crate::store::integrity::Auditor;
 use crate::store::scratch::Scratch;
 use crate::system::seal::Contents;
 use crate::system::{folder, platform};
+use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 
 /// What the name of a step's private root adds to a path.

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use crate::blocks::environment::Environments;
 use crate::blocks::function::Function;
 use crate::blocks::script::Script;
 use crate::model::block::Block;
@@ -19,6 +18,7 @@ use crate::store::history::Origin;
 use crate::store::integrity::Auditor;
 use crate::system::digest;
 use crate::system::structure::have_same_content;
+use crate::worker::environment::Environments;
 
 /// A step whose inputs are known.
 #[derive(Clone, Copy)]

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 use std::thread;
 
-use crate::blocks::environment::Environments;
 use crate::blocks::intake;
 use crate::model::block::Block;
 use crate::model::config::RunOptions;
@@ -20,6 +19,7 @@ use crate::run::selection::Input;
 use crate::run::strays::Strays;
 use crate::run::task::Executed;
 use crate::store::Store;
+use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 
 /// Each step that is held back keeps a file open.

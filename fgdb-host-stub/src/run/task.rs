@@ -4,7 +4,6 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crate::blocks::call::{Call, Traces};
-use crate::blocks::environment::Environments;
 use crate::blocks::function::Function;
 use crate::model::block::Category;
 use crate::model::error::Result;
@@ -12,6 +11,7 @@ use crate::model::observer::Observer;
 use crate::model::run::{Run, now};
 use crate::store::sealed::{Outlook, Sealed};
 use crate::store::stage::Stage;
+use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 
 /// If the host is killed while it hashes the output of a quicker step, that output is not kept: it

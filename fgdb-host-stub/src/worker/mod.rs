@@ -8,6 +8,7 @@
 mod clock;
 pub(crate) mod command;
 mod ending;
+pub(crate) mod environment;
 pub(crate) mod protocol;
 pub(crate) mod serve;
 pub(crate) mod supervise;

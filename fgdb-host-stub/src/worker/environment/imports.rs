@@ -5,13 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::blocks::environment::interpreter::Interpreter;
-use crate::blocks::environment::packages::Packages;
-use crate::blocks::environment::probe::{Location, fields};
 use crate::model::environment::{Environment, PYTHON, is_whole_path};
 use crate::model::error::Result;
 use crate::model::observer::Observer;
 use crate::system::digest;
+use crate::worker::environment::interpreter::Interpreter;
+use crate::worker::environment::packages::Packages;
+use crate::worker::environment::probe::{Location, fields};
 
 /// The file of a record in which the step's first process says what it is.
 const MAIN_FILE: &str = "main";

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::blocks::environment::probe::{Location, Probe, Report};
 use crate::model::config::Config;
 use crate::model::error::{Result, WithPath};
 use crate::model::observer::Observer;
 use crate::store::scratch::Scratch;
 use crate::worker::command::command;
+use crate::worker::environment::probe::{Location, Probe, Report};
 use crate::worker::protocol::Variables;
 
 const PROBE_FILE: &str = "fgdb_probe.py";

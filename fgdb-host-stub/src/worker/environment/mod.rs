@@ -10,13 +10,13 @@ use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
-use crate::blocks::environment::interpreter::{Interpreter, Start};
-use crate::blocks::environment::packages::Packages;
 use crate::model::config::Config;
 use crate::model::environment::Environment;
 use crate::model::error::{Error, Result};
 use crate::model::observer::Observer;
 use crate::system::{digest, folder};
+use crate::worker::environment::interpreter::{Interpreter, Start};
+use crate::worker::environment::packages::Packages;
 use crate::worker::protocol::{Runtime, Variables};
 
 /// What the steps of one command share. Python is looked for once, when it is first needed.
