@@ -1,7 +1,6 @@
 //! The public way in to a store.
 
 use std::path::Path;
-use std::time::Duration;
 
 use crate::blocks::intake;
 use crate::exchange::import::{self, Imported};
@@ -24,6 +23,7 @@ use crate::syntax::operations::Operations;
 use crate::views::graph::{self, Graphs};
 use crate::views::table::{self, Table, Window};
 use crate::views::{choice, page};
+use crate::worker::launcher::Launcher;
 use crate::worker::supervise::Supervisor;
 
 /// About how much of a table one call returns.
@@ -60,16 +60,8 @@ impl Workspace {
         })
     }
 
-    fn supervisor<'a>(
-        &'a self,
-        observer: &'a dyn Observer,
-        timeout: Option<Duration>,
-    ) -> Supervisor<'a> {
-        Supervisor {
-            config: &self.config,
-            observer,
-            timeout,
-        }
+    fn supervisor<'a>(&'a self, observer: &'a dyn Observer) -> Supervisor<'a> {
+        Supervisor::new(&self.config, observer)
     }
 
     /// Does work that uses staging folders, whose paths are the longest in a store.
@@ -86,7 +78,7 @@ impl Workspace {
         name: Option<&str>,
         observer: &dyn Observer,
     ) -> Result<Added> {
-        let supervisor = self.supervisor(observer, None);
+        let supervisor = self.supervisor(observer);
         self.writing(|| {
             let sealed = intake::stage(&self.store.root, category, source, name, supervisor)?;
             intake::register(&self.store, sealed, observer)
@@ -101,7 +93,12 @@ impl Workspace {
         options: &RunOptions,
         observer: &dyn Observer,
     ) -> Result<Vec<Block>> {
-        let supervisor = self.supervisor(observer, options.timeout);
+        let launcher = Launcher::find(&options.launcher)?;
+        let supervisor = Supervisor {
+            timeout: options.timeout,
+            launcher: launcher.as_ref(),
+            ..self.supervisor(observer)
+        };
         self.writing(|| {
             let plan = plan(&self.store, operations, options, supervisor)?;
             runner::run(&self.store, plan, options, supervisor)
@@ -128,7 +125,12 @@ impl Workspace {
         observer: &dyn Observer,
         mut each: impl FnMut(Planned),
     ) -> Result {
-        let supervisor = self.supervisor(observer, options.timeout);
+        let launcher = Launcher::find(&options.launcher)?;
+        let supervisor = Supervisor {
+            timeout: options.timeout,
+            launcher: launcher.as_ref(),
+            ..self.supervisor(observer)
+        };
         let plan = self.writing(|| plan(&self.store, operations, options, supervisor))?;
         dry_run(&self.store, &plan, options.reuse, supervisor, &mut each)
     }
@@ -223,7 +225,7 @@ impl Workspace {
         options: &ReplayOptions,
         observer: &dyn Observer,
     ) -> Result<Vec<Replayed>> {
-        replay::replay(&self.store, block, options, self.supervisor(observer, None))
+        replay::replay(&self.store, block, options, self.supervisor(observer))
     }
 
     /// Checks the index, and every stored file against it.

@@ -46,6 +46,7 @@ fn a_lineage_shows_each_ancestor_once_with_version_parameters_and_seed() {
     settings.add_filter(r"\d{4}-\d\d-\d\dT[\d:]+Z", "TIME");
     settings.add_filter(r"\b[0-9a-f]{8}\b", "--head--");
     settings.add_filter(r"Python \S+ on .*", "Python VERSION on PLATFORM");
+    settings.add_filter(r", on .*", ", on MACHINE");
     let _in_force = settings.bind_to_scope();
     insta::assert_snapshot!(sandbox.fgdb(&["log", "y"]).ok().out);
 }

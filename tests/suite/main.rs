@@ -16,6 +16,7 @@ mod interrupts;
 mod keeping;
 #[cfg(target_os = "linux")]
 mod kills;
+mod launcher;
 mod layers;
 #[cfg(target_os = "linux")]
 mod linux;

@@ -9,19 +9,15 @@ use crate::blocks::gather;
 use crate::blocks::python::explain_failure;
 use crate::blocks::script::Script;
 use crate::model::block::SYSTEM_FILE;
-use crate::model::environment::Environment;
 use crate::model::error::{Error, Result};
 use crate::model::family::{self, Argument, Gathered};
 use crate::model::run::Params;
 use crate::store::sides::Sides;
 use crate::system::folder::{self, Entry};
-use crate::worker::environment::Environments;
-use crate::worker::protocol::{CommandCall, Job, Mode, NativeCall};
+use crate::worker::environment::{EPOCH_VARIABLE, Environments};
+use crate::worker::protocol::{Job, Mode, NativeCall, Runtime, ScriptCall};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
-
-/// Many libraries write this time into their files in place of the clock's.
-const EPOCH_VARIABLE: &str = "SOURCE_DATE_EPOCH";
 
 /// One call. The function and the inputs are folders in `root`.
 pub(crate) struct Call<'a> {
@@ -35,7 +31,7 @@ pub(crate) struct Call<'a> {
     pub(crate) output: &'a Path,
     /// Otherwise `root` is its current folder.
     pub(crate) own_folder: bool,
-    pub(crate) environments: &'a Environments<'a>,
+    pub(crate) environments: &'a Environments,
     /// What a script finds in `SOURCE_DATE_EPOCH`. Without it, that is inherited.
     pub(crate) epoch: Option<&'a str>,
 }
@@ -44,7 +40,6 @@ pub(crate) struct Call<'a> {
 #[derive(Default)]
 pub(crate) struct Traces {
     pub(crate) transcript: Transcript,
-    pub(crate) environment: Option<Environment>,
     /// The names of what it left in a current folder of its own.
     pub(crate) leftovers: Vec<String>,
 }
@@ -63,7 +58,8 @@ impl Call<'_> {
                     .map(drop)
             }
             Program::Command(script) => {
-                self.run_script(script, &inputs, current.path(), supervisor, traces)
+                let call = self.script_call(script, &inputs)?;
+                self.run_script(call, current.path(), supervisor, &mut traces.transcript)
             }
         };
         traces.leftovers = current.leftovers();
@@ -97,42 +93,48 @@ impl Call<'_> {
         })
     }
 
-    fn run_script(
-        &self,
-        script: &Script,
-        inputs: &[String],
-        current: &Path,
-        supervisor: Supervisor,
-        traces: &mut Traces,
-    ) -> Result {
+    fn script_call(&self, script: &Script, inputs: &[String]) -> Result<ScriptCall> {
         let home = self.root.join(self.function);
         let way_to = |folder: &str| current::way_to(folder, self.own_folder);
         let inputs: Vec<_> = inputs.iter().map(|input| way_to(input)).collect();
         let output = way_to(&folder::relative_name(self.output, self.root));
-        let args = script.arguments(&way_to(self.function), &inputs, &output, self.params)?;
-        let launch = self
-            .environments
-            .launch(&script.runtime(), &home, supervisor.observer)?;
-        let mut variables = launch.variables.clone();
-        if let Some(epoch) = self.epoch {
-            variables.insert(EPOCH_VARIABLE.into(), Some(epoch.into()));
-        }
-        let program = launch.program.clone();
-        let job = Job::Command(CommandCall {
-            program: program.clone(),
-            args,
-            variables,
+        Ok(ScriptCall {
+            runtime: script.runtime(),
+            args: script.arguments(&way_to(self.function), &inputs, &output, self.params)?,
             label: script.label().into(),
-        });
-        let result = supervisor.run(&job, current, &mut traces.transcript);
+            epoch: self.epoch.map(String::from),
+            own_folders: [
+                self.in_root(self.inputs),
+                vec![home.clone(), self.output.into()],
+            ]
+            .concat(),
+            home,
+        })
+    }
 
-        let own_folders = [self.in_root(self.inputs), vec![home, self.output.into()]].concat();
-        let mut environment = self.environments.used(launch, &own_folders);
-        environment.source_date_epoch = self.epoch.map(String::from);
-        traces.environment = Some(environment);
-        if let Err(error) = result {
-            let python = script.is_python().then_some(&*program);
-            return Err(explain_failure(error, &traces.transcript.text(), python));
+    fn run_script(
+        &self,
+        call: ScriptCall,
+        current: &Path,
+        supervisor: Supervisor,
+        transcript: &mut Transcript,
+    ) -> Result {
+        let is_python = call.runtime == Runtime::Python;
+        let ended = if supervisor.launcher.is_some() {
+            let lookup = self.environments.lookup()?;
+            supervisor.run(&Job::Script { call, lookup }, current, transcript)
+        } else {
+            let launch = self
+                .environments
+                .launch(&call, current, supervisor.observer)?;
+            let ended = supervisor.run(&Job::Command(launch.command.clone()), current, transcript);
+            transcript.usage = Some(self.environments.used(launch, &call));
+            ended
+        };
+        if let Err(error) = ended {
+            let usage = transcript.usage.as_ref().filter(|_| is_python);
+            let python = usage.map(|usage| usage.program.as_path());
+            return Err(explain_failure(error, &transcript.text(), python));
         }
         Ok(())
     }

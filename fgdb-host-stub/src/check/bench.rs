@@ -29,7 +29,7 @@ const SAMPLE: &str = "data\n1\n2\n3\n";
 pub(super) struct Bench<'a> {
     supervisor: Supervisor<'a>,
     subject: Subject,
-    environments: Environments<'a>,
+    environments: Environments,
     pub(super) manifest: Manifest,
     /// A seed if the block takes one, and a value for each parameter that has no default.
     pub(super) params: Params,

@@ -70,11 +70,7 @@ pub fn check(
     let home = scratch.path().join("block");
     fs::create_dir(&home).with_path("create", &home)?;
     copy_function(path, &home, observer).map_err(unusable)?;
-    let supervisor = Supervisor {
-        config,
-        observer,
-        timeout: None,
-    };
+    let supervisor = Supervisor::new(config, observer);
 
     let mut report = Report {
         checks: Vec::new(),

@@ -27,11 +27,7 @@ pub fn wrap(
     config: &Config,
     observer: &dyn Observer,
 ) -> Result<String> {
-    let supervisor = Supervisor {
-        config,
-        observer,
-        timeout: None,
-    };
+    let supervisor = Supervisor::new(config, observer);
     write_folder(library, output, supervisor)
         .map_err(|error| error.within(format_args!("cannot wrap {}", library.display())))
 }

@@ -55,6 +55,9 @@ pub struct RunOptions {
     pub jobs: usize,
     /// After a failure, runs every step that does not depend on it.
     pub keep_going: bool,
+    /// A program and its arguments, which are put before the command of each step's worker. That
+    /// may then run on another machine, where the store and the worker have the same paths.
+    pub launcher: Vec<OsString>,
 }
 
 /// How to replay a lineage.
@@ -68,6 +71,6 @@ pub struct ReplayOptions {
 impl RunOptions {
     /// Whether each step has a current folder of its own, and not the store's.
     pub(crate) fn has_own_folders(&self) -> bool {
-        self.jobs > 1
+        self.jobs > 1 || !self.launcher.is_empty()
     }
 }

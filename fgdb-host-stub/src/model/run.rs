@@ -58,6 +58,9 @@ pub struct Run {
     /// What a script ran with. A run of format 1 has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<Environment>,
+    /// The name of the machine on which the block ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -128,6 +131,7 @@ impl Run {
             started: None,
             finished: None,
             environment: None,
+            machine: None,
             error: None,
             output: String::new(),
             reason: None,

@@ -96,7 +96,7 @@ impl<'a> Attempt<'a> {
 
     /// Checks all that the step reads, and makes its task.
     pub(super) fn task(&self, finder: &Finder<'a>) -> Result<Task<'a>> {
-        let auditor = Auditor::new(finder.store, finder.observer);
+        let auditor = Auditor::new(finder.store, finder.supervisor.observer);
         for block in self.blocks_read() {
             auditor.require_intact(block)?;
         }

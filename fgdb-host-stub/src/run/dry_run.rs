@@ -58,7 +58,7 @@ pub(crate) fn dry_run(
     let finder = Finder {
         store,
         environments: &Environments::new(&store.root, supervisor.config),
-        observer: supervisor.observer,
+        supervisor,
     };
     // Only a reused result is known ahead, so only a step whose inputs all are can be reused.
     let mut reused_seqs: Vec<Option<i64>> = Vec::new();

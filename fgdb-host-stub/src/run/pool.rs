@@ -105,7 +105,10 @@ impl<'s, 'e, T: Send + 's> Pool<'s, 'e, T> {
             }),
         };
         let Supervisor {
-            config, timeout, ..
+            config,
+            timeout,
+            launcher,
+            ..
         } = self.supervisor;
         self.running += 1;
         self.scope.spawn(move || {
@@ -113,6 +116,7 @@ impl<'s, 'e, T: Send + 's> Pool<'s, 'e, T> {
                 config,
                 observer: &relay,
                 timeout,
+                launcher,
             };
             let result = panic::catch_unwind(AssertUnwindSafe(|| work(supervisor)));
             relay.end(result.map(|result| Event::Ended { place, result }));

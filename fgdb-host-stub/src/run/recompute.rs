@@ -26,7 +26,7 @@ pub(super) struct Recomputation<'a> {
     pub(super) block: &'a Block,
     pub(super) run: &'a Run,
     pub(super) params: &'a Params,
-    pub(super) environments: &'a Environments<'a>,
+    pub(super) environments: &'a Environments,
 }
 
 impl Recomputation<'_> {

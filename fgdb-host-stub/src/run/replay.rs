@@ -162,7 +162,7 @@ struct Replayer<'s, 'e> {
     store: &'s Store,
     supervisor: Supervisor<'s>,
     auditor: Auditor<'s>,
-    environments: &'s Environments<'s>,
+    environments: &'s Environments,
     /// It stands in for the store: each block has a folder of its code here.
     scratch: &'s Path,
     is_parallel: bool,
@@ -323,7 +323,7 @@ impl<'s> Replayer<'s, '_> {
         let recorded = run.environment.as_ref()?;
         let changes = self
             .environments
-            .changes(&script.runtime(), recorded, self.supervisor.observer)
+            .changes(&script.runtime(), recorded, self.supervisor)
             .ok()?;
         (!changes.is_empty()).then(|| listed(changes))
     }

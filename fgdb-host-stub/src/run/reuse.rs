@@ -10,7 +10,6 @@ use crate::model::block::Block;
 use crate::model::environment::Environment;
 use crate::model::error::{Result, listed};
 use crate::model::family::{self, Argument};
-use crate::model::observer::Observer;
 use crate::model::run::{Params, Run};
 use crate::run::plan::Step;
 use crate::store::Store;
@@ -19,6 +18,7 @@ use crate::store::integrity::Auditor;
 use crate::system::digest;
 use crate::system::structure::have_same_content;
 use crate::worker::environment::Environments;
+use crate::worker::supervise::Supervisor;
 
 /// A step whose inputs are known.
 #[derive(Clone, Copy)]
@@ -29,8 +29,8 @@ pub(super) struct Wanted<'a> {
 
 pub(super) struct Finder<'a> {
     pub(super) store: &'a Store,
-    pub(super) environments: &'a Environments<'a>,
-    pub(super) observer: &'a dyn Observer,
+    pub(super) environments: &'a Environments,
+    pub(super) supervisor: Supervisor<'a>,
 }
 
 pub(super) enum Decision {
@@ -130,7 +130,7 @@ impl Finder<'_> {
             _ if rejected.is_environment_other => return Ok(None),
             _ => {}
         }
-        if !Auditor::new(self.store, self.observer).is_intact(&block)? {
+        if !Auditor::new(self.store, self.supervisor.observer).is_intact(&block)? {
             rejected
                 .first_reason
                 .get_or_insert(format!("the earlier result {block} is damaged"));
@@ -151,7 +151,7 @@ impl Finder<'_> {
         }
         let changes = self
             .environments
-            .changes(&script.runtime(), environment, self.observer)?;
+            .changes(&script.runtime(), environment, self.supervisor)?;
         Ok((!changes.is_empty()).then(|| listed(changes)))
     }
 }

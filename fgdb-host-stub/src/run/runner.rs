@@ -44,10 +44,11 @@ pub(crate) fn run(
         let runner = Runner {
             plan,
             options,
+            observer,
             finder: Finder {
                 store,
                 environments,
-                observer,
+                supervisor,
             },
             schedule: Schedule::new(plan.step_count(), &needs),
             pool: Pool::new(scope, supervisor, options.jobs),
@@ -75,6 +76,7 @@ fn register_functions(store: &Store, plan: &mut Plan, observer: &dyn Observer) -
 struct Runner<'s, 'e> {
     plan: &'s Plan<'s>,
     options: &'s RunOptions,
+    observer: &'s dyn Observer,
     finder: Finder<'s>,
     schedule: Schedule<'s>,
     pool: Pool<'s, 'e, Executed>,
@@ -103,7 +105,7 @@ enum Ending {
 
 impl<'s> Runner<'s, '_> {
     fn run(mut self) -> Result<Vec<Block>> {
-        let observer = self.finder.observer;
+        let observer = self.observer;
         loop {
             if let Some(event) = self.pool.poll() {
                 self.handle(event);
@@ -144,7 +146,7 @@ impl<'s> Runner<'s, '_> {
 
     fn next_step(&mut self) -> Option<Next> {
         // Running steps report a cancellation themselves. Without any, the next step does.
-        let is_ending = self.pool.running() > 0 && self.finder.observer.cancelled();
+        let is_ending = self.pool.running() > 0 && self.observer.cancelled();
         if self.is_stopping || is_ending || self.ledger.is_broken() || !self.pool.has_room() {
             return None;
         }
@@ -181,7 +183,7 @@ impl<'s> Runner<'s, '_> {
     }
 
     fn attempt(&mut self, step: Step<'s>) -> Result<Attempt<'s>> {
-        stop_if_cancelled(self.finder.observer)?;
+        stop_if_cancelled(self.observer)?;
         let mut inputs = Vec::new();
         for input in &step.inputs {
             inputs.push(match *input {
@@ -199,7 +201,7 @@ impl<'s> Runner<'s, '_> {
         if self.is_serial() {
             self.ledger.announce_in_turn(attempt.step.notation());
         } else {
-            self.finder.observer.started(&attempt.step.notation());
+            self.observer.started(&attempt.step.notation());
         }
         if self.options.reuse {
             let bound = self.ledger.reused_as(&attempt.step.name);
@@ -224,7 +226,7 @@ impl<'s> Runner<'s, '_> {
     }
 
     fn handle(&mut self, event: Event<Executed>) {
-        let observer = self.finder.observer;
+        let observer = self.observer;
         match event {
             Event::Progress { done, total } if self.ledger.is_empty() => {
                 observer.progress(done, total);

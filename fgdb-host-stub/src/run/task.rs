@@ -26,7 +26,7 @@ pub(super) struct Task<'a> {
     pub(super) run: Run,
     pub(super) epoch: String,
     pub(super) outlook: Outlook,
-    pub(super) environments: &'a Environments<'a>,
+    pub(super) environments: &'a Environments,
 }
 
 pub(super) struct Executed {
@@ -42,7 +42,8 @@ impl Task<'_> {
         let mut traces = Traces::default();
         let called = self.call(supervisor, &mut traces);
         self.run.output = traces.transcript.text();
-        self.run.environment = traces.environment;
+        self.run.environment = traces.transcript.usage.map(|usage| usage.environment);
+        self.run.machine = traces.transcript.machine;
         self.run.finished = Some(now());
         let observer = SlowToCancel::new(supervisor.observer);
         Executed {

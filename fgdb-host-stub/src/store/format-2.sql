@@ -16,6 +16,7 @@ CREATE INDEX bindings_by_moment ON bindings (moment);
 
 -- JSON: what a script ran with.
 ALTER TABLE runs ADD COLUMN environment TEXT;
+ALTER TABLE runs ADD COLUMN machine TEXT;
 
 -- JSON: the step's place in a family, and its inputs that had a `*`.
 ALTER TABLE runs ADD COLUMN member TEXT;

@@ -81,8 +81,8 @@ impl Store {
     ) -> Result {
         let sql = "INSERT INTO runs (name, status, result, function, function_code,
                                      function_version, params, reuse_key, started, finished, error,
-                                     output, environment, member, gathered, own_folder)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                                     output, environment, member, gathered, own_folder, machine)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let has_gathered = !run.gathered.is_empty();
         let id = self.index.prepare_cached(sql)?.insert(params![
             run.name,
@@ -101,6 +101,7 @@ impl Store {
             run.member.as_ref().map(to_json),
             has_gathered.then(|| to_json(&run.gathered)),
             run.own_folder,
+            run.machine,
         ])?;
         if let Some(member) = &run.member {
             self.insert_member(member)?;

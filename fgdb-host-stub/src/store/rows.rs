@@ -73,8 +73,8 @@ impl Store {
     ) -> Result<Vec<RunRow>> {
         let tables = "runs r LEFT JOIN blocks b ON b.seq = r.result";
         let newer_columns = match self.format.get() {
-            1 => "NULL, NULL, NULL, 0",
-            _ => "r.environment, r.member, r.gathered, r.own_folder",
+            1 => "NULL, NULL, NULL, 0, NULL",
+            _ => "r.environment, r.member, r.gathered, r.own_folder, r.machine",
         };
         let sql = format!("SELECT {RUN_COLUMNS}, {newer_columns} FROM {tables} {clauses}");
         let mut rows = self.rows(&sql, values, |row| self.read_run(row))?;
@@ -141,6 +141,7 @@ impl Store {
             member: member.map(|Json(member)| member),
             gathered: gathered.map(|Json(gathered)| gathered).unwrap_or_default(),
             own_folder: row.get(15)?,
+            machine: row.get(16)?,
             reason: None,
             uncertain_inputs: Vec::new(),
         };

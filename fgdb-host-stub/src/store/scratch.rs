@@ -32,6 +32,10 @@ impl Scratch {
                 return Ok(Self::InStore(stage));
             }
         }
+        Self::outside(temp_dir)
+    }
+
+    pub(crate) fn outside(temp_dir: &Path) -> Result<Self> {
         let folder = tempfile::tempdir_in(temp_dir).with_path("write in", temp_dir)?;
         Ok(Self::Elsewhere(folder))
     }

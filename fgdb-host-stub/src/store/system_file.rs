@@ -66,6 +66,7 @@ pub(super) struct DescribedRun {
     finished: Option<String>,
     output: String,
     environment: Option<Environment>,
+    machine: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) member: Option<Member>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -160,6 +161,7 @@ impl DescribedRun {
             finished: run.finished,
             output: run.output,
             environment: run.environment,
+            machine: run.machine,
             member: run.member,
             gathered: run.gathered,
             own_folder: run.own_folder,
@@ -179,6 +181,7 @@ impl DescribedRun {
             finished: described.finished,
             output: described.output,
             environment: described.environment,
+            machine: described.machine,
             member: described.member,
             gathered: described.gathered,
             own_folder: described.own_folder,

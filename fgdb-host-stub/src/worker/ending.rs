@@ -2,7 +2,6 @@
 //! answer.
 
 use std::fs::File;
-use std::io::Write;
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::thread;
 use std::time::Duration;
@@ -18,6 +17,7 @@ pub(super) struct Ending {
     grace: Duration,
     /// A script is stopped as by Ctrl-C. A native block asks whether it is cancelled.
     is_script: bool,
+    is_launched: bool,
     state: Mutex<State>,
     answered: Condvar,
 }
@@ -30,7 +30,7 @@ enum State {
 }
 
 impl Ending {
-    pub(super) fn new(job: &Job, replies: File) -> Self {
+    pub(super) fn new(job: &Job, replies: File, is_launched: bool) -> Self {
         let is_script = job.is_script();
         if is_script {
             platform::survive_interrupts();
@@ -39,15 +39,14 @@ impl Ending {
             replies,
             grace: job.grace(),
             is_script,
+            is_launched,
             state: Mutex::new(State::Working),
             answered: Condvar::new(),
         }
     }
 
     pub(super) fn send(&self, reply: &Reply) {
-        let line = serde_json::to_string(reply).expect("a reply is plain data") + "\n";
-        // If the host is gone, the watchdog ends this process.
-        let _ = (&self.replies).write_all(line.as_bytes());
+        reply.send(&self.replies);
     }
 
     pub(super) fn is_stopping(&self) -> bool {
@@ -81,6 +80,15 @@ impl Ending {
                 .wait_timeout_while(state, self.grace, is_unanswered),
         );
         self.answer(Err(reason));
+        self.leave()
+    }
+
+    /// Ends this process and all that it started.
+    pub(super) fn leave(&self) -> ! {
+        // A launcher such as Slurm reports any other end as a failure.
+        if self.is_launched {
+            platform::exit_without_children()
+        }
         platform::kill_own_tree()
     }
 

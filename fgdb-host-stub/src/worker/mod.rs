@@ -4,11 +4,17 @@
 //! reply, since a block can end its process with any status. The block's own stdio is kept off that
 //! channel. Any further line asks the worker to stop the job. When the channel closes the
 //! worker ends itself and all that it started.
+//!
+//! A launcher is only a prefix to the worker's command. The job is sent once the worker says that
+//! it has started, which may be after hours in a queue.
 
 mod clock;
 pub(crate) mod command;
 mod ending;
 pub(crate) mod environment;
+mod launched;
+pub(crate) mod launcher;
+mod listen;
 pub(crate) mod protocol;
 pub(crate) mod serve;
 pub(crate) mod supervise;

@@ -1,11 +1,14 @@
 //! What the host and a worker say to each other.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::environment::Environment;
 use crate::model::error::{Error, Result};
 use crate::model::run::Params;
 use crate::native::library::LoadStep;
@@ -23,6 +26,8 @@ pub(crate) enum Source {
 pub(super) struct Order<J> {
     pub(super) job: J,
     pub(super) time_limit: Option<Duration>,
+    /// A launcher may start the worker in any folder, so it is told the job's current one.
+    pub(super) launched_for: Option<PathBuf>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -43,6 +48,46 @@ pub(crate) enum Job {
     },
     Native(NativeCall),
     Command(CommandCall),
+    /// The worker finds the script's program by itself, and replies with `Used` before it answers.
+    Script {
+        call: ScriptCall,
+        lookup: Lookup,
+    },
+    /// Answers with `Environment`: what an earlier one would come to on the worker's machine.
+    Present {
+        runtime: Runtime,
+        earlier: Box<Environment>,
+        lookup: Lookup,
+    },
+}
+
+/// A script whose program is not found yet.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct ScriptCall {
+    pub(crate) runtime: Runtime,
+    /// The function's folder.
+    pub(crate) home: PathBuf,
+    pub(crate) args: Vec<String>,
+    /// What an error calls the script.
+    pub(crate) label: String,
+    /// The value of `SOURCE_DATE_EPOCH`. Without it, that is inherited.
+    pub(crate) epoch: Option<String>,
+    /// Files in these folders are part of the step's blocks, and not of its environment.
+    pub(crate) own_folders: Vec<PathBuf>,
+}
+
+/// How the user's shell would find a script's program.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Lookup {
+    pub(crate) python: PathBuf,
+    pub(crate) users_folder: PathBuf,
+}
+
+/// What a script that has ended ran with.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    pub(crate) program: PathBuf,
+    pub(crate) environment: Environment,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -55,7 +100,7 @@ pub(crate) struct NativeCall {
     pub(crate) mode: Mode,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct CommandCall {
     pub(crate) program: PathBuf,
     pub(crate) args: Vec<String>,
@@ -97,23 +142,47 @@ pub(crate) enum Answer {
         error: Error,
     },
     IgnoredCancel,
+    Environment(Box<Environment>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Reply {
-    Progress { done: u64, total: u64 },
+    /// A worker sends this first, before it reads its job.
+    Started {
+        machine: String,
+    },
+    Used(Box<Usage>),
+    Progress {
+        done: u64,
+        total: u64,
+    },
     Finished(Result<Answer>),
+}
+
+impl CommandCall {
+    pub(crate) fn set(&mut self, variable: &str, value: &str) {
+        self.variables.insert(variable.into(), Some(value.into()));
+    }
+}
+
+impl Reply {
+    pub(super) fn send(&self, mut channel: &File) {
+        // A launcher may have printed half a line before it.
+        let json = serde_json::to_string(self).expect("a reply is plain data");
+        // If the host is gone, the watchdog ends this process.
+        let _ = channel.write_all(format!("\n{json}\n").as_bytes());
+    }
 }
 
 impl Job {
     pub(super) fn is_script(&self) -> bool {
-        matches!(self, Self::Command(_))
+        matches!(self, Self::Command(_) | Self::Script { .. })
     }
 
     /// How long it may go on once it is told to stop.
     pub(super) fn grace(&self) -> Duration {
         match self {
-            Self::Native(_) | Self::Command(_) => Duration::from_secs(3),
+            Self::Native(_) | Self::Command(_) | Self::Script { .. } => Duration::from_secs(3),
             _ => Duration::ZERO,
         }
     }

@@ -19,9 +19,9 @@ use crate::native::builtin::Builtin;
 use crate::native::request::Host;
 use crate::native::{dependencies, library};
 use crate::system::platform;
-use crate::worker::command;
 use crate::worker::ending::Ending;
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Order, Reply, Source};
+use crate::worker::{command, launched};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 
@@ -47,33 +47,52 @@ pub fn serve_worker(builtins: &[(&str, &'static FunctionBlock)]) -> ! {
     let Ok(channel) = platform::take_channel() else {
         process::exit(1)
     };
+    let machine = gethostname::gethostname().to_string_lossy().into_owned();
+    Reply::Started { machine }.send(&channel.replies);
     let mut jobs = BufReader::new(channel.jobs);
-    let Ok(Order { job, time_limit }) = read_order(&mut jobs) else {
+    let Ok(Order {
+        job,
+        time_limit,
+        launched_for,
+    }) = read_order(&mut jobs)
+    else {
         process::exit(1)
     };
-    let ending = &Ending::new(&job, channel.replies);
+    let is_launched = launched_for.is_some();
+    if is_launched {
+        platform::lead_own_tree();
+    }
+    let ending = &Ending::new(&job, channel.replies, is_launched);
     thread::scope(|scope| {
         scope.spawn(move || {
             // The lines end when the host closes the channel, or dies.
             for _request in jobs.lines().map_while(io::Result::ok) {
                 scope.spawn(|| ending.stop(Error::cancelled()));
             }
-            platform::kill_own_tree()
+            ending.leave()
         });
         if let Some(limit) = time_limit {
             scope.spawn(move || ending.stop_at(limit));
         }
         // A panic would leave this thread waiting for the others.
-        let work = AssertUnwindSafe(|| Worker { builtins, ending }.work(job));
+        let work = AssertUnwindSafe(|| {
+            if let Some(folder) = &launched_for {
+                launched::enter(folder)?;
+            }
+            Worker { builtins, ending }.work(job)
+        });
         let Ok(result) = panic::catch_unwind(work) else {
             process::abort()
         };
         platform::flush_c_streams();
         let _ = io::stdout().flush();
         ending.answer(result);
+        if is_launched {
+            ending.leave()
+        }
         // Staying until the host ends the tree keeps the block's stray children findable.
     });
-    platform::kill_own_tree()
+    ending.leave()
 }
 
 fn read_order(jobs: &mut impl BufRead) -> io::Result<Order<Job>> {
@@ -112,6 +131,12 @@ impl Worker<'_> {
                 command::run(&call)?;
                 Ok(Answer::Done)
             }
+            Job::Script { call, lookup } => launched::run_script(&call, &lookup, self.ending),
+            Job::Present {
+                runtime,
+                earlier,
+                lookup,
+            } => launched::present(&runtime, &earlier, &lookup, self.ending),
         }
     }
 

@@ -1,9 +1,9 @@
 //! The host's side: starting a worker, listening to it, and ending it.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::Write;
 use std::path::Path;
-use std::process::{Child, ChildStderr, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
@@ -13,6 +13,8 @@ use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::native::table::Interface;
 use crate::system::platform::{self, ProcessTree};
 use crate::worker::clock::{Clock, TICK};
+use crate::worker::launcher::Launcher;
+use crate::worker::listen::{Event, listen};
 use crate::worker::protocol::{Answer, Job, Order, Reply, Source};
 use crate::worker::transcript::Transcript;
 
@@ -23,20 +25,28 @@ const DRAIN_READS: usize = 64;
 /// A block gets this long to load and answer a question, or the step's limit if that is between.
 const QUESTION_LEAST: Duration = Duration::from_secs(2);
 const QUESTION_MOST: Duration = Duration::from_secs(60);
-/// The queue is bounded, so a block that prints without end waits for the host.
-const QUEUED_EVENTS: usize = 16;
+/// A launcher gets this long to end after its worker, and as long again once it is told to.
+const LAUNCHER_GRACE: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Supervisor<'a> {
     pub(crate) config: &'a Config,
     pub(crate) observer: &'a dyn Observer,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) launcher: Option<&'a Launcher>,
 }
 
-enum Event {
-    Output(Vec<u8>),
-    Reply(Reply),
-    ChannelClosed,
+/// A worker that has been started, or the launcher that will start it.
+struct Watched<'a> {
+    supervisor: Supervisor<'a>,
+    child: Child,
+    tree: ProcessTree,
+    events: Receiver<Event>,
+    transcript: &'a mut Transcript,
+    /// The job's line, until it is sent.
+    order: Option<String>,
+    /// It runs from then on.
+    clock: Option<Clock>,
 }
 
 /// Why the host stopped listening.
@@ -47,7 +57,17 @@ enum Ending {
     Died,
 }
 
-impl Supervisor<'_> {
+impl<'a> Supervisor<'a> {
+    /// With no time limit and no launcher.
+    pub(crate) fn new(config: &'a Config, observer: &'a dyn Observer) -> Self {
+        Self {
+            config,
+            observer,
+            timeout: None,
+            launcher: None,
+        }
+    }
+
     pub(crate) fn with_timeout(self, timeout: Duration) -> Self {
         let timeout = Some(timeout);
         Self { timeout, ..self }
@@ -61,10 +81,11 @@ impl Supervisor<'_> {
     }
 
     /// Runs a job that should be quick, and whose output need not be kept, on the block in
-    /// `folder`.
+    /// `folder`. It is asked on this machine.
     pub(crate) fn ask(self, job: &Job, folder: &Path) -> Result<Answer> {
         let timeout = self.timeout.unwrap_or(QUESTION_MOST);
-        let supervisor = self.with_timeout(timeout.clamp(QUESTION_LEAST, QUESTION_MOST));
+        let supervisor = Supervisor::new(self.config, self.observer)
+            .with_timeout(timeout.clamp(QUESTION_LEAST, QUESTION_MOST));
         // A library may write a log in its current folder as it loads, so that is never its own.
         let scratch = tempfile::tempdir_in(&self.config.temp_dir);
         let current = match &scratch {
@@ -82,80 +103,114 @@ impl Supervisor<'_> {
         transcript: &mut Transcript,
     ) -> Result<Answer> {
         stop_if_cancelled(self.observer)?;
-        let (mut child, tree) = self.start(job, folder)?;
-        let events = listen(&mut child);
-        let mut ending = self.watch(&mut child, &events, transcript);
+        let mut watched = Watched::start(self, job, folder, transcript)?;
+        let mut ending = watched.watch();
         if let Ending::Stopped(reason) = ending {
-            ending = self.stop(&mut child, job, &events, transcript, reason);
+            ending = watched.stop(job, reason);
         }
-
-        tree.kill();
-        if !matches!(ending, Ending::Answered(Ok(_))) {
-            tree.kill_orphans();
-        }
-        let status = child
-            .wait()
-            .with_path("wait for the worker", &self.config.worker)?;
-        let late_answer = self.drain(&events, transcript);
-        let result = match ending {
-            Ending::Answered(result) => result,
-            Ending::Stopped(error) => Err(error),
-            // A host that was suspended may see the worker's end before its last reply.
-            Ending::Died => late_answer.unwrap_or_else(|| Err(cause_of_death(status))),
-        };
+        let result = watched.end(ending);
         transcript.finish(result.is_err(), self.observer);
         result
     }
+}
 
-    fn start(self, job: &Job, folder: &Path) -> Result<(Child, ProcessTree)> {
-        let time_limit = self.timeout;
-        let json = serde_json::to_string(&Order { job, time_limit })
-            .map_err(|error| Error::new(error.to_string()))?;
-        let program = &self.config.worker;
-        let mut command = Command::new(program);
+impl<'a> Watched<'a> {
+    fn start(
+        supervisor: Supervisor<'a>,
+        job: &Job,
+        folder: &Path,
+        transcript: &'a mut Transcript,
+    ) -> Result<Self> {
+        let Supervisor {
+            config, launcher, ..
+        } = supervisor;
+        let order = Order {
+            job,
+            time_limit: supervisor.timeout,
+            launched_for: launcher.map(|_| folder.into()),
+        };
+        let order = serde_json::to_string(&order).map_err(|error| Error::new(error.to_string()))?;
+        let mut command = Command::new(&config.worker);
+        command.current_dir(folder);
+        if let Some(launcher) = launcher {
+            command = launcher.command();
+            command.arg(&config.worker);
+        }
         command
-            .args(&self.config.worker_args)
-            .current_dir(folder)
+            .args(&config.worker_args)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         let (mut child, tree) = ProcessTree::spawn(&mut command, job.is_script())
-            .with_path("start the worker", program)?;
-        let jobs = child.stdin.as_mut().expect("it is piped");
-        // A worker that is already dead is reported by its exit status.
-        let _ = jobs.write_all((json + "\n").as_bytes());
-        Ok((child, tree))
+            .with_path("start the worker", command.get_program().as_ref())?;
+        let mut watched = Self {
+            supervisor,
+            events: listen(&mut child, launcher.is_some()),
+            child,
+            tree,
+            transcript,
+            order: Some(order),
+            clock: None,
+        };
+        if launcher.is_none() {
+            watched.send_order();
+        }
+        Ok(watched)
     }
 
-    fn watch(
-        self,
-        child: &mut Child,
-        events: &Receiver<Event>,
-        transcript: &mut Transcript,
-    ) -> Ending {
-        let mut clock = self.timeout.map(Clock::new);
+    fn send_order(&mut self) {
+        if let Some(order) = self.order.take() {
+            self.send(&order);
+            self.clock = self.supervisor.timeout.map(Clock::new);
+        }
+    }
+
+    fn send(&mut self, line: &str) {
+        let requests = self.child.stdin.as_mut().expect("it is piped");
+        // A worker that is already dead is reported by its exit status.
+        let _ = requests.write_all(format!("{line}\n").as_bytes());
+    }
+
+    /// Passes on what the worker has said, and returns it if it is the answer.
+    fn hear(&mut self, event: Event) -> Option<Result<Answer>> {
+        let observer = self.supervisor.observer;
+        match event {
+            Event::Output(bytes) => self.transcript.push(&bytes, observer),
+            Event::Reply(Reply::Started { machine }) => self.transcript.machine = Some(machine),
+            Event::Reply(Reply::Progress { done, total }) => observer.progress(done, total),
+            Event::Reply(Reply::Used(usage)) => self.transcript.usage = Some(*usage),
+            Event::Reply(Reply::Finished(result)) => return Some(result),
+            Event::ChannelClosed => {}
+        }
+        None
+    }
+
+    fn is_running(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    fn watch(&mut self) -> Ending {
         loop {
-            match events.recv_timeout(TICK) {
-                Ok(Event::Output(bytes)) => transcript.push(&bytes, self.observer),
-                Ok(Event::Reply(Reply::Progress { done, total })) => {
-                    self.observer.progress(done, total)
-                }
-                Ok(Event::Reply(Reply::Finished(result))) => return Ending::Answered(result),
+            match self.events.recv_timeout(TICK) {
                 Ok(Event::ChannelClosed) | Err(RecvTimeoutError::Disconnected) => {
                     return Ending::Died;
                 }
-                Err(RecvTimeoutError::Timeout) => {
-                    // A forked child of a dead worker can keep the channel open.
-                    let is_running = matches!(child.try_wait(), Ok(None));
-                    if !is_running {
-                        return Ending::Died;
+                Ok(event) => {
+                    if let Some(result) = self.hear(event) {
+                        return Ending::Answered(result);
                     }
                 }
+                // A forked child of a dead worker can keep the channel open.
+                Err(RecvTimeoutError::Timeout) if !self.is_running() => return Ending::Died,
+                Err(RecvTimeoutError::Timeout) => {}
             }
-            if self.observer.cancelled() {
+            if self.supervisor.observer.cancelled() {
                 return Ending::Stopped(Error::cancelled());
             }
-            if let Some(clock) = &mut clock
+            if self.transcript.machine.is_some() {
+                self.send_order();
+            }
+            if let Some(clock) = &mut self.clock
                 && let Err(error) = clock.count()
             {
                 return Ending::Stopped(error);
@@ -164,51 +219,83 @@ impl Supervisor<'_> {
     }
 
     /// Asks the worker to stop the job, and listens while the block tidies up.
-    fn stop(
-        self,
-        child: &mut Child,
-        job: &Job,
-        events: &Receiver<Event>,
-        transcript: &mut Transcript,
-        reason: Error,
-    ) -> Ending {
-        let requests = child.stdin.as_mut().expect("it is piped");
-        let _ = requests.write_all(b"stop\n");
+    fn stop(&mut self, job: &Job, reason: Error) -> Ending {
+        if self.order.is_some() {
+            self.tree.terminate();
+            return Ending::Stopped(reason);
+        }
+        self.send("stop");
         let mut clock = Clock::new(job.grace() + DRAIN_LIMIT);
         while clock.count().is_ok() {
-            match events.recv_timeout(TICK) {
-                Ok(Event::Output(bytes)) => transcript.push(&bytes, self.observer),
-                // The worker answers so only if the job had finished before it was told to stop.
-                Ok(Event::Reply(Reply::Finished(Ok(answer)))) => {
-                    return Ending::Answered(Ok(answer));
-                }
-                Ok(Event::Reply(Reply::Progress { .. })) | Err(RecvTimeoutError::Timeout) => {}
-                _ => break,
+            match self.events.recv_timeout(TICK) {
+                Ok(Event::ChannelClosed) | Err(RecvTimeoutError::Disconnected) => break,
+                Ok(event) => match self.hear(event) {
+                    // The worker answers so only if the job had finished before it was told to stop.
+                    Some(Ok(answer)) => return Ending::Answered(Ok(answer)),
+                    Some(Err(_)) => break,
+                    None => {}
+                },
+                Err(RecvTimeoutError::Timeout) => {}
             }
         }
         Ending::Stopped(reason)
     }
 
+    /// Ends all that is left of the job.
+    fn end(mut self, ending: Ending) -> Result<Answer> {
+        let launcher = self.supervisor.launcher;
+        let mut late_answer = None;
+        if launcher.is_some() {
+            // A launcher that is killed cannot give its job back.
+            self.child.stdin = None;
+            late_answer = self.wait_for_launcher();
+            self.tree.terminate();
+            self.wait_for_launcher();
+        }
+        self.tree.kill();
+        // What a launcher leaves, such as a shared connection, may serve other steps.
+        if launcher.is_none() && !matches!(ending, Ending::Answered(Ok(_))) {
+            self.tree.kill_orphans();
+        }
+        let worker = &self.supervisor.config.worker;
+        let status = self.child.wait().with_path("wait for the worker", worker)?;
+        let late_answer = late_answer.or(self.drain());
+        match (ending, late_answer, launcher) {
+            (Ending::Stopped(error), ..) => Err(error),
+            // A host that was suspended may see the worker's end before its last reply.
+            (Ending::Answered(result), ..) | (Ending::Died, Some(result), _) => result,
+            (Ending::Died, None, Some(launcher)) => {
+                Err(launcher.cause_of_end(status, self.transcript))
+            }
+            (Ending::Died, None, None) => Err(cause_of_death(status)),
+        }
+    }
+
+    /// Returns the worker's answer if that comes meanwhile.
+    fn wait_for_launcher(&mut self) -> Option<Result<Answer>> {
+        const PAUSE: Duration = Duration::from_millis(1);
+        let mut answer = None;
+        let mut clock = Clock::new(LAUNCHER_GRACE);
+        while self.is_running() && clock.count().is_ok() {
+            match self.events.recv_timeout(TICK) {
+                Ok(event) => answer = answer.or(self.hear(event)),
+                Err(_) => thread::sleep(PAUSE),
+            }
+        }
+        answer
+    }
+
     /// Takes what the ended worker printed last, and returns its answer if that was still unread.
-    fn drain(
-        self,
-        events: &Receiver<Event>,
-        transcript: &mut Transcript,
-    ) -> Option<Result<Answer>> {
+    fn drain(&mut self) -> Option<Result<Answer>> {
         let mut answer = None;
         let mut reads = 0;
-        while reads < DRAIN_READS {
-            match events.recv_timeout(DRAIN_LIMIT) {
-                Ok(Event::Output(bytes)) => {
-                    transcript.push(&bytes, self.observer);
-                    reads += 1;
-                }
-                Ok(Event::Reply(Reply::Finished(result))) if answer.is_none() => {
-                    answer = Some(result);
-                }
-                Ok(_) => {}
-                Err(_) => break,
+        while reads < DRAIN_READS
+            && let Ok(event) = self.events.recv_timeout(DRAIN_LIMIT)
+        {
+            if let Event::Output(_) = event {
+                reads += 1;
             }
+            answer = answer.or(self.hear(event));
         }
         answer
     }
@@ -218,38 +305,6 @@ impl Supervisor<'_> {
 /// does this on Ctrl-Z, which does not reach the blocks by itself. Windows suspends nothing.
 pub fn with_blocks_suspended(pause: impl FnOnce()) {
     platform::with_trees_suspended(pause);
-}
-
-fn listen(child: &mut Child) -> Receiver<Event> {
-    let replies = child.stdout.take().expect("it is piped");
-    let output = child.stderr.take().expect("it is piped");
-    let (reply_sender, events) = mpsc::sync_channel(QUEUED_EVENTS);
-    let output_sender = reply_sender.clone();
-    thread::spawn(move || forward_replies(replies, &reply_sender));
-    thread::spawn(move || forward_output(output, &output_sender));
-    events
-}
-
-fn forward_replies(replies: ChildStdout, events: &SyncSender<Event>) {
-    for line in BufReader::new(replies).lines().map_while(Result::ok) {
-        let Ok(reply) = serde_json::from_str(&line) else {
-            break;
-        };
-        if events.send(Event::Reply(reply)).is_err() {
-            return;
-        }
-    }
-    let _ = events.send(Event::ChannelClosed);
-}
-
-fn forward_output(mut output: ChildStderr, events: &SyncSender<Event>) {
-    let mut buffer = vec![0; 64 << 10];
-    while let Ok(length @ 1..) = output.read(&mut buffer) {
-        let bytes = buffer[..length].to_vec();
-        if events.send(Event::Output(bytes)).is_err() {
-            break;
-        }
-    }
 }
 
 fn cause_of_death(status: ExitStatus) -> Error {

@@ -1,16 +1,21 @@
-//! What a block prints: passed on to the observer, with its end kept for the log.
+//! What is heard from a worker. What its block prints is passed on, and the end of that is kept.
 
 use std::collections::VecDeque;
 
 use crate::model::observer::Observer;
+use crate::worker::protocol::Usage;
 
 const KEPT_BYTES: usize = 64 << 10;
 /// The observer is spared the rest, since its stderr may be a file.
 const SHOWN_BYTES: usize = 4 << 20;
 
-/// The end of what a block printed.
 #[derive(Default)]
 pub(crate) struct Transcript {
+    /// It is known once the worker has started.
+    pub(crate) machine: Option<String>,
+    /// What a script ran with.
+    pub(crate) usage: Option<Usage>,
+    /// The end of what the block printed.
     tail: VecDeque<u8>,
     /// How many bytes it printed in all.
     total: usize,

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::model::config::Config;
 use crate::model::error::{Result, WithPath};
 use crate::model::observer::Observer;
 use crate::store::scratch::Scratch;
@@ -64,15 +63,14 @@ pub(super) struct Start {
 }
 
 impl Interpreter {
-    pub(super) fn find(root: &Path, config: &Config, observer: &dyn Observer) -> Result<Self> {
-        let scratch = Scratch::new(root, &config.temp_dir, 0)?;
+    pub(super) fn find(python: &Path, scratch: Scratch, observer: &dyn Observer) -> Result<Self> {
         for (name, text) in HOOK_FILES {
             fs::write(scratch.path().join(name), text).with_path("write in", scratch.path())?;
         }
-        let named = which::which(&config.python).unwrap_or_else(|_| config.python.clone());
+        let named = which::which(python).unwrap_or_else(|_| python.into());
         let mut in_users_folder = command(&named, &settings());
         in_users_folder.arg(scratch.path().join(PROBE_FILE));
-        let probe = Probe::start(in_users_folder, &config.python)?;
+        let probe = Probe::start(in_users_folder, python)?;
         Ok(Self {
             report: probe.report(observer)?,
             probe,

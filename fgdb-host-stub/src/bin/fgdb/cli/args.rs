@@ -153,7 +153,14 @@ pub(crate) struct RunArgs {
     /// After a failure, run every step that does not depend on it
     #[arg(long)]
     pub(crate) keep_going: bool,
+    /// Put this command before each step, such as "srun --quiet -n1" on a Slurm cluster
+    #[arg(long, value_name = "COMMAND", value_parser = words)]
+    pub(crate) launcher: Option<Words>,
 }
+
+/// A command, split as a shell would.
+#[derive(Clone)]
+pub(crate) struct Words(pub(crate) Vec<String>);
 
 #[derive(Args)]
 pub(crate) struct Parallel {
@@ -203,5 +210,19 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     match Duration::try_from_secs_f64(seconds) {
         Ok(duration) if !duration.is_zero() => Ok(duration),
         _ => Err(RULE),
+    }
+}
+
+fn words(text: &str) -> Result<Words, String> {
+    // On Windows a backslash is part of a path, and escapes nothing.
+    let text = if cfg!(windows) {
+        text.replace('\\', r"\\")
+    } else {
+        text.into()
+    };
+    match shell_words::split(&text) {
+        Ok(words) if words.is_empty() => Err("it names no program".into()),
+        Ok(words) => Ok(Words(words)),
+        Err(error) => Err(error.to_string()),
     }
 }

@@ -118,6 +118,9 @@ fn origin(run: &Run) -> String {
             text += &format!(" and {} more", run.inputs.len() - NAMED_INPUTS);
         }
     }
+    if let Some(machine) = &run.machine {
+        text += &format!(", on {machine}");
+    }
     text + &doubt(run)
 }
 

@@ -1,10 +1,11 @@
 //! `run`.
 
+use std::ffi::OsString;
 use std::fs::File;
 
 use fgdb_host::{Block, Error, ErrorKind, Operations, Planned, Result, RunOptions, Workspace};
 
-use crate::cli::args::RunArgs;
+use crate::cli::args::{RunArgs, Words};
 use crate::cli::console::Console;
 use crate::cli::folded::{Folded, Part};
 use crate::environment::{Environment, function_source};
@@ -24,6 +25,9 @@ pub(super) fn run(environment: &Environment, console: &Console, args: RunArgs) -
     options.timeout = args.timeout;
     options.jobs = args.parallel.jobs;
     options.keep_going = args.keep_going;
+    if let Some(Words(words)) = args.launcher {
+        options.launcher = words.into_iter().map(OsString::from).collect();
+    }
     if args.dry_run {
         let mut lines = Folded::new(console, args.members);
         let planned = dry_run(environment, console, &operations, &options, |step| {

@@ -92,6 +92,11 @@ impl ProcessTree {
         kill_tree(self.leader);
     }
 
+    /// Asks it to end.
+    pub(crate) fn terminate(&self) {
+        send(-self.leader, libc::SIGTERM);
+    }
+
     /// Ends those that left the group of a worker which died, and so are no one's descendants.
     pub(crate) fn kill_orphans(&self) {
         #[cfg(target_os = "linux")]
@@ -144,6 +149,44 @@ pub(crate) fn interrupt_own_tree() {
 pub(crate) fn kill_own_tree() -> ! {
     kill_tree(std::process::id() as i32);
     std::process::exit(1)
+}
+
+/// The same with the exit status 0.
+pub(crate) fn exit_without_children() -> ! {
+    let own = std::process::id() as i32;
+    // SAFETY: SIG_IGN is no handler, so no code runs for the signal.
+    unsafe { libc::signal(libc::SIGTERM, libc::SIG_IGN) };
+    send(-own, libc::SIGTERM);
+    for process in descendants(own) {
+        send(process, libc::SIGKILL);
+    }
+    // SAFETY: This call takes no pointer. Unlike `exit`, it runs no code of a block.
+    unsafe { libc::_exit(0) }
+}
+
+/// On Linux, the command gets SIGTERM when the calling thread ends, even by a kill.
+pub(crate) fn terminate_with_this_thread(command: &mut Command) {
+    let ask_for_signal = || {
+        set_signal_at_parents_death(libc::SIGTERM);
+        Ok(())
+    };
+    // SAFETY: The closure makes one system call, which is safe after a fork.
+    unsafe { command.pre_exec(ask_for_signal) };
+}
+
+/// Gives a worker that a launcher has started a group of its own, which it alone will end.
+pub(crate) fn lead_own_tree() {
+    set_signal_at_parents_death(0);
+    // SAFETY: This call takes no pointer. It fails only for a leader of a session, which has one.
+    unsafe { libc::setpgid(0, 0) };
+}
+
+fn set_signal_at_parents_death(_signal: libc::c_int) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: This call takes no pointer.
+    unsafe {
+        libc::prctl(libc::PR_SET_PDEATHSIG, _signal as libc::c_ulong);
+    }
 }
 
 fn kill_tree(leader: i32) {

@@ -1,7 +1,7 @@
 //! A worker's tree of processes.
 
 use std::io;
-use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::io::{AsRawHandle, FromRawHandle, IntoRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::ptr;
@@ -15,7 +15,9 @@ use windows_sys::Win32::System::JobObjects::{
     JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
     JobObjectExtendedLimitInformation, SetInformationJobObject, TerminateJobObject,
 };
-use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
+use windows_sys::Win32::System::Threading::{
+    CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, GetCurrentProcess,
+};
 use windows_sys::core::BOOL;
 
 /// The status with which Visual C++'s `abort` and Rust's end a process.
@@ -60,6 +62,11 @@ impl ProcessTree {
     pub(crate) fn kill(&self) {
         // SAFETY: The handle is open.
         unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) };
+    }
+
+    /// Windows has no gentler way for a process without a window.
+    pub(crate) fn terminate(&self) {
+        self.kill();
     }
 
     /// A job object keeps its processes when the worker dies, so `kill` has ended them.
@@ -115,6 +122,22 @@ pub(crate) fn interrupt_own_tree() {
 /// Ends the calling worker. The job object, closed with the host, ends all that it started.
 pub(crate) fn kill_own_tree() -> ! {
     std::process::exit(1)
+}
+
+/// The same with the exit status 0.
+pub(crate) fn exit_without_children() -> ! {
+    std::process::exit(0)
+}
+
+/// The job object does this already.
+pub(crate) fn terminate_with_this_thread(_command: &mut Command) {}
+
+/// Puts a worker that a launcher has started in a job object of its own, which ends with it.
+pub(crate) fn lead_own_tree() {
+    if let Ok(job) = new_job_object() {
+        // SAFETY: Both handles are open. The job's stays so until this process ends.
+        unsafe { AssignProcessToJobObject(job.into_raw_handle(), GetCurrentProcess()) };
+    }
 }
 
 /// What ended a process, unless it exited by itself.

@@ -1,0 +1,50 @@
+//! What a worker does for itself behind a launcher, since its machine may not be the host's.
+
+use std::env;
+use std::path::Path;
+
+use crate::model::environment::Environment;
+use crate::model::error::{Result, WithPath};
+use crate::model::observer::Observer;
+use crate::worker::command;
+use crate::worker::ending::Ending;
+use crate::worker::environment::Environments;
+use crate::worker::protocol::{Answer, Lookup, Reply, Runtime, ScriptCall};
+
+pub(super) fn enter(folder: &Path) -> Result {
+    let hint = "every machine that the launcher uses must have the store under the same path";
+    let entered = env::set_current_dir(folder).with_path("work in", folder);
+    entered.map_err(|error| error.with_hint(hint))
+}
+
+pub(super) fn run_script(call: &ScriptCall, lookup: &Lookup, ending: &Ending) -> Result<Answer> {
+    let current = env::current_dir().with_path("read", Path::new("."))?;
+    let environments = in_users_folder(lookup);
+    let launch = environments.launch(call, &current, ending)?;
+    enter(&current)?;
+    let ended = command::run(&launch.command);
+    ending.send(&Reply::Used(Box::new(environments.used(launch, call))));
+    ended.map(|()| Answer::Done)
+}
+
+pub(super) fn present(
+    runtime: &Runtime,
+    earlier: &Environment,
+    lookup: &Lookup,
+    ending: &Ending,
+) -> Result<Answer> {
+    let now = in_users_folder(lookup).present(runtime, earlier, ending)?;
+    Ok(Answer::Environment(Box::new(now)))
+}
+
+fn in_users_folder(lookup: &Lookup) -> Environments {
+    // Where this machine lacks that folder, the step's own stands in for it.
+    let _ = env::set_current_dir(&lookup.users_folder);
+    Environments::outside_store(lookup.python.clone(), env::temp_dir())
+}
+
+impl Observer for Ending {
+    fn cancelled(&self) -> bool {
+        self.is_stopping()
+    }
+}
