@@ -166,7 +166,7 @@ def test_resources_reach_nothing_outside_the_store(wire, store):
     block_uris = [f"fgdb://block/{tail}" for tail in tails]
     for uri in (f"file://{store.folder}/data.csv", *block_uris):
         assert "error" in wire.ask("resources/read", uri=uri)
-    assert "no longer a plain file" in wire.call("read_data", ref="y")["error"]
+    assert "data.csv is changed" in wire.call("read_data", ref="y")["error"]
 
 
 def test_it_exits_when_stdin_closes_even_during_a_run(store):
