@@ -25,6 +25,7 @@ mod mcp;
 mod native;
 mod operations;
 mod parallel;
+mod preload;
 mod python;
 mod repair;
 mod sandbox;

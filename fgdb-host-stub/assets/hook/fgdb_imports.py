@@ -7,6 +7,7 @@ loaded, because the processes of a pool end without warning.
 import atexit
 import os
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,12 +50,18 @@ def is_standard(root: str) -> bool:
 
 class Recorder:
     def __init__(self, folder: str) -> None:
-        self.folder = folder
         self.first_path = set(sys.path)
         self.seen = set(sys.modules)
         self.by_name: dict[tuple[str, str], bool] = {}
         self.has_failed = False
+        self.begin(folder)
+
+    def begin(self, folder: str) -> None:
+        """From now on, the notes go to this folder."""
+        self.folder = folder
         self.main_process = None
+        # The import that the script itself waits for, with the time of its start.
+        self.outermost: tuple[str, float] | None = None
         # The step's first process makes this file. A later one may be of another installation.
         try:
             with open(os.path.join(folder, "main"), "xb") as file:
@@ -71,11 +78,23 @@ class Recorder:
         if found is None or is_standard(found[0]):
             return
         root, file = found
+        # One that has failed is gone from the modules.
+        if is_import and (self.outermost is None or self.outermost[0] not in sys.modules):
+            self.outermost = (spec.name, time.monotonic())
         package = (spec.name.partition(".")[0], root)
         if package not in self.by_name:
             self.by_name[package] = self.is_same_python and self.is_found_by_name(spec, root, is_import)
         how = "name" if self.by_name[package] else "path"
         self.write(line(how, spec.name, root, file, str(os.stat(file).st_mtime_ns)))
+
+    def note_end(self, name: object) -> None:
+        """Notes how long an import took, for the hint about `preload`."""
+        if self.outermost is None or self.outermost[0] != name:
+            return
+        module, start = self.outermost
+        self.outermost = None
+        if os.getpid() == self.main_process:
+            self.try_to_write(line("took", module, str(round(1000 * (time.monotonic() - start)))))
 
     def is_found_by_name(self, spec: "ModuleSpec", root: str, is_import: bool) -> bool:
         """Whether a new process would find it too, without what the step has done to `sys.path`."""
@@ -93,8 +112,19 @@ class Recorder:
             self.has_failed = True
 
     def write(self, text: bytes) -> None:
-        with open(os.path.join(self.folder, str(os.getpid())), "ab") as file:
-            file.write(text)
+        # The file is not kept open, since the step may close it, and get its number for one of its own.
+        file = os.open(f"{self.folder}{os.sep}{os.getpid()}", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+        try:
+            if os.write(file, text) < len(text):
+                raise OSError("the disk is full")
+        finally:
+            os.close(file)
+
+    def try_to_write(self, text: bytes) -> None:
+        try:
+            self.write(text)
+        except OSError:
+            self.has_failed = True
 
     def finish(self) -> None:
         # Old loaders make their modules by themselves. A lazy module would wake if it were asked.
@@ -104,14 +134,14 @@ class Recorder:
                 if spec is not None and spec.name == name:
                     self.try_to_note(spec, is_import=True)
         if os.getpid() == self.main_process and not self.has_failed:
-            self.write(line("end"))
+            self.try_to_write(line("end"))
 
 
-def start() -> None:
+def start() -> "Recorder | None":
     try:
         recorder = Recorder(os.environ["FGDB_IMPORTS"])
     except (KeyError, OSError):
-        return
+        return None
     # This function sees every module that is made from a spec. It returns before the module's code runs, so its
     # stand-in is in no traceback.
     machinery = vars(sys.modules["_frozen_importlib"])
@@ -122,5 +152,15 @@ def start() -> None:
         recorder.try_to_note(spec, is_import=caller is not None and caller.f_code.co_name == "_load_unlocked")
         return initialise(spec, module, **options)
 
+    # Python passes this function a message when a module's code has run.
+    tell = machinery["_verbose_message"]
+
+    def note_end_and_tell(message: str, *values: object, **options: int) -> None:
+        if message.startswith("import "):
+            recorder.note_end(values[0])
+        tell(message, *values, **options)
+
     machinery["_init_module_attrs"] = note_and_initialise
+    machinery["_verbose_message"] = note_end_and_tell
     atexit.register(recorder.finish)
+    return recorder

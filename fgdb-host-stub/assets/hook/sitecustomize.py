@@ -3,16 +3,26 @@
 import os
 import sys
 
+_preload = os.environ.pop("FGDB_PRELOAD", None)
+_recorder = None
 if sys.hexversion >= 0x03060000:
     import fgdb_imports
+
+    if _preload:
+        import fgdb_preload
 
 # From here on, all is as if that folder had never been named.
 _here = os.path.dirname(__file__)
 sys.path[:] = [entry for entry in sys.path if entry != _here]
 if sys.hexversion >= 0x03060000:
     del sys.modules["fgdb_imports"]
-    fgdb_imports.start()
+    _recorder = fgdb_imports.start()
 
 # If the user has no module of this name, Python ignores the error as it always does.
 del sys.modules["sitecustomize"]
-__import__("sitecustomize")
+try:
+    __import__("sitecustomize")
+finally:
+    if _preload and _recorder:
+        del sys.modules["fgdb_preload"]
+        fgdb_preload.serve(_preload, _recorder)

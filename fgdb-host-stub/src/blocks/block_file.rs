@@ -17,6 +17,8 @@ pub(super) struct ScriptFile {
     summary: Option<String>,
     pub(super) command: Option<Vec<Text>>,
     parameters: Option<Vec<TypedParameter>>,
+    #[serde(default)]
+    pub(super) preload: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use crate::blocks::current::{self, Current};
 use crate::blocks::declaration::NativeCode;
 use crate::blocks::function::Program;
 use crate::blocks::gather;
+use crate::blocks::preload::{Model, Servers};
 use crate::blocks::python::explain_failure;
 use crate::blocks::script::Script;
 use crate::model::block::SYSTEM_FILE;
@@ -15,7 +16,7 @@ use crate::model::run::Params;
 use crate::store::sides::Sides;
 use crate::system::folder::{self, Entry};
 use crate::worker::environment::{EPOCH_VARIABLE, Environments};
-use crate::worker::protocol::{Job, Mode, NativeCall, Runtime, ScriptCall};
+use crate::worker::protocol::{Answer, Job, Mode, NativeCall, ScriptCall};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
@@ -32,6 +33,8 @@ pub(crate) struct Call<'a> {
     /// Otherwise `root` is its current folder.
     pub(crate) own_folder: bool,
     pub(crate) environments: &'a Environments,
+    /// Without them, `preload` is ignored.
+    pub(crate) servers: Option<&'a Servers>,
     /// What a script finds in `SOURCE_DATE_EPOCH`. Without it, that is inherited.
     pub(crate) epoch: Option<&'a str>,
 }
@@ -59,7 +62,13 @@ impl Call<'_> {
             }
             Program::Command(script) => {
                 let call = self.script_call(script, &inputs)?;
-                self.run_script(call, current.path(), supervisor, &mut traces.transcript)
+                self.run_script(
+                    script,
+                    call,
+                    current.path(),
+                    supervisor,
+                    &mut traces.transcript,
+                )
             }
         };
         traces.leftovers = current.leftovers();
@@ -114,29 +123,56 @@ impl Call<'_> {
 
     fn run_script(
         &self,
+        script: &Script,
         call: ScriptCall,
         current: &Path,
         supervisor: Supervisor,
         transcript: &mut Transcript,
     ) -> Result {
-        let is_python = call.runtime == Runtime::Python;
         let ended = if supervisor.launcher.is_some() {
             let lookup = self.environments.lookup()?;
             supervisor.run(&Job::Script { call, lookup }, current, transcript)
         } else {
-            let launch = self
-                .environments
-                .launch(&call, current, supervisor.observer)?;
-            let ended = supervisor.run(&Job::Command(launch.command.clone()), current, transcript);
-            transcript.usage = Some(self.environments.used(launch, &call));
-            ended
+            self.run_here(script, &call, current, supervisor, transcript)
         };
         if let Err(error) = ended {
-            let usage = transcript.usage.as_ref().filter(|_| is_python);
+            let usage = transcript.usage.as_ref().filter(|_| script.is_python());
             let python = usage.map(|usage| usage.program.as_path());
             return Err(explain_failure(error, &transcript.text(), python));
         }
         Ok(())
+    }
+
+    fn run_here(
+        &self,
+        script: &Script,
+        call: &ScriptCall,
+        current: &Path,
+        supervisor: Supervisor,
+        transcript: &mut Transcript,
+    ) -> Result<Answer> {
+        let launch = self
+            .environments
+            .launch(call, current, supervisor.observer)?;
+        let model = Model {
+            root: self.root,
+            script,
+            call,
+            own_folder: self.own_folder,
+            environments: self.environments,
+        };
+        let server = self
+            .servers
+            .and_then(|servers| servers.get(self.function, model, supervisor));
+        let mut command = launch.command.clone();
+        if let Some(server) = &server {
+            command.fork = Some(server.fork(&command));
+            transcript.push(&server.printed, supervisor.observer);
+        }
+        let ended = supervisor.run(&Job::Command(command), current, transcript);
+        let preloaded = server.as_ref().map(|server| &server.environment);
+        transcript.usage = Some(self.environments.used(launch, call, preloaded));
+        ended
     }
 
     fn in_root(&self, folders: &[String]) -> Vec<PathBuf> {

@@ -84,6 +84,7 @@ fn plain_script(folder: &Path) -> Script {
         input_count: declared_input_count(folder),
         version: None,
         manifest: None,
+        preload: Vec::new(),
         other_parser: None,
     }
 }
@@ -140,7 +141,27 @@ fn declared_script(folder: &Path, declared: ScriptFile) -> Result<Script> {
             "it names no library and no command, and there is no {SCRIPT_FILE}"
         )));
     }
+    script.preload = declared.preload;
+    check_preload(&script)?;
     Ok(script)
+}
+
+fn check_preload(script: &Script) -> Result {
+    let is_identifier =
+        |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || c == '_');
+    for module in &script.preload {
+        if !script.is_python() {
+            return Err(Error::new(
+                "it has `preload`, but its command is not Python",
+            ));
+        }
+        if !module.split('.').all(is_identifier) {
+            return Err(Error::new(format!(
+                "{module:?} in `preload` is not a module's name, as it follows `import`"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn is_file_in(folder: &Path, file: &str) -> bool {

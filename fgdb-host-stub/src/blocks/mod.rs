@@ -9,6 +9,7 @@ pub(crate) mod function;
 mod gather;
 pub(crate) mod intake;
 pub(crate) mod outside;
+pub(crate) mod preload;
 mod python;
 pub(crate) mod script;
 pub(crate) mod source;

@@ -24,6 +24,8 @@ pub(crate) struct Script {
     pub(crate) version: Option<String>,
     /// `None` if it takes any parameters.
     pub(crate) manifest: Option<Manifest>,
+    /// The modules that are imported once for all its steps.
+    pub(crate) preload: Vec<String>,
     /// The module among `OTHER_PARSERS` that an undeclared func.py imports.
     pub(crate) other_parser: Option<&'static str>,
 }

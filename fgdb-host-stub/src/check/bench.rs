@@ -182,6 +182,7 @@ impl<'a> Bench<'a> {
             params,
             output,
             own_folder: false,
+            servers: None,
             environments: &self.environments,
             epoch: Some(EPOCH),
         };

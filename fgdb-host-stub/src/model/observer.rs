@@ -35,6 +35,11 @@ pub trait Observer {
     /// Something deserves a look; the work goes on.
     fn warning(&self, _message: &str) {}
 
+    /// The same work could be done better.
+    fn hint(&self, message: &str) {
+        self.warning(message);
+    }
+
     /// A run, failed or not, is in the store.
     fn finished(&self, _run: &Run) {}
 

@@ -6,6 +6,7 @@ use fgdb_block::__private::SEED;
 
 use crate::blocks::call::epoch_of;
 use crate::blocks::function::draw_seed;
+use crate::blocks::preload::Servers;
 use crate::model::block::{Block, Category};
 use crate::model::error::{ErrorKind, Result};
 use crate::model::observer::Observer;
@@ -25,7 +26,7 @@ pub(super) struct Attempt<'a> {
     /// It counts a drawn seed too.
     pub(super) reuse_key: String,
     started: jiff::Timestamp,
-    start: Instant,
+    pub(super) start: Instant,
     /// What the log will say of it.
     run: Run,
 }
@@ -95,7 +96,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// Checks all that the step reads, and makes its task.
-    pub(super) fn task(&self, finder: &Finder<'a>) -> Result<Task<'a>> {
+    pub(super) fn task(&self, finder: &Finder<'a>, servers: &'a Servers) -> Result<Task<'a>> {
         let auditor = Auditor::new(finder.store, finder.supervisor.observer);
         for block in self.blocks_read() {
             auditor.require_intact(block)?;
@@ -107,6 +108,7 @@ impl<'a> Attempt<'a> {
             outlook: finder.store.outlook(self.reuse_key.clone())?,
             epoch: epoch_of(self.started),
             environments: finder.environments,
+            servers,
         })
     }
 

@@ -17,6 +17,7 @@ mod schedule;
 mod scope;
 mod selection;
 mod shape;
+mod slow_imports;
 mod strays;
 mod sweep;
 mod task;

@@ -69,6 +69,8 @@ impl Recomputation<'_> {
             output: &output,
             own_folder: run.own_folder,
             environments: self.environments,
+            // A cold start shows a module that is not safe to fork.
+            servers: None,
             epoch: recorded.and_then(|recorded| recorded.source_date_epoch.as_deref()),
         };
         call.make(supervisor, &mut Traces::default())?;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::thread;
 
 use crate::blocks::intake;
+use crate::blocks::preload::Servers;
 use crate::model::block::Block;
 use crate::model::config::RunOptions;
 use crate::model::error::{Error, ErrorKind, Result};
@@ -16,6 +17,7 @@ use crate::run::pool::{Event, Pool};
 use crate::run::reuse::Finder;
 use crate::run::schedule::{Next, Schedule, State};
 use crate::run::selection::Input;
+use crate::run::slow_imports::SlowImports;
 use crate::run::strays::Strays;
 use crate::run::task::Executed;
 use crate::store::Store;
@@ -39,6 +41,7 @@ pub(crate) fn run(
     }
     let plan = &plan;
     let environments = &Environments::new(&store.root, supervisor.config);
+    let servers = &Servers::default();
     let needs = |place| plan.needs(place);
     thread::scope(|scope| {
         let runner = Runner {
@@ -50,12 +53,14 @@ pub(crate) fn run(
                 environments,
                 supervisor,
             },
+            servers,
             schedule: Schedule::new(plan.step_count(), &needs),
             pool: Pool::new(scope, supervisor, options.jobs),
             ledger: Ledger::new(store, observer),
             attempts: HashMap::new(),
             held: BTreeMap::new(),
             strays: Strays::default(),
+            slow_imports: SlowImports::default(),
             is_stopping: false,
         };
         runner.run()
@@ -78,6 +83,7 @@ struct Runner<'s, 'e> {
     options: &'s RunOptions,
     observer: &'s dyn Observer,
     finder: Finder<'s>,
+    servers: &'s Servers,
     schedule: Schedule<'s>,
     pool: Pool<'s, 'e, Executed>,
     ledger: Ledger<'s>,
@@ -89,6 +95,7 @@ struct Runner<'s, 'e> {
     /// No further step starts.
     is_stopping: bool,
     strays: Strays,
+    slow_imports: SlowImports,
 }
 
 enum Ending {
@@ -128,6 +135,12 @@ impl<'s> Runner<'s, '_> {
             self.record(ending);
         }
         let Balance { results, failures } = self.ledger.close();
+        // Behind a launcher the key changes nothing.
+        if self.options.launcher.is_empty()
+            && let Some(hint) = self.slow_imports.hint(self.plan)
+        {
+            observer.hint(&hint);
+        }
         if failures.is_empty() {
             return Ok(results.into_values().collect());
         }
@@ -210,7 +223,7 @@ impl<'s> Runner<'s, '_> {
                 return self.ledger.commit_overdue_work();
             }
         }
-        let task = match attempt.task(&self.finder) {
+        let task = match attempt.task(&self.finder, self.servers) {
             Ok(task) => task,
             Err(error) => return self.end(Ending::Tried(Box::new(attempt.end(Err(error))))),
         };
@@ -243,6 +256,11 @@ impl<'s> Runner<'s, '_> {
                 let attempt = self.attempts.remove(&place).expect("it was started");
                 let leftovers = std::mem::take(&mut result.leftovers);
                 self.strays.report(&attempt.step, leftovers, observer);
+                self.slow_imports.count(
+                    &attempt.step,
+                    attempt.start.elapsed(),
+                    &result.import_times,
+                );
                 let entry = attempt.accept(result, self.finder.store, observer);
                 self.end(Ending::Tried(Box::new(entry)));
                 // Otherwise the free place is filled first, and the commit follows meanwhile.

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::blocks::call::{Call, Traces};
 use crate::blocks::function::Function;
+use crate::blocks::preload::Servers;
 use crate::model::block::Category;
 use crate::model::error::Result;
 use crate::model::observer::Observer;
@@ -12,6 +13,7 @@ use crate::model::run::{Run, now};
 use crate::store::sealed::{Outlook, Sealed};
 use crate::store::stage::Stage;
 use crate::worker::environment::Environments;
+use crate::worker::protocol::ImportTimes;
 use crate::worker::supervise::Supervisor;
 
 /// If the host is killed while it hashes the output of a quicker step, that output is not kept: it
@@ -27,6 +29,7 @@ pub(super) struct Task<'a> {
     pub(super) epoch: String,
     pub(super) outlook: Outlook,
     pub(super) environments: &'a Environments,
+    pub(super) servers: &'a Servers,
 }
 
 pub(super) struct Executed {
@@ -35,6 +38,7 @@ pub(super) struct Executed {
     pub(super) run: Run,
     /// The names of what it left in a current folder of its own.
     pub(super) leftovers: Vec<String>,
+    pub(super) import_times: ImportTimes,
 }
 
 impl Task<'_> {
@@ -42,7 +46,11 @@ impl Task<'_> {
         let mut traces = Traces::default();
         let called = self.call(supervisor, &mut traces);
         self.run.output = traces.transcript.text();
-        self.run.environment = traces.transcript.usage.map(|usage| usage.environment);
+        let mut import_times = ImportTimes::new();
+        if let Some(usage) = traces.transcript.usage {
+            self.run.environment = Some(usage.environment);
+            import_times = usage.import_times;
+        }
         self.run.machine = traces.transcript.machine;
         self.run.finished = Some(now());
         let observer = SlowToCancel::new(supervisor.observer);
@@ -50,6 +58,7 @@ impl Task<'_> {
             result: called.and_then(|stage| stage.seal_result(&self.run, &self.outlook, &observer)),
             run: self.run,
             leftovers: traces.leftovers,
+            import_times,
         }
     }
 
@@ -71,6 +80,7 @@ impl Task<'_> {
             output: &stage.folder,
             own_folder: self.run.own_folder,
             environments: self.environments,
+            servers: Some(self.servers),
             epoch: Some(&self.epoch),
         };
         call.make(supervisor, traces)?;

@@ -38,7 +38,7 @@ pub(crate) struct Identity {
     /// which are not unique.
     id: String,
     /// The SHA-256 of `id`.
-    pub(super) code: String,
+    pub(crate) code: String,
 }
 
 pub(crate) struct Stage {
@@ -53,7 +53,7 @@ pub(crate) struct Stage {
 }
 
 impl Identity {
-    pub(super) fn new(name: &str) -> Result<Self> {
+    pub(crate) fn new(name: &str) -> Result<Self> {
         let mut random = [0; RANDOM_BYTES];
         if let Err(error) = SysRng.try_fill_bytes(&mut random) {
             return Err(Error::new(format!("cannot draw an id: {error}")));

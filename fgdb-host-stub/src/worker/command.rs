@@ -2,22 +2,18 @@
 
 use std::io;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 
 use crate::model::error::{Error, Result};
 use crate::system::platform;
-use crate::worker::protocol::{CommandCall, Variables};
+use crate::worker::protocol::{CommandCall, Fork, Variables};
 
-/// Runs a script as a child of the worker.
+/// Runs a script as a child of the worker, or else has it forked.
 pub(super) fn run(call: &CommandCall) -> Result {
-    let status = command(&call.program, &call.variables)
-        .args(&call.args)
-        .status()
-        .map_err(|error| {
-            let message = format!("cannot start {}: {error}", call.program.display());
-            Error::new(message)
-                .with_hint("a script that is its own program needs a `#!` line and `chmod +x`")
-        })?;
+    let status = match forked(call) {
+        Some(status) => status?,
+        None => started(call)?,
+    };
     let label = &call.label;
     if let Some(cause) = platform::crash_cause(status) {
         return Err(Error::new(format!("{label} was ended by {cause}")));
@@ -27,6 +23,28 @@ pub(super) fn run(call: &CommandCall) -> Result {
         return Err(Error::new(format!("{label} exited with status {code}")));
     }
     Ok(())
+}
+
+/// `None` if there is no process to fork it from.
+fn forked(call: &CommandCall) -> Option<Result<ExitStatus>> {
+    let Fork { socket, request } = call.fork.as_ref()?;
+    let status = platform::fork_server::run(socket, request)?;
+    Some(
+        status.map_err(|_| {
+            Error::new("the process that had imported its `preload` modules has ended")
+        }),
+    )
+}
+
+fn started(call: &CommandCall) -> Result<ExitStatus> {
+    let status = command(&call.program, &call.variables)
+        .args(&call.args)
+        .status();
+    status.map_err(|error| {
+        let message = format!("cannot start {}: {error}", call.program.display());
+        Error::new(message)
+            .with_hint("a script that is its own program needs a `#!` line and `chmod +x`")
+    })
 }
 
 pub(crate) fn command(program: &Path, variables: &Variables) -> Command {

@@ -23,7 +23,9 @@ pub(super) fn run_script(call: &ScriptCall, lookup: &Lookup, ending: &Ending) ->
     let launch = environments.launch(call, &current, ending)?;
     enter(&current)?;
     let ended = command::run(&launch.command);
-    ending.send(&Reply::Used(Box::new(environments.used(launch, call))));
+    ending.send(&Reply::Used(Box::new(
+        environments.used(launch, call, None),
+    )));
     ended.map(|()| Answer::Done)
 }
 

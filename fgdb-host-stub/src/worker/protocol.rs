@@ -88,7 +88,11 @@ pub(crate) struct Lookup {
 pub(crate) struct Usage {
     pub(crate) program: PathBuf,
     pub(crate) environment: Environment,
+    pub(crate) import_times: ImportTimes,
 }
+
+/// How long a Python script waited for each module that is not in the standard library.
+pub(crate) type ImportTimes = BTreeMap<String, Duration>;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct NativeCall {
@@ -107,6 +111,15 @@ pub(crate) struct CommandCall {
     pub(crate) variables: Variables,
     /// What an error calls the script.
     pub(crate) label: String,
+    /// The command is started only if this cannot be reached.
+    pub(crate) fork: Option<Fork>,
+}
+
+/// A request to a process that has imported a block's `preload` modules.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Fork {
+    pub(crate) socket: String,
+    pub(crate) request: String,
 }
 
 /// The program that runs a script.
@@ -177,6 +190,11 @@ impl Reply {
 impl Job {
     pub(super) fn is_script(&self) -> bool {
         matches!(self, Self::Command(_) | Self::Script { .. })
+    }
+
+    /// Whether the block runs in a process that is no descendant of the worker.
+    pub(super) fn is_forked(&self) -> bool {
+        matches!(self, Self::Command(call) if call.fork.is_some())
     }
 
     /// How long it may go on once it is told to stop.

@@ -108,7 +108,7 @@ impl<'a> Supervisor<'a> {
         if let Ending::Stopped(reason) = ending {
             ending = watched.stop(job, reason);
         }
-        let result = watched.end(ending);
+        let result = watched.end(job, ending);
         transcript.finish(result.is_err(), self.observer);
         result
     }
@@ -242,7 +242,7 @@ impl<'a> Watched<'a> {
     }
 
     /// Ends all that is left of the job.
-    fn end(mut self, ending: Ending) -> Result<Answer> {
+    fn end(mut self, job: &Job, ending: Ending) -> Result<Answer> {
         let launcher = self.supervisor.launcher;
         let mut late_answer = None;
         if launcher.is_some() {
@@ -253,8 +253,9 @@ impl<'a> Watched<'a> {
             self.wait_for_launcher();
         }
         self.tree.kill();
+        let may_have_orphans = job.is_forked() || !matches!(ending, Ending::Answered(Ok(_)));
         // What a launcher leaves, such as a shared connection, may serve other steps.
-        if launcher.is_none() && !matches!(ending, Ending::Answered(Ok(_))) {
+        if may_have_orphans && launcher.is_none() {
             self.tree.kill_orphans();
         }
         let worker = &self.supervisor.config.worker;

@@ -30,7 +30,7 @@ impl Transcript {
         text[start..].into()
     }
 
-    pub(super) fn push(&mut self, bytes: &[u8], observer: &dyn Observer) {
+    pub(crate) fn push(&mut self, bytes: &[u8], observer: &dyn Observer) {
         let was_shown = !self.is_over_limit();
         self.total = self.total.saturating_add(bytes.len());
         self.tail.extend(bytes);

@@ -2,6 +2,8 @@
 //! read-only files and names. Both halves have the same items.
 #![allow(unsafe_code)]
 
+pub(crate) mod fork_server;
+
 #[cfg(unix)]
 mod unix;
 #[cfg(unix)]

@@ -1,9 +1,10 @@
 //! Turns the files that a Python step has imported, or would import now, into an environment.
 
 use std::collections::btree_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use crate::model::environment::{Environment, PYTHON, is_whole_path};
 use crate::model::error::Result;
@@ -12,6 +13,7 @@ use crate::system::digest;
 use crate::worker::environment::interpreter::Interpreter;
 use crate::worker::environment::packages::Packages;
 use crate::worker::environment::probe::{Location, fields};
+use crate::worker::protocol::ImportTimes;
 
 /// The file of a record in which the step's first process says what it is.
 const MAIN_FILE: &str = "main";
@@ -22,35 +24,42 @@ struct Import {
     location: Location,
 }
 
+/// What a step's record tells.
+pub(super) struct Recorded {
+    pub(super) environment: Environment,
+    pub(super) import_times: ImportTimes,
+}
+
 /// Reads the record that a step has left. Files in `own_folders` are no part of its environment.
+/// `preloaded` is what was imported before the step was forked.
 pub(super) fn recorded(
     record: &Path,
     own_folders: &[PathBuf],
+    preloaded: Option<&Environment>,
     packages: &mut Packages,
-) -> Environment {
-    let mut environment = Environment {
-        program: PYTHON.into(),
-        ..Environment::default()
-    };
+) -> Recorded {
+    packages.look_again();
+    let mut environment = preloaded.cloned().unwrap_or_default();
+    environment.program = PYTHON.into();
     if let Some([_prefix, version, platform]) =
         lines(&record.join(MAIN_FILE)).first().map(Vec::as_slice)
     {
         environment.version = Some(version.clone());
         environment.platform.clone_from(platform);
     }
-    let own_folders: Vec<_> = own_folders
-        .iter()
-        .flat_map(|folder| folder.canonicalize())
-        .collect();
-    let is_own = |file: &Path| {
-        file.canonicalize()
-            .is_ok_and(|real| own_folders.iter().any(|own| real.starts_with(own)))
-    };
+    let mut own_folders = OwnFolders::new(own_folders);
+    let mut import_times = ImportTimes::new();
     let mut has_ended = false;
-    let mut is_trustworthy = true;
+    let mut is_trustworthy = preloaded.is_none_or(|preloaded| preloaded.complete);
     let processes = fs::read_dir(record).into_iter().flatten().flatten();
     for line in processes.flat_map(|process| lines(&process.path())) {
         has_ended |= line == ["end"];
+        if let [took, module, millis] = &line[..]
+            && took == "took"
+        {
+            let time = Duration::from_millis(millis.parse().unwrap_or_default());
+            *import_times.entry(module.clone()).or_default() += time;
+        }
         let [how, module, root, file, modified] = &line[..] else {
             continue;
         };
@@ -59,7 +68,7 @@ pub(super) fn recorded(
         let Some(modified_now) = modification_time(file.as_ref()) else {
             continue;
         };
-        if is_own(file.as_ref()) {
+        if own_folders.hold(root.as_ref(), file.as_ref()) {
             continue;
         }
         let import = Import {
@@ -74,7 +83,42 @@ pub(super) fn recorded(
         is_trustworthy &= add(&mut environment, &import, packages).is_ok();
     }
     environment.complete = has_ended && is_trustworthy;
-    environment
+    Recorded {
+        environment,
+        import_times,
+    }
+}
+
+/// Tells the files of a step's blocks from others, whatever links lead to them.
+struct OwnFolders {
+    real: HashSet<PathBuf>,
+    /// For each folder of Python's path, its real path.
+    roots: HashMap<PathBuf, PathBuf>,
+}
+
+impl OwnFolders {
+    fn new(folders: &[PathBuf]) -> Self {
+        Self {
+            real: folders
+                .iter()
+                .flat_map(|folder| folder.canonicalize())
+                .collect(),
+            roots: HashMap::new(),
+        }
+    }
+
+    fn hold(&mut self, root: &Path, file: &Path) -> bool {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+        let file = match file.strip_prefix(root) {
+            Ok(below) => self
+                .roots
+                .entry(root.into())
+                .or_insert_with(|| real(root))
+                .join(below),
+            Err(_) => real(file),
+        };
+        file.ancestors().any(|folder| self.real.contains(folder))
+    }
 }
 
 /// What the imports that `earlier` recorded would come to now.
@@ -84,6 +128,7 @@ pub(super) fn present(
     packages: &mut Packages,
     observer: &dyn Observer,
 ) -> Result<Environment> {
+    packages.look_again();
     let mut now = Environment {
         program: PYTHON.into(),
         ..Environment::default()

@@ -19,17 +19,18 @@ use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
 use crate::store::scratch::Scratch;
 use crate::system::{digest, folder};
+use crate::worker::environment::imports::Recorded;
 use crate::worker::environment::interpreter::{Interpreter, Start};
 use crate::worker::environment::packages::Packages;
 use crate::worker::protocol::{
-    Answer, CommandCall, Job, Lookup, Runtime, ScriptCall, Usage, Variables,
+    Answer, CommandCall, ImportTimes, Job, Lookup, Runtime, ScriptCall, Usage, Variables,
 };
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
 /// Many libraries write this time into their files in place of the clock's.
 pub(crate) const EPOCH_VARIABLE: &str = "SOURCE_DATE_EPOCH";
-const RECORD_VARIABLE: &str = "FGDB_IMPORTS";
+pub(crate) const RECORD_VARIABLE: &str = "FGDB_IMPORTS";
 /// A launched worker gets this long to say what it would import.
 const LONGEST_LOOK: Duration = Duration::from_secs(300);
 
@@ -103,6 +104,7 @@ impl Environments {
             args: call.args.clone(),
             variables: Variables::new(),
             label: call.label.clone(),
+            fork: None,
         };
         let source = if call.runtime == Runtime::Python {
             let interpreter = self.interpreter(&mut known.interpreter, observer)?;
@@ -124,21 +126,33 @@ impl Environments {
         Ok(Launch { command, source })
     }
 
-    /// What a step that has ended ran with.
-    pub(crate) fn used(&self, launch: Launch, call: &ScriptCall) -> Usage {
-        let mut environment = match launch.source {
-            Source::Known(environment) => *environment,
+    /// What a step that has ended ran with. `preloaded` was imported before it was forked.
+    pub(crate) fn used(
+        &self,
+        launch: Launch,
+        call: &ScriptCall,
+        preloaded: Option<&Environment>,
+    ) -> Usage {
+        let Recorded {
+            mut environment,
+            import_times,
+        } = match launch.source {
+            Source::Known(environment) => Recorded {
+                environment: *environment,
+                import_times: ImportTimes::new(),
+            },
             Source::Record(record) => {
-                let environment =
-                    imports::recorded(&record, &call.own_folders, &mut self.known().packages);
+                let packages = &mut self.known().packages;
+                let recorded = imports::recorded(&record, &call.own_folders, preloaded, packages);
                 let _ = folder::remove(&record);
-                environment
+                recorded
             }
         };
         environment.source_date_epoch.clone_from(&call.epoch);
         Usage {
             program: launch.command.program,
             environment,
+            import_times,
         }
     }
 

@@ -28,17 +28,29 @@ pub(super) struct Packages(HashMap<PathBuf, Site>);
 #[derive(Default)]
 struct Site {
     modified: Option<SystemTime>,
+    /// Whether `modified` was compared with the folder since the last `look_again`.
+    is_checked: bool,
     packages: Vec<Package>,
     /// For each file, or else each top-level name, the place of its package.
     owners: HashMap<String, usize>,
 }
 
 impl Packages {
+    /// Makes the next look-up in each folder check whether that has changed.
+    pub(super) fn look_again(&mut self) {
+        for site in self.0.values_mut() {
+            site.is_checked = false;
+        }
+    }
+
     pub(super) fn owner(&mut self, root: &Path, file: &Path) -> Option<Package> {
-        let modified = fs::metadata(root).and_then(|folder| folder.modified()).ok();
         let site = self.0.entry(root.into()).or_default();
-        if site.modified != modified {
-            *site = Site::read(root, modified);
+        if !site.is_checked {
+            let modified = fs::metadata(root).and_then(|folder| folder.modified()).ok();
+            if site.modified != modified {
+                *site = Site::read(root, modified);
+            }
+            site.is_checked = true;
         }
         let name = folder::relative_name(file, root);
         let top_level = name.split(['/', '.']).next()?;

@@ -149,6 +149,10 @@ impl Observer for Console {
         self.note(format_args!("warning: {message}"));
     }
 
+    fn hint(&self, message: &str) {
+        self.note(format_args!("hint: {message}"));
+    }
+
     fn finished(&self, run: &Run) {
         // What the block printed is already on stderr, and so will a failure be.
         if run.status == Status::Failed && !self.json {
