@@ -10,12 +10,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 import large_store
+import study as study_files
 from timing import Work, against, fresh, race, sh, table, timed
 
 N = 10**8
 F0 = f"f0 -o out --seed 1 -n {N}"
 HOSTED = f"fgdb --store s run -e 'y=f0(n={N}, seed=1)'"
 STEPS = 20
+PAIRS = 200
 Places = dict[str, Path]
 
 
@@ -102,7 +104,7 @@ def memory(places: Places) -> None:
     peaks = {name: int(sh(f"peak {command}", fresh(places["tmpfs"]))) for name, command in commands.items()}
     fresh(places["tmpfs"])
     shutil.rmtree(places["tmpfs"] / "out")
-    table(["Peak resident memory", "MB"], ([name, f"{kib * 1024 / 1e6:.1f}"] for name, kib in peaks.items()))
+    table(["Peak resident memory", "MB"], ([name, megabytes(kib)] for name, kib in peaks.items()))
 
 
 def host(places: Places) -> None:
@@ -186,6 +188,64 @@ def chain(places: Places) -> None:
     )
 
 
+def study(places: Places) -> None:
+    """The merged results are compared too."""
+    results = set()
+
+    def entrant(command: str, preload: bool = False) -> Work:
+        def work(folder: Path) -> None:
+            study_files.write(folder, PAIRS, preload)
+            sh(command, folder)
+            results.add((folder / "m/data.csv").read_text())
+
+        return work
+
+    fgdb = "fgdb --store s run -j 2 -f stat -f merge -i operation.txt && mkdir m && fgdb --store s cat m > m/data.csv"
+    entrants = {
+        "`make -j2`": entrant("make -j2"),
+        "`snakemake -c2`": entrant("snakemake -c2"),
+        "`fgdb run -j 2`": entrant(fgdb),
+        "`fgdb run -j 2`, with `preload`": entrant(fgdb, preload=True),
+    }
+    compare(f"{PAIRS} pairs of an f0 step and a pandas step, and a merge", {"disk": places["disk"]}, entrants, 3)
+    if len(results) != 1:
+        raise SystemExit("the tools' results differ")
+
+
+def sweep(places: Places) -> None:
+    base = places["disk"]
+    peaks: dict[str, int] = {}
+
+    def entrant(count: int) -> Work:
+        def work(folder: Path) -> None:
+            study_files.write(folder, count)
+            peaks[f"{count:,}"] = int(sh("peak fgdb --store s run -j 2 -f merge -i members.txt", folder))
+
+        return work
+
+    times = race(base, {f"{count:,}": entrant(count) for count in (1000, 10_000)}, 3)
+    rows = (
+        [name, against(times[name], times["1,000"]), f"{megabytes(kib)} MB ({kib / peaks['1,000']:.2f}x)"]
+        for name, kib in sorted(peaks.items())
+    )
+    table(["f0 members and a merge, with `-j 2`", "disk", "Peak memory"], rows)
+
+    files = {
+        "A sweep of 1,000,000 steps": (10**6, "x[seed]=f0(seed=[1..1000000])\n"),
+        "200,000 single lines": (200_000, "".join(f"x{seed}=f0(n=9, seed={seed})\n" for seed in range(200_000))),
+    }
+    plans = []
+    for name, (count, text) in files.items():
+        (fresh(base) / "operation.txt").write_text(text)
+        kib = int(sh("peak fgdb --store s run --dry-run -i operation.txt", base / "round").split()[-1])
+        plans.append([name, megabytes(kib), f"{kib * 1024 / count:.0f}"])
+    table(["`run --dry-run`", "Peak memory in MB", "Bytes a step"], plans)
+
+
+def megabytes(kib: int) -> str:
+    return f"{kib * 1024 / 1e6:.1f}"
+
+
 def scale(places: Places) -> None:
     """The stores are made on tmpfs by real runs, and copied to the disk."""
     for count in (100, 100_000):
@@ -220,9 +280,10 @@ def page(places: Places) -> None:
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (f0, ranges, read, memory, host, rerun, chain, scale, page)}
+    in_order = (f0, ranges, read, memory, host, rerun, chain, study, sweep, scale, page)
+    sections = {section.__name__: section for section in in_order}
     os.environ.update(FGDB_PYTHON=sys.executable, DVC_NO_ANALYTICS="1")
-    peers = ", ".join(f"{name} {version(name)}" for name in ("numpy", "polars", "dvc", "snakemake"))
+    peers = ", ".join(f"{name} {version(name)}" for name in ("numpy", "pandas", "polars", "dvc", "snakemake"))
     print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, {peers}\n")
     with tempfile.TemporaryDirectory(dir="/dev/shm") as tmpfs, tempfile.TemporaryDirectory(dir=sys.prefix) as disk:
         for name in sys.argv[1:] or sections:
