@@ -39,8 +39,11 @@ def find(name: str) -> "ModuleSpec | None":
 
 
 def main() -> None:
-    sys.dont_write_bytecode = True
     here = os.path.realpath(os.path.dirname(__file__))
+    # Python takes 2 ms to set up its compiler, so this one is compiled for the steps too, but not run.
+    loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
+    loader("sitecustomize", os.path.join(here, "sitecustomize.py")).get_code("sitecustomize")
+    sys.dont_write_bytecode = True
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != here]
     given = os.environ.get("PYTHONPATH")
     search_path = os.pathsep.join(map(os.path.abspath, given.split(os.pathsep))) if given else ""
