@@ -28,7 +28,7 @@ def serve(setting: str, recorder: "Recorder") -> None:
         name, home, *modules = setting.split()
         preloaded: list[object] = []
         # The handler that is registered first runs last.
-        atexit.register(spare, preloaded)
+        atexit.register(spare, preloaded, open_files())
         starting = set(sys.modules)
         import_all(modules, os.fsdecode(bytes.fromhex(home)))
         preloaded.extend(module for name, module in sys.modules.items() if name not in starting)
@@ -132,11 +132,14 @@ def become_step(file: int, recorder: "Recorder") -> None:
         sys.modules["numpy.random"].seed()
 
 
-def spare(preloaded: "list[object]") -> None:
+def open_files() -> "list[str]":
+    return os.listdir("/proc/self/fd")
+
+
+def spare(preloaded: "list[object]", inherited: "list[str]") -> None:
     """Keeps Python from taking these modules apart at its exit, which takes longer than many a step."""
-    # One of them may hold a file that the step has left open, and that only a full exit would flush. Without such a
-    # file there are the three standard streams, and the folder that is being listed.
-    if len(os.listdir("/proc/self/fd")) > 4:
+    # One of them may hold a file that is still open, and that only a full exit would flush.
+    if open_files() != inherited:
         gc.unfreeze()
         return
     kept = set(map(id, preloaded))
