@@ -11,6 +11,12 @@ use crate::worker::ending::Ending;
 use crate::worker::environment::Environments;
 use crate::worker::protocol::{Answer, Lookup, Reply, Runtime, ScriptCall};
 
+/// Slurm's own name for a node is the one in its messages, and need not be the host name.
+pub(super) fn machine() -> String {
+    let name = env::var_os("SLURMD_NODENAME").unwrap_or_else(gethostname::gethostname);
+    name.to_string_lossy().into_owned()
+}
+
 pub(super) fn enter(folder: &Path) -> Result {
     let hint = "every machine that the launcher uses must have the store under the same path";
     let entered = env::set_current_dir(folder).with_path("work in", folder);

@@ -47,7 +47,7 @@ pub fn serve_worker(builtins: &[(&str, &'static FunctionBlock)]) -> ! {
     let Ok(channel) = platform::take_channel() else {
         process::exit(1)
     };
-    let machine = gethostname::gethostname().to_string_lossy().into_owned();
+    let machine = launched::machine();
     Reply::Started { machine }.send(&channel.replies);
     let mut jobs = BufReader::new(channel.jobs);
     let Ok(Order {
