@@ -1,7 +1,9 @@
 import json
 import os
+import pty
 import subprocess
 import sys
+import termios
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -40,6 +42,20 @@ def preloadable(name, folder, *flags):
     source = REPO / f"tests/fixtures/native/{name}.c"
     run("cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", *flags, source, "-o", folder / f"{name}.so")
     return folder / f"{name}.so"
+
+
+def on_a_terminal(*command, **options):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
+    env = {**os.environ, "TERM": "xterm", **options.pop("env", {})}
+    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=env, **options)
+    os.close(theirs)
+    shown = b""
+    with suppress(OSError):
+        while more := os.read(ours, 4096):
+            shown += more
+    assert process.wait() == 0
+    return shown.decode()
 
 
 def wait_until(holds):

@@ -1,18 +1,15 @@
 """What needs more than Cargo: Dask, valgrind, an old Python, a terminal, a disk that is really full, another user."""
 
 import os
-import pty
 import shutil
 import subprocess
 import sys
 import tempfile
-import termios
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from conftest import F0, FGDB, LIBRARY, REPO, SEED_42, run, wait_until
+from conftest import F0, FGDB, LIBRARY, REPO, SEED_42, on_a_terminal, run, wait_until
 
 
 def test_shards_from_dask_workers_join_into_one_run(store, tmp_path):
@@ -42,20 +39,6 @@ def test_the_shipped_python_runs_on_3_8(store, tmp_path):
     shutil.copytree(REPO / "tests/fixtures/python-fgdb-store", store.path)
     store.env["FGDB_PYTHON"] = python
     assert store.json("import")[0]["imported"] == 7
-
-
-def on_a_terminal(*command, **options):
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 100))
-    env = {**os.environ, "TERM": "xterm", **options.pop("env", {})}
-    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=env, **options)
-    os.close(theirs)
-    shown = b""
-    with suppress(OSError):
-        while more := os.read(ours, 4096):
-            shown += more
-    assert process.wait() == 0
-    return shown.decode()
 
 
 def test_long_runs_show_a_bar_on_a_terminal(store, tmp_path):
