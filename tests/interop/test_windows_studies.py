@@ -3,6 +3,7 @@
 import pytest
 
 STUDY = "値[seed]=f0(n=2, seed=[41..43])\ns[seed]=total(値[seed])\nm=merge(s[*])"
+LAUNCHER = "import subprocess, sys\nsys.exit(subprocess.call(sys.argv[1:]))"
 TOTAL = """
     Path('tmp.txt').write_text((args.i[0] / 'data.csv').read_text())
     print('adding')
@@ -20,9 +21,7 @@ MERGE = """
 @pytest.mark.parametrize("flags", [[], ["-j", "3"], ["-j", "2", "--launcher", r'python "起動 役\launcher.py"']])
 def test_a_study_runs_and_replays(windows, flags):
     (windows.folder / "起動 役").mkdir()
-    (windows.folder / "起動 役/launcher.py").write_text(
-        "import subprocess, sys\nsys.exit(subprocess.call(sys.argv[1:]))"
-    )
+    (windows.folder / "起動 役/launcher.py").write_text(LAUNCHER)
     windows.write_python("total", TOTAL)
     (windows.folder / "total/block.json").write_text('{"preload": ["csv"]}')
     windows.add_python("merge", MERGE)
