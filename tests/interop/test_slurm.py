@@ -135,7 +135,6 @@ def test_a_cancelled_job_and_a_lost_node_are_failed_steps_with_their_causes(stud
     errors = {step["machine"]: step["error"] for step in study.json("log")}
     assert "the step was cut off on first" in errors["first"] and "CANCELLED" in errors["first"]
     assert "the step was cut off on second" in errors["second"] and "node failure" in errors["second"].lower()
-    print(err)
     wait_until(lambda: run("sinfo", "--noheader", "--format=%t", env=study.env) == "idle\n")
 
 
