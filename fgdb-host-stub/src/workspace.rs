@@ -1,6 +1,6 @@
 //! The public way in to a store.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::blocks::intake;
 use crate::exchange::import::{self, Imported};
@@ -20,9 +20,12 @@ use crate::store::damage::Verified;
 use crate::store::integrity::Auditor;
 use crate::store::{Store, long_path};
 use crate::syntax::operations::Operations;
+use crate::syntax::reference::split_file;
 use crate::views::graph::{self, Graphs};
+use crate::views::show::{self, Shown};
+use crate::views::status::{self, Outdated};
 use crate::views::table::{self, Table, Window};
-use crate::views::{choice, page};
+use crate::views::{choice, get, page};
 use crate::worker::launcher::Launcher;
 use crate::worker::supervise::Supervisor;
 
@@ -141,9 +144,44 @@ impl Workspace {
     }
 
     /// The block of a full code, else a name, else a unique prefix of 8 or more digits. Data wins
-    /// over a function of the same name.
+    /// over a function of the same name. `y~1` is the version of `y` before the current one.
     pub fn find(&self, reference: &str) -> Result<Block> {
         self.store.find(reference)
+    }
+
+    /// The block of `REF` or `REF/FILE`, and that path in it, which is empty if there is none.
+    pub fn find_path(&self, reference: &str) -> Result<(Block, String)> {
+        let (block, path) = split_file(reference);
+        // A name from the Python FGDB may have a slash in it.
+        if block != reference
+            && let Ok(block) = self.find(reference)
+        {
+            return Ok((block, String::new()));
+        }
+        Ok((self.find(block)?, path))
+    }
+
+    /// The block with its names, files and run. A native function is loaded, to hear what it takes.
+    pub fn show(&self, block: Block, observer: &dyn Observer) -> Result<Shown> {
+        show::show(&self.store, block, self.supervisor(observer))
+    }
+
+    /// Writes checked, writable copies of a block, or of the file or folder `path` in it, and
+    /// returns their paths. A single file goes into `target` if that is a folder. It overwrites
+    /// nothing.
+    pub fn get(
+        &self,
+        block: &Block,
+        path: &str,
+        target: &Path,
+        observer: &dyn Observer,
+    ) -> Result<Vec<PathBuf>> {
+        get::get(block, &self.files(block)?, path, target, observer)
+    }
+
+    /// Each name whose result is out of date, or whose source has changed since it was added.
+    pub fn status(&self, observer: &dyn Observer) -> Result<Vec<Outdated>> {
+        status::status(&self.store.private_copy()?, observer)
     }
 
     /// How many blocks there are.
@@ -166,6 +204,11 @@ impl Workspace {
     /// only file.
     pub fn main_file(&self, block: &Block) -> Result<FileRecord> {
         choice::main_file(block, &self.files(block)?).cloned()
+    }
+
+    /// The file with that path in the block.
+    pub fn file(&self, block: &Block, path: &str) -> Result<FileRecord> {
+        choice::named_file(block, &self.files(block)?, path).cloned()
     }
 
     /// Fails unless the file has the bytes that were stored. Call it before you read the file.

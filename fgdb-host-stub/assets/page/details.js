@@ -76,6 +76,9 @@ function drawFacts(block, app) {
     if (run.params?.seed !== undefined) {
       addFact("Seed", run.params.seed);
     }
+    if (run.notes.length > 0) {
+      addFact("Note", run.notes.join("\n"));
+    }
     if (run.environment) {
       addFact("Ran with", run.environment.replaceAll(", ", "\n"));
     }

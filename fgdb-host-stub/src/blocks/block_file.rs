@@ -14,7 +14,7 @@ use crate::model::error::{Error, Result};
 pub(super) struct ScriptFile {
     pub(super) notation: Option<String>,
     pub(super) version: Option<Text>,
-    summary: Option<String>,
+    pub(super) summary: Option<String>,
     pub(super) command: Option<Vec<Text>>,
     parameters: Option<Vec<TypedParameter>>,
     #[serde(default)]

@@ -82,6 +82,8 @@ fn plain_script(folder: &Path) -> Script {
         }],
         is_declared: false,
         input_count: declared_input_count(folder),
+        notation: None,
+        summary: None,
         version: None,
         manifest: None,
         preload: Vec::new(),
@@ -141,6 +143,8 @@ fn declared_script(folder: &Path, declared: ScriptFile) -> Result<Script> {
             "it names no library and no command, and there is no {SCRIPT_FILE}"
         )));
     }
+    script.notation = declared.notation;
+    script.summary = declared.summary;
     script.preload = declared.preload;
     check_preload(&script)?;
     Ok(script)

@@ -8,6 +8,7 @@ use crate::blocks::declaration::{BLOCK_FILE, NOTATION_FILE};
 use crate::blocks::function::Program;
 use crate::blocks::outside::warn_of_outside_libraries;
 use crate::blocks::source::{copy_data, copy_function, is_python_file, resolve, write_line};
+use crate::blocks::watch;
 use crate::model::block::{Added, Category};
 use crate::model::error::{Error, Result};
 use crate::model::name;
@@ -30,8 +31,12 @@ pub(crate) fn stage(
     name: Option<&str>,
     supervisor: Supervisor,
 ) -> Result<Sealed> {
-    stage_source(root, category, source, name, supervisor)
-        .map_err(|error| error.within(format_args!("cannot add {}", source.display())))
+    // An edit during the copy must not go unnoticed, so the source is looked at first.
+    let before = watch::look_at(source);
+    let mut sealed = stage_source(root, category, source, name, supervisor)
+        .map_err(|error| error.within(format_args!("cannot add {}", source.display())))?;
+    sealed.source = before;
+    Ok(sealed)
 }
 
 /// Stages the built-in block `builtin` under `name`.
@@ -49,8 +54,21 @@ pub(crate) fn stage_builtin(
 }
 
 /// Registers a staged block. Equal content still replaces a block that is damaged.
-pub(crate) fn register(store: &Store, sealed: Sealed, observer: &dyn Observer) -> Result<Added> {
-    store.commit_added(sealed, |twin| Auditor::new(store, observer).is_intact(twin))
+pub(crate) fn register(
+    store: &Store,
+    mut sealed: Sealed,
+    observer: &dyn Observer,
+) -> Result<Added> {
+    let source = sealed.source.take();
+    let added = store.commit_added(sealed, |twin| Auditor::new(store, observer).is_intact(twin))?;
+    if let Some(source) = source
+        && let Err(error) = store.remember_source(&added.block, &source)
+    {
+        observer.warning(&format!(
+            "a later change to its source will not be noticed: {error}"
+        ));
+    }
+    Ok(added)
 }
 
 /// Makes `target` the folder of the function in a library, and returns what that says of itself.

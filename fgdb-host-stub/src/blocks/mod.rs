@@ -13,3 +13,4 @@ pub(crate) mod preload;
 mod python;
 pub(crate) mod script;
 pub(crate) mod source;
+pub(crate) mod watch;

@@ -21,6 +21,8 @@ pub(crate) struct Script {
     pub(crate) is_declared: bool,
     /// `None` if it takes any number of inputs.
     pub(crate) input_count: Option<usize>,
+    pub(crate) notation: Option<String>,
+    pub(crate) summary: Option<String>,
     pub(crate) version: Option<String>,
     /// `None` if it takes any parameters.
     pub(crate) manifest: Option<Manifest>,

@@ -111,7 +111,7 @@ fn copy_folder(source: &Path, target: &Path, observer: &dyn Observer) -> Result 
     Ok(())
 }
 
-fn is_litter(path: &Path) -> bool {
+pub(super) fn is_litter(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     is_litter_name(&name.to_string_lossy()) || path.join(VENV_FILE).is_file()
 }

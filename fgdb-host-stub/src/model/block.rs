@@ -128,11 +128,12 @@ impl Block {
     /// reused it.
     pub fn is_called(&self, reference: &str) -> bool {
         let reference = name::fold(reference);
+        let reference = name::split_version(&reference).map_or(&*reference, |(name, _)| name);
         let digits = reference.to_ascii_lowercase();
         let is_its_code = name::is_prefix(&digits) && self.code.starts_with(&digits);
         // In a member's brackets, spaces and quotes may be added.
         let bare = |name: &str| name.replace([' ', '"', '\''], "");
-        is_its_code || bare(&reference) == bare(&name::fold(&self.name))
+        is_its_code || bare(reference) == bare(&name::fold(&self.name))
     }
 
     /// The first 8 digits of its code.

@@ -58,6 +58,8 @@ pub struct RunOptions {
     /// A program and its arguments, which are put before the command of each step's worker. That
     /// may then run on another machine, where the store and the worker have the same paths.
     pub launcher: Vec<OsString>,
+    /// It is kept with the run of each step, and has 1,000 characters at most.
+    pub note: Option<String>,
 }
 
 /// How to replay a lineage.
@@ -66,6 +68,8 @@ pub struct RunOptions {
 pub struct ReplayOptions {
     /// How many steps may run side by side. 0 counts as 1.
     pub jobs: usize,
+    /// A new or empty folder, which gets a copy of each result that is recomputed.
+    pub output: Option<PathBuf>,
 }
 
 impl RunOptions {

@@ -5,6 +5,7 @@ pub(crate) mod config;
 pub(crate) mod environment;
 pub(crate) mod error;
 pub(crate) mod family;
+pub(crate) mod filter;
 pub(crate) mod litter;
 pub(crate) mod name;
 pub(crate) mod observer;

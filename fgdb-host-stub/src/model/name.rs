@@ -49,6 +49,12 @@ pub(crate) fn quoted_if_needed(value: &str) -> String {
     }
 }
 
+/// `y~2` gives `y` and 2.
+pub(crate) fn split_version(reference: &str) -> Option<(&str, usize)> {
+    let (name, steps) = reference.rsplit_once('~')?;
+    Some((name, steps.parse().ok()?))
+}
+
 fn is_too_long(text: &str) -> bool {
     text.chars().nth(MAX_CHARS).is_some()
 }

@@ -11,6 +11,9 @@ use crate::model::environment::Environment;
 use crate::model::family::{self, Gathered, Member};
 use crate::model::name;
 
+/// A note or a comment is kept with every step of a sweep, so it has this many characters at most.
+pub(crate) const LONGEST_NOTE: usize = 1000;
+
 /// Parameters by name, each value as text.
 pub type Params = BTreeMap<String, String>;
 
@@ -61,6 +64,12 @@ pub struct Run {
     /// The name of the machine on which the block ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub machine: Option<String>,
+    /// What the user said of the whole command, with `-m`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// The comment at the end of its line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -132,6 +141,8 @@ impl Run {
             finished: None,
             environment: None,
             machine: None,
+            note: None,
+            comment: None,
             error: None,
             output: String::new(),
             reason: None,

@@ -8,6 +8,7 @@ use crate::blocks::call::epoch_of;
 use crate::blocks::function::draw_seed;
 use crate::blocks::preload::Servers;
 use crate::model::block::{Block, Category};
+use crate::model::config::RunOptions;
 use crate::model::error::{ErrorKind, Result};
 use crate::model::observer::Observer;
 use crate::model::run::{Run, Status, now};
@@ -32,7 +33,7 @@ pub(super) struct Attempt<'a> {
 }
 
 impl<'a> Attempt<'a> {
-    pub(super) fn new(step: Step<'a>, inputs: Vec<Block>, own_folder: bool) -> Result<Self> {
+    pub(super) fn new(step: Step<'a>, inputs: Vec<Block>, options: &RunOptions) -> Result<Self> {
         let function = step.function;
         let mut params = step.params.clone();
         if step.line.draws_seed
@@ -54,7 +55,9 @@ impl<'a> Attempt<'a> {
             member: step.member.clone(),
             input_names: step.input_names.clone(),
             gathered: step.gathered.clone(),
-            own_folder,
+            own_folder: options.has_own_folders(),
+            note: options.note.clone(),
+            comment: step.line.operation.comment.clone(),
             ..Run::new(&step.name, &function.block.name, &inputs)
         };
         Ok(Self {

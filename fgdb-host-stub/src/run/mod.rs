@@ -2,6 +2,7 @@
 
 mod arguments;
 mod attempt;
+mod copies;
 mod difference;
 pub(crate) mod dry_run;
 mod failures;

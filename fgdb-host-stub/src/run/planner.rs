@@ -8,11 +8,12 @@ use fgdb_block::__private::SEED;
 
 use crate::blocks::function::Function;
 use crate::blocks::intake::{self, BUILTIN_PREFIX};
+use crate::blocks::watch::changed_source;
 use crate::model::block::{Block, Category};
 use crate::model::config::RunOptions;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::stop_if_cancelled;
-use crate::model::run::Params;
+use crate::model::run::{LONGEST_NOTE, Params};
 use crate::run::arguments::{
     check_command_length, check_inputs, check_parameter, misread_parameter,
 };
@@ -36,6 +37,14 @@ pub(crate) fn plan<'a>(
     options: &RunOptions,
     supervisor: Supervisor,
 ) -> Result<Plan<'a>> {
+    if options
+        .note
+        .as_ref()
+        .is_some_and(|note| note.chars().count() > LONGEST_NOTE)
+    {
+        let error = Error::new("the note is longer than the limit of 1,000 characters");
+        return Err(error.with_hint("add a longer text as a data block"));
+    }
     let mut planner = Planner {
         store,
         supervisor,
@@ -224,6 +233,14 @@ impl<'a> Planner<'a, '_> {
         let is_builtin = builtins.iter().any(|builtin| builtin == reference);
         if let Some(block) = self.store.resolve(&[Category::Function], reference)? {
             Auditor::new(self.store, self.supervisor.observer).require_intact(&block)?;
+            // The path stays out of this warning, since that may be passed on.
+            if changed_source(self.store, &block, self.supervisor.observer)?.is_some() {
+                self.supervisor.observer.warning(&format!(
+                    "the source of the function {block} has changed since it was added, and the \
+                     stored code runs; `fgdb add-block -f` takes the change, and `fgdb status` \
+                     says where it is"
+                ));
+            }
             return match self.add_function(reference, block) {
                 Err(error) if is_builtin && error.kind() != ErrorKind::Cancelled => {
                     Err(error.with_hint(way_to_builtin(root, reference)))

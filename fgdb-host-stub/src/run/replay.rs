@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::{self, Display};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
 
@@ -14,6 +14,7 @@ use crate::model::config::ReplayOptions;
 use crate::model::error::{Error, ErrorKind, Result, WithPath, listed};
 use crate::model::observer::stop_if_cancelled;
 use crate::model::run::{Params, Record, Run};
+use crate::run::copies;
 use crate::run::difference::{self, Difference, Hashed};
 use crate::run::pool::{Event, Pool};
 use crate::run::recompute::Recomputation;
@@ -43,6 +44,9 @@ pub struct Replayed {
     /// What differs, or why it could not be compared.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// The folder that has a copy of what was recomputed, if one was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copy: Option<PathBuf>,
 }
 
 /// What replaying a step gave.
@@ -87,9 +91,11 @@ pub(crate) fn replay(
             )));
         }
     }
-    let is_parallel = options.jobs > 1;
+    if let Some(folder) = &options.output {
+        copies::require_unused(folder)?;
+    }
     let mut longest_file = longest_file_name(store, &lineage)?;
-    if is_parallel {
+    if options.jobs > 1 {
         longest_file += PRIVATE_ROOT_LENGTH;
     }
     let scratch = Scratch::new(&store.root, &supervisor.config.temp_dir, longest_file)?;
@@ -111,7 +117,8 @@ pub(crate) fn replay(
             auditor,
             environments,
             scratch: scratch.path(),
-            is_parallel,
+            options,
+            copies: HashMap::new(),
             steps,
             schedule: Schedule::new(steps.len(), &needs),
             pool: Pool::new(scope, supervisor, options.jobs),
@@ -165,7 +172,9 @@ struct Replayer<'s, 'e> {
     environments: &'s Environments,
     /// It stands in for the store: each block has a folder of its code here.
     scratch: &'s Path,
-    is_parallel: bool,
+    options: &'s ReplayOptions,
+    /// The folders that were written for the steps that have not ended yet, by their places.
+    copies: HashMap<usize, PathBuf>,
     steps: &'s [Step<'s>],
     schedule: Schedule<'s>,
     pool: Pool<'s, 'e, Result<Contents>>,
@@ -178,7 +187,7 @@ struct Replayer<'s, 'e> {
     replayed: BTreeMap<usize, Replayed>,
 }
 
-/// In these functions only a cancellation is an error; any other is the outcome of a step.
+/// In these functions the failure of a step is no error, but its outcome.
 impl<'s> Replayer<'s, '_> {
     fn run(mut self) -> Result<Vec<Replayed>> {
         let observer = self.supervisor.observer;
@@ -250,7 +259,7 @@ impl<'s> Replayer<'s, '_> {
                 self.fetch(input)?;
             }
         }
-        let needs_private_root = self.is_parallel && !run.own_folder;
+        let needs_private_root = self.options.jobs > 1 && !run.own_folder;
         Ok(Recomputation {
             scratch: self.scratch,
             private_root: needs_private_root.then(|| self.scratch.join(place.to_string())),
@@ -264,6 +273,11 @@ impl<'s> Replayer<'s, '_> {
 
     fn judge(&mut self, place: usize, recomputed: Result<Contents>) -> Result {
         let Step { block, run } = self.steps[place];
+        if let (Ok(contents), Some(output)) = (&recomputed, &self.options.output) {
+            let from = self.scratch.join(&block.code);
+            let copy = copies::write(block, &from, contents, output, self.supervisor.observer)?;
+            self.copies.insert(place, copy);
+        }
         let mut outcome = Outcome::Different;
         let mut detail = match recomputed.and_then(|contents| self.compare(block, &contents)) {
             Ok(Some(difference)) => difference,
@@ -311,6 +325,7 @@ impl<'s> Replayer<'s, '_> {
             identical: outcome == Outcome::Identical,
             outcome,
             detail,
+            copy: self.copies.remove(&place),
         };
         self.replayed.insert(place, replayed);
     }

@@ -207,7 +207,7 @@ impl<'s> Runner<'s, '_> {
                 }
             });
         }
-        Attempt::new(step, inputs, self.options.has_own_folders())
+        Attempt::new(step, inputs, self.options)
     }
 
     fn reuse_or_execute(&mut self, mut attempt: Attempt<'s>) {

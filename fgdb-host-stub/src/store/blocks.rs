@@ -63,7 +63,7 @@ impl Store {
         Ok(self.select_blocks(latest, [category.as_str(), name])?.pop())
     }
 
-    fn current_names(&self, block: &Block) -> Result<Vec<String>> {
+    pub(crate) fn current_names(&self, block: &Block) -> Result<Vec<String>> {
         let sql = if self.format.get() == 1 {
             "SELECT name FROM bindings n WHERE block = ? AND seq =
              (SELECT max(seq) FROM bindings WHERE category = n.category AND name = n.name)"

@@ -17,6 +17,8 @@ CREATE INDEX bindings_by_moment ON bindings (moment);
 -- JSON: what a script ran with.
 ALTER TABLE runs ADD COLUMN environment TEXT;
 ALTER TABLE runs ADD COLUMN machine TEXT;
+ALTER TABLE runs ADD COLUMN note TEXT;
+ALTER TABLE runs ADD COLUMN comment TEXT;
 
 -- JSON: the step's place in a family, and its inputs that had a `*`.
 ALTER TABLE runs ADD COLUMN member TEXT;
@@ -48,8 +50,14 @@ CREATE TABLE labels (
 ALTER TABLE bindings ADD COLUMN definition INTEGER;
 CREATE INDEX bindings_by_definition ON bindings (definition, name) WHERE definition IS NOT NULL;
 
--- A cache, and the only rows that are replaced or deleted: what the file system said of a large
--- file when it last had the recorded hash.
+-- Where a block was last added from. These paths are nowhere else, and never leave the index.
+CREATE TABLE sources (
+  block       INTEGER PRIMARY KEY REFERENCES blocks,
+  path        TEXT NOT NULL,
+  fingerprint TEXT                  -- of its files' stamps then, unless one was too fresh to tell
+) STRICT;
+
+-- A cache: what the file system said of a large file when it last had the recorded hash.
 CREATE TABLE stamps (
   block INTEGER NOT NULL REFERENCES blocks,
   file  TEXT NOT NULL,

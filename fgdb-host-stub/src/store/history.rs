@@ -1,6 +1,6 @@
 //! Queries about runs: lineages, the log, and results that could be reused.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rusqlite::params;
 
@@ -23,10 +23,24 @@ pub(crate) struct Origin {
 impl Store {
     /// `None` for a block that was added.
     pub(crate) fn origin(&self, block: &Block) -> Result<Option<Origin>> {
-        let clauses = "WHERE r.result = ? AND r.status = 'ok'";
+        self.select_origin("WHERE r.result = ? AND r.status = 'ok'", block.seq)
+    }
+
+    /// For each name and block, the id of the last run that reused that block for that name.
+    pub(crate) fn reuses(&self) -> Result<HashMap<(String, i64), i64>> {
+        let sql = "SELECT name, result, max(id) FROM runs WHERE status = 'reused' GROUP BY 1, 2";
+        let rows = self.rows(sql, [], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?;
+        Ok(rows.into_iter().collect())
+    }
+
+    pub(crate) fn run_by_id(&self, id: i64) -> Result<Option<Origin>> {
+        self.select_origin("WHERE r.id = ?", id)
+    }
+
+    fn select_origin(&self, clauses: &str, key: i64) -> Result<Option<Origin>> {
         let Some(RunRow {
             mut run, inputs, ..
-        }) = self.select_runs(clauses, [block.seq])?.pop()
+        }) = self.select_runs(clauses, [key])?.pop()
         else {
             return Ok(None);
         };
@@ -58,6 +72,20 @@ impl Store {
         }
         walk.records.sort_by_key(|record| record.block.seq);
         Ok(walk.records)
+    }
+
+    /// The `seq` of the block and of each ancestor.
+    pub(crate) fn lineage_seqs(&self, block: &Block) -> Result<HashSet<i64>> {
+        let sql = "WITH RECURSIVE lineage (seq) AS (
+                     VALUES (?) UNION
+                     SELECT i.block FROM lineage
+                     JOIN runs r ON r.result = lineage.seq AND r.status = 'ok'
+                     JOIN inputs i ON i.run = r.id)
+                   SELECT seq FROM lineage";
+        Ok(self
+            .rows(sql, [block.seq], |row| row.get(0))?
+            .into_iter()
+            .collect())
     }
 
     pub(crate) fn log(&self) -> Log<'_> {

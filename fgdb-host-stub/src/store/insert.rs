@@ -81,8 +81,9 @@ impl Store {
     ) -> Result {
         let sql = "INSERT INTO runs (name, status, result, function, function_code,
                                      function_version, params, reuse_key, started, finished, error,
-                                     output, environment, member, gathered, own_folder, machine)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                                     output, environment, member, gathered, own_folder, machine,
+                                     note, comment)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let has_gathered = !run.gathered.is_empty();
         let id = self.index.prepare_cached(sql)?.insert(params![
             run.name,
@@ -102,6 +103,8 @@ impl Store {
             has_gathered.then(|| to_json(&run.gathered)),
             run.own_folder,
             run.machine,
+            run.note,
+            run.comment,
         ])?;
         if let Some(member) = &run.member {
             self.insert_member(member)?;

@@ -21,6 +21,7 @@ mod rows;
 pub(crate) mod scratch;
 pub(crate) mod sealed;
 pub(crate) mod sides;
+pub(crate) mod sources;
 pub(crate) mod stage;
 mod stamps;
 pub(crate) mod strays;

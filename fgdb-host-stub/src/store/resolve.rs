@@ -1,7 +1,10 @@
 //! Finds the block that a reference means.
 
+use rusqlite::params;
+
 use crate::model::block::{Block, Category};
 use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::family::member_name;
 use crate::model::name;
 use crate::store::Store;
 use crate::syntax::brackets::parse_member;
@@ -13,8 +16,45 @@ impl Store {
     /// The block of any category that a user means.
     pub(crate) fn find(&self, reference: &str) -> Result<Block> {
         let reference = name::fold(reference);
-        let found = self.resolve(&ANY_CATEGORY, &reference)?;
-        found.ok_or_else(|| self.unknown(&ANY_CATEGORY, &reference, []))
+        if let Some(block) = self.resolve(&ANY_CATEGORY, &reference)? {
+            return Ok(block);
+        }
+        match name::split_version(&reference) {
+            Some((name, steps)) => self.older_version(name, steps),
+            None => Err(self.unknown(&ANY_CATEGORY, &reference, [])),
+        }
+    }
+
+    /// The block that a name meant that many changes ago. Reusing its current block is no change.
+    fn older_version(&self, reference: &str, steps: usize) -> Result<Block> {
+        let current = self.resolve(&ANY_CATEGORY, reference)?;
+        let current = current.ok_or_else(|| self.unknown(&ANY_CATEGORY, reference, []))?;
+        let name = match parse_member(reference) {
+            Some((family, values)) => member_name(&family, values.iter().map(String::as_str)),
+            None => reference.into(),
+        };
+        let sql = "SELECT block FROM bindings WHERE category = ? AND name = ? ORDER BY seq DESC";
+        let mut versions = vec![current.seq];
+        versions
+            .extend(self.rows::<i64>(sql, [current.category.as_str(), &name], |row| row.get(0))?);
+        versions.dedup();
+        let Some(&seq) = versions.get(steps) else {
+            let message = match versions.len() - 1 {
+                0 => format!("`{name}` has no earlier version"),
+                oldest => format!("the oldest version of `{name}` is `{name}~{oldest}`"),
+            };
+            return Err(Error::of(ErrorKind::NotFound, message));
+        };
+        self.by_seq(seq)
+    }
+
+    /// Whether the name has ever meant that block.
+    pub(crate) fn was_bound(&self, name: &str, block: &Block) -> Result<bool> {
+        let sql = "SELECT 1 FROM bindings INDEXED BY bindings_by_block
+                   WHERE block = ? AND name = ? LIMIT 1";
+        Ok(!self
+            .rows(sql, params![block.seq, name], |_| Ok(()))?
+            .is_empty())
     }
 
     /// Tries a full code, then a name, then a unique prefix. Earlier categories win on a name.

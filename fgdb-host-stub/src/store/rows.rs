@@ -73,8 +73,8 @@ impl Store {
     ) -> Result<Vec<RunRow>> {
         let tables = "runs r LEFT JOIN blocks b ON b.seq = r.result";
         let newer_columns = match self.format.get() {
-            1 => "NULL, NULL, NULL, 0, NULL",
-            _ => "r.environment, r.member, r.gathered, r.own_folder, r.machine",
+            1 => "NULL, NULL, NULL, 0, NULL, NULL, NULL",
+            _ => "r.environment, r.member, r.gathered, r.own_folder, r.machine, r.note, r.comment",
         };
         let sql = format!("SELECT {RUN_COLUMNS}, {newer_columns} FROM {tables} {clauses}");
         let mut rows = self.rows(&sql, values, |row| self.read_run(row))?;
@@ -142,6 +142,8 @@ impl Store {
             gathered: gathered.map(|Json(gathered)| gathered).unwrap_or_default(),
             own_folder: row.get(15)?,
             machine: row.get(16)?,
+            note: row.get(17)?,
+            comment: row.get(18)?,
             reason: None,
             uncertain_inputs: Vec::new(),
         };

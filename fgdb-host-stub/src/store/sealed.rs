@@ -8,6 +8,7 @@ use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
 use crate::model::run::{Run, now};
 use crate::store::new_block::NewBlock;
+use crate::store::sources::Source;
 use crate::store::stage::{STAGING, Stage};
 use crate::store::system_file::{self, DescribedRun, Description};
 use crate::store::{Roots, Store};
@@ -24,6 +25,8 @@ pub(crate) struct Sealed {
     pub(super) stage: Stage,
     pub(super) new: NewBlock,
     pub(super) stamps: Vec<(String, Stamp)>,
+    /// What it is a copy of, if a user gave it.
+    pub(crate) source: Option<Source>,
     /// The files and subfolders that may not be on the disk yet.
     unsynced: Vec<PathBuf>,
 }
@@ -104,6 +107,7 @@ impl Sealed {
             stage,
             new,
             stamps: contents.stamps,
+            source: None,
             unsynced,
         }
     }

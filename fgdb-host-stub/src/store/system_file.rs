@@ -67,6 +67,8 @@ pub(super) struct DescribedRun {
     output: String,
     environment: Option<Environment>,
     machine: Option<String>,
+    note: Option<String>,
+    comment: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) member: Option<Member>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -162,6 +164,8 @@ impl DescribedRun {
             output: run.output,
             environment: run.environment,
             machine: run.machine,
+            note: run.note,
+            comment: run.comment,
             member: run.member,
             gathered: run.gathered,
             own_folder: run.own_folder,
@@ -182,6 +186,8 @@ impl DescribedRun {
             output: described.output,
             environment: described.environment,
             machine: described.machine,
+            note: described.note,
+            comment: described.comment,
             member: described.member,
             gathered: described.gathered,
             own_folder: described.own_folder,

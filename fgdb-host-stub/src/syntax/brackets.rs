@@ -146,6 +146,15 @@ pub(crate) fn parse_member(reference: &str) -> Option<(String, Vec<String>)> {
     (!values.is_empty() && cursor.peek().is_none()).then_some((family, values))
 }
 
+/// For a reference such as `s[10,*]`, the family and the places of the stars.
+pub(crate) fn parse_stars(reference: &str) -> Option<(String, Vec<usize>)> {
+    let mut cursor = Cursor::new(reference);
+    let family = cursor.name("a family").ok()?.text;
+    let subscripts = subscripts(&mut cursor).ok()?;
+    let is_star = |&place: &usize| matches!(subscripts[place], Subscript::All { .. });
+    Some((family, (0..subscripts.len()).filter(is_star).collect()))
+}
+
 /// `hint` says what belongs between the brackets.
 fn entries<T>(
     cursor: &mut Cursor,

@@ -70,6 +70,7 @@ impl Operations {
             function: word(function)?,
             inputs: Vec::new(),
             params: named,
+            comment: None,
         };
         Ok(Self {
             origin: String::new(),

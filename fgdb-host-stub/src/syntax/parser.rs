@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 
 use crate::model::error::listed;
 use crate::model::name;
+use crate::model::run::LONGEST_NOTE;
 use crate::syntax::brackets::{self, Item, Subscript};
 use crate::syntax::cursor::{Cursor, Mistake, Parsed, Word};
 
@@ -19,6 +20,7 @@ pub(crate) struct Operation {
     pub(crate) function: Word,
     pub(crate) inputs: Vec<Reference>,
     pub(crate) params: Vec<Param>,
+    pub(crate) comment: Option<String>,
 }
 
 /// An input. With subscripts it refers to members of a family.
@@ -101,6 +103,7 @@ pub(super) fn parse_line(line: usize, text: &str) -> Parsed<Option<Operation>> {
         function,
         inputs: Vec::new(),
         params: Vec::new(),
+        comment: None,
     };
     if let Err(mistake) = parse_arguments(&mut cursor, &mut operation) {
         return Err(match operation.params.last() {
@@ -121,6 +124,9 @@ pub(super) fn parse_line(line: usize, text: &str) -> Parsed<Option<Operation>> {
         let hint = "write one operation a line; a comment starts with `#`";
         return Err(Mistake::new(cursor.column, message).with_hint(hint));
     }
+    // What is left is empty, or starts with the comment's sign.
+    let comment: String = cursor.rest.chars().skip(1).take(LONGEST_NOTE).collect();
+    operation.comment = Some(comment.trim().to_owned()).filter(|text| !text.is_empty());
     Ok(Some(operation))
 }
 

@@ -1,7 +1,7 @@
 //! SHA-256, in lowercase hex.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
@@ -74,6 +74,33 @@ pub(crate) fn of_file(path: &Path, size: u64, observer: &dyn Observer) -> Result
         }
         Ok(base16ct::lower::encode_string(&hasher.finalize()))
     })
+}
+
+/// Copies a file's bytes, and says whether they were those of `record`. It reads no more than one
+/// byte past their number.
+pub(crate) fn copy_and_compare(
+    from: impl Read,
+    to: &mut impl Write,
+    record: &FileRecord,
+    observer: &dyn Observer,
+) -> Result<bool> {
+    let name = Path::new(&record.file);
+    let mut from = from.take(record.size.saturating_add(1));
+    let mut buffer = vec![0; record.size.clamp(1, BUFFER_BYTES) as usize];
+    let mut hasher = Sha256::new();
+    let mut done = 0;
+    loop {
+        stop_if_cancelled(observer)?;
+        let length = from.read(&mut buffer).with_path("read", name)?;
+        done += length as u64;
+        if length == 0 || done > record.size {
+            let sha256 = base16ct::lower::encode_string(&hasher.finalize());
+            return Ok(done == record.size && sha256 == record.sha256);
+        }
+        hasher.update(&buffer[..length]);
+        to.write_all(&buffer[..length]).with_path("write", name)?;
+        observer.progress(done, record.size);
+    }
 }
 
 /// Fills each buffer that it is given, until no more come.

@@ -1,5 +1,6 @@
 //! What differs by platform, folders on the disk, and hashing.
 
+pub(crate) mod copy_out;
 pub(crate) mod digest;
 pub(crate) mod file_names;
 pub(crate) mod folder;

@@ -60,7 +60,7 @@ pub(crate) fn have_same_content(first: &Block, second: &Block) -> bool {
 }
 
 /// Where none was recorded, the folder as it is now is all that there is to go by.
-fn structure_of(block: &Block) -> Cow<'_, Structure> {
+pub(crate) fn structure_of(block: &Block) -> Cow<'_, Structure> {
     match &block.structure {
         Some(recorded) => Cow::Borrowed(recorded),
         None => Cow::Owned(Structure::of(

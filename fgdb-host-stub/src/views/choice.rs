@@ -2,8 +2,9 @@
 
 use crate::blocks::declaration::NOTATION_FILE;
 use crate::model::block::{Block, DATA_FILE, FileRecord};
-use crate::model::error::{Error, Result};
+use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::litter::Litter;
+use crate::system::file_names::composed;
 
 /// How many files an error names.
 const NAMED_FILES: usize = 20;
@@ -31,17 +32,31 @@ pub(crate) fn main_file<'a>(block: &Block, files: &'a [FileRecord]) -> Result<&'
     if let [only] = without_litter(files)[..] {
         return Ok(only);
     }
-    let names: Vec<_> = files
-        .iter()
-        .take(NAMED_FILES)
-        .map(|record| &*record.file)
-        .collect();
     let hint = format!(
-        "its files are in {}: {}",
+        "its files are in {}; name one, as in `REF/FILE`: {}",
         block.path.display(),
-        names.join(", ")
+        some_names(files)
     );
     Err(Error::new(format!("{block} has no CSV file")).with_hint(hint))
+}
+
+/// The file that a user has named.
+pub(crate) fn named_file<'a>(
+    block: &Block,
+    files: &'a [FileRecord],
+    name: &str,
+) -> Result<&'a FileRecord> {
+    let is_spelled_otherwise = |record: &&FileRecord| composed(&record.file) == composed(name);
+    let found = named(files, name).or_else(|| files.iter().find(is_spelled_otherwise));
+    found.ok_or_else(|| {
+        let error = Error::of(ErrorKind::NotFound, format!("{block} has no file `{name}`"));
+        error.with_hint(format!("its files are {}", some_names(files)))
+    })
+}
+
+fn some_names(files: &[FileRecord]) -> String {
+    let names = files.iter().take(NAMED_FILES).map(|record| &*record.file);
+    names.collect::<Vec<_>>().join(", ")
 }
 
 fn named<'a>(files: &'a [FileRecord], name: &str) -> Option<&'a FileRecord> {

@@ -2,6 +2,9 @@
 
 pub(crate) mod choice;
 mod dot;
+pub(crate) mod get;
 pub(crate) mod graph;
 pub(crate) mod page;
+pub(crate) mod show;
+pub(crate) mod status;
 pub(crate) mod table;

@@ -2,6 +2,9 @@
 
 use fgdb_host::{Error, Outcome, Replayed, Result, Run};
 
+/// How many names a line has at most.
+pub(crate) const NAMED: usize = 8;
+
 /// An error, with its hint on a second line.
 pub(crate) fn explain(error: &Error) -> String {
     match error.hint() {
@@ -42,4 +45,18 @@ pub(crate) fn replay_verdict(steps: &[Replayed]) -> Result {
     let detail = step.detail.as_deref().unwrap_or_default();
     let message = format!("the first step that {what} is `{run}` ({head}): {detail}");
     Err(Error::new(message))
+}
+
+/// A text in which no character moves a terminal's cursor.
+pub(crate) fn on_one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// The first few of `count` names.
+pub(crate) fn some_of(names: &[String], count: usize) -> String {
+    let shown = names[..names.len().min(NAMED)].join(", ");
+    match count.saturating_sub(NAMED) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
 }

@@ -133,6 +133,7 @@ fn describe_run(run: &Run) -> Value {
         "inputs": run.inputs,
         "params": run.params,
         "environment": environment.map(|environment| environment.without_paths().to_string()),
+        "notes": run.note.iter().chain(&run.comment).collect::<Vec<_>>(),
         "started": run.started,
         "finished": run.finished,
     })

@@ -18,6 +18,7 @@ Example:
   fgdb --store demo run -e \"y=f0(n=5, seed=42)\"
 
 A REF is a block's code, else its name, else 8 or more digits of its code.
+y~1 is the version of y before the current one.
 FGDB_PYTHON names the interpreter of Python blocks."
 )]
 pub(crate) struct Cli {
@@ -51,34 +52,46 @@ pub(crate) enum Command {
     Run(RunArgs),
     /// List the blocks, in order of registration
     #[command(after_help = "Example:\n  fgdb --json list")]
-    List(Shown),
-    /// Print a block's data.csv
-    #[command(after_help = "Example:\n  fgdb cat y")]
-    Cat {
+    List(Folding),
+    /// Show a block's names, files and run, or what a function takes
+    #[command(after_help = "Example:\n  fgdb show y")]
+    Show {
         /// The block
         #[arg(value_name = "REF")]
         reference: String,
     },
+    /// Print a block's data.csv, or another of its files
+    #[command(after_help = "Examples:
+  fgdb cat y
+  fgdb cat y~1/summary.txt")]
+    Cat {
+        /// The block
+        #[arg(value_name = "REF[/FILE]")]
+        reference: String,
+    },
+    /// Copy a block, or one of its files, out of the store
+    #[command(after_help = "Examples:
+  fgdb get figure/plot.png -o paper/figure1.png
+  fgdb get y -o results")]
+    Get {
+        /// The block
+        #[arg(value_name = "REF[/FILE]")]
+        reference: String,
+        /// The file or folder to write; nothing is overwritten
+        #[arg(short, long, value_name = "PATH")]
+        output: PathBuf,
+    },
     /// Show the runs, newest first, or one result's whole lineage
     #[command(after_help = "Examples:
-  fgdb log
-  fgdb log y")]
-    Log {
-        /// The result
-        #[arg(value_name = "REF")]
-        reference: Option<String>,
-        #[command(flatten)]
-        shown: Shown,
-    },
+  fgdb log y
+  fgdb log --find n=1000 --since 2026-12-01")]
+    Log(LogArgs),
+    /// List the results that are out of date, and the sources that have changed
+    #[command(after_help = "Example:\n  fgdb status")]
+    Status(Folding),
     /// Recompute a result's lineage, and say whether the bytes are identical
     #[command(after_help = "Example:\n  fgdb replay y")]
-    Replay {
-        /// The result
-        #[arg(value_name = "REF")]
-        reference: String,
-        #[command(flatten)]
-        parallel: Parallel,
-    },
+    Replay(ReplayArgs),
     /// Name each stored file that is changed, missing or extra
     #[command(after_help = "Example:\n  fgdb verify")]
     Verify,
@@ -118,7 +131,7 @@ pub(crate) enum Command {
 }
 
 #[derive(Args, Clone, Copy)]
-pub(crate) struct Shown {
+pub(crate) struct Folding {
     /// Show each member of a family on a line of its own
     #[arg(long)]
     pub(crate) members: bool,
@@ -156,11 +169,41 @@ pub(crate) struct RunArgs {
     /// Put this command before each step, such as "srun --quiet -n1" on a Slurm cluster
     #[arg(long, value_name = "COMMAND", value_parser = words)]
     pub(crate) launcher: Option<Words>,
+    /// Keep this note with the run of each step
+    #[arg(short = 'm', value_name = "NOTE")]
+    pub(crate) note: Option<String>,
 }
 
 /// A command, split as a shell would.
 #[derive(Clone)]
 pub(crate) struct Words(pub(crate) Vec<String>);
+
+#[derive(Args)]
+pub(crate) struct LogArgs {
+    /// The result
+    #[arg(value_name = "REF")]
+    pub(crate) reference: Option<String>,
+    /// Only runs with this in a name or a note, or with this whole parameter
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) find: Option<String>,
+    /// Only runs from this date or time on, in UTC
+    #[arg(long, value_name = "DATE")]
+    pub(crate) since: Option<String>,
+    #[command(flatten)]
+    pub(crate) folding: Folding,
+}
+
+#[derive(Args)]
+pub(crate) struct ReplayArgs {
+    /// The result
+    #[arg(value_name = "REF")]
+    pub(crate) reference: String,
+    #[command(flatten)]
+    pub(crate) parallel: Parallel,
+    /// Keep what is recomputed in this new folder
+    #[arg(short, long, value_name = "DIR")]
+    pub(crate) output: Option<PathBuf>,
+}
 
 #[derive(Args)]
 pub(crate) struct Parallel {

@@ -6,10 +6,11 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use fgdb_host::{Block, Error, Result, Workspace};
+use fgdb_host::{Block, Error, FileRecord, Result, Workspace};
 use serde::{Serialize, Serializer};
 
 use crate::cli::console::Console;
+use crate::wording::some_of;
 
 /// What `--json` prints.
 #[derive(Serialize)]
@@ -21,8 +22,12 @@ struct Content<'a> {
 }
 
 pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> Result {
-    let block = workspace.find(reference)?;
-    let record = workspace.main_file(&block)?;
+    let (block, path) = workspace.find_path(reference)?;
+    let record = if path.is_empty() {
+        choose(workspace, console, &block)?
+    } else {
+        workspace.file(&block, &path)?
+    };
     // Without an observer no signal is caught, so Ctrl-C ends the printing at once.
     workspace.check_file(&block, &record, &())?;
     let file = record.file;
@@ -51,6 +56,24 @@ pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> 
         print(console, &source);
     }
     Ok(())
+}
+
+/// Names the other files too. The notation beside a result, as f0 writes it, is no rival.
+fn choose(workspace: &Workspace, console: &Console, block: &Block) -> Result<FileRecord> {
+    let chosen = workspace.main_file(block)?;
+    let names = workspace
+        .files(block)?
+        .into_iter()
+        .map(|record| record.file);
+    let others: Vec<_> = names.filter(|name| *name != chosen.file).collect();
+    if others.iter().any(|name| name != "func.txt") {
+        console.note(format_args!(
+            "note: this is {}; `cat REF/FILE` prints another: {}",
+            chosen.file,
+            some_of(&others, others.len())
+        ));
+    }
+    Ok(chosen)
 }
 
 fn print(console: &Console, mut bytes: impl Read) {

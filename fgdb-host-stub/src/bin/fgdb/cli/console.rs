@@ -9,6 +9,7 @@ use fgdb_host::{Added, Error, Observer, Result, Run, Status, Tally};
 use serde::Serialize;
 
 use crate::cli::progress::Progress;
+use crate::cli::reused::Reused;
 use crate::signals::interrupt_flag;
 use crate::wording::result_head;
 
@@ -21,6 +22,8 @@ pub(super) struct Console {
     progress: RefCell<Progress>,
     /// Whether the last line on stderr has no end yet.
     is_within_line: Cell<bool>,
+    /// Their line is printed before anything else is.
+    reused: RefCell<Reused>,
 }
 
 impl Console {
@@ -31,6 +34,7 @@ impl Console {
             shows_progress: io::stderr().is_terminal(),
             progress: RefCell::new(Progress::new()),
             is_within_line: Cell::new(false),
+            reused: RefCell::default(),
         }
     }
 
@@ -48,7 +52,7 @@ impl Console {
 
     /// A closed pipe stops no work: results are recorded whether or not anyone reads of them.
     pub(super) fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
-        self.hide_progress();
+        self.make_room();
         if !self.is_open() {
             return;
         }
@@ -79,7 +83,7 @@ impl Console {
 
     /// Reports a failure to print, unless the reader only went away.
     pub(super) fn finish(&self) -> Result {
-        self.hide_progress();
+        self.make_room();
         match self.write_error.get() {
             Some(error) if error.kind() != ErrorKind::BrokenPipe => {
                 Err(Error::new(format!("cannot print the result: {error}")))
@@ -88,8 +92,13 @@ impl Console {
         }
     }
 
-    fn hide_progress(&self) {
+    /// It is called before anything is printed.
+    fn make_room(&self) {
         self.progress.borrow_mut().hide();
+        let waiting = self.reused.borrow_mut().take();
+        if let Some(line) = waiting {
+            self.say(line);
+        }
     }
 }
 
@@ -135,7 +144,7 @@ impl Observer for Console {
     }
 
     fn output(&self, bytes: &[u8]) {
-        self.hide_progress();
+        self.make_room();
         if let Some(&last) = bytes.last() {
             self.is_within_line.set(last != b'\n');
         }
@@ -161,9 +170,14 @@ impl Observer for Console {
         let mut run = run.clone();
         run.output.clear();
         let mut line = format!("{}  {run}", result_head(&run));
-        if run.status == Status::Reused {
-            line += "  (reused)";
-        } else if let Some(reason) = &run.reason {
+        if run.status == Status::Reused && !self.json {
+            let lead = format!("{:8}  ", "");
+            return self
+                .reused
+                .borrow_mut()
+                .add(&run, line + "  (reused)", lead);
+        }
+        if let Some(reason) = &run.reason {
             line += &format!("  (ran: {reason})");
         }
         self.result(&run, line);

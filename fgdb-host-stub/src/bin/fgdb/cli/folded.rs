@@ -24,6 +24,8 @@ pub(super) struct Part<'a> {
     pub(super) lead: String,
     /// The word under which it is counted; empty if it needs none.
     pub(super) outcome: String,
+    /// What ends the family's line. That of its first member is used.
+    pub(super) notes: String,
     /// Whether it has a line of its own all the same, as a failure does.
     pub(super) stands_out: bool,
 }
@@ -41,6 +43,7 @@ struct Key {
 
 struct Group {
     title: String,
+    notes: String,
     size: usize,
     count: usize,
     /// In the order in which they were first seen.
@@ -57,6 +60,10 @@ impl<'a> Folded<'a> {
             waiting: VecDeque::new(),
             groups: HashMap::new(),
         }
+    }
+
+    pub(super) fn is_folding(&self) -> bool {
+        !self.shows_members
     }
 
     /// `value` and `line` are what the step prints by itself.
@@ -85,6 +92,7 @@ impl<'a> Folded<'a> {
             self.waiting.push_back(Entry::Family(key));
             Group {
                 title: part.lead + &member.line,
+                notes: part.notes,
                 size: member.family_size(),
                 count: 0,
                 outcomes: Vec::new(),
@@ -139,6 +147,6 @@ impl Group {
         if !outcomes.is_empty() {
             remark += &format!(": {}", outcomes.join(", "));
         }
-        format!("{}  ({remark})", self.title)
+        format!("{}  ({remark}){}", self.title, self.notes)
     }
 }

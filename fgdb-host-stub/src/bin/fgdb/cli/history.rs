@@ -1,26 +1,57 @@
-//! `log` and `replay`.
+//! `log`.
 
-use fgdb_host::{Record, ReplayOptions, Result, Run, Status, Workspace};
+use fgdb_host::{Record, Result, Run, RunFilter, Status, Workspace};
 
-use crate::cli::args::{Parallel, Shown};
+use crate::cli::args::LogArgs;
 use crate::cli::console::Console;
 use crate::cli::folded::{Folded, Part};
-use crate::wording::{head, replay_verdict, result_head};
+use crate::cli::reused::Reused;
+use crate::wording::{head, on_one_line, result_head};
 
 /// A lineage names this many inputs of a step.
 const NAMED_INPUTS: usize = 12;
 
-pub(super) fn log(workspace: &Workspace, console: &Console, shown: Shown) -> Result {
-    let mut lines = Folded::new(console, shown.members);
-    let mut read = Ok(());
-    for run in workspace.runs().take_while(|_| console.is_open()) {
-        match run {
-            Ok(run) => lines.add(&run, log_entry(&run), log_part(&run)),
-            Err(error) => read = Err(error),
-        }
-    }
+pub(super) fn log(workspace: &Workspace, console: &Console, args: LogArgs) -> Result {
+    let filter = RunFilter::new(args.find.as_deref(), args.since.as_deref())?;
+    let mut lines = Folded::new(console, args.folding.members);
+    let read = match &args.reference {
+        Some(reference) => lineage(workspace, console, reference, &filter, &mut lines),
+        None => runs(workspace, console, &filter, &mut lines),
+    };
     lines.finish();
     read
+}
+
+fn runs(
+    workspace: &Workspace,
+    console: &Console,
+    filter: &RunFilter,
+    lines: &mut Folded,
+) -> Result {
+    let mut reused = Reused::default();
+    for run in workspace.runs().take_while(|_| console.is_open()) {
+        let run = run?;
+        if !filter.matches(&run) {
+            continue;
+        }
+        if run.status == Status::Reused && run.member.is_none() && lines.is_folding() {
+            let time = to_the_second(run.finished.as_deref());
+            reused.add(
+                &run,
+                log_entry(&run),
+                format!("{time:20}  {:16}  ", run.status),
+            );
+            continue;
+        }
+        if let Some(line) = reused.take() {
+            lines.add(&(), line, None);
+        }
+        lines.add(&run, log_entry(&run), log_part(&run));
+    }
+    if let Some(line) = reused.take() {
+        lines.add(&(), line, None);
+    }
+    Ok(())
 }
 
 fn log_part(run: &Run) -> Option<Part<'_>> {
@@ -29,6 +60,7 @@ fn log_part(run: &Run) -> Option<Part<'_>> {
         member: run.member.as_ref()?,
         lead: format!("{time:20}  {:16}  ", "family"),
         outcome: run.status.to_string(),
+        notes: notes(run),
         stands_out: run.status == Status::Failed,
     })
 }
@@ -41,6 +73,7 @@ fn log_entry(run: &Run) -> String {
         text += "  (imported: no parameters were recorded)";
     }
     text += &doubt(run);
+    text += &notes(run);
     if run.status == Status::Failed {
         let error = run.error.as_deref().unwrap_or_default();
         text += &format!("\n    error: {error}");
@@ -51,11 +84,12 @@ fn log_entry(run: &Run) -> String {
     text
 }
 
-pub(super) fn lineage(
+fn lineage(
     workspace: &Workspace,
     console: &Console,
     reference: &str,
-    shown: Shown,
+    filter: &RunFilter,
+    lines: &mut Folded,
 ) -> Result {
     let block = workspace.find(reference)?;
     if !block.is_called(reference) {
@@ -63,14 +97,14 @@ pub(super) fn lineage(
             "note: `{reference}` reused {block}, which was made from the same content"
         ));
     }
-    let mut lines = Folded::new(console, shown.members);
     for record in workspace.lineage(block)? {
         if !console.is_open() {
             break;
         }
-        lines.add(&record, lineage_entry(&record), lineage_part(&record));
+        if filter.matches_record(&record) {
+            lines.add(&record, lineage_entry(&record), lineage_part(&record));
+        }
     }
-    lines.finish();
     Ok(())
 }
 
@@ -79,13 +113,14 @@ fn lineage_part(record: &Record) -> Option<Part<'_>> {
         member: record.run.as_ref()?.member.as_ref()?,
         lead: format!("{:8}  ", "family"),
         outcome: String::new(),
+        notes: record.run.as_ref().map(notes).unwrap_or_default(),
         stands_out: false,
     })
 }
 
 fn lineage_entry(Record { block, run, .. }: &Record) -> String {
     let (what, how) = match run {
-        Some(run) => (run.to_string(), origin(run)),
+        Some(run) => (run.to_string() + &notes(run), origin(run)),
         None if block.history_lost => {
             let how = "recovered; the record of how it was made is lost";
             (block.name.clone(), how.into())
@@ -100,7 +135,7 @@ fn lineage_entry(Record { block, run, .. }: &Record) -> String {
     text
 }
 
-fn origin(run: &Run) -> String {
+pub(super) fn origin(run: &Run) -> String {
     const IMPORTED: &str = "imported: only the function's name was recorded";
     let mut text = match (&run.function_code, &run.function_version) {
         (Some(code), Some(version)) => format!("by {} {version} ({})", run.function, head(code)),
@@ -124,6 +159,14 @@ fn origin(run: &Run) -> String {
     text + &doubt(run)
 }
 
+/// They follow a run as comments.
+pub(super) fn notes(run: &Run) -> String {
+    let texts = run.comment.iter().chain(&run.note);
+    texts
+        .map(|text| format!("  # {}", on_one_line(text)))
+        .collect()
+}
+
 fn doubt(run: &Run) -> String {
     if run.uncertain_inputs.is_empty() {
         return String::new();
@@ -133,35 +176,9 @@ fn doubt(run: &Run) -> String {
 }
 
 /// Cuts the fraction off a time in UTC.
-fn to_the_second(time: Option<&str>) -> String {
+pub(super) fn to_the_second(time: Option<&str>) -> String {
     match time.and_then(|time| time.get(.."2000-01-01T00:00:00".len())) {
         Some(time) => format!("{time}Z"),
         None => "time unknown".into(),
     }
-}
-
-pub(super) fn replay(
-    workspace: &Workspace,
-    console: &Console,
-    reference: &str,
-    parallel: Parallel,
-) -> Result {
-    let block = workspace.find(reference)?;
-    let mut options = ReplayOptions::default();
-    options.jobs = parallel.jobs;
-    let steps = workspace.replay_with(block.clone(), &options, console)?;
-    if steps.is_empty() {
-        console.say(format_args!(
-            "{block} was added, not computed, and is as it was stored"
-        ));
-    }
-    for step in &steps {
-        let head = result_head(&step.run);
-        let mut line = format!("{:9}  {head}  {}", step.outcome, step.run);
-        if let Some(detail) = &step.detail {
-            line += &format!(": {detail}");
-        }
-        console.result(step, line);
-    }
-    replay_verdict(&steps)
 }

@@ -6,13 +6,13 @@ use fgdb_host::{Block, Category, Family, Result, Workspace};
 use indicatif::DecimalBytes;
 use serde_json::json;
 
-use crate::cli::args::Shown;
+use crate::cli::args::Folding;
 use crate::cli::console::Console;
 use crate::wording::plural;
 
 const PAGE: u64 = 1000;
 
-pub(super) fn list(workspace: &Workspace, console: &Console, shown: Shown) -> Result {
+pub(super) fn list(workspace: &Workspace, console: &Console, folding: Folding) -> Result {
     let count = workspace.block_count()?;
     let mut folded = FoldedList {
         workspace,
@@ -23,7 +23,7 @@ pub(super) fn list(workspace: &Workspace, console: &Console, shown: Shown) -> Re
     let mut offset = 0;
     while offset < count && console.is_open() {
         for (block, names) in workspace.blocks(offset, PAGE)? {
-            if shown.members || console.json {
+            if folding.members || console.json {
                 let mut object = json!(block);
                 object["names"] = json!(names);
                 console.result(&object, line(&block, &names));

@@ -5,13 +5,18 @@ mod cat;
 mod change;
 mod console;
 mod folded;
+mod get;
 mod graph;
 mod history;
 mod integrity;
 mod list;
 mod native;
 mod progress;
+mod replay;
+mod reused;
 mod run;
+mod show;
+mod status;
 
 use std::process::ExitCode;
 
@@ -41,17 +46,15 @@ fn dispatch(cli: Cli, console: &Console) -> Result {
         Command::Init => change::init(environment, console),
         Command::AddBlock(args) => change::add(environment, console, args),
         Command::Run(args) => run::run(environment, console, args),
-        Command::List(shown) => list::list(&environment.open()?, console, shown),
+        Command::List(folding) => list::list(&environment.open()?, console, folding),
+        Command::Show { reference } => show::show(&environment.open()?, console, &reference),
         Command::Cat { reference } => cat::cat(&environment.open()?, console, &reference),
-        Command::Log {
-            reference: Some(reference),
-            shown,
-        } => history::lineage(&environment.open()?, console, &reference, shown),
-        Command::Log { shown, .. } => history::log(&environment.open()?, console, shown),
-        Command::Replay {
-            reference,
-            parallel,
-        } => history::replay(&environment.open()?, console, &reference, parallel),
+        Command::Get { reference, output } => {
+            get::get(&environment.open()?, console, &reference, &output)
+        }
+        Command::Log(args) => history::log(&environment.open()?, console, args),
+        Command::Status(folding) => status::status(&environment.open()?, console, folding),
+        Command::Replay(args) => replay::replay(&environment.open()?, console, args),
         Command::Verify => integrity::verify(&environment.open()?, console),
         Command::Repair => integrity::repair(environment, console),
         Command::Graph(args) => graph::graph(&environment.open()?, console, args),

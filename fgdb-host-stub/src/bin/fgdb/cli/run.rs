@@ -25,6 +25,7 @@ pub(super) fn run(environment: &Environment, console: &Console, args: RunArgs) -
     options.timeout = args.timeout;
     options.jobs = args.parallel.jobs;
     options.keep_going = args.keep_going;
+    options.note = args.note;
     if let Some(Words(words)) = args.launcher {
         options.launcher = words.into_iter().map(OsString::from).collect();
     }
@@ -114,6 +115,7 @@ fn planned_part(step: &Planned) -> Option<Part<'_>> {
         member: step.member.as_ref()?,
         lead: format!("line {}: ", step.line),
         outcome: outcome.into(),
+        notes: String::new(),
         stands_out: false,
     })
 }

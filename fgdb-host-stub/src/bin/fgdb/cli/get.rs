@@ -1,0 +1,38 @@
+//! `get`.
+
+use std::path::{self, Path};
+
+use fgdb_host::{Error, Result, Workspace};
+use serde_json::json;
+
+use crate::cli::console::Console;
+use crate::environment::absolute;
+use crate::wording::plural;
+
+pub(super) fn get(
+    workspace: &Workspace,
+    console: &Console,
+    reference: &str,
+    output: &Path,
+) -> Result {
+    let (block, path) = workspace.find_path(reference)?;
+    let target = absolute(output)?;
+    // `-o figures/` means a folder, also one that is not there yet.
+    if output.to_string_lossy().ends_with(path::is_separator) {
+        std::fs::create_dir_all(&target)
+            .map_err(|error| Error::new(format!("cannot create {}: {error}", target.display())))?;
+    }
+    let written = workspace.get(&block, &path, &target, console)?;
+    let line = match &written[..] {
+        [only] => format!("wrote {}", only.display()),
+        _ => format!(
+            "wrote {} in {}",
+            plural(written.len(), "file"),
+            target.display()
+        ),
+    };
+    let mut object = json!(block);
+    object["written"] = written.iter().map(|path| path.to_string_lossy()).collect();
+    console.result(&object, line);
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! `show`.
+
+use fgdb_block::Parameter;
+use fgdb_host::{Result, Shown, Takes, Workspace};
+use indicatif::DecimalBytes;
+use serde_json::json;
+
+use crate::cli::console::Console;
+use crate::cli::history::{origin, to_the_second};
+use crate::wording::on_one_line;
+
+/// `--json` has the rest.
+const LISTED_FILES: usize = 50;
+
+/// Lines with a heading at their start.
+#[derive(Default)]
+struct Facts(Vec<String>);
+
+impl Facts {
+    fn add(&mut self, heading: &str, lines: impl IntoIterator<Item = impl ToString>) {
+        for (place, line) in lines.into_iter().enumerate() {
+            let heading = if place == 0 { heading } else { "" };
+            self.0
+                .push(format!("{heading:12} {}", on_one_line(&line.to_string())));
+        }
+    }
+}
+
+pub(super) fn show(workspace: &Workspace, console: &Console, reference: &str) -> Result {
+    let shown = workspace.show(workspace.find(reference)?, console)?;
+    let Shown {
+        block, names, run, ..
+    } = &shown;
+    let mut facts = Facts::default();
+    facts.add(&block.category.to_string(), [&block.name]);
+    facts.add("code", [&block.code]);
+    if names.is_empty() {
+        facts.add("names", ["none; use its code"]);
+    } else {
+        facts.add("names", [names.join(", ")]);
+    }
+    facts.add("path", [block.path.display()]);
+    facts.add("time", [to_the_second(block.created.as_deref())]);
+    match run {
+        Some(run) => {
+            facts.add("run", [run.to_string(), origin(run)]);
+            facts.add("note", run.comment.iter().chain(&run.note));
+            facts.add("environment", &run.environment);
+        }
+        None if block.history_lost => {
+            facts.add("origin", ["the record of how it was made is lost"])
+        }
+        None => facts.add("origin", ["added"]),
+    }
+    if let Some(Takes {
+        notation,
+        summary,
+        parameters,
+        ..
+    }) = &shown.takes
+    {
+        facts.add("notation", notation);
+        facts.add("summary", summary);
+        facts.add(
+            "parameters",
+            parameters.iter().flatten().map(parameter_line),
+        );
+    }
+    facts.add("files", file_lines(&shown));
+    console.result(&shown, facts.0.join("\n"));
+    Ok(())
+}
+
+fn parameter_line(parameter: &Parameter) -> String {
+    let mut rules = vec![
+        json!(parameter.kind)
+            .as_str()
+            .unwrap_or_default()
+            .to_owned(),
+    ];
+    rules.extend(parameter.min.iter().map(|min| format!("at least {min}")));
+    rules.extend(parameter.max.iter().map(|max| format!("at most {max}")));
+    if !parameter.choices.is_empty() {
+        rules.push(parameter.choices.join(" or "));
+    }
+    rules.extend(
+        parameter
+            .default
+            .iter()
+            .map(|default| format!("default {default}")),
+    );
+    let line = format!(
+        "{} ({})  {}",
+        parameter.name,
+        rules.join(", "),
+        parameter.help
+    );
+    line.trim_end().into()
+}
+
+fn file_lines(Shown { files, .. }: &Shown) -> Vec<String> {
+    let mut lines = Vec::new();
+    for record in files.iter().take(LISTED_FILES) {
+        lines.push(format!("{} ({})", record.file, DecimalBytes(record.size)));
+    }
+    if files.len() > LISTED_FILES {
+        lines.push(format!("and {} more", files.len() - LISTED_FILES));
+    }
+    lines
+}

@@ -1,0 +1,50 @@
+//! `status`.
+
+use fgdb_host::{Outdated, Result, Workspace};
+
+use crate::cli::args::Folding;
+use crate::cli::console::Console;
+use crate::cli::folded::{Folded, Part};
+
+pub(super) fn status(workspace: &Workspace, console: &Console, folding: Folding) -> Result {
+    let outdated = workspace.status(console)?;
+    let mut lines = Folded::new(console, folding.members);
+    for one in &outdated {
+        lines.add(one, line(one), part(one));
+    }
+    lines.finish();
+    if outdated.is_empty() {
+        console.say("every named result is up to date");
+    }
+    Ok(())
+}
+
+fn line(
+    Outdated {
+        block,
+        reason,
+        source,
+        ..
+    }: &Outdated,
+) -> String {
+    let mut line = format!("{}  {}: {reason}", block.head(), block.name);
+    if let Some(source) = source {
+        line += &format!(" ({})", source.display());
+    }
+    line
+}
+
+fn part(one: &Outdated) -> Option<Part<'_>> {
+    // The members' reasons are counted together, whichever member each of them names.
+    let reason = match (one.reason.split_once('['), one.reason.rsplit_once(']')) {
+        (Some((start, _)), Some((_, end))) => format!("{start}[...]{end}"),
+        _ => one.reason.clone(),
+    };
+    Some(Part {
+        member: one.member.as_ref()?,
+        lead: format!("{:8}  ", "family"),
+        outcome: format!("times {reason}"),
+        notes: String::new(),
+        stands_out: false,
+    })
+}

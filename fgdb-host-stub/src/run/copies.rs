@@ -1,0 +1,47 @@
+//! The copies that a replay leaves for the user, to compare with the store's.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::model::block::{Block, content_files};
+use crate::model::error::{Result, WithPath};
+use crate::model::name;
+use crate::model::observer::Observer;
+use crate::system::copy_out::{Wanted, copy_out, refuse_existing};
+use crate::system::seal::Contents;
+
+/// A folder's name has this many characters of the block's.
+const NAME_CHARS: usize = 50;
+
+pub(super) fn require_unused(output: &Path) -> Result {
+    let is_empty = fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_none());
+    if is_empty {
+        return Ok(());
+    }
+    refuse_existing(output)
+}
+
+/// Copies the recomputed folder `from` to `output/NAME-HEAD`, and returns that path.
+pub(super) fn write(
+    block: &Block,
+    from: &Path,
+    contents: &Contents,
+    output: &Path,
+    observer: &dyn Observer,
+) -> Result<PathBuf> {
+    // A member's name may have what no file's name can, and `aux.1` would be a device on Windows.
+    let name = block
+        .name
+        .replace(|c| !name::is_name_char(c) || c == '.', "_");
+    let folder = output.join(format!("{name:.NAME_CHARS$}-{}", block.head()));
+    let mut wanted = Vec::new();
+    for record in content_files(&contents.files) {
+        let target = folder.join(&record.file);
+        wanted.push(Wanted { record, target });
+    }
+    copy_out(from, &wanted, observer)?;
+    for name in &contents.structure.empty_folders {
+        fs::create_dir_all(folder.join(name)).with_path("write in", &folder)?;
+    }
+    Ok(folder)
+}

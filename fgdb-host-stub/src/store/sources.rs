@@ -1,0 +1,46 @@
+//! Where blocks were added from. Only the index knows that.
+
+use std::path::PathBuf;
+
+use rusqlite::params;
+
+use crate::model::block::Block;
+use crate::model::error::Result;
+use crate::store::Store;
+use crate::store::format::FORMAT;
+
+#[derive(PartialEq)]
+pub(crate) struct Source {
+    pub(crate) path: PathBuf,
+    /// While this stays the same, so do its files.
+    pub(crate) fingerprint: Option<String>,
+}
+
+impl Store {
+    pub(crate) fn source(&self, block: &Block) -> Result<Option<Source>> {
+        if self.format.get() < FORMAT {
+            return Ok(None);
+        }
+        let sql = "SELECT path, fingerprint FROM sources WHERE block = ?";
+        let mut found = self.rows(sql, [block.seq], |row| {
+            Ok(Source {
+                path: row.get::<_, String>(0)?.into(),
+                fingerprint: row.get(1)?,
+            })
+        })?;
+        Ok(found.pop())
+    }
+
+    /// It migrates no index for this alone.
+    pub(crate) fn remember_source(&self, block: &Block, source: &Source) -> Result {
+        if self.format.get() < FORMAT || self.source(block)?.as_ref() == Some(source) {
+            return Ok(());
+        }
+        let values = params![block.seq, source.path.to_string_lossy(), source.fingerprint];
+        self.write(|| {
+            self.index
+                .execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", values)?;
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,55 @@
+//! Copies a block, one of its folders or one of its files out of the store.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::model::block::{Block, FileRecord};
+use crate::model::error::{Result, WithPath};
+use crate::model::observer::Observer;
+use crate::system::copy_out::{Wanted, copy_out};
+use crate::system::file_names::composed;
+use crate::system::structure::structure_of;
+use crate::views::choice;
+
+/// `files` are the block's content, and `part` is empty for all of it. Returns the new files.
+pub(crate) fn get(
+    block: &Block,
+    files: &[FileRecord],
+    part: &str,
+    target: &Path,
+    observer: &dyn Observer,
+) -> Result<Vec<PathBuf>> {
+    let mut wanted = Vec::new();
+    for record in files {
+        if let Some(target) = place_below(target, part, &record.file) {
+            wanted.push(Wanted { record, target });
+        }
+    }
+    if wanted.is_empty() {
+        let record = choice::named_file(block, files, part)?;
+        let mut target = target.to_owned();
+        if target.is_dir() {
+            target.extend(record.file.rsplit('/').next());
+        }
+        wanted.push(Wanted { record, target });
+    }
+    copy_out(&block.path, &wanted, observer)?;
+    for name in &structure_of(block).empty_folders {
+        if let Some(folder) = place_below(target, part, name) {
+            fs::create_dir_all(&folder).with_path("create", &folder)?;
+        }
+    }
+    Ok(wanted.into_iter().map(|wanted| wanted.target).collect())
+}
+
+/// Where a path of the block goes, if it is within the folder `part`.
+fn place_below(target: &Path, part: &str, name: &str) -> Option<PathBuf> {
+    let mut parts = name.split('/');
+    for wanted in part.split_terminator('/') {
+        parts
+            .next()
+            .filter(|own| composed(own) == composed(wanted))?;
+    }
+    let below: PathBuf = parts.collect();
+    (below != Path::new("")).then(|| target.join(below))
+}

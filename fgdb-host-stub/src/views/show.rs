@@ -1,0 +1,96 @@
+//! All that is known of one block.
+
+use std::fs;
+
+use fgdb_block::Parameter;
+use serde::Serialize;
+
+use crate::blocks::declaration::NOTATION_FILE;
+use crate::blocks::function::Program;
+use crate::model::block::{Block, Category, FileRecord, content_files};
+use crate::model::error::{ErrorKind, Result};
+use crate::model::run::Run;
+use crate::store::Store;
+use crate::store::integrity::Auditor;
+use crate::worker::supervise::Supervisor;
+
+/// A block with its names, its files and its origin.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Shown {
+    /// The block.
+    #[serde(flatten)]
+    pub block: Block,
+    /// The names that refer to it now.
+    pub names: Vec<String>,
+    /// Its content.
+    pub files: Vec<FileRecord>,
+    /// The run that made it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<Run>,
+    /// For a function, what it takes.
+    #[serde(flatten)]
+    pub takes: Option<Takes>,
+}
+
+/// What a function says about itself.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Takes {
+    /// As in `y=f(x)`.
+    pub notation: Option<String>,
+    /// What it does.
+    pub summary: Option<String>,
+    /// `None` unless it declares them.
+    pub parameters: Option<Vec<Parameter>>,
+}
+
+pub(crate) fn show(store: &Store, block: Block, supervisor: Supervisor) -> Result<Shown> {
+    let mut takes = None;
+    if block.category == Category::Function {
+        takes = Some(takes_of(store, &block, supervisor)?);
+    }
+    Ok(Shown {
+        names: store.current_names(&block)?,
+        files: content_files(&store.files(&block)?).cloned().collect(),
+        run: store.origin(&block)?.map(|origin| origin.run),
+        takes,
+        block,
+    })
+}
+
+/// A function that cannot be opened is still shown, with a warning.
+fn takes_of(store: &Store, block: &Block, supervisor: Supervisor) -> Result<Takes> {
+    let mut takes = Takes {
+        notation: first_line_of_notation(block),
+        ..Takes::default()
+    };
+    match inspect(store, block, supervisor) {
+        Ok(program) => {
+            if let Program::Command(script) = &program {
+                takes.notation = script.notation.clone().or(takes.notation);
+                takes.summary.clone_from(&script.summary);
+            }
+            if let Some(manifest) = program.manifest() {
+                takes.summary = Some(manifest.summary.clone()).filter(|text| !text.is_empty());
+                takes.parameters = Some(manifest.parameters.clone());
+            }
+        }
+        Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+        Err(error) => supervisor
+            .observer
+            .warning(&format!("its parameters are not known: {error}")),
+    }
+    Ok(takes)
+}
+
+fn inspect(store: &Store, block: &Block, supervisor: Supervisor) -> Result<Program> {
+    Auditor::new(store, supervisor.observer).require_intact(block)?;
+    Program::inspect(&block.path, supervisor)
+}
+
+fn first_line_of_notation(block: &Block) -> Option<String> {
+    let bytes = fs::read(block.path.join(NOTATION_FILE)).ok()?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    text.split(['\r', '\n']).next().map(String::from)
+}

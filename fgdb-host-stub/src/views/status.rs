@@ -1,0 +1,231 @@
+//! The named results that are out of date, and the blocks whose sources have changed.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::blocks::watch::changed_source;
+use crate::model::block::{Block, Category};
+use crate::model::error::{ErrorKind, Result};
+use crate::model::family::{Gathered, Member};
+use crate::model::name;
+use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::run::Run;
+use crate::store::Store;
+use crate::store::history::Origin;
+use crate::syntax::brackets::parse_stars;
+use crate::system::structure::have_same_content;
+
+/// A name whose block is behind what it was made from.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Outdated {
+    /// The block, with that name.
+    #[serde(flatten)]
+    pub block: Block,
+    /// Why.
+    pub reason: String,
+    /// For a block that was added, the path of its source, which has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<PathBuf>,
+    /// For a result, its place in a family.
+    #[serde(skip)]
+    pub member: Option<Member>,
+}
+
+/// A block under one of its names, or under none. A name that reused it has its own run.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Use {
+    name: String,
+    seq: i64,
+}
+
+struct Survey<'a> {
+    store: &'a Store,
+    reuses: HashMap<(String, i64), i64>,
+    /// The blocks that are still to be looked at, and all that have been here.
+    waiting: Vec<Use>,
+    seen: HashSet<Use>,
+    members: HashMap<Use, Member>,
+    reasons: HashMap<Use, String>,
+    /// For each block, those that read it, and what they call it.
+    readers: HashMap<Use, Vec<(Use, String)>>,
+    /// The `seq`s in the lineage of a name's newer version, by the `seq` of that.
+    lineages: HashMap<i64, HashSet<i64>>,
+}
+
+/// In order of registration. `store` is a private copy.
+pub(crate) fn status(store: &Store, observer: &dyn Observer) -> Result<Vec<Outdated>> {
+    let mut survey = Survey {
+        store,
+        reuses: store.reuses()?,
+        waiting: Vec::new(),
+        seen: HashSet::new(),
+        members: HashMap::new(),
+        reasons: HashMap::new(),
+        readers: HashMap::new(),
+        lineages: HashMap::new(),
+    };
+    let mut named = store.named_blocks(0, u64::MAX)?;
+    named.retain(|(_, names)| !names.is_empty());
+    for (block, names) in &named {
+        for name in names {
+            survey.meet(Use::new(name, block));
+        }
+    }
+    while let Some(one) = survey.waiting.pop() {
+        stop_if_cancelled(observer)?;
+        survey.examine(one)?;
+    }
+    survey.spread();
+
+    let mut outdated = Vec::new();
+    for (block, names) in named {
+        let source = changed_source(store, &block, observer)?;
+        for name in names {
+            let one = Use::new(&name, &block);
+            let of_source = source
+                .as_ref()
+                .map(|_| "its source has changed since it was added".into());
+            if let Some(reason) = of_source.or(survey.reasons.remove(&one)) {
+                outdated.push(Outdated {
+                    block: Block {
+                        name,
+                        ..block.clone()
+                    },
+                    reason,
+                    source: source.clone(),
+                    member: survey.members.remove(&one),
+                });
+            }
+        }
+    }
+    Ok(outdated)
+}
+
+impl Use {
+    fn new(name: &str, block: &Block) -> Self {
+        Self {
+            name: name.into(),
+            seq: block.seq,
+        }
+    }
+}
+
+impl Survey<'_> {
+    fn meet(&mut self, one: Use) {
+        if self.seen.insert(one.clone()) {
+            self.waiting.push(one);
+        }
+    }
+
+    /// Looks for a reason in the block's own run, and notes its inputs.
+    fn examine(&mut self, one: Use) -> Result {
+        let origin = match self.reuses.get(&(one.name.clone(), one.seq)) {
+            Some(&id) => self.store.run_by_id(id)?,
+            None => self.store.origin(&self.store.by_seq(one.seq)?)?,
+        };
+        let Some(Origin { run, inputs }) = origin else {
+            return Ok(());
+        };
+        let mut reason = self.newer_function(&run)?;
+        for gathered in &run.gathered {
+            if reason.is_none() && self.has_other_members(gathered)? {
+                reason = Some(format!(
+                    "its input `{}` has other members now",
+                    gathered.name
+                ));
+            }
+        }
+        for (input, name) in inputs.iter().zip(&run.input_names) {
+            let name = name::fold(name);
+            let mut read = Use::new(&name, input);
+            // An input that was given by its code has no newer version.
+            if self.store.was_bound(&name, input)? {
+                match self.current(&name)? {
+                    Some(current) if have_same_content(&current, input) => read.seq = current.seq,
+                    // As in `y=f(y)`, the newer version was made from this very result.
+                    Some(current) if self.descends(&current, one.seq)? => {}
+                    Some(_) => {
+                        reason = reason.or(Some(format!("its input `{name}` has a newer version")))
+                    }
+                    None => {
+                        reason =
+                            reason.or(Some(format!("its input `{name}` is no member any more")))
+                    }
+                }
+            }
+            self.readers
+                .entry(read.clone())
+                .or_default()
+                .push((one.clone(), name));
+            self.meet(read);
+        }
+        if let Some(member) = run.member {
+            self.members.insert(one.clone(), member);
+        }
+        if let Some(reason) = reason {
+            self.reasons.insert(one, reason);
+        }
+        Ok(())
+    }
+
+    fn newer_function(&self, run: &Run) -> Result<Option<String>> {
+        let name = &run.function;
+        let used = self
+            .store
+            .by_code(run.function_code.as_deref().unwrap_or_default())?;
+        let (Some(used), Some(current)) = (used, self.store.by_name(Category::Function, name)?)
+        else {
+            return Ok(None);
+        };
+        let is_newer = !have_same_content(&used, &current) && self.store.was_bound(name, &used)?;
+        Ok(is_newer.then(|| format!("its function `{name}` has a newer version")))
+    }
+
+    /// Members that have gone are noticed one by one, so their number is enough here.
+    fn has_other_members(&self, gathered: &Gathered) -> Result<bool> {
+        let Some((name, stars)) = parse_stars(&gathered.name) else {
+            return Ok(false);
+        };
+        let Some(family) = self.store.family(&name)? else {
+            return Ok(false);
+        };
+        let counts = stars
+            .iter()
+            .filter_map(|&star| family.counts.get(star).copied());
+        Ok(counts.fold(1, usize::saturating_mul) != gathered.labels.len())
+    }
+
+    fn current(&self, name: &str) -> Result<Option<Block>> {
+        match self.store.resolve(&[Category::Data], name) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            found => found,
+        }
+    }
+
+    fn descends(&mut self, block: &Block, ancestor: i64) -> Result<bool> {
+        let lineage = match self.lineages.entry(block.seq) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(self.store.lineage_seqs(block)?),
+        };
+        Ok(lineage.contains(&ancestor))
+    }
+
+    /// Passes each reason on to all that is made from its block.
+    fn spread(&mut self) {
+        let mut outdated: Vec<_> = self.reasons.keys().cloned().collect();
+        outdated.sort_by_key(|one| one.seq);
+        let mut outdated = VecDeque::from(outdated);
+        while let Some(one) = outdated.pop_front() {
+            for (reader, name) in self.readers.remove(&one).unwrap_or_default() {
+                if let Entry::Vacant(place) = self.reasons.entry(reader.clone()) {
+                    place.insert(format!("its input `{name}` is out of date"));
+                    outdated.push_back(reader);
+                }
+            }
+        }
+    }
+}
