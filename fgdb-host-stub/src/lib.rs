@@ -21,6 +21,7 @@ mod workspace;
 pub use check::check;
 pub use check::verdict::{Check, Verdict};
 pub use exchange::import::Imported;
+pub use exchange::removal::{Dropped, ToDrop};
 pub use exchange::repair::Repaired;
 pub use exchange::wrap::wrap;
 pub use model::block::{Added, Block, Category, Edge, FileRecord};

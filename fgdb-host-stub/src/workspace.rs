@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::blocks::intake;
 use crate::exchange::import::{self, Imported};
+use crate::exchange::removal::{self, Dropped, ToDrop};
 use crate::exchange::repair::{self, Repaired};
 use crate::model::block::{Added, Block, Category, FileRecord, content_files};
 use crate::model::config::{Config, ReplayOptions, RunOptions};
@@ -176,6 +177,7 @@ impl Workspace {
         target: &Path,
         observer: &dyn Observer,
     ) -> Result<Vec<PathBuf>> {
+        self.store.refuse_dropped(block.seq)?;
         get::get(block, &self.files(block)?, path, target, observer)
     }
 
@@ -203,6 +205,7 @@ impl Workspace {
     /// The file that stands for a block: its data.csv, else its func.txt, its first CSV file or its
     /// only file.
     pub fn main_file(&self, block: &Block) -> Result<FileRecord> {
+        self.store.refuse_dropped(block.seq)?;
         choice::main_file(block, &self.files(block)?).cloned()
     }
 
@@ -269,6 +272,16 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Vec<Replayed>> {
         replay::replay(&self.store, block, options, self.supervisor(observer))
+    }
+
+    /// Deletes the files of blocks for good, and keeps their records. It drops all or none.
+    pub fn drop_blocks(&self, which: ToDrop, observer: &dyn Observer) -> Result<Dropped> {
+        self.writing(|| removal::drop(&self.store, which, false, observer))
+    }
+
+    /// Says what [`drop_blocks`](Self::drop_blocks) would do.
+    pub fn dry_drop(&self, which: ToDrop) -> Result<Dropped> {
+        removal::drop(&self.store, which, true, &())
     }
 
     /// Checks the index, and every stored file against it.

@@ -6,12 +6,13 @@ use std::time::Instant;
 use serde_json::Value;
 
 use crate::build::fixture;
+use crate::dropping::{holds_secret, with_personal_data};
 use crate::linux::processes_in;
 use crate::sandbox::{Finish, Sandbox, column, copy_tree, ended, listing, text, wait_until};
 
 /// Each test kills this many hosts in one store, so that checking it stays quick.
 const KILLS_A_ROUND: u32 = 60;
-const TESTS: u32 = 5;
+const TESTS: u32 = 6;
 
 fn rounds() -> u32 {
     let wanted = std::env::var("FGDB_KILLS").map_or(1, |count| count.parse::<u32>().unwrap());
@@ -106,6 +107,31 @@ fn a_parallel_sweep_loses_nothing() {
         let lines = "x[seed]=f0(seed=[1..6])\ny=double(x[2])\nz=f0()\nz=f0()";
         let check = |reported: &[String]| assert_has(&sandbox, reported);
         kill_throughout(&sandbox, &["run", "-j", "8", "-e", lines], |_| {}, check);
+    }
+}
+
+#[test]
+fn a_drop_leaves_its_blocks_whole_or_dropped() {
+    for _ in 0..rounds() {
+        let sandbox = with_personal_data();
+        copy_tree(&sandbox.path("store"), &sandbox.path("original"));
+        let start_anew = |_| {
+            fs::remove_dir_all(sandbox.path("store")).unwrap();
+            copy_tree(&sandbox.path("original"), &sandbox.path("store"));
+            fs::create_dir(sandbox.path("store/.fgdb-staging")).unwrap();
+            // This puts back the empty folder, which the copy lacks.
+            sandbox.fgdb(&["repair"]).ok();
+        };
+        let check = |_: &[String]| {
+            let blocks = sandbox.json(&["list"]);
+            let dropped = blocks
+                .iter()
+                .filter(|block| block["dropped"] == true)
+                .count();
+            assert_eq!(dropped, if holds_secret(&sandbox) { 0 } else { 2 });
+            sandbox.assert_clean();
+        };
+        kill_throughout(&sandbox, &["drop", "people", "copied"], start_anew, check);
     }
 }
 

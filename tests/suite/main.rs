@@ -6,6 +6,7 @@ mod build;
 mod check;
 mod crashes;
 mod declared;
+mod dropping;
 mod environment;
 mod f0;
 mod faults;

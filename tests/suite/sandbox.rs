@@ -244,7 +244,9 @@ impl Sandbox {
         let mut expected = column(&self.json(&["list"]), "code");
         expected.extend([".fgdb-staging".into(), "fgdb.sqlite".into()]);
         expected.sort();
-        assert_eq!(listing(&self.path("store")), expected);
+        let mut present = listing(&self.path("store"));
+        present.retain(|name| name != ".fgdb-dropped");
+        assert_eq!(present, expected);
         assert_eq!(listing(&self.path("store/.fgdb-staging")), [""; 0]);
     }
 }

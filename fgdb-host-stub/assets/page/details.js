@@ -169,6 +169,9 @@ function drawDetails(block, app) {
     parts.push(make("p", {}, "Where the graph starts. A root has no folder."));
     return parts;
   }
+  if (block.dropped) {
+    parts.push(drawNote("Dropped: its files were deleted, and only this record is left."));
+  }
   parts.push(drawFacts(block, app));
   if (block.preview) {
     parts.push(...drawPreview(block.preview));

@@ -9,7 +9,7 @@ use crate::blocks::function::Program;
 use crate::blocks::outside::warn_of_outside_libraries;
 use crate::blocks::source::{copy_data, copy_function, is_python_file, resolve, write_line};
 use crate::blocks::watch;
-use crate::model::block::{Added, Category};
+use crate::model::block::{Added, Block, Category};
 use crate::model::error::{Error, Result};
 use crate::model::name;
 use crate::model::observer::Observer;
@@ -18,6 +18,7 @@ use crate::store::Store;
 use crate::store::integrity::Auditor;
 use crate::store::sealed::Sealed;
 use crate::store::stage::Stage;
+use crate::system::structure::have_same_content;
 use crate::worker::supervise::Supervisor;
 
 /// Before a name, this stands for a built-in block where the path of a function is expected.
@@ -60,7 +61,10 @@ pub(crate) fn register(
     observer: &dyn Observer,
 ) -> Result<Added> {
     let source = sealed.source.take();
-    let added = store.commit_added(sealed, |twin| Auditor::new(store, observer).is_intact(twin))?;
+    let added = match dropped_twin(store, sealed.block())? {
+        Some(dropped) => restore(store, &dropped, &sealed, observer)?,
+        None => store.commit_added(sealed, |twin| Auditor::new(store, observer).is_intact(twin))?,
+    };
     if let Some(source) = source
         && let Err(error) = store.remember_source(&added.block, &source)
     {
@@ -69,6 +73,33 @@ pub(crate) fn register(
         ));
     }
     Ok(added)
+}
+
+/// The dropped block that adding this one restores. A name that has the content already keeps it.
+fn dropped_twin(store: &Store, new: &Block) -> Result<Option<Block>> {
+    let Some(dropped) = store.dropped_twin(new)? else {
+        return Ok(None);
+    };
+    let current = store.by_name(new.category, &new.name)?;
+    let has_it =
+        current.is_some_and(|current| !current.dropped && have_same_content(&current, new));
+    Ok((!has_it).then_some(dropped))
+}
+
+fn restore(
+    store: &Store,
+    dropped: &Block,
+    sealed: &Sealed,
+    observer: &dyn Observer,
+) -> Result<Added> {
+    let block = store.restore(dropped, &sealed.block().path, observer)?;
+    store.bind_restored(&sealed.block().name, &block)?;
+    Ok(Added {
+        block,
+        unchanged: false,
+        restored: true,
+        builtin: false,
+    })
 }
 
 /// Makes `target` the folder of the function in a library, and returns what that says of itself.

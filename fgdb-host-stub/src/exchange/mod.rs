@@ -2,5 +2,6 @@
 
 pub(crate) mod import;
 mod pickle;
+pub(crate) mod removal;
 pub(crate) mod repair;
 pub(crate) mod wrap;

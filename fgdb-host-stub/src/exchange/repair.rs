@@ -64,6 +64,7 @@ pub(crate) fn repair(root: &Path, config: &Config, observer: &dyn Observer) -> R
     }
 
     let store = Store::open(root, config)?;
+    store.repair_drops(observer)?;
     Ok(Repaired {
         rebuilt: sound.is_none(),
         recovered: recovered.count,

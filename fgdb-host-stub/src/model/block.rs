@@ -45,6 +45,9 @@ pub struct Block {
     /// It was recovered from a folder that does not tell whether it was added or computed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub history_lost: bool,
+    /// Its files were deleted, and only its record is left.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub dropped: bool,
     /// Its place in the order of registration, from 1.
     #[serde(skip)]
     pub(crate) seq: i64,
@@ -89,6 +92,9 @@ pub struct Added {
     pub block: Block,
     /// The name already had this content, so nothing was added.
     pub unchanged: bool,
+    /// It had been dropped, and is whole again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub restored: bool,
     /// It is a block that the host has built in.
     #[serde(skip)]
     pub builtin: bool,

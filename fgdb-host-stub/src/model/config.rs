@@ -70,6 +70,8 @@ pub struct ReplayOptions {
     pub jobs: usize,
     /// A new or empty folder, which gets a copy of each result that is recomputed.
     pub output: Option<PathBuf>,
+    /// Puts back each dropped or damaged result whose recomputed bytes are the recorded ones.
+    pub restore: bool,
 }
 
 impl RunOptions {

@@ -41,6 +41,9 @@ pub struct Run {
     pub category: Category,
     /// The folder of the result, unless it failed.
     pub path: Option<PathBuf>,
+    /// The result's files were deleted later.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub dropped: bool,
     /// The function's name.
     pub function: String,
     /// The codes of the inputs, in order.
@@ -131,6 +134,7 @@ impl Run {
             code: None,
             category: Category::Data,
             path: None,
+            dropped: false,
             function: function.into(),
             inputs: inputs.iter().map(|input| input.code.clone()).collect(),
             params: None,

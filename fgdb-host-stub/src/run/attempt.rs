@@ -17,6 +17,7 @@ use crate::run::plan::Step;
 use crate::run::reuse::{self, Candidate, Decision, Finder, Wanted};
 use crate::run::task::{Executed, SlowToCancel, Task};
 use crate::store::Store;
+use crate::store::claims::Claims;
 use crate::store::integrity::Auditor;
 use crate::store::write::Product;
 
@@ -99,7 +100,13 @@ impl<'a> Attempt<'a> {
     }
 
     /// Checks all that the step reads, and makes its task.
-    pub(super) fn task(&self, finder: &Finder<'a>, servers: &'a Servers) -> Result<Task<'a>> {
+    pub(super) fn task(
+        &self,
+        finder: &Finder<'a>,
+        servers: &'a Servers,
+        claims: &mut Claims,
+    ) -> Result<Task<'a>> {
+        claims.add(&finder.store.root, self.blocks_read())?;
         let auditor = Auditor::new(finder.store, finder.supervisor.observer);
         for block in self.blocks_read() {
             auditor.require_intact(block)?;

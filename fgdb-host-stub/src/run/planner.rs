@@ -104,10 +104,8 @@ impl<'a> Planner<'a, '_> {
             shape = Some(sweep::shape_of(operation, &sources, MOST_STEPS - first)?);
         }
         for (source, reference) in sources.iter().zip(&operation.inputs) {
-            if let Source::Members(selection) = source {
-                let complete = sweep::require_members(selection, shape.as_ref());
-                complete.map_err(|error| reference.name.blame(error))?;
-            }
+            let stored = self.require_stored(source, shape.as_ref());
+            stored.map_err(|error| reference.name.blame(error))?;
         }
 
         let longest_params = self.check_params(operation, place)?;
@@ -167,6 +165,17 @@ impl<'a> Planner<'a, '_> {
             self.warn(operation, &operation.function, warning);
         }
         Ok(sources)
+    }
+
+    /// Refuses an input of which a stored block is missing or dropped.
+    fn require_stored(&self, source: &Source, shape: Option<&Shape>) -> Result {
+        let seqs = match source {
+            Source::One(Input::Stored(seq)) => vec![*seq],
+            Source::One(Input::Step(_)) => Vec::new(),
+            Source::Members(selection) => sweep::stored_members(selection, shape)?,
+        };
+        seqs.into_iter()
+            .try_for_each(|seq| self.store.refuse_dropped(seq))
     }
 
     /// Checks every value, and returns the longest of each parameter.
@@ -232,7 +241,12 @@ impl<'a> Planner<'a, '_> {
         let builtins = &self.supervisor.config.builtins;
         let is_builtin = builtins.iter().any(|builtin| builtin == reference);
         if let Some(block) = self.store.resolve(&[Category::Function], reference)? {
-            Auditor::new(self.store, self.supervisor.observer).require_intact(&block)?;
+            match Auditor::new(self.store, self.supervisor.observer).require_intact(&block) {
+                Err(error) if is_builtin && block.dropped => {
+                    return Err(error.with_hint(way_to_builtin(root, reference)));
+                }
+                checked => checked?,
+            }
             // The path stays out of this warning, since that may be passed on.
             if changed_source(self.store, &block, self.supervisor.observer)?.is_some() {
                 self.supervisor.observer.warning(&format!(

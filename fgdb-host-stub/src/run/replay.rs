@@ -1,4 +1,5 @@
-//! Recomputes a lineage in scratch space, and compares the bytes. The store is only read.
+//! Recomputes a lineage in scratch space, and compares the bytes. The store is only read,
+//! unless results are to be restored.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::{self, Display};
@@ -47,6 +48,9 @@ pub struct Replayed {
     /// The folder that has a copy of what was recomputed, if one was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub copy: Option<PathBuf>,
+    /// It was dropped or damaged, and is whole again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub restored: bool,
 }
 
 /// What replaying a step gave.
@@ -119,6 +123,7 @@ pub(crate) fn replay(
             scratch: scratch.path(),
             options,
             copies: HashMap::new(),
+            restored: HashSet::new(),
             steps,
             schedule: Schedule::new(steps.len(), &needs),
             pool: Pool::new(scope, supervisor, options.jobs),
@@ -175,6 +180,8 @@ struct Replayer<'s, 'e> {
     options: &'s ReplayOptions,
     /// The folders that were written for the steps that have not ended yet, by their places.
     copies: HashMap<usize, PathBuf>,
+    /// The `seq` of each block that was put back.
+    restored: HashSet<i64>,
     steps: &'s [Step<'s>],
     schedule: Schedule<'s>,
     pool: Pool<'s, 'e, Result<Contents>>,
@@ -320,8 +327,13 @@ impl<'s> Replayer<'s, '_> {
             Outcome::Skipped => State::Skipped,
         };
         self.schedule.end(place, state);
+        let restored = self.restored.contains(&self.steps[place].block.seq);
         let replayed = Replayed {
-            run: run.clone(),
+            run: Run {
+                dropped: run.dropped && !restored,
+                ..run.clone()
+            },
+            restored,
             identical: outcome == Outcome::Identical,
             outcome,
             detail,
@@ -344,7 +356,7 @@ impl<'s> Replayer<'s, '_> {
     }
 
     /// How the recomputed folder differs from the stored one, if it does.
-    fn compare(&self, block: &Block, contents: &Contents) -> Result<Option<String>> {
+    fn compare(&mut self, block: &Block, contents: &Contents) -> Result<Option<String>> {
         let stored = Hashed {
             folder: &block.path,
             files: &self.store.files(block)?,
@@ -370,10 +382,17 @@ impl<'s> Replayer<'s, '_> {
                 "{file} differs only in its line ends (CRLF and LF); \
                  in Python, `open(..., newline=\"\")` writes the same on every system"
             ),
+            None if self.options.restore && !self.auditor.is_intact(block)? => {
+                self.store
+                    .restore(block, recomputed.folder, self.supervisor.observer)?;
+                self.restored.insert(block.seq);
+                return Ok(None);
+            }
             None => match self.auditor.first_damage(block)? {
                 Some(damage) => {
                     format!(
-                        "it gives the recorded bytes, but in the store {}",
+                        "it gives the recorded bytes, but in the store {}; \
+                         `--restore` puts them back",
                         damage.in_words()
                     )
                 }

@@ -131,9 +131,14 @@ impl Finder<'_> {
             _ => {}
         }
         if !Auditor::new(self.store, self.supervisor.observer).is_intact(&block)? {
+            let fate = if block.dropped {
+                "was dropped"
+            } else {
+                "is damaged"
+            };
             rejected
                 .first_reason
-                .get_or_insert(format!("the earlier result {block} is damaged"));
+                .get_or_insert(format!("the earlier result {block} {fate}"));
             return Ok(None);
         }
         Ok(Some(Candidate {

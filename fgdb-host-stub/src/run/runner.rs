@@ -21,6 +21,7 @@ use crate::run::slow_imports::SlowImports;
 use crate::run::strays::Strays;
 use crate::run::task::Executed;
 use crate::store::Store;
+use crate::store::claims::Claims;
 use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 
@@ -59,6 +60,7 @@ pub(crate) fn run(
             ledger: Ledger::new(store, observer),
             attempts: HashMap::new(),
             held: BTreeMap::new(),
+            claims: Claims::default(),
             strays: Strays::default(),
             slow_imports: SlowImports::default(),
             is_stopping: false,
@@ -94,6 +96,7 @@ struct Runner<'s, 'e> {
     held: BTreeMap<usize, Ending>,
     /// No further step starts.
     is_stopping: bool,
+    claims: Claims,
     strays: Strays,
     slow_imports: SlowImports,
 }
@@ -223,7 +226,7 @@ impl<'s> Runner<'s, '_> {
                 return self.ledger.commit_overdue_work();
             }
         }
-        let task = match attempt.task(&self.finder, self.servers) {
+        let task = match attempt.task(&self.finder, self.servers, &mut self.claims) {
             Ok(task) => task,
             Err(error) => return self.end(Ending::Tried(Box::new(attempt.end(Err(error))))),
         };

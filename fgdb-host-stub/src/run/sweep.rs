@@ -224,11 +224,14 @@ fn require_agreement(
     Err(Mistake::new(one.column, message).with_hint(hint))
 }
 
-/// Refuses an input of which a step would read a member that the store lacks.
-pub(super) fn require_members(selection: &Selection, own: Option<&Shape>) -> Result<(), Error> {
+/// The `seq` of each stored member that the line reads. It fails if the store lacks one.
+pub(super) fn stored_members(
+    selection: &Selection,
+    own: Option<&Shape>,
+) -> Result<Vec<i64>, Error> {
     let Readable { shape, members } = &*selection.family;
     let Members::Stored(blocks) = members else {
-        return Ok(());
+        return Ok(Vec::new());
     };
     let is_read = |member: usize| {
         let positions = shape.positions(member);
@@ -243,12 +246,18 @@ pub(super) fn require_members(selection: &Selection, own: Option<&Shape>) -> Res
             _ => true,
         })
     };
-    let missing = (0..blocks.len()).filter(|&member| blocks[member].is_none() && is_read(member));
-    let names: Vec<_> = missing.map(|member| shape.member_name(member)).collect();
-    if names.is_empty() {
-        return Ok(());
+    let mut seqs = Vec::new();
+    let mut missing = Vec::new();
+    for member in (0..blocks.len()).filter(|&member| is_read(member)) {
+        match blocks[member] {
+            Some(seq) => seqs.push(seq),
+            None => missing.push(shape.member_name(member)),
+        }
     }
-    Err(incomplete(&shape.title(), &listed(names)))
+    if !missing.is_empty() {
+        return Err(incomplete(&shape.title(), &listed(missing)));
+    }
+    Ok(seqs)
 }
 
 pub(super) fn incomplete(family: &str, missing: &str) -> Error {

@@ -1,4 +1,5 @@
-//! Finishes or clears what dead processes left in the staging folder. No block is ever removed.
+//! Finishes or clears what dead processes left in the staging folder. No block is removed
+//! that the user has not dropped.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -45,6 +46,9 @@ impl Store {
         }
         if !uncommitted.is_empty() {
             self.take_in_uncommitted(&uncommitted)?;
+        }
+        if stages.iter().any(|stage| stage.mark == Mark::Dropping) {
+            self.finish_interrupted_drops()?;
         }
         for Abandoned { code, .. } in &stages {
             let _ = fs::remove_file(lock_path(&self.root, code));

@@ -36,7 +36,7 @@ pub enum DamageKind {
     Unreadable,
     /// It has gained or lost its executable bit.
     Mode,
-    /// It describes a block that the index lacks.
+    /// It describes a block, or a drop, that the index lacks.
     Unindexed,
 }
 
@@ -89,7 +89,8 @@ impl Damage {
 
     /// Whether `fgdb repair` mends it, which it can without a backup.
     pub fn is_repairable(&self) -> bool {
-        matches!(self.problem, DamageKind::Mode | DamageKind::Unindexed) || self.file.ends_with('/')
+        let is_of_index = self.problem == DamageKind::Unindexed || self.block.dropped;
+        is_of_index || self.problem == DamageKind::Mode || self.file.ends_with('/')
     }
 }
 

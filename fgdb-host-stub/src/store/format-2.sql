@@ -4,6 +4,9 @@
 ALTER TABLE blocks ADD COLUMN structure TEXT;
 -- 1 if the block was taken in from its folder, which does not tell how it was made.
 ALTER TABLE blocks ADD COLUMN history_lost INTEGER NOT NULL DEFAULT 0;
+-- 1 while its files are deleted.
+ALTER TABLE blocks ADD COLUMN dropped INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX blocks_dropped ON blocks (content) WHERE dropped;
 
 -- Microseconds since 1970, and always more than any before, even if the clock is set back. It
 -- tells whether a block that is taken in late is newer than what its name means now.

@@ -34,9 +34,11 @@ impl Found {
         else {
             return Ok(None);
         };
-        let Some(started) = Identity::time_of(&header.id) else {
+        let started = Identity::time_of(&header.id);
+        if started.is_none() && description.is_none() {
             return Ok(None);
-        };
+        }
+        let started = started.unwrap_or_default();
         let files = description.as_ref().map(Description::files);
         let mut new = NewBlock::new(
             &header.name,

@@ -14,8 +14,8 @@ impl Store {
     /// Appends a block to MG, and returns it as it is stored.
     pub(super) fn insert_block(&self, NewBlock { block, files }: &NewBlock) -> Result<Block> {
         let sql = "INSERT INTO blocks (code, name, category, created, content, size, imported,
-                                       structure, history_lost)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                                       structure, history_lost, dropped)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let seq = self.index.prepare_cached(sql)?.insert(params![
             block.code,
             block.name,
@@ -26,6 +26,7 @@ impl Store {
             block.imported,
             block.structure.as_ref().map(to_json),
             block.history_lost,
+            block.dropped,
         ])?;
         let sql = "INSERT INTO files (block, file, size, sha256) VALUES (?, ?, ?, ?)";
         let mut insert_file = self.index.prepare_cached(sql)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::block::{Block, FileRecord};
+use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::Observer;
 use crate::store::damage::{Damage, DamageKind, Findings};
@@ -40,6 +40,7 @@ impl<'a> Auditor<'a> {
 
     /// Checks one file before it is shown.
     pub(crate) fn require_intact_file(&self, block: &Block, record: &FileRecord) -> Result {
+        self.store.refuse_dropped(block.seq)?;
         let problem = match Entry::named(&block.path, &record.file) {
             Ok(entry) if block.imported => self.compare(block, &entry.followed(), record)?,
             Ok(entry) => self.compare(block, &entry, record)?,
@@ -60,11 +61,12 @@ impl<'a> Auditor<'a> {
     }
 
     pub(crate) fn is_intact(&self, block: &Block) -> Result<bool> {
-        Ok(self.first_damage(block)?.is_none())
+        Ok(!block.dropped && self.first_damage(block)?.is_none())
     }
 
     /// Checks a block before it is used.
     pub(crate) fn require_intact(&self, block: &Block) -> Result {
+        self.store.refuse_dropped(block.seq)?;
         self.refuse_damage(block, FOUND_DAMAGED)
     }
 
@@ -95,6 +97,11 @@ impl<'a> Auditor<'a> {
         let mut present = BTreeMap::new();
         for entry in entries.iter().filter(|entry| !entry.metadata.is_dir()) {
             present.insert(entry.name.as_str(), entry);
+        }
+        if block.dropped {
+            present.remove(SYSTEM_FILE);
+            let extra = |file| Damage::new(block, file, DamageKind::Extra);
+            return Ok(present.into_keys().map(extra).collect());
         }
         let files = self.store.files(block)?;
         let mut found = Vec::new();

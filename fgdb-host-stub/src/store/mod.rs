@@ -2,8 +2,11 @@
 
 pub(crate) mod adopt;
 mod blocks;
+pub(crate) mod claims;
 mod cleanup;
 pub(crate) mod damage;
+mod dropping;
+mod erase;
 mod error;
 mod families;
 mod format;
@@ -17,6 +20,7 @@ pub(crate) mod new_block;
 mod open;
 pub(crate) mod rebuild;
 mod resolve;
+mod restore;
 mod rows;
 pub(crate) mod scratch;
 pub(crate) mod sealed;

@@ -34,6 +34,7 @@ impl NewBlock {
             imported: false,
             structure: None,
             history_lost: false,
+            dropped: false,
         };
         Self { block, files }
     }

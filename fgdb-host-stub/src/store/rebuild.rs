@@ -16,6 +16,8 @@ use crate::store::found::Found;
 use crate::store::open::Draft;
 use crate::store::{INDEX_FILE, Roots, Store};
 
+pub(super) const ASIDE_PREFIX: &str = "fgdb.sqlite.before-repair-";
+
 /// The blocks that the index lacks.
 pub(crate) struct Missing {
     /// Oldest first.
@@ -146,7 +148,7 @@ impl Store {
 
 fn place_aside(root: &Path) -> PathBuf {
     let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%3f");
-    root.join(format!("{INDEX_FILE}.before-repair-{time}"))
+    root.join(format!("{ASIDE_PREFIX}{time}"))
 }
 
 pub(super) fn journal_of(index: &Path) -> PathBuf {

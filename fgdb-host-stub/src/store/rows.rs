@@ -14,11 +14,14 @@ use crate::store::Store;
 use crate::store::error::damaged;
 
 const BLOCK_COLUMNS: &str = "b.seq, b.code, b.name, b.category, b.created, b.content, b.size,
-    b.imported, b.structure, b.history_lost";
+    b.imported, b.structure, b.history_lost, b.dropped";
 const BLOCK_COLUMNS_OF_FORMAT_1: &str = "b.seq, b.code, b.name, b.category, b.created, b.content,
-    b.size, b.imported, NULL, 0";
+    b.size, b.imported, NULL, 0, 0";
 const RUN_COLUMNS: &str = "r.id, r.name, r.status, b.code, r.function, r.function_code,
     r.function_version, r.params, r.started, r.finished, r.error, r.output";
+const NEWER_RUN_COLUMNS: &str = "r.environment, r.member, r.gathered, r.own_folder, r.machine,
+    r.note, r.comment, coalesce(b.dropped, 0)";
+const NEWER_RUN_COLUMNS_IN_FORMAT_1: &str = "NULL, NULL, NULL, 0, NULL, NULL, NULL, 0";
 
 /// A row of `runs`, with the blocks that it read.
 pub(super) struct RunRow {
@@ -73,8 +76,8 @@ impl Store {
     ) -> Result<Vec<RunRow>> {
         let tables = "runs r LEFT JOIN blocks b ON b.seq = r.result";
         let newer_columns = match self.format.get() {
-            1 => "NULL, NULL, NULL, 0, NULL, NULL, NULL",
-            _ => "r.environment, r.member, r.gathered, r.own_folder, r.machine, r.note, r.comment",
+            1 => NEWER_RUN_COLUMNS_IN_FORMAT_1,
+            _ => NEWER_RUN_COLUMNS,
         };
         let sql = format!("SELECT {RUN_COLUMNS}, {newer_columns} FROM {tables} {clauses}");
         let mut rows = self.rows(&sql, values, |row| self.read_run(row))?;
@@ -111,6 +114,7 @@ impl Store {
             imported: row.get(7)?,
             structure: structure.map(|Json(structure)| structure),
             history_lost: row.get(9)?,
+            dropped: row.get(10)?,
         })
     }
 
@@ -144,6 +148,7 @@ impl Store {
             machine: row.get(16)?,
             note: row.get(17)?,
             comment: row.get(18)?,
+            dropped: row.get(19)?,
             reason: None,
             uncertain_inputs: Vec::new(),
         };
@@ -180,7 +185,7 @@ impl Store {
             "SELECT {columns}, i.name FROM inputs i JOIN blocks b ON b.seq = i.block
              WHERE i.run = ? ORDER BY i.position"
         );
-        let read = |row: &Row| Ok((self.read_block(row)?, row.get::<_, String>(10)?));
+        let read = |row: &Row| Ok((self.read_block(row)?, row.get::<_, String>(11)?));
         Ok(self.rows(&sql, [run], read)?.into_iter().unzip())
     }
 }

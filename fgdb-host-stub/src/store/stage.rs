@@ -31,6 +31,8 @@ pub(super) enum Mark {
     Kept = 1,
     /// The step has succeeded, so its output is to be kept if its host dies.
     Finished = 2,
+    /// Dropped blocks may have files, which are to be deleted if this process dies.
+    Dropping = 3,
 }
 
 pub(crate) struct Identity {
@@ -126,6 +128,18 @@ impl Stage {
         let _ = self.lock.set_len(Mark::Finished as u64);
     }
 
+    /// From now until `settle`, a clean-up finishes the work that the mark names, even after a loss
+    /// of power.
+    pub(super) fn promise(&mut self, mark: Mark) -> Result {
+        let staging = self.root.join(STAGING);
+        self.lock
+            .set_len(mark as u64)
+            .with_path("write in", &staging)?;
+        self.is_left_behind = true;
+        self.lock.sync_all().with_path("write in", &staging)?;
+        platform::sync_folder(&staging).with_path("write", &staging)
+    }
+
     pub(super) fn is_published(&self) -> bool {
         self.is_left_behind
     }
@@ -176,6 +190,7 @@ impl Mark {
         match lock.metadata().map(|metadata| metadata.len()) {
             Ok(1) => Self::Kept,
             Ok(2) => Self::Finished,
+            Ok(3) => Self::Dropping,
             _ => Self::None,
         }
     }

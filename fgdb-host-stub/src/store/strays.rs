@@ -12,6 +12,7 @@ use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode,
 use crate::model::litter::is_litter_name;
 use crate::model::name;
 use crate::store::INDEX_FILE;
+use crate::store::dropping::MARKERS;
 use crate::store::stage::{KEPT_PREFIX, STAGING};
 
 pub(crate) struct StrayWatch {
@@ -62,7 +63,7 @@ fn is_new_content(kind: EventKind) -> bool {
 
 fn is_expected(path: &Path) -> bool {
     let name = file_name(path);
-    let is_ours = [INDEX_FILE, STAGING, KEPT_PREFIX]
+    let is_ours = [INDEX_FILE, STAGING, KEPT_PREFIX, MARKERS]
         .iter()
         .any(|start| name.starts_with(start));
     is_ours || name::is_code(&name) || is_litter_name(&name)

@@ -21,7 +21,7 @@ impl Store {
         let mut mended = Vec::new();
         for block in copy.blocks(0, u64::MAX)? {
             stop_if_cancelled(observer)?;
-            if block.structure.is_some() {
+            if block.structure.is_some() && !block.dropped {
                 mended.extend(mend_block(&block, &copy.files(&block)?, observer));
             }
         }
@@ -29,7 +29,11 @@ impl Store {
     }
 }
 
-fn mend_block(block: &Block, files: &[FileRecord], observer: &dyn Observer) -> Vec<Damage> {
+pub(super) fn mend_block(
+    block: &Block,
+    files: &[FileRecord],
+    observer: &dyn Observer,
+) -> Vec<Damage> {
     let mut tried = HashSet::new();
     let mut mended = Vec::new();
     // Removing an extra folder can leave its parent empty, so this looks again.

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::model::block::{Category, FileRecord, SYSTEM_FILE, Structure, content_files};
+use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE, Structure, content_files};
 use crate::model::environment::Environment;
 use crate::model::error::{Result, WithPath};
 use crate::model::family::{Gathered, Member};
@@ -16,7 +16,8 @@ use crate::model::run::{Params, Run};
 use crate::store::Roots;
 use crate::store::format::{FORMAT, refuse_newer};
 use crate::store::new_block::NewBlock;
-use crate::system::{digest, folder};
+use crate::system::folder::{self, Entry};
+use crate::system::{digest, platform};
 
 const DESCRIPTION_KEY: &str = "fgdb";
 const CHECKSUM_KEY: &str = "checksum";
@@ -101,6 +102,16 @@ impl Header {
             head: code[..name::HEAD].into(),
             path: root.join(&code).to_string_lossy().into_owned(),
             code,
+        }
+    }
+
+    /// For a block that has its code already. Its `id` is empty where that is not known.
+    pub(super) fn with_code(root: &Path, id: &str, block: &Block) -> Self {
+        Self {
+            code: block.code.clone(),
+            head: block.head().into(),
+            path: root.join(&block.code).to_string_lossy().into_owned(),
+            ..Self::new(root, id, &block.name, block.category)
         }
     }
 
@@ -206,9 +217,7 @@ impl SystemFile {
         let Ok(header) = Header::deserialize(&record) else {
             return Ok(None);
         };
-        let is_its_own =
-            folder.ends_with(&header.code) && digest::of_bytes(&header.id) == header.code;
-        if !is_its_own || header.category == Category::Root {
+        if !folder.ends_with(&header.code) || header.category == Category::Root {
             return Ok(None);
         }
         let stated_order = record[DESCRIPTION_KEY]["order"].as_i64();
@@ -217,6 +226,10 @@ impl SystemFile {
             let format = i32::deserialize(&described["format"]).unwrap_or(FORMAT);
             refuse_newer(format_args!("the block {}", header.code), format)?;
             description = checked_description(&header, described);
+        }
+        // The checksum of a description covers the code, so it can stand in for a lost id.
+        if description.is_none() && digest::of_bytes(&header.id) != header.code {
+            return Ok(None);
         }
         Ok(Some(Self {
             header,
@@ -235,6 +248,46 @@ pub(super) fn write(folder: &Path, header: &Header, description: Option<&Descrip
         record[DESCRIPTION_KEY] = described;
     }
     write_json(folder, &record)
+}
+
+/// Takes what the block's run printed out of its description. `scratch` is on the same disk.
+pub(super) fn forget_output(folder: &Path, scratch: &Path) -> Result {
+    let Some(mut record) = read_json(folder) else {
+        return Ok(());
+    };
+    let is_sound = SystemFile::read(folder)?.filter(|found| found.description.is_some());
+    match record.pointer_mut("/fgdb/run/output") {
+        Some(output) if output != "" => *output = "".into(),
+        _ => return Ok(()),
+    }
+    if let (Some(SystemFile { header, .. }), Some(Value::Object(described))) =
+        (is_sound, record.get_mut(DESCRIPTION_KEY))
+    {
+        described.shift_remove(CHECKSUM_KEY);
+        let checksum = header.checksum(&json!(described));
+        described.insert(CHECKSUM_KEY.into(), checksum.into());
+    }
+    write_json(scratch, &record)?;
+    replace_from(scratch, folder)
+}
+
+/// Moves a new system.json into a stored block, so that this always has one.
+pub(super) fn replace_from(scratch: &Path, folder: &Path) -> Result {
+    let (new, old) = (
+        Entry::named(scratch, SYSTEM_FILE)?,
+        folder.join(SYSTEM_FILE),
+    );
+    platform::sync_file(&new.path).with_path("write", &new.path)?;
+    if let Ok(metadata) = old.symlink_metadata() {
+        // Windows replaces no file that is read-only.
+        let _ = platform::make_writable(&old, &metadata);
+    }
+    fs::rename(&new.path, &old).with_path("write", &old)?;
+    let usual = fs::metadata(folder)
+        .with_path("read", folder)?
+        .permissions();
+    platform::protect_file(&old, &new.metadata, &usual);
+    Ok(())
 }
 
 /// Puts in `output` the system.json that the stored block had while its function ran.

@@ -7,6 +7,7 @@ use crate::model::error::Result;
 use crate::model::name;
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::store::Store;
+use crate::store::dropping::has_marker;
 use crate::store::found::{Found, block_folders};
 
 /// The folders that are named like a block, but that the index does not know.
@@ -72,6 +73,7 @@ impl Store {
         }
         let mut new = found.new.clone();
         new.block.history_lost |= !self.has_inputs_of(found)?;
+        new.block.dropped = has_marker(&self.root, found.code());
         let block = self.insert_block(&new)?;
         let described = found
             .description

@@ -50,6 +50,7 @@ impl Store {
         let added = |block: Block| Added {
             unchanged: block.code != code,
             block,
+            restored: false,
             builtin: false,
         };
         let mut outdated = None;

@@ -69,7 +69,7 @@ pub(crate) fn status(store: &Store, observer: &dyn Observer) -> Result<Vec<Outda
         lineages: HashMap::new(),
     };
     let mut named = store.named_blocks(0, u64::MAX)?;
-    named.retain(|(_, names)| !names.is_empty());
+    named.retain(|(block, names)| !names.is_empty() && !block.dropped);
     for (block, names) in &named {
         for name in names {
             survey.meet(Use::new(name, block));

@@ -117,6 +117,7 @@ fn describe(store: &Store, record: &Record, observer: &dyn Observer) -> Result<V
         "size": block.size,
         "created": block.created,
         "historyLost": block.history_lost,
+        "dropped": block.dropped,
         "files": names[..names.len().min(LISTED_FILES)],
         "fileCount": names.len(),
         "run": record.run.as_ref().map(describe_run),

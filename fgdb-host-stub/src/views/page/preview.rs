@@ -20,14 +20,14 @@ const SHOWN_COLUMNS: usize = 6;
 const SHOWN_CHARS: usize = 60;
 const BINS: usize = 20;
 
-/// `None` for a block without a table.
+/// `None` for a block without a table, or a dropped one.
 pub(super) fn of(
     store: &Store,
     block: &Block,
     files: &[FileRecord],
     observer: &dyn Observer,
 ) -> Result<Option<Value>> {
-    let Some(file) = choice::table_file(files) else {
+    let Some(file) = choice::table_file(files).filter(|_| !block.dropped) else {
         return Ok(None);
     };
     let checked = Auditor::new(store, observer).require_intact_file(block, file);

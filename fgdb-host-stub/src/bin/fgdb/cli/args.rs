@@ -92,6 +92,11 @@ pub(crate) enum Command {
     /// Recompute a result's lineage, and say whether the bytes are identical
     #[command(after_help = "Example:\n  fgdb replay y")]
     Replay(ReplayArgs),
+    /// Delete the files of blocks for good, and keep their records
+    #[command(after_help = "Examples:
+  fgdb drop patients
+  fgdb drop --superseded --dry-run")]
+    Drop(DropArgs),
     /// Name each stored file that is changed, missing or extra
     #[command(after_help = "Example:\n  fgdb verify")]
     Verify,
@@ -203,6 +208,23 @@ pub(crate) struct ReplayArgs {
     /// Keep what is recomputed in this new folder
     #[arg(short, long, value_name = "DIR")]
     pub(crate) output: Option<PathBuf>,
+    /// Put back each dropped or damaged result whose bytes come out the same
+    #[arg(long)]
+    pub(crate) restore: bool,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("blocks").required(true)))]
+pub(crate) struct DropArgs {
+    /// The blocks
+    #[arg(value_name = "REF", group = "blocks")]
+    pub(crate) references: Vec<String>,
+    /// Every computed result that has no name, and from which no named result descends
+    #[arg(long, group = "blocks")]
+    pub(crate) superseded: bool,
+    /// Only say what would be dropped
+    #[arg(long)]
+    pub(crate) dry_run: bool,
 }
 
 #[derive(Args)]

@@ -109,6 +109,8 @@ pub(super) fn added_line(added: &Added) -> String {
             "{} {block} is already registered, unchanged",
             block.category
         )
+    } else if added.restored {
+        format!("restored the dropped {} {block}", block.category)
     } else if added.builtin {
         format!("registered the built-in function {block}")
     } else {

@@ -72,6 +72,9 @@ fn log_entry(run: &Run) -> String {
     if run.params.is_none() {
         text += "  (imported: no parameters were recorded)";
     }
+    if run.dropped {
+        text += "  (dropped)";
+    }
     text += &doubt(run);
     text += &notes(run);
     if run.status == Status::Failed {
@@ -129,6 +132,9 @@ fn lineage_entry(Record { block, run, .. }: &Record) -> String {
     };
     let time = to_the_second(block.created.as_deref());
     let mut text = format!("{}  {what}\n          {time}, {how}", block.head());
+    if block.dropped {
+        text += "; dropped";
+    }
     if let Some(environment) = run.as_ref().and_then(|run| run.environment.as_ref()) {
         text += &format!("\n          with {environment}");
     }

@@ -54,7 +54,7 @@ fn remedy(damage: &[Damage]) -> String {
     }
     if damage.iter().any(Damage::is_repairable) {
         steps.push(
-            "`fgdb repair` takes in unindexed blocks, \
+            "`fgdb repair` takes in unindexed blocks, empties dropped ones, \
              and puts back empty folders and executable bits",
         );
     }

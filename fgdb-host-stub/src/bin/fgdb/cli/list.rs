@@ -54,6 +54,8 @@ enum Entry {
 struct Total {
     family: Family,
     members: usize,
+    /// Those among them that were dropped.
+    dropped: usize,
     bytes: u64,
     /// The blocks that earlier definitions made, and that are no member now.
     older: usize,
@@ -66,7 +68,11 @@ impl FoldedList<'_> {
         for name in names {
             if let Some(total) = self.total_for(&name)? {
                 total.members += 1;
-                total.bytes += block.size;
+                if block.dropped {
+                    total.dropped += 1;
+                } else {
+                    total.bytes += block.size;
+                }
                 is_member = true;
             } else {
                 single_names.push(name);
@@ -101,6 +107,7 @@ impl FoldedList<'_> {
             let total = Total {
                 family,
                 members: 0,
+                dropped: 0,
                 bytes: 0,
                 older: 0,
             };
@@ -126,6 +133,9 @@ impl Total {
         if self.members != self.family.size() {
             remark = format!("{} of {remark}", self.members);
         }
+        if self.dropped > 0 {
+            remark += &format!("; {} dropped", self.dropped);
+        }
         if self.older > 0 {
             remark += &format!("; {} by code only", plural(self.older, "older block"));
         }
@@ -136,11 +146,14 @@ impl Total {
 
 fn line(block: &Block, names: &[String]) -> String {
     let Block { name, category, .. } = block;
-    let remark = match names {
+    let mut remark = match names {
         [] => "  (by code only)".into(),
         [only] if only == name => String::new(),
         _ => format!("  (named {})", names.join(", ")),
     };
+    if block.dropped {
+        remark += "  (dropped)";
+    }
     columns(
         block.head(),
         *category,

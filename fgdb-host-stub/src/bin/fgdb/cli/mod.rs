@@ -12,6 +12,7 @@ mod integrity;
 mod list;
 mod native;
 mod progress;
+mod removal;
 mod replay;
 mod reused;
 mod run;
@@ -55,6 +56,7 @@ fn dispatch(cli: Cli, console: &Console) -> Result {
         Command::Log(args) => history::log(&environment.open()?, console, args),
         Command::Status(folding) => status::status(&environment.open()?, console, folding),
         Command::Replay(args) => replay::replay(&environment.open()?, console, args),
+        Command::Drop(args) => removal::drop(&environment.open()?, console, args),
         Command::Verify => integrity::verify(&environment.open()?, console),
         Command::Repair => integrity::repair(environment, console),
         Command::Graph(args) => graph::graph(&environment.open()?, console, args),

@@ -12,6 +12,7 @@ pub(super) fn replay(workspace: &Workspace, console: &Console, args: ReplayArgs)
     let mut options = ReplayOptions::default();
     options.jobs = args.parallel.jobs;
     options.output = args.output.as_deref().map(absolute).transpose()?;
+    options.restore = args.restore;
     let steps = workspace.replay_with(block.clone(), &options, console)?;
     if steps.is_empty() {
         console.say(format_args!(
@@ -23,6 +24,11 @@ pub(super) fn replay(workspace: &Workspace, console: &Console, args: ReplayArgs)
         let mut line = format!("{:9}  {head}  {}", step.outcome, step.run);
         if let Some(detail) = &step.detail {
             line += &format!(": {detail}");
+        }
+        if step.restored {
+            line += "  (restored)";
+        } else if step.run.dropped {
+            line += "  (dropped)";
         }
         console.result(step, line);
     }

@@ -66,6 +66,9 @@ pub(super) fn show(workspace: &Workspace, console: &Console, reference: &str) ->
             parameters.iter().flatten().map(parameter_line),
         );
     }
+    if block.dropped {
+        facts.add("dropped", ["these files were deleted"]);
+    }
     facts.add("files", file_lines(&shown));
     console.result(&shown, facts.0.join("\n"));
     Ok(())

@@ -1,0 +1,62 @@
+//! `drop`.
+
+use fgdb_host::{Block, Result, ToDrop, Workspace};
+use indicatif::DecimalBytes;
+
+use crate::cli::args::DropArgs;
+use crate::cli::console::Console;
+use crate::wording::{plural, some_of};
+
+pub(super) fn drop(workspace: &Workspace, console: &Console, args: DropArgs) -> Result {
+    let mut which = ToDrop::Superseded;
+    if !args.superseded {
+        let blocks = args
+            .references
+            .iter()
+            .map(|reference| workspace.find(reference));
+        which = ToDrop::Blocks(blocks.collect::<Result<_>>()?);
+    }
+    let (dropped, did, frees, can) = if args.dry_run {
+        (
+            workspace.dry_drop(which)?,
+            "would drop",
+            "would free",
+            "could",
+        )
+    } else {
+        (
+            workspace.drop_blocks(which, console)?,
+            "dropped",
+            "freed",
+            "can",
+        )
+    };
+
+    let mut lines = Vec::new();
+    for block in &dropped.blocks {
+        lines.push(format!("{did} {} {block}", block.category));
+    }
+    let blocks = plural(dropped.blocks.len(), "block");
+    lines.push(format!(
+        "{frees} {} in {blocks}",
+        DecimalBytes(dropped.freed)
+    ));
+    if !dropped.unreplayable.is_empty() {
+        let results = plural(dropped.unreplayable.len(), "result");
+        let names = named(&dropped.unreplayable);
+        lines.push(format!("{results} {can} no longer be replayed: {names}"));
+    }
+    if !dropped.twins.is_empty() {
+        lines.push(format!(
+            "the same content is still in {}",
+            named(&dropped.twins)
+        ));
+    }
+    console.result(&dropped, lines.join("\n"));
+    Ok(())
+}
+
+fn named(blocks: &[Block]) -> String {
+    let names: Vec<_> = blocks.iter().map(Block::to_string).collect();
+    some_of(&names, names.len())
+}

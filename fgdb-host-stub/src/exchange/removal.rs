@@ -1,0 +1,126 @@
+//! Chooses the blocks to drop, and says what that costs.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use crate::model::block::Block;
+use crate::model::error::Result;
+use crate::model::observer::Observer;
+use crate::model::run::Record;
+use crate::store::Store;
+
+/// Which blocks to drop.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum ToDrop {
+    /// These.
+    Blocks(Vec<Block>),
+    /// Every computed result that no name refers to, and from which no named result descends.
+    Superseded,
+}
+
+/// What a drop did, or would do.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Dropped {
+    /// The blocks, without those that were dropped before.
+    pub blocks: Vec<Block>,
+    /// The bytes of their files.
+    pub freed: u64,
+    /// The results that can no longer be replayed, since they need one that cannot be computed.
+    pub unreplayable: Vec<Block>,
+    /// The blocks that stay, and have the same content as one that was named.
+    pub twins: Vec<Block>,
+}
+
+pub(crate) fn drop(
+    store: &Store,
+    which: ToDrop,
+    is_dry_run: bool,
+    observer: &dyn Observer,
+) -> Result<Dropped> {
+    let copy = store.private_copy()?;
+    let records = copy.records()?;
+    let (chosen, unused_since) = match &which {
+        ToDrop::Blocks(blocks) => (blocks.iter().map(|block| block.seq).collect(), None),
+        ToDrop::Superseded => (superseded(&copy, &records)?, Some(copy.last_run()?)),
+    };
+    let all = || {
+        records
+            .iter()
+            .map(|record| &record.block)
+            .filter(|block| !block.dropped)
+    };
+    let mut blocks: Vec<_> = all()
+        .filter(|block| chosen.contains(&block.seq))
+        .cloned()
+        .collect();
+    let mut twins = Vec::new();
+    if let ToDrop::Blocks(_) = which {
+        let contents: HashSet<_> = blocks.iter().map(|block| &block.content).collect();
+        let is_twin =
+            |block: &&Block| !chosen.contains(&block.seq) && contents.contains(&block.content);
+        twins.extend(all().filter(is_twin).cloned());
+    }
+    if !is_dry_run && !blocks.is_empty() {
+        store.drop_blocks(&blocks, unused_since, observer)?;
+        for block in &mut blocks {
+            block.dropped = true;
+        }
+    }
+    Ok(Dropped {
+        freed: blocks.iter().map(|block| block.size).sum(),
+        unreplayable: unreplayable(&records, &blocks),
+        blocks,
+        twins,
+    })
+}
+
+/// The Python FGDB recorded too little for that.
+fn can_be_recomputed(record: &Record) -> bool {
+    record
+        .run
+        .as_ref()
+        .is_some_and(|run| run.function_code.is_some())
+}
+
+fn superseded(store: &Store, records: &[Record]) -> Result<HashSet<i64>> {
+    let mut needed = HashSet::new();
+    let mut superseded = HashSet::new();
+    for record in records.iter().rev() {
+        let Record { block, run } = record;
+        if needed.contains(&block.code) || !store.current_names(block)?.is_empty() {
+            needed.extend(run.iter().flat_map(|run| &run.inputs));
+        } else if can_be_recomputed(record) {
+            superseded.insert(block.seq);
+        }
+    }
+    Ok(superseded)
+}
+
+fn unreplayable(records: &[Record], dropped: &[Block]) -> Vec<Block> {
+    let dropped: HashSet<_> = dropped.iter().map(|block| block.seq).collect();
+    let mut lost = HashSet::new();
+    let mut results = Vec::new();
+    for record in records {
+        let Record { block, run } = record;
+        match run.as_ref().filter(|_| can_be_recomputed(record)) {
+            Some(run)
+                if run
+                    .inputs
+                    .iter()
+                    .chain(&run.function_code)
+                    .any(|code| lost.contains(code)) =>
+            {
+                lost.insert(&block.code);
+                results.push(block.clone());
+            }
+            None if dropped.contains(&block.seq) => {
+                lost.insert(&block.code);
+            }
+            _ => {}
+        }
+    }
+    results
+}

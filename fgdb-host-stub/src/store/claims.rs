@@ -1,0 +1,81 @@
+//! The blocks that running commands read, which must not be dropped meanwhile.
+//!
+//! A run writes its claim, and then asks the index whether the block is dropped. A drop reads the
+//! claims while it has the index locked. So one of the two always sees the other.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use crate::model::block::Block;
+use crate::model::error::{Result, WithPath};
+use crate::store::stage::{STAGING, Stage};
+
+/// It is in a stage of its own, and has a code on each line.
+const CLAIMS_FILE: &str = ".fgdb-reads";
+
+/// Those of one run. They last until it ends.
+#[derive(Default)]
+pub(crate) struct Claims {
+    open: Option<Open>,
+    claimed: HashSet<i64>,
+}
+
+struct Open {
+    // Windows removes no folder that has an open file, so this is closed first.
+    file: File,
+    _stage: Stage,
+}
+
+impl Claims {
+    pub(crate) fn add<'a>(
+        &mut self,
+        root: &Path,
+        blocks: impl Iterator<Item = &'a Block>,
+    ) -> Result {
+        let new: Vec<_> = blocks
+            .filter(|block| !self.claimed.contains(&block.seq))
+            .collect();
+        let lines: String = new
+            .iter()
+            .map(|block| format!("{}\n", block.code))
+            .collect();
+        if new.is_empty() {
+            return Ok(());
+        }
+        let open = match &mut self.open {
+            Some(open) => open,
+            None => self.open.insert(Open::new(root)?),
+        };
+        open.file
+            .write_all(lines.as_bytes())
+            .with_path("write in", root)?;
+        self.claimed.extend(new.iter().map(|block| block.seq));
+        Ok(())
+    }
+}
+
+impl Open {
+    fn new(root: &Path) -> Result<Self> {
+        let stage = Stage::new(root, "claims")?;
+        Ok(Self {
+            file: File::create_new(stage.folder.join(CLAIMS_FILE)).with_path("write in", root)?,
+            _stage: stage,
+        })
+    }
+}
+
+/// The codes that any run has claimed.
+pub(super) fn claimed(root: &Path) -> HashSet<String> {
+    let mut codes = HashSet::new();
+    for entry in fs::read_dir(root.join(STAGING))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let claims = fs::read_to_string(entry.path().join(CLAIMS_FILE)).unwrap_or_default();
+        codes.extend(claims.lines().map(String::from));
+    }
+    codes
+}

@@ -1,0 +1,84 @@
+//! Removes the bytes of dropped blocks, and what their runs printed, wherever a store has them.
+
+use std::fs;
+use std::path::Path;
+
+use rusqlite::{Connection, OpenFlags};
+use serde_json::json;
+
+use crate::model::block::{Block, SYSTEM_FILE};
+use crate::model::error::{Result, WithPath};
+use crate::model::observer::Observer;
+use crate::store::rebuild::ASIDE_PREFIX;
+use crate::store::system_file;
+use crate::system::{folder, platform};
+
+/// The page that `fgdb graph` writes in the current folder, which is often the store's.
+const PAGE_FILE: &str = "fgdb_visualization.html";
+
+/// Empties a block's folder but for system.json. `scratch` is a folder on the same disk.
+pub(super) fn files(block: &Path, scratch: &Path) -> Result {
+    let Ok(entries) = fs::read_dir(block) else {
+        return Ok(());
+    };
+    for entry in entries {
+        let path = entry.with_path("read", block)?.path();
+        if path.is_dir() {
+            folder::remove(&path).with_path("remove", &path)?;
+        } else if path != block.join(SYSTEM_FILE) {
+            folder::remove_file(&path).with_path("remove", &path)?;
+        }
+    }
+    system_file::forget_output(block, scratch)?;
+    platform::sync_folder(block).with_path("write", block)
+}
+
+/// Clears what the blocks' own runs printed, and what the failed runs that read them did, since a
+/// traceback quotes data. It says whether there was any. The index may be of any format.
+pub(super) fn printed(index: &Connection, blocks: &[Block]) -> rusqlite::Result<bool> {
+    let codes = json!(blocks.iter().map(|block| &block.code).collect::<Vec<_>>()).to_string();
+    let sql = "
+        WITH gone AS (SELECT seq, code FROM blocks WHERE code IN (SELECT value FROM json_each(?1)))
+        UPDATE runs SET output = '', error = iif(error IS NULL, NULL, ?2)
+        WHERE (output != '' OR error != ?2) AND (
+          result IN (SELECT seq FROM gone) OR status = 'failed' AND (
+            function_code IN (SELECT code FROM gone)
+            OR id IN (SELECT run FROM inputs WHERE block IN (SELECT seq FROM gone))))";
+    let error = "the cause is no longer kept, since a block that it read was dropped";
+    Ok(index.execute(sql, [&codes, error])? > 0)
+}
+
+/// Deals with the indexes that repairs have set aside, and with the usual page.
+pub(super) fn other_copies(root: &Path, blocks: &[Block], observer: &dyn Observer) {
+    for entry in fs::read_dir(root).into_iter().flatten().flatten() {
+        let is_old_index = entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(ASIDE_PREFIX);
+        if is_old_index && erase_in_old_index(&entry.path(), blocks).is_err() {
+            observer.warning(&format!(
+                "the old index {} cannot be changed, and may have what a dropped block's run \
+                 printed; remove it if that matters",
+                entry.path().display()
+            ));
+        }
+    }
+    let page = root.join(PAGE_FILE);
+    let text = fs::read_to_string(&page).unwrap_or_default();
+    if blocks.iter().any(|block| text.contains(&block.code)) {
+        observer.warning(&match fs::remove_file(&page) {
+            Ok(()) => format!(
+                "{PAGE_FILE} showed a dropped block, and was removed; `fgdb graph` makes it again"
+            ),
+            Err(error) => {
+                format!("{PAGE_FILE} shows a dropped block, and cannot be removed: {error}")
+            }
+        });
+    }
+}
+
+fn erase_in_old_index(path: &Path, blocks: &[Block]) -> rusqlite::Result<()> {
+    let index = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    printed(&index, blocks)?;
+    index.execute_batch("VACUUM")
+}

@@ -1,0 +1,286 @@
+//! Dropping blocks, and restoring them.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::build::fixture;
+use crate::parallel::meeting;
+use crate::sandbox::{
+    Finish, SEED_42, Sandbox, column, copy_tree, ended, file_of, kept_in, list, listing, snapshot,
+    tamper, text, wait_until,
+};
+
+const SECRET: &str = "a very private remark";
+
+/// `people` is added, `copied` has and prints its bytes, and `count` has neither.
+pub(crate) fn with_personal_data() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("people.csv", format!("remark\n{SECRET}\n"));
+    sandbox.fgdb(&["add-block", "-d", "people.csv"]).ok();
+    let body = "
+        text = (inputs[0] / 'data.csv').read_text()
+        print(text * 200)
+        assert not rest, text.strip()
+        (out / 'sub').mkdir()
+        (out / 'empty').mkdir()
+        (out / 'sub' / 'data.csv').write_text(text)";
+    sandbox.python_block("copy", body);
+    sandbox.python_block("count", "(out / 'data.csv').write_text(str(len(inputs)))");
+    sandbox.run("copied=copy(people)\ntotal=count(copied)").ok();
+    sandbox.run("failed=copy(people, fail=1)").fails(SECRET);
+    sandbox
+}
+
+pub(crate) fn holds_secret(sandbox: &Sandbox) -> bool {
+    let files = snapshot(&sandbox.path("store")).into_values();
+    files
+        .map(|file| file.bytes)
+        .any(|bytes| String::from_utf8_lossy(&bytes).contains(SECRET))
+}
+
+fn dropped_names(sandbox: &Sandbox) -> Vec<String> {
+    let mut blocks = sandbox.json(&["list"]);
+    blocks.retain(|block| block["dropped"] == true);
+    column(&blocks, "name")
+}
+
+#[test]
+fn no_byte_of_a_dropped_block_is_left_and_its_record_is() {
+    let sandbox = with_personal_data();
+    fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
+    sandbox.fgdb(&["repair"]).ok();
+    sandbox.run("failed=copy(people, fail=1)").fails(SECRET);
+    fs::copy(
+        sandbox.path("store/fgdb.sqlite"),
+        sandbox.path("store/fgdb.sqlite.before-repair-1"),
+    )
+    .unwrap();
+    sandbox
+        .fgdb(&["graph", "-o", "store/fgdb_visualization.html"])
+        .ok();
+
+    let before = snapshot(&sandbox.path("store"));
+    sandbox
+        .fgdb(&["drop", "people", "--dry-run"])
+        .prints("would free 29 B in 1 block\n2 results could no longer be replayed: `copied` (");
+    assert!(snapshot(&sandbox.path("store")) == before);
+
+    let dropped = sandbox
+        .fgdb(&["--json", "drop", "people", "copied"])
+        .ok()
+        .says("was removed");
+    assert_eq!(
+        column(list(&dropped.json()[0], "unreplayable"), "name"),
+        ["copied", "total"]
+    );
+    assert!(!holds_secret(&sandbox));
+    sandbox.fgdb(&["verify"]).ok();
+    assert_eq!(dropped_names(&sandbox), ["people", "copied"]);
+    sandbox.fgdb(&["list"]).prints("people  (dropped)\n");
+    assert_eq!(
+        column(&sandbox.json(&["log", "total"]), "name"),
+        ["total", "copied", "people"]
+    );
+    sandbox.fgdb(&["graph", "-o", "store/new.html"]).ok();
+    assert!(
+        !holds_secret(&sandbox) && sandbox.read("store/new.html").contains(r#""dropped":true"#)
+    );
+    sandbox
+        .fgdb(&["drop", "people"])
+        .ok()
+        .prints("freed 0 B in 0 blocks");
+}
+
+#[test]
+fn using_a_dropped_block_gives_the_way_back_and_that_works() {
+    let sandbox = with_personal_data();
+    let codes = column(&sandbox.json(&["list"]), "code");
+    sandbox.fgdb(&["drop", "people", "copied", "copy"]).ok();
+    sandbox
+        .run("x=f0()\ny=count(people)")
+        .fails("-e:2:9: `people` (")
+        .says("`fgdb add-block -d`");
+    sandbox
+        .run("y=copy(total)")
+        .fails("was dropped")
+        .says("`fgdb add-block -f`");
+    for args in [&["cat", "copied"][..], &["get", "copied", "-o", "out"]] {
+        sandbox
+            .fgdb(args)
+            .fails("was dropped")
+            .says("--restore` computes it again");
+    }
+    sandbox
+        .fgdb(&["replay", "total", "--restore"])
+        .fails("was dropped");
+
+    sandbox
+        .fgdb(&["add-block", "-d", "people.csv"])
+        .prints("restored the dropped data `people`");
+    sandbox
+        .fgdb(&["add-block", "-f", "copy", "--name", "again"])
+        .prints("restored");
+    sandbox.fgdb(&["replay", "total"]).ok().prints("(dropped)");
+    assert_eq!(dropped_names(&sandbox), ["copied"]);
+    sandbox
+        .fgdb(&["replay", "total", "--restore"])
+        .ok()
+        .prints("copied=copy(people)  (restored)");
+    assert_eq!(column(&sandbox.json(&["list"]), "code"), codes);
+    assert!(sandbox.cat("copied").contains(SECRET));
+    sandbox.assert_clean();
+
+    fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
+    sandbox.fgdb(&["repair"]).ok();
+    assert_eq!(dropped_names(&sandbox), [""; 0]);
+    sandbox.fgdb(&["replay", "total"]).ok();
+}
+
+#[test]
+fn reuse_computes_a_dropped_result_again() {
+    let sandbox = Sandbox::with_double();
+    let file = "x=f0(seed=42)\ny=double(x)";
+    sandbox.run(file).ok();
+    sandbox.fgdb(&["drop", "x"]).ok();
+    let runs = sandbox.json(&["run", "--reuse", "-e", file]);
+    assert_eq!(column(&runs, "status"), ["ok", "reused"]);
+    assert!(text(&runs[0], "reason").ends_with("was dropped"));
+}
+
+#[test]
+fn superseded_takes_only_what_no_name_needs() {
+    let sandbox = Sandbox::with_double();
+    for content in ["data\n1\n", "data\n2\n"] {
+        sandbox.write("m.csv", content);
+        sandbox.fgdb(&["add-block", "-d", "m.csv"]).ok();
+    }
+    let file = "x=f0(seed=1)\nkept=double(x)\nx=f0(seed=2)\ny=double(x)\nx=f0(seed=3)\ny=double(m)\n\
+                r=f0(seed=4)\nr=f0()\nw[n]=f0(n=[1, 2])\nw[n]=f0(n=[1])";
+    let runs = sandbox.runs(file);
+    sandbox
+        .fgdb(&["run", "--reuse", "-e", "alias=f0(seed=4)"])
+        .ok();
+    let dropped = sandbox.json(&["drop", "--superseded"]).remove(0);
+    let expected = [2, 3, 8, 9].map(|place| text(&runs[place], "code"));
+    assert_eq!(column(list(&dropped, "blocks"), "code"), expected);
+    assert_eq!(list(&dropped, "unreplayable"), [""; 0]);
+    sandbox.assert_clean();
+}
+
+#[test]
+fn a_block_with_the_same_content_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.run("x=f0(seed=1)\nx=f0(seed=1)").ok();
+    sandbox
+        .fgdb(&["drop", "x"])
+        .prints("the same content is still in `x` (");
+}
+
+#[test]
+fn neither_a_repair_nor_a_backup_brings_it_back() {
+    for loses_index in [false, true] {
+        let sandbox = with_personal_data();
+        let backup = snapshot(&sandbox.path("store"));
+        sandbox.fgdb(&["drop", "people", "copied"]).ok();
+        if loses_index {
+            fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
+        } else {
+            for (path, file) in backup {
+                let path = sandbox.path("store").join(path);
+                let _ = fs::remove_file(&path);
+                fs::create_dir_all(path.parent().unwrap()).unwrap();
+                fs::write(path, file.bytes).unwrap();
+            }
+            sandbox.fgdb(&["verify"]).fails("`fgdb repair`");
+        }
+        sandbox.fgdb(&["repair"]).ok();
+        assert_eq!(dropped_names(&sandbox), ["people", "copied"]);
+        assert!(!holds_secret(&sandbox));
+        assert_eq!(sandbox.json(&["log", "total"]).len(), 3);
+        sandbox.assert_clean();
+    }
+}
+
+#[test]
+fn a_block_that_a_running_step_reads_is_not_dropped() {
+    let sandbox = meeting();
+    sandbox.run("x=f0()\nother=f0()").ok();
+    let child = sandbox
+        .fgdb_command(&["run", "-e", "y=meet(x, mark=a, after=go)"])
+        .start();
+    wait_until("it runs", || sandbox.path("a").exists());
+    for used in ["x", "meet"] {
+        sandbox
+            .fgdb(&["drop", "other", used])
+            .fails("a run that has not ended reads");
+    }
+    assert_eq!(dropped_names(&sandbox), [""; 0]);
+    sandbox.fgdb(&["drop", "other"]).ok();
+    sandbox.write("go", "");
+    ended(child).ok();
+    sandbox.fgdb(&["drop", "x"]).ok();
+    sandbox.assert_clean();
+}
+
+#[test]
+fn restore_mends_damage_and_keeps_what_it_replaces() {
+    let sandbox = Sandbox::with_double();
+    sandbox.python_block(
+        "noise",
+        "(out / 'data.csv').write_text(os.urandom(8).hex())",
+    );
+    let runs = sandbox.runs("x=f0(seed=42)\ny=double(x)\nz=noise(y)");
+    tamper(&file_of(&runs[0], "data.csv"), "my edit");
+    fs::write(file_of(&runs[0], "mine.txt"), "mine").unwrap();
+    fs::remove_dir_all(text(&runs[1], "path")).unwrap();
+    sandbox.fgdb(&["drop", "z"]).ok();
+
+    let replayed = sandbox
+        .fgdb(&["--json", "replay", "z", "--restore"])
+        .fails("differs");
+    let restored = |step: &Value| step["restored"] == true;
+    assert_eq!(
+        replayed.json().iter().map(restored).collect::<Vec<_>>(),
+        [true, true, false]
+    );
+    let kept = kept_in(&replayed.err.replace(" are kept in ", " is kept in "));
+    assert_eq!(listing(&kept), ["data.csv", "mine.txt"]);
+    fs::remove_dir_all(kept).unwrap();
+    assert_eq!(sandbox.cat("x"), SEED_42);
+    assert_eq!(dropped_names(&sandbox), ["z"]);
+    sandbox.assert_clean();
+
+    fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
+    sandbox.fgdb(&["repair"]).ok();
+    sandbox.fgdb(&["replay", "y"]).ok();
+}
+
+#[test]
+fn blocks_of_format_1_and_of_the_python_fgdb_are_dropped_only_as_asked() {
+    for (store, first) in [("store-format-1", "list"), ("python-fgdb-store", "import")] {
+        let sandbox = Sandbox::new();
+        copy_tree(&fixture(store), &sandbox.path("store"));
+        sandbox.fgdb(&[first]).ok();
+        let superseded = sandbox.json(&["drop", "--superseded"]).remove(0);
+        assert!(first == "list" || list(&superseded, "blocks").is_empty());
+
+        let blocks = sandbox.json(&["list"]);
+        let block = blocks
+            .iter()
+            .rfind(|block| file_of(block, "data.csv").exists())
+            .unwrap();
+        let code = text(block, "code");
+        sandbox.fgdb(&["get", code, "-o", "copy"]).ok();
+        sandbox.fgdb(&["drop", code]).ok();
+        assert_eq!(listing(text(block, "path").as_ref()), ["system.json"]);
+        sandbox.fgdb(&["verify"]).ok();
+        assert_eq!(sandbox.json(&["add-block", "-d", "copy"])[0]["code"], code);
+        sandbox.fgdb(&["verify"]).ok();
+
+        sandbox.fgdb(&["drop", code]).ok();
+        fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
+        sandbox.fgdb(&["repair"]).ok();
+        assert_eq!(sandbox.json(&["show", code])[0]["dropped"], true);
+    }
+}
