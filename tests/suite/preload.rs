@@ -164,9 +164,32 @@ fn the_key_is_checked_and_a_module_that_fails_leaves_the_steps_to_start_cold() {
 }
 
 #[test]
+fn a_module_with_a_generator_or_an_open_file_is_not_forked() {
+    for (state, cause) in [
+        (
+            "import random\nown = random.Random()\nvalue = own.random",
+            "numbers from heavy.own",
+        ),
+        (
+            "import os\nopen_file = open(__file__)\nvalue = os.getpid",
+            "heavy.py open",
+        ),
+    ] {
+        let sandbox = blocks("(out / 'data.csv').write_text(str(heavy.value()))");
+        sandbox.write("lib/heavy.py", state);
+        let ran = fgdb(&sandbox, &["run", "-e", "y[k]=warm(k=[1, 2])"]).ok();
+        assert_eq!(ran.err.matches(cause).count(), usize::from(FORKS));
+        assert_ne!(sandbox.cat("y[1]"), sandbox.cat("y[2]"));
+    }
+}
+
+#[test]
 fn many_steps_that_mostly_import_get_one_hint() {
     let sandbox = blocks("(out / 'a').touch()");
     sandbox.write("lib/heavy.py", "import time\ntime.sleep(1)");
+    // The hint is not to name a module of the block itself.
+    sandbox.write("cold/own.py", "import heavy");
+    sandbox.python_block("cold", "import own\n(out / 'a').touch()");
     let hints = |line: &str| {
         let ran = fgdb(&sandbox, &["run", "-j", "4", "-e", line]).ok();
         ran.err

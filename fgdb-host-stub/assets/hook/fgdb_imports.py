@@ -78,8 +78,9 @@ class Recorder:
         if found is None or is_standard(found[0]):
             return
         root, file = found
-        # One that has failed is gone from the modules.
-        if is_import and (self.outermost is None or self.outermost[0] not in sys.modules):
+        # An import that has failed is gone from the modules. The script's own modules are not timed, but theirs are.
+        is_outermost = self.outermost is None or self.outermost[0] not in sys.modules
+        if is_import and is_outermost and root in self.first_path:
             self.outermost = (spec.name, time.monotonic())
         package = (spec.name.partition(".")[0], root)
         if package not in self.by_name:
