@@ -126,6 +126,14 @@ mod signals {
     }
 
     #[test]
+    fn a_launcher_that_labels_stdout_is_refused() {
+        let launcher = r#"sh -c '"$@" | sed -u "s/^/0: /"' sh"#;
+        Sandbox::new()
+            .fgdb(&["run", "--launcher", launcher, "-e", "y=f0()"])
+            .fails("the launcher changes what the worker writes");
+    }
+
+    #[test]
     fn nothing_outlives_the_host_in_a_queue_or_at_work() {
         let body = "
             subprocess.run(['sh', '-c', 'sleep 600 &'], start_new_session=True)

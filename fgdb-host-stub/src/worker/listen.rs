@@ -5,6 +5,7 @@ use std::process::{Child, ChildStderr, ChildStdout};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
+use crate::model::error::Error;
 use crate::worker::protocol::Reply;
 
 /// The queue is bounded, so a block that prints without end waits for the host.
@@ -31,6 +32,11 @@ fn forward_replies(replies: ChildStdout, events: &SyncSender<Event>, is_launched
         let event = match serde_json::from_slice(&line) {
             Ok(reply) => Event::Reply(reply),
             Err(_) if line.trim_ascii().is_empty() => continue,
+            Err(_) if String::from_utf8_lossy(&line).contains(r#"{"Started":"#) => {
+                let error = Error::new("the launcher changes what the worker writes to stdout");
+                let hint = "leave out any option that labels or redirects it, such as `--label`";
+                Event::Reply(Reply::Finished(Err(error.with_hint(hint))))
+            }
             // A launcher may have things of its own to say.
             Err(_) if is_launched => {
                 line.push(b'\n');
