@@ -227,6 +227,20 @@ fn a_later_step_never_reads_an_older_version_of_a_failed_name() {
 }
 
 #[test]
+fn a_family_whose_members_were_all_skipped_is_not_read_in_a_later_command() {
+    let sandbox = meeting();
+    let file = "d=meet(mark=d)\ns[mark]=meet(d, mark=[a, b])";
+    sandbox.run(file).ok();
+    let failing = file.replace("mark=d", "mark=d, fail=1");
+    sandbox
+        .fgdb(&["run", "--keep-going", "-e", &failing])
+        .fails("2 steps were not run");
+    sandbox
+        .run("m=meet(s[*], mark=m)")
+        .fails("did not make all its 2 members");
+}
+
+#[test]
 fn more_steps_wait_for_one_name_than_files_may_be_open() {
     let sandbox = meeting();
     let file = format!(

@@ -169,7 +169,7 @@ impl Line<'_> {
         }
     }
 
-    fn member(&self, place: usize) -> Option<Member> {
+    pub(super) fn member(&self, place: usize) -> Option<Member> {
         let sweep = self.sweep.as_ref()?;
         Some(Member {
             family: sweep.shape.family.clone(),

@@ -306,7 +306,19 @@ impl<'s> Runner<'s, '_> {
         match ending {
             Ending::Tried(entry) => self.ledger.enter(*entry),
             Ending::Refused { place, error } => self.ledger.refuse(place, error),
-            Ending::Skipped { .. } => {}
+            Ending::Skipped { place } => self.define_if_first(place),
+        }
+    }
+
+    /// A family must not keep its older members, even if all the new ones are skipped.
+    fn define_if_first(&mut self, place: usize) {
+        let line = self.plan.line_of(place);
+        if place == line.steps.start
+            && let Some(member) = line.member(place)
+            && let Err(error) = self.finder.store.define_family(&member)
+        {
+            self.is_stopping = true;
+            self.ledger.refuse(place, error);
         }
     }
 }

@@ -70,6 +70,11 @@ impl Store {
         Ok(member_name(&family.name, firsts.map(String::as_str)))
     }
 
+    /// Makes it the latest definition of its family, though none of its members has a run.
+    pub(crate) fn define_family(&self, member: &Member) -> Result {
+        self.write(|| self.insert_member(member))
+    }
+
     /// Records what a member tells of its family. It is called within a transaction.
     pub(super) fn insert_member(&self, member: &Member) -> Result {
         let Member {
