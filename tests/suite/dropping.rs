@@ -169,6 +169,18 @@ fn superseded_takes_only_what_no_name_needs() {
 }
 
 #[test]
+fn superseded_spares_the_members_that_a_stopped_sweep_has_not_reached() {
+    let sandbox = meeting();
+    sandbox.run("s[mark]=meet(mark=[a, b])").ok();
+    sandbox
+        .run("s[mark]=meet(mark=[a, b], fail=1)")
+        .fails("as asked");
+    sandbox
+        .fgdb(&["drop", "--superseded"])
+        .prints("in 0 blocks");
+}
+
+#[test]
 fn a_block_with_the_same_content_is_named() {
     let sandbox = Sandbox::new();
     sandbox.run("x=f0(seed=1)\nx=f0(seed=1)").ok();

@@ -1,11 +1,12 @@
 //! Chooses the blocks to drop, and says what that costs.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
 use crate::model::block::Block;
 use crate::model::error::Result;
+use crate::model::family::Member;
 use crate::model::observer::Observer;
 use crate::model::run::Record;
 use crate::store::Store;
@@ -17,6 +18,7 @@ pub enum ToDrop {
     /// These.
     Blocks(Vec<Block>),
     /// Every computed result that no name refers to, and from which no named result descends.
+    /// The older members of a family that is incomplete now are spared.
     Superseded,
 }
 
@@ -88,15 +90,33 @@ fn can_be_recomputed(record: &Record) -> bool {
 fn superseded(store: &Store, records: &[Record]) -> Result<HashSet<i64>> {
     let mut needed = HashSet::new();
     let mut superseded = HashSet::new();
+    let mut is_complete = HashMap::new();
     for record in records.iter().rev() {
         let Record { block, run } = record;
         if needed.contains(&block.code) || !store.current_names(block)?.is_empty() {
             needed.extend(run.iter().flat_map(|run| &run.inputs));
-        } else if can_be_recomputed(record) {
+        } else if let Some(run) = run.as_ref().filter(|_| can_be_recomputed(record)) {
+            // After Ctrl-C, the older members are what `--reuse` will take.
+            if let Some(Member { family, .. }) = &run.member {
+                if !is_complete.contains_key(family) {
+                    is_complete.insert(family, has_all_members(store, family)?);
+                }
+                if !is_complete[family] {
+                    needed.extend(&run.inputs);
+                    continue;
+                }
+            }
             superseded.insert(block.seq);
         }
     }
     Ok(superseded)
+}
+
+fn has_all_members(store: &Store, name: &str) -> Result<bool> {
+    match store.family(name)? {
+        Some(family) => Ok(store.members(&family)?.len() == family.size()),
+        None => Ok(true),
+    }
 }
 
 fn unreplayable(records: &[Record], dropped: &[Block]) -> Vec<Block> {
