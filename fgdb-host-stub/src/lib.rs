@@ -20,6 +20,8 @@ mod workspace;
 
 pub use check::check;
 pub use check::verdict::{Check, Verdict};
+pub use exchange::archive::export::Exported;
+pub use exchange::archive::merge::{Merged, Named};
 pub use exchange::import::Imported;
 pub use exchange::removal::{Dropped, ToDrop};
 pub use exchange::repair::Repaired;

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::blocks::intake;
+use crate::exchange::archive::export::{self, Exported};
+use crate::exchange::archive::merge::{self, Merged};
 use crate::exchange::import::{self, Imported};
 use crate::exchange::removal::{self, Dropped, ToDrop};
 use crate::exchange::repair::{self, Repaired};
@@ -272,6 +274,28 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Vec<Replayed>> {
         replay::replay(&self.store, block, options, self.supervisor(observer))
+    }
+
+    /// Writes the blocks with their whole lineages to a new ZIP file, which is an RO-Crate.
+    pub fn export(
+        &self,
+        blocks: Vec<Block>,
+        archive: &Path,
+        observer: &dyn Observer,
+    ) -> Result<Exported> {
+        export::export(&self.store.private_copy()?, blocks, archive, observer)
+    }
+
+    /// Merges such a file into the store, all or nothing, and runs none of its code. A name that is
+    /// taken keeps its meaning; `prefix` is put before each of the archive's names.
+    pub fn import_archive(
+        &self,
+        archive: &Path,
+        prefix: Option<&str>,
+        observer: &dyn Observer,
+    ) -> Result<Merged> {
+        self.writing(|| merge::merge(&self.store, archive, prefix, &self.config, observer))
+            .map_err(|error| error.within(format_args!("cannot import {}", archive.display())))
     }
 
     /// Deletes the files of blocks for good, and keeps their records. It drops all or none.

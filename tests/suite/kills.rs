@@ -12,7 +12,7 @@ use crate::sandbox::{Finish, Sandbox, column, copy_tree, ended, listing, text, w
 
 /// Each test kills this many hosts in one store, so that checking it stays quick.
 const KILLS_A_ROUND: u32 = 60;
-const TESTS: u32 = 6;
+const TESTS: u32 = 7;
 
 fn rounds() -> u32 {
     let wanted = std::env::var("FGDB_KILLS").map_or(1, |count| count.parse::<u32>().unwrap());
@@ -132,6 +132,26 @@ fn a_drop_leaves_its_blocks_whole_or_dropped() {
             sandbox.assert_clean();
         };
         kill_throughout(&sandbox, &["drop", "people", "copied"], start_anew, check);
+    }
+}
+
+#[test]
+fn an_import_brings_all_or_nothing() {
+    for _ in 0..rounds() {
+        let sandbox = Sandbox::with_double();
+        sandbox.run("x[n]=f0(n=[1..5])\ny=double(x[5])").ok();
+        sandbox
+            .fgdb(&["export", "y", "x[1]", "x[2]", "-o", "y.zip"])
+            .ok();
+        let start_anew = |_| {
+            fs::remove_dir_all(sandbox.path("store")).unwrap();
+            sandbox.fgdb(&["init"]).ok();
+        };
+        let check = |_: &[String]| {
+            assert!(matches!(sandbox.names().len(), 0 | 6));
+            sandbox.assert_clean();
+        };
+        kill_throughout(&sandbox, &["import", "y.zip"], start_anew, check);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod abi;
 mod add;
+mod archives;
 mod build;
 mod check;
 mod crashes;

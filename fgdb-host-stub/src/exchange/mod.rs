@@ -1,5 +1,6 @@
 //! Blocks and stores that come from, or go to, the Python FGDB.
 
+pub(crate) mod archive;
 pub(crate) mod import;
 mod pickle;
 pub(crate) mod removal;

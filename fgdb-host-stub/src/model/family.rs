@@ -67,7 +67,7 @@ pub(crate) enum Argument<'a, T> {
 impl Family {
     /// How many members it has when none is missing.
     pub fn size(&self) -> usize {
-        self.counts.iter().product()
+        self.counts.iter().copied().fold(1, usize::saturating_mul)
     }
 }
 
@@ -79,9 +79,18 @@ impl Display for Family {
 }
 
 impl Member {
+    /// As in `x[10,7]`.
+    pub(crate) fn name(&self) -> String {
+        member_name(
+            &self.family,
+            self.labels.iter().map(|label| label.value.as_str()),
+        )
+    }
+
     /// How many members its family has.
     pub fn family_size(&self) -> usize {
-        self.labels.iter().map(|label| label.count).product()
+        let counts = self.labels.iter().map(|label| label.count);
+        counts.fold(1, usize::saturating_mul)
     }
 }
 

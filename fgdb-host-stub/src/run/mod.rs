@@ -12,7 +12,7 @@ pub(crate) mod planner;
 mod pool;
 mod recompute;
 pub(crate) mod replay;
-mod reuse;
+pub(crate) mod reuse;
 pub(crate) mod runner;
 mod schedule;
 mod scope;

@@ -9,7 +9,7 @@ use crate::blocks::script::Script;
 use crate::model::block::Block;
 use crate::model::environment::Environment;
 use crate::model::error::{Result, listed};
-use crate::model::family::{self, Argument};
+use crate::model::family::{self, Argument, Gathered};
 use crate::model::run::{Params, Run};
 use crate::run::plan::Step;
 use crate::store::Store;
@@ -53,22 +53,35 @@ struct Rejected {
 }
 
 /// The digest of the files and parameters that decide a result. It is stored, so its form is part
-/// of the store's format.
-pub(super) fn key(Wanted { step, inputs }: Wanted, params: &Params) -> String {
+/// of the store's format. `function` and `inputs` are digests of content.
+pub(crate) fn key_of(
+    function: &str,
+    inputs: &[&str],
+    gathered: &[Gathered],
+    params: &Params,
+) -> String {
     // The labels count too, but not the name of their family, which the block does not see.
     let mut layout = inputs.len().to_string();
-    for gathered in &step.gathered {
+    for gathered in gathered {
         layout += &json!([gathered.first, gathered.indices, gathered.labels]).to_string();
     }
-    let mut texts = vec![step.function.block.content.as_str(), &layout];
-    for input in inputs {
-        texts.push(&input.content);
-    }
+    let mut texts = vec![function, &layout];
+    texts.extend(inputs);
     for (name, value) in params {
         texts.push(name);
         texts.push(value);
     }
     digest::of_list(&texts)
+}
+
+pub(super) fn key(Wanted { step, inputs }: Wanted, params: &Params) -> String {
+    let contents: Vec<_> = inputs.iter().map(|input| input.content.as_str()).collect();
+    key_of(
+        &step.function.block.content,
+        &contents,
+        &step.gathered,
+        params,
+    )
 }
 
 impl Finder<'_> {

@@ -5,7 +5,7 @@ use crate::model::block::{Block, Category, FileRecord};
 use crate::model::error::Result;
 use crate::store::error::damaged;
 use crate::store::{Roots, Store};
-use crate::system::{file_names, folder};
+use crate::system::folder;
 
 impl Store {
     pub(crate) fn roots(&self) -> Result<Roots> {
@@ -78,7 +78,7 @@ impl Store {
     }
 
     /// The block's files, system.json included, sorted by name.
-    pub(super) fn recorded_files(&self, block: &Block) -> Result<Vec<FileRecord>> {
+    pub(crate) fn recorded_files(&self, block: &Block) -> Result<Vec<FileRecord>> {
         let sql = "SELECT file, size, sha256 FROM files WHERE block = ? ORDER BY file";
         self.rows(sql, [block.seq], |row| {
             Ok(FileRecord {
@@ -92,10 +92,7 @@ impl Store {
     /// The same, with each name spelled as it is on the disk now.
     pub(crate) fn files(&self, block: &Block) -> Result<Vec<FileRecord>> {
         let mut files = self.recorded_files(block)?;
-        let has_one_spelling = files.iter().all(|record| record.file.is_ascii());
-        if !has_one_spelling && let Ok(entries) = folder::entries(&block.path) {
-            file_names::respell(&mut files, entries.iter().map(|entry| &*entry.name));
-        }
+        folder::respell(&mut files, &block.path);
         Ok(files)
     }
 }

@@ -10,6 +10,7 @@ use crate::model::name;
 use crate::store::format::APPLICATION_ID;
 use crate::store::found::Found;
 use crate::store::rebuild::journal_of;
+use crate::store::receive::publish_received;
 use crate::store::stage::{Mark, STAGING, kept_path, lock_path};
 use crate::store::take_in::Unindexed;
 use crate::store::{INDEX_FILE, Store, sides};
@@ -44,7 +45,7 @@ impl Store {
                 uncommitted.insert(code.as_str());
             }
         }
-        if !uncommitted.is_empty() {
+        if !uncommitted.is_empty() || stages.iter().any(|stage| stage.mark == Mark::Receiving) {
             self.take_in_uncommitted(&uncommitted)?;
         }
         if stages.iter().any(|stage| stage.mark == Mark::Dropping) {
@@ -102,6 +103,9 @@ impl Store {
     fn empty_stage(&self, Abandoned { code, mark, .. }: &Abandoned) -> Result {
         sides::remove_abandoned(&self.root, code)?;
         let staged = self.root.join(STAGING).join(code);
+        if *mark == Mark::Receiving && staged.exists() {
+            publish_received(&self.root, &staged)?;
+        }
         let place = self.root.join(code);
         let is_whole = Found::is_whole(&staged)?;
         let is_finished = is_whole || (*mark == Mark::Finished && staged.exists());

@@ -7,9 +7,11 @@ use serde_json::json;
 
 use crate::model::block::Block;
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::family::{Family, Member, member_name};
+use crate::model::family::{Family, Label, Member, member_name};
+use crate::model::name;
 use crate::store::Store;
 use crate::store::rows::Json;
+use crate::syntax::brackets::parse_member;
 
 impl Store {
     pub(crate) fn family(&self, name: &str) -> Result<Option<Family>> {
@@ -61,6 +63,46 @@ impl Store {
             let hint = "`fgdb log --members` shows every member that was run, with its code";
             Error::of(ErrorKind::NotFound, message).with_hint(hint)
         })
+    }
+
+    /// For the name of each member that was made, its place in the family.
+    pub(crate) fn places(&self, family: &Family) -> Result<HashMap<String, Member>> {
+        let sql =
+            "SELECT position, value FROM labels WHERE family = ? AND definition = ? AND axis = ?";
+        let mut axes: Vec<HashMap<String, Label>> = Vec::new();
+        for (axis, (index, &count)) in family.indices.iter().zip(&family.counts).enumerate() {
+            let labels = self.rows(sql, params![family.name, family.definition, axis], |row| {
+                Ok(Label {
+                    index: index.clone(),
+                    value: row.get(1)?,
+                    position: row.get(0)?,
+                    count,
+                })
+            })?;
+            axes.push(
+                labels
+                    .into_iter()
+                    .map(|label| (name::fold(&label.value), label))
+                    .collect(),
+            );
+        }
+        let place_of = |name: &str| {
+            let (_, values) = parse_member(name)?;
+            let labels = axes
+                .iter()
+                .zip(&values)
+                .map(|(axis, value)| axis.get(value).cloned());
+            Some(Member {
+                family: family.name.clone(),
+                line: family.to_string(),
+                definition: family.definition,
+                labels: labels.collect::<Option<_>>()?,
+            })
+        };
+        let names = self.members(family)?.into_keys();
+        Ok(names
+            .filter_map(|name| Some((name.clone(), place_of(&name)?)))
+            .collect())
     }
 
     /// The name of one member of the family, for a hint.

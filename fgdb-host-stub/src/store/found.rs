@@ -49,6 +49,7 @@ impl Found {
         let order = stated_order.unwrap_or(started.as_microsecond());
         if let Some(description) = &description {
             new.block.created.clone_from(&description.created);
+            new.block.history_lost = description.history_lost;
             new.block.structure = Some(description.structure.clone());
             new.set_system_file(Entry::named(folder, SYSTEM_FILE)?.record(&())?);
         } else {

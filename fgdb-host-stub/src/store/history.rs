@@ -61,10 +61,15 @@ impl Store {
 
     /// The block and its ancestors, each once, oldest first.
     pub(crate) fn lineage(&self, block: Block) -> Result<Vec<Record>> {
+        self.lineages(vec![block])
+    }
+
+    /// The same for several blocks together.
+    pub(crate) fn lineages(&self, blocks: Vec<Block>) -> Result<Vec<Record>> {
         let mut walk = Ancestry {
             records: Vec::new(),
             seen: HashSet::new(),
-            waiting: vec![block],
+            waiting: blocks,
         };
         self.snapshot(|| walk.advance(self, LONGEST_UNDER_LOCK))?;
         if !walk.waiting.is_empty() {

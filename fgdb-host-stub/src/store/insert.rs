@@ -65,6 +65,9 @@ impl Store {
         moment: i64,
         member: Option<&Member>,
     ) -> Result {
+        if let Some(member) = member {
+            self.insert_member(member)?;
+        }
         let sql = "INSERT INTO bindings (category, name, block, moment, definition)
                    VALUES (?, ?, ?, ?, ?)";
         let category = block.category.as_str();
@@ -107,9 +110,6 @@ impl Store {
             run.note,
             run.comment,
         ])?;
-        if let Some(member) = &run.member {
-            self.insert_member(member)?;
-        }
         let sql = "INSERT INTO inputs (run, position, block, name)
                    VALUES (?, ?, (SELECT seq FROM blocks WHERE code = ?), ?)";
         let mut insert_input = self.index.prepare_cached(sql)?;

@@ -19,6 +19,7 @@ pub(crate) mod long_path;
 pub(crate) mod new_block;
 mod open;
 pub(crate) mod rebuild;
+pub(crate) mod receive;
 mod resolve;
 mod restore;
 mod rows;

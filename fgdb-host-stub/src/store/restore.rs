@@ -126,10 +126,13 @@ impl Store {
         let sql = "SELECT reuse_key FROM runs WHERE result = ? AND status = 'ok'";
         let mut run = None;
         if let Some(origin) = self.origin(block)? {
-            let reuse_key: String = self.value(sql, [block.seq])?;
-            run = Some(DescribedRun::new(&origin.run, &reuse_key));
+            let reuse_key: Option<String> = self.value(sql, [block.seq])?;
+            run = Some(DescribedRun::new(&origin.run, reuse_key.as_deref()));
         }
-        let description = Description::new(&new, order, self.roots()?, run);
+        let mut description = Description::new(&new, order, self.roots()?, run);
+        if !self.was_bound(&block.name, block)? {
+            description.received_as = Some(Vec::new());
+        }
         system_file::write(
             scratch,
             &Header::with_code(&self.root, "", block),

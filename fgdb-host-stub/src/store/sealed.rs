@@ -72,7 +72,7 @@ impl Stage {
             Ok(contents) => Sealed::new(self, &run.name, Category::Data, contents),
             Err(error) => return Err(self.keep(error)),
         };
-        let described = DescribedRun::new(run, &outlook.reuse_key);
+        let described = DescribedRun::new(run, Some(&outlook.reuse_key));
         match sealed.describe(outlook.order, outlook.roots.clone(), Some(described)) {
             Ok(()) => Ok(sealed),
             Err(error) => Err(sealed.keep(error)),

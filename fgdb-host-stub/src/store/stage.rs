@@ -33,6 +33,8 @@ pub(super) enum Mark {
     Finished = 2,
     /// Dropped blocks may have files, which are to be deleted if this process dies.
     Dropping = 3,
+    /// The folder has all the new blocks of an archive, and each of them is to be taken in.
+    Receiving = 4,
 }
 
 pub(crate) struct Identity {
@@ -191,6 +193,7 @@ impl Mark {
             Ok(1) => Self::Kept,
             Ok(2) => Self::Finished,
             Ok(3) => Self::Dropping,
+            Ok(4) => Self::Receiving,
             _ => Self::None,
         }
     }

@@ -46,6 +46,20 @@ pub(super) struct Description {
     pub(super) structure: Structure,
     /// `None` for a block that was added.
     pub(super) run: Option<DescribedRun>,
+    /// It had lost its run before it came here in an archive.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) history_lost: bool,
+    /// For a block from an archive, the names that it got here, in place of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) received_as: Option<Vec<Naming>>,
+}
+
+/// A name for a block, which may be that of a member.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Naming {
+    pub(crate) name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) member: Option<Member>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -55,14 +69,15 @@ struct Hashed {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct DescribedRun {
+pub(crate) struct DescribedRun {
     function: String,
-    function_code: String,
+    /// A run of the Python FGDB has none, and no parameters and no reuse key either.
+    function_code: Option<String>,
     function_version: Option<String>,
     pub(super) inputs: Vec<String>,
     input_names: Vec<String>,
-    params: Params,
-    pub(super) reuse_key: String,
+    params: Option<Params>,
+    pub(crate) reuse_key: Option<String>,
     started: Option<String>,
     finished: Option<String>,
     output: String,
@@ -137,6 +152,8 @@ impl Description {
             files,
             structure: new.block.structure.clone().unwrap_or_default(),
             run,
+            history_lost: new.block.history_lost,
+            received_as: None,
         }
     }
 
@@ -152,7 +169,7 @@ impl Description {
     fn has_well_formed_codes(&self) -> bool {
         let mut codes = vec![&self.roots.mg, &self.roots.og];
         if let Some(run) = &self.run {
-            codes.push(&run.function_code);
+            codes.extend(&run.function_code);
             codes.extend(&run.inputs);
         }
         codes.into_iter().all(|code| name::is_code(code))
@@ -160,16 +177,16 @@ impl Description {
 }
 
 impl DescribedRun {
-    pub(super) fn new(run: &Run, reuse_key: &str) -> Self {
+    pub(crate) fn new(run: &Run, reuse_key: Option<&str>) -> Self {
         let run = run.clone();
         Self {
             function: run.function,
-            function_code: run.function_code.unwrap_or_default(),
+            function_code: run.function_code,
             function_version: run.function_version,
             inputs: run.inputs,
             input_names: run.input_names,
-            params: run.params.unwrap_or_default(),
-            reuse_key: reuse_key.into(),
+            params: run.params,
+            reuse_key: reuse_key.map(String::from),
             started: run.started,
             finished: run.finished,
             output: run.output,
@@ -184,14 +201,14 @@ impl DescribedRun {
     }
 
     /// `name` is that of its result.
-    pub(super) fn to_run(&self, name: &str) -> Run {
+    pub(crate) fn to_run(&self, name: &str) -> Run {
         let described = self.clone();
         Run {
-            function_code: Some(described.function_code),
+            function_code: described.function_code,
             function_version: described.function_version,
             inputs: described.inputs,
             input_names: described.input_names,
-            params: Some(described.params),
+            params: described.params,
             started: described.started,
             finished: described.finished,
             output: described.output,

@@ -75,20 +75,21 @@ impl Store {
         new.block.history_lost |= !self.has_inputs_of(found)?;
         new.block.dropped = has_marker(&self.root, found.code());
         let block = self.insert_block(&new)?;
-        let described = found
-            .description
-            .as_ref()
-            .and_then(|found| found.run.as_ref());
-        match described.and_then(|run| run.member.as_ref()) {
+        let description = found.description.as_ref();
+        let described = description.and_then(|description| description.run.as_ref());
+        let received_as = description.and_then(|description| description.received_as.as_ref());
+        match (received_as, described.and_then(|run| run.member.as_ref())) {
+            (Some(namings), _) => self.bind_free_names(&block, namings, found.order)?,
             // A member's name belongs to its own definition, so no other version can hide it.
-            Some(member) => {
-                self.insert_member(member)?;
-                self.bind(&block.name, &block, found.order, Some(member))?;
-            }
-            None => self.bind_unless_superseded(&block, found.order)?,
+            (None, Some(member)) => self.bind(&block.name, &block, found.order, Some(member))?,
+            (None, None) => self.bind_unless_superseded(&block, found.order)?,
         }
         if let Some(run) = described.filter(|_| !block.history_lost) {
-            self.insert_run(&run.to_run(&block.name), Some(&block), Some(&run.reuse_key))?;
+            self.insert_run(
+                &run.to_run(&block.name),
+                Some(&block),
+                run.reuse_key.as_deref(),
+            )?;
         }
         Ok(Some(block))
     }

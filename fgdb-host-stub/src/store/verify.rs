@@ -106,7 +106,10 @@ impl Store {
                     && run.inputs == origin.run.inputs
                     && run.params == origin.run.params
                     && run.environment == origin.run.environment
-                    && self.was_made_by(block, &described.reuse_key)?
+                    && match &described.reuse_key {
+                        Some(key) => self.was_made_by(block, key)?,
+                        None => true,
+                    }
             }
             // Once its input is back, its run belongs in the index again.
             (None, Some(described)) => block.history_lost && !self.has_all(&described.inputs)?,

@@ -95,7 +95,12 @@ impl Store {
     }
 
     pub(crate) fn commit_failure(&self, run: &Run) -> Result {
-        self.write(|| self.insert_run(run, None, None))
+        self.write(|| {
+            if let Some(member) = &run.member {
+                self.insert_member(member)?;
+            }
+            self.insert_run(run, None, None)
+        })
     }
 
     /// Saves what a step made, which `error` kept out of the index. Returns that error, which then
@@ -110,7 +115,8 @@ impl Store {
         };
         if !sealed.stage.is_published() {
             // Whatever went wrong here, the folder is either in its place now or not.
-            let _ = self.publish_without_index(&mut sealed, DescribedRun::new(run, &reuse_key));
+            let _ =
+                self.publish_without_index(&mut sealed, DescribedRun::new(run, Some(&reuse_key)));
         }
         if !sealed.stage.is_published() {
             return sealed.keep(error);
@@ -138,7 +144,8 @@ impl Store {
     fn insert_step(&self, Success { run, result }: &mut Success) -> Result<Block> {
         match result {
             Product::New { sealed, reuse_key } => {
-                let block = self.insert_sealed(sealed, Some(DescribedRun::new(run, reuse_key)))?;
+                let block =
+                    self.insert_sealed(sealed, Some(DescribedRun::new(run, Some(reuse_key))))?;
                 self.insert_run(run, Some(&block), Some(reuse_key))?;
                 Ok(block)
             }

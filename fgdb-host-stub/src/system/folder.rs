@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use crate::model::block::FileRecord;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::{Observer, stop_if_cancelled};
-use crate::system::{digest, platform};
+use crate::system::{digest, file_names, platform};
 
 const COPY_BYTES: usize = 256 << 10;
 
@@ -87,6 +87,14 @@ pub(crate) fn entries(folder: &Path) -> Result<Vec<Entry>> {
     }
     entries.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
+}
+
+/// Gives each record the spelling that its name has in the folder now.
+pub(crate) fn respell(files: &mut [FileRecord], folder: &Path) {
+    let has_one_spelling = files.iter().all(|record| record.file.is_ascii());
+    if !has_one_spelling && let Ok(entries) = entries(folder) {
+        file_names::respell(files, entries.iter().map(|entry| &*entry.name));
+    }
 }
 
 /// A link counts as the file that it leads to. `__pycache__` comes and goes, and is left out.

@@ -44,10 +44,15 @@ pub struct Node {
 
 /// Every block, or one block's lineage with the functions that it used, in order of registration.
 pub(crate) fn records(store: &Store, only: Option<Block>) -> Result<Vec<Record>> {
-    let Some(block) = only else {
-        return store.records();
-    };
-    let mut records = store.lineage(block)?;
+    match only {
+        Some(block) => with_functions(store, vec![block]),
+        None => store.records(),
+    }
+}
+
+/// The lineages of the blocks with the functions that they used, in order of registration.
+pub(crate) fn with_functions(store: &Store, blocks: Vec<Block>) -> Result<Vec<Record>> {
+    let mut records = store.lineages(blocks)?;
     let runs = records.iter().filter_map(|record| record.run.as_ref());
     let functions: HashSet<_> = runs.filter_map(|run| run.function_code.clone()).collect();
     for code in functions {
@@ -56,6 +61,7 @@ pub(crate) fn records(store: &Store, only: Option<Block>) -> Result<Vec<Record>>
         }
     }
     records.sort_by_key(|record| record.block.seq);
+    records.dedup_by_key(|record| record.block.seq);
     Ok(records)
 }
 

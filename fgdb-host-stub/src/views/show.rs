@@ -5,13 +5,14 @@ use std::fs;
 use fgdb_block::Parameter;
 use serde::Serialize;
 
-use crate::blocks::declaration::NOTATION_FILE;
+use crate::blocks::declaration::{Declaration, NOTATION_FILE, NativeCode};
 use crate::blocks::function::Program;
 use crate::model::block::{Block, Category, FileRecord, content_files};
-use crate::model::error::{ErrorKind, Result};
+use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::run::Run;
 use crate::store::Store;
 use crate::store::integrity::Auditor;
+use crate::store::receive::was_received;
 use crate::worker::supervise::Supervisor;
 
 /// A block with its names, its files and its origin.
@@ -86,6 +87,15 @@ fn takes_of(store: &Store, block: &Block, supervisor: Supervisor) -> Result<Take
 
 fn inspect(store: &Store, block: &Block, supervisor: Supervisor) -> Result<Program> {
     Auditor::new(store, supervisor.observer).require_intact(block)?;
+    let is_library = matches!(
+        Declaration::read(&block.path)?,
+        Declaration::Native(NativeCode::Library(_))
+    );
+    if is_library && was_received(block) {
+        return Err(Error::new(
+            "it came in an archive, so its library is loaded only to be run",
+        ));
+    }
     Program::inspect(&block.path, supervisor)
 }
 

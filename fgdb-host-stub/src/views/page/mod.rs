@@ -24,12 +24,40 @@ const SCRIPT: &str = concat!(
 );
 const LISTED_FILES: usize = 8;
 
+/// What a page shows.
+pub(crate) struct Subject<'a> {
+    pub(crate) title: String,
+    pub(crate) selected: Option<&'a Block>,
+    pub(crate) records: &'a [Record],
+}
+
+/// The whole store, or one block's lineage.
 pub(crate) fn render(
     store: &Store,
     only: Option<Block>,
     observer: &dyn Observer,
 ) -> Result<String> {
-    let data = page_data(store, only, observer)?;
+    let title = match &only {
+        Some(block) => format!("Lineage of {} ({})", block.name, block.head()),
+        None => {
+            let folder_name = store.root.file_name().unwrap_or_default();
+            folder_name.to_string_lossy().into_owned()
+        }
+    };
+    let subject = Subject {
+        title,
+        selected: only.as_ref(),
+        records: &graph::records(store, only.clone())?,
+    };
+    render_subject(store, subject, observer)
+}
+
+pub(crate) fn render_subject(
+    store: &Store,
+    subject: Subject,
+    observer: &dyn Observer,
+) -> Result<String> {
+    let data = page_data(store, subject, observer)?;
     // Without `<`, no text can close the script element or open a comment in it.
     let data = data.to_string().replace('<', "\\u003c");
     // The data goes in last, so that nothing in it is taken for a placeholder.
@@ -39,17 +67,14 @@ pub(crate) fn render(
         .replacen("/*DATA*/", &data, 1))
 }
 
-fn page_data(store: &Store, only: Option<Block>, observer: &dyn Observer) -> Result<Value> {
-    let title = match &only {
-        Some(block) => format!("Lineage of {} ({})", block.name, block.head()),
-        None => {
-            let folder_name = store.root.file_name().unwrap_or_default();
-            folder_name.to_string_lossy().into_owned()
-        }
-    };
-    let selected = only.as_ref().map(|block| block.code.clone());
-    let records = graph::records(store, only)?;
-    let Graphs { mg, og } = Graphs::new(store, &records)?;
+fn page_data(store: &Store, subject: Subject, observer: &dyn Observer) -> Result<Value> {
+    let Subject {
+        title,
+        selected,
+        records,
+    } = subject;
+    let selected = selected.map(|block| &block.code);
+    let Graphs { mg, og } = Graphs::new(store, records)?;
 
     // Each block is described once, and the graphs refer to it by its place in this list.
     let mut blocks = Vec::new();

@@ -108,9 +108,28 @@ pub(crate) enum Command {
   fgdb graph
   fgdb graph y --format dot | dot -Tsvg -o y.svg")]
     Graph(GraphArgs),
-    /// Adopt a store of the Python FGDB in place
-    #[command(after_help = "Example:\n  fgdb --store old-work import")]
-    Import,
+    /// Write results with their whole lineage to a ZIP file, which is an RO-Crate
+    #[command(after_help = "Example:\n  fgdb export figure table -o paper.zip")]
+    Export {
+        /// The results
+        #[arg(value_name = "REF", required = true)]
+        references: Vec<String>,
+        /// The file to write
+        #[arg(short, long, value_name = "FILE.zip")]
+        output: PathBuf,
+    },
+    /// Merge such a file into the store, or adopt a store of the Python FGDB in place
+    #[command(after_help = "Examples:
+  fgdb import paper.zip --prefix theirs.
+  fgdb --store old-work import")]
+    Import {
+        /// A file that `fgdb export` wrote
+        #[arg(value_name = "FILE.zip")]
+        archive: Option<PathBuf>,
+        /// Put this before each of its names
+        #[arg(long, value_name = "TEXT", requires = "archive")]
+        prefix: Option<String>,
+    },
     /// Turn a native block into a folder that the Python FGDB can run
     #[command(after_help = "Example:\n  fgdb wrap libf0_plugin.so -o f0")]
     Wrap {

@@ -1,5 +1,6 @@
 //! The command-line front end.
 
+mod archive;
 mod args;
 mod cat;
 mod change;
@@ -60,7 +61,14 @@ fn dispatch(cli: Cli, console: &Console) -> Result {
         Command::Verify => integrity::verify(&environment.open()?, console),
         Command::Repair => integrity::repair(environment, console),
         Command::Graph(args) => graph::graph(&environment.open()?, console, args),
-        Command::Import => change::import(environment, console),
+        Command::Export { references, output } => {
+            archive::export(&environment.open()?, console, &references, &output)
+        }
+        Command::Import {
+            archive: Some(file),
+            prefix,
+        } => archive::import(environment, console, &file, prefix.as_deref()),
+        Command::Import { .. } => change::import(environment, console),
         Command::Wrap { library, output } => native::wrap(environment, console, &library, &output),
         Command::Check { path, data } => native::check(environment, console, &path, &data),
         #[cfg(feature = "mcp")]

@@ -1,0 +1,129 @@
+//! `export`, and `import` of an archive.
+
+use std::path::Path;
+
+use fgdb_host::{Category, Merged, Named, Record, Result, Workspace};
+use indicatif::DecimalBytes;
+use serde_json::json;
+
+use crate::cli::console::Console;
+use crate::cli::folded::{Folded, Part};
+use crate::environment::{Environment, absolute};
+use crate::wording::{plural, some_of};
+
+/// How many taken names get a line each.
+const TAKEN_LINES: usize = 20;
+
+pub(super) fn export(
+    workspace: &Workspace,
+    console: &Console,
+    references: &[String],
+    output: &Path,
+) -> Result {
+    let blocks = references.iter().map(|reference| workspace.find(reference));
+    let exported = workspace.export(blocks.collect::<Result<_>>()?, &absolute(output)?, console)?;
+    let mut lines = Folded::new(console, false);
+    let mut bytes = 0;
+    for record in &exported.records {
+        lines.add(record, exported_line(record), exported_part(record));
+        if !record.block.dropped {
+            bytes += record.block.size;
+        }
+    }
+    lines.finish();
+    let count = exported.records.len();
+    let path = exported.path.display().to_string();
+    let line = format!(
+        "wrote {} ({}) to {path}",
+        plural(count, "block"),
+        DecimalBytes(bytes)
+    );
+    console.result(
+        &json!({ "path": path, "blocks": count, "bytes": bytes }),
+        line,
+    );
+    Ok(())
+}
+
+fn exported_line(Record { block, run, .. }: &Record) -> String {
+    let (kind, what) = match (run, block.category) {
+        (Some(run), _) => ("result", run.to_string()),
+        (None, Category::Function) => ("function", block.name.clone()),
+        (None, _) => ("added data", block.name.clone()),
+    };
+    let size = if block.dropped {
+        "dropped: only its record".into()
+    } else {
+        DecimalBytes(block.size).to_string()
+    };
+    format!("{kind:10}  {}  {what}  ({size})", block.head())
+}
+
+fn exported_part(record: &Record) -> Option<Part<'_>> {
+    Some(Part {
+        member: record.run.as_ref()?.member.as_ref()?,
+        lead: format!("{:10}  {:8}  ", "result", "family"),
+        outcome: if record.block.dropped { "dropped" } else { "" }.into(),
+        notes: String::new(),
+        stands_out: false,
+    })
+}
+
+pub(super) fn import(
+    environment: &Environment,
+    console: &Console,
+    archive: &Path,
+    prefix: Option<&str>,
+) -> Result {
+    let workspace = environment.open_or_create()?;
+    let merged = workspace.import_archive(&absolute(archive)?, prefix, console)?;
+    console.result(&merged, report(&merged).join("\n"));
+    if merged.imported > 0 {
+        console.note(
+            "note: none of the archive's code was run; `fgdb replay`, or a line that calls one of \
+             its functions, will run it",
+        );
+    }
+    Ok(())
+}
+
+fn report(merged: &Merged) -> Vec<String> {
+    let mut lines = vec![format!("imported {}", plural(merged.imported, "block"))];
+    if merged.already_imported > 0 {
+        lines[0] += &format!("; {} here before", merged.already_imported);
+    }
+    for category in [Category::Data, Category::Function] {
+        let named = merged
+            .named
+            .iter()
+            .filter(|named| named.block.category == category);
+        let names: Vec<_> = named.map(|named| named.name.clone()).collect();
+        if !names.is_empty() {
+            lines.push(format!(
+                "new {category} names: {}",
+                some_of(&names, names.len())
+            ));
+        }
+    }
+    for Named { name, block, .. } in merged.taken.iter().take(TAKEN_LINES) {
+        let (category, head) = (block.category, block.head());
+        lines.push(format!(
+            "`{name}` keeps its meaning; the archive's {category} of that name is {head}"
+        ));
+    }
+    if merged.taken.len() > TAKEN_LINES {
+        lines.push(format!(
+            "and so do {} more names",
+            merged.taken.len() - TAKEN_LINES
+        ));
+    }
+    if !merged.taken.is_empty() {
+        lines.push(
+            "use such a code as a REF, or import again with `--prefix` to name them all".into(),
+        );
+    }
+    for block in &merged.still_dropped {
+        lines.push(format!("{block} was dropped here, and stays so"));
+    }
+    lines
+}

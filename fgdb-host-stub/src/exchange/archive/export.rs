@@ -1,0 +1,217 @@
+//! Writes an archive.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use crate::exchange::archive::manifest::{
+    FORMAT, Hashed, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, Packed,
+};
+use crate::exchange::archive::{ro_crate, vet};
+use crate::model::block::{Block, Category, FileRecord, content_files};
+use crate::model::error::{Error, Result, WithPath, listed};
+use crate::model::family::Member;
+use crate::model::observer::Observer;
+use crate::model::run::Record;
+use crate::store::Store;
+use crate::store::receive::id_of;
+use crate::store::system_file::{DescribedRun, Naming};
+use crate::system::copy_out::{draft_of, finish, refuse_existing};
+use crate::system::structure::structure_of;
+use crate::system::{digest, folder, platform};
+use crate::views::graph;
+use crate::views::page::{self, Subject};
+
+/// A file may grow a little as it is compressed, so ZIP64 is used from well below 4 GiB.
+const LARGE_FILE: u64 = 3 << 30;
+
+/// What an export wrote.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Exported {
+    /// The archive.
+    pub path: PathBuf,
+    /// All that is in it: first the data that was added, then the functions, then the results.
+    pub records: Vec<Record>,
+}
+
+/// `store` is a private copy.
+pub(crate) fn export(
+    store: &Store,
+    wanted: Vec<Block>,
+    path: &Path,
+    observer: &dyn Observer,
+) -> Result<Exported> {
+    refuse_existing(path)?;
+    let mut records = graph::with_functions(store, wanted.clone())?;
+    let manifest = Manifest {
+        format: FORMAT,
+        blocks: pack_all(store, &records, &wanted)?,
+    };
+    // What no store would take is better refused now.
+    vet::check(&manifest).map_err(|error| error.within("cannot export these blocks"))?;
+    let title = format!(
+        "Lineage of {}",
+        listed(wanted.iter().map(|block| block.name.clone()).collect())
+    );
+    let crate_metadata = ro_crate::metadata(&title, &manifest);
+    let subject = Subject {
+        title,
+        selected: wanted.first(),
+        records: &records,
+    };
+    let preview = page::render_subject(store, subject, observer)?;
+
+    let draft = draft_of(path)?;
+    let mut writer = Writer {
+        zip: ZipWriter::new(BufWriter::new(draft.as_file())),
+        path,
+    };
+    writer.add_text(MANIFEST_FILE, &manifest_text(&manifest)?)?;
+    writer.add_text(ro_crate::METADATA_FILE, &crate_metadata)?;
+    writer.add_text(ro_crate::PREVIEW_FILE, &preview)?;
+    for (packed, record) in manifest.blocks.iter().zip(&records) {
+        if !packed.dropped {
+            writer.add_block(packed, &record.block, observer)?;
+        }
+    }
+    writer.finish()?;
+    platform::sync_file(draft.path()).with_path("write", path)?;
+    finish(draft, path)?;
+
+    records
+        .sort_by_key(|Record { block, run }| (run.is_some(), block.category == Category::Function));
+    let path = path.into();
+    Ok(Exported { path, records })
+}
+
+/// A block takes along its own name, and those by which it is wanted or was read.
+fn pack_all(store: &Store, records: &[Record], wanted: &[Block]) -> Result<Vec<Packed>> {
+    let wanted: HashSet<_> = wanted.iter().map(|block| block.seq).collect();
+    let runs = records.iter().filter_map(|record| record.run.as_ref());
+    let read_as: HashSet<_> = runs.flat_map(|run| &run.input_names).collect();
+    let mut places = Places::default();
+    let mut blocks = Vec::new();
+    for Record { block, run } in records {
+        let mut names = Vec::new();
+        for name in store.current_names(block)? {
+            if name == block.name || wanted.contains(&block.seq) || read_as.contains(&name) {
+                let member = places.of(store, &name)?;
+                names.push(Naming { name, member });
+            }
+        }
+        let mut files = BTreeMap::new();
+        for FileRecord { file, size, sha256 } in
+            content_files(&store.recorded_files(block)?).cloned()
+        {
+            files.insert(file, Hashed { size, sha256 });
+        }
+        blocks.push(Packed {
+            code: block.code.clone(),
+            id: id_of(block),
+            name: block.name.clone(),
+            category: block.category,
+            created: block.created.clone(),
+            history_lost: block.history_lost,
+            dropped: block.dropped,
+            files,
+            structure: structure_of(block).into_owned(),
+            run: run.as_ref().map(|run| DescribedRun::new(run, None)),
+            names,
+        });
+    }
+    Ok(blocks)
+}
+
+/// For each family that was asked for, its members by their names.
+#[derive(Default)]
+struct Places(HashMap<String, HashMap<String, Member>>);
+
+impl Places {
+    fn of(&mut self, store: &Store, name: &str) -> Result<Option<Member>> {
+        let Some((family, _)) = name.split_once('[') else {
+            return Ok(None);
+        };
+        if !self.0.contains_key(family) {
+            let members = store.family(family)?.map(|family| store.places(&family));
+            self.0
+                .insert(family.into(), members.transpose()?.unwrap_or_default());
+        }
+        Ok(self.0[family].get(name).cloned())
+    }
+}
+
+fn manifest_text(manifest: &Manifest) -> Result<String> {
+    let text = serde_json::to_string(manifest).expect("it is plain data");
+    if text.len() as u64 > MOST_MANIFEST_BYTES {
+        let error = Error::new("the records of these blocks are larger than the limit of 128 MiB");
+        return Err(error.with_hint("export fewer results at a time"));
+    }
+    Ok(text)
+}
+
+struct Writer<'a, W: Write + Seek> {
+    zip: ZipWriter<W>,
+    path: &'a Path,
+}
+
+impl<W: Write + Seek> Writer<'_, W> {
+    fn start(&mut self, name: String, size: u64, is_executable: bool) -> Result {
+        // The quickest level, since a result may have many gigabytes.
+        let options = SimpleFileOptions::default()
+            .compression_method(CompressionMethod::Deflated)
+            .compression_level(Some(1))
+            .unix_permissions(if is_executable { 0o755 } else { 0o644 })
+            .large_file(size >= LARGE_FILE);
+        self.zip
+            .start_file(name, options)
+            .with_path("write", self.path)
+    }
+
+    fn add_text(&mut self, name: &str, text: &str) -> Result {
+        self.start(name.into(), text.len() as u64, false)?;
+        self.zip
+            .write_all(text.as_bytes())
+            .with_path("write", self.path)
+    }
+
+    fn add_block(&mut self, packed: &Packed, block: &Block, observer: &dyn Observer) -> Result {
+        let place = packed.folder();
+        let mut on_disk = packed.records();
+        folder::respell(&mut on_disk, &block.path);
+        for (name, record) in packed.files.keys().zip(&on_disk) {
+            self.start(
+                format!("{place}{name}"),
+                record.size,
+                packed.is_executable(name),
+            )?;
+            let is_intact = match File::open(block.path.join(&record.file)) {
+                Ok(file) => digest::copy_and_compare(file, &mut self.zip, record, observer)?,
+                Err(_) => false,
+            };
+            if !is_intact {
+                let message =
+                    format!("the store has damage in {block}: {name} is not as it was stored");
+                return Err(Error::new(message).with_hint("`fgdb verify` lists all damage"));
+            }
+        }
+        for name in &packed.structure.empty_folders {
+            let added = self
+                .zip
+                .add_directory(format!("{place}{name}"), SimpleFileOptions::default());
+            added.with_path("write", self.path)?;
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result {
+        let finished = self.zip.finish().map_err(io::Error::from);
+        finished
+            .and_then(|mut file| file.flush())
+            .with_path("write", self.path)
+    }
+}

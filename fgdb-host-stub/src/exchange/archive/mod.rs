@@ -1,0 +1,9 @@
+//! ZIP files of results with their lineages. Each is an RO-Crate, with fgdb's own manifest in it.
+
+pub(crate) mod export;
+mod manifest;
+pub(crate) mod merge;
+mod naming;
+mod reader;
+mod ro_crate;
+mod vet;

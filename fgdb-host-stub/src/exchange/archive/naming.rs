@@ -1,0 +1,87 @@
+//! The names that an archive's blocks get here. A name that is taken keeps its meaning.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::model::block::{Block, Category};
+use crate::model::error::Result;
+use crate::model::name;
+use crate::store::Store;
+use crate::store::system_file::Naming;
+
+pub(super) struct Namer<'a> {
+    store: &'a Store,
+    prefix: String,
+    builtins: &'a [String],
+    /// The definition that each family gets here, by its name.
+    definitions: HashMap<String, i64>,
+    /// The names that this archive has been given so far, each with its category.
+    given: HashSet<(&'static str, String)>,
+}
+
+pub(super) enum Verdict {
+    Give(Naming),
+    /// It means that very block already.
+    Known,
+    Taken(String),
+    /// The Python FGDB allowed names that no line could use.
+    Unusable,
+}
+
+impl<'a> Namer<'a> {
+    pub(super) fn new(
+        store: &'a Store,
+        prefix: Option<&str>,
+        builtins: &'a [String],
+    ) -> Result<Self> {
+        let prefix = prefix.map(name::checked).transpose();
+        Ok(Self {
+            store,
+            prefix: prefix
+                .map_err(|error| error.within("the prefix"))?
+                .unwrap_or_default(),
+            builtins,
+            definitions: HashMap::new(),
+            given: HashSet::new(),
+        })
+    }
+
+    pub(super) fn judge(&mut self, wish: &Naming, block: &Block) -> Result<Verdict> {
+        let Some(naming) = self.localise(wish) else {
+            return Ok(Verdict::Unusable);
+        };
+        let category = block.category;
+        let current = self.store.resolve(&[category], &naming.name).ok().flatten();
+        if current.is_some_and(|current| current.code == block.code) {
+            return Ok(Verdict::Known);
+        }
+        let is_builtin = category == Category::Function && self.builtins.contains(&naming.name);
+        let is_free = !is_builtin && self.store.is_free(category, &naming)?;
+        if is_free && self.given.insert((category.as_str(), naming.name.clone())) {
+            return Ok(Verdict::Give(naming));
+        }
+        Ok(Verdict::Taken(naming.name))
+    }
+
+    /// Adds the prefix, and gives a family a moment of this store, whatever the sender's clock said.
+    fn localise(&mut self, Naming { name, member }: &Naming) -> Option<Naming> {
+        let with_prefix = |name: &str| name::checked(&format!("{}{name}", self.prefix)).ok();
+        let Some(mut member) = member.clone() else {
+            let name = with_prefix(name)?;
+            return Some(Naming { name, member: None });
+        };
+        member.family = with_prefix(&member.family)?;
+        let name = member.name();
+        let has_sound_labels = member.labels.iter().all(|label| {
+            name::checked(&label.index).is_ok()
+                && label.position < label.count
+                && label.count <= u32::MAX as usize
+        });
+        if !has_sound_labels || member.labels.is_empty() || name.contains(char::is_control) {
+            return None;
+        }
+        let definition = self.definitions.entry(member.family.clone());
+        member.definition = *definition.or_insert_with(|| self.store.guess_next_moment());
+        let member = Some(member);
+        Some(Naming { name, member })
+    }
+}

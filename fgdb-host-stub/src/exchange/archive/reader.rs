@@ -1,0 +1,147 @@
+//! Reads an archive. Only what its manifest lists is ever written, and each byte of that is checked.
+
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::{BufReader, Read};
+use std::path::Path;
+
+use serde::Deserialize;
+use zip::ZipArchive;
+use zip::result::ZipError;
+
+use crate::exchange::archive::manifest::{
+    FORMAT, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, Packed,
+};
+use crate::exchange::archive::vet;
+use crate::model::error::{Error, Result, WithPath, listed};
+use crate::model::observer::Observer;
+use crate::system::{digest, file_names, platform};
+
+pub(super) struct Reader(ZipArchive<BufReader<File>>);
+
+/// A later format may differ in all but this.
+#[derive(Deserialize)]
+struct Versioned {
+    format: u32,
+}
+
+impl Reader {
+    /// It reads no file of a block yet, but refuses all that it can tell without.
+    pub(super) fn open(path: &Path) -> Result<(Self, Manifest)> {
+        let file = File::open(path).map_err(|error| Error::new(error.to_string()))?;
+        let mut reader = Self(ZipArchive::new(BufReader::new(file)).map_err(unreadable)?);
+        reader.check_entries()?;
+        let Versioned { format } = reader.read_manifest()?;
+        if format > FORMAT {
+            let message = format!("it has format {format}, newer than this fgdb's format {FORMAT}");
+            return Err(Error::new(message).with_hint("upgrade fgdb"));
+        }
+        let manifest: Manifest = reader.read_manifest()?;
+        vet::check(&manifest)?;
+        for block in manifest.blocks.iter().filter(|block| !block.dropped) {
+            reader.check_sizes(block)?;
+        }
+        Ok((reader, manifest))
+    }
+
+    pub(super) fn extract(
+        &mut self,
+        block: &Packed,
+        folder: &Path,
+        observer: &dyn Observer,
+    ) -> Result {
+        let records = block.records();
+        let problems = file_names::portability_problems(&records);
+        if cfg!(windows) && !problems.is_empty() {
+            return Err(Error::new(listed(problems)));
+        }
+        for record in &records {
+            let name = format!("{}{}", block.folder(), record.file);
+            let bytes = self.0.by_name(&name).map_err(unreadable)?;
+            let path = folder.join(&record.file);
+            let parent = path.parent().expect("it is in the folder");
+            fs::create_dir_all(parent).with_path("create", parent)?;
+            let mut file = File::create_new(&path).with_path("create", &path)?;
+            if !digest::copy_and_compare(bytes, &mut file, record, observer)? {
+                return Err(damaged(format_args!(
+                    "{name} does not have its declared size and hash"
+                )));
+            }
+            if block.is_executable(&record.file) {
+                // Not every file system has that bit.
+                let _ = platform::flip_executable_bit(&path);
+            }
+        }
+        for name in &block.structure.empty_folders {
+            // On Windows, a name such as `C:x` would lead elsewhere.
+            let path = folder.join(name);
+            if !path.starts_with(folder) {
+                return Err(Error::new(format!("Windows cannot hold the name {name:?}")));
+            }
+            fs::create_dir_all(&path).with_path("create", &path)?;
+        }
+        Ok(())
+    }
+
+    /// Other programs will unpack it too, so a bad entry is refused even if fgdb would not read it.
+    fn check_entries(&mut self) -> Result {
+        if self.0.has_duplicate_names() || self.0.has_overlapping_entries().map_err(unreadable)? {
+            return Err(damaged(
+                "two of its entries have the same name or the same bytes",
+            ));
+        }
+        for place in 0..self.0.len() {
+            let entry = self.0.by_index_data(place).map_err(unreadable)?;
+            let name = entry.name().map_err(unreadable)?;
+            if !vet::stays_inside(name.strip_suffix('/').unwrap_or(&name)) {
+                return Err(Error::new(format!(
+                    "its entry {name:?} would leave the folder"
+                )));
+            }
+            if entry.is_symlink() {
+                return Err(Error::new(format!("its entry {name:?} is a link")));
+            }
+        }
+        Ok(())
+    }
+
+    fn read_manifest<T: serde::de::DeserializeOwned>(&mut self) -> Result<T> {
+        let entry = self.0.by_name(MANIFEST_FILE).map_err(|error| match error {
+            ZipError::FileNotFound => Error::new(format!("it has no {MANIFEST_FILE} at its top"))
+                .with_hint("import the ZIP file just as `fgdb export` wrote it"),
+            error => unreadable(error),
+        })?;
+        let size = entry.size();
+        if size > MOST_MANIFEST_BYTES {
+            return Err(Error::new(format!(
+                "its {MANIFEST_FILE} is larger than the limit of 128 MiB"
+            )));
+        }
+        serde_json::from_reader(BufReader::new(entry.take(size)))
+            .map_err(|error| damaged(format_args!("its {MANIFEST_FILE} is malformed: {error}")))
+    }
+
+    fn check_sizes(&self, block: &Packed) -> Result {
+        for (file, hashed) in &block.files {
+            let name = format!("{}{file}", block.folder());
+            let place = self
+                .0
+                .index_for_name(&name)
+                .ok_or_else(|| damaged(format_args!("it lacks {name}")))?;
+            if self.0.by_index_data(place).map_err(unreadable)?.size() != hashed.size {
+                return Err(damaged(format_args!(
+                    "{name} does not have its declared size"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn unreadable(error: ZipError) -> Error {
+    damaged(format_args!("it cannot be read as a ZIP file: {error}"))
+}
+
+fn damaged(cause: impl Display) -> Error {
+    Error::new(cause.to_string()).with_hint("it is damaged, or was changed; ask for it again")
+}

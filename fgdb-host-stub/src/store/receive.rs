@@ -1,0 +1,203 @@
+//! Takes in the blocks of an archive, all or none.
+//!
+//! They are made as subfolders of one stage. Once that is marked, a clean-up finishes the work.
+
+use std::fs::{self, Permissions};
+use std::path::{Path, PathBuf};
+
+use crate::model::block::{Block, Category, FileRecord};
+use crate::model::error::{Error, ErrorKind, Result, WithPath};
+use crate::store::Store;
+use crate::store::dropping::write_markers;
+use crate::store::found::{Found, block_folders};
+use crate::store::new_block::NewBlock;
+use crate::store::stage::{Mark, Stage};
+use crate::store::system_file::{self, DescribedRun, Description, Header, Naming, SystemFile};
+use crate::system::folder;
+use crate::system::platform;
+use crate::system::sync::sync_all;
+
+pub(crate) struct Delivery<'a> {
+    store: &'a Store,
+    stage: Stage,
+    /// In order, each after its inputs.
+    found: Vec<Found>,
+    dropped: Vec<String>,
+    unsynced: Vec<PathBuf>,
+    /// The names for blocks that the store has already.
+    for_held: Vec<(Block, Vec<Naming>)>,
+}
+
+/// A block whose files are in its folder in the delivery.
+pub(crate) struct Arrival {
+    pub(crate) block: Block,
+    pub(crate) id: String,
+    pub(crate) files: Vec<FileRecord>,
+    pub(crate) run: Option<DescribedRun>,
+    pub(crate) names: Vec<Naming>,
+}
+
+impl<'a> Delivery<'a> {
+    pub(crate) fn new(store: &'a Store) -> Result<Self> {
+        Ok(Self {
+            store,
+            stage: Stage::new(&store.root, "archive")?,
+            found: Vec::new(),
+            dropped: Vec::new(),
+            unsynced: Vec::new(),
+            for_held: Vec::new(),
+        })
+    }
+
+    /// Makes the folder for a block's files.
+    pub(crate) fn folder_for(&self, code: &str) -> Result<PathBuf> {
+        let place = self.store.root.join(code);
+        if place.exists() {
+            let message = format!("the store has a folder {code}, which its index lacks");
+            return Err(
+                Error::new(message).with_hint("`fgdb repair` takes it in, if it is a block")
+            );
+        }
+        let folder = self.stage.folder.join(code);
+        fs::create_dir(&folder).with_path("create", &folder)?;
+        Ok(folder)
+    }
+
+    pub(crate) fn add(
+        &mut self,
+        Arrival {
+            block,
+            id,
+            files,
+            run,
+            names,
+        }: Arrival,
+    ) -> Result {
+        let folder = self.stage.folder.join(&block.code);
+        let header = Header::with_code(&self.store.root, &id, &block);
+        if block.dropped {
+            self.dropped.push(block.code.clone());
+        }
+        let order = self.store.guess_next_moment();
+        let mut description =
+            Description::new(&NewBlock { block, files }, order, self.store.roots()?, run);
+        description.received_as = Some(names);
+        system_file::write(&folder, &header, Some(&description))?;
+        self.unsynced
+            .extend(protect(&folder, &self.stage.permissions)?);
+        let found = Found::read(&folder)?;
+        self.found
+            .push(found.ok_or_else(|| Error::new("a block cannot be described"))?);
+        Ok(())
+    }
+
+    pub(crate) fn name_held(&mut self, block: Block, names: Vec<Naming>) {
+        if !names.is_empty() {
+            self.for_held.push((block, names));
+        }
+    }
+
+    pub(crate) fn commit(mut self) -> Result {
+        let store = self.store;
+        if self.found.is_empty() && self.for_held.is_empty() {
+            return Ok(());
+        }
+        self.unsynced.push(self.stage.folder.clone());
+        sync_all(&self.unsynced)?;
+        let mut is_promised = false;
+        let committed = store.write(|| {
+            // Another process may have brought some of them meanwhile.
+            self.dropped.retain(|code| !store.root.join(code).exists());
+            if !self.dropped.is_empty() {
+                write_markers(&store.root, self.dropped.iter().map(String::as_str))?;
+            }
+            self.stage.promise(Mark::Receiving)?;
+            is_promised = true;
+            publish_received(&store.root, &self.stage.folder)?;
+            for found in &self.found {
+                store.take_in(found)?;
+            }
+            for (block, names) in &self.for_held {
+                store.bind_free_names(block, names, store.next_moment()?)?;
+            }
+            Ok(())
+        });
+        match committed {
+            Err(error) if is_promised => {
+                Err(error.and("its blocks join the store once the index can be written"))
+            }
+            _ => {
+                self.stage.settle();
+                committed
+            }
+        }
+    }
+}
+
+/// Makes the files read-only, and returns the paths of the folder and of all that is in it.
+fn protect(folder: &Path, usual: &Permissions) -> Result<Vec<PathBuf>> {
+    let mut paths = vec![folder.into()];
+    for entry in folder::entries(folder)? {
+        if entry.metadata.is_file() {
+            platform::protect_file(&entry.path, &entry.metadata, usual);
+        }
+        paths.push(entry.path);
+    }
+    Ok(paths)
+}
+
+/// Moves each block of a delivery to its place, unless it is there already.
+pub(super) fn publish_received(root: &Path, stage: &Path) -> Result {
+    for code in block_folders(stage)? {
+        let place = root.join(&code);
+        if !place.exists() {
+            platform::rename_folder(&stage.join(code), &place).with_path("create", &place)?;
+        }
+    }
+    platform::sync_folder(root).with_path("write", root)
+}
+
+impl Store {
+    /// Whether binding it would change the meaning of nothing that a user can write.
+    pub(crate) fn is_free(
+        &self,
+        category: Category,
+        Naming { name, member }: &Naming,
+    ) -> Result<bool> {
+        if let Some(member) = member
+            && let Some(family) = self.family(&member.family)?
+            && family.definition != member.definition
+        {
+            return Ok(false);
+        }
+        // A new name would win over the start of a code, too.
+        match self.resolve(&[category], name) {
+            Ok(found) => Ok(found.is_none()),
+            Err(error) if error.kind() == ErrorKind::Index => Err(error),
+            Err(_) => Ok(member.is_some()),
+        }
+    }
+
+    /// It is called within a transaction.
+    pub(super) fn bind_free_names(&self, block: &Block, names: &[Naming], moment: i64) -> Result {
+        for naming in names {
+            if self.is_free(block.category, naming)? {
+                self.bind(&naming.name, block, moment, naming.member.as_ref())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The id that a stored block's system.json has, which is empty if that is not its own.
+pub(crate) fn id_of(block: &Block) -> String {
+    let found = SystemFile::read(&block.path).ok().flatten();
+    found.map(|found| found.header.id).unwrap_or_default()
+}
+
+/// Whether the block came here in an archive.
+pub(crate) fn was_received(block: &Block) -> bool {
+    let found = SystemFile::read(&block.path).ok().flatten();
+    let description = found.and_then(|found| found.description);
+    description.is_some_and(|description| description.received_as.is_some())
+}
