@@ -37,7 +37,7 @@ impl Store {
             }
         }
         if stages.is_empty() {
-            return Ok(());
+            return self.clear_journal();
         }
         let mut uncommitted = BTreeSet::new();
         for Abandoned { code, .. } in &stages {
@@ -150,12 +150,15 @@ impl Store {
 
     /// SQLite removes a journal that never became hot only when it next writes.
     fn clear_journal(&self) -> Result {
-        if !journal_of(&self.root.join(INDEX_FILE)).exists() {
+        let journal = journal_of(&self.root.join(INDEX_FILE));
+        if !journal.exists() {
             return Ok(());
         }
-        // This is not worth a wait.
+        // This is not worth a wait. A journal that was a live writer's is gone once it succeeds.
         let transaction = self.lock()?;
-        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+        if journal.exists() {
+            transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+        }
         Ok(transaction.commit()?)
     }
 }
