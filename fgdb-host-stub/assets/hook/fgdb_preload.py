@@ -155,7 +155,8 @@ def become_step(file: int, recorder: "Recorder") -> None:
 
 
 def open_files() -> "list[str]":
-    return os.listdir("/proc/self/fd")
+    # The folder itself was open while it was listed.
+    return [number for number in os.listdir("/proc/self/fd") if os.path.lexists(f"/proc/self/fd/{number}")]
 
 
 def spare(preloaded: "list[object]", inherited: "list[str]") -> None:
