@@ -277,3 +277,13 @@ def test_a_python_step_shows_what_it_ran_with(show, store):
     store.add_python("uses", "import pytest\n(args.o / 'a').touch()")
     store("run", "-e", "y=uses()")
     expect(show(store, "y").get_by_text(f"pytest {pytest.__version__}")).to_be_visible()
+
+
+def test_a_dropped_block_is_marked_and_has_its_notes_but_no_rows(show, store):
+    store("run", "-m", HOSTILE, "-e", "y=f0(seed=42)  # a pilot")
+    store("drop", "y")
+    page = show(store, "y")
+    expect(page.get_by_text("Dropped: its files were deleted")).to_be_visible()
+    expect(page.get_by_text(f"{HOSTILE} a pilot")).to_be_visible()
+    expect(node(page, "y").locator(".name")).to_have_css("text-decoration-line", "line-through")
+    expect(page.locator("table")).to_have_count(0)

@@ -485,7 +485,8 @@ class View {
   }
 
   drawNode({ block, x, y }) {
-    const classes = `node ${block.category} ${this.app.markOf(block)}`;
+    const state = block.dropped ? "dropped" : "";
+    const classes = `node ${block.category} ${state} ${this.app.markOf(block)}`;
     return make(
       "g",
       { class: classes, transform: `translate(${x} ${y})`, "data-code": block.code },
