@@ -155,7 +155,8 @@ fn superseded_takes_only_what_no_name_needs() {
         sandbox.write("m.csv", content);
         sandbox.fgdb(&["add-block", "-d", "m.csv"]).ok();
     }
-    let file = "x=f0(seed=1)\nkept=double(x)\nx=f0(seed=2)\ny=double(x)\nx=f0(seed=3)\ny=double(m)\n\
+    let file = "x=f0(seed=1)\nkept=double(x)\nx=f0(seed=2)\ny=double(x)\n\
+                x=f0(seed=3)\ny=double(m)\n\
                 r=f0(seed=4)\nr=f0()\nw[n]=f0(n=[1, 2])\nw[n]=f0(n=[1])";
     let runs = sandbox.runs(file);
     sandbox

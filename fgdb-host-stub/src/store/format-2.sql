@@ -1,5 +1,7 @@
 -- What format 2 adds to schema.sql. A new index runs this too, so all indexes have one form.
 
+-- From this format on, rows are also changed: by a drop, and in `stamps` and `sources`.
+
 -- JSON: the block's empty folders and executable files. NULL if it is imported or of format 1.
 ALTER TABLE blocks ADD COLUMN structure TEXT;
 -- 1 if the block was taken in from its folder, which does not tell how it was made.

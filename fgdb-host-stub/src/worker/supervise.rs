@@ -230,7 +230,7 @@ impl<'a> Watched<'a> {
             match self.events.recv_timeout(TICK) {
                 Ok(Event::ChannelClosed) | Err(RecvTimeoutError::Disconnected) => break,
                 Ok(event) => match self.hear(event) {
-                    // The worker answers so only if the job had finished before it was told to stop.
+                    // The job had finished before the worker was told to stop.
                     Some(Ok(answer)) => return Ending::Answered(Ok(answer)),
                     Some(Err(_)) => break,
                     None => {}

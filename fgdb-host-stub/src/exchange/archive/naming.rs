@@ -62,7 +62,7 @@ impl<'a> Namer<'a> {
         Ok(Verdict::Taken(naming.name))
     }
 
-    /// Adds the prefix, and gives a family a moment of this store, whatever the sender's clock said.
+    /// Adds the prefix. A family gets a moment of this store, whatever the sender's clock said.
     fn localise(&mut self, Naming { name, member }: &Naming) -> Option<Naming> {
         let with_prefix = |name: &str| name::checked(&format!("{}{name}", self.prefix)).ok();
         let Some(mut member) = member.clone() else {

@@ -1,4 +1,4 @@
-//! Reads an archive. Only what its manifest lists is ever written, and each byte of that is checked.
+//! Reads an archive. Only what its manifest lists is written, and each byte of that is checked.
 
 use std::fmt::Display;
 use std::fs::{self, File};

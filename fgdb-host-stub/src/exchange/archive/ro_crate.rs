@@ -51,7 +51,12 @@ pub(super) fn metadata(title: &str, manifest: &Manifest) -> String {
             "hasPart": graph.parts,
             "mentions": graph.mentions,
         }),
-        json!({ "@id": PROFILE, "@type": "CreativeWork", "name": "Process Run Crate", "version": "0.5" }),
+        json!({
+            "@id": PROFILE,
+            "@type": "CreativeWork",
+            "name": "Process Run Crate",
+            "version": "0.5",
+        }),
         json!({ "@id": PREVIEW_FILE, "@type": "CreativeWork", "about": link("./") }),
         json!({
             "@id": MANIFEST_FILE,
