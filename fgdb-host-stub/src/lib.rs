@@ -38,7 +38,7 @@ pub use model::tally::Tally;
 pub use native::block::NativeBlock;
 pub use native::builtin::Builtin;
 pub use run::dry_run::Planned;
-pub use run::replay::{Outcome, Replayed};
+pub use run::replayed::{Outcome, Replayed};
 pub use store::damage::{Damage, DamageKind, Verified};
 pub use syntax::operations::Operations;
 pub use views::graph::{Graph, Graphs, Node};

@@ -12,6 +12,7 @@ pub(crate) mod planner;
 mod pool;
 mod recompute;
 pub(crate) mod replay;
+pub(crate) mod replayed;
 pub(crate) mod reuse;
 pub(crate) mod runner;
 mod schedule;

@@ -2,12 +2,9 @@
 //! unless results are to be restored.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
-
-use serde::Serialize;
 
 use crate::blocks::function::Function;
 use crate::model::block::{Block, FileRecord};
@@ -19,6 +16,7 @@ use crate::run::copies;
 use crate::run::difference::{self, Difference, Hashed};
 use crate::run::pool::{Event, Pool};
 use crate::run::recompute::Recomputation;
+use crate::run::replayed::{Outcome, Replayed};
 use crate::run::schedule::{Schedule, State};
 use crate::store::Store;
 use crate::store::integrity::Auditor;
@@ -30,54 +28,6 @@ use crate::worker::supervise::Supervisor;
 
 /// What the name of a step's private root adds to a path.
 const PRIVATE_ROOT_LENGTH: usize = 8;
-
-/// One step of a replay.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Replayed {
-    /// The run as it was recorded.
-    #[serde(flatten)]
-    pub run: Run,
-    /// Whether the bytes are identical.
-    pub identical: bool,
-    /// What happened.
-    pub outcome: Outcome,
-    /// What differs, or why it could not be compared.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub detail: Option<String>,
-    /// The folder that has a copy of what was recomputed, if one was asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub copy: Option<PathBuf>,
-    /// It was dropped or damaged, and is whole again.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub restored: bool,
-}
-
-/// What replaying a step gave.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Outcome {
-    /// The same files, with the same bytes.
-    Identical,
-    /// Something else.
-    Different,
-    /// The block failed, or the store is damaged.
-    Failed,
-    /// It was not run: it is imported, or an input failed.
-    Skipped,
-}
-
-impl Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Identical => "identical",
-            Self::Different => "different",
-            Self::Failed => "failed",
-            Self::Skipped => "skipped",
-        })
-    }
-}
 
 pub(crate) fn replay(
     store: &Store,

@@ -8,9 +8,10 @@ use crate::model::block::{Category, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
 use crate::model::observer::Observer;
+use crate::store::description::Description;
 use crate::store::new_block::NewBlock;
 use crate::store::stage::Identity;
-use crate::store::system_file::{Description, SystemFile};
+use crate::store::system_file::SystemFile;
 use crate::system::file_names;
 use crate::system::folder::{self, Entry};
 

@@ -5,6 +5,7 @@ mod blocks;
 pub(crate) mod claims;
 mod cleanup;
 pub(crate) mod damage;
+pub(crate) mod description;
 mod dropping;
 mod erase;
 mod error;

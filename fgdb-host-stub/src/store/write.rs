@@ -5,9 +5,9 @@ use crate::model::block::{Added, Block};
 use crate::model::error::{Error, Result};
 use crate::model::run::Run;
 use crate::store::Store;
+use crate::store::description::DescribedRun;
 use crate::store::format::FORMAT;
 use crate::store::sealed::{Sealed, publish, sync_content};
-use crate::store::system_file::DescribedRun;
 use crate::system::structure::have_same_content;
 
 /// A step that succeeded, and is not in the index yet.

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::model::block::{Block, Category, FileRecord, Structure};
+use crate::store::description::{DescribedRun, Naming};
 use crate::store::new_block::NewBlock;
-use crate::store::system_file::{DescribedRun, Naming};
 
 pub(super) const MANIFEST_FILE: &str = "fgdb.json";
 pub(super) const FORMAT: u32 = 1;

@@ -15,8 +15,8 @@ use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::model::run::Run;
 use crate::run::reuse::key_of;
 use crate::store::Store;
+use crate::store::description::{DescribedRun, Naming};
 use crate::store::receive::{Arrival, Delivery};
-use crate::store::system_file::{DescribedRun, Naming};
 
 /// What the import of an archive did.
 #[derive(Clone, Debug, Default, Serialize)]

@@ -6,7 +6,7 @@ use crate::model::block::{Block, Category};
 use crate::model::error::Result;
 use crate::model::name;
 use crate::store::Store;
-use crate::store::system_file::Naming;
+use crate::store::description::Naming;
 
 pub(super) struct Namer<'a> {
     store: &'a Store,

@@ -1,0 +1,159 @@
+//! All that the index knows of a block, in the form that its system.json has.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::block::{FileRecord, Structure, content_files};
+use crate::model::environment::Environment;
+use crate::model::family::{Gathered, Member};
+use crate::model::name;
+use crate::model::run::{Params, Run};
+use crate::store::Roots;
+use crate::store::format::FORMAT;
+use crate::store::new_block::NewBlock;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Description {
+    format: i32,
+    /// The moment at which its name was bound to it.
+    order: i64,
+    pub(super) created: Option<String>,
+    pub(super) roots: Roots,
+    files: BTreeMap<String, Hashed>,
+    #[serde(flatten)]
+    pub(super) structure: Structure,
+    /// `None` for a block that was added.
+    pub(super) run: Option<DescribedRun>,
+    /// It had lost its run before it came here in an archive.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) history_lost: bool,
+    /// For a block from an archive, the names that it got here, in place of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) received_as: Option<Vec<Naming>>,
+}
+
+/// A name for a block, which may be that of a member.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Naming {
+    pub(crate) name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) member: Option<Member>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Hashed {
+    size: u64,
+    sha256: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct DescribedRun {
+    function: String,
+    /// A run of the Python FGDB has none, and no parameters and no reuse key either.
+    function_code: Option<String>,
+    function_version: Option<String>,
+    pub(super) inputs: Vec<String>,
+    input_names: Vec<String>,
+    params: Option<Params>,
+    pub(crate) reuse_key: Option<String>,
+    started: Option<String>,
+    finished: Option<String>,
+    output: String,
+    environment: Option<Environment>,
+    machine: Option<String>,
+    note: Option<String>,
+    comment: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) member: Option<Member>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    gathered: Vec<Gathered>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    own_folder: bool,
+}
+
+impl Description {
+    pub(super) fn new(new: &NewBlock, order: i64, roots: Roots, run: Option<DescribedRun>) -> Self {
+        let mut files = BTreeMap::new();
+        for FileRecord { file, size, sha256 } in content_files(&new.files).cloned() {
+            files.insert(file, Hashed { size, sha256 });
+        }
+        Self {
+            format: FORMAT,
+            order,
+            created: new.block.created.clone(),
+            roots,
+            files,
+            structure: new.block.structure.clone().unwrap_or_default(),
+            run,
+            history_lost: new.block.history_lost,
+            received_as: None,
+        }
+    }
+
+    /// The block's content, sorted by name.
+    pub(super) fn files(&self) -> Vec<FileRecord> {
+        let mut records = Vec::new();
+        for (file, Hashed { size, sha256 }) in self.files.clone() {
+            records.push(FileRecord { file, size, sha256 });
+        }
+        records
+    }
+
+    pub(super) fn has_well_formed_codes(&self) -> bool {
+        let mut codes = vec![&self.roots.mg, &self.roots.og];
+        if let Some(run) = &self.run {
+            codes.extend(&run.function_code);
+            codes.extend(&run.inputs);
+        }
+        codes.into_iter().all(|code| name::is_code(code))
+    }
+}
+
+impl DescribedRun {
+    pub(crate) fn new(run: &Run, reuse_key: Option<&str>) -> Self {
+        let run = run.clone();
+        Self {
+            function: run.function,
+            function_code: run.function_code,
+            function_version: run.function_version,
+            inputs: run.inputs,
+            input_names: run.input_names,
+            params: run.params,
+            reuse_key: reuse_key.map(String::from),
+            started: run.started,
+            finished: run.finished,
+            output: run.output,
+            environment: run.environment,
+            machine: run.machine,
+            note: run.note,
+            comment: run.comment,
+            member: run.member,
+            gathered: run.gathered,
+            own_folder: run.own_folder,
+        }
+    }
+
+    /// `name` is that of its result.
+    pub(crate) fn to_run(&self, name: &str) -> Run {
+        let described = self.clone();
+        Run {
+            function_code: described.function_code,
+            function_version: described.function_version,
+            inputs: described.inputs,
+            input_names: described.input_names,
+            params: described.params,
+            started: described.started,
+            finished: described.finished,
+            output: described.output,
+            environment: described.environment,
+            machine: described.machine,
+            note: described.note,
+            comment: described.comment,
+            member: described.member,
+            gathered: described.gathered,
+            own_folder: described.own_folder,
+            ..Run::new(name, &described.function, &[])
+        }
+    }
+}
