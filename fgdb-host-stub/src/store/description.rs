@@ -42,9 +42,9 @@ pub(crate) struct Naming {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Hashed {
-    size: u64,
-    sha256: String,
+pub(crate) struct Hashed {
+    pub(crate) size: u64,
+    pub(crate) sha256: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -72,18 +72,34 @@ pub(crate) struct DescribedRun {
     own_folder: bool,
 }
 
+impl Hashed {
+    /// Of a block's content.
+    pub(crate) fn by_name(files: &[FileRecord]) -> BTreeMap<String, Self> {
+        let mut by_name = BTreeMap::new();
+        for FileRecord { file, size, sha256 } in content_files(files).cloned() {
+            by_name.insert(file, Self { size, sha256 });
+        }
+        by_name
+    }
+
+    /// Sorted by name.
+    pub(crate) fn records(by_name: &BTreeMap<String, Self>) -> Vec<FileRecord> {
+        let mut records = Vec::new();
+        for (file, Self { size, sha256 }) in by_name.clone() {
+            records.push(FileRecord { file, size, sha256 });
+        }
+        records
+    }
+}
+
 impl Description {
     pub(super) fn new(new: &NewBlock, order: i64, roots: Roots, run: Option<DescribedRun>) -> Self {
-        let mut files = BTreeMap::new();
-        for FileRecord { file, size, sha256 } in content_files(&new.files).cloned() {
-            files.insert(file, Hashed { size, sha256 });
-        }
         Self {
             format: FORMAT,
             order,
             created: new.block.created.clone(),
             roots,
-            files,
+            files: Hashed::by_name(&new.files),
             structure: new.block.structure.clone().unwrap_or_default(),
             run,
             history_lost: new.block.history_lost,
@@ -93,11 +109,7 @@ impl Description {
 
     /// The block's content, sorted by name.
     pub(super) fn files(&self) -> Vec<FileRecord> {
-        let mut records = Vec::new();
-        for (file, Hashed { size, sha256 }) in self.files.clone() {
-            records.push(FileRecord { file, size, sha256 });
-        }
-        records
+        Hashed::records(&self.files)
     }
 
     pub(super) fn has_well_formed_codes(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Writes an archive.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -9,16 +9,16 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use crate::exchange::archive::manifest::{
-    FORMAT, Hashed, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, Packed,
+    FORMAT, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, Packed,
 };
 use crate::exchange::archive::{ro_crate, vet};
-use crate::model::block::{Block, Category, FileRecord, content_files};
+use crate::model::block::{Block, Category};
 use crate::model::error::{Error, Result, WithPath, listed};
 use crate::model::family::Member;
 use crate::model::observer::Observer;
 use crate::model::run::Record;
 use crate::store::Store;
-use crate::store::description::{DescribedRun, Naming};
+use crate::store::description::{DescribedRun, Hashed, Naming};
 use crate::store::receive::id_of;
 use crate::system::copy_out::{draft_of, finish, refuse_existing};
 use crate::system::structure::structure_of;
@@ -104,12 +104,6 @@ fn pack_all(store: &Store, records: &[Record], wanted: &[Block]) -> Result<Vec<P
                 names.push(Naming { name, member });
             }
         }
-        let mut files = BTreeMap::new();
-        for FileRecord { file, size, sha256 } in
-            content_files(&store.recorded_files(block)?).cloned()
-        {
-            files.insert(file, Hashed { size, sha256 });
-        }
         blocks.push(Packed {
             code: block.code.clone(),
             id: id_of(block),
@@ -118,7 +112,7 @@ fn pack_all(store: &Store, records: &[Record], wanted: &[Block]) -> Result<Vec<P
             created: block.created.clone(),
             history_lost: block.history_lost,
             dropped: block.dropped,
-            files,
+            files: Hashed::by_name(&store.recorded_files(block)?),
             structure: structure_of(block).into_owned(),
             run: run.as_ref().map(|run| DescribedRun::new(run, None)),
             names,

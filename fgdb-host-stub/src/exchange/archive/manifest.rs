@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::model::block::{Block, Category, FileRecord, Structure};
-use crate::store::description::{DescribedRun, Naming};
+use crate::store::description::{DescribedRun, Hashed, Naming};
 use crate::store::new_block::NewBlock;
 
 pub(super) const MANIFEST_FILE: &str = "fgdb.json";
@@ -39,12 +39,6 @@ pub(super) struct Packed {
     pub(super) names: Vec<Naming>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Hashed {
-    pub(super) size: u64,
-    pub(super) sha256: String,
-}
-
 impl Packed {
     /// Its folder in the archive, with the last slash.
     pub(super) fn folder(&self) -> String {
@@ -53,12 +47,7 @@ impl Packed {
 
     /// Sorted by name.
     pub(super) fn records(&self) -> Vec<FileRecord> {
-        let record = |(file, hashed): (&String, &Hashed)| FileRecord {
-            file: file.clone(),
-            size: hashed.size,
-            sha256: hashed.sha256.clone(),
-        };
-        self.files.iter().map(record).collect()
+        Hashed::records(&self.files)
     }
 
     /// `path` is the folder that it will have.
