@@ -119,7 +119,7 @@ fn using_a_dropped_block_gives_the_way_back_and_that_works() {
         .fgdb(&["add-block", "-d", "people.csv"])
         .prints("restored the dropped data `people`");
     sandbox
-        .fgdb(&["add-block", "-f", "copy", "--name", "again"])
+        .fgdb(&["add-block", "-f", "copy"])
         .prints("restored");
     sandbox.fgdb(&["replay", "total"]).ok().prints("(dropped)");
     assert_eq!(dropped_names(&sandbox), ["copied"]);
@@ -135,6 +135,28 @@ fn using_a_dropped_block_gives_the_way_back_and_that_works() {
     sandbox.fgdb(&["repair"]).ok();
     assert_eq!(dropped_names(&sandbox), [""; 0]);
     sandbox.fgdb(&["replay", "total"]).ok();
+}
+
+#[test]
+fn a_name_that_restores_another_block_gets_one_of_its_own() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block(
+        "copy",
+        "shutil.copyfile(inputs[0] / 'data.csv', out / 'data.csv')",
+    );
+    let add = |content: &str| {
+        sandbox.write("a.csv", content);
+        sandbox.fgdb(&["add-block", "-d", "a.csv"]).ok()
+    };
+    add("1");
+    sandbox.run("c=copy(a)").ok();
+    add("2");
+    sandbox.fgdb(&["drop", "a~1", "c"]).ok();
+    add("1").says("the dropped block `a` (");
+    assert_eq!(dropped_names(&sandbox), ["c"]);
+    fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
+    sandbox.fgdb(&["repair"]).ok();
+    assert_eq!(sandbox.cat("a"), "1");
 }
 
 #[test]
@@ -288,7 +310,10 @@ fn blocks_of_format_1_and_of_the_python_fgdb_are_dropped_only_as_asked() {
         sandbox.fgdb(&["drop", code]).ok();
         assert_eq!(listing(text(block, "path").as_ref()), ["system.json"]);
         sandbox.fgdb(&["verify"]).ok();
-        assert_eq!(sandbox.json(&["add-block", "-d", "copy"])[0]["code"], code);
+        sandbox
+            .fgdb(&["add-block", "-d", "copy"])
+            .says("is restored");
+        assert_eq!(sandbox.json(&["show", code])[0].get("dropped"), None);
         sandbox.fgdb(&["verify"]).ok();
 
         sandbox.fgdb(&["drop", code]).ok();

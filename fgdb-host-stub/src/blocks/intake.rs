@@ -61,10 +61,23 @@ pub(crate) fn register(
     observer: &dyn Observer,
 ) -> Result<Added> {
     let source = sealed.source.take();
-    let added = match dropped_twin(store, sealed.block())? {
-        Some(dropped) => restore(store, &dropped, &sealed, observer)?,
-        None => store.commit_added(sealed, |twin| Auditor::new(store, observer).is_intact(twin))?,
-    };
+    let to_restore = to_restore(store, sealed.block())?;
+    for block in &to_restore {
+        store.restore(block, &sealed.block().path, observer)?;
+    }
+    // Unless the name means one of those, it gets a block of its own, whose folder records that.
+    let mut added =
+        store.commit_added(sealed, |twin| Auditor::new(store, observer).is_intact(twin))?;
+    for block in to_restore {
+        if block.seq == added.block.seq {
+            added.unchanged = false;
+            added.restored = true;
+        } else {
+            observer.warning(&format!(
+                "the dropped block {block} had this content, and is restored"
+            ));
+        }
+    }
     if let Some(source) = source
         && let Err(error) = store.remember_source(&added.block, &source)
     {
@@ -75,31 +88,28 @@ pub(crate) fn register(
     Ok(added)
 }
 
-/// The dropped block that adding this one restores. A name that has the content already keeps it.
-fn dropped_twin(store: &Store, new: &Block) -> Result<Option<Block>> {
-    let Some(dropped) = store.dropped_twin(new)? else {
-        return Ok(None);
-    };
+/// The dropped blocks that adding this one restores: the name's own, and those that were added. A
+/// computed one is taken only if there is no other, since thousands may be alike.
+fn to_restore(store: &Store, new: &Block) -> Result<Vec<Block>> {
+    let mut twins = store.dropped_twins(new)?;
     let current = store.by_name(new.category, &new.name)?;
-    let has_it =
-        current.is_some_and(|current| !current.dropped && have_same_content(&current, new));
-    Ok((!has_it).then_some(dropped))
-}
-
-fn restore(
-    store: &Store,
-    dropped: &Block,
-    sealed: &Sealed,
-    observer: &dyn Observer,
-) -> Result<Added> {
-    let block = store.restore(dropped, &sealed.block().path, observer)?;
-    store.bind_restored(&sealed.block().name, &block)?;
-    Ok(Added {
-        block,
-        unchanged: false,
-        restored: true,
-        builtin: false,
-    })
+    if let Some(current) = &current
+        && !current.dropped
+        && have_same_content(current, new)
+    {
+        return Ok(Vec::new());
+    }
+    let mut chosen = Vec::new();
+    for twin in &twins {
+        let has_the_name = current
+            .as_ref()
+            .is_some_and(|current| current.seq == twin.seq);
+        if has_the_name || store.origin(twin)?.is_none() {
+            chosen.push(twin.clone());
+        }
+    }
+    twins.truncate(1);
+    Ok(if chosen.is_empty() { twins } else { chosen })
 }
 
 /// Makes `target` the folder of the function in a library, and returns what that says of itself.

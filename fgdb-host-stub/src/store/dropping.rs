@@ -99,20 +99,18 @@ impl Store {
         self.finish_drops(&self.dropped_blocks()?, true, &stage, &())
     }
 
-    /// The dropped block that has this content, and best the same name.
-    pub(crate) fn dropped_twin(&self, new: &Block) -> Result<Option<Block>> {
+    /// The dropped blocks that have this content, newest first.
+    pub(crate) fn dropped_twins(&self, new: &Block) -> Result<Vec<Block>> {
         if self.format.get() < FORMAT {
-            return Ok(None);
+            return Ok(Vec::new());
         }
-        let clauses = "WHERE b.dropped AND b.content = ? AND b.category = ?
-                       ORDER BY b.name = ? DESC, b.seq DESC";
-        let found =
-            self.select_blocks(clauses, [&new.content, new.category.as_str(), &new.name])?;
-        let has_same_structure = |old: &Block| match (&old.structure, &new.structure) {
+        let clauses = "WHERE b.dropped AND b.content = ? AND b.category = ? ORDER BY b.seq DESC";
+        let mut found = self.select_blocks(clauses, [&new.content, new.category.as_str()])?;
+        found.retain(|old| match (&old.structure, &new.structure) {
             (Some(old), Some(new)) => old.first_difference(new).is_none(),
             _ => true,
-        };
-        Ok(found.into_iter().find(has_same_structure))
+        });
+        Ok(found)
     }
 
     fn dropped_blocks(&self) -> Result<Vec<Block>> {

@@ -76,17 +76,6 @@ impl Store {
         Ok(whole)
     }
 
-    /// Gives a restored block a name, unless that means it already.
-    pub(crate) fn bind_restored(&self, name: &str, block: &Block) -> Result {
-        if self
-            .by_name(block.category, name)?
-            .is_some_and(|current| current.seq == block.seq)
-        {
-            return Ok(());
-        }
-        self.write(|| self.bind(name, block, self.next_moment()?, None))
-    }
-
     fn set_aside(&self, block: &Block, damage: &[Damage], observer: &dyn Observer) -> Result {
         let is_wrong_file = |damage: &&Damage| {
             let is_there = matches!(
