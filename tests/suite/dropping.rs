@@ -160,6 +160,19 @@ fn a_name_that_restores_another_block_gets_one_of_its_own() {
 }
 
 #[test]
+fn a_damaged_description_is_replaced_and_a_kept_folder_is_named() {
+    let sandbox = with_personal_data();
+    let file = file_of(&sandbox.json(&["show", "copied"])[0], "system.json");
+    tamper(&file, &(fs::read_to_string(&file).unwrap() + "junk"));
+    sandbox.write("store/kept-0123abcd/a", "");
+    sandbox
+        .fgdb(&["drop", "people", "copied"])
+        .ok()
+        .says("kept-0123abcd is yours to remove");
+    assert!(!holds_secret(&sandbox));
+}
+
+#[test]
 fn reuse_computes_a_dropped_result_again() {
     let sandbox = Sandbox::with_double();
     let file = "x=f0(seed=42)\ny=double(x)";
@@ -320,5 +333,11 @@ fn blocks_of_format_1_and_of_the_python_fgdb_are_dropped_only_as_asked() {
         fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
         sandbox.fgdb(&["repair"]).ok();
         assert_eq!(sandbox.json(&["show", code])[0]["dropped"], true);
+        if first == "list" {
+            let add = ["add-block", "-d", "copy", "--name", "anew"];
+            sandbox
+                .fgdb(&add)
+                .says(&format!("({}) had this content", &code[..8]));
+        }
     }
 }

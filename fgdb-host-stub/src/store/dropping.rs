@@ -15,6 +15,7 @@ use crate::model::observer::Observer;
 use crate::store::claims::claimed;
 use crate::store::format::FORMAT;
 use crate::store::stage::{Mark, Stage};
+use crate::store::system_file::is_described;
 use crate::store::{Store, erase};
 use crate::system::{folder, platform};
 
@@ -86,7 +87,12 @@ impl Store {
             .flatten()
         {
             let block = self.by_code(&marker.file_name().to_string_lossy())?;
-            blocks.extend(block.filter(|block| !block.dropped));
+            if let Some(block) = block.filter(|block| !block.dropped) {
+                observer.warning(&format!(
+                    "the index had lost that {block} is dropped; it is so again"
+                ));
+                blocks.push(block);
+            }
         }
         if blocks.is_empty() {
             return Ok(());
@@ -166,6 +172,11 @@ impl Store {
         }
         write_markers(&self.root, blocks.iter().map(|block| block.code.as_str()))?;
         for block in blocks {
+            // Without a description, a rebuilt index would not know what could restore it. And a
+            // file that cannot be read may have what the run printed.
+            if !block.imported && block.path.is_dir() && !is_described(&block.path)? {
+                self.describe_again(block, &stage.folder)?;
+            }
             erase::files(&block.path, &stage.folder)?;
         }
         if had_output {

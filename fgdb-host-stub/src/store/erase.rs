@@ -10,6 +10,7 @@ use crate::model::block::{Block, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
 use crate::model::observer::Observer;
 use crate::store::rebuild::ASIDE_PREFIX;
+use crate::store::stage::KEPT_PREFIX;
 use crate::store::system_file;
 use crate::system::{folder, platform};
 
@@ -48,9 +49,15 @@ pub(super) fn printed(index: &Connection, blocks: &[Block]) -> rusqlite::Result<
     Ok(index.execute(sql, [&codes, error])? > 0)
 }
 
-/// Deals with the indexes that repairs have set aside, and with the usual page.
+/// Deals with the indexes that repairs have set aside, with kept folders and with the usual page.
 pub(super) fn other_copies(root: &Path, blocks: &[Block], observer: &dyn Observer) {
     for entry in fs::read_dir(root).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(KEPT_PREFIX) {
+            observer.warning(&format!(
+                "{} is yours to remove, and may have bytes of a dropped block",
+                entry.path().display()
+            ));
+        }
         let is_old_index = entry
             .file_name()
             .to_string_lossy()

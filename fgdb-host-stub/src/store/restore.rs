@@ -14,12 +14,14 @@ use crate::store::description::{DescribedRun, Description};
 use crate::store::dropping::remove_marker;
 use crate::store::integrity::Auditor;
 use crate::store::new_block::NewBlock;
+use crate::store::receive::id_of;
 use crate::store::stage::{Identity, Mark, Stage, kept_path};
 use crate::store::structure::mend_block;
 use crate::store::system_file::{self, Header};
 use crate::system::file_names;
 use crate::system::folder::{self, Entry};
 use crate::system::seal::seal;
+use crate::system::structure::structure_of;
 use crate::system::sync::sync_all;
 
 impl Store {
@@ -105,12 +107,15 @@ impl Store {
         Ok(())
     }
 
-    /// Writes a lost system.json from what the index knows.
-    fn describe_again(&self, block: &Block, scratch: &Path) -> Result {
+    /// Writes system.json from what the index knows.
+    pub(super) fn describe_again(&self, block: &Block, scratch: &Path) -> Result {
         let sql = "SELECT coalesce(min(moment), 0) FROM bindings WHERE block = ?";
         let order = self.value(sql, [block.seq])?;
         let new = NewBlock {
-            block: block.clone(),
+            block: Block {
+                structure: Some(structure_of(block).into_owned()),
+                ..block.clone()
+            },
             files: self.recorded_files(block)?,
         };
         let sql = "SELECT reuse_key FROM runs WHERE result = ? AND status = 'ok'";
@@ -125,7 +130,7 @@ impl Store {
         }
         system_file::write(
             scratch,
-            &Header::with_code(&self.root, "", block),
+            &Header::with_code(&self.root, &id_of(block), block),
             Some(&description),
         )?;
         system_file::replace_from(scratch, &block.path)

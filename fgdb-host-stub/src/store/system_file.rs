@@ -106,6 +106,10 @@ impl SystemFile {
     }
 }
 
+pub(super) fn is_described(folder: &Path) -> Result<bool> {
+    Ok(SystemFile::read(folder)?.is_some_and(|found| found.description.is_some()))
+}
+
 /// Writes system.json afresh, whatever a block did to it.
 pub(super) fn write(folder: &Path, header: &Header, description: Option<&Description>) -> Result {
     let mut record = json!(header);

@@ -16,7 +16,8 @@ pub(super) fn verify(workspace: &Workspace, console: &Console) -> Result {
     for folder in &verified.kept_folders {
         let folder = folder.display();
         console.warning(&format!(
-            "{folder} has the output of a step that could not be stored"
+            "{folder} has the output of a step that could not be stored, or damaged files that \
+             a restore has replaced"
         ));
     }
     for litter in &verified.litter {
