@@ -141,6 +141,25 @@ fn work_goes_back_and_forth_and_a_taken_name_keeps_its_meaning() {
 }
 
 #[test]
+fn an_imported_result_can_be_out_of_date_but_not_by_a_namesake() {
+    let ours = Sandbox::with_double();
+    ours.run("x=f0(seed=1)\ny=double(x)").ok();
+    let outdated = |sandbox: &Sandbox| column(&sandbox.json(&["status"]), "name");
+
+    let theirs = Sandbox::new();
+    send(&ours, &["y"], &theirs, &["--prefix", "lab."]);
+    theirs.run("x=f0(seed=2)").ok();
+    assert_eq!(outdated(&theirs), [""; 0]);
+    theirs.run("lab.x=f0(seed=2)").ok();
+    assert_eq!(outdated(&theirs), ["lab.y"]);
+
+    let third = Sandbox::new();
+    ours.run("x=f0(seed=2)").ok();
+    send(&ours, &["y", "x"], &third, &[]);
+    assert_eq!(outdated(&third), ["y"]);
+}
+
+#[test]
 fn an_imported_function_is_neither_loaded_nor_given_a_name_that_is_called() {
     let (ours, theirs) = (Sandbox::with_double(), Sandbox::new());
     let head = text(&theirs.python_block("mine", "(out / 'a').touch()"), "code")[..8].to_owned();

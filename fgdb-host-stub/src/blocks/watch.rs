@@ -94,7 +94,7 @@ fn files_of(source: &Path) -> Option<Vec<Entry>> {
             });
         }
     }
-    (!files.is_empty()).then_some(files)
+    (source.is_dir() || !files.is_empty()).then_some(files)
 }
 
 /// `None` if a file is so fresh that an edit might not show in its stamp.

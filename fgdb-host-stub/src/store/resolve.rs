@@ -1,7 +1,5 @@
 //! Finds the block that a reference means.
 
-use rusqlite::params;
-
 use crate::model::block::{Block, Category};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::member_name;
@@ -48,13 +46,10 @@ impl Store {
         self.by_seq(seq)
     }
 
-    /// Whether the name has ever meant that block.
-    pub(crate) fn was_bound(&self, name: &str, block: &Block) -> Result<bool> {
-        let sql = "SELECT 1 FROM bindings INDEXED BY bindings_by_block
-                   WHERE block = ? AND name = ? LIMIT 1";
-        Ok(!self
-            .rows(sql, params![block.seq, name], |_| Ok(()))?
-            .is_empty())
+    /// Every name that has ever meant that block.
+    pub(crate) fn all_names(&self, block: &Block) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT name FROM bindings WHERE block = ?";
+        self.rows(sql, [block.seq], |row| row.get(0))
     }
 
     /// Tries a full code, then a name, then a unique prefix. Earlier categories win on a name.

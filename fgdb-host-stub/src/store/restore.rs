@@ -125,7 +125,7 @@ impl Store {
             run = Some(DescribedRun::new(&origin.run, reuse_key.as_deref()));
         }
         let mut description = Description::new(&new, order, self.roots()?, run);
-        if !self.was_bound(&block.name, block)? {
+        if !self.all_names(block)?.contains(&block.name) {
             description.received_as = Some(Vec::new());
         }
         system_file::write(

@@ -15,6 +15,7 @@ use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::model::run::Run;
 use crate::store::Store;
 use crate::store::history::Origin;
+use crate::store::receive::was_received;
 use crate::syntax::brackets::parse_stars;
 use crate::system::structure::have_same_content;
 
@@ -132,7 +133,16 @@ impl Survey<'_> {
         };
         let mut reason = self.newer_function(&run)?;
         for gathered in &run.gathered {
-            if reason.is_none() && self.has_other_members(gathered)? {
+            // In a run from an archive, the family's name may mean another one here.
+            let first = inputs
+                .get(gathered.first)
+                .zip(run.input_names.get(gathered.first));
+            let is_ours = first
+                .map(|(block, name)| self.store.all_names(block).map(|all| all.contains(name)));
+            if reason.is_none()
+                && is_ours.transpose()? == Some(true)
+                && self.has_other_members(gathered)?
+            {
                 reason = Some(format!(
                     "its input `{}` has other members now",
                     gathered.name
@@ -140,10 +150,10 @@ impl Survey<'_> {
             }
         }
         for (input, name) in inputs.iter().zip(&run.input_names) {
-            let name = name::fold(name);
+            let followed = self.name_here(&name::fold(name), input)?;
+            let name = followed.clone().unwrap_or_else(|| name.clone());
             let mut read = Use::new(&name, input);
-            // An input that was given by its code has no newer version.
-            if self.store.was_bound(&name, input)? {
+            if followed.is_some() {
                 match self.current(&name)? {
                     Some(current) if have_same_content(&current, input) => read.seq = current.seq,
                     // As in `y=f(y)`, the newer version was made from this very result.
@@ -172,17 +182,35 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn newer_function(&self, run: &Run) -> Result<Option<String>> {
-        let name = &run.function;
-        let used = self
-            .store
-            .by_code(run.function_code.as_deref().unwrap_or_default())?;
-        let (Some(used), Some(current)) = (used, self.store.by_name(Category::Function, name)?)
-        else {
+    /// The name whose versions count for a block that a run called `name`. A block that was given
+    /// by its code has none, and one from an archive may have got a prefix, or no name at all.
+    fn name_here(&self, name: &str, block: &Block) -> Result<Option<String>> {
+        let names = self.store.all_names(block)?;
+        if names.iter().any(|own| own == name) {
+            return Ok(Some(name.into()));
+        }
+        if !was_received(block) {
             return Ok(None);
-        };
-        let is_newer = !have_same_content(&used, &current) && self.store.was_bound(name, &used)?;
-        Ok(is_newer.then(|| format!("its function `{name}` has a newer version")))
+        }
+        if let Some(with_prefix) = names.into_iter().find(|own| own.ends_with(name)) {
+            return Ok(Some(with_prefix));
+        }
+        let came_with_it =
+            |current: Block| current.created > block.created && was_received(&current);
+        let current = self.store.by_name(block.category, name)?;
+        Ok(current.is_some_and(came_with_it).then(|| name.into()))
+    }
+
+    fn newer_function(&self, run: &Run) -> Result<Option<String>> {
+        let code = run.function_code.as_deref().unwrap_or_default();
+        if let Some(used) = self.store.by_code(code)?
+            && let Some(name) = self.name_here(&run.function, &used)?
+            && let Some(current) = self.store.by_name(Category::Function, &name)?
+            && !have_same_content(&used, &current)
+        {
+            return Ok(Some(format!("its function `{name}` has a newer version")));
+        }
+        Ok(None)
     }
 
     /// Members that have gone are noticed one by one, so their number is enough here.
