@@ -123,6 +123,7 @@ fn work_goes_back_and_forth_and_a_taken_name_keeps_its_meaning() {
         .prints("`w[1]` keeps its meaning")
         .prints("new data names: y\n");
     assert_eq!(own(), before);
+    theirs.fgdb(&["drop", "--superseded"]).prints("in 0 blocks");
     lose_index(&theirs);
     assert_eq!(own(), before);
 

@@ -10,6 +10,7 @@ use crate::model::family::Member;
 use crate::model::observer::Observer;
 use crate::model::run::Record;
 use crate::store::Store;
+use crate::store::receive::was_received;
 
 /// Which blocks to drop.
 #[derive(Clone, Debug)]
@@ -18,7 +19,8 @@ pub enum ToDrop {
     /// These.
     Blocks(Vec<Block>),
     /// Every computed result that no name refers to, and from which no named result descends.
-    /// The older members of a family that is incomplete now are spared.
+    /// It spares the older members of a family that is incomplete now, and a result from an archive
+    /// that never had a name here.
     Superseded,
 }
 
@@ -93,7 +95,11 @@ fn superseded(store: &Store, records: &[Record]) -> Result<HashSet<i64>> {
     let mut is_complete = HashMap::new();
     for record in records.iter().rev() {
         let Record { block, run } = record;
-        if needed.contains(&block.code) || !store.current_names(block)?.is_empty() {
+        // Nothing has superseded a result from an archive that never had a name here.
+        let is_wanted = needed.contains(&block.code)
+            || !store.current_names(block)?.is_empty()
+            || (store.all_names(block)?.is_empty() && was_received(block));
+        if is_wanted {
             needed.extend(run.iter().flat_map(|run| &run.inputs));
         } else if let Some(run) = run.as_ref().filter(|_| can_be_recomputed(record)) {
             // After Ctrl-C, the older members are what `--reuse` will take.
