@@ -153,6 +153,18 @@ impl Workspace {
         self.store.find(reference)
     }
 
+    /// The blocks of several references. One such as `x[10,*]` gives all those members.
+    pub fn find_all(&self, references: &[String]) -> Result<Vec<Block>> {
+        let mut blocks = Vec::new();
+        for reference in references {
+            match self.store.find_members(reference)? {
+                Some(members) => blocks.extend(members),
+                None => blocks.push(self.find(reference)?),
+            }
+        }
+        Ok(blocks)
+    }
+
     /// The block of `REF` or `REF/FILE`, and that path in it, which is empty if there is none.
     pub fn find_path(&self, reference: &str) -> Result<(Block, String)> {
         let (block, path) = split_file(reference);

@@ -161,6 +161,19 @@ fn an_imported_result_can_be_out_of_date_but_not_by_a_namesake() {
 }
 
 #[test]
+fn a_family_can_come_in_parts_and_a_star_means_its_members() {
+    let (ours, theirs) = (Sandbox::new(), study());
+    ours.run("x[n,seed]=f0(n=[1, 2], seed=[41..43])").ok();
+    send(&ours, &["x[1,*]"], &theirs, &[]).prints("imported 4 blocks");
+    send(&ours, &["x[2,*]"], &theirs, &[]).prints("new data names: x[2,41], x[2,42], x[2,43]");
+    theirs.run("m=merge(x[*,42])").ok();
+    assert_eq!(theirs.cat("m"), "n|seed|path\n1|42|135\n2|42|408\n");
+    ours.fgdb(&["drop", "x[*,41]"]).prints("in 2 blocks");
+    ours.fgdb(&["drop", "x[*]"])
+        .fails("no member of `x[n,seed]` fits");
+}
+
+#[test]
 fn an_imported_function_is_neither_loaded_nor_given_a_name_that_is_called() {
     let (ours, theirs) = (Sandbox::with_double(), Sandbox::new());
     let head = text(&theirs.python_block("mine", "(out / 'a').touch()"), "code")[..8].to_owned();
@@ -195,7 +208,7 @@ fn a_dropped_block_travels_as_its_record_and_is_not_brought_back() {
     ours.fgdb(&["export", "total", "-o", "whole.zip"]).ok();
     ours.fgdb(&["drop", "people", "copied"]).ok();
     ours.fgdb(&["import", "whole.zip"])
-        .prints("was dropped here, and stays so");
+        .prints("is dropped here, and stays so");
     assert!(!holds_secret(&ours));
 
     send(&ours, &["total"], &theirs, &[]);

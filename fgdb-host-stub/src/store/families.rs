@@ -11,7 +11,7 @@ use crate::model::family::{Family, Label, Member, member_name};
 use crate::model::name;
 use crate::store::Store;
 use crate::store::rows::Json;
-use crate::syntax::brackets::parse_member;
+use crate::syntax::brackets::{parse_member, parse_pattern};
 
 impl Store {
     pub(crate) fn family(&self, name: &str) -> Result<Option<Family>> {
@@ -63,6 +63,34 @@ impl Store {
             let hint = "`fgdb log --members` shows every member that was run, with its code";
             Error::of(ErrorKind::NotFound, message).with_hint(hint)
         })
+    }
+
+    /// The blocks of a reference with a `*`, such as `x[10,*]`. `None` for any other reference.
+    pub(crate) fn find_members(&self, reference: &str) -> Result<Option<Vec<Block>>> {
+        let starred = parse_pattern(reference).filter(|(_, values)| values.contains(&None));
+        let Some((name, pattern)) = starred else {
+            return Ok(None);
+        };
+        let Some(family) = self.family(&name)? else {
+            return Ok(None);
+        };
+        let fits = |values: Vec<String>| {
+            let mut pairs = pattern.iter().zip(&values);
+            values.len() == pattern.len()
+                && pairs.all(|(wanted, value)| wanted.as_ref().is_none_or(|wanted| wanted == value))
+        };
+        let mut blocks = Vec::new();
+        for (name, seq) in self.members(&family)? {
+            if parse_member(&name).is_some_and(|(_, values)| fits(values)) {
+                blocks.push(self.by_seq(seq)?);
+            }
+        }
+        if blocks.is_empty() {
+            let message = format!("no member of `{family}` fits `{reference}`");
+            return Err(Error::of(ErrorKind::NotFound, message));
+        }
+        blocks.sort_by_key(|block| block.seq);
+        Ok(Some(blocks))
     }
 
     /// For the name of each member that was made, its place in the family.

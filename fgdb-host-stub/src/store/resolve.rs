@@ -107,7 +107,9 @@ impl Store {
         {
             let message = format!("`{family}` is a family, and no single block");
             let member = self.some_member(&family).unwrap_or_default();
-            let hint = format!("name one member, such as `{member}`; in an input, `*` means all");
+            let hint = format!(
+                "name one member, such as `{member}`; in an input, an export or a drop, `*` means all"
+            );
             return Error::of(ErrorKind::NotFound, message).with_hint(hint);
         }
         let mut known: Vec<String> = unstored.into_iter().map(String::from).collect();

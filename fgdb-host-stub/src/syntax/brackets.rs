@@ -134,25 +134,22 @@ pub(super) fn list(cursor: &mut Cursor) -> Parsed<Vec<Item>> {
 
 /// The family and the values of a reference such as `x[10, 7]`.
 pub(crate) fn parse_member(reference: &str) -> Option<(String, Vec<String>)> {
+    let (family, values) = parse_pattern(reference)?;
+    Some((family, values.into_iter().collect::<Option<_>>()?))
+}
+
+/// For a reference such as `s[10,*]`, the family and each value, which is `None` for a star.
+pub(crate) fn parse_pattern(reference: &str) -> Option<(String, Vec<Option<String>>)> {
     let mut cursor = Cursor::new(reference);
     let family = cursor.name("a family").ok()?.text;
     let mut values = Vec::new();
     for subscript in subscripts(&mut cursor).ok()? {
-        let (Subscript::Bare(word) | Subscript::Quoted(word)) = subscript else {
-            return None;
-        };
-        values.push(word.text);
+        values.push(match subscript {
+            Subscript::All { .. } => None,
+            Subscript::Bare(word) | Subscript::Quoted(word) => Some(word.text),
+        });
     }
     (!values.is_empty() && cursor.peek().is_none()).then_some((family, values))
-}
-
-/// For a reference such as `s[10,*]`, the family and the places of the stars.
-pub(crate) fn parse_stars(reference: &str) -> Option<(String, Vec<usize>)> {
-    let mut cursor = Cursor::new(reference);
-    let family = cursor.name("a family").ok()?.text;
-    let subscripts = subscripts(&mut cursor).ok()?;
-    let is_star = |&place: &usize| matches!(subscripts[place], Subscript::All { .. });
-    Some((family, (0..subscripts.len()).filter(is_star).collect()))
 }
 
 /// `hint` says what belongs between the brackets.

@@ -16,7 +16,7 @@ use crate::model::run::Run;
 use crate::store::Store;
 use crate::store::history::Origin;
 use crate::store::receive::was_received;
-use crate::syntax::brackets::parse_stars;
+use crate::syntax::brackets::parse_pattern;
 use crate::system::structure::have_same_content;
 
 /// A name whose block is behind what it was made from.
@@ -215,15 +215,17 @@ impl Survey<'_> {
 
     /// Members that have gone are noticed one by one, so their number is enough here.
     fn has_other_members(&self, gathered: &Gathered) -> Result<bool> {
-        let Some((name, stars)) = parse_stars(&gathered.name) else {
+        let Some((name, values)) = parse_pattern(&gathered.name) else {
             return Ok(false);
         };
         let Some(family) = self.store.family(&name)? else {
             return Ok(false);
         };
-        let counts = stars
+        let starred = values
             .iter()
-            .filter_map(|&star| family.counts.get(star).copied());
+            .zip(family.counts)
+            .filter(|(value, _)| value.is_none());
+        let counts = starred.map(|(_, count)| count);
         Ok(counts.fold(1, usize::saturating_mul) != gathered.labels.len())
     }
 

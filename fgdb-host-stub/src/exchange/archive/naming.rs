@@ -62,7 +62,8 @@ impl<'a> Namer<'a> {
         Ok(Verdict::Taken(naming.name))
     }
 
-    /// Adds the prefix. A family gets a moment of this store, whatever the sender's clock said.
+    /// Adds the prefix. A family keeps its definition, so that another archive can bring more of its
+    /// members, unless the sender's clock is ahead.
     fn localise(&mut self, Naming { name, member }: &Naming) -> Option<Naming> {
         let with_prefix = |name: &str| name::checked(&format!("{}{name}", self.prefix)).ok();
         let Some(mut member) = member.clone() else {
@@ -79,8 +80,9 @@ impl<'a> Namer<'a> {
         if !has_sound_labels || member.labels.is_empty() || name.contains(char::is_control) {
             return None;
         }
+        let now = self.store.guess_next_moment();
         let definition = self.definitions.entry(member.family.clone());
-        member.definition = *definition.or_insert_with(|| self.store.guess_next_moment());
+        member.definition = *definition.or_insert(member.definition.min(now));
         let member = Some(member);
         Some(Naming { name, member })
     }

@@ -1,8 +1,8 @@
 //! `export`, and `import` of an archive.
 
-use std::path::Path;
+use std::path::{self, Path};
 
-use fgdb_host::{Category, Merged, Named, Record, Result, Workspace};
+use fgdb_host::{Category, Error, Merged, Named, Record, Result, Workspace};
 use indicatif::DecimalBytes;
 use serde_json::json;
 
@@ -20,8 +20,11 @@ pub(super) fn export(
     references: &[String],
     output: &Path,
 ) -> Result {
-    let blocks = references.iter().map(|reference| workspace.find(reference));
-    let exported = workspace.export(blocks.collect::<Result<_>>()?, &absolute(output)?, console)?;
+    if output.to_string_lossy().ends_with(path::is_separator) {
+        return Err(Error::new("`-o` names a folder").with_hint("name the ZIP file itself"));
+    }
+    let exported =
+        workspace.export(workspace.find_all(references)?, &absolute(output)?, console)?;
     let mut lines = Folded::new(console, false);
     let mut bytes = 0;
     for record in &exported.records {
@@ -123,7 +126,9 @@ fn report(merged: &Merged) -> Vec<String> {
         );
     }
     for block in &merged.still_dropped {
-        lines.push(format!("{block} was dropped here, and stays so"));
+        lines.push(format!(
+            "{block} is dropped here, and stays so; adding its content restores it"
+        ));
     }
     lines
 }

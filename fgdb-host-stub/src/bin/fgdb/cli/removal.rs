@@ -10,11 +10,7 @@ use crate::wording::{plural, some_of};
 pub(super) fn drop(workspace: &Workspace, console: &Console, args: DropArgs) -> Result {
     let mut which = ToDrop::Superseded;
     if !args.superseded {
-        let blocks = args
-            .references
-            .iter()
-            .map(|reference| workspace.find(reference));
-        which = ToDrop::Blocks(blocks.collect::<Result<_>>()?);
+        which = ToDrop::Blocks(workspace.find_all(&args.references)?);
     }
     let (dropped, did, frees, can) = if args.dry_run {
         (
