@@ -134,6 +134,10 @@ fn get_writes_writable_copies_and_overwrites_nothing() {
         .fails("summary.csv exists already");
     assert_eq!(listing(&sandbox.path("mine")), ["summary.csv"]);
     assert_eq!(sandbox.read("mine/summary.csv"), "mine");
+    let within = file_of(&sandbox.json(&["show", "draw"])[0], "copy");
+    sandbox
+        .fgdb(&["get", "figure", "-o", arg(&within)])
+        .fails("is within the stored block");
     sandbox.assert_clean();
 
     tamper(

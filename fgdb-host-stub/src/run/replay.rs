@@ -46,6 +46,7 @@ pub(crate) fn replay(
         }
     }
     if let Some(folder) = &options.output {
+        store.refuse_within_block(folder)?;
         copies::require_unused(folder)?;
     }
     let mut longest_file = longest_file_name(store, &lineage)?;
