@@ -113,6 +113,8 @@ impl Graph<'_> {
         for (name, hashed) in &block.files {
             let id = format!("{}{}", block.folder(), utf8_percent_encode(name, ESCAPED));
             links.push(link(&id));
+            // Some readers look for files only among the root's own parts.
+            self.parts.push(link(&id));
             self.entities.push(json!({
                 "@id": id,
                 "@type": "File",
