@@ -167,7 +167,10 @@ impl Call<'_> {
         let mut command = launch.command.clone();
         if let Some(server) = &server {
             command.fork = Some(server.fork(&command));
-            transcript.push(&server.printed, supervisor.observer);
+            // Even an empty output would make a serial run commit its earlier steps at once.
+            if !server.printed.is_empty() {
+                transcript.push(&server.printed, supervisor.observer);
+            }
         }
         let ended = supervisor.run(&Job::Command(command), current, transcript);
         let preloaded = server.as_ref().map(|server| &server.environment);
