@@ -225,6 +225,16 @@ fn a_dropped_block_travels_as_its_record_and_is_not_brought_back() {
 }
 
 #[test]
+fn a_marker_from_a_killed_import_drops_no_block_that_comes_whole() {
+    let (ours, theirs) = (Sandbox::new(), Sandbox::new());
+    let code = text(&ours.runs("x=f0()")[0], "code").to_owned();
+    theirs.write(&format!("store/.fgdb-dropped/{code}"), "");
+    send(&ours, &["x"], &theirs, &[]);
+    assert_eq!(theirs.cat("x"), ours.cat("x"));
+    theirs.assert_clean();
+}
+
+#[test]
 fn results_of_format_1_and_of_the_python_fgdb_travel() {
     for (store, first) in [("store-format-1", "list"), ("python-fgdb-store", "import")] {
         let (ours, theirs) = (Sandbox::new(), Sandbox::new());

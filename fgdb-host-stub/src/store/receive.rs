@@ -2,6 +2,7 @@
 //!
 //! They are made as subfolders of one stage. Once that is marked, a clean-up finishes the work.
 
+use std::collections::HashSet;
 use std::fs::{self, Permissions};
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,7 @@ use crate::model::block::{Block, Category, FileRecord};
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::store::Store;
 use crate::store::description::{DescribedRun, Description, Naming};
-use crate::store::dropping::write_markers;
+use crate::store::dropping::{remove_marker, write_markers};
 use crate::store::found::{Found, block_folders};
 use crate::store::new_block::NewBlock;
 use crate::store::stage::{Mark, Stage};
@@ -23,7 +24,7 @@ pub(crate) struct Delivery<'a> {
     stage: Stage,
     /// In order, each after its inputs.
     found: Vec<Found>,
-    dropped: Vec<String>,
+    dropped: HashSet<String>,
     unsynced: Vec<PathBuf>,
     /// The names for blocks that the store has already.
     for_held: Vec<(Block, Vec<Naming>)>,
@@ -44,7 +45,7 @@ impl<'a> Delivery<'a> {
             store,
             stage: Stage::new(&store.root, "archive")?,
             found: Vec::new(),
-            dropped: Vec::new(),
+            dropped: HashSet::new(),
             unsynced: Vec::new(),
             for_held: Vec::new(),
         })
@@ -77,7 +78,7 @@ impl<'a> Delivery<'a> {
         let folder = self.stage.folder.join(&block.code);
         let header = Header::with_code(&self.store.root, &id, &block);
         if block.dropped {
-            self.dropped.push(block.code.clone());
+            self.dropped.insert(block.code.clone());
         }
         let order = self.store.guess_next_moment();
         let mut description =
@@ -107,11 +108,7 @@ impl<'a> Delivery<'a> {
         sync_all(&self.unsynced)?;
         let mut is_promised = false;
         let committed = store.write(|| {
-            // Another process may have brought some of them meanwhile.
-            self.dropped.retain(|code| !store.root.join(code).exists());
-            if !self.dropped.is_empty() {
-                write_markers(&store.root, self.dropped.iter().map(String::as_str))?;
-            }
+            self.set_markers()?;
             self.stage.promise(Mark::Receiving)?;
             is_promised = true;
             publish_received(&store.root, &self.stage.folder)?;
@@ -132,6 +129,22 @@ impl<'a> Delivery<'a> {
                 committed
             }
         }
+    }
+
+    /// An earlier import that was killed may have left a marker for a block that now comes whole.
+    fn set_markers(&self) -> Result {
+        let root = &self.store.root;
+        // Another process may have brought some of the blocks meanwhile.
+        let codes = self.found.iter().map(Found::code);
+        let new = codes.filter(|code| !root.join(code).exists());
+        let (dropped, whole): (Vec<_>, Vec<_>) = new.partition(|code| self.dropped.contains(*code));
+        for code in whole {
+            remove_marker(root, code)?;
+        }
+        if !dropped.is_empty() {
+            write_markers(root, dropped.into_iter())?;
+        }
+        Ok(())
     }
 }
 
