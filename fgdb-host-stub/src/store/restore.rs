@@ -27,12 +27,7 @@ use crate::system::sync::sync_all;
 impl Store {
     /// `from` has the block's content, and is left as it is. A damaged file is set aside, since it
     /// may be someone's work.
-    pub(crate) fn restore(
-        &self,
-        block: &Block,
-        from: &Path,
-        observer: &dyn Observer,
-    ) -> Result<Block> {
+    pub(crate) fn restore(&self, block: &Block, from: &Path, observer: &dyn Observer) -> Result {
         let mut stage = Stage::new(&self.root, "restore")?;
         folder::copy(from, &stage.folder, observer)?;
         let contents = seal(&stage.folder, &stage.permissions, observer)?;
@@ -75,7 +70,7 @@ impl Store {
         remove_marker(&self.root, &block.code)?;
         self.write(|| self.mark_as_whole(block))?;
         stage.settle();
-        Ok(whole)
+        Ok(())
     }
 
     fn set_aside(&self, block: &Block, damage: &[Damage], observer: &dyn Observer) -> Result {
