@@ -98,6 +98,7 @@ def only_unstarted_workers_remain(windows):
     return not windows.workers()
 
 
+@pytest.mark.timeout(300, func_only=True)
 def test_a_host_that_is_killed_at_any_moment_loses_nothing(windows):
     reported = set()
     for moment in range(15):
@@ -106,12 +107,13 @@ def test_a_host_that_is_killed_at_any_moment_loses_nothing(windows):
             time.sleep(0.007 * moment)
             assert host.poll() is None
             host.kill()
-            host.wait()
-            wait_until(lambda: only_unstarted_workers_remain(windows))
+            # A worker that was never started must not hold the pipes open.
             lines += host.stdout.readlines()
         reported |= {json.loads(line)["code"] for line in lines if line.endswith("\n")}
         assert reported <= {block["code"] for block in windows.json("list")}
-    windows.assert_clean()
+    wait_until(lambda: only_unstarted_workers_remain(windows))
+    windows("verify")
+    assert os.listdir(windows.path / ".fgdb-staging") == []
 
 
 def test_six_processes_write_one_new_store(windows):

@@ -4,7 +4,7 @@
 //! codes.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde::Deserialize;
 
@@ -12,6 +12,7 @@ use crate::model::block::{Category, Edge};
 use crate::model::error::{Error, Result};
 use crate::model::name;
 use crate::store::PICKLE_FILE;
+use crate::system::platform;
 use crate::worker::command::no_interpreter;
 
 const READER: &str = include_str!("../../assets/read_pickle.py");
@@ -52,11 +53,15 @@ impl Pickle {
             let hint = "run `fgdb import` in a folder of the Python FGDB, or name one with --store";
             return Err(Error::new(message).with_hint(hint));
         }
-        let output = Command::new(python)
+        let mut command = Command::new(python);
+        command
             .args(["-I", "-c", READER])
             .arg(&path)
             .stdin(Stdio::null())
-            .output()
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let output = platform::spawn(&mut command)
+            .and_then(Child::wait_with_output)
             .map_err(|error| no_interpreter(python, &error))?;
 
         let unreadable =

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use crate::model::error::Result;
 use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::system::platform;
 use crate::worker::command::no_interpreter;
 
 const TICK: Duration = Duration::from_millis(20);
@@ -45,9 +46,8 @@ impl Probe {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        let mut child = command
-            .spawn()
-            .map_err(|error| no_interpreter(named, &error))?;
+        let mut child =
+            platform::spawn(&mut command).map_err(|error| no_interpreter(named, &error))?;
         let output = BufReader::new(child.stdout.take().expect("it is piped"));
         let (sender, replies) = mpsc::channel();
         thread::spawn(move || {

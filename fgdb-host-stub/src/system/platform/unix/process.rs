@@ -252,3 +252,8 @@ pub(crate) fn fits_command_line(args: &[String]) -> bool {
     let needed: usize = args.iter().map(|arg| arg.len() + OVERHEAD).sum();
     needed <= *ROOM && args.iter().all(|arg| arg.len() <= LONGEST_ARGUMENT)
 }
+
+/// Starts a process that has only the streams which `command` gives it, as is always so here.
+pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
+    command.spawn()
+}

@@ -6,7 +6,7 @@ use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::ptr;
 
-use windows_sys::Win32::Foundation::{FALSE, TRUE};
+use windows_sys::Win32::Foundation::{FALSE, HANDLE_FLAG_INHERIT, SetHandleInformation, TRUE};
 use windows_sys::Win32::System::Console::{
     CTRL_C_EVENT, GenerateConsoleCtrlEvent, SetConsoleCtrlHandler,
 };
@@ -32,6 +32,23 @@ pub(super) fn require(succeeded: bool) -> io::Result<()> {
     }
 }
 
+/// Starts a process that has only the streams which `command` gives it.
+///
+/// A child would inherit this process's own too. One whose parent is killed while it is being made
+/// stays suspended for ever, and whoever reads our output would never see it end.
+pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
+    let streams = [
+        io::stdin().as_raw_handle(),
+        io::stdout().as_raw_handle(),
+        io::stderr().as_raw_handle(),
+    ];
+    for stream in streams {
+        // SAFETY: This call takes no pointer, and only fails for a stream that is not open.
+        unsafe { SetHandleInformation(stream, HANDLE_FLAG_INHERIT, 0) };
+    }
+    command.spawn()
+}
+
 /// A worker and all that it starts: a job object, which also ends them if the host dies.
 pub(crate) struct ProcessTree {
     job: OwnedHandle,
@@ -51,7 +68,7 @@ impl ProcessTree {
         } else {
             CREATE_NEW_PROCESS_GROUP
         };
-        let child = command.creation_flags(flags).spawn()?;
+        let child = spawn(command.creation_flags(flags))?;
         // SAFETY: Both handles are open.
         let joined =
             unsafe { AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle()) };
