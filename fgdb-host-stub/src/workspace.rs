@@ -34,7 +34,7 @@ use crate::worker::launcher::Launcher;
 use crate::worker::supervise::Supervisor;
 
 /// About how much of a table one call returns.
-const TABLE_BYTES: u64 = 1 << 20;
+const TABLE_BYTES: usize = 1 << 20;
 
 /// An open store. Any number of processes may have the same one open. All paths are absolute.
 pub struct Workspace {
@@ -218,8 +218,8 @@ impl Workspace {
         Ok(content_files(&self.store.files(block)?).cloned().collect())
     }
 
-    /// The file that stands for a block: its data.csv, else its func.txt, its first CSV file or its
-    /// only file.
+    /// The file that stands for a block: its data.csv, else its func.txt, its table or its only
+    /// file.
     pub fn main_file(&self, block: &Block) -> Result<FileRecord> {
         self.store.refuse_dropped(block.seq)?;
         choice::main_file(block, &self.files(block)?).cloned()
@@ -237,8 +237,8 @@ impl Workspace {
         Ok(())
     }
 
-    /// Up to `limit` rows, and about 1 MiB, after the first `offset` of the block's data.csv or
-    /// else its first CSV file. It fails if that file is damaged.
+    /// Up to `limit` rows, and about 1 MiB, after the first `offset` of the block's table: data.csv,
+    /// else its first CSV or TSV file. It fails if that file is damaged.
     pub fn table(
         &self,
         block: &Block,
@@ -248,7 +248,7 @@ impl Workspace {
     ) -> Result<Table> {
         let files = self.store.files(block)?;
         let Some(file) = choice::table_file(&files) else {
-            let message = format!("{block} has no CSV file");
+            let message = format!("{block} has no CSV or TSV file");
             return Err(Error::of(ErrorKind::NotFound, message));
         };
         self.check_file(block, file, observer)?;

@@ -36,6 +36,7 @@ mod stamps;
 mod status;
 mod structure;
 mod sweeps;
+mod tables;
 mod travel;
 #[cfg(unix)]
 mod unix;

@@ -46,7 +46,7 @@ fn a_block_may_import_its_own_modules_and_write_many_files() {
     assert_eq!(snapshot(&file_of(&block, "")), before);
     sandbox
         .fgdb(&["cat", "y"])
-        .fails("has no CSV file")
+        .fails("has no CSV or TSV file")
         .says("sub/deep/a.txt");
 }
 

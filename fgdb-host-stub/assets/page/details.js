@@ -120,20 +120,25 @@ function formatCoverage(preview) {
   return aboutRows;
 }
 
-function drawHistogram({ histogram, partial }) {
-  const { column, min, max, bins } = histogram;
-  const largestCount = Math.max(...bins);
-  const bars = bins.map((count) => {
-    const percent = (100 * count) / largestCount;
-    return make("i", { title: plural(count, "value"), style: `height:${percent}%` });
+function drawHistogram({ histogram, read, partial }) {
+  const { column, min, max, bins, spans, leftOut } = histogram;
+  const densities = bins.map((count, index) => count / (spans?.[index] ?? 1));
+  const largestDensity = Math.max(...densities);
+  const bars = bins.map((count, index) => {
+    const percent = (100 * densities[index]) / largestDensity;
+    // A single outlier among thousands of values must still be seen.
+    const height = count > 0 ? `max(3px, ${percent}%)` : "0";
+    return make("i", { title: plural(count, "value"), style: `height:${height}` });
   });
-  const subject = column ?? "the values";
   const suffix = partial ? " (partial)" : "";
   const description = `Counts from ${min} to ${max}: ${bins.join(", ")}`;
+  const covered = bins.reduce((sum, count) => sum + count);
+  const coverage = `It covers ${formatNumber(covered)} of ${plural(read, "row")}`;
   return [
-    make("h3", {}, `Histogram of ${subject}${suffix}`),
+    make("h3", {}, `Histogram of ${column}${suffix}`),
     make("div", { class: "histogram", role: "img", "aria-label": description }, ...bars),
     make("div", { class: "ends note" }, make("span", {}, min), make("span", {}, max)),
+    drawNote(leftOut ? `${coverage}. Left out: ${leftOut.join(", ")}.` : `${coverage}.`),
   ];
 }
 
@@ -148,12 +153,12 @@ function drawPreview(preview) {
     make("h3", {}, `First rows of ${preview.file}`),
     drawTable(preview),
     drawNote(formatCoverage(preview)),
+    ...preview.notes.map(drawNote),
   ];
-  if (preview.garbled) {
-    parts.push(drawNote("The file is not UTF-8, so some letters cannot be shown."));
-  }
   if (preview.histogram) {
     parts.push(...drawHistogram(preview));
+  } else {
+    parts.push(drawNote(`There is no histogram, since ${preview.whyNoHistogram}.`));
   }
   return parts;
 }

@@ -9,13 +9,18 @@ use crate::system::file_names::composed;
 /// How many files an error names.
 const NAMED_FILES: usize = 20;
 
-/// The block's table: data.csv, else its first CSV file.
+/// The block's table: data.csv, else its first CSV file, else its first TSV file.
 pub(crate) fn table_file(files: &[FileRecord]) -> Option<&FileRecord> {
-    let is_csv = |record: &&FileRecord| record.file.to_lowercase().ends_with(".csv");
-    named(files, DATA_FILE).or_else(|| without_litter(files).into_iter().find(is_csv))
+    let first_with = |ending| {
+        let mut visible = without_litter(files).into_iter();
+        visible.find(|record| record.file.to_lowercase().ends_with(ending))
+    };
+    named(files, DATA_FILE)
+        .or_else(|| first_with(".csv"))
+        .or_else(|| first_with(".tsv"))
 }
 
-fn without_litter(files: &[FileRecord]) -> Vec<&FileRecord> {
+pub(crate) fn without_litter(files: &[FileRecord]) -> Vec<&FileRecord> {
     let litter = Litter::among(files.iter().map(|record| &*record.file));
     files
         .iter()
@@ -37,7 +42,7 @@ pub(crate) fn main_file<'a>(block: &Block, files: &'a [FileRecord]) -> Result<&'
         block.path.display(),
         some_names(files)
     );
-    Err(Error::new(format!("{block} has no CSV file")).with_hint(hint))
+    Err(Error::new(format!("{block} has no CSV or TSV file")).with_hint(hint))
 }
 
 /// The file that a user has named.

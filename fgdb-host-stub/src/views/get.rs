@@ -1,10 +1,10 @@
-//! Copies a block, one of its folders or one of its files out of the store.
+//! Takes files out of the store: copies of a block or a part of it, or one file to read.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use crate::model::block::{Block, FileRecord};
-use crate::model::error::{Result, WithPath};
+use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
 use crate::system::copy_out::{Wanted, copy_out};
 use crate::system::file_names::composed;
@@ -52,4 +52,17 @@ fn place_below(target: &Path, part: &str, name: &str) -> Option<PathBuf> {
     }
     let below: PathBuf = parts.collect();
     (below != Path::new("")).then(|| target.join(below))
+}
+
+/// A link in a stored folder is damage, and could lead anywhere.
+pub(crate) fn open_plain_file(block: &Block, file: &FileRecord) -> Result<File> {
+    let path = block.path.join(&file.file);
+    let real = path.canonicalize().with_path("read", &path)?;
+    let store = block.path.parent().unwrap_or(&block.path);
+    let store = store.canonicalize().with_path("read", store)?;
+    if real != store.join(&block.code).join(&file.file) || !real.is_file() {
+        let message = format!("{} of {block} is no longer a plain file", file.file);
+        return Err(Error::new(message).with_hint("`fgdb verify` lists all damage"));
+    }
+    File::open(&real).with_path("read", &path)
 }

@@ -1,5 +1,6 @@
 //! The offline page: our HTML, CSS and scripts, with the store's graphs as JSON among them.
 
+mod histogram;
 mod layout;
 mod preview;
 

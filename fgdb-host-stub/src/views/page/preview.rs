@@ -8,6 +8,7 @@ use crate::model::observer::Observer;
 use crate::store::Store;
 use crate::store::integrity::Auditor;
 use crate::views::choice;
+use crate::views::page::histogram;
 use crate::views::table::{self, Table, Window};
 
 const WINDOW: Window = Window {
@@ -18,7 +19,6 @@ const WINDOW: Window = Window {
 const SHOWN_ROWS: usize = 5;
 const SHOWN_COLUMNS: usize = 6;
 const SHOWN_CHARS: usize = 60;
-const BINS: usize = 20;
 
 /// `None` for a block without a table, or a dropped one.
 pub(super) fn of(
@@ -45,16 +45,20 @@ fn of_table(table: &Table) -> Value {
         rows.push(shown_cells(row));
         width = width.max(row.len());
     }
-    json!({
+    let mut preview = json!({
         "file": table.file.file,
         "columns": shown_cells(&table.columns),
         "rows": rows,
         "width": width,
-        "garbled": table.garbled,
+        "notes": table.notes,
         "read": table.rows.len(),
         "partial": table.count.is_none(),
-        "histogram": (0..SHOWN_COLUMNS).find_map(|column| histogram(table, column)),
-    })
+    });
+    match histogram::of(table) {
+        Ok(histogram) => preview["histogram"] = json!(histogram),
+        Err(reason) => preview["whyNoHistogram"] = reason.into(),
+    }
+    preview
 }
 
 fn shown_cells(row: &[String]) -> Vec<String> {
@@ -64,63 +68,9 @@ fn shown_cells(row: &[String]) -> Vec<String> {
         .collect()
 }
 
-fn clip(cell: &str) -> String {
+pub(super) fn clip(cell: &str) -> String {
     match cell.char_indices().nth(SHOWN_CHARS) {
         Some((end, _)) => format!("{}…", &cell[..end]),
         None => cell.into(),
     }
-}
-
-/// A cell that holds a number. Its text is what is shown, since a float rounds a large integer.
-struct Sample<'a> {
-    value: f64,
-    text: &'a str,
-}
-
-/// `None` unless the column is mostly numbers.
-fn histogram(table: &Table, column: usize) -> Option<Value> {
-    let name = table.columns.get(column);
-    // A column without a name is the row index that pandas writes.
-    if name.is_some_and(String::is_empty) {
-        return None;
-    }
-    let mut samples = Vec::new();
-    for cell in table.rows.iter().filter_map(|row| row.get(column)) {
-        if let Some(value) = table::number(cell) {
-            let text = cell.trim();
-            samples.push(Sample { value, text });
-        }
-    }
-    if samples.len() * 2 <= table.rows.len() {
-        return None;
-    }
-    let by_value = |a: &&Sample, b: &&Sample| a.value.total_cmp(&b.value);
-    let least = samples.iter().min_by(by_value)?;
-    let greatest = samples.iter().max_by(by_value)?;
-    Some(json!({
-        "column": name.map(|name| clip(name)),
-        "min": clip(least.text),
-        "max": clip(greatest.text),
-        "bins": count_in_bins(&samples, least.value, greatest.value),
-    }))
-}
-
-fn count_in_bins(samples: &[Sample], min: f64, max: f64) -> Vec<usize> {
-    // Whole numbers get bins of a whole width, or some bins would hold more of them than others.
-    let are_whole = max - min < 1e15 && samples.iter().all(|sample| sample.value.fract() == 0.0);
-    let width = if are_whole {
-        ((max - min + 1.0) / BINS as f64).ceil()
-    } else {
-        max / BINS as f64 - min / BINS as f64
-    };
-    let bin_of = |value: f64| {
-        // The difference of two halves cannot overflow.
-        let bin = (value / 2.0 - min / 2.0) / (width / 2.0);
-        (bin as usize).min(BINS - 1)
-    };
-    let mut bins = vec![0; bin_of(max) + 1];
-    for sample in samples {
-        bins[bin_of(sample.value)] += 1;
-    }
-    bins
 }

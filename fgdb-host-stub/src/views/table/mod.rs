@@ -1,28 +1,35 @@
-//! Reading a data block's CSV file as rows of text.
+//! Reading a data block's table as rows of text, for a run's summary, the page and MCP.
 
-use std::fs::File;
-use std::io::Read;
+pub(crate) mod cell;
+mod layout;
+mod lines;
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 
 use crate::model::block::{Block, FileRecord};
-use crate::model::error::{Error, Result, WithPath};
+use crate::model::error::{Result, WithPath};
 use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::views::get::open_plain_file;
+use crate::views::table::layout::Layout;
+use crate::views::table::lines::{MAX_ROW_BYTES, Row, Rows};
 
-/// A longer row is cut, and ends the table, so that a file without line breaks is never held whole.
-const MAX_ROW_BYTES: u64 = 1 << 20;
-/// While rows are skipped, the observer is asked once in so many.
-const ROWS_BETWEEN_QUESTIONS: u64 = 65_536;
+/// The layout is guessed from so much of the file.
+const SAMPLE_BYTES: u64 = 64 << 10;
+/// While rows are skipped, the observer is asked once in so many bytes.
+const BYTES_BETWEEN_QUESTIONS: usize = 1 << 20;
 
-/// Some rows of a CSV file.
+/// Some rows of a CSV or TSV file.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Table {
     /// The file.
     #[serde(flatten)]
     pub file: FileRecord,
-    /// Its first row; empty if that is all numbers, and so no header.
+    /// Its header; empty if it has none.
     pub columns: Vec<String>,
     /// The rows that were asked for.
     pub rows: Vec<Vec<String>>,
@@ -30,6 +37,8 @@ pub struct Table {
     pub count: Option<u64>,
     /// Some of these cells were not UTF-8, and have U+FFFD in place of those bytes.
     pub garbled: bool,
+    /// A sentence for each thing that was guessed or left out.
+    pub notes: Vec<String>,
 }
 
 /// The part of a file to read.
@@ -37,7 +46,7 @@ pub(crate) struct Window {
     pub(crate) offset: u64,
     pub(crate) rows: usize,
     /// Once the rows that were kept come to this many bytes, no more are read.
-    pub(crate) bytes: u64,
+    pub(crate) bytes: usize,
 }
 
 pub(crate) fn read(
@@ -47,83 +56,141 @@ pub(crate) fn read(
     observer: &dyn Observer,
 ) -> Result<Table> {
     let path = block.path.join(&file.file);
-    let text = DecodeReaderBytesBuilder::new()
+    let mut text = DecodeReaderBytesBuilder::new()
         .strip_bom(true)
+        .utf8_passthru(true)
         .build(open_plain_file(block, file)?);
-    let mut reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.take(0));
-    let mut table = Table {
-        file: file.clone(),
-        columns: Vec::new(),
-        rows: Vec::new(),
-        count: None,
-        garbled: false,
+    let mut sample = Vec::new();
+    let mut start = text.by_ref().take(SAMPLE_BYTES);
+    start.read_to_end(&mut sample).with_path("read", &path)?;
+    let layout = Layout::guess(&sample);
+
+    let mut rows = Rows::new(BufReader::new(sample.chain(text)), layout.separator);
+    let mut reading = Reading {
+        table: Table {
+            file: file.clone(),
+            columns: Vec::new(),
+            rows: Vec::new(),
+            count: None,
+            garbled: false,
+            notes: layout.notes.clone(),
+        },
+        window,
+        rows_passed: 0,
+        bytes_kept: 0,
     };
-    let mut row = csv::ByteRecord::new();
-    let mut rows_passed = 0;
-    let mut bytes_kept = 0;
-    loop {
-        reader.get_mut().set_limit(MAX_ROW_BYTES);
-        if !reader.read_byte_record(&mut row).with_path("read", &path)? {
-            table.count = Some(rows_passed);
-            return Ok(table);
-        }
-        let is_first = reader.position().record() == 1;
-        if is_first && !is_all_numbers(&row) {
-            table.columns = table.decode(&row);
-        } else if rows_passed < window.offset {
-            rows_passed += 1;
-            if rows_passed % ROWS_BETWEEN_QUESTIONS == 0 {
-                stop_if_cancelled(observer)?;
-            }
-        } else if table.rows.len() < window.rows && bytes_kept < window.bytes {
-            rows_passed += 1;
-            bytes_kept += (row.as_slice().len() + row.len()) as u64;
-            let cells = table.decode(&row);
-            table.rows.push(cells);
-        } else {
-            return Ok(table);
-        }
-        let was_cut = reader.get_ref().limit() == 0;
-        if was_cut {
-            return Ok(table);
-        }
-    }
+    reading.read(&mut rows, &layout, &path, observer)?;
+    Ok(reading.finish())
 }
 
 impl Table {
-    /// The cells as text. It notes whether any was garbled.
-    fn decode(&mut self, row: &csv::ByteRecord) -> Vec<String> {
-        let mut cells = Vec::new();
-        for cell in row {
-            self.garbled |= str::from_utf8(cell).is_err();
-            cells.push(String::from_utf8_lossy(cell).into_owned());
+    /// Whether each row has as many cells as the header, or else as the first row. An empty cell at
+    /// the end may be there or not.
+    pub(crate) fn is_regular(&self) -> bool {
+        let mut rows = [&self.columns].into_iter().chain(&self.rows);
+        let width = rows.find(|row| !row.is_empty()).map_or(0, Vec::len);
+        let fits = |row: &Vec<String>| row.iter().skip(width).all(String::is_empty);
+        self.rows.iter().all(fits)
+    }
+}
+
+struct Reading {
+    table: Table,
+    window: Window,
+    rows_passed: u64,
+    bytes_kept: usize,
+}
+
+impl Reading {
+    fn read(
+        &mut self,
+        rows: &mut Rows<impl BufRead>,
+        layout: &Layout,
+        path: &Path,
+        observer: &dyn Observer,
+    ) -> Result {
+        let mut row = Row::default();
+        for _ in 0..layout.skipped_rows {
+            rows.read(&mut row).with_path("read", path)?;
         }
-        cells
+        if layout.has_header && rows.read(&mut row).with_path("read", path)? {
+            self.table.columns = self.decode(&row);
+        }
+        let mut bytes_unasked = 0;
+        while rows.read(&mut row).with_path("read", path)? {
+            let is_below_start = layout.has_header || self.rows_passed > 0;
+            if is_below_start && !self.pass_blank_lines(row.blank_lines_above, layout) {
+                return Ok(());
+            }
+            if !self.pass(|reading| reading.decode(&row), row.size()) {
+                return Ok(());
+            }
+            bytes_unasked += row.size();
+            if bytes_unasked >= BYTES_BETWEEN_QUESTIONS {
+                bytes_unasked = 0;
+                stop_if_cancelled(observer)?;
+            }
+        }
+        self.table.count = Some(self.rows_passed);
+        Ok(())
     }
-}
 
-/// A link in a stored folder is damage, and could lead anywhere.
-fn open_plain_file(block: &Block, file: &FileRecord) -> Result<File> {
-    let path = block.path.join(&file.file);
-    let real = path.canonicalize().with_path("read", &path)?;
-    let store = block.path.parent().unwrap_or(&block.path);
-    let store = store.canonicalize().with_path("read", store)?;
-    if real != store.join(&block.code).join(&file.file) || !real.is_file() {
-        let message = format!("{} of {block} is no longer a plain file", file.file);
-        return Err(Error::new(message).with_hint("`fgdb verify` lists all damage"));
+    /// Returns false once the window is full.
+    fn pass_blank_lines(&mut self, count: u64, layout: &Layout) -> bool {
+        for _ in 0..count {
+            if !layout.has_one_column {
+                self.note("Blank lines are skipped.".into());
+                break;
+            }
+            self.note("A blank line is read as a missing value.".into());
+            if !self.pass(|_| vec![String::new()], 1) {
+                return false;
+            }
+        }
+        true
     }
-    File::open(&real).with_path("read", &path)
-}
 
-fn is_all_numbers(row: &csv::ByteRecord) -> bool {
-    row.iter()
-        .all(|cell| number(&String::from_utf8_lossy(cell)).is_some())
-}
+    /// Counts a row, and keeps its cells if it is in the window. Returns false if that is full.
+    fn pass(&mut self, cells: impl FnOnce(&mut Self) -> Vec<String>, size: usize) -> bool {
+        if self.rows_passed >= self.window.offset {
+            if self.table.rows.len() >= self.window.rows || self.bytes_kept >= self.window.bytes {
+                return false;
+            }
+            let cells = cells(self);
+            self.table.rows.push(cells);
+            self.bytes_kept += size;
+        }
+        self.rows_passed += 1;
+        true
+    }
 
-pub(crate) fn number(cell: &str) -> Option<f64> {
-    let number: f64 = cell.trim().parse().ok()?;
-    number.is_finite().then_some(number)
+    /// The cells as text. It notes what is wrong with them.
+    fn decode(&mut self, row: &Row) -> Vec<String> {
+        self.table.garbled |= row.cells().any(|cell| str::from_utf8(cell).is_err());
+        if row.is_cut {
+            self.note(format!("A row is cut after {} MiB.", MAX_ROW_BYTES >> 20));
+        }
+        if row.has_open_quote {
+            self.note("A quote is never closed, so the last cell has the rest of the file.".into());
+        }
+        row.texts()
+    }
+
+    fn note(&mut self, note: String) {
+        if !self.table.notes.contains(&note) {
+            self.table.notes.push(note);
+        }
+    }
+
+    fn finish(mut self) -> Table {
+        if !self.table.is_regular() {
+            let note = "Some rows have more cells than the first. Are there decimal commas?";
+            self.note(note.into());
+        }
+        if self.table.garbled {
+            let note = "The file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD.";
+            self.note(note.into());
+        }
+        self.table
+    }
 }

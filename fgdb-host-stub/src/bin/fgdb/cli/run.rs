@@ -61,13 +61,13 @@ fn read_operations(args: &RunArgs) -> Result<Operations> {
     }
 }
 
-/// The values of a result that is one short column, on one line.
+/// The values of a result that is one short column, on one line, unless reading it took a guess.
 fn few_values(workspace: &Workspace, block: &Block) -> Option<String> {
     let table = workspace.table(block, 0, FEW_ROWS, &()).ok()?;
     let [column] = &table.columns[..] else {
         return None;
     };
-    let is_whole = table.count.is_some() && !table.garbled;
+    let is_whole = table.count.is_some() && table.notes.is_empty();
     let is_one_column = table.rows.iter().all(|row| row.len() == 1);
     let line = format!("{column}: {}", table.rows.concat().join(", "));
     let fits = line.len() <= LINE_BYTES && !line.contains(char::is_control);

@@ -148,9 +148,8 @@ pub(super) fn read_data(
     if let Some(next) = page.next_offset {
         value["next_offset"] = next.into();
     }
-    if table.garbled {
-        let note = "the file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD";
-        value["notes"] = json!([note]);
+    if !table.notes.is_empty() {
+        value["notes"] = json!(table.notes);
     }
     if let Some(count) = table.count {
         value["count"] = count.into();

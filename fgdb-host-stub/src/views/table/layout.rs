@@ -1,0 +1,183 @@
+//! Guesses from the start of a file how it is laid out, and words each guess.
+
+use crate::views::table::cell::Cell;
+use crate::views::table::lines::{Row, Rows};
+
+/// So many rows are looked at.
+const SAMPLE_ROWS: usize = 100;
+/// The library tries others too, which split the dates and paths of a file with one column.
+const OTHER_SEPARATORS: [(u8, &str); 4] = [
+    (b';', "semicolons"),
+    (b'\t', "tabs"),
+    (b'|', "`|`"),
+    (b' ', "spaces"),
+];
+
+pub(super) struct Layout {
+    pub(super) separator: u8,
+    /// How many titles and comments stand above the table. Blank lines are not counted.
+    pub(super) skipped_rows: usize,
+    pub(super) has_header: bool,
+    /// Then a blank line is a missing value.
+    pub(super) has_one_column: bool,
+    pub(super) notes: Vec<String>,
+}
+
+/// A row of the sample.
+struct Line {
+    cells: Vec<String>,
+    follows_blank: bool,
+}
+
+impl Layout {
+    pub(super) fn guess(sample: &[u8]) -> Self {
+        let mut notes = Vec::new();
+        let separator = guess_separator(sample, &mut notes);
+        let lines = lines_of(sample, separator);
+        let mut skipped_rows = count_comments(&lines);
+        skipped_rows += count_titles(&lines[skipped_rows..]);
+        let (skipped, table) = lines.split_at(skipped_rows);
+        if let Some(first) = skipped.first() {
+            let start = format!("{:.40}", first.cells[0]);
+            notes.push(match skipped_rows {
+                1 => format!("A line above the table is skipped: `{start}`."),
+                _ => format!("{skipped_rows} lines above the table are skipped, from `{start}`."),
+            });
+        }
+        let has_header = guess_header(table, &mut notes);
+        let has_semicolon = |line: &Line| line.cells.iter().any(|cell| cell.contains(';'));
+        let has_one_column = table.first().is_none_or(|line| line.cells.len() == 1);
+        if separator == b',' && !has_one_column && table.iter().all(has_semicolon) {
+            notes.push("Cells are split at commas, but every line has a semicolon too.".into());
+        }
+        Self {
+            separator,
+            skipped_rows,
+            has_header,
+            has_one_column,
+            notes,
+        }
+    }
+}
+
+fn guess_separator(sample: &[u8], notes: &mut Vec<String>) -> u8 {
+    // The library takes 20 ms to start, and most results leave it nothing to choose.
+    if !OTHER_SEPARATORS
+        .iter()
+        .any(|(byte, _)| sample.contains(byte))
+    {
+        return b',';
+    }
+    let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample).ok();
+    let guess = sniffed.map(|metadata| metadata.dialect.delimiter);
+    match OTHER_SEPARATORS
+        .iter()
+        .find(|(byte, _)| Some(*byte) == guess)
+    {
+        Some(&(separator, name)) => {
+            notes.push(format!("The cells seem to be separated by {name}."));
+            separator
+        }
+        None => b',',
+    }
+}
+
+fn lines_of(sample: &[u8], separator: u8) -> Vec<Line> {
+    let mut rows = Rows::new(sample, separator);
+    let mut row = Row::default();
+    let mut lines = Vec::new();
+    while lines.len() < SAMPLE_ROWS && rows.read(&mut row).expect("memory can be read") {
+        lines.push(Line {
+            cells: row.texts(),
+            follows_blank: row.blank_lines_above > 0,
+        });
+    }
+    lines
+}
+
+/// The lines at the top that start with `#`, and Excel's `sep=;`.
+fn count_comments(lines: &[Line]) -> usize {
+    let is_comment = |line: &Line| line.cells[0].starts_with('#') || line.cells[0] == "sep=";
+    let Some(count) = lines.iter().position(|line| !is_comment(line)) else {
+        return 0;
+    };
+    // NumPy writes its header as a comment.
+    let next = &lines[count];
+    let is_header = |last: &Line| {
+        let fits = last.cells.len() == next.cells.len() && next.is_numeric();
+        fits && last.cells[0].starts_with('#')
+    };
+    match lines[..count].last() {
+        Some(last) if is_header(last) => count - 1,
+        _ => count,
+    }
+}
+
+/// The lines above a header that are narrower than the table, or that a blank line sets apart.
+fn count_titles(lines: &[Line]) -> usize {
+    let mut widths: Vec<_> = lines.iter().map(Line::width).collect();
+    widths.sort_unstable();
+    let usual_width = widths.get(widths.len() * 2 / 3).copied().unwrap_or(0);
+    let first_wide = lines.iter().position(|line| line.width() >= usual_width);
+    let first_with_numbers = lines.iter().position(Line::has_number);
+    let is_set_apart = |&place: &usize| {
+        let follows_gap = lines[place].follows_blank || lines[place - 1].width() == 0;
+        follows_gap && lines[place].width() >= usual_width
+    };
+    let above_numbers = first_with_numbers
+        .filter(|&place| place >= 2)
+        .map(|place| place - 1);
+    match above_numbers.filter(is_set_apart).or(first_wide) {
+        Some(header) if !lines[header].has_number() && header + 1 < lines.len() => header,
+        _ => 0,
+    }
+}
+
+fn guess_header(table: &[Line], notes: &mut Vec<String>) -> bool {
+    let Some((first, below)) = table.split_first() else {
+        return false;
+    };
+    let has_header = !first.is_numeric() || is_header_of_pandas(first, below);
+    if !has_header {
+        notes
+            .push("The first row has only numbers, so it is read as data, not as a header.".into());
+    } else if first.has_number() || first.cells[0].starts_with('#') {
+        notes.push("The first row is read as the header, but it may not be one.".into());
+    }
+    has_header
+}
+
+/// pandas names its columns 0, 1, 2 and so on, perhaps after an index that has no name.
+fn is_header_of_pandas(first: &Line, below: &[Line]) -> bool {
+    let has_index = first.cells[0].is_empty();
+    let names = &first.cells[usize::from(has_index)..];
+    let counts_up = (0..).zip(names).all(|(n, name)| *name == n.to_string());
+    let is_integer = |cell: &String| cell.trim().parse::<i128>().is_ok();
+    let differs_below = below.iter().any(|line| !line.cells.iter().all(is_integer));
+    counts_up && (has_index || differs_below)
+}
+
+impl Line {
+    /// Spreadsheets pad a title with empty cells, which do not count.
+    fn width(&self) -> usize {
+        let last = self.cells.iter().rposition(|cell| !cell.trim().is_empty());
+        last.map_or(0, |last| last + 1)
+    }
+
+    /// A decimal comma is as good a sign of data as a point.
+    fn values(&self) -> impl Iterator<Item = Cell> {
+        let value = |cell: &String| Cell::of(&cell.replacen(',', ".", 1));
+        self.cells.iter().map(value)
+    }
+
+    fn has_number(&self) -> bool {
+        self.values().any(|cell| matches!(cell, Cell::Number(_)))
+    }
+
+    /// Whether it has no text, and some number, `nan` or `inf`.
+    fn is_numeric(&self) -> bool {
+        let is_float = |cell: &String| cell.trim().parse::<f64>().is_ok();
+        let has_value = self.has_number() || self.cells.iter().any(is_float);
+        has_value && self.values().all(|cell| cell != Cell::Text)
+    }
+}

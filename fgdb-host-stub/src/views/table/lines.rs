@@ -1,0 +1,131 @@
+//! Splits text into rows. Unlike the `csv` crate, it counts blank lines and bounds a row's memory.
+
+use std::io::{self, BufRead};
+
+use csv_core::ReadRecordResult;
+
+/// The rest of a longer row is passed over, so that a file without line breaks is never held whole.
+pub(super) const MAX_ROW_BYTES: usize = 1 << 20;
+
+/// One row, whose buffers the next one uses again.
+#[derive(Default)]
+pub(super) struct Row {
+    bytes: Vec<u8>,
+    /// Where each cell ends in `bytes`.
+    ends: Vec<usize>,
+    /// How many blank lines stand right above it.
+    pub(super) blank_lines_above: u64,
+    /// Only its start was read.
+    pub(super) is_cut: bool,
+    /// The file ends within one of its quotes.
+    pub(super) has_open_quote: bool,
+}
+
+impl Row {
+    pub(super) fn cells(&self) -> impl Iterator<Item = &[u8]> {
+        let starts = [0].into_iter().chain(self.ends.iter().copied());
+        starts
+            .zip(&self.ends)
+            .map(|(start, &end)| &self.bytes[start..end])
+    }
+
+    pub(super) fn texts(&self) -> Vec<String> {
+        let text = |cell| String::from_utf8_lossy(cell).into_owned();
+        self.cells().map(text).collect()
+    }
+
+    /// About as many bytes as it has in the file.
+    pub(super) fn size(&self) -> usize {
+        self.bytes.len() + self.ends.len()
+    }
+}
+
+pub(super) struct Rows<R> {
+    input: R,
+    parser: csv_core::Reader,
+    /// The byte that ended the last row. There is none above the first.
+    last_break: Option<u8>,
+    /// The rest of a row that was cut is still to be passed over.
+    is_within_row: bool,
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl<R: BufRead> Rows<R> {
+    pub(super) fn new(input: R, separator: u8) -> Self {
+        Self {
+            input,
+            parser: csv_core::ReaderBuilder::new().delimiter(separator).build(),
+            last_break: None,
+            is_within_row: false,
+            bytes: vec![0; 4096],
+            ends: vec![0; 256],
+        }
+    }
+
+    /// Fills `row` with the next one, or returns false at the end of the text.
+    pub(super) fn read(&mut self, row: &mut Row) -> io::Result<bool> {
+        while self.is_within_row {
+            row.bytes.clear();
+            row.ends.clear();
+            self.parse_some(row)?;
+        }
+        row.bytes.clear();
+        row.ends.clear();
+        row.blank_lines_above = self.pass_line_breaks()?;
+        if self.input.fill_buf()?.is_empty() {
+            return Ok(false);
+        }
+        self.is_within_row = true;
+        while self.is_within_row && row.size() < MAX_ROW_BYTES {
+            self.parse_some(row)?;
+        }
+        row.is_cut = self.is_within_row;
+        if row.is_cut {
+            // A cut within a letter would look like a wrong encoding.
+            let start = row.ends.last().copied().unwrap_or(0);
+            let is_within_letter = |byte: &u8| !byte.is_ascii() && *byte < 0xC0;
+            let whole = row.bytes[start..]
+                .iter()
+                .rposition(|byte| !is_within_letter(byte));
+            row.bytes.truncate(start + whole.unwrap_or(0));
+            row.bytes.extend("…".as_bytes());
+            row.ends.push(row.bytes.len());
+        }
+        Ok(true)
+    }
+
+    /// Adds a buffer's worth to `row`.
+    fn parse_some(&mut self, row: &mut Row) -> io::Result<()> {
+        let input = self.input.fill_buf()?;
+        let (result, read, written, ended) =
+            self.parser
+                .read_record(input, &mut self.bytes, &mut self.ends);
+        row.bytes.extend(&self.bytes[..written]);
+        row.ends.extend(&self.ends[..ended]);
+        row.has_open_quote = input.is_empty() && row.bytes.ends_with(b"\n");
+        if matches!(result, ReadRecordResult::Record | ReadRecordResult::End) {
+            self.is_within_row = false;
+            self.last_break = input[..read].last().copied();
+        }
+        self.input.consume(read);
+        Ok(())
+    }
+
+    /// Returns how many blank lines they make. Python's `csv` module ends a line with `\r\r\n` on
+    /// Windows, so `\r` counts only where there is no `\n`.
+    fn pass_line_breaks(&mut self) -> io::Result<u64> {
+        let mut feeds = u64::from(self.last_break == Some(b'\n'));
+        let mut returns = u64::from(self.last_break == Some(b'\r'));
+        loop {
+            match self.input.fill_buf()?.first() {
+                Some(b'\n') => feeds += 1,
+                Some(b'\r') => returns += 1,
+                _ => break,
+            }
+            self.input.consume(1);
+        }
+        let breaks = if feeds > 0 { feeds } else { returns };
+        Ok(breaks - u64::from(self.last_break.is_some() && breaks > 0))
+    }
+}
