@@ -19,7 +19,10 @@ use crate::views::page::layout::Link;
 const TEMPLATE: &str = include_str!("../../../assets/page/page.html");
 const STYLE: &str = include_str!("../../../assets/page/page.css");
 const SCRIPT: &str = concat!(
+    include_str!("../../../assets/page/common.js"),
+    include_str!("../../../assets/page/shapes.js"),
     include_str!("../../../assets/page/view.js"),
+    include_str!("../../../assets/page/preview.js"),
     include_str!("../../../assets/page/details.js"),
     include_str!("../../../assets/page/app.js"),
 );
