@@ -1,15 +1,15 @@
-"""The graph page in headless Chromium, and DOT in Graphviz. Set FGDB_SCREENSHOTS to a folder to keep pictures."""
+"""The graph page in headless Chromium, and DOT in Graphviz."""
 
 import json
-import os
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import large_store
+from browser import fact, names, node, settle
 from conftest import FGDB, REPO, Store, run
 
 PIPELINE = """
@@ -42,49 +42,6 @@ HOSTILE = "</script><img src=x onerror=alert(1)>'\\&amp;\\N"
 
 
 @pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "install Chromium"
-    with sync_playwright() as playwright:
-        flags = ["--disable-quic", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
-
-
-@pytest.fixture
-def show(browser, request):
-    """Opens a store's page. Afterwards it must have had no error and made no request."""
-    context = browser.new_context(
-        viewport={"width": 1500, "height": 860}, permissions=["clipboard-read", "clipboard-write"]
-    )
-    page = context.new_page()
-    problems = []
-
-    def on_dialog(dialog):
-        problems.append(dialog)
-        dialog.dismiss()
-
-    def on_request(sent):
-        if not sent.is_navigation_request():
-            problems.append(sent.url)
-
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("dialog", on_dialog)
-    page.on("request", on_request)
-
-    def show(store, *args):
-        path = store.json("graph", *args)[0]["path"]
-        page.goto(Path(path).as_uri())
-        return page
-
-    yield show
-    if "FGDB_SCREENSHOTS" in os.environ:
-        page.screenshot(path=Path(os.environ["FGDB_SCREENSHOTS"], request.node.name + ".png"))
-    context.close()
-    assert problems == []
-
-
-@pytest.fixture(scope="module")
 def pipeline(tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("pipeline"))
     store.add_python("add", READ_ROWS + ADD + WRITE_VALUES)
@@ -92,14 +49,6 @@ def pipeline(tmp_path_factory):
     store.add_csv("測定", "mm\n" + "".join(f"{n * 37 % 300}\n" for n in range(2000)))
     store("run", "-e", PIPELINE)
     return store
-
-
-def node(page, name, graph="og"):
-    return page.locator(f"#{graph} .node").filter(has=page.get_by_text(name, exact=True))
-
-
-def names(page, selector):
-    return set(page.locator(f"{selector} .name").all_text_contents())
 
 
 def test_an_empty_store_shows_its_roots_and_a_first_step(show, store):
@@ -162,8 +111,7 @@ def test_the_graph_pans_and_zooms_and_nodes_are_dragged(show, pipeline):
     page = show(pipeline)
 
     def box(name):
-        # The page draws on the next animation frame, so this waits for two.
-        page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        settle(page)
         return node(page, name).bounding_box()
 
     def drag(x, y):
@@ -241,13 +189,24 @@ def hostile(store):
 
 def test_names_parameters_and_cells_stay_text_in_the_page(show, hostile):
     page = show(hostile)
-    assert HOSTILE + '"' in names(page, "#list")
+    assert HOSTILE + '"' in [button.get_attribute("title") for button in page.locator("#list button").all()]
     node(page, "z").click()
     expect(page.locator("#details")).to_contain_text("not recorded by the Python FGDB")
     node(page, "w").click()
     expect(page.locator("#details")).to_contain_text(f"s = {HOSTILE}")
     assert page.locator("#details :is(th, td)").all_text_contents() == [HOSTILE] * 2
     expect(page.locator("img")).to_have_count(0)
+
+
+def test_an_imported_result_is_linked_to_its_function(show, store):
+    shutil.copytree(REPO / "tests/fixtures/python-fgdb-store", store.path)
+    store("import")
+    store("add-block", "-f", REPO / "docs/examples/split", "--name", "double")
+    page = show(store, "z")
+    expect(fact(page, "Function")).to_contain_text("(found by its name)")
+    fact(page, "Function").get_by_role("button").click()
+    expect(page.locator("#details code")).to_have_text(store.json("list")[0]["code"])
+    expect(fact(page, "Descendants")).to_contain_text("z ")
 
 
 def test_graphviz_accepts_the_dot_and_draws_names_as_they_are(hostile):

@@ -83,3 +83,22 @@ fn the_page_is_one_file_in_which_data_cannot_end_a_script() {
     assert!(!page.contains(arg(&sandbox.path(""))));
     assert!(sandbox.path("other.html").exists());
 }
+
+#[test]
+fn the_sender_is_told_what_the_page_holds_and_a_functions_rows_are_not_in_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write_python_block("lookup", "(out / 'a').touch()");
+    sandbox.write("lookup/patients.csv", "name\nprivate\n");
+    sandbox.fgdb(&["add-block", "-f", "lookup"]).ok();
+    let told = "names, notes and parameters (paths among them)";
+    sandbox.fgdb(&["graph", "-o", "g.html"]).ok().says(told);
+    assert!(!sandbox.read("g.html").contains("private"));
+}
+
+#[test]
+fn nothing_is_written_under_the_name_of_a_picture() {
+    let sandbox = pipeline();
+    let refused = sandbox.fgdb(&["graph", "-o", "g.PNG"]);
+    refused.fails("no png file").says("dot -Tpng g.dot");
+    assert!(!sandbox.path("g.PNG").exists());
+}

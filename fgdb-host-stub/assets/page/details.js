@@ -2,6 +2,8 @@
 // The panel that describes the selected block.
 
 const SIZE_UNITS = ["kB", "MB", "GB", "TB"];
+// A longer list of links is folded.
+const MAX_OPEN_LINKS = 6;
 
 function formatSize(bytes) {
   if (bytes < 1000) return plural(bytes, "byte");
@@ -15,10 +17,9 @@ function formatDuration(milliseconds) {
   return `${(milliseconds / 1000).toFixed(1)} s`;
 }
 
-function formatTime({ created, run }) {
+function formatCreation({ created, run }) {
   if (!created) return "not recorded";
-  const style = { dateStyle: "medium", timeStyle: "medium" };
-  const time = new Date(created).toLocaleString(undefined, style);
+  const time = formatTime(created);
   if (!run?.started) return time;
   const milliseconds = Date.parse(run.finished) - Date.parse(run.started);
   return `${time}\ntook ${formatDuration(milliseconds)}`;
@@ -52,10 +53,57 @@ function drawShortCode(block) {
   return make("span", { class: "head" }, shortCode(block.code));
 }
 
-function drawLink(code, app) {
-  const block = app.blockByCode.get(code);
-  const onclick = () => app.select(block, { reveal: true });
-  return make("button", { class: "link", onclick }, `${block.name} `, drawShortCode(block));
+function drawLink(block, app) {
+  const onclick = () => app.follow(block);
+  return make("button", { class: "link", onclick }, `${block.label} `, drawShortCode(block));
+}
+
+/** Draws a few links as they are, and many in a box that opens and scrolls. */
+function drawLinks(blocks, app) {
+  if (blocks.length <= MAX_OPEN_LINKS) return blocks.map((block) => drawLink(block, app));
+  const summary = `${plural(blocks.length, "block")}: ${blocks[0].label} … ${blocks.at(-1).label}`;
+  const list = make("ul", { class: "links" });
+  appendPage(list, blocks, (block) => drawLink(block, app));
+  return [make("details", {}, make("summary", {}, summary), list)];
+}
+
+/** Says which names mean the block now, and what its own name has come to mean. */
+function drawNames(block, app) {
+  const parts = [block.names.join(", ") || "none now"];
+  if (!block.names.includes(block.name)) {
+    parts.push(`\nIt was made as ${block.name}.`);
+    const current = app.search.currentBlock(block.name, block.category);
+    if (current) {
+      parts.push(" That is now ", drawLink(current, app));
+    }
+  }
+  return parts;
+}
+
+function drawFunction(run, app) {
+  const block = app.history.byCode.get(run.functionCode);
+  if (!block) return [run.function];
+  const version = run.version ? `v${run.version}` : "";
+  const doubt = run.params ? "" : "(found by its name)";
+  return [drawLink(block, app), version, doubt];
+}
+
+function drawFamily(family, app) {
+  const onclick = () => {
+    app.toggleFamily(family);
+    button.textContent = action();
+  };
+  const action = () => (family.isOpen ? "Close" : "Open");
+  const button = make("button", { class: "link", onclick }, action());
+  return [`${family.label}, ${plural(family.members.length, "member")} `, button];
+}
+
+/** A page of one lineage does not know what else was computed from a block. */
+function drawDescendants(app) {
+  const descendants = app.blocksMarked("descendant");
+  const links = drawLinks(descendants, app);
+  if (!app.isWholeStore) return [...links, drawNote("Any outside this lineage are not shown.")];
+  return descendants.length > 0 ? links : ["none"];
 }
 
 function drawFacts(block, app) {
@@ -65,18 +113,23 @@ function drawFacts(block, app) {
   };
 
   const { run } = block;
+  if (block.names.length !== 1 || block.label !== block.name) {
+    addFact("Names", ...drawNames(block, app));
+  }
+  if (block.family) {
+    addFact("Family", ...drawFamily(block.family, app));
+  }
   if (run) {
-    const functionName = run.functionCode ? drawLink(run.functionCode, app) : run.function;
-    const version = run.version ? `v${run.version}` : "";
-    addFact("Function", functionName, version);
+    addFact("Function", ...drawFunction(run, app));
     if (run.inputs.length > 0) {
-      addFact("Inputs", ...run.inputs.map((code) => drawLink(code, app)));
+      const inputs = run.inputs.map((code) => app.history.byCode.get(code));
+      addFact("Inputs", ...drawLinks(inputs, app));
     }
     addFact("Parameters", formatParameters(run.params));
     if (run.params?.seed !== undefined) {
       addFact("Seed", run.params.seed);
     }
-    if (run.notes.length > 0) {
+    if (run.notes) {
       addFact("Note", run.notes.join("\n"));
     }
     if (run.environment) {
@@ -87,12 +140,11 @@ function drawFacts(block, app) {
   } else {
     addFact("Origin", block.category === "data" ? "added as data" : "added as a function");
   }
-  addFact("Time", formatTime(block));
+  addFact("Time", formatCreation(block));
   addFact("Size", formatSize(block.size));
   addFact("Files", formatFiles(block));
-  const ancestors = plural(app.countMarked("ancestor"), "ancestor");
-  const descendants = plural(app.countMarked("descendant"), "descendant");
-  addFact("Lineage", `${ancestors}\n${descendants}`);
+  addFact("Ancestors", formatNumber(app.blocksMarked("ancestor").length));
+  addFact("Descendants", ...drawDescendants(app));
   return facts;
 }
 
@@ -102,13 +154,16 @@ function drawDetails(block, app) {
     { class: "code", title: "Copy the code", onclick: () => app.copyCode(block) },
     make("code", {}, block.code),
   );
-  const parts = [make("h2", {}, drawSymbol(block), block.name), copyButton];
+  const parts = [make("h2", {}, drawSymbol(block), block.label), copyButton];
   if (block.category === "root") {
     parts.push(make("p", {}, "Where the graph starts. A root has no folder."));
     return parts;
   }
   if (block.dropped) {
     parts.push(drawNote("Dropped: its files were deleted, and only this record is left."));
+  }
+  if (block.images) {
+    parts.push(...drawImages(block));
   }
   parts.push(drawFacts(block, app));
   if (block.preview) {

@@ -8,7 +8,9 @@ function drawRow(cellTag, cells) {
 function drawTable({ columns, rows }) {
   const header = drawRow("th", columns);
   const body = rows.map((row) => drawRow("td", row));
-  return make("div", { class: "rows" }, make("table", {}, header, ...body));
+  // With the focus, a wide table scrolls by the arrow keys.
+  const attributes = { class: "rows", tabindex: 0, role: "group", "aria-label": "The first rows" };
+  return make("div", attributes, make("table", {}, header, ...body));
 }
 
 /** Says how much of the file the preview covers. */
@@ -64,6 +66,26 @@ function drawPreview(preview) {
     parts.push(...drawHistogram(preview));
   } else {
     parts.push(drawNote(`There is no histogram, since ${preview.whyNoHistogram}.`));
+  }
+  return parts;
+}
+
+/** In an `img` element, an SVG file can run no script and load nothing. */
+function drawImage({ file, uri, whyNot }) {
+  if (whyNot) return drawNote(`${file} is not shown, since ${whyNot}.`);
+  const image = make("img", { src: uri, alt: file });
+  const figure = make("figure", {}, image, make("figcaption", { class: "note" }, file));
+  image.onerror = () => figure.replaceWith(drawNote(`${file} is no image that can be shown.`));
+  return figure;
+}
+
+function drawImages({ images, moreImages }) {
+  const parts = images.map(drawImage);
+  if (moreImages) {
+    parts.push(drawNote(`Left out: ${plural(moreImages, "more image")}.`));
+  }
+  if (moreImages || images.some((image) => image.whyNot)) {
+    parts.push(drawNote("`fgdb get` gives every file."));
   }
   return parts;
 }

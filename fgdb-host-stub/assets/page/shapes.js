@@ -18,7 +18,7 @@ function edgeCurve({ from, to }) {
 }
 
 function overhang(node) {
-  return node.block.category === "root" ? ROOT_OVERHANG : 0;
+  return node.item.category === "root" ? ROOT_OVERHANG : 0;
 }
 
 function loopCurve(node) {
@@ -129,6 +129,18 @@ function drawArrow({ path, tip, degrees, labelPosition }, mark, label) {
     arrow.append(make("text", { x, y: y + 2 }, shorten(label, 18)));
   }
   return arrow;
+}
+
+/** Draws the two ellipses that make a family's node look like a pile. */
+function drawPile() {
+  const ellipse = (cy) =>
+    make("ellipse", { class: "shape", cy, rx: NODE_HALF_WIDTH, ry: NODE_HALF_HEIGHT });
+  return [ellipse(10), ellipse(5)];
+}
+
+/** Gives one SVG path of straight lines for many edges. */
+function straightLines(edges) {
+  return edges.map(({ from, to }) => `M${from.x} ${from.y}L${to.x} ${to.y}`).join("");
 }
 
 function drawShape(category) {

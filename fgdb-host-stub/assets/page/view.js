@@ -16,12 +16,11 @@ const MIN_READABLE_SCALE = 0.45;
 // A part of a large graph is shown at this scale.
 const FOCUS_SCALE = 0.8;
 const ZOOM_STEP = 1.3;
-// A pointer that moves fewer pixels than this makes a click, not a drag.
-const MIN_DRAG_DISTANCE = 4;
 
 // At this scale or below, or with more than this many nodes on screen, nodes are drawn as dots.
 const DOTS_SCALE = 0.12;
 const MAX_DETAILED_NODES = 1200;
+// Beyond this many, edges are straight lines without arrowheads.
 const MAX_DETAILED_EDGES = 2500;
 
 function contains(box, { x, y }) {
@@ -36,6 +35,10 @@ function mayCross(box, { from, to }) {
     Math.max(from.y, to.y) > box.top &&
     Math.min(from.y, to.y) < box.bottom
   );
+}
+
+function isHighlighted(edge) {
+  return edge.mark === "ancestor" || edge.mark === "descendant";
 }
 
 function isShort(edge) {
@@ -54,33 +57,58 @@ function centreWithin(wanted, min, max, viewLength) {
 class View {
   /**
    * The view asks `app.markOf` and `app.edgeMark` what to highlight, and calls `app.pick` on a
-   * click. OG comes with a place for each node, in layers. MG has none, and `wrapChain` places it.
+   * click. OG is drawn in layers, and MG as a chain that wraps.
    */
-  constructor(section, graph, blocks, app) {
+  constructor(section, app, { isLayered }) {
     this.app = app;
-    this.isLayered = Boolean(graph.places);
-    this.nodes = graph.nodes.map((blockIndex, nodeIndex) => {
-      const [x, y] = graph.places?.[nodeIndex] ?? [0, 0];
-      return { block: blocks[blockIndex], x, y };
-    });
-    this.edges = graph.edges.map(([from, to, label]) => ({
-      from: this.nodes[from],
-      to: this.nodes[to],
-      label,
-    }));
-    this.nodeByBlock = new Map(this.nodes.map((node) => [node.block, node]));
+    this.isLayered = isLayered;
     // The graph's origin is drawn at `x` and `y`, in pixels from the SVG's top left corner.
     this.camera = { x: 0, y: 0, scale: 1 };
-    this.drag = null;
+    // While this holds, the graph is fitted again when the view changes its size.
+    this.isFitted = false;
+    this.isCrowded = false;
     this.pendingFrame = null;
 
     const heading = section.querySelector("h2").textContent;
+    this.counts = section.querySelector(".counts");
     this.drawing = make("g");
     this.svg = make("svg", { role: "img", "aria-label": heading }, this.drawing);
-    const counts = `${plural(this.nodes.length, "node")}, ${plural(this.edges.length, "edge")}`;
-    section.querySelector(".counts").textContent = counts;
-    section.append(this.svg, this.drawZoomButtons());
-    this.listen();
+    this.buttons = this.drawZoomButtons();
+    section.append(this.svg, this.buttons);
+    new Gestures(this);
+    new ResizeObserver(() => this.adaptToSize()).observe(this.svg);
+  }
+
+  setGraph(graph) {
+    if (this.isLayered) {
+      placeInLayers(graph);
+    }
+    this.nodes = graph.nodes;
+    this.edges = graph.edges;
+    this.nodeByBlock = graph.nodeByBlock;
+    const nodes = plural(this.nodes.length, "node");
+    this.counts.textContent = `${nodes}, ${plural(this.edges.length, "edge")}`;
+  }
+
+  /** Asks again what is highlighted, and draws. */
+  highlight() {
+    for (const node of this.nodes) {
+      node.mark = this.app.markOf(node.item);
+    }
+    for (const edge of this.edges) {
+      edge.mark = this.isLayered ? this.app.edgeMark(edge.links) : "";
+    }
+    this.draw();
+  }
+
+  adaptToSize() {
+    const { width, height } = this.viewport;
+    if (width === this.openedSize?.width && height === this.openedSize?.height) return;
+    const wasFitted = this.isFitted;
+    this.open(this.app.selected);
+    if (wasFitted) {
+      this.fit();
+    }
   }
 
   /** This is the SVG's rectangle on screen. Its width is 0 while the view is hidden. */
@@ -90,11 +118,14 @@ class View {
 
   /** Shows the whole graph if that is readable, or else the part around `block` or the newest. */
   open(block) {
+    this.openedSize = this.viewport;
     if (!this.viewport.width) return;
     if (!this.isLayered) {
       this.wrapChain();
     }
     this.fit();
+    // Only a fit that the user asks for is kept when it can no longer be read.
+    this.isFitted = false;
     if (this.camera.scale >= MIN_READABLE_SCALE) return;
     const node = this.nodeByBlock.get(block) ?? this.nodes.at(-1);
     this.focus(node, FOCUS_SCALE);
@@ -148,12 +179,30 @@ class View {
     const { left, right, top, bottom } = this.bounds();
     const scale = Math.min(MAX_FIT_SCALE, width / (right - left), height / (bottom - top));
     this.centre((left + right) / 2, (top + bottom) / 2, scale);
+    this.isFitted = true;
   }
 
   centre(x, y, scale) {
     const { width, height } = this.viewport;
-    this.camera = { x: width / 2 - x * scale, y: height / 2 - y * scale, scale };
+    this.moveCamera({ x: width / 2 - x * scale, y: height / 2 - y * scale, scale });
+  }
+
+  moveCamera(camera) {
+    this.camera = camera;
+    this.isFitted = false;
     this.scheduleDraw();
+  }
+
+  /** Moves a node by so many pixels, or the whole graph if there is no node. */
+  shift(dx, dy, node) {
+    const { x, y, scale } = this.camera;
+    if (node) {
+      node.x += dx / scale;
+      node.y += dy / scale;
+      this.scheduleDraw();
+    } else {
+      this.moveCamera({ x: x + dx, y: y + dy, scale });
+    }
   }
 
   /** Brings a block on screen, at a scale at which it can be read. */
@@ -167,15 +216,14 @@ class View {
   }
 
   /** Zooms around the pixel at `x` and `y`, which stays where it is. */
-  zoom(factor, x = this.viewport.width / 2, y = this.viewport.height / 2) {
+  zoom(factor, { x, y } = { x: this.viewport.width / 2, y: this.viewport.height / 2 }) {
     const old = this.camera;
     const scale = clamp(old.scale * factor, MIN_SCALE, MAX_SCALE);
-    this.camera = {
+    this.moveCamera({
       x: x - ((x - old.x) * scale) / old.scale,
       y: y - ((y - old.y) * scale) / old.scale,
       scale,
-    };
-    this.scheduleDraw();
+    });
   }
 
   /** Gives the part of the graph that is on screen, widened by `margin`. */
@@ -190,69 +238,15 @@ class View {
     };
   }
 
-  nodeAt(event) {
-    const { left, top } = this.viewport;
+  nodeAt(pixel) {
     const { camera } = this;
-    const x = (event.clientX - left - camera.x) / camera.scale;
-    const y = (event.clientY - top - camera.y) / camera.scale;
+    const x = (pixel.x - camera.x) / camera.scale;
+    const y = (pixel.y - camera.y) / camera.scale;
     // However small a node is drawn, a pointer within three pixels of its centre hits it.
     const reachX = Math.max(NODE_HALF_WIDTH, 3 / camera.scale);
     const reachY = Math.max(NODE_HALF_HEIGHT, 3 / camera.scale);
     const isHit = (node) => Math.abs(node.x - x) < reachX && Math.abs(node.y - y) < reachY;
     return this.nodes.findLast(isHit);
-  }
-
-  listen() {
-    this.svg.onpointerdown = (event) => this.startDrag(event);
-    this.svg.onpointermove = (event) => this.continueDrag(event);
-    this.svg.onpointerup = () => this.endDrag();
-    this.svg.onpointercancel = () => {
-      this.drag = null;
-    };
-    this.svg.addEventListener("wheel", (event) => this.zoomByWheel(event), { passive: false });
-    new ResizeObserver(() => this.scheduleDraw()).observe(this.svg);
-  }
-
-  startDrag(event) {
-    const isMainButton = event.button === 0;
-    if (!isMainButton) return;
-    this.drag = { node: this.nodeAt(event), x: event.clientX, y: event.clientY, hasMoved: false };
-    this.svg.setPointerCapture(event.pointerId);
-  }
-
-  /** Moves the node on which the drag started, or pans if it started on the background. */
-  continueDrag(event) {
-    const { drag, camera } = this;
-    if (!drag) return;
-    const dx = event.clientX - drag.x;
-    const dy = event.clientY - drag.y;
-    if (!drag.hasMoved && Math.hypot(dx, dy) < MIN_DRAG_DISTANCE) return;
-    drag.x = event.clientX;
-    drag.y = event.clientY;
-    drag.hasMoved = true;
-    if (drag.node) {
-      drag.node.x += dx / camera.scale;
-      drag.node.y += dy / camera.scale;
-    } else {
-      camera.x += dx;
-      camera.y += dy;
-    }
-    this.scheduleDraw();
-  }
-
-  endDrag() {
-    const isClick = this.drag && !this.drag.hasMoved;
-    if (isClick) {
-      this.app.pick(this.drag.node?.block ?? null);
-    }
-    this.drag = null;
-  }
-
-  zoomByWheel(event) {
-    event.preventDefault();
-    const { left, top } = this.viewport;
-    const speed = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 0.0018 : 0.05;
-    this.zoom(Math.exp(-event.deltaY * speed), event.clientX - left, event.clientY - top);
   }
 
   scheduleDraw() {
@@ -268,9 +262,10 @@ class View {
     const box = this.visibleBox(3 * NODE_HALF_WIDTH);
     const nodes = this.nodes.filter((node) => contains(box, node));
     let edges = this.edges.filter((edge) => mayCross(box, edge));
-    // When there are many edges, the long ones that only pass by are left out.
-    if (edges.length > 4 * nodes.length + 50) {
-      edges = edges.filter((edge) => contains(box, edge.to) || isShort(edge));
+    // When there are many edges, the long ones that only pass by are left out, unless highlighted.
+    this.isCrowded = edges.length > 4 * nodes.length + 50;
+    if (this.isCrowded) {
+      edges = edges.filter((edge) => isHighlighted(edge) || contains(box, edge.to) || isShort(edge));
     }
 
     const { x, y, scale } = this.camera;
@@ -281,45 +276,68 @@ class View {
   }
 
   drawDetailed(nodes, edges) {
-    const edgeElements = edges.slice(-MAX_DETAILED_EDGES).map((edge) => this.drawEdge(edge));
-    const nodeElements = nodes.map((node) => this.drawNode(node));
-    return [...edgeElements, ...nodeElements];
+    // What is highlighted is drawn last, so that nothing covers it.
+    const ordered = edges.filter((edge) => !isHighlighted(edge)).concat(edges.filter(isHighlighted));
+    return [
+      ...this.drawWires(ordered.slice(0, -MAX_DETAILED_EDGES)),
+      ...ordered.slice(-MAX_DETAILED_EDGES).map((edge) => this.drawEdge(edge)),
+      ...nodes.map((node) => this.drawNode(node)),
+    ];
   }
 
-  drawNode({ block, x, y }) {
-    const state = block.dropped ? "dropped" : "";
-    const classes = `node ${block.category} ${state} ${this.app.markOf(block)}`;
+  drawNode({ item, mark, x, y }) {
+    const { members, code, label } = item;
+    const states = [members && "family", item.dropped && "dropped", item.isOld && "old"];
+    const classes = ["node", item.category, mark, ...states].filter(Boolean).join(" ");
+    const detail = members ? plural(members.length, "member") : shortCode(code);
+    const tip = [label, item.isOld && "an earlier version", code ?? "Click to open"];
     return make(
       "g",
-      { class: classes, transform: `translate(${x} ${y})`, "data-code": block.code },
-      make("title", {}, `${block.name}\n${block.code}`),
-      drawShape(block.category),
-      make("text", { class: "name", y: -1 }, shorten(block.name, 12)),
-      make("text", { class: "head", y: 13 }, shortCode(block.code)),
+      { class: classes, transform: `translate(${x} ${y})` },
+      make("title", {}, tip.filter(Boolean).join("\n")),
+      ...(members ? drawPile() : []),
+      drawShape(item.category),
+      make("text", { class: "name", y: -1 }, shorten(label, 13)),
+      make("text", { class: "head", y: 13 }, detail),
     );
   }
 
   drawEdge(edge) {
-    const { from, to, label } = edge;
-    const mark = this.isLayered ? this.app.edgeMark(from.block, to.block) : "";
+    const { from, to, mark, label } = edge;
     // A root's edge to a far row would cross every row between, so only its end is drawn.
-    const isFarFromRoot = this.isLayered && from.block.category === "root" && to.y - from.y > 200;
-    const arrow = isFarFromRoot ? shortArrow(to) : curvedArrow(edge);
+    const isFarFromRoot = this.isLayered && from.item.category === "root" && to.y - from.y > 200;
+    // The same goes for the long edges of a crowd, such as an open family.
+    const isFarInCrowd = this.isCrowded && !isHighlighted(edge) && !isShort(edge);
+    const arrow = isFarFromRoot || isFarInCrowd ? shortArrow(to) : curvedArrow(edge);
     return drawArrow(arrow, mark, label);
   }
 
-  /** Draws the graph from far away: one path for the short edges, and one for each kind of dot. */
+  /** Draws edges as straight lines: one path for each highlight, and one for the short others. */
+  drawWires(edges) {
+    const edgesByClass = {
+      plain: edges.filter((edge) => !isHighlighted(edge) && isShort(edge)),
+      ancestor: edges.filter((edge) => edge.mark === "ancestor"),
+      descendant: edges.filter((edge) => edge.mark === "descendant"),
+    };
+    const width = 1 / this.camera.scale;
+    const paths = [];
+    for (const [name, group] of Object.entries(edgesByClass)) {
+      if (group.length === 0) continue;
+      const lines = straightLines(group);
+      paths.push(make("path", { class: `wires ${name}`, d: lines, "stroke-width": width }));
+    }
+    return paths;
+  }
+
+  /** Draws the graph from far away, with one path for each kind of dot. */
   drawDots(nodes, edges) {
     const { scale } = this.camera;
-    const lines = edges
-      .filter(isShort)
-      .map(({ from, to }) => `M${from.x} ${from.y}L${to.x} ${to.y}`);
-    const paths = [make("path", { class: "wires", d: lines.join(""), "stroke-width": 1 / scale })];
+    const paths = this.drawWires(edges);
 
     // A dot is a very short line with a thick stroke and round ends.
     const dotsByClasses = new Map();
-    for (const { block, x, y } of nodes) {
-      const classes = `dots ${block.category} ${this.app.markOf(block)}`;
+    for (const { item, mark, x, y } of nodes) {
+      const classes = `dots ${item.category} ${mark}`;
       const earlierDots = dotsByClasses.get(classes) ?? "";
       dotsByClasses.set(classes, `${earlierDots}M${x} ${y}h1`);
     }

@@ -113,6 +113,21 @@ pub struct Edge {
     pub function: Option<String>,
 }
 
+impl FileRecord {
+    /// Its media type, if its name ends as that of an image which a browser can show.
+    pub fn image_type(&self) -> Option<&'static str> {
+        let (_, ending) = self.file.rsplit_once('.')?;
+        match &*ending.to_ascii_lowercase() {
+            "png" => Some("image/png"),
+            "jpg" | "jpeg" => Some("image/jpeg"),
+            "gif" => Some("image/gif"),
+            "webp" => Some("image/webp"),
+            "svg" => Some("image/svg+xml"),
+            _ => None,
+        }
+    }
+}
+
 impl Category {
     pub(crate) fn as_str(self) -> &'static str {
         match self {

@@ -6,6 +6,7 @@ use rusqlite::params;
 
 use crate::model::block::{Block, Edge};
 use crate::model::error::Result;
+use crate::model::name;
 use crate::model::run::{Record, Run};
 use crate::store::Store;
 use crate::store::rows::RunRow;
@@ -46,6 +47,19 @@ impl Store {
         };
         run.output = String::new();
         Ok(Some(Origin { run, inputs }))
+    }
+
+    /// The function that made `result`. The Python FGDB recorded only its name, so for an imported
+    /// run this is the last imported function of that name before the result.
+    pub(crate) fn function_of(&self, result: &Block, run: &Run) -> Result<Option<Block>> {
+        if let Some(code) = &run.function_code {
+            return self.by_code(code);
+        }
+        let clauses = "JOIN bindings n ON n.block = b.seq
+                       WHERE n.category = 'function' AND n.name = ? AND b.imported AND b.seq < ?
+                       ORDER BY b.seq DESC LIMIT 1";
+        let values = params![name::fold(&run.function), result.seq];
+        Ok(self.select_blocks(clauses, values)?.pop())
     }
 
     pub(crate) fn record(&self, block: Block) -> Result<Record> {

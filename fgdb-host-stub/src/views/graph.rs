@@ -1,6 +1,6 @@
 //! The Management Graph and the Operation Graph, derived from the records.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::slice;
 
 use serde::Serialize;
@@ -53,12 +53,16 @@ pub(crate) fn records(store: &Store, only: Option<Block>) -> Result<Vec<Record>>
 /// The lineages of the blocks with the functions that they used, in order of registration.
 pub(crate) fn with_functions(store: &Store, blocks: Vec<Block>) -> Result<Vec<Record>> {
     let mut records = store.lineages(blocks)?;
-    let runs = records.iter().filter_map(|record| record.run.as_ref());
-    let functions: HashSet<_> = runs.filter_map(|run| run.function_code.clone()).collect();
-    for code in functions {
-        if let Some(block) = store.by_code(&code)? {
-            records.push(Record { block, run: None });
+    let mut functions = HashMap::new();
+    for Record { block, run } in &records {
+        if let Some(run) = run
+            && let Some(function) = store.function_of(block, run)?
+        {
+            functions.insert(function.seq, function);
         }
+    }
+    for block in functions.into_values() {
+        records.push(Record { block, run: None });
     }
     records.sort_by_key(|record| record.block.seq);
     records.dedup_by_key(|record| record.block.seq);

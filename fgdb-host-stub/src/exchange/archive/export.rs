@@ -59,10 +59,15 @@ pub(crate) fn export(
         listed(wanted.iter().map(|block| block.name.clone()).collect())
     );
     let crate_metadata = ro_crate::metadata(&title, &manifest);
+    let mut packed_names = HashSet::new();
+    for packed in &manifest.blocks {
+        let names = packed.names.iter();
+        packed_names.extend(names.map(|naming| (&*packed.code, &*naming.name)));
+    }
     let subject = Subject {
         title,
-        selected: wanted.first(),
-        records: &records,
+        wanted: &wanted,
+        shows_name: &|block, name| packed_names.contains(&(&*block.code, name)),
     };
     let preview = page::render_subject(store, subject, observer)?;
 

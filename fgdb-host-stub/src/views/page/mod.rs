@@ -1,38 +1,46 @@
-//! The offline page: our HTML, CSS and scripts, with the store's graphs as JSON among them.
+//! The offline page: our HTML, CSS and scripts, with the store's blocks as JSON among them.
+//!
+//! The scripts derive both graphs from the blocks, and lay them out.
 
+mod entry;
 mod histogram;
-mod layout;
+mod images;
 mod preview;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashSet};
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
-use crate::model::block::{Block, content_files};
+use crate::model::block::{Block, Edge};
 use crate::model::error::Result;
 use crate::model::observer::{Observer, stop_if_cancelled};
-use crate::model::run::{Record, Run};
 use crate::store::Store;
-use crate::views::graph::{self, Graph, Graphs};
-use crate::views::page::layout::Link;
+use crate::views::page::entry::Describer;
 
 const TEMPLATE: &str = include_str!("../../../assets/page/page.html");
 const STYLE: &str = include_str!("../../../assets/page/page.css");
 const SCRIPT: &str = concat!(
     include_str!("../../../assets/page/common.js"),
+    include_str!("../../../assets/page/history.js"),
+    include_str!("../../../assets/page/layout.js"),
     include_str!("../../../assets/page/shapes.js"),
+    include_str!("../../../assets/page/gestures.js"),
     include_str!("../../../assets/page/view.js"),
     include_str!("../../../assets/page/preview.js"),
     include_str!("../../../assets/page/details.js"),
+    include_str!("../../../assets/page/search.js"),
     include_str!("../../../assets/page/app.js"),
 );
-const LISTED_FILES: usize = 8;
 
 /// What a page shows.
 pub(crate) struct Subject<'a> {
     pub(crate) title: String,
-    pub(crate) selected: Option<&'a Block>,
-    pub(crate) records: &'a [Record],
+    /// The blocks whose lineages it shows, of which the first is selected. With none, it shows the
+    /// whole store.
+    pub(crate) wanted: &'a [Block],
+    /// Whether a name of a block, other than its own, may be on the page.
+    pub(crate) shows_name: &'a dyn Fn(&Block, &str) -> bool,
 }
 
 /// The whole store, or one block's lineage.
@@ -50,8 +58,8 @@ pub(crate) fn render(
     };
     let subject = Subject {
         title,
-        selected: only.as_ref(),
-        records: &graph::records(store, only.clone())?,
+        wanted: only.as_slice(),
+        shows_name: &|_, _| true,
     };
     render_subject(store, subject, observer)
 }
@@ -61,110 +69,74 @@ pub(crate) fn render_subject(
     subject: Subject,
     observer: &dyn Observer,
 ) -> Result<String> {
-    let data = page_data(store, subject, observer)?;
-    // Without `<`, no text can close the script element or open a comment in it.
-    let data = data.to_string().replace('<', "\\u003c");
-    // The data goes in last, so that nothing in it is taken for a placeholder.
-    Ok(TEMPLATE
-        .replacen("/*STYLE*/", STYLE, 1)
-        .replacen("/*SCRIPT*/", SCRIPT, 1)
-        .replacen("/*DATA*/", &data, 1))
-}
-
-fn page_data(store: &Store, subject: Subject, observer: &dyn Observer) -> Result<Value> {
-    let Subject {
-        title,
-        selected,
-        records,
-    } = subject;
-    let selected = selected.map(|block| &block.code);
-    let Graphs { mg, og } = Graphs::new(store, records)?;
-
-    // Each block is described once, and the graphs refer to it by its place in this list.
-    let mut blocks = Vec::new();
-    let mut places = HashMap::new();
-    for root in [&mg.nodes[0], &og.nodes[0]] {
-        places.insert(root.code.as_str(), blocks.len());
-        blocks.push(json!(root));
-    }
-    for (done, record) in records.iter().enumerate() {
-        stop_if_cancelled(observer)?;
-        observer.progress(done as u64, records.len() as u64);
-        places.insert(record.block.code.as_str(), blocks.len());
-        blocks.push(describe(store, record, observer)?);
-    }
-
-    let mut og_data = graph_data(&og, &places);
-    let centres = layout::layered(og.nodes.len(), links(&og));
-    og_data["places"] = centres
-        .iter()
-        .map(|centre| json!(centre.rounded()))
-        .collect();
-    let mut data = json!({
-        "title": title,
-        "selected": selected,
-        "mg": graph_data(&mg, &places),
+    let (head, tail) = TEMPLATE.split_once("/*DATA*/").expect("it has the mark");
+    let mut page = head.replacen("/*STYLE*/", STYLE, 1);
+    page += "{\"blocks\":[";
+    let shown = add_blocks(&mut page, store, &subject, observer)?;
+    page += "],\"about\":";
+    let roots = store.roots()?;
+    let about = json!({
+        "title": subject.title,
+        "selected": subject.wanted.first().map(|block| &block.code),
+        "roots": { "mg": roots.mg, "og": roots.og },
+        "importedEdges": {
+            "mg": imported_edges(store, "mg", &shown)?,
+            "og": imported_edges(store, "og", &shown)?,
+        },
     });
-    data["og"] = og_data;
-    data["blocks"] = blocks.into();
-    Ok(data)
+    add_json(&mut page, &about);
+    page += "}";
+    page += &tail.replacen("/*SCRIPT*/", SCRIPT, 1);
+    Ok(page)
 }
 
-/// `nodes` are places in the list of blocks, and each edge is `[from, to, function]`.
-fn graph_data(graph: &Graph, places: &HashMap<&str, usize>) -> Value {
-    let nodes: Vec<_> = graph.nodes.iter().map(|node| places[&*node.code]).collect();
+/// Adds the blocks one at a time, newest first, so that only their text is ever held together.
+/// Returns the `seq` of each.
+fn add_blocks(
+    page: &mut String,
+    store: &Store,
+    subject: &Subject,
+    observer: &dyn Observer,
+) -> Result<HashSet<i64>> {
+    let mut waiting: BTreeSet<_> = match subject.wanted {
+        [] => (1..=store.block_count()? as i64).collect(),
+        wanted => wanted.iter().map(|block| block.seq).collect(),
+    };
+    let newest = waiting.last().copied().unwrap_or(0);
+    let mut describer = Describer::new(store, subject.shows_name, observer);
+    let mut shown = HashSet::new();
+    while let Some(seq) = waiting.pop_last() {
+        stop_if_cancelled(observer)?;
+        observer.progress(newest.abs_diff(seq), newest as u64);
+        if !shown.is_empty() {
+            page.push(',');
+        }
+        shown.insert(seq);
+        let entry = describer.describe(store.by_seq(seq)?)?;
+        waiting.extend(entry.needs.iter().filter(|seq| !shown.contains(seq)));
+        add_json(page, &entry);
+    }
+    Ok(shown)
+}
+
+/// Those edges of the Python FGDB that no run explains, and that leave no block of the page out.
+fn imported_edges(store: &Store, graph: &str, shown: &HashSet<i64>) -> Result<Vec<Edge>> {
+    // A code that is no block's is a root's.
+    let is_shown = |code: &str| -> Result<bool> {
+        let block = store.by_code(code)?;
+        Ok(block.is_none_or(|block| shown.contains(&block.seq)))
+    };
     let mut edges = Vec::new();
-    for (edge, link) in graph.edges.iter().zip(links(graph)) {
-        edges.push((link.from, link.to, &edge.function));
+    for edge in store.imported_edges(graph)? {
+        if is_shown(&edge.from)? && is_shown(&edge.to)? {
+            edges.push(edge);
+        }
     }
-    json!({ "nodes": nodes, "edges": edges })
+    Ok(edges)
 }
 
-/// Each edge by the places of its ends in `graph.nodes`.
-fn links(graph: &Graph) -> Vec<Link> {
-    let codes = graph.nodes.iter().map(|node| &node.code);
-    let places: HashMap<_, _> = codes.zip(0..).collect();
-    let mut links = Vec::new();
-    for edge in &graph.edges {
-        links.push(Link {
-            from: places[&edge.from],
-            to: places[&edge.to],
-        });
-    }
-    links
-}
-
-/// No path is in it, since the page is meant to be mailed.
-fn describe(store: &Store, record: &Record, observer: &dyn Observer) -> Result<Value> {
-    let block = &record.block;
-    let files = store.files(block)?;
-    let names: Vec<_> = content_files(&files).map(|file| &file.file).collect();
-    Ok(json!({
-        "code": block.code,
-        "name": block.name,
-        "category": block.category,
-        "size": block.size,
-        "created": block.created,
-        "historyLost": block.history_lost,
-        "dropped": block.dropped,
-        "files": names[..names.len().min(LISTED_FILES)],
-        "fileCount": names.len(),
-        "run": record.run.as_ref().map(describe_run),
-        "preview": preview::of(store, block, &files, observer)?,
-    }))
-}
-
-fn describe_run(run: &Run) -> Value {
-    let environment = run.environment.as_ref();
-    json!({
-        "function": run.function,
-        "functionCode": run.function_code,
-        "version": run.function_version,
-        "inputs": run.inputs,
-        "params": run.params,
-        "environment": environment.map(|environment| environment.without_paths().to_string()),
-        "notes": run.note.iter().chain(&run.comment).collect::<Vec<_>>(),
-        "started": run.started,
-        "finished": run.finished,
-    })
+/// Without `<`, no text can close the script element or open a comment in it.
+fn add_json(page: &mut String, value: &impl Serialize) {
+    let text = serde_json::to_string(value).expect("it is plain data");
+    *page += &text.replace('<', "\\u003c");
 }

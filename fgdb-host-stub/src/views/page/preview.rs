@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use crate::model::block::{Block, FileRecord};
 use crate::model::error::{ErrorKind, Result};
 use crate::model::observer::Observer;
-use crate::store::Store;
 use crate::store::integrity::Auditor;
 use crate::views::choice;
 use crate::views::page::histogram;
@@ -20,17 +19,17 @@ const SHOWN_ROWS: usize = 5;
 const SHOWN_COLUMNS: usize = 6;
 const SHOWN_CHARS: usize = 60;
 
-/// `None` for a block without a table, or a dropped one.
+/// `None` for a block without a table.
 pub(super) fn of(
-    store: &Store,
+    auditor: &Auditor,
     block: &Block,
     files: &[FileRecord],
     observer: &dyn Observer,
 ) -> Result<Option<Value>> {
-    let Some(file) = choice::table_file(files).filter(|_| !block.dropped) else {
+    let Some(file) = choice::table_file(files) else {
         return Ok(None);
     };
-    let checked = Auditor::new(store, observer).require_intact_file(block, file);
+    let checked = auditor.require_intact_file(block, file);
     match checked.and_then(|()| table::read(block, file, WINDOW, observer)) {
         Ok(table) => Ok(Some(of_table(&table))),
         Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),

@@ -13,6 +13,11 @@ use crate::cli::console::Console;
 use crate::environment::absolute;
 
 const PAGE_FILE: &str = "fgdb_visualization.html";
+const CONTENTS: &str = "note: before you send it on: it holds names, notes and parameters (paths \
+    among them), the first rows of each table, and images";
+const PICTURE_ENDINGS: [&str; 10] = [
+    "eps", "gif", "jpeg", "jpg", "pdf", "png", "svg", "tif", "tiff", "webp",
+];
 
 pub(super) fn graph(workspace: &Workspace, console: &Console, args: GraphArgs) -> Result {
     let only = match &args.reference {
@@ -20,6 +25,9 @@ pub(super) fn graph(workspace: &Workspace, console: &Console, args: GraphArgs) -
         None => None,
     };
     let output = args.output.as_deref();
+    if let Some(path) = output {
+        refuse_picture(path)?;
+    }
     let format = args
         .format
         .or(output.and_then(format_of))
@@ -36,6 +44,7 @@ pub(super) fn graph(workspace: &Workspace, console: &Console, args: GraphArgs) -
     if format == Format::Html {
         let path = absolute(output.unwrap_or(Path::new(PAGE_FILE)))?;
         save(console, &path, &text)?;
+        console.note(CONTENTS);
         show_in_browser(console, &path);
     } else if let Some(path) = output {
         save(console, &absolute(path)?, &text)?;
@@ -45,6 +54,19 @@ pub(super) fn graph(workspace: &Workspace, console: &Console, args: GraphArgs) -
         console.write(|out| out.write_all(text.as_bytes()));
     }
     Ok(())
+}
+
+/// No viewer could open a page or a DOT file under such a name.
+fn refuse_picture(path: &Path) -> Result {
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let Some(ending) = PICTURE_ENDINGS.into_iter().find(|known| ending == *known) else {
+        return Ok(());
+    };
+    let message = format!("`graph` writes HTML, DOT or JSON, and no {ending} file");
+    let hint = format!(
+        "with Graphviz, run `fgdb graph -o g.dot` and then `dot -T{ending} g.dot -o g.{ending}`"
+    );
+    Err(Error::new(message).with_hint(hint))
 }
 
 /// The format that a file's extension names.

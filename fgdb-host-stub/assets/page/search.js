@@ -1,0 +1,146 @@
+
+// The search box, and the list below it, which has an entry for each name of each block.
+
+// A shorter word is not compared with codes, since it would match many by chance.
+const MIN_CODE_QUERY_LENGTH = 4;
+
+/** Lets a search ignore case, and the difference between full-width and half-width letters. */
+function normalizeForSearch(text) {
+  return text.normalize("NFKC").toLowerCase();
+}
+
+/** Gives an entry for each name that means the block, and for each that once did. */
+function entriesOf(block) {
+  const entry = (name, isCurrent) => ({ block, name, isCurrent, key: normalizeForSearch(name) });
+  // The Python FGDB allowed names that no reference can spell, and so none ever meant its block.
+  const names = block.isOld || block.names.length > 0 ? block.names : [block.name];
+  const former = (block.formerNames ?? []).map((name) => entry(name, false));
+  return names.map((name) => entry(name, true)).concat(former);
+}
+
+/** Only a whole parameter matches, so `seed=31` does not find `seed=317`. A label counts too. */
+function hasParameter(run, word) {
+  const parameters = [run.params, run.member?.labels].flatMap((all) => Object.entries(all ?? {}));
+  const wanted = word.replace(/["']/g, "");
+  return parameters.some(([name, value]) => normalizeForSearch(`${name}=${value}`) === wanted);
+}
+
+function matchesWord({ block, key }, word) {
+  if (key.includes(word)) return true;
+  if (word.length >= MIN_CODE_QUERY_LENGTH && block.code.startsWith(word)) return true;
+  const { run } = block;
+  if (run?.notes?.some((note) => normalizeForSearch(note).includes(word))) return true;
+  return Boolean(run) && word.includes("=") && hasParameter(run, word);
+}
+
+/** Splits a query at spaces, except those within quotes or brackets, or around `=`. */
+function wordsOf(query) {
+  const tight = query.replace(/\s*=\s*/g, "=").replace(/,\s+(?=[^[]*\])/g, ",");
+  return tight.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
+}
+
+class Search {
+  constructor(app) {
+    this.app = app;
+    this.box = byId("search");
+    this.entries = app.history.blocks.flatMap(entriesOf).reverse();
+    const formerEntries = this.entries.filter((entry) => !entry.isCurrent);
+    this.namesWithVersions = new Set(formerEntries.map((entry) => entry.name));
+    // Without a query, every entry is a result, but no block is highlighted as a match.
+    this.results = [];
+    this.matches = new Set();
+    // This is the place in `results` that the arrow keys have reached.
+    this.cursor = -1;
+    this.box.oninput = () => this.update();
+  }
+
+  currentBlock(name, category) {
+    const isIt = (entry) => entry.name === name && entry.block.category === category;
+    return this.entries.find((entry) => entry.isCurrent && isIt(entry))?.block;
+  }
+
+  /** Lists the entries that match every word: exact names first, then the current, newest first. */
+  update() {
+    const words = wordsOf(normalizeForSearch(this.box.value));
+    const typed = this.box.value.trim();
+    const found = this.entries.filter((entry) => words.every((word) => matchesWord(entry, word)));
+    if (words.length > 0) {
+      const exactName = words.join(" ");
+      // As for `fgdb log NAME`, data wins over a function of the same name.
+      found.sort(
+        (a, b) =>
+          (b.name === typed) - (a.name === typed) ||
+          (b.key === exactName) - (a.key === exactName) ||
+          b.isCurrent - a.isCurrent ||
+          (b.block.category === "data") - (a.block.category === "data"),
+      );
+    }
+    this.results = found;
+    this.matches = new Set(words.length > 0 ? found.map((entry) => entry.block) : []);
+    this.cursor = -1;
+
+    byId("found").textContent = this.summarize(words.length > 0);
+    byId("list").replaceChildren();
+    appendPage(byId("list"), found, (entry) => this.drawEntry(entry));
+    this.app.highlight();
+  }
+
+  summarize(hasQuery) {
+    const { blocks } = this.app.history;
+    if (hasQuery) return `${formatNumber(this.matches.size)} of ${plural(blocks.length, "block")}`;
+    const functionCount = blocks.filter((block) => block.category === "function").length;
+    const dataCount = blocks.length - functionCount;
+    return `${plural(functionCount, "function")}, ${formatNumber(dataCount)} data`;
+  }
+
+  drawEntry({ block, name, isCurrent }) {
+    const attributes = {
+      "data-code": block.code,
+      title: name,
+      "aria-current": block === this.app.selected,
+      onclick: () => this.app.pick(block, { reveal: true }),
+    };
+    const shortName = make("span", { class: "name" }, shorten(name, 15));
+    const button = make("button", attributes, drawSymbol(block), shortName, drawShortCode(block));
+    if (!isCurrent) {
+      const time = block.created ? formatTime(block.created) : "time not recorded";
+      button.append(make("small", { class: "version" }, `earlier: ${time}`));
+    } else if (this.namesWithVersions.has(name)) {
+      button.append(make("small", { class: "version current" }, "current"));
+    }
+    return button;
+  }
+
+  markSelected() {
+    const buttons = [...byId("list").querySelectorAll("[data-code]")];
+    const isSelected = (button) => button.dataset.code === this.app.selected?.code;
+    for (const button of buttons) {
+      button.setAttribute("aria-current", isSelected(button));
+    }
+    buttons.find(isSelected)?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Selects the next result if `step` is 1, and the previous one if it is -1. */
+  moveCursor(step) {
+    if (this.results.length === 0) return;
+    this.cursor = clamp(this.cursor + step, 0, this.results.length - 1);
+    this.app.select(this.results[this.cursor].block, { reveal: true });
+  }
+
+  /** Gives the action of each key while the search box has the focus. */
+  keys() {
+    return {
+      Enter: () => {
+        this.moveCursor(0);
+        this.box.blur();
+      },
+      ArrowDown: () => this.moveCursor(1),
+      ArrowUp: () => this.moveCursor(-1),
+      Escape: () => {
+        this.box.value = "";
+        this.update();
+        this.box.blur();
+      },
+    };
+  }
+}

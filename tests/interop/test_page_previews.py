@@ -1,0 +1,123 @@
+"""What the page shows of a block's files: tables, histograms and images."""
+
+import random
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from browser import fact, find
+from conftest import REPO
+
+PICTURE = (REPO / "docs/page.png").read_bytes()
+
+
+def bars(page):
+    return page.locator(".histogram i").all()
+
+
+def counts(page):
+    return [int(bar.get_attribute("title").split()[0].replace(",", "")) for bar in bars(page)]
+
+
+def heights(page):
+    return [bar.bounding_box()["height"] for bar in bars(page)]
+
+
+def ends(page):
+    return page.locator(".ends span").all_text_contents()
+
+
+def add_files(store, name, files):
+    (store.folder / name).mkdir()
+    for file, content in files.items():
+        (store.folder / name / file).write_bytes(content)
+    return store.json("add-block", "-d", name)[0]
+
+
+def test_semicolons_are_named_and_decimal_commas_stay_as_typed(show, store):
+    store.add_csv("t", "sample;mass\n1;20,5\n2;21,25\n3;23\n")
+    page = show(store, "t")
+    assert page.locator("#details td").all_text_contents() == ["1", "20,5", "2", "21,25", "3", "23"]
+    expect(page.locator("#details")).to_contain_text("separated by semicolons")
+    expect(page.locator("#details")).to_contain_text("Histogram of sample")
+
+
+def test_a_histogram_of_a_far_column_says_what_it_leaves_out(show, store):
+    rows = "".join(f"q,q,q,q,q,q,{value}\n" for value in ("1", "", "inf", "4", "NaN", "oops"))
+    store.add_csv("t", "a,b,c,d,e,f,value\n" + rows)
+    page = show(store, "t")
+    assert counts(page) == [1, 0, 0, 1]
+    expect(page.locator("#details")).to_contain_text("Histogram of value")
+    expect(page.get_by_text("It covers 2 of 6 rows. Left out: 2 missing, 1 infinite, 1 with text.")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [("a\nx\nnan\n", "no column is mostly finite numbers"), ("mass\n20,5\n21,25\n", "the rows do not line up")],
+)
+def test_it_says_why_there_is_no_histogram(show, store, content, reason):
+    store.add_csv("t", content)
+    expect(show(store, "t").get_by_text(f"There is no histogram, since {reason}.")).to_be_visible()
+
+
+@pytest.mark.parametrize("span", [21, 41, 50, 301])
+def test_whole_numbers_that_are_spread_evenly_give_even_bars(show, store, span):
+    store.add_csv("t", "data\n" + "".join(f"{n}\n" for n in range(span)) * 3)
+    page = show(store, "t")
+    assert sum(counts(page)) == 3 * span
+    assert len(set(heights(page))) == 1
+
+
+def test_one_outlier_is_seen(show, store):
+    store.add_csv("t", "data\n" + "0.5\n" * 4000 + "99.5\n")
+    page = show(store, "t")
+    assert counts(page) == [4000, *[0] * 18, 1]
+    assert heights(page)[-2:] == [0, 3]
+
+
+def test_the_largest_integers_and_floats_are_counted_exactly(show, store):
+    top = 2**63 - 1
+    store.add_csv("whole", f"data\n{top}\n{top - 2}\n{top - 2}\n")
+    store.add_csv("floats", "data\n1.7e308\n-1.7e308\n0.5\n")
+    page = show(store)
+    find(page, "whole")
+    assert (ends(page), counts(page)) == ([str(top - 2), str(top)], [2, 0, 1])
+    find(page, "floats")
+    assert (ends(page), sum(counts(page))) == (["-1.7e308", "1.7e308"], 3)
+
+
+def test_images_are_shown_and_what_is_left_out_is_named(show, store):
+    drawing = b'<svg xmlns="http://www.w3.org/2000/svg" width="40" height="9" onload="alert(1)"/>'
+    huge = PICTURE + bytes(2_000_000)
+    add_files(store, "figure", {"a.png": PICTURE, "b.svg": drawing, "c.png": huge, "d.pdf": b"%", "e.JPG": b"text"})
+    page = show(store, "figure")
+    expect(page.get_by_text("e.JPG is no image that can be shown.")).to_be_visible()
+    widths = page.locator("#details img").evaluate_all("(all) => all.map((image) => image.naturalWidth)")
+    assert widths == [1500, 40]
+    expect(page.get_by_text("c.png is not shown, since it is larger than 2 MB.")).to_be_visible()
+    expect(page.get_by_text("d.pdf is not shown, since a page cannot show its format.")).to_be_visible()
+
+
+def test_the_newest_images_get_the_pages_room(show, store):
+    heavy = PICTURE + random.Random(1).randbytes(1_600_000 - len(PICTURE))
+    add_files(store, "old", {"a.png": heavy})
+    add_files(store, "new", {f"{n}.png": heavy for n in range(8)})
+    page = show(store)
+    find(page, "new")
+    expect(page.locator("#details img")).to_have_count(6)
+    expect(page.get_by_text("Left out: 2 more images.")).to_be_visible()
+    find(page, "old")
+    expect(page.get_by_text("a.png is not shown, since newer images fill the page's 10 MB.")).to_be_visible()
+
+
+def test_a_damaged_image_is_not_shown(show, store):
+    image = Path(add_files(store, "figure", {"a.png": PICTURE})["path"], "a.png")
+    image.unlink()
+    image.write_bytes(PICTURE[::-1])
+    expect(show(store, "figure").get_by_text("a.png is not shown, since it is damaged.")).to_be_visible()
+
+
+def test_a_time_has_its_zone(show, store):
+    store("run", "-e", "y=f0()")
+    expect(fact(show(store, "y"), "Time")).to_contain_text("GMT+9")
