@@ -9,7 +9,7 @@ client.onerror = (error) => assert.match(error.message, /unknown token/);
 await client.connect(new StdioClientTransport({ command, args: ["mcp"], env: { FGDB_STORE: store }, cwd: "/" }));
 const call = (name, args, options) => client.callTool({ name, arguments: args }, undefined, options);
 
-assert.equal((await client.listTools()).tools.length, 6);
+assert.equal((await client.listTools()).tools.length, 8);
 const made = await call("make_random_values", { seed: 42, n: 2 });
 assert.deepEqual(made.structuredContent.preview, [["135"], ["408"]]);
 assert.equal((await client.readResource({ uri: "fgdb://block/y/data.csv" })).contents[0].text, "data\n135\n408\n");

@@ -46,7 +46,7 @@ def test_an_assistant_makes_data_runs_operations_and_explains_them(session, stor
         tools = (await client.list_tools()).tools
         reading = [tool.name for tool in tools if tool.annotations.read_only_hint]
         writing = [tool.name for tool in tools if not tool.annotations.read_only_hint]
-        assert reading == ["list_blocks", "read_data", "get_lineage"]
+        assert reading == ["list_blocks", "read_data", "get_lineage", "describe_block", "read_file"]
         assert writing == ["make_random_values", "run_operations", "replay"]
 
         x = await call(client, "make_random_values", seed=42, name="乱数")

@@ -1,66 +1,23 @@
 """The MCP server's bytes on the wire, where real clients have broken."""
 
-import itertools
 import json
 import os
-import subprocess
-from typing import NamedTuple
+import sqlite3
+from contextlib import closing
 
-import pytest
-
-from conftest import FGDB, wait_until
-
-
-class Exit(NamedTuple):
-    code: int
-    stderr: str
+from conftest import wait_until
+from wire import Wire
 
 
-class Wire:
-    """A client that asserts that every line is JSON-RPC, and shorter than 64 KiB."""
-
-    def __init__(self, *args, env=None):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        self.process = subprocess.Popen([FGDB, *args, "mcp"], cwd="/", env=env, **pipes)
-        self.ids = itertools.count()
-        client_info = {"name": "test", "version": "1"}
-        self.ask("initialize", protocolVersion="2024-11-05", capabilities={}, clientInfo=client_info)
-        self.send(method="notifications/initialized")
-
-    def send(self, **message):
-        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-        self.process.stdin.flush()
-
-    def ask(self, method, **params):
-        request_id = next(self.ids)
-        self.send(id=request_id, method=method, params=params)
-        line = self.process.stdout.readline()
-        assert len(line) < 65536
-        reply = json.loads(line)
-        assert reply["jsonrpc"] == "2.0"
-        assert reply["id"] == request_id
-        return reply.get("result", reply)
-
-    def call(self, tool, **arguments):
-        return self.ask("tools/call", name=tool, arguments=arguments)["structuredContent"]
-
-    def pages(self, tool, key, **arguments):
-        offset = 0
-        while offset is not None:
-            page = self.call(tool, offset=offset, limit=10**6, **arguments)
-            yield from page[key]
-            offset = page.get("next_offset")
-
-    def close(self):
-        _, stderr = self.process.communicate(timeout=30)
-        return Exit(code=self.process.returncode, stderr=stderr.decode())
-
-
-@pytest.fixture
-def wire(store):
-    wire = Wire("--store", store.path, env=store.env)
-    yield wire
-    assert wire.close().code == 0
+def paged_graph(wire, name):
+    uri = f"fgdb://graph/{name}"
+    graph = {"nodes": [], "edges": []}
+    while uri:
+        page = json.loads(wire.ask("resources/read", uri=uri)["contents"][0]["text"])
+        for key in graph:
+            graph[key] += page[key]
+        uri = page.get("next")
+    return graph
 
 
 def test_a_block_that_prints_or_reads_stdin_does_not_touch_the_protocol(wire, store):
@@ -131,13 +88,7 @@ def test_long_lists_are_paged_without_loss(wire, store):
     assert list(wire.pages("get_lineage", "steps", ref="x")) == store.json("log", "x")
     paged_cells = [cell for (cell,) in wire.pages("read_data", "rows", ref="big")]
     assert paged_cells == store("cat", "big").split()[1:]
-    uri = "fgdb://graph/og"
-    edges = []
-    while uri:
-        page = json.loads(wire.ask("resources/read", uri=uri)["contents"][0]["text"])
-        edges += page["edges"]
-        uri = page.get("next")
-    assert edges == store.json("graph", "--format", "json")[0]["og"]["edges"]
+    assert paged_graph(wire, "og") == store.json("graph", "--format", "json")[0]["og"]
 
 
 def test_huge_cells_parameters_and_errors_are_cut(wire, store):
@@ -186,3 +137,46 @@ def test_data_that_is_not_utf_8_is_said_to_be_so(wire, store):
     page = wire.call("read_data", ref="old")
     assert page["rows"] == [["1"]]
     assert "not UTF-8" in page["notes"][0]
+
+
+def test_initialize_is_answered_while_another_process_has_locked_the_store(store):
+    store("init")
+    with closing(sqlite3.connect(store.path / "fgdb.sqlite", isolation_level=None)) as index:
+        index.execute("BEGIN EXCLUSIVE")
+        wire = Wire("--store", store.path, env=store.env)
+        assert wire.ask("tools/list")["tools"]
+    assert wire.call("list_blocks")["total"] == 0
+    assert wire.close().code == 0
+
+
+def test_100_calls_at_once_are_queued_within_few_open_files(store):
+    wire = Wire("--store", store.path, env=store.env, prefix=["prlimit", "--nofile=200"])
+    for n in range(100):
+        params = {"name": "make_random_values", "arguments": {"name": f"y{n}", "seed": n}}
+        wire.send(id=f"call {n}", method="tools/call", params=params)
+    results = [json.loads(wire.process.stdout.readline())["result"] for _ in range(100)]
+    assert sorted(int(result["structuredContent"]["seed"]) for result in results) == list(range(100))
+    assert wire.close().code == 0
+
+
+def test_reading_goes_on_while_runs_fill_their_queue(wire, store):
+    store.add_python("slow", "time.sleep(600)")
+    params = {"name": "run_operations", "arguments": {"operations": "y=slow()"}}
+    for n in range(6):
+        wire.send(id=f"run {n}", method="tools/call", params=params)
+    wait_until(lambda: len(os.listdir(store.path / ".fgdb-staging")) >= 4)
+    assert wire.call("list_blocks")["total"] == 1
+
+
+def test_the_pages_of_a_graph_hold_every_edge_of_a_large_merge(wire, store):
+    store.add_python("merge", "(args.o / 'a').touch()")
+    assert wire.call("run_operations", operations="x[seed]=f0(seed=[1..200])\nm=merge(x[*])")["total"] == 201
+    assert paged_graph(wire, "og") == store.json("graph", "--format", "json")[0]["og"]
+    steps = list(wire.pages("get_lineage", "steps", ref="m"))
+    assert [step["code"] for step in steps] == [step["code"] for step in store.json("log", "m")]
+    assert "is cut" in wire.call("get_lineage", ref="m")["notes"][0]
+    assert "first of its 200 inputs" in wire.call("describe_block", ref="m")["notes"][0]
+
+    # A listing is kept only between its own pages.
+    wire.call("make_random_values")
+    assert paged_graph(wire, "og") == store.json("graph", "--format", "json")[0]["og"]

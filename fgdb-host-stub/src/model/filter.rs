@@ -37,14 +37,21 @@ impl RunFilter {
         if let Some(run) = run {
             return self.matches(run);
         }
-        let has_name = |text: &String| comparable(&block.name).contains(text);
-        self.is_recent(block.created.as_deref()) && self.text.as_ref().is_none_or(has_name)
+        self.is_recent(block.created.as_deref()) && self.matches_name(&block.name)
+    }
+
+    /// Whether the text, if there is one, is a part of that name.
+    pub fn matches_name(&self, name: &str) -> bool {
+        let is_part = |text: &String| comparable(name).contains(text);
+        self.text.as_ref().is_none_or(is_part)
     }
 
     fn is_recent(&self, time: Option<&str>) -> bool {
+        let Some(since) = self.since else {
+            return true;
+        };
         let time: Option<Timestamp> = time.and_then(|time| time.parse().ok());
-        self.since
-            .is_none_or(|since| time.is_some_and(|time| time >= since))
+        time.is_some_and(|time| time >= since)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `fgdb` command: the one place that reads the environment and knows of f0.
 
 mod cli;
+mod decoding;
 mod environment;
 #[cfg(feature = "mcp")]
 mod mcp;

@@ -5,11 +5,11 @@ use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use fgdb_host::{Block, Error, FileRecord, Result, Workspace};
 use serde::{Serialize, Serializer};
 
 use crate::cli::console::Console;
+use crate::decoding::decoded;
 use crate::wording::some_of;
 
 /// What `--json` prints.
@@ -81,13 +81,6 @@ fn print(console: &Console, mut bytes: impl Read) {
         io::copy(&mut bytes, out)?;
         Ok(())
     });
-}
-
-fn decoded(file: &File) -> impl Read {
-    DecodeReaderBytesBuilder::new()
-        .encoding(Some(encoding_rs::UTF_8))
-        .bom_override(true)
-        .build(file)
 }
 
 /// A file as one JSON string, which is never held whole.

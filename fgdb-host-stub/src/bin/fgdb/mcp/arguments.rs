@@ -1,6 +1,6 @@
 //! A tool's arguments, checked once, as text.
 
-use fgdb_host::{Error, Params, Result};
+use fgdb_host::{Category, Error, Params, Result};
 use rmcp::model::{JsonObject, Tool};
 use serde_json::Value;
 
@@ -56,6 +56,15 @@ impl Arguments {
         };
         text.parse()
             .map_err(|_| Error::new(format!("`{name}` must be true or false")))
+    }
+
+    pub(super) fn category(&self) -> Result<Option<Category>> {
+        match self.texts.get("category").map(String::as_str) {
+            None => Ok(None),
+            Some("function") => Ok(Some(Category::Function)),
+            Some("data") => Ok(Some(Category::Data)),
+            Some(_) => Err(Error::new("`category` must be `function` or `data`")),
+        }
     }
 
     pub(super) fn jobs(&self) -> Result<usize> {

@@ -1,21 +1,38 @@
 //! The tools and their schemas. These are written out, since clients break on the `$ref`s, null
-//! unions and formats of generated ones.
+//! unions and formats of generated ones. Cline shows its model nothing else of the server, so the
+//! descriptions say all that a model must know.
 
 use fgdb_block::{Block, Kind, Parameter};
-use fgdb_host::{Result, Workspace};
+use fgdb_host::Result;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
 use crate::environment::MOST_JOBS;
 use crate::mcp::arguments::{Arguments, MAX_SAFE_INTEGER};
 use crate::mcp::reply::Reply;
-use crate::mcp::tools;
-use crate::mcp::watcher::Watcher;
+use crate::mcp::request::Request;
+use crate::mcp::{finding, reading, running};
 
-type Call = fn(&Workspace, &Arguments, &Watcher) -> Result<Reply>;
+type Call = fn(&Request, &Arguments) -> Result<Reply>;
+
+const ABOUT_OPERATIONS: &str = "\
+Runs registered functions on stored data, and records each result as a block with its history.
+Each line is `result=function(input, ..., parameter=value)`. Inputs are names of data blocks or of \
+earlier results. Quote a value that has spaces or commas. All lines are checked before any runs.
+A sweep gives its result indices in brackets, and a list for each:
+x[n,seed]=f0(n=[10, 100], seed=[1..50])  # 100 members, such as x[10,7]
+s[n,seed]=stat(x[n,seed])  # one step for each member
+m[n]=merge(s[n,*])  # for each n, one step that gets all its members
+Here `stat` and `merge` stand for the user's functions. Find those with list_blocks \
+(category function), and their parameters with describe_block. f0 is always there, and takes the \
+parameters of make_random_values. Only the user can register a function or a file, with \
+`fgdb add-block`.
+Returns `total`, and the last `runs` that fit. If a call times out, its work goes on: do not repeat \
+it at once, but look with list_blocks, and repeat it later with `reuse`.";
 
 pub(super) struct Entry {
     pub(super) tool: Tool,
+    pub(super) read_only: bool,
     pub(super) call: Call,
 }
 
@@ -42,15 +59,11 @@ pub(super) fn entries() -> Vec<Entry> {
             properties: f0_properties(),
             required: &[],
             read_only: false,
-            call: tools::make_random_values,
+            call: running::make_random_values,
         },
         Definition {
             name: "run_operations",
-            about: "Runs lines of the form `result=function(input, ..., parameter=value)` in \
-                    order, and records each result. All lines are checked first. \
-                    `x[seed]=f0(seed=[1..50])` sweeps, `s[seed]=g(x[seed])` runs on each member, \
-                    and `m=h(s[*])` merges them. \
-                    f0 is always there; list_blocks shows the other functions.",
+            about: ABOUT_OPERATIONS,
             properties: json!({
                 "operations": operations(),
                 "reuse": reuse(),
@@ -59,25 +72,31 @@ pub(super) fn entries() -> Vec<Entry> {
             }),
             required: &["operations"],
             read_only: false,
-            call: tools::run_operations,
+            call: running::run_operations,
         },
         Definition {
             name: "list_blocks",
-            about: "Lists the stored functions and data, oldest first. \
-                    `names` are the names that refer to a block now.",
-            properties: json!({ "offset": offset(), "limit": limit() }),
+            about: "Lists the stored functions and data, oldest first. `names` are the names that \
+                    refer to a block now; one without any is an earlier version. \
+                    The built-in function f0 is listed only after its first run.",
+            properties: json!({
+                "category": category(),
+                "text": string("A part of a name or a note, or a whole parameter such as seed=7"),
+                "offset": offset(),
+                "limit": limit(),
+            }),
             required: &[],
             read_only: true,
-            call: tools::list_blocks,
+            call: finding::list_blocks,
         },
         Definition {
             name: "read_data",
-            about: "Reads rows of a block's data.csv, or else its first CSV file, as text, \
-                    a page at a time.",
+            about: "Reads rows of a block's data.csv, or else its first CSV or TSV file, as text, \
+                    a page at a time. `notes` say what was guessed or left out.",
             properties: json!({ "ref": reference(), "offset": offset(), "limit": limit() }),
             required: &["ref"],
             read_only: true,
-            call: tools::read_data,
+            call: reading::read_data,
         },
         Definition {
             name: "get_lineage",
@@ -86,7 +105,7 @@ pub(super) fn entries() -> Vec<Entry> {
             properties: json!({ "ref": reference(), "offset": offset(), "limit": limit() }),
             required: &["ref"],
             read_only: true,
-            call: tools::get_lineage,
+            call: finding::get_lineage,
         },
         Definition {
             name: "replay",
@@ -95,7 +114,30 @@ pub(super) fn entries() -> Vec<Entry> {
             properties: json!({ "ref": reference(), "jobs": jobs() }),
             required: &["ref"],
             read_only: false,
-            call: tools::replay,
+            call: running::replay,
+        },
+        Definition {
+            name: "describe_block",
+            about: "Describes a block: its names and files, the run that made a result, and a \
+                    function's notation and parameters. Call it before you use a function. \
+                    `offset` goes through a long list of files.",
+            properties: json!({ "ref": reference(), "offset": offset() }),
+            required: &["ref"],
+            read_only: true,
+            call: finding::describe_block,
+        },
+        Definition {
+            name: "read_file",
+            about: "Reads one file of a block: a figure as an image (PNG, JPEG, GIF or WebP), \
+                    and anything else, such as a function's func.py, as text, a page at a time.",
+            properties: json!({
+                "ref": reference(),
+                "file": string("Its name, from describe_block; not needed if there is only one"),
+                "offset": offset(),
+            }),
+            required: &["ref"],
+            read_only: true,
+            call: reading::read_file,
         },
     ];
     definitions.into_iter().map(entry).collect()
@@ -113,6 +155,7 @@ fn entry(definition: Definition) -> Entry {
         .open_world(false);
     Entry {
         tool: Tool::new(definition.name, definition.about, schema).annotate(annotations),
+        read_only: definition.read_only,
         call: definition.call,
     }
 }
@@ -122,7 +165,15 @@ fn string(description: &str) -> Value {
 }
 
 fn reference() -> Value {
-    string("A block's name, its code, or 8 or more digits of its code")
+    string(
+        "A block's name, a member such as x[10,7], y~1 for the version before y, \
+         or 8 or more digits of a code",
+    )
+}
+
+fn category() -> Value {
+    let description = "Only functions, or only data";
+    json!({ "type": "string", "enum": ["function", "data"], "description": description })
 }
 
 fn operations() -> Value {

@@ -2,11 +2,16 @@
 
 mod arguments;
 mod catalog;
+mod finding;
+mod graphs;
+mod listings;
+mod reading;
 mod reply;
+mod request;
 mod resources;
+mod running;
 mod server;
 mod shorten;
-mod tools;
 mod watcher;
 
 use std::fmt::Display;
@@ -22,7 +27,6 @@ use tokio::io::DuplexStream;
 use crate::environment::Environment;
 use crate::mcp::server::Server;
 use crate::signals::interrupt_flag;
-use crate::wording::explain;
 
 /// Once stdin is closed, requests that are under way get this long before they are cancelled.
 const GRACE: Duration = Duration::from_millis(1500);
@@ -32,21 +36,15 @@ const POLL: Duration = Duration::from_millis(100);
 pub(crate) fn serve(environment: Environment) -> Result {
     let stopping = Arc::clone(interrupt_flag());
     let server = Server::new(environment, Arc::clone(&stopping));
-    // The server starts even without a store, so that the client can show the reason with each
-    // call.
-    let store_error = server.open().err();
-    if let Some(error) = &store_error {
-        eprintln!("{}", explain(error));
-    }
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()
         .map_err(failure)?;
-    let result = runtime.block_on(serve_until_stopped(server, stopping));
+    let result = runtime.block_on(serve_until_stopped(server.clone(), stopping));
     // A read of stdin cannot be interrupted, so it is not waited for.
     runtime.shutdown_background();
     result?;
-    if store_error.is_some() {
+    if server.lacks_store() {
         return Err(Error::new("the server had no store to serve"));
     }
     Ok(())

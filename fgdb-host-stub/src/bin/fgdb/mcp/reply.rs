@@ -1,92 +1,124 @@
-//! The form of a tool's result, which stays under 64 KiB.
+//! The form of a tool's result.
 //!
-//! A result holds its JSON twice, once escaped as text, which at worst doubles it. So the JSON gets
-//! under a third: `LIST_BYTES` for its one list, and a few thousand bytes for the rest.
+//! Cline cuts the middle out of a result of over 8,000 characters, and its model would then skip
+//! what it never saw. So a reply's one list gets only the room that the rest leaves.
 
-use fgdb_host::{Error, Result, Table};
+use fgdb_host::{Error, Result};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
-use crate::mcp::shorten::{clip, fit};
+use crate::mcp::shorten::{clip, cut, fit, size};
 use crate::wording::explain;
 
-pub(super) const LIST_BYTES: usize = 12_000;
+/// The rest of the 8,000 is for the result's own keys, for counts, and for `CUT_NOTE`.
+const REPLY_BYTES: usize = 7200;
+const NOTES_BYTES: usize = 1400;
+const CUT_NOTE: &str = "An item was too long for a reply, and is cut at each `…`.";
 
-/// A tool's answer, and the failure that cut its work short.
+/// A tool's answer.
 pub(super) struct Reply {
-    pub(super) value: Value,
-    pub(super) error: Option<Error>,
+    value: Value,
+    /// The failure that cut its work short.
+    error: Option<Error>,
+    image: Option<ContentBlock>,
 }
 
-impl From<Value> for Reply {
-    fn from(value: Value) -> Self {
-        Self { value, error: None }
+impl Reply {
+    pub(super) fn new(value: Value) -> Self {
+        Self {
+            value,
+            error: None,
+            image: None,
+        }
+    }
+
+    pub(super) fn with_error(mut self, error: Option<Error>) -> Self {
+        self.error = error.map(|error| {
+            let short = Error::new(clip(&error.to_string()));
+            match error.hint() {
+                Some(hint) => short.with_hint(clip(hint)),
+                None => short,
+            }
+        });
+        self
+    }
+
+    pub(super) fn with_notes(mut self, notes: Vec<String>) -> Self {
+        if !notes.is_empty() {
+            self.value["notes"] = cut(notes.into(), NOTES_BYTES);
+        }
+        self
+    }
+
+    pub(super) fn with_image(mut self, base64: String, media_type: &str) -> Self {
+        self.image = Some(ContentBlock::image(base64, media_type));
+        self
+    }
+
+    pub(super) fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.value[key] = value.into();
+    }
+
+    /// The bytes that are left.
+    pub(super) fn room(&self) -> usize {
+        let error = self.error.as_ref().map(explain);
+        REPLY_BYTES.saturating_sub(size(&self.value) + size(&json!(error)))
+    }
+
+    /// As many of the first items as there is room for. A note says if one had to be cut.
+    pub(super) fn fitting(&mut self, items: impl IntoIterator<Item = Value>) -> Vec<Value> {
+        let fitted = fit(items, self.room());
+        if fitted.is_cut {
+            match &mut self.value["notes"] {
+                Value::Array(notes) => notes.push(CUT_NOTE.into()),
+                none => *none = json!([CUT_NOTE]),
+            }
+        }
+        fitted.items
+    }
+
+    /// Adds one page of a list of `total` items, with `next_offset` if more follow.
+    pub(super) fn with_page(
+        mut self,
+        key: &str,
+        items: impl IntoIterator<Item = Value>,
+        offset: u64,
+        total: u64,
+    ) -> Self {
+        let items = self.fitting(items);
+        let next = offset.saturating_add(items.len() as u64);
+        self.set(key, items);
+        self.set("total", total);
+        if next < total {
+            self.set("next_offset", next);
+        }
+        self
     }
 }
 
 pub(super) fn tool_result(reply: Result<Reply>) -> CallToolResult {
-    match reply {
-        Ok(Reply { value, error: None }) => CallToolResult::structured(value),
-        Ok(Reply {
-            value,
-            error: Some(error),
-        }) => failure(&error, Some(value)),
-        Err(error) => failure(&error, None),
+    let reply = reply.unwrap_or_else(|error| Reply::new(json!({})).with_error(Some(error)));
+    if let Some(error) = &reply.error {
+        return failure(error, reply.value);
     }
-}
-
-/// `done` is what the tool did before it failed.
-fn failure(error: &Error, done: Option<Value>) -> CallToolResult {
-    let mut short = Error::new(clip(&error.to_string()));
-    if let Some(hint) = error.hint() {
-        short = short.with_hint(clip(hint));
-    }
-    let mut text = explain(&short);
-    if let Some(done) = &done {
-        text += &format!("\n{done}");
-    }
-    let mut value = done.unwrap_or(json!({}));
-    value["error"] = short.to_string().into();
-    if let Some(hint) = short.hint() {
-        value["hint"] = hint.into();
-    }
-    let mut result = CallToolResult::structured_error(value);
-    result.content = vec![ContentBlock::text(text)];
+    let mut result = CallToolResult::structured(reply.value);
+    result.content.extend(reply.image);
     result
 }
 
-/// Some rows of a table.
-pub(super) struct Rows {
-    pub(super) rows: Vec<Value>,
-    /// Where the next page starts, if the file has more.
-    pub(super) next_offset: Option<u64>,
-}
-
-/// As many of the rows that were read from `offset` as fit in `bytes`.
-pub(super) fn rows(table: &Table, offset: u64, bytes: usize) -> Rows {
-    let rows = fit(table.rows.iter().map(|row| json!(row)), bytes);
-    let next = offset + rows.len() as u64;
-    let has_more = !rows.is_empty() && table.count.is_none_or(|count| next < count);
-    Rows {
-        rows,
-        next_offset: has_more.then_some(next),
+/// `done` is what the tool did before it failed.
+fn failure(error: &Error, mut done: Value) -> CallToolResult {
+    let mut text = explain(error);
+    if done != json!({}) {
+        text += &format!("\n{done}");
     }
-}
-
-/// One page of a list of `total` items, under `key`, with `next_offset` if more follow.
-pub(super) fn page(
-    key: &str,
-    items: impl IntoIterator<Item = Value>,
-    offset: u64,
-    total: u64,
-) -> Value {
-    let items = fit(items, LIST_BYTES);
-    let next = offset.saturating_add(items.len() as u64);
-    let mut page = json!({ key: items, "total": total });
-    if next < total {
-        page["next_offset"] = next.into();
+    done["error"] = error.to_string().into();
+    if let Some(hint) = error.hint() {
+        done["hint"] = hint.into();
     }
-    page
+    let mut result = CallToolResult::structured_error(done);
+    result.content = vec![ContentBlock::text(text)];
+    result
 }
 
 /// Adds the fields of one object to another.

@@ -1,19 +1,20 @@
 //! The resources. A URI only ever names a block of the index, never a path.
 
-use std::collections::HashMap;
-
-use fgdb_host::{Block, Edge, Error, ErrorKind, Graph, Observer, Result, Workspace};
+use fgdb_host::{Block, Error, ErrorKind, Graph, Graphs, Result, Workspace};
 use percent_encoding::percent_decode_str;
 use rmcp::model::{Resource, ResourceContents, ResourceTemplate};
 use serde_json::{Value, json};
 
-use crate::mcp::reply;
+use crate::mcp::graphs::{PagedGraph, Place};
+use crate::mcp::reading::offset_after;
+use crate::mcp::request::Request;
 use crate::mcp::shorten::{cut, fit};
 use crate::wording::explain;
 
-/// A resource is sent once, escaped, which at worst doubles it.
-const BYTES: usize = 24_000;
-const HEADER_BYTES: usize = 2000;
+/// With this, a reply stays under 64 KiB.
+const BYTES: usize = 56_000;
+const HEADER_BYTES: usize = 8000;
+const MOST_ROWS: usize = 5000;
 const MAX_URI_BYTES: usize = 4000;
 const JSON: &str = "application/json";
 const CSV: &str = "text/csv";
@@ -68,6 +69,8 @@ struct Address<'a> {
     /// What stands between the scheme and the query.
     path: &'a str,
     offset: u64,
+    /// In a graph, how much of the node at `offset` was on the pages before.
+    part: usize,
 }
 
 impl<'a> Address<'a> {
@@ -76,9 +79,14 @@ impl<'a> Address<'a> {
             return None;
         }
         let rest = uri.strip_prefix("fgdb://")?;
-        let (path, offset) = rest.split_once("?offset=").unwrap_or((rest, "0"));
-        let offset = offset.parse().ok()?;
-        Some(Self { uri, path, offset })
+        let (path, query) = rest.split_once("?offset=").unwrap_or((rest, "0"));
+        let (offset, part) = query.split_once("&part=").unwrap_or((query, "0"));
+        Some(Self {
+            uri,
+            path,
+            offset: offset.parse().ok()?,
+            part: part.parse().ok()?,
+        })
     }
 
     /// The URI of another page of the same resource.
@@ -91,21 +99,18 @@ impl<'a> Address<'a> {
     }
 }
 
-pub(super) fn read(
-    workspace: &Workspace,
-    uri: &str,
-    observer: &dyn Observer,
-) -> Result<Vec<ResourceContents>, Failure> {
+pub(super) fn read(request: &Request, uri: &str) -> Result<Vec<ResourceContents>, Failure> {
+    let workspace = &request.workspace;
     let unknown = || Failure::Unknown(format!("unknown resource `{uri:.200}`"));
     let address = Address::parse(uri).ok_or_else(unknown)?;
     let find = |reference| workspace.find(&percent_decode_str(reference).decode_utf8_lossy());
     let parts: Vec<_> = address.path.split('/').collect();
     let value = match parts[..] {
-        ["graph", "mg"] => graph_page(&workspace.graphs(None)?.mg, &address),
-        ["graph", "og"] => graph_page(&workspace.graphs(None)?.og, &address),
+        ["graph", "mg"] => graph_page(request, &address, |graphs| graphs.mg)?,
+        ["graph", "og"] => graph_page(request, &address, |graphs| graphs.og)?,
         ["block", reference] => record(workspace, &find(reference)?)?,
         ["block", reference, "data.csv"] => {
-            return Ok(data_page(workspace, &find(reference)?, &address, observer)?);
+            return Ok(data_page(request, &find(reference)?, &address)?);
         }
         _ => return Err(unknown()),
     };
@@ -120,54 +125,47 @@ fn record(workspace: &Workspace, block: &Block) -> Result<Value> {
     Ok(cut(record, BYTES))
 }
 
-/// Some rows as CSV, and then the URI of the next page if there is one.
-fn data_page(
-    workspace: &Workspace,
-    block: &Block,
-    address: &Address,
-    observer: &dyn Observer,
-) -> Result<Vec<ResourceContents>> {
-    // A row takes at least four bytes.
-    let table = workspace.table(block, address.offset, BYTES / 4, observer)?;
-    let mut page = reply::rows(&table, address.offset, BYTES - HEADER_BYTES);
-    if !table.columns.is_empty() {
-        page.rows.insert(0, cut(table.columns.into(), HEADER_BYTES));
+/// Some rows as CSV, and then the URI of the next page and the notes, if there are any.
+fn data_page(request: &Request, block: &Block, address: &Address) -> Result<Vec<ResourceContents>> {
+    let workspace = &request.workspace;
+    let mut table = workspace.table(block, address.offset, MOST_ROWS, request.watcher)?;
+    let rows = table.rows.iter().map(|row| json!(row));
+    let mut fitted = fit(rows, BYTES - HEADER_BYTES);
+    let mut more = json!({});
+    if let Some(next) = offset_after(&table, address.offset, fitted.items.len()) {
+        more = json!({ "partial": true, "next": address.at(next) });
     }
-    let mut contents = vec![address.contents(csv_text(&page.rows), CSV)];
-    if let Some(next) = page.next_offset {
-        let more = json!({ "partial": true, "next": address.at(next) });
+    if !table.columns.is_empty() {
+        let header = fit([json!(table.columns)], HEADER_BYTES);
+        fitted.items.splice(..0, header.items);
+        fitted.is_cut |= header.is_cut;
+    }
+    if fitted.is_cut {
+        table.notes.push("A long row is cut at each `…`.".into());
+    }
+    if !table.notes.is_empty() {
+        more["notes"] = table.notes.into();
+    }
+    let mut contents = vec![address.contents(csv_text(&fitted.items), CSV)];
+    if more != json!({}) {
         contents.push(address.contents(more, JSON));
     }
     Ok(contents)
 }
 
-/// Some nodes, and the edges that end in them.
-fn graph_page(graph: &Graph, address: &Address) -> Value {
-    let mut incoming: HashMap<&str, Vec<&Edge>> = HashMap::new();
-    for edge in &graph.edges {
-        incoming.entry(&edge.to).or_default().push(edge);
+fn graph_page(request: &Request, address: &Address, choose: fn(Graphs) -> Graph) -> Result<Value> {
+    let build = || Ok(PagedGraph::new(choose(request.workspace.graphs(None)?)));
+    let key = format!("{} of {}", address.path, request.workspace.block_count()?);
+    let graph = request.kept.graphs.get(key, address.offset, build)?;
+    let start = Place {
+        node: address.offset as usize,
+        part: address.part,
+    };
+    let mut page = graph.page(start, BYTES);
+    if let Some(Place { node, part }) = page.next {
+        page.value["next"] = format!("{}&part={part}", address.at(node as u64)).into();
     }
-    let wanted = graph.nodes.iter().skip(address.offset as usize);
-    let pairs = wanted.map(|node| json!([node, incoming.get(&*node.code)]));
-    let mut nodes = Vec::new();
-    let mut edges = Vec::new();
-    for mut pair in fit(pairs, BYTES) {
-        nodes.push(pair[0].take());
-        if let Value::Array(its_edges) = pair[1].take() {
-            edges.extend(its_edges);
-        }
-    }
-    let mut page = json!({
-        "nodes": nodes,
-        "edges": edges,
-        "total_nodes": graph.nodes.len(),
-        "total_edges": graph.edges.len(),
-    });
-    let next = address.offset.saturating_add(nodes.len() as u64);
-    if next < graph.nodes.len() as u64 {
-        page["next"] = address.at(next).into();
-    }
-    page
+    Ok(page.value)
 }
 
 fn csv_text(rows: &[Value]) -> String {

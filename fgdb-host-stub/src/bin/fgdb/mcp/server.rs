@@ -11,21 +11,26 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tokio::sync::{RwLock, mpsc};
+use tokio::sync::{Semaphore, mpsc};
 
 use crate::environment::Environment;
 use crate::mcp::arguments::Arguments;
+use crate::mcp::request::{Kept, Request};
 use crate::mcp::resources::{self, Failure};
 use crate::mcp::shorten::clip;
 use crate::mcp::watcher::Watcher;
 use crate::mcp::{catalog, reply};
 use crate::waiting::WaitUntil;
+use crate::wording::explain;
 
 const INSTRUCTIONS: &str = "FGDB records how research data was made. Every result is a stored \
     block with a name and a code; refer to it by either. Make data with make_random_values, apply \
     registered functions with run_operations, and explain a result with get_lineage. Pass seeds \
     and other large integers as strings. Only the user can register functions, with \
     `fgdb add-block`.";
+
+/// Each request has files and threads of its own, so at most this many are worked on in a queue.
+const AT_ONCE: u32 = 4;
 
 type Context = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
@@ -35,8 +40,12 @@ pub(super) struct Server {
     environment: Environment,
     /// Once it is set, every request is cancelled.
     stopping: Arc<AtomicBool>,
-    /// Each request holds it for reading, so that the server can wait for the last.
-    working: Arc<RwLock<()>>,
+    /// A call has found no store, which makes the server's exit a failure.
+    lacks_store: Arc<AtomicBool>,
+    /// Requests that run blocks queue apart from those that read, so that they never hold them up.
+    running: Arc<Semaphore>,
+    reading: Arc<Semaphore>,
+    kept: Arc<Kept>,
 }
 
 impl Server {
@@ -44,42 +53,64 @@ impl Server {
         Self {
             environment,
             stopping,
-            working: Arc::default(),
+            lacks_store: Arc::default(),
+            running: Arc::new(Semaphore::new(AT_ONCE as usize)),
+            reading: Arc::new(Semaphore::new(AT_ONCE as usize)),
+            kept: Arc::default(),
         }
     }
 
-    pub(super) fn open(&self) -> Result<Workspace> {
+    /// Only a request opens the store. That may have to wait, and `initialize` must not.
+    fn open(&self) -> Result<Workspace> {
         match self.environment.open_or_create() {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 let hint = "in the client's entry for this server, put \"--store\", \
                             \"/absolute/folder\" in `args`, or set FGDB_STORE in `env`";
-                Err(Error::new(error.to_string()).with_hint(hint))
+                let error = Error::new(error.to_string()).with_hint(hint);
+                if !self.lacks_store.swap(true, Ordering::Relaxed) {
+                    eprintln!("{}", explain(&error));
+                }
+                Err(error)
             }
             opened => opened,
         }
     }
 
-    pub(super) async fn wait_for_requests(&self) {
-        let _alone = self.working.write().await;
+    pub(super) fn lacks_store(&self) -> bool {
+        self.lacks_store.load(Ordering::Relaxed)
     }
 
-    /// Does blocking work on a thread, with a connection of its own, and relays its progress.
+    pub(super) async fn wait_for_requests(&self) {
+        for queue in [&self.running, &self.reading] {
+            let _all = queue.acquire_many(AT_ONCE).await;
+        }
+    }
+
+    /// Waits for its turn in the queue, does blocking work on a thread, and relays its progress.
     async fn work<T: Send + 'static>(
         &self,
         context: &Context,
-        work: impl FnOnce(Result<Workspace>, &Watcher) -> T + Send + 'static,
+        queue: &Arc<Semaphore>,
+        work: impl FnOnce(Result<Request>) -> T + Send + 'static,
     ) -> Result<T, ErrorData> {
         let (sender, mut reports) = mpsc::channel(4);
         let request = context.ct.clone();
         let stopping = Arc::clone(&self.stopping);
         let is_cancelled = move || request.is_cancelled() || stopping.load(Ordering::Relaxed);
+        let turn = Arc::clone(queue).acquire_owned().await;
+        if is_cancelled() {
+            return Ok(work(Err(Error::new("cancelled"))));
+        }
         let mut server = self.clone();
         server.environment.config.wait_observer = Some(Arc::new(WaitUntil(is_cancelled.clone())));
-        let working = Arc::clone(&self.working).read_owned().await;
         let task = tokio::task::spawn_blocking(move || {
-            let _working = working;
+            let _turn = turn;
             let watcher = Watcher::new(sender, Box::new(is_cancelled));
-            work(server.open(), &watcher)
+            work(server.open().map(|workspace| Request {
+                workspace,
+                watcher: &watcher,
+                kept: &server.kept,
+            }))
         });
         while let Some(report) = reports.recv().await {
             if let Some(token) = context.meta.get_progress_token() {
@@ -116,11 +147,17 @@ impl ServerHandler for Server {
             let message = format!("unknown tool `{:.100}`", request.name);
             return Err(ErrorData::invalid_params(message, None));
         };
-        let call = move |workspace: Result<Workspace>, watcher: &Watcher| {
-            let arguments = Arguments::new(request.arguments.unwrap_or_default(), &entry.tool)?;
-            (entry.call)(&workspace?, &arguments, watcher)
+        let queue = if entry.read_only {
+            &self.reading
+        } else {
+            &self.running
         };
-        Ok(reply::tool_result(self.work(&context, call).await?).into())
+        let given = request.arguments.unwrap_or_default();
+        let call = move |request: Result<Request>| {
+            let arguments = Arguments::new(given, &entry.tool)?;
+            (entry.call)(&request?, &arguments)
+        };
+        Ok(reply::tool_result(self.work(&context, queue, call).await?).into())
     }
 
     async fn list_resources(&self, _: Page, _: Context) -> Result<ListResourcesResult, ErrorData> {
@@ -142,10 +179,9 @@ impl ServerHandler for Server {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let read = move |workspace: Result<Workspace>, watcher: &Watcher| {
-            resources::read(&workspace?, &request.uri, watcher)
-        };
-        match self.work(&context, read).await? {
+        let uri = request.uri;
+        let read = move |request: Result<Request>| resources::read(&request?, &uri);
+        match self.work(&context, &self.reading, read).await? {
             Ok(contents) => Ok(ReadResourceResult::new(contents).into()),
             Err(Failure::Unknown(text)) => Err(ErrorData::resource_not_found(clip(&text), None)),
             Err(Failure::Other(text)) => Err(ErrorData::internal_error(clip(&text), None)),

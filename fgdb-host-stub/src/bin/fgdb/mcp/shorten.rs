@@ -1,14 +1,15 @@
 //! Makes JSON fit in a number of bytes. Each cut is marked with `…`.
+//!
+//! A result holds its JSON twice, once escaped as text, and both copies count.
 
 use serde_json::{Map, Value, json};
 
 const MARK: &str = "…";
+const COMMA_BYTES: usize = 2;
 /// The room for an error's message or its hint.
-const MESSAGE_BYTES: usize = 1500;
+const MESSAGE_BYTES: usize = 1400;
 /// A code or a hash is of no use in part, so no string is cut below its length.
 const LEAST_STRING_BYTES: usize = 64;
-/// A run has fewer fields than this, and keeps them all.
-const LEAST_FIELDS: usize = 20;
 
 /// Keeps both ends of a long text: an error's cause is at its end.
 pub(super) fn clip(text: &str) -> String {
@@ -23,7 +24,11 @@ pub(super) fn cut(value: Value, bytes: usize) -> Value {
     }
     let mut most = bytes;
     loop {
-        let shorter = shortened(&value, most);
+        let shorter = match &value {
+            // Clients rely on a record's own keys.
+            Value::Object(fields) => shortened_fields(fields, usize::MAX, most),
+            other => shortened(other, most),
+        };
         if size(&shorter) <= bytes {
             return shorter;
         }
@@ -35,23 +40,46 @@ pub(super) fn cut(value: Value, bytes: usize) -> Value {
 }
 
 /// As many of the first items as fit in `bytes`. The first always does, shortened if need be.
-pub(super) fn fit(items: impl IntoIterator<Item = Value>, bytes: usize) -> Vec<Value> {
-    let mut kept = Vec::new();
+pub(super) fn fit(items: impl IntoIterator<Item = Value>, bytes: usize) -> Fitted {
+    let mut fitted = Fitted {
+        items: Vec::new(),
+        is_cut: false,
+    };
     let mut used = 0;
     for item in items {
-        // One byte goes to the comma.
-        let item = cut(item, bytes - 1);
-        used += size(&item) + 1;
-        if used > bytes {
-            break;
+        used += size(&item) + COMMA_BYTES;
+        if used <= bytes {
+            fitted.items.push(item);
+            continue;
         }
-        kept.push(item);
+        if fitted.items.is_empty() {
+            fitted.items.push(cut(item, bytes));
+            fitted.is_cut = true;
+        }
+        break;
     }
-    kept
+    fitted
 }
 
-fn size(value: &Value) -> usize {
-    value.to_string().len()
+pub(super) struct Fitted {
+    pub(super) items: Vec<Value>,
+    /// The only item had to be shortened.
+    pub(super) is_cut: bool,
+}
+
+/// The longest start of the text that fits in `bytes`.
+pub(super) fn start_within(text: &str, bytes: usize) -> &str {
+    let mut start = text;
+    while size(&json!(start)) > bytes && !start.is_empty() {
+        start = &start[..start.floor_char_boundary(start.len() * 9 / 10)];
+    }
+    start
+}
+
+pub(super) fn size(value: &Value) -> usize {
+    let text = value.to_string();
+    let escapes = text.matches(['"', '\\']).count();
+    2 * text.len() + escapes
 }
 
 /// A copy in which a string has at most `most` bytes, and a list or an object as many items.
@@ -68,18 +96,21 @@ fn shortened(value: &Value, most: usize) -> Value {
             }
             kept.into()
         }
-        Value::Object(fields) => {
-            let mut kept = Map::new();
-            for (key, field) in fields.iter().take(most.max(LEAST_FIELDS)) {
-                kept.insert(key.clone(), shortened(field, most));
-            }
-            if kept.len() < fields.len() {
-                kept.insert(MARK.into(), MARK.into());
-            }
-            kept.into()
-        }
+        Value::Object(fields) => shortened_fields(fields, most, most),
         other => other.clone(),
     }
+}
+
+/// The first `count` fields, each shortened to `most`.
+fn shortened_fields(fields: &Map<String, Value>, count: usize, most: usize) -> Value {
+    let mut kept = Map::new();
+    for (key, field) in fields.iter().take(count) {
+        kept.insert(key.clone(), shortened(field, most));
+    }
+    if kept.len() < fields.len() {
+        kept.insert(MARK.into(), MARK.into());
+    }
+    kept.into()
 }
 
 fn both_ends(text: &str, bytes: usize) -> String {

@@ -11,7 +11,8 @@ use tokio::sync::mpsc::Sender;
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 /// For clients that time out, a block that reports nothing is said to be running this often.
 const HEARTBEAT: Duration = Duration::from_secs(1);
-const KEPT_RUNS: usize = 200;
+/// No reply has room for more.
+const KEPT_RUNS: usize = 20;
 const KEPT_NOTES: usize = 5;
 
 pub(super) struct Report {

@@ -1,0 +1,154 @@
+//! The tools that list and describe blocks.
+
+use fgdb_block::Block as _;
+use fgdb_host::{Block, Category, Error, ErrorKind, Observer, Result, RunFilter, Workspace};
+use serde_json::{Value, json};
+
+use crate::environment::F0_NAME;
+use crate::mcp::arguments::{Arguments, Paging};
+use crate::mcp::reply::Reply;
+use crate::mcp::request::Request;
+use crate::mcp::shorten::{cut, size};
+
+/// A search reads this many blocks under one lock.
+const BLOCKS_AT_A_TIME: u64 = 500;
+/// No reply has room for more.
+const MOST_ITEMS: u64 = 40;
+/// The share of a reply that a block's description gets, beside the list of its files.
+const DESCRIPTION_BYTES: usize = 5000;
+const LISTED_INPUTS: usize = 10;
+
+pub(super) fn list_blocks(request: &Request, arguments: &Arguments) -> Result<Reply> {
+    let workspace = &request.workspace;
+    let Paging { offset, limit } = arguments.paging()?;
+    let category = arguments.category()?;
+    let text = arguments.texts.get("text").map(String::as_str);
+    let mut total = workspace.block_count()?;
+    let mut blocks = Vec::new();
+    if category.is_none() && text.is_none() {
+        blocks = workspace.blocks(offset, limit.min(MOST_ITEMS))?;
+    } else {
+        let key = format!("{category:?} {text:?} of {total}");
+        let build = || search(request, category, text);
+        let places = request.kept.searches.get(key, offset, build)?;
+        total = places.len() as u64;
+        for &place in on_page(&places, offset, limit) {
+            blocks.extend(workspace.blocks(place, 1)?);
+        }
+    }
+    let entries = blocks.into_iter().map(|(block, names)| {
+        let mut entry = json!(block);
+        entry["names"] = json!(names);
+        entry["size"] = json!(block.size);
+        entry
+    });
+    Ok(Reply::new(json!({})).with_page("blocks", entries, offset, total))
+}
+
+/// The places of the blocks that match, in order of registration.
+fn search(request: &Request, category: Option<Category>, text: Option<&str>) -> Result<Vec<u64>> {
+    let workspace = &request.workspace;
+    let filter = RunFilter::new(text, None)?;
+    let mut places = Vec::new();
+    for start in (0..workspace.block_count()?).step_by(BLOCKS_AT_A_TIME as usize) {
+        if request.watcher.cancelled() {
+            return Err(Error::new("cancelled"));
+        }
+        for (place, (block, names)) in (start..).zip(workspace.blocks(start, BLOCKS_AT_A_TIME)?) {
+            let is_of_category = category.is_none_or(|wanted| wanted == block.category);
+            if is_of_category && (text.is_none() || matches(workspace, &filter, block, &names)?) {
+                places.push(place);
+            }
+        }
+    }
+    Ok(places)
+}
+
+fn matches(
+    workspace: &Workspace,
+    filter: &RunFilter,
+    block: Block,
+    names: &[String],
+) -> Result<bool> {
+    let has_name = names.iter().any(|name| filter.matches_name(name));
+    Ok(has_name || filter.matches_record(&workspace.record(block)?))
+}
+
+fn on_page<T>(items: &[T], offset: u64, limit: u64) -> impl Iterator<Item = &T> {
+    let rest = items.iter().skip(offset as usize);
+    rest.take(limit.min(MOST_ITEMS) as usize)
+}
+
+pub(super) fn get_lineage(request: &Request, arguments: &Arguments) -> Result<Reply> {
+    let workspace = &request.workspace;
+    let Paging { offset, limit } = arguments.paging()?;
+    let block = workspace.find(arguments.text("ref")?)?;
+    let key = block.code.clone();
+    let build = || {
+        let records = workspace.lineage(block)?.into_iter();
+        Ok(records.map(|record| record.block.code).collect())
+    };
+    let codes = request.kept.lineages.get(key, offset, build)?;
+    let reply = Reply::new(json!({}));
+    let mut steps = Vec::new();
+    let mut used = 0;
+    for code in on_page(&codes, offset, limit) {
+        let step = json!(workspace.record(workspace.find(code)?)?);
+        used += size(&step);
+        steps.push(step);
+        if used > reply.room() {
+            break;
+        }
+    }
+    Ok(reply.with_page("steps", steps, offset, codes.len() as u64))
+}
+
+pub(super) fn describe_block(request: &Request, arguments: &Arguments) -> Result<Reply> {
+    let workspace = &request.workspace;
+    let reference = arguments.text("ref")?;
+    let block = match workspace.find(reference) {
+        Err(error) if error.kind() == ErrorKind::NotFound && reference == F0_NAME => {
+            return Ok(Reply::new(unregistered_f0()));
+        }
+        found => found?,
+    };
+    let mut shown = workspace.show(block, request.watcher)?;
+    let mut notes = request.watcher.take_notes();
+    if shown
+        .takes
+        .as_ref()
+        .is_some_and(|takes| takes.parameters.is_none())
+    {
+        notes.push("It declares no parameters; `read_file` shows its source.".into());
+    }
+    if let Some(run) = &mut shown.run
+        && run.inputs.len() > LISTED_INPUTS
+    {
+        notes.push(format!(
+            "These are the first of its {} inputs; `get_lineage` has each.",
+            run.inputs.len()
+        ));
+        run.inputs.truncate(LISTED_INPUTS);
+    }
+    let files = std::mem::take(&mut shown.files);
+    let description = json!(shown);
+    if size(&description) > DESCRIPTION_BYTES {
+        notes.push("The description is too long for a reply, and is cut at each `…`.".into());
+    }
+    let reply = Reply::new(cut(description, DESCRIPTION_BYTES)).with_notes(notes);
+    let Paging { offset, limit } = arguments.paging()?;
+    let wanted = on_page(&files, offset, limit).map(|file| json!(file));
+    Ok(reply.with_page("files", wanted, offset, files.len() as u64))
+}
+
+/// The built-in function is registered by its first run, but can be asked about before.
+fn unregistered_f0() -> Value {
+    let manifest = f0_core::F0::manifest();
+    json!({
+        "name": F0_NAME,
+        "category": Category::Function,
+        "notation": f0_core::F0::NOTATION,
+        "summary": manifest.summary,
+        "parameters": manifest.parameters,
+    })
+}

@@ -1,0 +1,127 @@
+//! The tools that read a block's files.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use fgdb_host::{Error, FileRecord, Result, Table};
+use serde_json::{Value, json};
+
+use crate::decoding::decoded;
+use crate::mcp::arguments::{Arguments, Paging};
+use crate::mcp::reply::{Reply, extend};
+use crate::mcp::request::Request;
+use crate::mcp::shorten::{cut, size, start_within};
+
+// These are the shares of a reply that its smaller parts get.
+const BLOCK_BYTES: usize = 1500;
+const COLUMNS_BYTES: usize = 2500;
+
+/// In Base64 this is 4 MB, and the makers of models refuse not much more.
+const MOST_IMAGE_MEGABYTES: u64 = 3;
+const IMAGE_NOTE: &str =
+    "The image is attached. If you cannot see it, open `path` with your own tool for files.";
+
+pub(super) fn read_data(request: &Request, arguments: &Arguments) -> Result<Reply> {
+    let workspace = &request.workspace;
+    let Paging { offset, limit } = arguments.paging()?;
+    let block = workspace.find(arguments.text("ref")?)?;
+    let table = workspace.table(&block, offset, limit as usize, request.watcher)?;
+
+    let mut value = json!(block);
+    extend(&mut value, json!(table.file));
+    let columns = json!(table.columns);
+    let mut notes = table.notes.clone();
+    if size(&columns) > COLUMNS_BYTES {
+        let count = table.columns.len();
+        notes.push(format!("The header of {count} columns is cut at each `…`."));
+    }
+    let mut reply = Reply::new(cut(value, BLOCK_BYTES)).with_notes(notes);
+    reply.set("columns", cut(columns, COLUMNS_BYTES));
+    reply.set("offset", offset);
+    let rows = reply.fitting(table.rows.iter().map(|row| json!(row)));
+    if let Some(next) = offset_after(&table, offset, rows.len()) {
+        reply.set("next_offset", next);
+    }
+    if let Some(count) = table.count {
+        reply.set("count", count);
+    }
+    reply.set("rows", rows);
+    Ok(reply)
+}
+
+/// Where the next page starts if the file has more, after `shown` rows from `offset`.
+pub(super) fn offset_after(table: &Table, offset: u64, shown: usize) -> Option<u64> {
+    let next = offset + shown as u64;
+    let has_more = shown > 0 && table.count.is_none_or(|count| next < count);
+    has_more.then_some(next)
+}
+
+pub(super) fn read_file(request: &Request, arguments: &Arguments) -> Result<Reply> {
+    let workspace = &request.workspace;
+    let (block, part) = workspace.find_path(arguments.text("ref")?)?;
+    let file = match arguments.texts.get("file").unwrap_or(&part) {
+        name if name.is_empty() => workspace.main_file(&block)?,
+        name => workspace.file(&block, name)?,
+    };
+    workspace.check_file(&block, &file, request.watcher)?;
+    let path = block.path.join(&file.file);
+    let mut about = json!({ "name": block.name, "code": block.code, "path": path });
+    extend(&mut about, json!(file));
+    let about = cut(about, BLOCK_BYTES);
+    // Models take no SVG as an image, but can read it.
+    match file.image_type().filter(|kind| !kind.contains("svg")) {
+        Some(media_type) => image(about, &file, &path, media_type),
+        None => text(about, &file, &path, arguments.paging()?.offset),
+    }
+}
+
+fn image(about: Value, file: &FileRecord, path: &Path, media_type: &str) -> Result<Reply> {
+    if file.size > MOST_IMAGE_MEGABYTES * 1_000_000 {
+        let message = format!("{} is larger than {MOST_IMAGE_MEGABYTES} MB", file.file);
+        return Err(Error::new(message).with_hint(where_it_is(path)));
+    }
+    let bytes = fs::read(path).map_err(|error| unreadable(path, &error))?;
+    let reply = Reply::new(about).with_notes(vec![IMAGE_NOTE.into()]);
+    Ok(reply.with_image(BASE64_STANDARD.encode(bytes), media_type))
+}
+
+/// `offset` counts the bytes of the text in UTF-8.
+fn text(about: Value, file: &FileRecord, path: &Path, offset: u64) -> Result<Reply> {
+    let mut reply = Reply::new(about);
+    let bytes = read_part(path, offset, reply.room()).map_err(|error| unreadable(path, &error))?;
+    if bytes.contains(&0) {
+        let message = format!("{} is neither text nor an image", file.file);
+        return Err(Error::new(message).with_hint(where_it_is(path)));
+    }
+    let part = String::from_utf8_lossy(&bytes);
+    if start_within(&part, reply.room()).contains(char::REPLACEMENT_CHARACTER) {
+        let note = "The file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD.";
+        reply = reply.with_notes(vec![note.into()]);
+    }
+    // Text takes twice its length, so if all that was read fits, the file has ended.
+    let shown = start_within(&part, reply.room());
+    reply.set("offset", offset);
+    if shown.len() < part.len() {
+        reply.set("next_offset", offset + shown.len() as u64);
+    }
+    reply.set("text", shown);
+    Ok(reply)
+}
+
+fn read_part(path: &Path, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+    let mut text = decoded(File::open(path)?);
+    io::copy(&mut text.by_ref().take(offset), &mut io::sink())?;
+    let mut bytes = Vec::new();
+    text.take(length as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Error {
+    Error::new(format!("cannot read {}: {error}", path.display()))
+}
+
+fn where_it_is(path: &Path) -> String {
+    format!("the user can open it at {}", path.display())
+}

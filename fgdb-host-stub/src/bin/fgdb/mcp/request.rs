@@ -1,0 +1,24 @@
+//! What a tool or a resource works with.
+
+use fgdb_host::Workspace;
+
+use crate::mcp::graphs::PagedGraph;
+use crate::mcp::listings::Listings;
+use crate::mcp::watcher::Watcher;
+
+pub(super) struct Request<'a> {
+    /// It has a connection of its own.
+    pub(super) workspace: Workspace,
+    pub(super) watcher: &'a Watcher,
+    pub(super) kept: &'a Kept,
+}
+
+/// What all requests share.
+#[derive(Default)]
+pub(super) struct Kept {
+    /// Each is a list of codes.
+    pub(super) lineages: Listings<Vec<String>>,
+    /// Each is a list of places in the order of registration.
+    pub(super) searches: Listings<Vec<u64>>,
+    pub(super) graphs: Listings<PagedGraph>,
+}
