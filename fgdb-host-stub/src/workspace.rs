@@ -183,8 +183,8 @@ impl Workspace {
     }
 
     /// Writes checked, writable copies of a block, or of the file or folder `path` in it, and
-    /// returns their paths. A single file goes into `target` if that is a folder. It overwrites
-    /// nothing.
+    /// returns their paths. A single file goes into `target` if that is a folder, or ends in a
+    /// separator. It overwrites nothing.
     pub fn get(
         &self,
         block: &Block,

@@ -247,3 +247,13 @@ fn a_replay_keeps_what_it_recomputed_also_where_that_differs() {
         .fails("exists already");
     sandbox.assert_clean();
 }
+
+#[test]
+fn no_folder_is_made_within_a_stored_block() {
+    let sandbox = Sandbox::new();
+    let y = &sandbox.runs("y=f0()")[0];
+    let within = format!("{}/copies/", y["path"].as_str().unwrap());
+    let refused = sandbox.fgdb(&["get", "y/data.csv", "-o", &within]);
+    refused.fails("is within the stored block");
+    assert!(!std::path::Path::new(&within).exists());
+}

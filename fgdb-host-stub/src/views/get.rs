@@ -1,7 +1,7 @@
 //! Takes files out of the store: copies of a block or a part of it, or one file to read.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use crate::model::block::{Block, FileRecord};
 use crate::model::error::{Error, Result, WithPath};
@@ -28,7 +28,7 @@ pub(crate) fn get(
     if wanted.is_empty() {
         let record = choice::named_file(block, files, part)?;
         let mut target = target.to_owned();
-        if target.is_dir() {
+        if target.is_dir() || target.to_string_lossy().ends_with(path::is_separator) {
             target.extend(record.file.rsplit('/').next());
         }
         wanted.push(Wanted { record, target });

@@ -2,7 +2,7 @@
 
 use std::path::{self, Path};
 
-use fgdb_host::{Error, Result, Workspace};
+use fgdb_host::{Result, Workspace};
 use serde_json::json;
 
 use crate::cli::console::Console;
@@ -16,11 +16,9 @@ pub(super) fn get(
     output: &Path,
 ) -> Result {
     let (block, path) = workspace.find_path(reference)?;
-    let target = absolute(output)?;
-    // `-o figures/` means a folder, also one that is not there yet.
+    let mut target = absolute(output)?;
     if output.to_string_lossy().ends_with(path::is_separator) {
-        std::fs::create_dir_all(&target)
-            .map_err(|error| Error::new(format!("cannot create {}: {error}", target.display())))?;
+        target.push("");
     }
     let written = workspace.get(&block, &path, &target, console)?;
     let line = match &written[..] {
