@@ -158,7 +158,7 @@ impl Workspace {
         let mut blocks = Vec::new();
         for reference in references {
             match self.store.find_members(reference)? {
-                Some(members) => blocks.extend(members),
+                Some(members) => blocks.extend(members.into_iter().map(|(_, block)| block)),
                 None => blocks.push(self.find(reference)?),
             }
         }
@@ -180,6 +180,22 @@ impl Workspace {
     /// The block with its names, files and run. A native function is loaded, to hear what it takes.
     pub fn show(&self, block: Block, observer: &dyn Observer) -> Result<Shown> {
         show::show(&self.store, block, self.supervisor(observer))
+    }
+
+    /// The same for each block of a reference. One such as `x[10,*]` gives those members in sweep
+    /// order, each under its name in that family.
+    pub fn show_all(&self, reference: &str, observer: &dyn Observer) -> Result<Vec<Shown>> {
+        let Some(members) = self.store.find_members(reference)? else {
+            return Ok(vec![self.show(self.find(reference)?, observer)?]);
+        };
+        let mut all = Vec::new();
+        for (member, block) in members {
+            let mut shown = self.show(block, observer)?;
+            shown.block.name = member.name();
+            shown.member = Some(member);
+            all.push(shown);
+        }
+        Ok(all)
     }
 
     /// Writes checked, writable copies of a block, or of the file or folder `path` in it, and

@@ -329,3 +329,25 @@ fn the_folders_give_the_families_again() {
     sandbox.fgdb(&["replay", "all"]).ok();
     assert_eq!(ran(&sandbox, "again=merge(s[3,*])"), [""; 0]);
 }
+
+#[test]
+fn show_gives_members_in_sweep_order_under_their_own_names() {
+    let sandbox = Sandbox::new();
+    sandbox.run("old=f0(n=2, seed=7)").ok();
+    let line = "x[n,seed]=f0(n=[10, 2], seed=[9, 7])";
+    sandbox.fgdb(&["run", "--reuse", "-e", line]).ok();
+    let all = sandbox.json(&["show", "x[*]"]);
+    assert_eq!(
+        column(&all, "name"),
+        ["x[10,9]", "x[10,7]", "x[2,9]", "x[2,7]"]
+    );
+    assert_eq!(
+        all[3]["labels"],
+        serde_json::json!({ "n": "2", "seed": "7" })
+    );
+    assert_eq!(all[3]["run"]["name"], "old");
+    assert_eq!(
+        column(&sandbox.json(&["show", "x[*,9]"]), "name"),
+        ["x[10,9]", "x[2,9]"]
+    );
+}

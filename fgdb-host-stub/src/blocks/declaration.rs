@@ -64,9 +64,12 @@ impl NativeCode {
 
 /// The number of inputs, if the first line of the folder's func.txt is a notation that fixes it.
 fn declared_input_count(folder: &Path) -> Option<usize> {
+    Some(Signature::parse(&first_line_of_notation(folder)?)?.input_count)
+}
+
+pub(crate) fn first_line_of_notation(folder: &Path) -> Option<String> {
     let text = read_text(&folder.join(NOTATION_FILE)).ok()?;
-    let first_line = text.split(['\r', '\n']).next()?;
-    Some(Signature::parse(first_line)?.input_count)
+    text.split(['\r', '\n']).next().map(String::from)
 }
 
 /// What is known of a folder that has only func.py.

@@ -65,32 +65,42 @@ impl Store {
         })
     }
 
-    /// The blocks of a reference with a `*`, such as `x[10,*]`. `None` for any other reference.
-    pub(crate) fn find_members(&self, reference: &str) -> Result<Option<Vec<Block>>> {
+    /// The members that a reference with a `*` means, in sweep order: `x[10,*]`, or `x[*]` for all.
+    /// `None` for any other reference.
+    pub(crate) fn find_members(&self, reference: &str) -> Result<Option<Vec<(Member, Block)>>> {
         let starred = parse_pattern(reference).filter(|(_, values)| values.contains(&None));
-        let Some((name, pattern)) = starred else {
+        let Some((name, mut pattern)) = starred else {
             return Ok(None);
         };
         let Some(family) = self.family(&name)? else {
             return Ok(None);
         };
+        if pattern == [None] {
+            pattern.resize(family.indices.len(), None);
+        }
         let fits = |values: Vec<String>| {
             let mut pairs = pattern.iter().zip(&values);
             values.len() == pattern.len()
                 && pairs.all(|(wanted, value)| wanted.as_ref().is_none_or(|wanted| wanted == value))
         };
-        let mut blocks = Vec::new();
-        for (name, seq) in self.members(&family)? {
-            if parse_member(&name).is_some_and(|(_, values)| fits(values)) {
-                blocks.push(self.by_seq(seq)?);
+        let seqs = self.members(&family)?;
+        let mut found = Vec::new();
+        for (name, member) in self.places(&family)? {
+            if parse_member(&name).is_some_and(|(_, values)| fits(values))
+                && let Some(&seq) = seqs.get(&name)
+            {
+                found.push((member, self.by_seq(seq)?));
             }
         }
-        if blocks.is_empty() {
+        if found.is_empty() {
             let message = format!("no member of `{family}` fits `{reference}`");
             return Err(Error::of(ErrorKind::NotFound, message));
         }
-        blocks.sort_by_key(|block| block.seq);
-        Ok(Some(blocks))
+        found.sort_by_cached_key(|(member, _)| {
+            let positions = member.labels.iter().map(|label| label.position);
+            positions.collect::<Vec<_>>()
+        });
+        Ok(Some(found))
     }
 
     /// For the name of each member that was made, its place in the family.

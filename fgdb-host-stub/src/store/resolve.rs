@@ -108,7 +108,7 @@ impl Store {
             let message = format!("`{family}` is a family, and no single block");
             let member = self.some_member(&family).unwrap_or_default();
             let hint = format!(
-                "name one member, such as `{member}`; in an input, an export or a drop, `*` means all"
+                "name one member, such as `{member}`; in an input, `show`, `export` or `drop`, `*` means all"
             );
             return Error::of(ErrorKind::NotFound, message).with_hint(hint);
         }

@@ -1,14 +1,13 @@
 //! All that is known of one block.
 
-use std::fs;
-
 use fgdb_block::Parameter;
 use serde::Serialize;
 
-use crate::blocks::declaration::{Declaration, NOTATION_FILE, NativeCode};
+use crate::blocks::declaration::{Declaration, NativeCode, first_line_of_notation};
 use crate::blocks::function::Program;
 use crate::model::block::{Block, Category, FileRecord, content_files};
 use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::family::{self, Member};
 use crate::model::run::Run;
 use crate::store::Store;
 use crate::store::integrity::Auditor;
@@ -32,6 +31,9 @@ pub struct Shown {
     /// For a function, what it takes.
     #[serde(flatten)]
     pub takes: Option<Takes>,
+    /// Its place in the family that was asked for.
+    #[serde(flatten, serialize_with = "family::serialize_briefly")]
+    pub member: Option<Member>,
 }
 
 /// What a function says about itself.
@@ -56,6 +58,7 @@ pub(crate) fn show(store: &Store, block: Block, supervisor: Supervisor) -> Resul
         files: content_files(&store.files(&block)?).cloned().collect(),
         run: store.origin(&block)?.map(|origin| origin.run),
         takes,
+        member: None,
         block,
     })
 }
@@ -63,7 +66,7 @@ pub(crate) fn show(store: &Store, block: Block, supervisor: Supervisor) -> Resul
 /// A function that cannot be opened is still shown, with a warning.
 fn takes_of(store: &Store, block: &Block, supervisor: Supervisor) -> Result<Takes> {
     let mut takes = Takes {
-        notation: first_line_of_notation(block),
+        notation: first_line_of_notation(&block.path),
         ..Takes::default()
     };
     match inspect(store, block, supervisor) {
@@ -97,10 +100,4 @@ fn inspect(store: &Store, block: &Block, supervisor: Supervisor) -> Result<Progr
         ));
     }
     Program::inspect(&block.path, supervisor)
-}
-
-fn first_line_of_notation(block: &Block) -> Option<String> {
-    let bytes = fs::read(block.path.join(NOTATION_FILE)).ok()?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    text.split(['\r', '\n']).next().map(String::from)
 }

@@ -54,7 +54,7 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  fgdb --json list")]
     List(Folding),
     /// Show a block's names, files and run, or what a function takes
-    #[command(after_help = "Example:\n  fgdb show y")]
+    #[command(after_help = "Examples:\n  fgdb show y\n  fgdb show \"x[10,*]\"")]
     Show {
         /// The block
         #[arg(value_name = "REF")]

@@ -27,10 +27,17 @@ impl Facts {
 }
 
 pub(super) fn show(workspace: &Workspace, console: &Console, reference: &str) -> Result {
-    let shown = workspace.show(workspace.find(reference)?, console)?;
+    for (place, shown) in workspace.show_all(reference, console)?.iter().enumerate() {
+        let gap = if place == 0 { "" } else { "\n" };
+        console.result(shown, format_args!("{gap}{}", describe(shown)));
+    }
+    Ok(())
+}
+
+fn describe(shown: &Shown) -> String {
     let Shown {
         block, names, run, ..
-    } = &shown;
+    } = shown;
     let mut facts = Facts::default();
     facts.add(&block.category.to_string(), [&block.name]);
     facts.add("code", [&block.code]);
@@ -69,9 +76,8 @@ pub(super) fn show(workspace: &Workspace, console: &Console, reference: &str) ->
     if block.dropped {
         facts.add("dropped", ["these files were deleted"]);
     }
-    facts.add("files", file_lines(&shown));
-    console.result(&shown, facts.0.join("\n"));
-    Ok(())
+    facts.add("files", file_lines(shown));
+    facts.0.join("\n")
 }
 
 fn parameter_line(parameter: &Parameter) -> String {
