@@ -183,19 +183,9 @@ impl Workspace {
     }
 
     /// The same for each block of a reference. One such as `x[10,*]` gives those members in sweep
-    /// order, each under its name in that family.
+    /// order, each under its name in that family, and `x[*]` gives all.
     pub fn show_all(&self, reference: &str, observer: &dyn Observer) -> Result<Vec<Shown>> {
-        let Some(members) = self.store.find_members(reference)? else {
-            return Ok(vec![self.show(self.find(reference)?, observer)?]);
-        };
-        let mut all = Vec::new();
-        for (member, block) in members {
-            let mut shown = self.show(block, observer)?;
-            shown.block.name = member.name();
-            shown.member = Some(member);
-            all.push(shown);
-        }
-        Ok(all)
+        show::show_all(&self.store, reference, self.supervisor(observer))
     }
 
     /// Writes checked, writable copies of a block, or of the file or folder `path` in it, and

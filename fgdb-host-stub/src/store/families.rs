@@ -65,19 +65,16 @@ impl Store {
         })
     }
 
-    /// The members that a reference with a `*` means, in sweep order: `x[10,*]`, or `x[*]` for all.
-    /// `None` for any other reference.
+    /// The members that a reference such as `x[10,*]` means, in sweep order. `None` for a
+    /// reference without a `*`.
     pub(crate) fn find_members(&self, reference: &str) -> Result<Option<Vec<(Member, Block)>>> {
         let starred = parse_pattern(reference).filter(|(_, values)| values.contains(&None));
-        let Some((name, mut pattern)) = starred else {
+        let Some((name, pattern)) = starred else {
             return Ok(None);
         };
         let Some(family) = self.family(&name)? else {
             return Ok(None);
         };
-        if pattern == [None] {
-            pattern.resize(family.indices.len(), None);
-        }
         let fits = |values: Vec<String>| {
             let mut pairs = pattern.iter().zip(&values);
             values.len() == pattern.len()

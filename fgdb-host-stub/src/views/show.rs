@@ -8,6 +8,7 @@ use crate::blocks::function::Program;
 use crate::model::block::{Block, Category, FileRecord, content_files};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::{self, Member};
+use crate::model::name;
 use crate::model::run::Run;
 use crate::store::Store;
 use crate::store::integrity::Auditor;
@@ -61,6 +62,30 @@ pub(crate) fn show(store: &Store, block: Block, supervisor: Supervisor) -> Resul
         member: None,
         block,
     })
+}
+
+pub(crate) fn show_all(
+    store: &Store,
+    reference: &str,
+    supervisor: Supervisor,
+) -> Result<Vec<Shown>> {
+    let mut pattern = name::fold(reference);
+    if let Some(name) = pattern.strip_suffix("[*]")
+        && let Some(family) = store.family(name)?
+    {
+        pattern = format!("{name}[{}]", vec!["*"; family.indices.len()].join(","));
+    }
+    let Some(members) = store.find_members(&pattern)? else {
+        return Ok(vec![show(store, store.find(reference)?, supervisor)?]);
+    };
+    let mut all = Vec::new();
+    for (member, block) in members {
+        let mut shown = show(store, block, supervisor)?;
+        shown.block.name = member.name();
+        shown.member = Some(member);
+        all.push(shown);
+    }
+    Ok(all)
 }
 
 /// A function that cannot be opened is still shown, with a warning.
