@@ -84,9 +84,13 @@ fn every_check_has_a_block_that_fails_it_alone() {
 #[test]
 fn every_command_has_help_with_an_example() {
     let sandbox = Sandbox::new();
-    for command in
-        "init add-block run list cat log replay verify graph import wrap check mcp".split(' ')
-    {
+    let top = sandbox.fgdb(&["--help"]).ok().out;
+    let first_lines: Vec<_> = top.lines().take(5).collect();
+    assert!(first_lines.concat().contains("fgdb run -e"), "{top}");
+    let commands = "init add-block run list show cat get log status graph export import drop \
+                    replay verify repair wrap check mcp";
+    for command in commands.split(' ') {
+        assert!(top.contains(&format!("\n  {command} ")), "{top}");
         let help = sandbox.fgdb(&[command, "--help"]).ok().out;
         let (_, example) = help.split_once("Example").unwrap();
         assert!(example.contains(&format!(" {command}")), "{help}");

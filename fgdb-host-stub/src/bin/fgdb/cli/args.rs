@@ -8,19 +8,8 @@ use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
 use crate::environment::MOST_JOBS;
 
-/// Records how research data was made: register blocks, run `y=f(x)`, and see the history.
 #[derive(Parser)]
-#[command(
-    name = "fgdb",
-    version,
-    after_help = "\
-Example:
-  fgdb --store demo run -e \"y=f0(n=5, seed=42)\"
-
-A REF is a block's code, else its name, else 8 or more digits of its code.
-y~1 is the version of y before the current one.
-FGDB_PYTHON names the interpreter of Python blocks."
-)]
+#[command(name = "fgdb", version)]
 pub(crate) struct Cli {
     /// The store [default: FGDB_STORE, else the current folder]
     #[arg(long, global = true, value_name = "DIR")]

@@ -8,6 +8,7 @@ mod console;
 mod folded;
 mod get;
 mod graph;
+mod help;
 mod history;
 mod integrity;
 mod list;
@@ -22,7 +23,7 @@ mod status;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use fgdb_host::Result;
 
 use crate::cli::args::{Cli, Command};
@@ -31,7 +32,8 @@ use crate::environment::Environment;
 use crate::wording::explain;
 
 pub(crate) fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = help::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let console = Console::new(cli.json);
     let result = dispatch(cli, &console);
     let printed = console.finish();
