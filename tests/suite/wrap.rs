@@ -157,3 +157,24 @@ fn func_py_refuses_a_table_that_it_cannot_call() {
         run_python(&sandbox, "f/func.py -o out").fails(cause);
     }
 }
+
+#[test]
+fn f0_means_the_library_beside_the_program_or_in_lib() {
+    let sandbox = Sandbox::new();
+    let prefix = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let install = |name: &str, folder: &str| {
+        let folder = prefix.path().join(folder);
+        fs::create_dir_all(&folder).unwrap();
+        let link = folder.join(product(name).file_name().unwrap());
+        fs::hard_link(product(name), &link).unwrap();
+        link
+    };
+    let fgdb = install("fgdb", "bin");
+    let wrap = || sandbox.command(&fgdb, &["wrap", "f0", "-o", "f0"]).finish();
+    wrap().fails("is not installed with");
+    for folder in ["lib", "bin"] {
+        let library = install("f0_plugin", folder);
+        wrap().ok().prints("wrapped `f0`");
+        fs::remove_file(library).unwrap();
+    }
+}

@@ -1,6 +1,7 @@
 //! What the front ends take from the process.
 
 use std::env;
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
@@ -51,6 +52,7 @@ fn config() -> Result<Config> {
     let worker = env::current_exe()
         .map_err(|error| Error::new(format!("cannot find this program: {error}")))?;
     let temp_dir = absolute(&env::temp_dir())?;
+    let own_python = python_beside(&worker);
     let mut config = Config::new(worker, vec![WORKER_ARGUMENT.into()], temp_dir);
     config.builtins = vec![F0_NAME.into()];
     config.wait_observer = Some(Arc::new(WaitUntil(was_interrupted)));
@@ -62,8 +64,31 @@ fn config() -> Result<Config> {
         } else {
             absolute(&python)?
         };
+    } else if let Some(python) = own_python {
+        config.python = python;
     }
     Ok(config)
+}
+
+/// The interpreter of the virtual environment in which this program is installed, if it is in one.
+fn python_beside(program: &Path) -> Option<PathBuf> {
+    let scripts = program.parent()?;
+    let python = scripts.join(format!("python{EXE_SUFFIX}"));
+    let is_in_environment = scripts.with_file_name("pyvenv.cfg").is_file();
+    (is_in_environment && python.is_file()).then_some(python)
+}
+
+/// f0's library, which a wheel and a build have beside this program, and an archive in `lib`.
+pub(crate) fn f0_library(config: &Config) -> Result<PathBuf> {
+    let name = format!("{DLL_PREFIX}f0_plugin{DLL_SUFFIX}");
+    let beside = config.worker.with_file_name(&name);
+    let folder = config.worker.parent().unwrap_or(&config.worker);
+    let in_lib = folder.with_file_name("lib").join(&name);
+    let found = [beside, in_lib].into_iter().find(|path| path.is_file());
+    found.ok_or_else(|| {
+        let message = format!("{name} is not installed with {}", config.worker.display());
+        Error::new(message).with_hint("the wheel and the archives have it; or give its path")
+    })
 }
 
 /// An empty variable counts as not set.

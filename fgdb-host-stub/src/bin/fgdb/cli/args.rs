@@ -120,9 +120,9 @@ pub(crate) enum Command {
         prefix: Option<String>,
     },
     /// Turn a native block into a folder that the Python FGDB can run
-    #[command(after_help = "Example:\n  fgdb wrap libf0_plugin.so -o f0")]
+    #[command(after_help = "Examples:\n  fgdb wrap f0 -o f0\n  fgdb wrap libf1.so -o f1")]
     Wrap {
-        /// The block's shared library
+        /// The block's shared library, or f0 for the one that is installed with fgdb
         library: PathBuf,
         /// The folder to write
         #[arg(short, long, value_name = "DIR")]

@@ -6,7 +6,7 @@ use fgdb_host::{Error, Result, Verdict};
 use serde_json::json;
 
 use crate::cli::console::Console;
-use crate::environment::{Environment, absolute, all_absolute};
+use crate::environment::{Environment, F0_NAME, absolute, all_absolute, f0_library};
 use crate::wording::plural;
 
 pub(super) fn check(
@@ -39,7 +39,12 @@ pub(super) fn wrap(
     output: &Path,
 ) -> Result {
     let output = absolute(output)?;
-    let name = fgdb_host::wrap(&absolute(library)?, &output, &environment.config, console)?;
+    let library = if library.as_os_str() == F0_NAME && !library.is_file() {
+        f0_library(&environment.config)?
+    } else {
+        absolute(library)?
+    };
+    let name = fgdb_host::wrap(&library, &output, &environment.config, console)?;
     let path = output.display().to_string();
     let line = format!("wrapped `{name}` in {path}");
     console.result(&json!({ "name": name, "path": path }), line);
