@@ -1,13 +1,19 @@
 """The benchmark. tests/bench/run starts it, with the commands and the peers on PATH."""
 
+import json
 import os
+import random
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import large_store
 import study as study_files
@@ -258,8 +264,56 @@ def scale(places: Places) -> None:
         times = [race(base, entrants, 101, empty=False) for base in places.values()]
         rows.append([f"`{command}`", *(against(t["100000"], t["100"]) for t in times)])
     table(["In a store of 100,000 results, against one of 100", *places], rows)
+    start = time.perf_counter()
+    kib = int(sh("peak fgdb --store s100000 graph", places["tmpfs"]).split()[-1])
+    seconds = f"{time.perf_counter() - start:.1f} s"
+    size = (places["tmpfs"] / "fgdb_visualization.html").stat().st_size
+    table(
+        ["`fgdb graph`", "tmpfs", "Peak memory in MB", "File in MB"],
+        [["100,000 nodes", seconds, megabytes(kib), f"{size / 1e6:.0f}"]],
+    )
     for base in places.values():
         sh("rm -rf s100 s100000", base)
+
+
+def wide_layers(count: int) -> str:
+    """Each result has two inputs, from anywhere in the layer above."""
+    chance = random.Random(1)
+    width = count // 4
+    lines = [f"n0_{column}=f0()" for column in range(width)]
+    for layer in range(3):
+        for column in range(width):
+            a, b = chance.sample(range(width), 2)
+            lines.append(f"n{layer + 1}_{column}=merge(n{layer}_{a}, n{layer}_{b})")
+    return "\n".join(lines)
+
+
+def write_page(store: str, folder: Path) -> None:
+    sh(f"fgdb --store {store} graph -o {store}.html", folder)
+
+
+def open_page(store: str, folder: Path) -> None:
+    """Chromium starts, lays the graphs out, and takes a picture."""
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    flags += " --disable-component-update --disable-sync --host-resolver-rules='MAP * ~NOTFOUND'"
+    if os.geteuid() == 0:
+        flags += " --no-sandbox"
+    sh(f"chromium {flags} --user-data-dir=profile --screenshot=page.png {folder / store}.html", folder)
+
+
+def read_graph_pages(store: str, folder: Path) -> None:
+    command = ["fgdb", "--store", store, "mcp"]
+    with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+
+        def ask(method: str, **params: object) -> Any:
+            request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            return json.loads(server.stdout.readline())["result"]
+
+        ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "bench", "version": "1"})
+        uri = "fgdb://graph/og"
+        while uri:
+            uri = json.loads(ask("resources/read", uri=uri)["contents"][0]["text"]).get("next")
 
 
 def page(places: Places) -> None:
@@ -268,15 +322,20 @@ def page(places: Places) -> None:
         "One chain": lambda count: "y=f0()\n" + "y=smooth(y)\n" * (count - 1),
         "One input, many results": lambda count: "x=f0()\n" + "y=smooth(x)\n" * (count - 1),
         "No inputs": lambda count: "y=f0()\n" * count,
+        "Four wide layers": wide_layers,
     }
     base, rows = places["tmpfs"], []
     for name, operations in shapes.items():
         for count in (1000, 10_000):
             large_store.build(Path("fgdb"), base / f"p{count}", operations(count))
-        times = race(base, {count: f"fgdb --store p{count} graph" for count in ("1000", "10000")}, 5, empty=False)
-        rows.append([name, against(times["1000"], times["1000"]), against(times["10000"], times["1000"])])
+        row = [name]
+        for work in (write_page, open_page, read_graph_pages):
+            entrants = {count: partial(work, f"p{count}") for count in ("1000", "10000")}
+            times = race(base, entrants, 3, empty=False)
+            row.append(against(times["10000"], times["1000"]))
+        rows.append(row)
         sh("rm -rf p1000 p10000", base)
-    table(["`fgdb graph` on tmpfs", "1,000 nodes", "10,000 nodes"], rows)
+    table(["10,000 nodes against 1,000, on tmpfs", "`fgdb graph`", "Opening it", "All MCP pages of OG"], rows)
 
 
 def main() -> None:
