@@ -64,21 +64,25 @@ class Completions(BaseHTTPRequestHandler):
         pass
 
 
-def documented_settings(store):
-    """The entry of docs/mcp.md, with this test's paths."""
+def documented_settings(store, changes):
+    """The entry of docs/mcp.md, with this test's paths and changes."""
     entry = re.search(r"```json\n(.*?)```", (REPO / "docs/mcp.md").read_text(), re.DOTALL)[1]
     for name, path in {"fgdb": FGDB, "store": store.path, "python": store.env["FGDB_PYTHON"]}.items():
         entry = entry.replace(f"/absolute/path/to/{name}", str(path))
-    return entry
+    settings = json.loads(entry)
+    server = settings["mcpServers"]["fgdb"]
+    assert changes.keys() <= server.keys()
+    server.update(changes)
+    return json.dumps(settings)
 
 
-def play_without_network(store, script):
+def play_without_network(store, script, changes):
     # This moves only the calling thread, and what it starts.
     assert ctypes.CDLL(None).unshare(CLONE_NEWNET) == 0, "a network namespace needs root"
     run("ip", "link", "set", "lo", "up")
     home = store.folder / "home"
     home.mkdir()
-    (home / "mcp.json").write_text(documented_settings(store))
+    (home / "mcp.json").write_text(documented_settings(store, changes))
     env = {"PATH": os.environ["PATH"], "HOME": str(home), "CLINE_MCP_SETTINGS_PATH": str(home / "mcp.json")}
     # Whatever Cline leaves running ends with its process namespace.
     cline = ["unshare", "--pid", "--mount-proc", "--kill-child", CLINE]
@@ -94,6 +98,6 @@ def play_without_network(store, script):
     assert model.is_done, ended
 
 
-def play(store, script):
+def play(store, script, **changes):
     with ThreadPoolExecutor(1) as thread:
-        thread.submit(play_without_network, store, script).result()
+        thread.submit(play_without_network, store, script, changes).result()

@@ -4,7 +4,7 @@ import json
 import re
 
 from cline import play
-from conftest import REPO
+from conftest import REPO, wait_until
 
 STAT = """
     values = (args.i[0] / 'data.csv').read_text().split()[1:]
@@ -72,12 +72,15 @@ def test_a_model_that_follows_next_offset_sees_every_row_and_block(store):
     play(store, script())
 
 
-def test_with_the_documented_entry_a_run_may_take_over_a_minute(store):
-    store.add_python("slow", "time.sleep(63)\n(args.o / 'a').touch()")
+def test_cline_gives_up_at_the_entrys_timeout_and_the_work_goes_on(store):
+    store.add_python("slow", "time.sleep(6)\n(args.o / 'a').touch()")
 
     def script():
         yield
-        ran = yield from call("run_operations", operations="y=slow()")
-        assert ran["runs"][0]["status"] == "ok"
+        (message,) = yield "fgdb__run_operations", {"operations": "y=slow()"}
+        assert "timed out" in message["content"]
+        wait_until(lambda: store.json("log"))
+        ran = yield from call("run_operations", operations="y=slow()", reuse=True)
+        assert ran["runs"][0]["status"] == "reused"
 
-    play(store, script())
+    play(store, script(), timeout=4)
