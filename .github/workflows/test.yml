@@ -36,4 +36,5 @@ jobs:
           name: fgdb-${{ runner.os }}
           path: |
             target/dist/*.tar.gz
+            target/dist/*.whl
             target/dist/*.zip

@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import pty
@@ -8,11 +9,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from textwrap import dedent
+from typing import NamedTuple
 
 import pytest
 
 REPO = Path(__file__).resolve().parents[2]
 BUILT = Path(os.environ.get("CARGO_TARGET_DIR", REPO / "target")).resolve() / "release"
+TOOLS = BUILT.with_name("ci")
 FGDB, F0, LIBRARY = BUILT / "fgdb", BUILT / "f0", BUILT / "libf0_plugin.so"
 SEED_42 = "data\n135\n408\n452\n820\n585\n"
 BLOCK_HEAD = """\
@@ -32,9 +35,16 @@ def run(*command, **options):
     return done.stdout
 
 
-def release_archive(*target):
-    """Builds an archive, or finds that it is up to date, and returns its path."""
-    return Path(run(REPO / ".ci/release", *target).splitlines()[-1])
+class Release(NamedTuple):
+    wheel: Path
+    archive: Path
+
+
+@functools.cache
+def build_release(*target):
+    """Builds the wheel and the archive, or finds that their programs are up to date."""
+    wheel, archive = run(REPO / ".ci/release", *target).splitlines()[-2:]
+    return Release(Path(wheel), Path(archive))
 
 
 def preloadable(name, folder, *flags):

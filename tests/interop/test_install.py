@@ -1,12 +1,13 @@
-"""Each way to install with Cargo, from a clone of the committed tree.
+"""Each way to install from source, with a clone of the committed tree.
 
-The products run after that clone is gone.
+The products run after that clone is gone. They are debug builds, which share dependencies with `cargo test`.
 """
 
 import os
 import re
 import shutil
 import subprocess
+import sys
 import tarfile
 
 import pytest
@@ -23,7 +24,14 @@ def unpack(archive, folder):
 
 def install_from_git(clone, root, env):
     crates = ["fgdb-host-stub", "f0-plugin"]
-    run("cargo", "install", "--locked", "--root", root / "git", "--git", clone.as_uri(), *crates, cwd=root, env=env)
+    command = ["cargo", "install", "--debug", "--locked", "--root", root / "git", "--git", clone.as_uri()]
+    run(*command, *crates, cwd=root, env=env)
+
+
+def install_by_pip(clone, root, env):
+    run(sys.executable, "-m", "venv", root / "pip")
+    settings = "--config-settings=maturin.build-args=--profile=dev"
+    run(root / "pip/bin/pip", "install", settings, f"git+{clone.as_uri()}", cwd=root, env=env)
 
 
 def install_from_packages(clone, root, env):
@@ -35,7 +43,6 @@ def install_from_packages(clone, root, env):
     unpacked = {crate: next((root / "crates").glob(f"{crate}-[0-9]*")) for crate in CRATES}
     patches = [f"--config=patch.crates-io.{crate}.path='{unpacked[crate]}'" for crate in CRATES[:2]]
     for crate in CRATES[2:]:
-        # A package has none of the workspace's profiles, so no release build could be shared with it.
         command = ["cargo", "install", "--debug", "--root", root / "package", "--path", unpacked[crate]]
         run(*command, *patches, cwd=root, env=env)
 
@@ -45,23 +52,31 @@ def installed(tmp_path_factory):
     root = tmp_path_factory.mktemp("installed")
     clone = root / "clone"
     run("git", "clone", REPO, clone)
-    # With a copy of the release build, only the project's own crates are compiled again.
-    (root / "build").mkdir()
-    run("cp", "-a", BUILT, root / "build")
+    # With a copy of the debug build, little but the project's own crates is compiled again.
+    (root / "build/debug").mkdir(parents=True)
+    parts = [BUILT.with_name("debug") / name for name in (".fingerprint", "build", "deps")]
+    run("cp", "-a", *parts, root / "build/debug")
     env = {**os.environ, "CARGO_TARGET_DIR": str(root / "build")}
 
     install_from_git(clone, root, env)
+    install_by_pip(clone, root, env)
     install_from_packages(clone, root, env)
     shutil.rmtree(clone)
     shutil.rmtree(root / "build")
     return root
 
 
-@pytest.mark.parametrize("way", ["git", "package"])
+@pytest.mark.parametrize("way", ["git", "package", "pip"])
 def test_both_commands_run_f0(installed, tmp_path, way):
     commands = installed / way / "bin"
     assert run(commands / "f0", "-o", "out", "--seed", "42", cwd=tmp_path).endswith(SEED_42)
     assert "135, 408" in run(commands / "fgdb", "--store", "s", "run", "-e", "y=f0(seed=42)", cwd=tmp_path)
+
+
+def test_pip_installs_the_library_and_the_module_too(installed, tmp_path):
+    run(installed / "pip/bin/fgdb", "wrap", "f0", "-o", "f0", cwd=tmp_path)
+    script = "import fgdb; print(fgdb.Store('s').run('y=f0(seed=42)')[0].params)"
+    assert run(installed / "pip/bin/python", "-c", script, cwd=tmp_path) == "{'seed': '42'}\n"
 
 
 def test_each_package_has_its_readme_and_licence(installed):

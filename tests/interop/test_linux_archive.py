@@ -5,13 +5,13 @@ import sys
 
 import pytest
 
-from conftest import REPO, SEED_42, release_archive, run
+from conftest import REPO, SEED_42, build_release, run
 
 
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
     folder = tmp_path_factory.mktemp("linux")
-    shutil.unpack_archive(release_archive(), folder, filter="data")
+    shutil.unpack_archive(build_release().archive, folder, filter="data")
     (root,) = folder.iterdir()
     return root
 

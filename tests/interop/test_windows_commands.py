@@ -125,6 +125,8 @@ def test_an_mcp_client_makes_reads_and_replays_a_result(windows):
             await call("run_operations", operations="y=double(乱数)")
             assert (await call("read_data", ref="y"))["rows"][0] == ["270"]
             assert (await call("replay", ref="y"))["identical"]
+            assert (await call("describe_block", ref="double"))["notation"] == "y=double(x)"
+            assert (await call("read_file", ref="乱数", file="data.csv"))["text"] == SEED_42
 
     asyncio.run(scenario())
     windows.assert_clean()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import REPO, Store, release_archive, run
+from conftest import REPO, Store, build_release, run
 
 WINE = REPO / ".ci/wine"
 
@@ -48,7 +48,7 @@ class WindowsStore(Store):
 @pytest.fixture(scope="session")
 def release(tmp_path_factory):
     folder = tmp_path_factory.mktemp("windows")
-    shutil.unpack_archive(release_archive("x86_64-pc-windows-gnu"), folder)
+    shutil.unpack_archive(build_release("x86_64-pc-windows-gnu").archive, folder)
     (root,) = folder.iterdir()
     # While one program runs, Wine's own services stay up, and hold none of a test's pipes.
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

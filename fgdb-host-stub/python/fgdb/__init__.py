@@ -1,0 +1,114 @@
+"""FGDB records how research data was made. This module drives the `fgdb` command."""
+
+from __future__ import annotations
+
+import html
+import os
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fgdb._command import Error, call
+
+__all__ = ["Block", "Error", "Store"]
+
+
+@dataclass(frozen=True)
+class Block:
+    """A stored function or data block. Two are equal if they have the same code."""
+
+    name: str = field(compare=False)
+    code: str
+    path: Path = field(compare=False, repr=False)
+    """Its folder, whose files are read-only."""
+    function: str | None = field(compare=False)
+    """The name of the function that made it, or None if it was added."""
+    params: dict[str, str] = field(compare=False)
+    """The parameters of that run, a drawn seed among them. Each value is text."""
+    labels: dict[str, str] = field(compare=False, repr=False)
+    """For a member of a family, the value of each index."""
+
+
+def _block(line: dict[str, Any]) -> Block:
+    # `show` has the run within the block, and the other commands have the block within the run.
+    run = line.get("run", line)
+    return Block(
+        name=line["name"],
+        code=line["code"],
+        path=Path(line["path"]),
+        function=run.get("function"),
+        params=run.get("params") or {},
+        labels=line.get("labels") or run.get("labels") or {},
+    )
+
+
+class Store:
+    """A folder of blocks with their history. It is created unless it is there."""
+
+    # Without this, Python would iterate by asking for store[0], store[1] and so on.
+    __iter__ = None
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+        call(self.path, "init")
+
+    def add_function(self, path: str | os.PathLike[str], name: str | None = None) -> Block:
+        """Registers a copy of a folder with func.py or block.json, of a .py file, or of a shared library."""
+        return self._add("function", path, name)
+
+    def add_data(self, path: str | os.PathLike[str], name: str | None = None) -> Block:
+        """Registers a copy of a file or a folder. A .csv file is stored as data.csv."""
+        return self._add("data", path, name)
+
+    def _add(self, category: str, path: str | os.PathLike[str], name: str | None) -> Block:
+        naming = [] if name is None else [f"--name={name}"]
+        (line,) = call(self.path, "add-block", f"--{category}={os.fspath(path)}", *naming)
+        return _block(line)
+
+    def run(self, operations: str, *, jobs: int = 1, reuse: bool = False, keep_going: bool = False) -> list[Block]:
+        """Runs lines such as `y=f(x)`, and returns the results in the order in which they were finished.
+
+        After a failure or Ctrl-C, the steps that had finished stay recorded.
+        """
+        flags = [f"--jobs={jobs}"]
+        if reuse:
+            flags.append("--reuse")
+        if keep_going:
+            flags.append("--keep-going")
+        # A command line is too short for a long text.
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "operations")
+            file.write_bytes(operations.encode())
+            try:
+                return [_block(line) for line in call(self.path, "run", f"--input={file}", *flags)]
+            except Error as error:
+                raise Error(error.message.replace(str(file), file.name), error.hint) from None
+
+    def __getitem__(self, reference: str) -> Block:
+        """The block of a name, a member such as `x[10,7]`, an earlier version such as `y~1`, or a code."""
+        lines = call(self.path, "show", "--", reference)
+        if "family" in lines[0]:
+            raise Error(f"`{reference}` is no single block", "`members` gives the members of a family")
+        return _block(lines[0])
+
+    def members(self, family: str) -> list[Block]:
+        """The members of a family such as `x`, or of a part of one such as `x[10,*]`, in sweep order."""
+        pattern = family if "[" in family else f"{family}[*]"
+        return [_block(line) for line in call(self.path, "show", "--", pattern)]
+
+    def lineage(self, reference: str) -> list[Block]:
+        """A block and all that it was computed from, newest first."""
+        return [_block(line) for line in call(self.path, "log", "--", reference, is_quiet=True)]
+
+    def __repr__(self) -> str:
+        return f"fgdb.Store({str(self.path)!r})"
+
+    def _repr_html_(self) -> str:
+        """Jupyter shows the graph page. In its frame it cannot reach the notebook."""
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "page.html")
+            call(self.path, "graph", f"--output={file}", is_quiet=True)
+            page = html.escape(file.read_text(encoding="utf-8"))
+        style = "width: 100%; height: 640px; border: 1px solid #ccc"
+        return f'<div><iframe title="FGDB" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe></div>'

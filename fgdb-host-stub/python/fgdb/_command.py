@@ -1,0 +1,118 @@
+"""Runs the `fgdb` command with `--json`."""
+
+from __future__ import annotations
+
+import codecs
+import functools
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from importlib import metadata
+from pathlib import Path
+from typing import Any, BinaryIO
+
+POLL_SECONDS = 0.1
+# An interrupted block has three seconds to tidy up.
+STOP_SECONDS = 4
+# An error is looked for in so much of the end of what the command printed.
+ERROR_CHARACTERS = 200_000
+
+
+class Error(Exception):
+    """A failure, with the `message` and the `hint` that the command gives. There may be no hint."""
+
+    __module__ = "fgdb"
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message}\nhint: {self.hint}" if self.hint else self.message
+
+
+@functools.lru_cache(maxsize=None)
+def program() -> str:
+    """The command that was installed with this module, which need not be on the PATH."""
+    for file in metadata.files("fgdb") or []:
+        if file.name in ("fgdb", "fgdb.exe"):
+            return os.path.normpath(str(file.locate()))
+    raise Error("the fgdb command is not installed with this module", "install the wheel again")
+
+
+class Printed:
+    """What the command prints on stderr. It is passed on as it comes, since a notebook would not show it."""
+
+    def __init__(self, file: BinaryIO, is_quiet: bool) -> None:
+        self.file = file
+        self.is_quiet = is_quiet
+        self.decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self.end = ""
+
+    def read(self) -> str:
+        text = self.decoder.decode(self.file.read())
+        self.end = (self.end + text)[-ERROR_CHARACTERS:]
+        return text
+
+    def show(self, text: str) -> None:
+        if text and not self.is_quiet:
+            print(text, end="", file=sys.stderr, flush=True)
+
+    def error(self, status: int) -> Error:
+        """The error with which the command has ended. What came before it is passed on."""
+        rest = self.read()
+        start = f"\n{self.end}".rfind("\nerror: ")
+        if status not in (1, 2) or start < 0:
+            self.show(rest)
+            return Error(f"fgdb ended with the status {status}")
+        report = self.end[start:]
+        self.show(rest[: -len(report)])
+        message, _, hint = report[len("error: ") :].strip().partition("\nhint: ")
+        return Error(message, hint or None)
+
+
+def call(store: Path, *arguments: str, is_quiet: bool = False) -> list[dict[str, Any]]:
+    """Returns the objects that the command prints. Python blocks get this interpreter by default."""
+    command = [program(), f"--store={store}", "--json", *arguments]
+    env = {**os.environ, "FGDB_PYTHON": os.environ.get("FGDB_PYTHON") or sys.executable}
+    # Files never fill up as pipes do, and a wait for a pipe cannot be interrupted on Windows.
+    with tempfile.TemporaryDirectory() as folder:
+        out_path = Path(folder, "out")
+        err_path = Path(folder, "err")
+        with out_path.open("wb") as out, err_path.open("wb") as err, err_path.open("rb") as err_reader:
+            printed = Printed(err_reader, is_quiet)
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=env)
+            try:
+                while not has_ended(process, POLL_SECONDS):
+                    printed.show(printed.read())
+            except BaseException:
+                stop(process)
+                raise
+            if process.returncode != 0:
+                raise printed.error(process.returncode)
+            printed.show(printed.read())
+        return [json.loads(line) for line in out_path.read_bytes().splitlines()]
+
+
+def has_ended(process: subprocess.Popen[bytes], seconds: float) -> bool:
+    try:
+        process.wait(seconds)
+    except subprocess.TimeoutExpired:
+        return False
+    return True
+
+
+def stop(process: subprocess.Popen[bytes]) -> None:
+    """Lets the command stop in good order if it can. The store is whole either way."""
+    try:
+        if sys.platform != "win32":
+            # The command may have had the same Ctrl-C. It would take a second one as "at once", but not this signal.
+            process.send_signal(signal.SIGHUP)
+        has_ended(process, STOP_SECONDS)
+    finally:
+        process.kill()
+        process.wait()

@@ -1,0 +1,152 @@
+"""The Python module, from the wheel: in this process, under mypy, and in a Jupyter kernel."""
+
+import importlib
+import os
+import pickle
+import re
+import signal
+import subprocess
+import sys
+from textwrap import dedent
+
+import pandas
+import pytest
+from jupyter_client.manager import start_new_kernel
+from playwright.sync_api import expect
+
+from conftest import REPO, build_release, run, wait_until
+
+STAT = "(args.o / 'data.csv').write_text(f'sum\\n{sum(map(int, (args.i[0] / \"data.csv\").read_text().split()[1:]))}')"
+SLOW = """
+    Path('../started').touch()
+    try:
+        time.sleep(600)
+    finally:
+        time.sleep(0.5)
+        Path('../tidied').touch()
+"""
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """The folder of the installed module."""
+    prefix = tmp_path_factory.mktemp("prefix")
+    run(sys.executable, "-m", "pip", "install", "--no-index", "--prefix", prefix, build_release().wheel)
+    (folder,) = prefix.glob("lib/*/site-packages")
+    return folder
+
+
+@pytest.fixture
+def fgdb(site, monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.chdir(tmp_path)
+    return importlib.import_module("fgdb")
+
+
+def documented_example():
+    return re.search(r"```python\n(.*?)```", (REPO / "docs/python.md").read_text(), re.DOTALL)[1]
+
+
+def test_the_documented_example(fgdb, store):
+    store.write_python("stat", STAT)
+    (store.folder / "measured.csv").write_text("mm\n1\n")
+    variables = {}
+    exec(documented_example(), variables)
+    work = variables["store"]
+
+    x = work["x[7]"]
+    assert (x.function, x.params, x.labels) == ("f0", {"n": "100", "seed": "7"}, {"seed": "7"})
+    assert variables["table"]["sum"][0] == pandas.read_csv(x.path / "data.csv")["data"].sum()
+    assert work.lineage("s[7]") == [work["s[7]"], x]
+    assert [block.name for block in work.members("s")] == [f"s[{seed}]" for seed in range(1, 51)]
+    assert (work["measured"].function, work["measured"].params) == (None, {})
+    assert work.run("again=f0(n=100, seed=7)", reuse=True) == [x]
+
+
+def test_a_failure_has_the_commands_message_and_hint(fgdb, store, capsys):
+    work = fgdb.Store("store")
+    with pytest.raises(fgdb.Error) as raised:
+        work.run("x=f0()\ny=f0(sede=1)")
+    error = pickle.loads(pickle.dumps(raised.value))
+    assert error.message.startswith("operations:2:6: ")
+    assert error.hint == "did you mean `seed`?"
+    assert str(error) == f"{error.message}\nhint: {error.hint}"
+
+    store.add_python("loud", "print('error: 温度', end=''); sys.exit(3)")
+    with pytest.raises(fgdb.Error, match="status 3"):
+        work.run("bad=loud()\ngood=f0()", keep_going=True)
+    assert "error: 温度" in capsys.readouterr().err
+    assert work["good"].function == "f0"
+
+    work.run("x[seed]=f0(seed=[1])")
+    for mistake, cause in (
+        (lambda: work["--help"], "no block is named `--help`"),
+        (lambda: work["x[*]"], "no single block"),
+        (lambda: work.members("good"), "no block is named"),
+        (lambda: work.add_data("-missing.csv"), "-missing.csv"),
+        (lambda: work.run("y=f0()", jobs=0), "--jobs"),
+    ):
+        with pytest.raises(fgdb.Error, match=re.escape(cause)):
+            mistake()
+
+
+def test_a_long_text_and_japanese_names_get_through(fgdb, store):
+    work = fgdb.Store("研究 1")
+    os.chdir("/")
+    (result,) = work.run("# 注釈\n" * 50_000 + "結果=f0(column='温度')")
+    assert list(pandas.read_csv(result.path / "data.csv")) == ["温度"]
+    assert result.path.parent == store.folder / "研究 1"
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_ctrl_c_stops_the_run_and_lets_the_block_tidy_up(site, store, send):
+    """A terminal signals the whole process group."""
+    store.add_python("slow", SLOW)
+    command = [sys.executable, "-c", "import fgdb; fgdb.Store('store').run('x=f0()\\ny=slow()\\nz=f0()')"]
+    env = {**os.environ, "PYTHONPATH": str(site)}
+    with subprocess.Popen(command, cwd=store.folder, env=env, stderr=subprocess.PIPE, start_new_session=True) as python:
+        wait_until((store.folder / "started").exists)
+        send(python.pid, signal.SIGINT)
+        assert python.communicate(timeout=30)[1].endswith(b"KeyboardInterrupt\n")
+    assert (store.folder / "tidied").exists()
+    assert [(line["name"], line["status"]) for line in store.json("log")] == [("y", "failed"), ("x", "ok")]
+    store.assert_clean()
+
+
+def test_mypy_sees_its_types(site, tmp_path):
+    (tmp_path / "user.py").write_text("import fgdb\nreveal_type(fgdb.Store('s').members('x')[0].params)\n")
+    env = {**os.environ, "PYTHONPATH": str(site)}
+    assert "dict[str, str]" in run(sys.executable, "-m", "mypy", "--strict", "user.py", cwd=tmp_path, env=env)
+
+
+@pytest.fixture
+def kernel(site, tmp_path):
+    env = {**os.environ, "PYTHONPATH": str(site), "IPYTHONDIR": str(tmp_path / "ipython")}
+    manager, client = start_new_kernel(kernel_name="python3", cwd=tmp_path, env=env)
+    yield manager, client
+    client.stop_channels()
+    manager.shutdown_kernel(now=True)
+
+
+def test_a_kernel_is_interrupted_and_shows_the_page(kernel, store, browser):
+    manager, client = kernel
+    store.add_python("slow", "print('working')\n" + dedent(SLOW))
+
+    def cell(code, on_output):
+        return client.execute_interactive(code, output_hook=on_output, timeout=60)["content"]
+
+    def interrupt_when_working(message):
+        if "working" in message["content"].get("text", ""):
+            wait_until((store.folder / "started").exists)
+            manager.interrupt_kernel()
+
+    ended = cell("import fgdb; store = fgdb.Store('store'); store.run('x=f0()\\ny=slow()')", interrupt_when_working)
+    assert ended["ename"] == "KeyboardInterrupt"
+    store.assert_clean()
+
+    messages = []
+    assert cell("store", messages.append)["status"] == "ok"
+    (shown,) = (message["content"]["data"] for message in messages if message["msg_type"] == "execute_result")
+    with browser.new_page() as notebook:
+        notebook.set_content(shown["text/html"])
+        expect(notebook.frame_locator("iframe").locator("#og .node .name")).to_have_text(["OG_ROOT", "x"])
