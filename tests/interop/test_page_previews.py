@@ -54,7 +54,11 @@ def test_a_histogram_of_a_far_column_says_what_it_leaves_out(show, store):
 
 @pytest.mark.parametrize(
     ("content", "reason"),
-    [("a\nx\nnan\n", "no column is mostly finite numbers"), ("mass\n20,5\n21,25\n", "the rows do not line up")],
+    [
+        ("a\nx\nnan\n", "no column is mostly finite numbers"),
+        ('a\n"1,500"\n', "a comma in a number could be a decimal point or mark the thousands"),
+        ("mass\n20,5\n21,25\n", "the rows do not line up"),
+    ],
 )
 def test_it_says_why_there_is_no_histogram(show, store, content, reason):
     store.add_csv("t", content)

@@ -84,6 +84,45 @@ fn one_column_of_dates_or_names_is_not_split() {
 }
 
 #[test]
+fn one_column_with_spaces_or_semicolons_keeps_its_header_and_every_row() {
+    let times = "2024-01-01 00:00:00\n2024-01-01 01:00:00\n".repeat(30);
+    for rows in [
+        times,
+        "Homo sapiens\nMus musculus\n".repeat(30),
+        "a;b\n".repeat(60),
+    ] {
+        let table = Stored::new("t.csv", format!("name\n{rows}")).table(0, 100);
+        assert_eq!(
+            (&table.columns[..], table.count),
+            (&["name".to_owned()][..], Some(60))
+        );
+    }
+    assert_reads(
+        "full name\nAnn Lee\nBo Li\n",
+        "full name: Ann Lee / Bo Li",
+        &[],
+    );
+}
+
+#[test]
+fn what_numpy_and_r_write_between_spaces_lines_up() {
+    let padded = "    10.5    -2.25\n     1.0   100.00\n";
+    assert_reads(
+        padded,
+        ": 10.5|-2.25 / 1.0|100.00",
+        &["spaces", "read as data"],
+    );
+    let notes = ["spaces", "may not be one"];
+    assert_reads("# t x\n0 1\n2 3\n", "t|x: 0|1 / 2|3", &notes);
+    let named_rows = "\"x\" \"y\"\n\"1\" 1.5 10\n\"2\" 2.5 20\n";
+    assert_reads(
+        named_rows,
+        "|x|y: 1|1.5|10 / 2|2.5|20",
+        &["spaces", "row names"],
+    );
+}
+
+#[test]
 fn commas_that_may_be_decimal_ones_get_a_note() {
     assert_reads("mass\n20,5\n23\n", "mass: 20|5 / 23", &["decimal commas"]);
     let notes = ["may not be one", "semicolon too"];
@@ -111,6 +150,12 @@ fn a_first_row_that_could_be_a_header_or_data_gets_a_note() {
     let may_not = ["may not be one"];
     assert_reads("0,1\n100.5,99.5\n", "0|1: 100.5|99.5", &may_not);
     assert_reads(",0\n0,7\n1,8\n", "|0: 0|7 / 1|8", &may_not);
+    assert_reads("#,name\n1,a\n2,b\n", "#|name: 1|a / 2|b", &may_not);
+    assert_reads(
+        "# of cells,group\n10,a\n",
+        "# of cells|group: 10|a",
+        &may_not,
+    );
     assert_reads("# x,y\n1,2\n", "# x|y: 1|2", &may_not);
     assert_reads("2024-01-01,5\nx,6\n", "2024-01-01|5: x|6", &may_not);
     let as_data = ["read as data"];

@@ -60,6 +60,12 @@ pub(super) fn of(table: &Table) -> Result<Histogram, &'static str> {
             return Ok(column.histogram(name));
         }
     }
+    let has_decimal_comma = |cell: &String| {
+        cell.contains(',') && matches!(Cell::of(&cell.replace(',', ".")), Cell::Number(_))
+    };
+    if table.rows.iter().flatten().any(has_decimal_comma) {
+        return Err("a comma in a number could be a decimal point or mark the thousands");
+    }
     Err("no column is mostly finite numbers")
 }
 

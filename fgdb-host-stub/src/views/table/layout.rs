@@ -5,22 +5,27 @@ use crate::views::table::lines::{Row, Rows};
 
 /// So many rows are looked at.
 const SAMPLE_ROWS: usize = 100;
-/// The library tries others too, which split the dates and paths of a file with one column.
-const OTHER_SEPARATORS: [(u8, &str); 4] = [
-    (b';', "semicolons"),
-    (b'\t', "tabs"),
-    (b'|', "`|`"),
-    (b' ', "spaces"),
-];
+/// The library tries others too, which split the dates and names of a file with one column.
+const OTHER_SEPARATORS: [(u8, &str); 3] = [(b';', "semicolons"), (b'\t', "tabs"), (b'|', "`|`")];
 
 pub(super) struct Layout {
     pub(super) separator: u8,
     /// How many titles and comments stand above the table. Blank lines are not counted.
     pub(super) skipped_rows: usize,
-    pub(super) has_header: bool,
+    pub(super) header: Option<Header>,
     /// Then a blank line is a missing value.
     pub(super) has_one_column: bool,
     pub(super) notes: Vec<String>,
+}
+
+/// How the names of a header line up with the cells below.
+#[derive(Clone, Copy)]
+pub(super) enum Header {
+    Aligned,
+    /// A `#` stands before the first name, as NumPy writes it.
+    AfterMark,
+    /// The first column has no name, as R writes its row names.
+    AfterRowNames,
 }
 
 /// A row of the sample.
@@ -38,13 +43,14 @@ impl Layout {
         skipped_rows += count_titles(&lines[skipped_rows..]);
         let (skipped, table) = lines.split_at(skipped_rows);
         if let Some(first) = skipped.first() {
-            let start = format!("{:.40}", first.cells[0]);
+            let between = char::from(separator).to_string();
+            let start = format!("{:.40}", first.cells[..first.width()].join(&between));
             notes.push(match skipped_rows {
                 1 => format!("A line above the table is skipped: `{start}`."),
                 _ => format!("{skipped_rows} lines above the table are skipped, from `{start}`."),
             });
         }
-        let has_header = guess_header(table, &mut notes);
+        let header = guess_header(table, separator, &mut notes);
         let has_semicolon = |line: &Line| line.cells.iter().any(|cell| cell.contains(';'));
         let has_one_column = table.first().is_none_or(|line| line.cells.len() == 1);
         if separator == b',' && !has_one_column && table.iter().all(has_semicolon) {
@@ -53,7 +59,7 @@ impl Layout {
         Self {
             separator,
             skipped_rows,
-            has_header,
+            header,
             has_one_column,
             notes,
         }
@@ -61,6 +67,10 @@ impl Layout {
 }
 
 fn guess_separator(sample: &[u8], notes: &mut Vec<String>) -> u8 {
+    if has_spaced_numbers(sample) {
+        notes.push("The cells seem to be separated by spaces.".into());
+        return b' ';
+    }
     // The library takes 20 ms to start, and most results leave it nothing to choose.
     if !OTHER_SEPARATORS
         .iter()
@@ -82,6 +92,22 @@ fn guess_separator(sample: &[u8], notes: &mut Vec<String>) -> u8 {
     }
 }
 
+/// Whether most lines have several numbers with only spaces between, as NumPy writes them. The
+/// library misses these if they are padded, and splits `New York` instead.
+fn has_spaced_numbers(sample: &[u8]) -> bool {
+    if !sample.contains(&b' ') {
+        return false;
+    }
+    let text = String::from_utf8_lossy(sample);
+    let lines = text.split(['\r', '\n']).filter(|line| !line.is_empty());
+    let lines: Vec<_> = lines.take(SAMPLE_ROWS).collect();
+    let is_spaced = |line: &&&str| {
+        let numbers = line.split(' ').filter(|word| word.parse::<f64>().is_ok());
+        !line.contains([',', ';', '\t', '|']) && numbers.count() >= 2
+    };
+    2 * lines.iter().filter(is_spaced).count() > lines.len()
+}
+
 fn lines_of(sample: &[u8], separator: u8) -> Vec<Line> {
     let mut rows = Rows::new(sample, separator);
     let mut row = Row::default();
@@ -101,11 +127,13 @@ fn count_comments(lines: &[Line]) -> usize {
     let Some(count) = lines.iter().position(|line| !is_comment(line)) else {
         return 0;
     };
-    // NumPy writes its header as a comment.
+    // NumPy writes its header as a comment, and people name a column `#` or `# of cells`.
     let next = &lines[count];
     let is_header = |last: &Line| {
-        let fits = last.cells.len() == next.cells.len() && next.is_numeric();
-        fits && last.cells[0].starts_with('#')
+        let is_mark = last.cells[0] == "#" && last.width() > 1;
+        let fits = last.cells.len() == next.cells.len() && (is_mark || next.has_number());
+        let fits_after_mark = is_mark && last.cells.len() == next.cells.len() + 1;
+        last.cells[0].starts_with('#') && (fits || (fits_after_mark && next.is_numeric()))
     };
     match lines[..count].last() {
         Some(last) if is_header(last) => count - 1,
@@ -127,24 +155,40 @@ fn count_titles(lines: &[Line]) -> usize {
     let above_numbers = first_with_numbers
         .filter(|&place| place >= 2)
         .map(|place| place - 1);
+    // Among rows of text, being narrow is too weak a sign.
+    let first_wide = first_wide.filter(|place| {
+        *place == 0 || first_with_numbers == Some(place + 1) || is_set_apart(place)
+    });
     match above_numbers.filter(is_set_apart).or(first_wide) {
         Some(header) if !lines[header].has_number() && header + 1 < lines.len() => header,
         _ => 0,
     }
 }
 
-fn guess_header(table: &[Line], notes: &mut Vec<String>) -> bool {
-    let Some((first, below)) = table.split_first() else {
-        return false;
-    };
-    let has_header = !first.is_numeric() || is_header_of_pandas(first, below);
-    if !has_header {
+fn guess_header(table: &[Line], separator: u8, notes: &mut Vec<String>) -> Option<Header> {
+    let (first, below) = table.split_first()?;
+    if first.is_numeric() && !is_header_of_pandas(first, below) {
         notes
             .push("The first row has only numbers, so it is read as data, not as a header.".into());
-    } else if first.has_number() || first.cells[0].starts_with('#') {
+        return None;
+    }
+    if first.has_number() || first.cells[0].starts_with('#') {
         notes.push("The first row is read as the header, but it may not be one.".into());
     }
-    has_header
+    // The sample's last line may be cut.
+    let top = &below[..below.len().min(10)];
+    let all_have = |count| !top.is_empty() && top.iter().all(|line| line.cells.len() == count);
+    let count = first.cells.len();
+    if first.cells[0] == "#" && all_have(count - 1) {
+        return Some(Header::AfterMark);
+    }
+    // Between commas, one cell more may as well come from a decimal comma.
+    if separator != b',' && count > 1 && all_have(count + 1) {
+        notes
+            .push("The header is one name short, so the first column is read as row names.".into());
+        return Some(Header::AfterRowNames);
+    }
+    Some(Header::Aligned)
 }
 
 /// pandas names its columns 0, 1, 2 and so on, perhaps after an index that has no name.

@@ -43,6 +43,8 @@ impl Row {
 pub(super) struct Rows<R> {
     input: R,
     parser: csv_core::Reader,
+    /// Several spaces in a row are one separator.
+    is_spaced: bool,
     /// The byte that ended the last row. There is none above the first.
     last_break: Option<u8>,
     /// The rest of a row that was cut is still to be passed over.
@@ -56,6 +58,7 @@ impl<R: BufRead> Rows<R> {
         Self {
             input,
             parser: csv_core::ReaderBuilder::new().delimiter(separator).build(),
+            is_spaced: separator == b' ',
             last_break: None,
             is_within_row: false,
             bytes: vec![0; 4096],
@@ -91,6 +94,10 @@ impl<R: BufRead> Rows<R> {
             row.bytes.truncate(start + whole.unwrap_or(0));
             row.bytes.extend("…".as_bytes());
             row.ends.push(row.bytes.len());
+        }
+        if self.is_spaced && !row.bytes.is_empty() {
+            row.ends.retain(|&end| end > 0);
+            row.ends.dedup();
         }
         Ok(true)
     }

@@ -14,7 +14,7 @@ use crate::model::block::{Block, FileRecord};
 use crate::model::error::{Result, WithPath};
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::views::get::open_plain_file;
-use crate::views::table::layout::Layout;
+use crate::views::table::layout::{Header, Layout};
 use crate::views::table::lines::{MAX_ROW_BYTES, Row, Rows};
 
 /// The layout is guessed from so much of the file.
@@ -80,7 +80,7 @@ pub(crate) fn read(
         bytes_kept: 0,
     };
     reading.read(&mut rows, &layout, &path, observer)?;
-    Ok(reading.finish())
+    Ok(reading.finish(&layout))
 }
 
 impl Table {
@@ -113,12 +113,20 @@ impl Reading {
         for _ in 0..layout.skipped_rows {
             rows.read(&mut row).with_path("read", path)?;
         }
-        if layout.has_header && rows.read(&mut row).with_path("read", path)? {
-            self.table.columns = self.decode(&row);
+        if let Some(header) = layout.header
+            && rows.read(&mut row).with_path("read", path)?
+        {
+            let mut names = self.decode(&row);
+            match header {
+                Header::Aligned => {}
+                Header::AfterMark => drop(names.remove(0)),
+                Header::AfterRowNames => names.insert(0, String::new()),
+            }
+            self.table.columns = names;
         }
         let mut bytes_unasked = 0;
         while rows.read(&mut row).with_path("read", path)? {
-            let is_below_start = layout.has_header || self.rows_passed > 0;
+            let is_below_start = layout.header.is_some() || self.rows_passed > 0;
             if is_below_start && !self.pass_blank_lines(row.blank_lines_above, layout) {
                 return Ok(());
             }
@@ -182,10 +190,13 @@ impl Reading {
         }
     }
 
-    fn finish(mut self) -> Table {
+    fn finish(mut self, layout: &Layout) -> Table {
         if !self.table.is_regular() {
-            let note = "Some rows have more cells than the first. Are there decimal commas?";
-            self.note(note.into());
+            let mut note = String::from("Some rows have more cells than the first.");
+            if layout.separator == b',' {
+                note += " Are there decimal commas?";
+            }
+            self.note(note);
         }
         if self.table.garbled {
             let note = "The file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD.";
