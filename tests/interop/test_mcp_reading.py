@@ -61,6 +61,7 @@ def test_a_text_is_read_whole_in_pages(wire, store, encoding):
         assert "notes" not in page
         read += page["text"]
     assert read == text
+    assert "within a letter" in wire.call("read_file", ref="log", offset=5)["error"]
 
 
 def test_a_figure_comes_as_an_image_and_other_bytes_are_refused(wire, store):

@@ -57,7 +57,7 @@ def test_the_documented_example(fgdb, store):
     x = work["x[7]"]
     assert (x.function, x.params, x.labels) == ("f0", {"n": "100", "seed": "7"}, {"seed": "7"})
     assert variables["table"]["sum"][0] == pandas.read_csv(x.path / "data.csv")["data"].sum()
-    assert work.lineage("s[7]") == [work["s[7]"], x]
+    assert work.lineage("s[7]") == work.lineage(work["s[7]"]) == [work["s[7]"], x]
     assert [block.name for block in work.members("s")] == [f"s[{seed}]" for seed in range(1, 51)]
     assert (work["measured"].function, work["measured"].params) == (None, {})
     assert work.run("again=f0(n=100, seed=7)", reuse=True) == [x]
@@ -81,8 +81,8 @@ def test_a_failure_has_the_commands_message_and_hint(fgdb, store, capsys):
     work.run("x[seed]=f0(seed=[1])")
     for mistake, cause in (
         (lambda: work["--help"], "no block is named `--help`"),
-        (lambda: work["x[*]"], "no single block"),
-        (lambda: work.members("good"), "no block is named"),
+        (lambda: work["x[*]"], "not a single block"),
+        (lambda: work.members("good"), "no family is named `good`"),
         (lambda: work.add_data("-missing.csv"), "-missing.csv"),
         (lambda: work.run("y=f0()", jobs=0), "--jobs"),
     ):

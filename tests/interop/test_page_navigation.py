@@ -57,6 +57,7 @@ def test_search_finds_whole_parameters_labels_and_members(show, study):
         "ｓｅｅｄ = 31": {"x[31]", "s[31]", "other"},
         "seed=31 x": {"x[31]"},
         "s[500]": {"s[500]"},
+        "s[*] seed=9": {"s[9]"},
     }
     for query, found in found_by.items():
         page.fill("#search", query)

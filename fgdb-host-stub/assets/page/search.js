@@ -26,7 +26,8 @@ function hasParameter(run, word) {
 }
 
 function matchesWord({ block, key }, word) {
-  if (key.includes(word)) return true;
+  // A family's label, such as `x[*]`, finds its members.
+  if (key.includes(word.replace(/\*\]$/, ""))) return true;
   if (word.length >= MIN_CODE_QUERY_LENGTH && block.code.startsWith(word)) return true;
   const { run } = block;
   if (run?.notes?.some((note) => normalizeForSearch(note).includes(word))) return true;

@@ -43,6 +43,10 @@ def _block(line: dict[str, Any]) -> Block:
     )
 
 
+def _text(reference: str | Block) -> str:
+    return reference.code if isinstance(reference, Block) else reference
+
+
 class Store:
     """A folder of blocks with their history. It is created unless it is there."""
 
@@ -85,11 +89,11 @@ class Store:
             except Error as error:
                 raise Error(error.message.replace(str(file), file.name), error.hint) from None
 
-    def __getitem__(self, reference: str) -> Block:
+    def __getitem__(self, reference: str | Block) -> Block:
         """The block of a name, a member such as `x[10,7]`, an earlier version such as `y~1`, or a code."""
-        lines = call(self.path, "show", "--", reference)
+        lines = call(self.path, "show", "--", _text(reference))
         if "family" in lines[0]:
-            raise Error(f"`{reference}` is no single block", "`members` gives the members of a family")
+            raise Error(f"`{reference}` is not a single block", "`members` gives the members of a family")
         return _block(lines[0])
 
     def members(self, family: str) -> list[Block]:
@@ -97,9 +101,9 @@ class Store:
         pattern = family if "[" in family else f"{family}[*]"
         return [_block(line) for line in call(self.path, "show", "--", pattern)]
 
-    def lineage(self, reference: str) -> list[Block]:
+    def lineage(self, reference: str | Block) -> list[Block]:
         """A block and all that it was computed from, newest first."""
-        return [_block(line) for line in call(self.path, "log", "--", reference, is_quiet=True)]
+        return [_block(line) for line in call(self.path, "log", "--", _text(reference), is_quiet=True)]
 
     def __repr__(self) -> str:
         return f"fgdb.Store({str(self.path)!r})"

@@ -97,7 +97,7 @@ impl<'a, 's> Scope<'a, 's> {
         }
         if let Some(family) = self.planned.get(reference) {
             let title = family.shape.title();
-            let message = format!("`{title}` is a family, and no single block");
+            let message = format!("`{title}` is a family, not a single block");
             let hint = "give an index, a value or `*` in brackets for each of its indices";
             return Err(Error::of(ErrorKind::NotFound, message).with_hint(hint));
         }

@@ -105,7 +105,7 @@ impl Store {
         if categories.contains(&Category::Data)
             && let Ok(Some(family)) = self.family(stem)
         {
-            let message = format!("`{family}` is a family, and no single block");
+            let message = format!("`{family}` is a family, not a single block");
             let member = self.some_member(&family).unwrap_or_default();
             let hint = format!(
                 "name one member, such as `{member}`; in an input, `show`, `export` or `drop`, `*` means all"

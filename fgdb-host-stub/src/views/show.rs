@@ -70,9 +70,11 @@ pub(crate) fn show_all(
     supervisor: Supervisor,
 ) -> Result<Vec<Shown>> {
     let mut pattern = name::fold(reference);
-    if let Some(name) = pattern.strip_suffix("[*]")
-        && let Some(family) = store.family(name)?
-    {
+    if let Some(name) = pattern.strip_suffix("[*]") {
+        let Some(family) = store.family(name)? else {
+            let error = Error::of(ErrorKind::NotFound, format!("no family is named `{name}`"));
+            return Err(error.with_hint("`fgdb list` shows all blocks and families"));
+        };
         pattern = format!("{name}[{}]", vec!["*"; family.indices.len()].join(","));
     }
     let Some(members) = store.find_members(&pattern)? else {

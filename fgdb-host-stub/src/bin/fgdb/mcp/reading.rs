@@ -95,6 +95,13 @@ fn text(about: Value, file: &FileRecord, path: &Path, offset: u64) -> Result<Rep
         let message = format!("{} is neither text nor an image", file.file);
         return Err(Error::new(message).with_hint(where_it_is(path)));
     }
+    let is_within_letter = bytes
+        .first()
+        .is_some_and(|byte| (0x80..0xC0).contains(byte));
+    if is_within_letter {
+        let error = Error::new(format!("the offset {offset} is within a letter"));
+        return Err(error.with_hint("give 0, or the `next_offset` of a page"));
+    }
     let part = String::from_utf8_lossy(&bytes);
     if start_within(&part, reply.room()).contains(char::REPLACEMENT_CHARACTER) {
         let note = "The file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD.";
