@@ -16,7 +16,9 @@ require_packages() {
 # Usage: require_conda FOLDER CONDA_FORGE_PACKAGE...   Their dependencies are not installed.
 require_conda() {
   if [ ! -d "$1" ]; then
-    micromamba create --quiet --yes -p "$1" -c conda-forge --no-deps "${@:2}" >&2
+    # A build in the background may want a package at the same time.
+    mkdir -p "$tools"
+    flock "$tools" micromamba create --quiet --yes -p "$1" -c conda-forge --no-deps "${@:2}" >&2
   fi
 }
 
