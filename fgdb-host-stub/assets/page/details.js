@@ -61,7 +61,8 @@ function drawLink(block, app) {
 /** Draws a few links as they are, and many in a box that opens and scrolls. */
 function drawLinks(blocks, app) {
   if (blocks.length <= MAX_OPEN_LINKS) return blocks.map((block) => drawLink(block, app));
-  const summary = `${plural(blocks.length, "block")}: ${blocks[0].label} … ${blocks.at(-1).label}`;
+  const ends = `${blocks[0].label} … ${blocks.at(-1).label}`;
+  const summary = `${plural(blocks.length, "block")}: ${ends}`;
   const list = make("ul", { class: "links" });
   appendPage(list, blocks, (block) => drawLink(block, app));
   return [make("details", {}, make("summary", {}, summary), list)];

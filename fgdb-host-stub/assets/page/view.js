@@ -265,7 +265,8 @@ class View {
     // When there are many edges, the long ones that only pass by are left out, unless highlighted.
     this.isCrowded = edges.length > 4 * nodes.length + 50;
     if (this.isCrowded) {
-      edges = edges.filter((edge) => isHighlighted(edge) || contains(box, edge.to) || isShort(edge));
+      const passesBy = (edge) => !isShort(edge) && !contains(box, edge.to);
+      edges = edges.filter((edge) => isHighlighted(edge) || !passesBy(edge));
     }
 
     const { x, y, scale } = this.camera;
@@ -277,7 +278,8 @@ class View {
 
   drawDetailed(nodes, edges) {
     // What is highlighted is drawn last, so that nothing covers it.
-    const ordered = edges.filter((edge) => !isHighlighted(edge)).concat(edges.filter(isHighlighted));
+    const plain = edges.filter((edge) => !isHighlighted(edge));
+    const ordered = plain.concat(edges.filter(isHighlighted));
     return [
       ...this.drawWires(ordered.slice(0, -MAX_DETAILED_EDGES)),
       ...ordered.slice(-MAX_DETAILED_EDGES).map((edge) => this.drawEdge(edge)),
