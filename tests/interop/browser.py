@@ -14,6 +14,8 @@ def browser():
     assert chromium, "install Chromium"
     with sync_playwright() as playwright:
         flags = ["--disable-quic", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        # An animated scroll would still be under way when a test goes on.
+        flags.append("--disable-smooth-scrolling")
         yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
