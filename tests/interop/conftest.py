@@ -2,6 +2,7 @@ import functools
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
 import termios
@@ -26,6 +27,13 @@ parser.add_argument('-i', nargs='+', type=Path)
 parser.add_argument('-o', type=Path)
 args, rest = parser.parse_known_args()
 """
+
+
+def pytest_configure():
+    """Under `nohup` or in the background, children inherit ignored signals. They never inherit a handler."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def run(*command, **options):

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::build::{c_library, faulty, fixture};
 use crate::sandbox::{Finish, Sandbox, arg, column, ended, wait_until};
-use crate::unix::signal;
+use crate::unix::{let_children_get_hangups, signal};
 
 /// Starts a child, and a grandchild that leaves the process group; then waits for ever.
 const FAMILY: &str = "
@@ -30,6 +30,7 @@ pub(crate) fn processes_in(folder: &Path) -> usize {
 
 #[test]
 fn each_signal_that_ends_the_host_ends_the_block_and_its_children() {
+    let_children_get_hangups();
     for name in ["INT", "TERM", "HUP", "KILL"] {
         let sandbox = Sandbox::new();
         sandbox.python_block("family", FAMILY);

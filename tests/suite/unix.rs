@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::{Child, Command};
+use std::sync::Arc;
 
 use crate::build::product;
 use crate::f0::f0;
@@ -17,6 +18,11 @@ pub(crate) fn signal(child: &Child, name: &str) {
         .args(["-c", &format!("kill -{name} {}", child.id())])
         .finish()
         .ok();
+}
+
+/// Under `nohup` a child inherits that SIGHUP is ignored, but it never inherits a handler.
+pub(crate) fn let_children_get_hangups() {
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::default()).unwrap();
 }
 
 pub(crate) fn set_mode(path: &Path, mode: u32) {
@@ -211,6 +217,7 @@ fn a_failed_write_keeps_f0s_earlier_file() {
 
 #[test]
 fn a_signal_keeps_f0s_earlier_file() {
+    let_children_get_hangups();
     let sandbox = Sandbox::new();
     f0(&sandbox, "-o out --seed 42").ok();
     for name in ["INT", "TERM", "HUP"] {
@@ -226,6 +233,7 @@ fn a_signal_keeps_f0s_earlier_file() {
 
 #[test]
 fn a_signal_stops_func_py_and_leaves_no_file() {
+    let_children_get_hangups();
     let sandbox = wrapped();
     fs::create_dir(sandbox.path("out")).unwrap();
     // A background job starts with SIGINT ignored, so this puts Python's usual handler back.
