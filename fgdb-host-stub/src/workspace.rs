@@ -329,6 +329,12 @@ impl Workspace {
         removal::drop(&self.store, which, true, &())
     }
 
+    /// The dropped blocks of which something is left, since the drop was interrupted or a backup
+    /// has brought their files back. Dropping them again erases it.
+    pub fn unfinished_drops(&self) -> Result<Vec<Block>> {
+        self.store.unfinished_drops()
+    }
+
     /// Checks the index, and every stored file against it.
     pub fn verify(&self, observer: &dyn Observer) -> Result<Verified> {
         self.store.verify(observer)

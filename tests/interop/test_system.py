@@ -81,6 +81,20 @@ def test_a_disk_that_is_really_full_loses_nothing(store, tmp_path):
     assert out.endswith(f"verified 4 blocks: all as stored\n{SEED_42}")
 
 
+def test_a_drop_makes_room_on_a_disk_that_is_full(store, tmp_path):
+    (tmp_path / "disk").mkdir()
+    script = f"""
+        mount -t tmpfs -o size=1m none {tmp_path}/disk && cd {tmp_path}/disk && exec 2>&1
+        export FGDB_STORE=store
+        {FGDB} run -e 'y=f0(seed=42)' -e 'large=f0(n=150000)' >/dev/null
+        cat /dev/zero > filler 2>/dev/null
+        {FGDB} drop large; echo "drop $?"
+        {FGDB} run -e 'z=f0()' >/dev/null; {FGDB} verify; {FGDB} cat y
+    """
+    out = run("unshare", "--map-root-user", "--mount", "sh", "-c", script, env=store.env)
+    assert out.endswith(f"drop 0\nverified 4 blocks: all as stored\n{SEED_42}"), out
+
+
 def test_an_ordinary_user_meets_read_only_folders():
     user = {"user": "nobody"} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory() as name:

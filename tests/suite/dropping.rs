@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::build::fixture;
+use crate::keeping::with_index_set_back;
 use crate::parallel::meeting;
 use crate::sandbox::{
     Finish, SEED_42, Sandbox, column, copy_tree, ended, file_of, kept_in, list, listing, snapshot,
@@ -226,26 +227,81 @@ fn a_block_with_the_same_content_is_named() {
 }
 
 #[test]
-fn neither_a_repair_nor_a_backup_brings_it_back() {
+fn a_new_or_an_older_index_learns_of_a_drop_from_a_repair() {
     for loses_index in [false, true] {
         let sandbox = with_personal_data();
-        let backup = snapshot(&sandbox.path("store"));
-        sandbox.fgdb(&["drop", "people", "copied"]).ok();
+        with_index_set_back(&sandbox, || {
+            sandbox.fgdb(&["drop", "people", "copied"]).ok()
+        });
+        sandbox.fgdb(&["verify"]).fails("`fgdb repair`");
         if loses_index {
             fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-        } else {
-            for (path, file) in backup {
-                let path = sandbox.path("store").join(path);
-                let _ = fs::remove_file(&path);
-                fs::create_dir_all(path.parent().unwrap()).unwrap();
-                fs::write(path, file.bytes).unwrap();
-            }
-            sandbox.fgdb(&["verify"]).fails("`fgdb repair`");
         }
         sandbox.fgdb(&["repair"]).ok();
         assert_eq!(dropped_names(&sandbox), ["people", "copied"]);
         assert!(!holds_secret(&sandbox));
         assert_eq!(sandbox.json(&["log", "total"]).len(), 3);
+        sandbox.assert_clean();
+    }
+}
+
+#[test]
+fn files_that_a_backup_brings_back_are_reported_and_only_a_drop_erases_them() {
+    let sandbox = with_personal_data();
+    let people = sandbox.json(&["show", "people"]).remove(0);
+    let backup = snapshot(&sandbox.path("store"));
+    sandbox.fgdb(&["drop", "people", "copied"]).ok();
+    for (path, file) in backup {
+        let path = sandbox.path("store").join(path);
+        let _ = fs::remove_file(&path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, file.bytes).unwrap();
+    }
+    let finish = format!("{}` finishes it", &text(&people, "code")[..8]);
+    sandbox.fgdb(&["repair"]).ok().says(&finish);
+    sandbox.fgdb(&["status"]).ok().says(&finish);
+    sandbox.fgdb(&["verify"]).fails(&finish);
+    sandbox.run("other=f0()").ok();
+    sandbox.fgdb(&["drop", "other"]).ok();
+    assert!(file_of(&people, "data.csv").exists());
+
+    sandbox.fgdb(&["drop", "people", "copied"]).ok();
+    assert_eq!(dropped_names(&sandbox), ["people", "copied", "other"]);
+    assert!(!holds_secret(&sandbox));
+    sandbox.assert_clean();
+}
+
+#[test]
+fn data_that_was_added_again_outlives_the_return_of_its_older_drop() {
+    for index in ["older", "newer", "lost"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("d.csv", "v\n7\n");
+        let d = sandbox.json(&["add-block", "-d", "d.csv"]).remove(0);
+        sandbox.fgdb(&["drop", "d"]).ok();
+        let add = || sandbox.fgdb(&["add-block", "-d", "d.csv"]).ok();
+        if index == "older" {
+            with_index_set_back(&sandbox, add);
+        } else {
+            add();
+        }
+        if index == "lost" {
+            fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
+        }
+        let code = text(&d, "code");
+        sandbox.write(&format!("store/.fgdb-dropped/{code}"), "");
+        // An earlier release left three bytes in the lock file of a drop that was killed.
+        let lock = format!("store/.fgdb-staging/{}.lock", "a".repeat(64));
+        sandbox.write(&lock, [0; 3]);
+
+        sandbox
+            .fgdb(&["repair"])
+            .ok()
+            .prints("left the files of the dropped block `d`")
+            .says("`fgdb add-block -d FOLDER --name NAME`");
+        sandbox
+            .fgdb(&["add-block", "-d", text(&d, "path"), "--name", "d"])
+            .prints("restored");
+        assert_eq!(sandbox.cat("d"), "v\n7\n");
         sandbox.assert_clean();
     }
 }

@@ -111,7 +111,7 @@ fn a_parallel_sweep_loses_nothing() {
 }
 
 #[test]
-fn a_drop_leaves_its_blocks_whole_or_dropped() {
+fn an_interrupted_drop_is_reported_and_running_it_again_finishes_it() {
     for _ in 0..rounds() {
         let sandbox = with_personal_data();
         copy_tree(&sandbox.path("store"), &sandbox.path("original"));
@@ -128,7 +128,15 @@ fn a_drop_leaves_its_blocks_whole_or_dropped() {
                 .iter()
                 .filter(|block| block["dropped"] == true)
                 .count();
-            assert_eq!(dropped, if holds_secret(&sandbox) { 0 } else { 2 });
+            let verified = sandbox.fgdb(&["verify"]);
+            if dropped == 0 {
+                verified.ok();
+            } else if holds_secret(&sandbox) {
+                assert_eq!(dropped, 2);
+                verified.fails("was interrupted");
+            }
+            sandbox.fgdb(&["drop", "people", "copied"]).ok();
+            assert!(!holds_secret(&sandbox));
             sandbox.assert_clean();
         };
         kill_throughout(&sandbox, &["drop", "people", "copied"], start_anew, check);

@@ -28,7 +28,7 @@ pub enum ToDrop {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Dropped {
-    /// The blocks, without those that were dropped before.
+    /// The blocks, without those whose drop was finished before.
     pub blocks: Vec<Block>,
     /// The bytes of their files.
     pub freed: u64,
@@ -44,28 +44,29 @@ pub(crate) fn drop(
     is_dry_run: bool,
     observer: &dyn Observer,
 ) -> Result<Dropped> {
+    if !is_dry_run {
+        // The claims of dead processes go.
+        let _ = store.clean_up();
+    }
     let copy = store.private_copy()?;
     let records = copy.records()?;
     let (chosen, unused_since) = match &which {
         ToDrop::Blocks(blocks) => (blocks.iter().map(|block| block.seq).collect(), None),
         ToDrop::Superseded => (superseded(&copy, &records)?, Some(copy.last_run()?)),
     };
-    let all = || {
-        records
-            .iter()
-            .map(|record| &record.block)
-            .filter(|block| !block.dropped)
-    };
-    let mut blocks: Vec<_> = all()
-        .filter(|block| chosen.contains(&block.seq))
-        .cloned()
-        .collect();
+    let all = || records.iter().map(|record| &record.block);
+    let mut blocks = Vec::new();
+    for block in all().filter(|block| chosen.contains(&block.seq)) {
+        if !block.dropped || store.is_unfinished_drop(block)? {
+            blocks.push(block.clone());
+        }
+    }
     let mut twins = Vec::new();
     if let ToDrop::Blocks(_) = which {
         let contents: HashSet<_> = blocks.iter().map(|block| &block.content).collect();
-        let is_twin =
-            |block: &&Block| !chosen.contains(&block.seq) && contents.contains(&block.content);
-        twins.extend(all().filter(is_twin).cloned());
+        let stays = |block: &&Block| !block.dropped && !chosen.contains(&block.seq);
+        let is_twin = |block: &&Block| contents.contains(&block.content);
+        twins.extend(all().filter(stays).filter(is_twin).cloned());
     }
     if !is_dry_run && !blocks.is_empty() {
         store.drop_blocks(&blocks, unused_since, observer)?;

@@ -33,6 +33,10 @@ pub struct Repaired {
     pub old_index: Option<PathBuf>,
     /// The empty folders and executable bits that were put back.
     pub mended: Vec<Damage>,
+    /// The blocks whose drop the index had lost.
+    pub dropped_again: Vec<Block>,
+    /// The dropped blocks of which something is left. A repair erases nothing.
+    pub unfinished_drops: Vec<Block>,
     /// Folders that are named like a block but are none. They are left alone.
     pub stray_folders: Vec<String>,
 }
@@ -64,8 +68,9 @@ pub(crate) fn repair(root: &Path, config: &Config, observer: &dyn Observer) -> R
     }
 
     let store = Store::open(root, config)?;
-    store.repair_drops(observer)?;
     Ok(Repaired {
+        dropped_again: store.repair_drops(observer)?,
+        unfinished_drops: store.unfinished_drops()?,
         rebuilt: sound.is_none(),
         recovered: recovered.count,
         hashed_anew: missing.undescribed_count(),

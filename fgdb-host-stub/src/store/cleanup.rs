@@ -1,5 +1,4 @@
-//! Finishes or clears what dead processes left in the staging folder. No block is removed
-//! that the user has not dropped.
+//! Finishes or clears what dead processes left in the staging folder. No block is removed.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -27,7 +26,7 @@ struct Abandoned {
 
 impl Store {
     /// Every command tries this. Whatever fails is left for the next.
-    pub(super) fn clean_up(&self) -> Result {
+    pub(crate) fn clean_up(&self) -> Result {
         let mut stages = Vec::new();
         for code in self.staged_codes() {
             if let Some(stage) = self.claim(code)
@@ -47,9 +46,6 @@ impl Store {
         }
         if !uncommitted.is_empty() || stages.iter().any(|stage| stage.mark == Mark::Receiving) {
             self.take_in_uncommitted(&uncommitted)?;
-        }
-        if stages.iter().any(|stage| stage.mark == Mark::Dropping) {
-            self.finish_interrupted_drops()?;
         }
         for Abandoned { code, .. } in &stages {
             let _ = fs::remove_file(lock_path(&self.root, code));

@@ -89,8 +89,7 @@ impl Damage {
 
     /// Whether `fgdb repair` mends it, which it can without a backup.
     pub fn is_repairable(&self) -> bool {
-        let is_of_index = self.problem == DamageKind::Unindexed || self.block.dropped;
-        is_of_index || self.problem == DamageKind::Mode || self.file.ends_with('/')
+        matches!(self.problem, DamageKind::Unindexed | DamageKind::Mode) || self.file.ends_with('/')
     }
 }
 

@@ -1,7 +1,10 @@
 //! Dropping a block: its files go, and its record stays.
 //!
-//! The commit in the index decides it. An empty file `.fgdb-dropped/CODE` then says so too, so that
-//! neither a repair nor an old backup brings the block back.
+//! The commit in the index decides it. An empty file `.fgdb-dropped/CODE` is written last. It says
+//! that the drop was finished, and lets a repair mark the block again in a new or an older index.
+//!
+//! Only `drop_blocks` erases a stored file. A record that a block was dropped may be older than
+//! the files in its folder, so it is never a reason to erase them.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -14,9 +17,10 @@ use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::observer::Observer;
 use crate::store::claims::claimed;
 use crate::store::format::FORMAT;
-use crate::store::stage::{Mark, Stage};
-use crate::store::system_file::is_described;
-use crate::store::{Store, erase};
+use crate::store::integrity::Auditor;
+use crate::store::stage::Stage;
+use crate::store::system_file::{self, is_described};
+use crate::store::{INDEX_FILE, Store, erase};
 use crate::system::{folder, platform};
 
 pub(super) const MARKERS: &str = ".fgdb-dropped";
@@ -51,58 +55,67 @@ impl Store {
         self.value("SELECT coalesce(max(id), 0) FROM runs", [])
     }
 
-    /// Drops all of the blocks or none. With `unused_since`, it refuses if a run after that one has
-    /// read or reused any.
+    /// Drops all of the blocks or none, and finishes those that were dropped before. With
+    /// `unused_since`, it refuses if a run after that one has read or reused any.
     pub(crate) fn drop_blocks(
         &self,
         blocks: &[Block],
         unused_since: Option<i64>,
         observer: &dyn Observer,
     ) -> Result {
-        // The claims of dead processes go.
-        let _ = self.clean_up();
-        let mut stage = Stage::new(&self.root, "drop")?;
-        stage.promise(Mark::Dropping)?;
-        let committed = self.write(|| {
-            self.refuse_used(blocks, unused_since)?;
-            self.mark_as_dropped(blocks)
-        });
-        match committed {
-            Ok(had_output) => self.finish_drops(blocks, had_output, &stage, observer)?,
-            Err(error) => {
-                stage.settle();
+        let commit = || {
+            self.write(|| {
+                self.refuse_used(blocks, unused_since)?;
+                self.mark_as_dropped(blocks)
+            })
+        };
+        if let Err(error) = commit() {
+            if !self.lacks_room_for_a_commit() {
                 return Err(error);
             }
+            self.erase_before_commit(blocks, unused_since)?;
+            commit().map_err(unfinished)?;
         }
-        stage.settle();
-        Ok(())
+        self.finish_drop(blocks, observer).map_err(unfinished)
     }
 
-    /// Brings the index into line with the markers, and the folders with both.
-    pub(crate) fn repair_drops(&self, observer: &dyn Observer) -> Result {
-        let mut blocks = self.dropped_blocks()?;
-        for marker in fs::read_dir(self.root.join(MARKERS))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            let block = self.by_code(&marker.file_name().to_string_lossy())?;
-            if let Some(block) = block.filter(|block| !block.dropped) {
-                observer.warning(&format!(
-                    "the index had lost that {block} is dropped; it is so again"
-                ));
-                blocks.push(block);
+    /// The dropped blocks of which something is left that `drop_blocks` would erase.
+    pub(crate) fn unfinished_drops(&self) -> Result<Vec<Block>> {
+        let mut unfinished = Vec::new();
+        for block in self.dropped_blocks()? {
+            if self.is_unfinished_drop(&block)? {
+                unfinished.push(block);
             }
         }
-        if blocks.is_empty() {
-            return Ok(());
-        }
-        self.drop_blocks(&blocks, None, observer)
+        Ok(unfinished)
     }
 
-    pub(super) fn finish_interrupted_drops(&self) -> Result {
-        let stage = Stage::new(&self.root, "drop")?;
-        self.finish_drops(&self.dropped_blocks()?, true, &stage, &())
+    pub(crate) fn is_unfinished_drop(&self, block: &Block) -> Result<bool> {
+        Ok(block.dropped && Auditor::new(self, &()).first_damage(block)?.is_some())
+    }
+
+    /// Records the drops that the markers know and the index has lost, and returns their blocks.
+    pub(crate) fn repair_drops(&self, observer: &dyn Observer) -> Result<Vec<Block>> {
+        let mut blocks = Vec::new();
+        for marker in folder::names(&self.root.join(MARKERS)) {
+            blocks.extend(self.by_code(&marker)?.filter(|block| !block.dropped));
+        }
+        if blocks.is_empty() {
+            return Ok(blocks);
+        }
+        self.write(|| self.mark_as_dropped(&blocks))?;
+        let mut emptied = Vec::new();
+        for block in &mut blocks {
+            block.dropped = true;
+            if !self.is_unfinished_drop(block)? {
+                emptied.push(block.clone());
+            }
+        }
+        if !emptied.is_empty() {
+            // The older index has brought back what their runs printed.
+            self.erase_printed(&emptied, observer)?;
+        }
+        Ok(blocks)
     }
 
     /// The dropped blocks that have this content, newest first.
@@ -146,8 +159,8 @@ impl Store {
         Ok(())
     }
 
-    /// It is called within a transaction, and says whether anything that was printed is now gone.
-    fn mark_as_dropped(&self, blocks: &[Block]) -> Result<bool> {
+    /// It is called within a transaction.
+    fn mark_as_dropped(&self, blocks: &[Block]) -> Result {
         let seqs = json!(blocks.iter().map(|block| block.seq).collect::<Vec<_>>()).to_string();
         for sql in [
             "UPDATE blocks SET dropped = 1 WHERE seq IN (SELECT value FROM json_each(?))",
@@ -156,36 +169,59 @@ impl Store {
         ] {
             self.index.execute(sql, [&seqs])?;
         }
-        Ok(erase::printed(&self.index, blocks)?)
+        Ok(())
     }
 
-    /// It can be repeated. `stage` lends its folder.
-    fn finish_drops(
-        &self,
-        blocks: &[Block],
-        had_output: bool,
-        stage: &Stage,
-        observer: &dyn Observer,
-    ) -> Result {
-        if blocks.is_empty() {
-            return Ok(());
-        }
-        write_markers(&self.root, blocks.iter().map(|block| block.code.as_str()))?;
-        for block in blocks {
+    /// A commit's journal may need as many bytes as the index has.
+    fn lacks_room_for_a_commit(&self) -> bool {
+        let index = fs::metadata(self.root.join(INDEX_FILE));
+        index.is_ok_and(|index| folder::lacks_room(&self.root, index.len()))
+    }
+
+    /// Makes room for the commit on a full disk. The lock keeps runs from starting to read the
+    /// blocks meanwhile.
+    fn erase_before_commit(&self, blocks: &[Block], unused_since: Option<i64>) -> Result {
+        let _lock = self.patiently(|| self.lock())?;
+        self.refuse_used(blocks, unused_since)?;
+        erase::files(blocks).map_err(unfinished)
+    }
+
+    /// It can be repeated. What frees space comes before what needs some.
+    fn finish_drop(&self, blocks: &[Block], observer: &dyn Observer) -> Result {
+        erase::files(blocks)?;
+        let scratch = Stage::new(&self.root, "drop")?;
+        for block in blocks.iter().filter(|block| block.path.is_dir()) {
             // Without a description, a rebuilt index would not know what could restore it. And a
             // file that cannot be read may have what the run printed.
-            if !block.imported && block.path.is_dir() && !is_described(&block.path)? {
-                self.describe_again(block, &stage.folder)?;
+            if !block.imported && !is_described(&block.path)? {
+                self.describe_again(block, &scratch.folder)?;
             }
-            erase::files(&block.path, &stage.folder)?;
+            system_file::forget_output(&block.path, &scratch.folder)?;
+            platform::sync_folder(&block.path).with_path("write", &block.path)?;
         }
-        if had_output {
+        self.erase_printed(blocks, observer)?;
+        erase::other_copies(&self.root, blocks, observer);
+        write_markers(&self.root, blocks.iter().map(|block| block.code.as_str()))
+    }
+
+    /// Takes what the blocks' runs printed out of the index, and out of those that are set aside.
+    fn erase_printed(&self, blocks: &[Block], observer: &dyn Observer) -> Result {
+        let had_output = self.write(|| Ok(erase::printed(&self.index, blocks)?))?;
+        // An earlier attempt may have cleared the rows, and been stopped before the next statement.
+        let is_repeated = blocks.iter().any(|block| block.dropped);
+        if had_output || is_repeated {
             // Old copies of a row can lie in the index's unused space.
             self.patiently(|| self.index.execute_batch("VACUUM"))?;
         }
-        erase::other_copies(&self.root, blocks, observer);
+        erase::printed_in_old_indexes(&self.root, blocks, observer);
         Ok(())
     }
+}
+
+fn unfinished(error: Error) -> Error {
+    error
+        .and("the drop is not finished")
+        .with_hint("run the same `fgdb drop` again; if the disk is full, name a larger block too")
 }
 
 pub(super) fn write_markers<'a>(root: &Path, codes: impl Iterator<Item = &'a str>) -> Result {
@@ -207,6 +243,11 @@ pub(super) fn remove_marker(root: &Path, code: &str) -> Result {
 
 pub(super) fn has_marker(root: &Path, code: &str) -> bool {
     marker(root, code).exists()
+}
+
+/// The marker's path, as seen from the block's folder.
+pub(super) fn marker_name(code: &str) -> String {
+    format!("../{MARKERS}/{code}")
 }
 
 fn marker(root: &Path, code: &str) -> PathBuf {

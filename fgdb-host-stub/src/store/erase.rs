@@ -11,27 +11,24 @@ use crate::model::error::{Result, WithPath};
 use crate::model::observer::Observer;
 use crate::store::rebuild::ASIDE_PREFIX;
 use crate::store::stage::KEPT_PREFIX;
-use crate::store::system_file;
-use crate::system::{folder, platform};
+use crate::system::folder;
 
 /// The page that `fgdb graph` writes in the current folder, which is often the store's.
 const PAGE_FILE: &str = "fgdb_visualization.html";
 
-/// Empties a block's folder but for system.json. `scratch` is a folder on the same disk.
-pub(super) fn files(block: &Path, scratch: &Path) -> Result {
-    let Ok(entries) = fs::read_dir(block) else {
-        return Ok(());
-    };
-    for entry in entries {
-        let path = entry.with_path("read", block)?.path();
-        if path.is_dir() {
-            folder::remove(&path).with_path("remove", &path)?;
-        } else if path != block.join(SYSTEM_FILE) {
-            folder::remove_file(&path).with_path("remove", &path)?;
+/// Empties each block's folder but for system.json. This needs no free space.
+pub(super) fn files(blocks: &[Block]) -> Result {
+    for Block { path: block, .. } in blocks.iter().filter(|block| block.path.is_dir()) {
+        for entry in fs::read_dir(block).with_path("read", block)? {
+            let path = entry.with_path("read", block)?.path();
+            if path.is_dir() {
+                folder::remove(&path).with_path("remove", &path)?;
+            } else if path != block.join(SYSTEM_FILE) {
+                folder::remove_file(&path).with_path("remove", &path)?;
+            }
         }
     }
-    system_file::forget_output(block, scratch)?;
-    platform::sync_folder(block).with_path("write", block)
+    Ok(())
 }
 
 /// Clears what the blocks' own runs printed, and what the failed runs that read them did, since a
@@ -49,24 +46,27 @@ pub(super) fn printed(index: &Connection, blocks: &[Block]) -> rusqlite::Result<
     Ok(index.execute(sql, [&codes, error])? > 0)
 }
 
-/// Deals with the indexes that repairs have set aside, with kept folders and with the usual page.
-pub(super) fn other_copies(root: &Path, blocks: &[Block], observer: &dyn Observer) {
-    for entry in fs::read_dir(root).into_iter().flatten().flatten() {
-        if entry.file_name().to_string_lossy().starts_with(KEPT_PREFIX) {
-            observer.warning(&format!(
-                "{} is yours to remove, and may have bytes of a dropped block",
-                entry.path().display()
-            ));
-        }
-        let is_old_index = entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with(ASIDE_PREFIX);
-        if is_old_index && erase_in_old_index(&entry.path(), blocks).is_err() {
+/// Does the same in the indexes that repairs have set aside.
+pub(super) fn printed_in_old_indexes(root: &Path, blocks: &[Block], observer: &dyn Observer) {
+    for name in folder::names(root) {
+        let path = root.join(&name);
+        if name.starts_with(ASIDE_PREFIX) && erase_in_old_index(&path, blocks).is_err() {
             observer.warning(&format!(
                 "the old index {} cannot be changed, and may have what a dropped block's run \
                  printed; remove it if that matters",
-                entry.path().display()
+                path.display()
+            ));
+        }
+    }
+}
+
+/// Warns of kept folders, and removes the usual page if it shows one of the blocks.
+pub(super) fn other_copies(root: &Path, blocks: &[Block], observer: &dyn Observer) {
+    for name in folder::names(root) {
+        if name.starts_with(KEPT_PREFIX) {
+            observer.warning(&format!(
+                "{} is yours to remove, and may have bytes of a dropped block",
+                root.join(name).display()
             ));
         }
     }

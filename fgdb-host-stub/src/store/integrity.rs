@@ -6,6 +6,7 @@ use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::Observer;
 use crate::store::damage::{Damage, DamageKind, Findings};
+use crate::store::dropping::{has_marker, marker_name};
 use crate::store::{Store, structure};
 use crate::system::folder::{self, Entry};
 use crate::system::stamp::{ALWAYS_HASHED, Stamp};
@@ -101,7 +102,12 @@ impl<'a> Auditor<'a> {
         if block.dropped {
             present.remove(SYSTEM_FILE);
             let extra = |file| Damage::new(block, file, DamageKind::Extra);
-            return Ok(present.into_keys().map(extra).collect());
+            let mut found: Vec<_> = present.into_keys().map(extra).collect();
+            if !has_marker(&self.store.root, &block.code) {
+                let marker = marker_name(&block.code);
+                found.push(Damage::new(block, marker, DamageKind::Missing));
+            }
+            return Ok(found);
         }
         let files = self.store.files(block)?;
         let mut found = Vec::new();

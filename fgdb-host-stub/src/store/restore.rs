@@ -15,7 +15,7 @@ use crate::store::dropping::remove_marker;
 use crate::store::integrity::Auditor;
 use crate::store::new_block::NewBlock;
 use crate::store::receive::id_of;
-use crate::store::stage::{Identity, Mark, Stage, kept_path};
+use crate::store::stage::{Identity, Stage, kept_path};
 use crate::store::structure::mend_block;
 use crate::store::system_file::{self, Header};
 use crate::system::file_names;
@@ -28,7 +28,7 @@ impl Store {
     /// `from` has the block's content, and is left as it is. A damaged file is set aside, since it
     /// may be someone's work.
     pub(crate) fn restore(&self, block: &Block, from: &Path, observer: &dyn Observer) -> Result {
-        let mut stage = Stage::new(&self.root, "restore")?;
+        let stage = Stage::new(&self.root, "restore")?;
         folder::copy(from, &stage.folder, observer)?;
         let contents = seal(&stage.folder, &stage.permissions, observer)?;
         let mut recorded = self.recorded_files(block)?;
@@ -41,8 +41,7 @@ impl Store {
         }
         sync_all(&contents.paths)?;
 
-        // A dropped block stays so until the commit, and a clean-up empties it again.
-        stage.promise(Mark::Dropping)?;
+        // A dropped block stays so until the commit.
         let whole = Block {
             dropped: false,
             ..block.clone()
@@ -68,9 +67,7 @@ impl Store {
         sync_all(&folders)?;
 
         remove_marker(&self.root, &block.code)?;
-        self.write(|| self.mark_as_whole(block))?;
-        stage.settle();
-        Ok(())
+        self.write(|| self.mark_as_whole(block))
     }
 
     fn set_aside(&self, block: &Block, damage: &[Damage], observer: &dyn Observer) -> Result {

@@ -31,8 +31,6 @@ pub(super) enum Mark {
     Kept = 1,
     /// The step has succeeded, so its output is to be kept if its host dies.
     Finished = 2,
-    /// Dropped blocks may have files, which are to be deleted if this process dies.
-    Dropping = 3,
     /// The folder has all the new blocks of an archive, and each of them is to be taken in.
     Receiving = 4,
 }
@@ -192,7 +190,6 @@ impl Mark {
         match lock.metadata().map(|metadata| metadata.len()) {
             Ok(1) => Self::Kept,
             Ok(2) => Self::Finished,
-            Ok(3) => Self::Dropping,
             Ok(4) => Self::Receiving,
             _ => Self::None,
         }

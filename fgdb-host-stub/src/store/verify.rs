@@ -9,7 +9,7 @@ use crate::model::name;
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::store::Store;
 use crate::store::damage::{Damage, DamageKind, Verified};
-use crate::store::dropping::{MARKERS, has_marker};
+use crate::store::dropping::{has_marker, marker_name};
 use crate::store::error::damaged;
 use crate::store::found::Found;
 use crate::store::integrity::Auditor;
@@ -24,7 +24,7 @@ impl Store {
         let mut litter = Vec::new();
         for block in &blocks {
             if !block.dropped && has_marker(&self.root, &block.code) {
-                let marker = format!("../{MARKERS}/{}", block.code);
+                let marker = marker_name(&block.code);
                 damage.push(Damage::new(block, marker, DamageKind::Unindexed));
                 continue;
             }

@@ -1,7 +1,8 @@
 //! A block's folder on the disk: listing, hashing, copying and removing it.
 
 use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, BufReader};
+use std::io::ErrorKind::{QuotaExceeded, StorageFull};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -87,6 +88,25 @@ pub(crate) fn entries(folder: &Path) -> Result<Vec<Entry>> {
     }
     entries.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
+}
+
+/// The names at the top of a folder, sorted. A folder that cannot be read has none.
+pub(crate) fn names(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names: Vec<_> = entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
+    names.sort();
+    names
+}
+
+/// Whether the disk, or the user's quota, has no room for a new file of that size in the folder.
+pub(crate) fn lacks_room(folder: &Path, size: u64) -> bool {
+    let written = tempfile::tempfile_in(folder).and_then(|mut file| {
+        io::copy(&mut io::repeat(1).take(size), &mut file)?;
+        file.sync_all()
+    });
+    written.is_err_and(|error| matches!(error.kind(), StorageFull | QuotaExceeded))
 }
 
 /// Gives each record the spelling that its name has in the folder now.

@@ -4,6 +4,7 @@ use fgdb_host::{Damage, Error, Observer, Repaired, Result, Workspace};
 use serde_json::json;
 
 use crate::cli::console::Console;
+use crate::cli::removal::unfinished_drop;
 use crate::environment::Environment;
 use crate::wording::plural;
 
@@ -49,16 +50,22 @@ pub(super) fn verify(workspace: &Workspace, console: &Console) -> Result {
 }
 
 fn remedy(damage: &[Damage]) -> String {
+    let (of_dropped, of_others): (Vec<_>, Vec<_>) =
+        damage.iter().partition(|damage| damage.block.dropped);
     let mut steps = Vec::new();
-    if !damage.iter().all(Damage::is_repairable) {
-        steps.push("restore these files from a backup, and remove the extra ones");
+    if of_others.iter().any(|damage| !damage.is_repairable()) {
+        steps.push("restore these files from a backup, and remove the extra ones".into());
     }
-    if damage.iter().any(Damage::is_repairable) {
+    if of_others.iter().any(|damage| damage.is_repairable()) {
         steps.push(
-            "`fgdb repair` takes in unindexed blocks, empties dropped ones, \
-             and puts back empty folders and executable bits",
+            "`fgdb repair` takes in what is unindexed, \
+             and puts back empty folders and executable bits"
+                .into(),
         );
     }
+    let mut unfinished: Vec<_> = of_dropped.iter().map(|one| one.block.clone()).collect();
+    unfinished.dedup_by_key(|block| block.code.clone());
+    steps.extend(unfinished_drop(&unfinished));
     steps.join("; ")
 }
 
@@ -66,6 +73,9 @@ pub(super) fn repair(environment: &Environment, console: &Console) -> Result {
     let repaired = Workspace::repair(&environment.store, &environment.config, console)?;
     warn_of_strays(console, &repaired.stray_folders);
     console.result(&repaired, deeds(&repaired).join("\n"));
+    if let Some(warning) = unfinished_drop(&repaired.unfinished_drops) {
+        console.warning(&warning);
+    }
     for loss in losses(&repaired) {
         console.say(format_args!("not recovered: {loss}"));
     }
@@ -85,6 +95,12 @@ fn deeds(repaired: &Repaired) -> Vec<String> {
     }
     for damage in &repaired.mended {
         lines.push(format!("mended   {}", place(damage)));
+    }
+    for block in &repaired.dropped_again {
+        lines.push(format!("the index had lost that {block} is dropped"));
+    }
+    for block in &repaired.unfinished_drops {
+        lines.push(format!("left the files of the dropped block {block}"));
     }
     if lines.is_empty() {
         lines.push("nothing to repair; `fgdb verify` checks the files themselves".into());

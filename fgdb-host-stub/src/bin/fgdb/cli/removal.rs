@@ -1,11 +1,11 @@
 //! `drop`.
 
-use fgdb_host::{Block, Result, ToDrop, Workspace};
+use fgdb_host::{Block, Category, Result, ToDrop, Workspace};
 use indicatif::DecimalBytes;
 
 use crate::cli::args::DropArgs;
 use crate::cli::console::Console;
-use crate::wording::{plural, some_of};
+use crate::wording::{NAMED, plural, some_of};
 
 pub(super) fn drop(workspace: &Workspace, console: &Console, args: DropArgs) -> Result {
     let mut which = ToDrop::Superseded;
@@ -50,6 +50,22 @@ pub(super) fn drop(workspace: &Workspace, console: &Console, args: DropArgs) -> 
     }
     console.result(&dropped, lines.join("\n"));
     Ok(())
+}
+
+/// Says that something is left of these dropped blocks, and how to erase or to keep it.
+pub(super) fn unfinished_drop(blocks: &[Block]) -> Option<String> {
+    let first = blocks.first()?;
+    let heads: Vec<_> = blocks.iter().take(NAMED).map(Block::head).collect();
+    let flag = match first.category {
+        Category::Function => "-f",
+        _ => "-d",
+    };
+    Some(format!(
+        "the drop of {} was interrupted, or files have come back since: `fgdb drop {}` finishes \
+         it, and `fgdb add-block {flag} FOLDER --name NAME` keeps a block whose folder is whole",
+        named(blocks),
+        heads.join(" ")
+    ))
 }
 
 fn named(blocks: &[Block]) -> String {

@@ -1,10 +1,11 @@
 //! `status`.
 
-use fgdb_host::{Outdated, Result, Workspace};
+use fgdb_host::{Observer, Outdated, Result, Workspace};
 
 use crate::cli::args::Folding;
 use crate::cli::console::Console;
 use crate::cli::folded::{Folded, Part};
+use crate::cli::removal::unfinished_drop;
 
 pub(super) fn status(workspace: &Workspace, console: &Console, folding: Folding) -> Result {
     let outdated = workspace.status(console)?;
@@ -13,6 +14,9 @@ pub(super) fn status(workspace: &Workspace, console: &Console, folding: Folding)
         lines.add(one, line(one), part(one));
     }
     lines.finish();
+    if let Some(warning) = unfinished_drop(&workspace.unfinished_drops()?) {
+        console.warning(&warning);
+    }
     if outdated.is_empty() {
         console.say("every named result is up to date");
     }
