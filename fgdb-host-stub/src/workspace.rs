@@ -59,7 +59,7 @@ impl Workspace {
         repair::repair(folder, config, observer)
     }
 
-    /// Opens the store in `folder`, and finishes or clears what dead processes left there.
+    /// Opens the store in `folder`. This changes nothing, and nor does any call that only reads.
     pub fn open(folder: &Path, config: Config) -> Result<Self> {
         Ok(Self {
             store: Store::open(folder, &config)?,
@@ -72,8 +72,14 @@ impl Workspace {
     }
 
     /// Does work that uses staging folders, whose paths are the longest in a store.
-    fn writing<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    fn staging<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         work().map_err(|error| long_path::add_hint(error, &self.store.root))
+    }
+
+    /// Does work that changes the store, once what dead processes left there is finished or cleared.
+    fn writing<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.store.clean_up()?;
+        self.staging(work)
     }
 
     /// Registers a copy of a folder or a file, under `name` or else its own.
@@ -138,7 +144,7 @@ impl Workspace {
             launcher: launcher.as_ref(),
             ..self.supervisor(observer)
         };
-        let plan = self.writing(|| plan(&self.store, operations, options, supervisor))?;
+        let plan = self.staging(|| plan(&self.store, operations, options, supervisor))?;
         dry_run(&self.store, &plan, options.reuse, supervisor, &mut each)
     }
 
@@ -238,9 +244,7 @@ impl Workspace {
 
     /// Fails unless the file has the bytes that were stored. Call it before you read the file.
     pub fn check_file(&self, block: &Block, file: &FileRecord, observer: &dyn Observer) -> Result {
-        Auditor::new(&self.store, observer).require_intact_file(block, file)?;
-        self.store.try_to_save_stamps();
-        Ok(())
+        Auditor::new(&self.store, observer).require_intact_file(block, file)
     }
 
     /// Up to `limit` rows, and about 1 MiB, after the first `offset` of the block's table: data.csv,
@@ -293,6 +297,9 @@ impl Workspace {
         options: &ReplayOptions,
         observer: &dyn Observer,
     ) -> Result<Vec<Replayed>> {
+        if options.restore {
+            self.store.clean_up()?;
+        }
         replay::replay(&self.store, block, options, self.supervisor(observer))
     }
 
@@ -348,10 +355,6 @@ impl Workspace {
 
     /// The same as one self-contained HTML page.
     pub fn page(&self, only: Option<Block>, observer: &dyn Observer) -> Result<String> {
-        let copy = self.store.private_copy()?;
-        let page = page::render(&copy, only, observer)?;
-        self.store.learn_from(copy);
-        self.store.try_to_save_stamps();
-        Ok(page)
+        page::render(&self.store.private_copy()?, only, observer)
     }
 }

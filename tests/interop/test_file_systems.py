@@ -1,10 +1,11 @@
 """Stores on what a USB drive or a lab's share is like. Mounting these takes root."""
 
+import socket
 from contextlib import ExitStack
 
 import pytest
 
-from conftest import LIBRARY, REPO, Store, run
+from conftest import FGDB, LIBRARY, REPO, Store, preloadable, run, wait_until
 
 
 @pytest.fixture
@@ -64,3 +65,30 @@ def test_no_file_replaces_another_where_case_is_ignored(mount, tmp_path, names):
         (tmp_path / "source" / name).write_text(name)
     assert "from another name there" in store.fails("add-block", "-d", tmp_path / "source")
     assert store.json("list") == []
+
+
+def test_a_machine_that_gets_every_lock_leaves_the_stage_of_a_running_job_alone(store, tmp_path):
+    body = """
+        (args.o / 'first').write_text('1')
+        Path('../started').touch()
+        while not Path('../go').exists():
+            time.sleep(0.01)
+        args.o.mkdir(exist_ok=True)
+        (args.o / 'second').write_text('2')
+    """
+    store.add_python("job", body)
+    local_locks = preloadable("local_locks", tmp_path)
+    with store.start("run", "-e", "y=job()") as job:
+        wait_until((tmp_path / "started").exists)
+        script = f"""
+            hostname login && export LD_PRELOAD={local_locks} FGDB_STORE={store.path} && exec 2>&1
+            {FGDB} list && {FGDB} run -e 'x=f0()' && {FGDB} repair && {FGDB} verify
+        """
+        try:
+            said = run("unshare", "--map-root-user", "--uts", "sh", "-c", script)
+        finally:
+            (tmp_path / "go").touch()
+        assert job.communicate()[1] == ""
+    assert f"a command on `{socket.gethostname()}` has unfinished work" in said
+    assert (store("cat", "y/first"), store("cat", "y/second")) == ("1", "2")
+    store.assert_clean()

@@ -90,7 +90,8 @@ def test_a_disk_that_fills_up_under_eight_steps_loses_nothing(store, tmp_path):
         mount -t tmpfs -o size=2m none {tmp_path}/disk && cd {tmp_path}/disk && exec 2>&1
         export FGDB_STORE=store
         {FGDB} run -j 8 -f ../fills -e 'y[k]=fills(k=[1..8])' > ../said 2>&1; echo "status $?"; rm filler
-        {FGDB} verify; echo "verify $?"; cat store/*/data.csv; ls -A store/.fgdb-staging | wc -l
+        {FGDB} verify; echo "verify $?"; {FGDB} repair
+        cat store/*/data.csv; ls -A store/.fgdb-staging | wc -l
     """
     out = run("unshare", "--map-root-user", "--mount", "sh", "-c", script, env=store.env)
     assert "status 1\n" in out and "verify 0\n" in out and out.endswith("\n0\n")

@@ -70,7 +70,8 @@ def test_a_disk_that_is_really_full_loses_nothing(store, tmp_path):
         export FGDB_STORE=store
         {FGDB} run -e 'y=f0(seed=42)' >/dev/null; {FGDB} run -e 'y=f0(n=1000000)'; echo "result $?"
         cat /dev/zero > filler 2>/dev/null; {FGDB} run -e 'y=f0()'; echo "index $?"; rm filler
-        {FGDB} run -f ../fills -e 'z=fills()'; echo "commit $?"; rm filler; {FGDB} cat z
+        {FGDB} run -f ../fills -e 'z=fills()'; echo "commit $?"; rm filler
+        {FGDB} add-block -f ../fills >/dev/null; {FGDB} cat z
         {FGDB} verify; {FGDB} cat y; ls -A store/.fgdb-staging
     """
     out = run("unshare", "--map-root-user", "--mount", "sh", "-c", script, env=store.env)

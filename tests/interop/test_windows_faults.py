@@ -85,6 +85,7 @@ def test_a_killed_host_takes_the_block_and_its_children_with_it(windows):
         assert windows.workers()
         host.kill()
     wait_until(lambda: not windows.workers())
+    windows("repair")
     assert [block["name"] for block in windows.json("list")] == ["family", "f0", "x"]
     windows.assert_clean()
 
@@ -113,6 +114,7 @@ def test_a_host_that_is_killed_at_any_moment_loses_nothing(windows):
         assert reported <= {block["code"] for block in windows.json("list")}
     wait_until(lambda: only_unstarted_workers_remain(windows))
     windows("verify")
+    windows("repair")
     assert os.listdir(windows.path / ".fgdb-staging") == []
 
 

@@ -41,6 +41,7 @@ def test_an_older_index_of_format_1_is_migrated_and_takes_in_a_result(windows):
     (w,) = windows.json("run", "-e", "w=f0(seed=42)")
     shutil.copy(fixture / "fgdb.sqlite", windows.path)
     (windows.path / f".fgdb-staging/{w['code']}.lock").touch()
+    windows("run", "-e", "v=f0()")
     assert windows("cat", "w") == SEED_42
     windows.assert_clean()
 

@@ -59,6 +59,7 @@ fn a_backup_from_the_middle_of_a_step_is_restored_over_its_result() {
     let log = sandbox.json(&["log"]);
 
     copy_tree(&sandbox.path("backup"), &sandbox.path("store"));
+    sandbox.clean_up();
     assert_eq!(sandbox.names(), ["double", "slow", "y", "z"]);
     assert_eq!(sandbox.json(&["log"]), log);
     assert_eq!(sandbox.cat("z"), "data\n2\n");
@@ -76,6 +77,7 @@ fn a_result_that_is_taken_in_late_does_not_take_the_name_of_a_newer_one() {
         .ok();
 
     leave_lock(&sandbox, &lost[2]);
+    sandbox.clean_up();
     assert_eq!(sandbox.names().len(), 7);
     for name in ["x", "y", "z"] {
         assert_eq!(sandbox.cat(name), SEED_42);
@@ -99,6 +101,7 @@ fn a_whole_block_that_is_still_staged_is_taken_in_and_a_partial_one_is_cleared()
         fs::rename(text(block, "path"), staged).unwrap();
         leave_lock(&sandbox, block);
     }
+    sandbox.fgdb(&["repair"]).ok().prints("took 1 block into");
     assert_eq!(sandbox.names(), ["f0", "w", "x"]);
     assert_eq!(sandbox.cat("x"), SEED_42);
     sandbox.assert_clean();
@@ -116,6 +119,7 @@ fn a_folder_of_format_1_is_taken_in_and_a_foreign_one_is_left_alone() {
     sandbox.write(&format!("store/{foreign}/data.csv"), "1");
     sandbox.write(&format!("store/.fgdb-staging/{foreign}.lock"), "");
 
+    sandbox.clean_up();
     sandbox.fgdb(&["verify"]).ok().says(&foreign);
     assert_eq!(sandbox.cat("z"), "data\n2\n4\n");
     assert_eq!(sandbox.read(&format!("store/{foreign}/data.csv")), "1");
@@ -137,6 +141,8 @@ fn results_that_the_index_refuses_are_kept_and_join_the_store_later() {
     assert_eq!(sandbox.names(), ["f0", "w"]);
 
     index.execute_batch("DROP TRIGGER refuse").unwrap();
+    sandbox.fgdb(&["verify"]).ok().says("could not record it");
+    sandbox.clean_up();
     assert_eq!(sandbox.json(&["log", "x"])[0]["params"]["seed"], "42");
     // The second step may have been cancelled, and was named in a warning if it was not.
     assert_eq!(
@@ -196,7 +202,7 @@ fn output_that_cannot_be_stored_is_kept_as_it_was() {
 }
 
 /// Starts a step, and returns a function that lets it finish.
-fn start_step(sandbox: &Sandbox) -> (std::process::Child, impl Fn()) {
+pub(crate) fn start_step(sandbox: &Sandbox) -> (std::process::Child, impl Fn()) {
     let body = "
         Path('../started').touch()
         while not Path('../go').exists():
@@ -219,6 +225,7 @@ fn a_result_whose_host_is_killed_while_it_waits_for_the_index_keeps_its_history(
     child.kill().unwrap();
     ended(child);
     drop(index);
+    sandbox.clean_up();
     assert_eq!(sandbox.json(&["log", "y"])[0]["params"]["k"], "1");
     sandbox.assert_clean();
 }
@@ -244,6 +251,7 @@ fn the_output_of_a_long_step_whose_host_died_while_hashing_it_is_kept() {
     sandbox.write(&format!("{stage}/data.csv"), "1");
     // A lock file of two bytes marks a step that has finished.
     sandbox.write(&format!("{stage}.lock"), [0; 2]);
+    sandbox.clean_up();
     sandbox
         .fgdb(&["verify"])
         .ok()

@@ -64,8 +64,11 @@ fn kill_throughout(
 }
 
 fn assert_has(sandbox: &Sandbox, codes: &[String]) {
+    sandbox.fgdb(&["verify"]).ok();
+    let stored = column(&sandbox.json(&["list"]), "code");
+    assert!(codes.iter().all(|code| stored.contains(code)));
+    sandbox.clean_up();
     // A busy machine can make a step so slow that its output is kept after a kill.
-    sandbox.fgdb(&["list"]).ok();
     for name in listing(&sandbox.path("store"))
         .iter()
         .filter(|name| name.starts_with("kept-"))
@@ -73,8 +76,6 @@ fn assert_has(sandbox: &Sandbox, codes: &[String]) {
         fs::remove_dir_all(sandbox.path("store").join(name)).unwrap();
     }
     sandbox.assert_clean();
-    let stored = column(&sandbox.json(&["list"]), "code");
-    assert!(codes.iter().all(|code| stored.contains(code)));
 }
 
 #[test]
@@ -156,6 +157,8 @@ fn an_import_brings_all_or_nothing() {
             sandbox.fgdb(&["init"]).ok();
         };
         let check = |_: &[String]| {
+            sandbox.fgdb(&["verify"]).ok();
+            sandbox.clean_up();
             assert!(matches!(sandbox.names().len(), 0 | 6));
             sandbox.assert_clean();
         };

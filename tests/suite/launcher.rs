@@ -157,6 +157,9 @@ mod signals {
                     ended.fails("`y=endless()` failed: cancelled");
                 }
                 wait_until("all have ended", || processes_in(&sandbox.path("")) == 0);
+                if name == "KILL" {
+                    sandbox.clean_up();
+                }
                 sandbox.assert_clean();
             }
         }

@@ -48,6 +48,9 @@ fn each_signal_that_ends_the_host_ends_the_block_and_its_children() {
         wait_until("all have ended", || {
             processes_in(&sandbox.path("store")) == 0
         });
+        if name == "KILL" {
+            sandbox.clean_up();
+        }
         assert_eq!(sandbox.names(), ["family", "f0"]);
         sandbox.assert_clean();
     }

@@ -32,6 +32,7 @@ mod preload;
 mod python;
 mod repair;
 mod sandbox;
+mod stages;
 mod stamps;
 mod status;
 mod structure;

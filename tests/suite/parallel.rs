@@ -281,6 +281,9 @@ fn a_signal_ends_eight_steps_and_keeps_the_finished_ones() {
         wait_until("all have ended", || {
             processes_in(&sandbox.path("store")) == 0
         });
+        if name == "KILL" {
+            sandbox.clean_up();
+        }
         assert_eq!(sandbox.names().len(), 5);
         sandbox.assert_clean();
     }

@@ -231,6 +231,9 @@ mod processes {
             wait_until("all have ended", || {
                 processes_in(&sandbox.path("store")) == 0
             });
+            if name == "KILL" {
+                sandbox.clean_up();
+            }
             assert!(sandbox.names().contains(&"x".into()));
             sandbox.assert_clean();
         }

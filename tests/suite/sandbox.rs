@@ -7,9 +7,11 @@ use std::process::{Child, Command, Output, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use fgdb_host::{ToDrop, Workspace};
 use serde_json::Value;
 
 use crate::build::{product, repo};
+use crate::workspace::config;
 
 /// f0's data.csv for seed 42.
 pub(crate) const SEED_42: &str = "data\n135\n408\n452\n820\n585\n";
@@ -235,6 +237,13 @@ impl Sandbox {
         let mut ended = python.args(args).finish();
         ended.out = ended.out.replace("\r\n", "\n");
         ended
+    }
+
+    /// Does what every command that writes does first, by dropping no block.
+    pub(crate) fn clean_up(&self) {
+        let workspace = Workspace::open(&self.path("store"), config()).unwrap();
+        let nothing = ToDrop::Blocks(Vec::new());
+        workspace.drop_blocks(nothing, &()).unwrap();
     }
 
     /// The store verifies, and holds nothing but its index and its blocks.

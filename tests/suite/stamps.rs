@@ -50,12 +50,13 @@ fn read_rows(workspace: &Workspace, observer: &Hashing) {
 fn a_large_file_is_hashed_once_after_a_copy_and_always_by_verify() {
     let original = Sandbox::new();
     original.run(LARGE).ok();
-    for work in [rerun, read_rows] {
-        let copy = Sandbox::new();
-        copy_tree(&original.path("store"), &copy.path("store"));
-        assert!(hashes(&copy, work));
-        assert!(!hashes(&copy, work));
-    }
+    let copy = Sandbox::new();
+    copy_tree(&original.path("store"), &copy.path("store"));
+    // Only a command that writes saves what it has learned.
+    assert!(hashes(&copy, read_rows));
+    assert!(hashes(&copy, rerun));
+    assert!(!hashes(&copy, rerun));
+    assert!(!hashes(&copy, read_rows));
     assert!(hashes(&original, |workspace, observer| {
         rerun(workspace, &Hashing::default());
         workspace.verify(observer).unwrap();

@@ -41,7 +41,9 @@ pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> R
     let pickle = Pickle::read(root, &config.python)?;
     let mut existing = None;
     if Store::exists(root) {
-        existing = Some(Store::open(root, config)?);
+        let store = Store::open(root, config)?;
+        store.clean_up()?;
+        existing = Some(store);
     } else {
         Store::refuse_lost_index(root)?;
     }

@@ -44,10 +44,6 @@ pub(crate) fn drop(
     is_dry_run: bool,
     observer: &dyn Observer,
 ) -> Result<Dropped> {
-    if !is_dry_run {
-        // The claims of dead processes go.
-        let _ = store.clean_up();
-    }
     let copy = store.private_copy()?;
     let records = copy.records()?;
     let (chosen, unused_since) = match &which {

@@ -68,11 +68,14 @@ pub(crate) fn repair(root: &Path, config: &Config, observer: &dyn Observer) -> R
     }
 
     let store = Store::open(root, config)?;
+    let count_before = store.block_count()?;
+    store.clean_up()?;
+    let from_stages = (store.block_count()? - count_before) as usize;
     Ok(Repaired {
         dropped_again: store.repair_drops(observer)?,
         unfinished_drops: store.unfinished_drops()?,
         rebuilt: sound.is_none(),
-        recovered: recovered.count,
+        recovered: recovered.count + from_stages,
         hashed_anew: missing.undescribed_count(),
         without_history: recovered.without_history,
         old_index: recovered.old_index,

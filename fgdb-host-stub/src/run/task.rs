@@ -83,7 +83,9 @@ impl Task<'_> {
             servers: Some(self.servers),
             epoch: Some(&self.epoch),
         };
-        call.make(supervisor, traces)?;
+        let ended = call.make(supervisor, traces);
+        stage.require_undisturbed()?;
+        ended?;
         if start.elapsed() >= WORTH_KEEPING {
             stage.mark_as_finished();
         }

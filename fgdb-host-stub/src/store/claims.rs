@@ -9,8 +9,9 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::model::block::Block;
-use crate::model::error::{Result, WithPath};
+use crate::model::error::{Error, Result, WithPath};
 use crate::store::stage::{STAGING, Stage};
+use crate::store::stage_lock::{lock_path, lock_texts, staged_codes};
 
 /// It is in a stage of its own, and has a code on each line.
 const CLAIMS_FILE: &str = ".fgdb-reads";
@@ -66,16 +67,26 @@ impl Open {
     }
 }
 
-/// The codes that any run has claimed.
-pub(super) fn claimed(root: &Path) -> HashSet<String> {
-    let mut codes = HashSet::new();
-    for entry in fs::read_dir(root.join(STAGING))
-        .into_iter()
-        .flatten()
-        .flatten()
-    {
-        let claims = fs::read_to_string(entry.path().join(CLAIMS_FILE)).unwrap_or_default();
-        codes.extend(claims.lines().map(String::from));
+/// Fails if a run has claimed one of the blocks.
+pub(super) fn refuse_claimed(root: &Path, blocks: &[Block]) -> Result {
+    for stage in staged_codes(root) {
+        let path = root.join(STAGING).join(&stage).join(CLAIMS_FILE);
+        let claims = fs::read_to_string(path).unwrap_or_default();
+        let codes: HashSet<_> = claims.lines().collect();
+        let is_claimed = |block: &&Block| !block.dropped && codes.contains(&*block.code);
+        let Some(block) = blocks.iter().find(is_claimed) else {
+            continue;
+        };
+        let mut hint = "nothing was dropped; try again once that run has ended".to_owned();
+        let lock_text = lock_texts(root).remove(&stage).unwrap_or_default();
+        if let Some(machine) = lock_text.other_machine() {
+            let lock_file = lock_path(root, &stage);
+            hint += &format!(
+                "; it runs on `{machine}`, and if it was killed, remove {}",
+                lock_file.display()
+            );
+        }
+        return Err(Error::new(format!("a run that has not ended reads {block}")).with_hint(hint));
     }
-    codes
+    Ok(())
 }

@@ -2,41 +2,50 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io;
 
-use crate::model::error::{Result, WithPath};
-use crate::model::name;
+use crate::model::error::{ErrorKind, Result, WithPath};
 use crate::store::format::APPLICATION_ID;
 use crate::store::found::Found;
 use crate::store::rebuild::journal_of;
 use crate::store::receive::publish_received;
-use crate::store::stage::{Mark, STAGING, kept_path, lock_path};
+use crate::store::stage::{STAGING, kept_path};
+use crate::store::stage_lock::{LockText, Mark, lock_path, remove_drafts, staged_codes};
 use crate::store::take_in::Unindexed;
 use crate::store::{INDEX_FILE, Store, sides};
 use crate::system::sync::sync_all;
 use crate::system::{folder, platform};
+
+/// When a clean-up takes a block in, as the end of a sentence.
+pub(super) const LATER: &str = "with the next command that can write it, such as `fgdb repair`";
 
 /// A stage whose process has died.
 struct Abandoned {
     code: String,
     /// We hold its lock, if it has a lock file.
     _lock: Option<File>,
-    mark: Mark,
+    text: LockText,
 }
 
 impl Store {
-    /// Every command tries this. Whatever fails is left for the next.
+    /// Every command that writes does this first, and no command that only reads. Whatever fails is
+    /// left for the next.
     pub(crate) fn clean_up(&self) -> Result {
+        match self.finish_abandoned_stages() {
+            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    fn finish_abandoned_stages(&self) -> Result {
+        remove_drafts(&self.root);
         let mut stages = Vec::new();
-        for code in self.staged_codes() {
+        for code in staged_codes(&self.root) {
             if let Some(stage) = self.claim(code)
                 && self.empty_stage(&stage).is_ok()
             {
                 stages.push(stage);
             }
-        }
-        if stages.is_empty() {
-            return self.clear_journal();
         }
         let mut uncommitted = BTreeSet::new();
         for Abandoned { code, .. } in &stages {
@@ -44,7 +53,8 @@ impl Store {
                 uncommitted.insert(code.as_str());
             }
         }
-        if !uncommitted.is_empty() || stages.iter().any(|stage| stage.mark == Mark::Receiving) {
+        let is_delivery = |stage: &Abandoned| stage.text.mark == Mark::Receiving;
+        if !uncommitted.is_empty() || stages.iter().any(is_delivery) {
             self.take_in_uncommitted(&uncommitted)?;
         }
         for Abandoned { code, .. } in &stages {
@@ -53,58 +63,46 @@ impl Store {
         self.clear_journal()
     }
 
-    /// The codes that have a folder or a lock file in the staging folder.
-    fn staged_codes(&self) -> BTreeSet<String> {
-        let mut codes = BTreeSet::new();
-        let Ok(entries) = fs::read_dir(self.root.join(STAGING)) else {
-            return codes;
-        };
-        for entry in entries.flatten() {
-            let file_name = entry.file_name().into_string().unwrap_or_default();
-            let code = file_name.trim_end_matches(".lock");
-            if name::is_code(code) {
-                codes.insert(code.to_owned());
-            }
-        }
-        codes
-    }
-
-    /// `None` for a stage that a process is using, or whose folder is kept for the user.
+    /// `None` for a stage that a process may be using, or whose folder is kept for the user.
     fn claim(&self, code: String) -> Option<Abandoned> {
-        let lock = match File::options()
-            .write(true)
-            .open(lock_path(&self.root, &code))
-        {
+        let path = lock_path(&self.root, &code);
+        let lock = match File::options().read(true).write(true).open(path) {
             Ok(lock) => Some(lock),
             // A dying worker can make its folder again after the lock file is gone.
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             Err(_) => return None,
         };
-        let mut mark = Mark::None;
+        let mut text = LockText::default();
         if let Some(lock) = &lock {
             lock.try_lock().ok()?;
-            mark = Mark::of(lock);
+            text = LockText::read(lock).ok()?;
         }
-        if mark == Mark::Kept && self.root.join(STAGING).join(&code).exists() {
+        let has_folder = self.root.join(STAGING).join(&code).exists();
+        if text.mark == Mark::Kept && has_folder {
+            return None;
+        }
+        // Its owner has nothing left to write once the block is in its place.
+        let is_published = !has_folder && self.root.join(&code).exists();
+        if text.other_machine().is_some() && !is_published {
             return None;
         }
         Some(Abandoned {
             code,
             _lock: lock,
-            mark,
+            text,
         })
     }
 
     /// Moves a whole block to its place, keeps other finished work, and removes the rest.
-    fn empty_stage(&self, Abandoned { code, mark, .. }: &Abandoned) -> Result {
+    fn empty_stage(&self, Abandoned { code, text, .. }: &Abandoned) -> Result {
         sides::remove_abandoned(&self.root, code)?;
         let staged = self.root.join(STAGING).join(code);
-        if *mark == Mark::Receiving && staged.exists() {
+        if text.mark == Mark::Receiving && staged.exists() {
             publish_received(&self.root, &staged)?;
         }
         let place = self.root.join(code);
         let is_whole = Found::is_whole(&staged)?;
-        let is_finished = is_whole || (*mark == Mark::Finished && staged.exists());
+        let is_finished = is_whole || (text.mark == Mark::Finished && staged.exists());
         if !is_finished || Found::is_whole(&place)? {
             return folder::remove(&staged).with_path("remove", &staged);
         }

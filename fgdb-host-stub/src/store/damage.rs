@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::model::block::Block;
 use crate::model::litter::Litter;
+use crate::store::stage_lock::RemoteStage;
 
 /// A file, or an empty folder, that is not as it was stored.
 #[derive(Clone, Debug, Serialize)]
@@ -54,6 +55,10 @@ pub struct Verified {
     pub kept_folders: Vec<PathBuf>,
     /// Folders that are named like a block but are none, such as a failed run of the Python FGDB.
     pub stray_folders: Vec<String>,
+    /// Whole blocks whose command ended before it could record them. The next write takes them in.
+    pub waiting_blocks: Vec<Block>,
+    /// Work in the staging folder that only another machine can know to have ended.
+    pub remote_stages: Vec<RemoteStage>,
 }
 
 impl Display for DamageKind {

@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::model::block::{Block, Category};
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::observer::Observer;
-use crate::store::claims::claimed;
+use crate::store::claims::refuse_claimed;
 use crate::store::format::FORMAT;
 use crate::store::integrity::Auditor;
 use crate::store::stage::Stage;
@@ -140,14 +140,7 @@ impl Store {
     }
 
     fn refuse_used(&self, blocks: &[Block], unused_since: Option<i64>) -> Result {
-        let claimed = claimed(&self.root);
-        if let Some(block) = blocks
-            .iter()
-            .find(|block| !block.dropped && claimed.contains(&block.code))
-        {
-            let error = Error::new(format!("a run that has not ended reads {block}"));
-            return Err(error.with_hint("nothing was dropped; try again once that run has ended"));
-        }
+        refuse_claimed(&self.root, blocks)?;
         let sql = "SELECT block FROM inputs WHERE run > ?1
                    UNION SELECT result FROM runs WHERE id > ?1 AND result IS NOT NULL";
         let used = self.rows(sql, [unused_since.unwrap_or(i64::MAX)], |row| row.get(0))?;

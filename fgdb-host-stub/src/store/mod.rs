@@ -29,6 +29,7 @@ pub(crate) mod sealed;
 pub(crate) mod sides;
 pub(crate) mod sources;
 pub(crate) mod stage;
+pub(crate) mod stage_lock;
 mod stamps;
 pub(crate) mod strays;
 mod structure;

@@ -21,18 +21,7 @@ impl Store {
         root.join(INDEX_FILE).exists()
     }
 
-    /// Opens the store, and finishes or clears what dead processes left there.
     pub(crate) fn open(root: &Path, config: &Config) -> Result<Self> {
-        let store = Self::open_as_it_is(root, config)?;
-        if let Err(error) = store.clean_up()
-            && error.kind() == ErrorKind::Cancelled
-        {
-            return Err(error);
-        }
-        Ok(store)
-    }
-
-    pub(super) fn open_as_it_is(root: &Path, config: &Config) -> Result<Self> {
         if !Self::exists(root) {
             Self::refuse_lost_index(root)?;
             refuse_python_store(root)?;

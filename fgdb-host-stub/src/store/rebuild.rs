@@ -103,7 +103,7 @@ impl Store {
         config: &Config,
         observer: &dyn Observer,
     ) -> Result<Option<Self>> {
-        let checked = Self::open_as_it_is(root, config).and_then(|store| {
+        let checked = Self::open(root, config).and_then(|store| {
             store.checked_blocks(observer)?;
             Ok(store)
         });

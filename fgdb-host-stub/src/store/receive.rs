@@ -9,11 +9,13 @@ use std::path::{Path, PathBuf};
 use crate::model::block::{Block, Category, FileRecord};
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::store::Store;
+use crate::store::cleanup::LATER;
 use crate::store::description::{DescribedRun, Description, Naming};
 use crate::store::dropping::{remove_marker, write_markers};
 use crate::store::found::{Found, block_folders};
 use crate::store::new_block::NewBlock;
-use crate::store::stage::{Mark, Stage};
+use crate::store::stage::Stage;
+use crate::store::stage_lock::Mark;
 use crate::store::system_file::{self, Header, SystemFile};
 use crate::system::folder;
 use crate::system::platform;
@@ -122,7 +124,7 @@ impl<'a> Delivery<'a> {
         });
         match committed {
             Err(error) if is_promised => {
-                Err(error.and("its blocks join the store once the index can be written"))
+                Err(error.and(format_args!("its blocks join the store {LATER}")))
             }
             _ => {
                 self.stage.settle();

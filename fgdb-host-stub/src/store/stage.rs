@@ -1,11 +1,10 @@
 //! Staging folders, in which a block is made before it takes its place.
 //!
-//! `.fgdb-staging/CODE/` belongs to whoever holds the lock on `.fgdb-staging/CODE.lock`. The system
-//! drops that lock when its process dies. The lock file outlives the folder's rename to `CODE/`
-//! until the commit, so a clean-up learns of a block that the index may lack.
+//! `.fgdb-staging/CODE/` belongs to the process that `.fgdb-staging/CODE.lock` names. The lock file
+//! outlives the folder's rename to `CODE/` until the commit, so a clean-up learns of a block that
+//! the index may lack.
 
-use std::fs::{self, File, Permissions};
-use std::io;
+use std::fs::Permissions;
 use std::path::{Path, PathBuf};
 
 use rand::TryRng;
@@ -14,26 +13,13 @@ use rand::rngs::SysRng;
 use crate::model::block::Category;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::name;
-use crate::store::error::no_locks;
+use crate::store::stage_lock::{Mark, Owner, StageLock};
 use crate::store::system_file::{self, Header};
 use crate::system::{digest, folder, platform};
 
 pub(crate) const STAGING: &str = ".fgdb-staging";
 pub(super) const KEPT_PREFIX: &str = "kept-";
 const RANDOM_BYTES: usize = 16;
-
-/// What the length of a lock file says. Setting that takes neither space nor the right to write in
-/// the store.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mark {
-    None = 0,
-    /// The user was told that the step's output is kept in this folder.
-    Kept = 1,
-    /// The step has succeeded, so its output is to be kept if its host dies.
-    Finished = 2,
-    /// The folder has all the new blocks of an archive, and each of them is to be taken in.
-    Receiving = 4,
-}
 
 pub(crate) struct Identity {
     /// The name, the time in seconds and 128 random bits. The Python FGDB's had only the first two,
@@ -47,7 +33,7 @@ pub(crate) struct Stage {
     pub(crate) folder: PathBuf,
     root: PathBuf,
     identity: Identity,
-    lock: File,
+    lock: StageLock,
     /// Those of the folder when it was new, which follow from the umask.
     pub(super) permissions: Permissions,
     /// The folder and the lock file stay when this is dropped.
@@ -82,28 +68,33 @@ impl Identity {
 
 impl Stage {
     pub(crate) fn new(root: &Path, name: &str) -> Result<Self> {
-        loop {
-            let identity = Identity::new(name)?;
-            let lock_path = lock_path(root, &identity.code);
-            let lock = create_lock_file(root, &lock_path).with_path("write in", root)?;
-            if let Err(error) = lock.lock() {
-                let _ = fs::remove_file(&lock_path);
-                return Err(no_locks(error));
-            }
-            // A clean-up may have taken the file between its creation and the lock.
-            if !lock_path.exists() {
-                continue;
-            }
-            let folder = root.join(STAGING).join(&identity.code);
-            return Ok(Self {
-                permissions: folder::create(&folder).with_path("write in", root)?,
-                folder,
-                root: root.into(),
-                identity,
-                lock,
-                is_left_behind: false,
-            });
+        let identity = Identity::new(name)?;
+        let lock = StageLock::create(root, &identity.code, &Owner::this_process())?;
+        let folder = root.join(STAGING).join(&identity.code);
+        let permissions = folder::create(&folder).inspect_err(|_| lock.remove());
+        Ok(Self {
+            permissions: permissions.with_path("write in", root)?,
+            folder,
+            root: root.into(),
+            identity,
+            lock,
+            is_left_behind: false,
+        })
+    }
+
+    /// Fails if another program has cleared the stage, since the folder may then lack files.
+    pub(crate) fn require_undisturbed(&self) -> Result {
+        if !self.lock.is_gone() {
+            return Ok(());
         }
+        let message = format!(
+            "another program cleared {} while it was being written",
+            self.folder.display()
+        );
+        Err(Error::new(message).with_hint(format!(
+            "run it again; meanwhile nothing must be removed from {STAGING}, \
+             and no older fgdb must use the store on another machine"
+        )))
     }
 
     /// Writes system.json with the Python FGDB's keys alone.
@@ -118,6 +109,7 @@ impl Stage {
     /// Gives the folder its final name. Unless `settle` follows, the lock file stays for a
     /// clean-up.
     pub(super) fn publish(&mut self) -> Result {
+        self.require_undisturbed()?;
         let place = self.root.join(&self.identity.code);
         platform::rename_folder(&self.folder, &place).with_path("create", &place)?;
         self.is_left_behind = true;
@@ -125,18 +117,17 @@ impl Stage {
     }
 
     pub(crate) fn mark_as_finished(&self) {
-        let _ = self.lock.set_len(Mark::Finished as u64);
+        let _ = self.lock.set_mark(Mark::Finished);
     }
 
     /// From now until `settle`, a clean-up finishes the work that the mark names, even after a loss
     /// of power.
     pub(super) fn promise(&mut self, mark: Mark) -> Result {
+        self.require_undisturbed()?;
         let staging = self.root.join(STAGING);
-        self.lock
-            .set_len(mark as u64)
-            .with_path("write in", &staging)?;
+        self.lock.set_mark(mark).with_path("write in", &staging)?;
         self.is_left_behind = true;
-        self.lock.sync_all().with_path("write in", &staging)?;
+        self.lock.sync().with_path("write in", &staging)?;
         platform::sync_folder(&staging).with_path("write", &staging)
     }
 
@@ -153,7 +144,7 @@ impl Stage {
     pub(crate) fn keep(mut self, error: Error) -> Error {
         let mut place = kept_path(&self.root, &self.identity.code);
         if platform::rename_folder(&self.folder, &place).is_err() {
-            let _ = self.lock.set_len(Mark::Kept as u64);
+            let _ = self.lock.set_mark(Mark::Kept);
             self.is_left_behind = true;
             place.clone_from(&self.folder);
         }
@@ -172,34 +163,11 @@ impl Drop for Stage {
         }
         // If the folder cannot be removed now, its lock file stays, and a clean-up tries again.
         if folder::remove(&self.folder).is_ok() {
-            let _ = fs::remove_file(lock_path(&self.root, &self.identity.code));
+            self.lock.remove();
         }
     }
-}
-
-pub(super) fn lock_path(root: &Path, code: &str) -> PathBuf {
-    root.join(STAGING).join(code).with_extension("lock")
 }
 
 pub(super) fn kept_path(root: &Path, code: &str) -> PathBuf {
     root.join(format!("{KEPT_PREFIX}{}", &code[..name::HEAD]))
-}
-
-impl Mark {
-    pub(super) fn of(lock: &File) -> Self {
-        match lock.metadata().map(|metadata| metadata.len()) {
-            Ok(1) => Self::Kept,
-            Ok(2) => Self::Finished,
-            Ok(4) => Self::Receiving,
-            _ => Self::None,
-        }
-    }
-}
-
-fn create_lock_file(root: &Path, path: &Path) -> io::Result<File> {
-    if let Ok(file) = File::create_new(path) {
-        return Ok(file);
-    }
-    fs::create_dir_all(root.join(STAGING))?;
-    File::create_new(path)
 }

@@ -10,18 +10,11 @@ use crate::store::Store;
 use crate::store::format::FORMAT;
 use crate::system::stamp::Stamp;
 
-/// A command that only reads saves stamps once they stand for this much hashing.
-const WORTH_A_WRITE: u64 = 16 << 20;
-
 /// The stamps that the next write will save.
-#[derive(Default)]
-pub(super) struct Unsaved {
-    stamps: HashMap<FileKey, String>,
-    hashed_bytes: u64,
-}
+pub(super) type Unsaved = HashMap<FileKey, String>;
 
 #[derive(PartialEq, Eq, Hash)]
-struct FileKey {
+pub(super) struct FileKey {
     block: i64,
     file: String,
 }
@@ -38,7 +31,7 @@ impl FileKey {
 impl Store {
     /// The stamp that the file had when it was last found intact.
     pub(super) fn known_stamp(&self, block: &Block, file: &str) -> Result<Option<String>> {
-        if let Some(stamp) = self.unsaved.borrow().stamps.get(&FileKey::new(block, file)) {
+        if let Some(stamp) = self.unsaved.borrow().get(&FileKey::new(block, file)) {
             return Ok(Some(stamp.clone()));
         }
         if self.format.get() < FORMAT {
@@ -51,19 +44,13 @@ impl Store {
     }
 
     pub(super) fn remember_stamp(&self, block: &Block, record: &FileRecord, stamp: Stamp) {
-        let mut unsaved = self.unsaved.borrow_mut();
-        unsaved
-            .stamps
-            .insert(FileKey::new(block, &record.file), stamp.text);
-        unsaved.hashed_bytes += record.size;
+        let key = FileKey::new(block, &record.file);
+        self.unsaved.borrow_mut().insert(key, stamp.text);
     }
 
     /// For a file that has changed though its stamp has not, as on a failing disk.
     pub(super) fn forget_stamp(&self, block: &Block, file: &str) -> Result {
-        self.unsaved
-            .borrow_mut()
-            .stamps
-            .remove(&FileKey::new(block, file));
+        self.unsaved.borrow_mut().remove(&FileKey::new(block, file));
         self.write(|| {
             let sql = "DELETE FROM stamps WHERE block = ? AND file = ?";
             self.index.execute(sql, params![block.seq, file])?;
@@ -71,30 +58,10 @@ impl Store {
         })
     }
 
-    /// Takes over what was learned through a private copy.
-    pub(crate) fn learn_from(&self, copy: Self) {
-        let learned = copy.unsaved.into_inner();
-        let mut unsaved = self.unsaved.borrow_mut();
-        unsaved.stamps.extend(learned.stamps);
-        unsaved.hashed_bytes += learned.hashed_bytes;
-    }
-
-    /// For a command that only reads. It neither waits, migrates nor fails for this.
-    pub(crate) fn try_to_save_stamps(&self) {
-        let is_worthwhile = self.unsaved.borrow().hashed_bytes >= WORTH_A_WRITE;
-        if is_worthwhile
-            && self.format.get() == FORMAT
-            && let Ok(transaction) = self.lock()
-            && self.insert_unsaved_stamps().is_ok()
-        {
-            let _ = transaction.commit();
-        }
-    }
-
     // The functions below are called within a transaction.
 
     pub(super) fn insert_unsaved_stamps(&self) -> Result {
-        for (FileKey { block, file }, stamp) in self.unsaved.take().stamps {
+        for (FileKey { block, file }, stamp) in self.unsaved.take() {
             self.insert_stamp(block, &file, &stamp)?;
         }
         Ok(())

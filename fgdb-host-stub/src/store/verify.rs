@@ -14,6 +14,7 @@ use crate::store::error::damaged;
 use crate::store::found::Found;
 use crate::store::integrity::Auditor;
 use crate::store::stage::KEPT_PREFIX;
+use crate::store::stage_lock::{Mark, RemoteStage, lock_path, lock_texts};
 use crate::store::take_in::Unindexed;
 
 impl Store {
@@ -33,8 +34,19 @@ impl Store {
             litter.extend(findings.litter);
         }
         let unindexed = Unindexed::find(&self.root, Some(self), observer)?;
-        for Found { new, .. } in &unindexed.blocks {
-            damage.push(Damage::new(&new.block, SYSTEM_FILE, DamageKind::Unindexed));
+        let locks = lock_texts(&self.root);
+        let has_delivery = locks.values().any(|text| text.mark == Mark::Receiving);
+        let mut waiting_blocks = Vec::new();
+        for Found { new, .. } in unindexed.blocks {
+            if has_delivery || lock_path(&self.root, &new.block.code).exists() {
+                waiting_blocks.push(new.block);
+            } else {
+                damage.push(Damage::new(&new.block, SYSTEM_FILE, DamageKind::Unindexed));
+            }
+        }
+        let mut remote_stages = Vec::new();
+        for (code, text) in &locks {
+            remote_stages.extend(RemoteStage::of(&self.root, code, text));
         }
         Ok(Verified {
             blocks: blocks.len() as u64,
@@ -42,6 +54,8 @@ impl Store {
             litter,
             kept_folders: self.kept_folders(),
             stray_folders: unindexed.strays,
+            waiting_blocks,
+            remote_stages,
         })
     }
 

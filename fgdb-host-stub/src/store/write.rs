@@ -5,6 +5,7 @@ use crate::model::block::{Added, Block};
 use crate::model::error::{Error, Result};
 use crate::model::run::Run;
 use crate::store::Store;
+use crate::store::cleanup::LATER;
 use crate::store::description::DescribedRun;
 use crate::store::format::FORMAT;
 use crate::store::sealed::{Sealed, publish, sync_content};
@@ -122,7 +123,7 @@ impl Store {
             return sealed.keep(error);
         }
         error.and(format_args!(
-            "its result is kept in {}, and joins the store once the index can be written",
+            "its result is kept in {}, and joins the store {LATER}",
             self.root.join(&sealed.block().code).display()
         ))
     }

@@ -1,12 +1,14 @@
 //! `verify` and `repair`.
 
-use fgdb_host::{Damage, Error, Observer, Repaired, Result, Workspace};
+use std::collections::BTreeMap;
+
+use fgdb_host::{Damage, Error, Observer, RemoteStage, Repaired, Result, Workspace};
 use serde_json::json;
 
 use crate::cli::console::Console;
 use crate::cli::removal::unfinished_drop;
 use crate::environment::Environment;
-use crate::wording::plural;
+use crate::wording::{plural, some_of};
 
 /// How many blocks a note names.
 const NAMED_BLOCKS: usize = 10;
@@ -21,6 +23,13 @@ pub(super) fn verify(workspace: &Workspace, console: &Console) -> Result {
              a restore has replaced"
         ));
     }
+    for block in &verified.waiting_blocks {
+        console.warning(&format!(
+            "{block} is whole, but its command could not record it; `fgdb repair`, or any other \
+             command that writes, takes it in"
+        ));
+    }
+    warn_of_remote_stages(console, &verified.remote_stages);
     for litter in &verified.litter {
         console.warning(&format!(
             "litter, which is ignored, is {}: {}",
@@ -156,5 +165,21 @@ fn place(Damage { block, file, .. }: &Damage) -> String {
 fn warn_of_strays(console: &Console, codes: &[String]) {
     for code in codes {
         console.warning(&format!("the folder {code} is not a block of this store"));
+    }
+}
+
+/// One line for each machine, since a job may have a stage for each of its steps.
+fn warn_of_remote_stages(console: &Console, stages: &[RemoteStage]) {
+    let mut by_machine: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for stage in stages {
+        let lock_files = by_machine.entry(&stage.machine).or_default();
+        lock_files.push(stage.lock_file.display().to_string());
+    }
+    for (machine, lock_files) in by_machine {
+        console.warning(&format!(
+            "a command on `{machine}` has unfinished work in the store; if that command has ended, \
+             run `fgdb repair` on that machine, or first remove {}",
+            some_of(&lock_files, lock_files.len())
+        ));
     }
 }
