@@ -77,8 +77,8 @@ impl Workspace {
     }
 
     /// Does work that changes the store, once what dead processes left there is finished or cleared.
-    fn writing<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.store.clean_up()?;
+    fn writing<T>(&self, observer: &dyn Observer, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.store.clean_up(observer)?;
         self.staging(work)
     }
 
@@ -92,7 +92,7 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Added> {
         let supervisor = self.supervisor(observer);
-        self.writing(|| {
+        self.writing(observer, || {
             let sealed = intake::stage(&self.store.root, category, source, name, supervisor)?;
             intake::register(&self.store, sealed, observer)
         })
@@ -112,7 +112,7 @@ impl Workspace {
             launcher: launcher.as_ref(),
             ..self.supervisor(observer)
         };
-        self.writing(|| {
+        self.writing(observer, || {
             let plan = plan(&self.store, operations, options, supervisor)?;
             runner::run(&self.store, plan, options, supervisor)
         })
@@ -298,7 +298,7 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Vec<Replayed>> {
         if options.restore {
-            self.store.clean_up()?;
+            self.store.clean_up(observer)?;
         }
         replay::replay(&self.store, block, options, self.supervisor(observer))
     }
@@ -322,13 +322,17 @@ impl Workspace {
         prefix: Option<&str>,
         observer: &dyn Observer,
     ) -> Result<Merged> {
-        self.writing(|| merge::merge(&self.store, archive, prefix, &self.config, observer))
-            .map_err(|error| error.within(format_args!("cannot import {}", archive.display())))
+        self.writing(observer, || {
+            merge::merge(&self.store, archive, prefix, &self.config, observer)
+        })
+        .map_err(|error| error.within(format_args!("cannot import {}", archive.display())))
     }
 
     /// Deletes the files of blocks for good, and keeps their records. It drops all or none.
     pub fn drop_blocks(&self, which: ToDrop, observer: &dyn Observer) -> Result<Dropped> {
-        self.writing(|| removal::drop(&self.store, which, false, observer))
+        self.writing(observer, || {
+            removal::drop(&self.store, which, false, observer)
+        })
     }
 
     /// Says what [`drop_blocks`](Self::drop_blocks) would do.

@@ -10,6 +10,7 @@ mod declared;
 mod dropping;
 mod environment;
 mod f0;
+mod failed;
 mod faults;
 mod fetch;
 mod graph;

@@ -246,7 +246,7 @@ impl Sandbox {
         workspace.drop_blocks(nothing, &()).unwrap();
     }
 
-    /// The store verifies, and holds nothing but its index and its blocks.
+    /// The store verifies, and holds nothing but its index, its blocks and failed steps' files.
     #[track_caller]
     pub(crate) fn assert_clean(&self) {
         self.fgdb(&["verify"]).ok();
@@ -254,7 +254,7 @@ impl Sandbox {
         expected.extend([".fgdb-staging".into(), "fgdb.sqlite".into()]);
         expected.sort();
         let mut present = listing(&self.path("store"));
-        present.retain(|name| name != ".fgdb-dropped");
+        present.retain(|name| name != ".fgdb-dropped" && name != ".fgdb-failed");
         assert_eq!(present, expected);
         assert_eq!(listing(&self.path("store/.fgdb-staging")), [""; 0]);
     }

@@ -9,12 +9,11 @@ use crate::blocks::gather;
 use crate::blocks::preload::{Model, Servers};
 use crate::blocks::python::explain_failure;
 use crate::blocks::script::Script;
-use crate::model::block::SYSTEM_FILE;
 use crate::model::error::{Error, Result};
 use crate::model::family::{self, Argument, Gathered};
 use crate::model::run::Params;
 use crate::store::sides::Sides;
-use crate::system::folder::{self, Entry};
+use crate::system::folder;
 use crate::worker::environment::{EPOCH_VARIABLE, Environments};
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall, ScriptCall};
 use crate::worker::supervise::Supervisor;
@@ -193,15 +192,12 @@ pub(crate) fn epoch_of(started: jiff::Timestamp) -> String {
 }
 
 fn require_output(output: &Path) -> Result {
-    let is_folder = output.symlink_metadata().is_ok_and(|found| found.is_dir());
-    if !is_folder {
+    if !folder::is_real(output) {
         return Err(Error::new(
             "the block removed or replaced its output folder",
         ));
     }
-    let is_content = |entry: &Entry| !entry.metadata.is_dir() && entry.name != SYSTEM_FILE;
-    // A folder that cannot be read may hold a result, and sealing it names the cause.
-    if folder::entries(output).is_ok_and(|entries| !entries.iter().any(is_content)) {
+    if folder::lacks_content(output) {
         let error = Error::new("the block reported success but wrote no file");
         return Err(error.with_hint("a block writes its result in the output folder"));
     }

@@ -42,7 +42,7 @@ pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> R
     let mut existing = None;
     if Store::exists(root) {
         let store = Store::open(root, config)?;
-        store.clean_up()?;
+        store.clean_up(observer)?;
         existing = Some(store);
     } else {
         Store::refuse_lost_index(root)?;

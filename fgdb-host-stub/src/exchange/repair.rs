@@ -69,7 +69,7 @@ pub(crate) fn repair(root: &Path, config: &Config, observer: &dyn Observer) -> R
 
     let store = Store::open(root, config)?;
     let count_before = store.block_count()?;
-    store.clean_up()?;
+    store.clean_up(observer)?;
     let from_stages = (store.block_count()? - count_before) as usize;
     Ok(Repaired {
         dropped_again: store.repair_drops(observer)?,

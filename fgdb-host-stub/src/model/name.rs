@@ -81,3 +81,9 @@ pub(crate) fn nearest<'a>(
     let (distance, name) = scored.min()?;
     (distance <= allowed).then_some(name)
 }
+
+/// A name as the start of a file's name on any system.
+pub(crate) fn for_file(name: &str) -> String {
+    // A member's name may have what no file's name can, and `aux.1` would be a device on Windows.
+    name.replace(|c| !is_name_char(c) || c == '.', "_")
+}

@@ -76,6 +76,9 @@ pub struct Run {
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// The folder with the files that it had written when it failed. This path is not stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept: Option<PathBuf>,
     /// The last 64 KiB that the block printed.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub output: String,
@@ -148,6 +151,7 @@ impl Run {
             note: None,
             comment: None,
             error: None,
+            kept: None,
             output: String::new(),
             reason: None,
             uncertain_inputs: Vec::new(),

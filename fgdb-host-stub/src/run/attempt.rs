@@ -152,7 +152,10 @@ impl<'a> Attempt<'a> {
             (Err(error), Ok(())) => Err(error),
             (Err(error), Err(damage)) => Err(damage.and(error)),
         };
-        self.end(product)
+        Entry {
+            unfinished: executed.unfinished,
+            ..self.end(product)
+        }
     }
 
     pub(super) fn end(self, product: Result<Product>) -> Entry {
@@ -161,6 +164,7 @@ impl<'a> Attempt<'a> {
             start: self.start,
             run: self.run,
             product,
+            unfinished: None,
         }
     }
 

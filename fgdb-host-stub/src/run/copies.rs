@@ -29,10 +29,7 @@ pub(super) fn write(
     output: &Path,
     observer: &dyn Observer,
 ) -> Result<PathBuf> {
-    // A member's name may have what no file's name can, and `aux.1` would be a device on Windows.
-    let name = block
-        .name
-        .replace(|c| !name::is_name_char(c) || c == '.', "_");
+    let name = name::for_file(&block.name);
     let folder = output.join(format!("{name:.NAME_CHARS$}-{}", block.head()));
     let mut wanted = Vec::new();
     for record in content_files(&contents.files) {

@@ -1,30 +1,40 @@
 //! The error at the end of a run in which steps have failed.
 
-use std::collections::BTreeMap;
+use std::path::Path;
 
 use crate::model::error::{Error, listed};
+use crate::run::ledger::Balance;
 use crate::run::plan::Plan;
 use crate::run::schedule::Schedule;
+use crate::store::failed;
 
 /// Each part of the error has this many lines at most.
 const MOST_LINES: usize = 20;
 
-/// It has the kind and the hint of the first failure. `failures` is not empty.
+/// It has the kind and the hint of the first failure. There is at least one.
 pub(super) fn summarize(
+    root: &Path,
     plan: &Plan,
     schedule: &Schedule,
-    failures: BTreeMap<usize, Error>,
+    Balance { failures, kept, .. }: Balance,
     keep_going: bool,
 ) -> Error {
     let count = failures.len();
+    let is_alone =
+        count == 1 && !keep_going && kept.keys().all(|place| failures.contains_key(place));
+    let kept: Vec<_> = kept.into_values().collect();
     let mut errors = Vec::new();
     for (place, error) in failures.into_iter().take(MOST_LINES) {
         let step = plan.step(place);
         let error = error.within(format_args!("`{}` failed", step.notation()));
         errors.push(plan.locate(step.line, error));
     }
-    if count == 1 && !keep_going {
-        return errors.remove(0);
+    if is_alone {
+        let error = errors.remove(0);
+        return match kept.first() {
+            Some(folder) => error.and(format_args!("its files are kept in {}", folder.display())),
+            None => error,
+        };
     }
 
     let noun = if count == 1 { "step" } else { "steps" };
@@ -37,6 +47,9 @@ pub(super) fn summarize(
             "\n  and {} more, which `fgdb log` shows",
             count - MOST_LINES
         );
+    }
+    if let Some(whereabouts) = failed::whereabouts(root, &kept) {
+        message += &format!("\n{whereabouts}");
     }
     errors
         .remove(0)

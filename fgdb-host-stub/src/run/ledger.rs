@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crate::model::block::Block;
@@ -12,6 +13,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::Observer;
 use crate::model::run::{Run, Status, now};
 use crate::store::Store;
+use crate::store::stage::Stage;
 use crate::store::write::{Product, Success};
 
 /// A step waits for its commit until this long after it started, which bounds what a kill can cost.
@@ -26,6 +28,8 @@ pub(super) struct Ledger<'a> {
     /// The result of each step that is committed, by its place.
     committed: BTreeMap<usize, Block>,
     failures: BTreeMap<usize, Error>,
+    /// The folder with each failed step's files, by its place.
+    kept: BTreeMap<usize, PathBuf>,
     /// Why a commit has failed. No other is tried after that.
     breakage: Option<Error>,
     waiting: Waiting,
@@ -39,6 +43,8 @@ pub(super) struct Entry {
     pub(super) start: Instant,
     pub(super) run: Run,
     pub(super) product: Result<Product>,
+    /// The output folder of a block that has failed.
+    pub(super) unfinished: Option<Stage>,
 }
 
 /// The steps that have succeeded, and are not committed yet.
@@ -67,6 +73,8 @@ struct Ticket {
 pub(super) struct Balance {
     pub(super) results: BTreeMap<usize, Block>,
     pub(super) failures: BTreeMap<usize, Error>,
+    /// The folders with the files of failed steps.
+    pub(super) kept: BTreeMap<usize, PathBuf>,
 }
 
 impl<'a> Ledger<'a> {
@@ -76,6 +84,7 @@ impl<'a> Ledger<'a> {
             observer,
             committed: BTreeMap::new(),
             failures: BTreeMap::new(),
+            kept: BTreeMap::new(),
             breakage: None,
             waiting: Waiting::default(),
             unannounced: None,
@@ -84,9 +93,12 @@ impl<'a> Ledger<'a> {
 
     pub(super) fn close(mut self) -> Balance {
         self.commit();
+        // A later line may have made the same name after all.
+        self.kept.retain(|_, folder| folder.exists());
         Balance {
             results: self.committed,
             failures: self.failures,
+            kept: self.kept,
         }
     }
 
@@ -147,11 +159,12 @@ impl<'a> Ledger<'a> {
             start,
             run,
             product,
+            unfinished,
         } = entry;
         match product {
             Ok(result) if self.is_broken() => self.abandon(&run, result),
             Ok(result) => self.add(place, start, Success { run, result }),
-            Err(error) => self.fail(place, run, error),
+            Err(error) => self.fail(place, run, error, unfinished),
         }
     }
 
@@ -201,8 +214,13 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    fn fail(&mut self, place: usize, mut run: Run, error: Error) {
+    fn fail(&mut self, place: usize, mut run: Run, error: Error, unfinished: Option<Stage>) {
+        // This comes first, since the commit of an earlier success would remove the kept files.
         self.commit();
+        run.kept = unfinished.and_then(|stage| stage.keep_as_failed(&run));
+        if let Some(folder) = &run.kept {
+            self.kept.insert(place, folder.clone());
+        }
         if self.is_broken() {
             return self.warn_of(&run, &error);
         }

@@ -11,7 +11,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::run::attempt::Attempt;
 use crate::run::failures;
-use crate::run::ledger::{Balance, Entry, Ledger};
+use crate::run::ledger::{Entry, Ledger};
 use crate::run::plan::{Plan, Step};
 use crate::run::pool::{Event, Pool};
 use crate::run::reuse::Finder;
@@ -137,22 +137,22 @@ impl<'s> Runner<'s, '_> {
         while let Some((_, ending)) = self.held.pop_first() {
             self.record(ending);
         }
-        let Balance { results, failures } = self.ledger.close();
+        let balance = self.ledger.close();
         // Behind a launcher the key changes nothing.
         if self.options.launcher.is_empty()
             && let Some(hint) = self.slow_imports.hint(self.plan)
         {
             observer.hint(&hint);
         }
-        if failures.is_empty() {
-            return Ok(results.into_values().collect());
+        if balance.failures.is_empty() {
+            return Ok(balance.results.into_values().collect());
         }
-        let keep_going = self.options.keep_going;
         Err(failures::summarize(
+            &self.finder.store.root,
             self.plan,
             &self.schedule,
-            failures,
-            keep_going,
+            balance,
+            self.options.keep_going,
         ))
     }
 

@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use crate::blocks::call::{Call, Traces};
 use crate::blocks::function::Function;
 use crate::blocks::preload::Servers;
-use crate::model::block::Category;
 use crate::model::error::Result;
 use crate::model::observer::Observer;
 use crate::model::run::{Run, now};
@@ -16,8 +15,8 @@ use crate::worker::environment::Environments;
 use crate::worker::protocol::ImportTimes;
 use crate::worker::supervise::Supervisor;
 
-/// If the host is killed while it hashes the output of a quicker step, that output is not kept: it
-/// is sooner made again than found.
+/// If the host is killed while it hashes the output of a quicker step, that output is kept only as
+/// a failed step's is.
 const WORTH_KEEPING: Duration = Duration::from_secs(1);
 
 pub(super) struct Task<'a> {
@@ -34,6 +33,8 @@ pub(super) struct Task<'a> {
 
 pub(super) struct Executed {
     pub(super) result: Result<Sealed>,
+    /// The output folder, if the block failed.
+    pub(super) unfinished: Option<Stage>,
     /// It now has what the block printed and ran with.
     pub(super) run: Run,
     /// The names of what it left in a current folder of its own.
@@ -44,7 +45,14 @@ pub(super) struct Executed {
 impl Task<'_> {
     pub(super) fn execute(mut self, supervisor: Supervisor) -> Executed {
         let mut traces = Traces::default();
-        let called = self.call(supervisor, &mut traces);
+        let mut unfinished = None;
+        let called = Stage::for_step(self.root, &self.run).and_then(|stage| {
+            if let Err(error) = self.call(&stage, supervisor, &mut traces) {
+                unfinished = Some(stage);
+                return Err(error);
+            }
+            Ok(stage)
+        });
         self.run.output = traces.transcript.text();
         let mut import_times = ImportTimes::new();
         if let Some(usage) = traces.transcript.usage {
@@ -56,16 +64,15 @@ impl Task<'_> {
         let observer = SlowToCancel::new(supervisor.observer);
         Executed {
             result: called.and_then(|stage| stage.seal_result(&self.run, &self.outlook, &observer)),
+            unfinished,
             run: self.run,
             leftovers: traces.leftovers,
             import_times,
         }
     }
 
-    fn call(&self, supervisor: Supervisor, traces: &mut Traces) -> Result<Stage> {
+    fn call(&self, stage: &Stage, supervisor: Supervisor, traces: &mut Traces) -> Result {
         let start = Instant::now();
-        let stage = Stage::new(self.root, &self.run.name)?;
-        stage.write_system_file(&self.run.name, Category::Data)?;
         let call = Call {
             root: self.root,
             program: &self.function.program,
@@ -89,7 +96,7 @@ impl Task<'_> {
         if start.elapsed() >= WORTH_KEEPING {
             stage.mark_as_finished();
         }
-        Ok(stage)
+        Ok(())
     }
 }
 

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
+use std::path::PathBuf;
 
 use crate::model::error::{ErrorKind, Result, WithPath};
+use crate::model::observer::Observer;
 use crate::store::format::APPLICATION_ID;
 use crate::store::found::Found;
 use crate::store::rebuild::journal_of;
@@ -12,7 +14,7 @@ use crate::store::receive::publish_received;
 use crate::store::stage::{STAGING, kept_path};
 use crate::store::stage_lock::{LockText, Mark, lock_path, remove_drafts, staged_codes};
 use crate::store::take_in::Unindexed;
-use crate::store::{INDEX_FILE, Store, sides};
+use crate::store::{INDEX_FILE, Store, failed, sides};
 use crate::system::sync::sync_all;
 use crate::system::{folder, platform};
 
@@ -30,22 +32,27 @@ struct Abandoned {
 impl Store {
     /// Every command that writes does this first, and no command that only reads. Whatever fails is
     /// left for the next.
-    pub(crate) fn clean_up(&self) -> Result {
-        match self.finish_abandoned_stages() {
+    pub(crate) fn clean_up(&self, observer: &dyn Observer) -> Result {
+        match self.finish_abandoned_stages(observer) {
             Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
             _ => Ok(()),
         }
     }
 
-    fn finish_abandoned_stages(&self) -> Result {
+    fn finish_abandoned_stages(&self, observer: &dyn Observer) -> Result {
         remove_drafts(&self.root);
         let mut stages = Vec::new();
+        let mut kept = Vec::new();
         for code in staged_codes(&self.root) {
             if let Some(stage) = self.claim(code)
-                && self.empty_stage(&stage).is_ok()
+                && let Ok(unfinished_output) = self.empty_stage(&stage)
             {
                 stages.push(stage);
+                kept.extend(unfinished_output);
             }
+        }
+        if let Some(whereabouts) = failed::whereabouts(&self.root, &kept) {
+            observer.warning(&format!("an earlier run was killed; {whereabouts}"));
         }
         let mut uncommitted = BTreeSet::new();
         for Abandoned { code, .. } in &stages {
@@ -93,19 +100,32 @@ impl Store {
         })
     }
 
-    /// Moves a whole block to its place, keeps other finished work, and removes the rest.
-    fn empty_stage(&self, Abandoned { code, text, .. }: &Abandoned) -> Result {
+    /// Moves a whole block to its place, keeps a step's other output, and removes the rest. Returns
+    /// the folder in which the files of an unfinished step are now.
+    fn empty_stage(&self, Abandoned { code, text, .. }: &Abandoned) -> Result<Option<PathBuf>> {
         sides::remove_abandoned(&self.root, code)?;
         let staged = self.root.join(STAGING).join(code);
         if text.mark == Mark::Receiving && staged.exists() {
             publish_received(&self.root, &staged)?;
         }
-        let place = self.root.join(code);
         let is_whole = Found::is_whole(&staged)?;
         let is_finished = is_whole || (text.mark == Mark::Finished && staged.exists());
-        if !is_finished || Found::is_whole(&place)? {
-            return folder::remove(&staged).with_path("remove", &staged);
+        let mut kept = None;
+        // A backup may have brought back the stage of a block that was finished since.
+        if !Found::is_whole(&self.root.join(code))? {
+            if is_finished {
+                self.save_finished(code, is_whole)?;
+            } else if let Some(step) = text.step() {
+                kept = failed::keep(&self.root, &staged, step)?;
+            }
         }
+        folder::remove(&staged).with_path("remove", &staged)?;
+        Ok(kept)
+    }
+
+    fn save_finished(&self, code: &str, is_whole: bool) -> Result {
+        let staged = self.root.join(STAGING).join(code);
+        let place = self.root.join(code);
         let mut target = kept_path(&self.root, code);
         if is_whole && !place.exists() {
             let mut paths = vec![staged.clone()];

@@ -176,12 +176,12 @@ impl Store {
     fn erase_before_commit(&self, blocks: &[Block], unused_since: Option<i64>) -> Result {
         let _lock = self.patiently(|| self.lock())?;
         self.refuse_used(blocks, unused_since)?;
-        erase::files(blocks).map_err(unfinished)
+        erase::files(&self.root, blocks).map_err(unfinished)
     }
 
     /// It can be repeated. What frees space comes before what needs some.
     fn finish_drop(&self, blocks: &[Block], observer: &dyn Observer) -> Result {
-        erase::files(blocks)?;
+        erase::files(&self.root, blocks)?;
         let scratch = Stage::new(&self.root, "drop")?;
         for block in blocks.iter().filter(|block| block.path.is_dir()) {
             // Without a description, a rebuilt index would not know what could restore it. And a

@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::model::block::{Block, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
 use crate::model::observer::Observer;
+use crate::store::failed;
 use crate::store::rebuild::ASIDE_PREFIX;
 use crate::store::stage::KEPT_PREFIX;
 use crate::system::folder;
@@ -16,8 +17,10 @@ use crate::system::folder;
 /// The page that `fgdb graph` writes in the current folder, which is often the store's.
 const PAGE_FILE: &str = "fgdb_visualization.html";
 
-/// Empties each block's folder but for system.json. This needs no free space.
-pub(super) fn files(blocks: &[Block]) -> Result {
+/// Empties each block's folder but for system.json, and removes what the failed steps that read
+/// the blocks had written. This needs no free space.
+pub(super) fn files(root: &Path, blocks: &[Block]) -> Result {
+    failed::erase_readers_of(root, blocks)?;
     for Block { path: block, .. } in blocks.iter().filter(|block| block.path.is_dir()) {
         for entry in fs::read_dir(block).with_path("read", block)? {
             let path = entry.with_path("read", block)?.path();

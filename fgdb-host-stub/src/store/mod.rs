@@ -9,6 +9,7 @@ pub(crate) mod description;
 mod dropping;
 mod erase;
 mod error;
+pub(crate) mod failed;
 mod families;
 mod format;
 mod found;

@@ -149,6 +149,7 @@ impl Store {
             note: row.get(17)?,
             comment: row.get(18)?,
             dropped: row.get(19)?,
+            kept: None,
             reason: None,
             uncertain_inputs: Vec::new(),
         };

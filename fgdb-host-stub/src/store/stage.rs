@@ -13,6 +13,8 @@ use rand::rngs::SysRng;
 use crate::model::block::Category;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::name;
+use crate::model::run::Run;
+use crate::store::failed::{self, StagedStep};
 use crate::store::stage_lock::{Mark, Owner, StageLock};
 use crate::store::system_file::{self, Header};
 use crate::system::{digest, folder, platform};
@@ -68,8 +70,20 @@ impl Identity {
 
 impl Stage {
     pub(crate) fn new(root: &Path, name: &str) -> Result<Self> {
+        Self::create(root, name, &Owner::this_process(None))
+    }
+
+    /// The output folder of a step. If the host is killed, a clean-up keeps its files.
+    pub(crate) fn for_step(root: &Path, run: &Run) -> Result<Self> {
+        let owner = Owner::this_process(Some(StagedStep::of(run)));
+        let stage = Self::create(root, &run.name, &owner)?;
+        stage.write_system_file(&run.name, Category::Data)?;
+        Ok(stage)
+    }
+
+    fn create(root: &Path, name: &str, owner: &Owner) -> Result<Self> {
         let identity = Identity::new(name)?;
-        let lock = StageLock::create(root, &identity.code, &Owner::this_process())?;
+        let lock = StageLock::create(root, &identity.code, owner)?;
         let folder = root.join(STAGING).join(&identity.code);
         let permissions = folder::create(&folder).inspect_err(|_| lock.remove());
         Ok(Self {
@@ -141,18 +155,32 @@ impl Stage {
 
     /// Hands the folder to the user, as the output of a step that succeeded but cannot be stored.
     /// Returns `error`, which then says where that is.
-    pub(crate) fn keep(mut self, error: Error) -> Error {
-        let mut place = kept_path(&self.root, &self.identity.code);
-        if platform::rename_folder(&self.folder, &place).is_err() {
-            let _ = self.lock.set_mark(Mark::Kept);
-            self.is_left_behind = true;
-            place.clone_from(&self.folder);
-        }
+    pub(crate) fn keep(self, error: Error) -> Error {
+        let place = self.set_aside();
         let hint = "`fgdb add-block -d` takes that folder once the cause is mended; \
                     fgdb never removes it";
         let hint = error.hint().unwrap_or(hint).to_owned();
         let sequel = format_args!("its output is kept in {}", place.display());
         error.and(sequel).with_hint(hint)
+    }
+
+    /// Keeps the files of a step that has failed, if there are any, and returns their folder.
+    pub(crate) fn keep_as_failed(self, run: &Run) -> Option<PathBuf> {
+        match failed::keep(&self.root, &self.folder, &StagedStep::of(run)) {
+            Ok(place) => place,
+            Err(_) => Some(self.set_aside()),
+        }
+    }
+
+    /// Returns where the folder stays. This needs no free space.
+    fn set_aside(mut self) -> PathBuf {
+        let place = kept_path(&self.root, &self.identity.code);
+        if platform::rename_folder(&self.folder, &place).is_ok() {
+            return place;
+        }
+        let _ = self.lock.set_mark(Mark::Kept);
+        self.is_left_behind = true;
+        self.folder.clone()
     }
 }
 

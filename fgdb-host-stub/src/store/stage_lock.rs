@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
 use crate::store::error::no_locks;
+use crate::store::failed::StagedStep;
 use crate::store::stage::STAGING;
 use crate::system::folder;
 
@@ -38,6 +39,9 @@ pub(super) enum Mark {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Owner {
     machine: String,
+    /// The step whose output the stage is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<StagedStep>,
 }
 
 /// What a lock file says.
@@ -66,9 +70,10 @@ pub(super) struct StageLock {
 }
 
 impl Owner {
-    pub(super) fn this_process() -> Self {
+    pub(super) fn this_process(step: Option<StagedStep>) -> Self {
         Self {
             machine: this_machine(),
+            step,
         }
     }
 }
@@ -91,6 +96,10 @@ impl LockText {
                 _ => Mark::None,
             },
         }
+    }
+
+    pub(super) fn step(&self) -> Option<&StagedStep> {
+        self.owner.as_ref()?.step.as_ref()
     }
 
     /// The owner's machine, unless it is this one.
@@ -230,7 +239,7 @@ mod tests {
         assert_eq!(theirs.other_machine(), Some("another node"));
         assert_eq!(theirs.mark, Mark::Finished);
 
-        let ours = LockText::parse(&serde_json::to_vec(&Owner::this_process()).unwrap());
+        let ours = LockText::parse(&serde_json::to_vec(&Owner::this_process(None)).unwrap());
         assert_eq!(ours.other_machine(), None);
         assert_eq!(ours.mark, Mark::None);
     }

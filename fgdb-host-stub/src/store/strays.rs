@@ -13,6 +13,7 @@ use crate::model::litter::is_litter_name;
 use crate::model::name;
 use crate::store::INDEX_FILE;
 use crate::store::dropping::MARKERS;
+use crate::store::failed::FAILED;
 use crate::store::stage::{KEPT_PREFIX, STAGING};
 
 pub(crate) struct StrayWatch {
@@ -63,7 +64,7 @@ fn is_new_content(kind: EventKind) -> bool {
 
 fn is_expected(path: &Path) -> bool {
     let name = file_name(path);
-    let is_ours = [INDEX_FILE, STAGING, KEPT_PREFIX, MARKERS]
+    let is_ours = [INDEX_FILE, STAGING, KEPT_PREFIX, MARKERS, FAILED]
         .iter()
         .any(|start| name.starts_with(start));
     is_ours || name::is_code(&name) || is_litter_name(&name)

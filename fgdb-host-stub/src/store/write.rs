@@ -7,6 +7,7 @@ use crate::model::run::Run;
 use crate::store::Store;
 use crate::store::cleanup::LATER;
 use crate::store::description::DescribedRun;
+use crate::store::failed;
 use crate::store::format::FORMAT;
 use crate::store::sealed::{Sealed, publish, sync_content};
 use crate::system::structure::have_same_content;
@@ -92,6 +93,7 @@ impl Store {
         for sealed in new_blocks(steps) {
             sealed.stage.settle();
         }
+        failed::remove_outdated(&self.root, steps.iter().map(|step| &*step.run.name));
         Ok(results)
     }
 

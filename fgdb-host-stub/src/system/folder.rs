@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::model::block::FileRecord;
+use crate::model::block::{FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::system::{digest, file_names, platform};
@@ -98,6 +98,17 @@ pub(crate) fn names(folder: &Path) -> Vec<String> {
         .collect();
     names.sort();
     names
+}
+
+/// Whether it is a folder, and no link to one.
+pub(crate) fn is_real(folder: &Path) -> bool {
+    folder.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+/// Whether a step's output has no file but system.json. One that cannot be read may have some.
+pub(crate) fn lacks_content(output: &Path) -> bool {
+    let is_content = |entry: &Entry| !entry.metadata.is_dir() && entry.name != SYSTEM_FILE;
+    entries(output).is_ok_and(|entries| !entries.iter().any(is_content))
 }
 
 /// Whether the disk, or the user's quota, has no room for a new file of that size in the folder.
