@@ -40,6 +40,7 @@ pub use native::builtin::Builtin;
 pub use run::dry_run::Planned;
 pub use run::replayed::{Outcome, Replayed};
 pub use store::damage::{Damage, DamageKind, Verified};
+pub use store::outputs::write_output;
 pub use store::stage_lock::RemoteStage;
 pub use syntax::operations::Operations;
 pub use views::graph::{Graph, Graphs, Node};

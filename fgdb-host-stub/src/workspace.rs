@@ -205,7 +205,6 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Vec<PathBuf>> {
         self.store.refuse_dropped(block.seq)?;
-        self.store.refuse_within_block(target)?;
         get::get(block, &self.files(block)?, path, target, observer)
     }
 
@@ -310,7 +309,6 @@ impl Workspace {
         archive: &Path,
         observer: &dyn Observer,
     ) -> Result<Exported> {
-        self.store.refuse_within_block(archive)?;
         export::export(&self.store.private_copy()?, blocks, archive, observer)
     }
 

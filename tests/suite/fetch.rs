@@ -134,10 +134,6 @@ fn get_writes_writable_copies_and_overwrites_nothing() {
         .fails("summary.csv exists already");
     assert_eq!(listing(&sandbox.path("mine")), ["summary.csv"]);
     assert_eq!(sandbox.read("mine/summary.csv"), "mine");
-    let within = file_of(&sandbox.json(&["show", "draw"])[0], "copy");
-    sandbox
-        .fgdb(&["get", "figure", "-o", arg(&within)])
-        .fails("is within the stored block");
     sandbox.assert_clean();
 
     tamper(
@@ -246,14 +242,4 @@ fn a_replay_keeps_what_it_recomputed_also_where_that_differs() {
         .fgdb(&["replay", "y", "-o", "again"])
         .fails("exists already");
     sandbox.assert_clean();
-}
-
-#[test]
-fn no_folder_is_made_within_a_stored_block() {
-    let sandbox = Sandbox::new();
-    let y = &sandbox.runs("y=f0()")[0];
-    let within = format!("{}/copies/", y["path"].as_str().unwrap());
-    let refused = sandbox.fgdb(&["get", "y/data.csv", "-o", &within]);
-    refused.fails("is within the stored block");
-    assert!(!std::path::Path::new(&within).exists());
 }

@@ -28,6 +28,7 @@ mod litter;
 mod mcp;
 mod native;
 mod operations;
+mod outputs;
 mod parallel;
 mod preload;
 mod python;

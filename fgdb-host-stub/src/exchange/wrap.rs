@@ -14,6 +14,7 @@ use crate::model::config::Config;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
 use crate::native::table::Interface;
+use crate::store::outputs::guard_output;
 use crate::system::folder;
 use crate::worker::supervise::Supervisor;
 
@@ -39,6 +40,7 @@ fn write_folder(library: &Path, output: &Path, supervisor: Supervisor) -> Result
     if is_python_file(library) {
         return Err(Error::new("it is a Python file, not a shared library"));
     }
+    guard_output(output)?;
     let is_occupied = fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_some());
     if is_occupied && !is_wrapping(output) {
         let error = Error::new(format!("{} holds other files", output.display()));

@@ -20,6 +20,7 @@ use crate::run::replayed::{Outcome, Replayed};
 use crate::run::schedule::{Schedule, State};
 use crate::store::Store;
 use crate::store::integrity::Auditor;
+use crate::store::outputs::guard_output;
 use crate::store::scratch::Scratch;
 use crate::system::seal::Contents;
 use crate::system::{folder, platform};
@@ -46,7 +47,7 @@ pub(crate) fn replay(
         }
     }
     if let Some(folder) = &options.output {
-        store.refuse_within_block(folder)?;
+        guard_output(folder)?;
         copies::require_unused(folder)?;
     }
     let mut longest_file = longest_file_name(store, &lineage)?;

@@ -1,10 +1,8 @@
 //! Queries about blocks. Each look-up uses an index, so that it costs the same in a store of any
 //! size.
 
-use std::path::Path;
-
 use crate::model::block::{Block, Category, FileRecord};
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::store::error::damaged;
 use crate::store::{Roots, Store};
 use crate::system::folder;
@@ -47,21 +45,6 @@ impl Store {
             }
             Ok(named)
         })
-    }
-
-    /// A file that is written in a block's folder is damage.
-    pub(crate) fn refuse_within_block(&self, path: &Path) -> Result {
-        let first = path
-            .strip_prefix(&self.root)
-            .ok()
-            .and_then(|below| below.iter().next());
-        match self.by_code(&first.unwrap_or_default().to_string_lossy())? {
-            Some(block) => Err(Error::new(format!(
-                "{} is within the stored block {block}",
-                path.display()
-            ))),
-            None => Ok(()),
-        }
     }
 
     pub(crate) fn by_seq(&self, seq: i64) -> Result<Block> {

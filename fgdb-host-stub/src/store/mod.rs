@@ -20,6 +20,7 @@ mod locking;
 pub(crate) mod long_path;
 pub(crate) mod new_block;
 mod open;
+pub(crate) mod outputs;
 pub(crate) mod rebuild;
 pub(crate) mod receive;
 mod resolve;

@@ -12,6 +12,7 @@ use crate::model::observer::WaitObserver;
 use crate::store::error::gone;
 use crate::store::found::{Found, block_folders};
 use crate::store::locking::keep_trying;
+use crate::store::outputs::guard_output;
 use crate::store::stage::{Identity, Stage};
 use crate::store::{INDEX_FILE, PICKLE_FILE, Roots, Store, long_path};
 use crate::system::{folder, platform};
@@ -39,6 +40,7 @@ impl Store {
         if Self::exists(root) {
             return Ok(false);
         }
+        guard_output(root)?;
         Self::refuse_lost_index(root)?;
         refuse_python_store(root)?;
         Draft::new(root, &Roots::new()?, |_| Ok(()))?.install()

@@ -6,6 +6,7 @@ use std::path::{self, Path, PathBuf};
 use crate::model::block::{Block, FileRecord};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
+use crate::store::outputs::guard_output;
 use crate::system::copy_out::{Wanted, copy_out};
 use crate::system::file_names::composed;
 use crate::system::structure::structure_of;
@@ -33,11 +34,17 @@ pub(crate) fn get(
         }
         wanted.push(Wanted { record, target });
     }
-    copy_out(&block.path, &wanted, observer)?;
+    let mut empty_folders = Vec::new();
     for name in &structure_of(block).empty_folders {
-        if let Some(folder) = place_below(target, part, name) {
-            fs::create_dir_all(&folder).with_path("create", &folder)?;
-        }
+        empty_folders.extend(place_below(target, part, name));
+    }
+    // The block's own names can lead into a store too, if `target` is that or holds it.
+    for path in wanted.iter().map(|one| &one.target).chain(&empty_folders) {
+        guard_output(path)?;
+    }
+    copy_out(&block.path, &wanted, observer)?;
+    for folder in &empty_folders {
+        fs::create_dir_all(folder).with_path("create", folder)?;
     }
     Ok(wanted.into_iter().map(|wanted| wanted.target).collect())
 }

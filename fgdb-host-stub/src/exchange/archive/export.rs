@@ -19,6 +19,7 @@ use crate::model::observer::Observer;
 use crate::model::run::Record;
 use crate::store::Store;
 use crate::store::description::{DescribedRun, Hashed, Naming};
+use crate::store::outputs::guard_output;
 use crate::store::receive::id_of;
 use crate::system::copy_out::{draft_of, finish, refuse_existing};
 use crate::system::structure::structure_of;
@@ -46,6 +47,7 @@ pub(crate) fn export(
     path: &Path,
     observer: &dyn Observer,
 ) -> Result<Exported> {
+    guard_output(path)?;
     refuse_existing(path)?;
     let mut records = graph::with_functions(store, wanted.clone())?;
     let manifest = Manifest {

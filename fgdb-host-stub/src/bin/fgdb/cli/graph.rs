@@ -1,6 +1,5 @@
 //! `graph`.
 
-use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
@@ -76,10 +75,8 @@ fn format_of(path: &Path) -> Option<Format> {
 }
 
 fn save(console: &Console, path: &Path, text: &str) -> Result {
+    fgdb_host::write_output(path, text)?;
     let shown = path.display().to_string();
-    if let Err(error) = fs::write(path, text) {
-        return Err(Error::new(format!("cannot write {shown}: {error}")));
-    }
     console.result(&json!({ "path": shown }), format_args!("wrote {shown}"));
     Ok(())
 }
