@@ -163,6 +163,24 @@ def _input_folders(inputs: Folder | Sequence[Folder]) -> Sequence[Folder]:
     return inputs
 
 
+def _identity(path: Path) -> object:
+    """The same for every name of a folder. Some drives give their files no number."""
+    if path.exists() and path.stat().st_ino:
+        return path.stat().st_dev, path.stat().st_ino
+    return path
+
+
+def _lies_in(path: Folder, folder: Folder) -> bool:
+    real_path, real_folder = (Path(os.path.realpath(os.path.abspath(one))) for one in (path, folder))
+    return _identity(real_folder) in map(_identity, [real_path, *real_path.parents])
+
+
+def _refuse_overlap(output: Folder, inputs: Sequence[Folder]) -> None:
+    for folder in inputs:
+        if _lies_in(output, folder) or _lies_in(folder, output):
+            raise BlockError(f"the output {output} overlaps the input {folder}; name a folder of its own")
+
+
 def _request(output: Folder, inputs: Sequence[Folder], params: dict[str, str], host: Host) -> Request:
     paths = [_utf8(os.path.abspath(path)) for path in inputs]
     pairs = [Param(_utf8(name), _utf8(value)) for name, value in params.items()]
@@ -192,7 +210,9 @@ def run(output: Folder, inputs: Sequence[Folder] = (), **params: object) -> dict
         cancelled=Cancelled(lambda _ctx: interrupted.is_set()),
         set_error=SetError(lambda _ctx, message: errors.append(message or b"")),
     )
-    request = _request(output, _input_folders(inputs), given, host)
+    inputs = _input_folders(inputs)
+    _refuse_overlap(output, inputs)
+    request = _request(output, inputs, given, host)
     os.makedirs(output, exist_ok=True)
     status = _interruptibly(lambda: int(table.run(ctypes.byref(request))), interrupted)
     if interrupted.is_set():

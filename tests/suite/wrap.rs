@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use fgdb_host::{NativeBlock, Params};
+
 use crate::build::{self, faulty, library_file, product};
 use crate::sandbox::{Ended, Finish, SEED_42, Sandbox, arg, copy_tree, listing, python};
 
@@ -100,6 +102,36 @@ fn it_can_be_imported_and_passes_inputs_on() {
         [sandbox.read("x/data.csv"), sandbox.read("z/data.csv")],
         [SEED_42, "data\n271\n817\n905\n1641\n1171\n"]
     );
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn an_output_that_is_holds_or_lies_in_an_input_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.fgdb(&["wrap", arg(build::f1()), "-o", "f1"]).ok();
+    sandbox.write("a/x/data.csv", SEED_42);
+    let mut outputs = vec!["a/x", "a/x/", "a", ".", "a/x/new/below", "new/../a/x"];
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("a/x", sandbox.path("link")).unwrap();
+    if cfg!(unix) {
+        outputs.extend(["link", "link/new"]);
+    }
+    // SAFETY: This is the project's own block.
+    let loaded = unsafe { NativeBlock::load(build::f1()) }.unwrap();
+    for output in outputs {
+        let args = format!("f1/func.py -i a/x -o {output}");
+        run_python(&sandbox, &args).fails("overlaps the input a/x");
+        // A program that calls the loader may keep its inputs below its output.
+        if output == "a" || output == "." {
+            continue;
+        }
+        let (output, input) = (sandbox.path(output), sandbox.path("a/x"));
+        let refused = loaded.run(&output, &[&input], &Params::new(), &());
+        assert!(refused.unwrap_err().to_string().contains("overlaps"));
+    }
+    assert_eq!(listing(&sandbox.path("a/x")), ["data.csv"]);
+    assert_eq!(sandbox.read("a/x/data.csv"), SEED_42);
+    run_python(&sandbox, "f1/func.py -i a/x -o a/x2").ok();
 }
 
 #[test]

@@ -1,16 +1,17 @@
 //! A loaded block, ready to be called.
 
-use std::path::Path;
+use std::path::{self, Path};
 
 use fgdb_block::Manifest;
 use fgdb_block::abi::FunctionBlock;
 
-use crate::model::error::{Error, Result};
+use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
 use crate::model::run::Params;
 use crate::native::library::Library;
 use crate::native::request::{Host, RunFn, invoke};
 use crate::native::table::{Interface, Table};
+use crate::system::real_path::real_path;
 
 /// A native block in this process. A crash of the block is a crash of the process, which is why
 /// [`Workspace`](crate::Workspace) loads blocks only in a worker.
@@ -61,7 +62,8 @@ impl NativeBlock {
         &self.interface.manifest
     }
 
-    /// Runs it, to write in the existing folder `output`. Several threads may do so at once.
+    /// Runs it, to write in the existing folder `output`. Several threads may do so at once. It
+    /// refuses an output that is an input, or lies in one.
     ///
     /// If the observer panics, the block is told to stop, and the panic goes on once it has.
     pub fn run(
@@ -81,6 +83,7 @@ impl NativeBlock {
             let message = format!("`{notation}` takes {input_count} input(s), not {given}");
             return Err(Error::new(message));
         }
+        refuse_overlap(output, inputs)?;
         self.run_with(output, inputs, params, Host::Full(observer))
     }
 
@@ -103,4 +106,20 @@ impl NativeBlock {
         // SAFETY: Whoever loaded the block vouched for it.
         unsafe { invoke(validate, Path::new(""), &[], params, Host::Full(&())) }
     }
+}
+
+/// A block that wrote where it reads would destroy its input.
+fn refuse_overlap(output: &Path, inputs: &[&Path]) -> Result {
+    let real = |path: &Path| {
+        let absolute = path::absolute(path).with_path("use the path", path)?;
+        Ok::<_, Error>(real_path(&absolute))
+    };
+    for input in inputs {
+        if real(output)?.starts_with(real(input)?) {
+            let (output, input) = (output.display(), input.display());
+            let error = Error::new(format!("the output {output} overlaps the input {input}"));
+            return Err(error.with_hint("name a folder of its own"));
+        }
+    }
+    Ok(())
 }
