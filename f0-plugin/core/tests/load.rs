@@ -103,6 +103,24 @@ fn a_number_that_may_not_be_what_it_shows_is_refused() {
 }
 
 #[test]
+fn a_missing_value_as_pandas_writes_it_is_an_error_with_its_line() {
+    for (text, line) in [
+        ("data\n1.0\n\"\"\n3.0\n", 3),
+        ("data\r\n1\r\n\r\n\"\"\r\n", 4),
+        ("data\n1\n\"\"", 3),
+        ("data\n1\n \"\" \n", 3),
+        ("data\n\"\"\n3\n", 2),
+        ("weight\n\"\"\n3\n", 2),
+        ("\"\"\n3\n", 1),
+        ("\u{feff}\"\"\n", 1),
+    ] {
+        assert_refused(text, line, "the value is missing");
+        assert!(display_csv(file_with(text), Vec::new()).is_err());
+    }
+    assert_eq!(load("A title\n\"\"\ndata\n1\n").unwrap(), [1]);
+}
+
+#[test]
 fn anything_else_is_an_error_with_its_line() {
     for (text, line, cause) in [
         ("data\n1\nabc\n", 3, "\"abc\" is not an integer"),

@@ -62,7 +62,9 @@ impl Rows {
             }
             let first = trim_cell(&self.row[0]);
             so_far = Some(match so_far {
-                None if !resembles_value(first) => self.only_cell().map(str::to_owned),
+                None if !self.is_missing_value() && !resembles_value(first) => {
+                    self.only_cell().map(str::to_owned)
+                }
                 Some(Err(earlier)) => Err(earlier),
                 _ => Err(self.refuse(first, Refusal::NotWhole)),
             });
@@ -99,7 +101,7 @@ impl Rows {
     /// Moves to the next row that is not blank, and says whether there is one.
     fn advance(&mut self) -> Result<bool, Error> {
         while self.read_row()? {
-            if self.cells().any(|cell| !cell.is_empty()) {
+            if self.is_missing_value() || self.cells().any(|cell| !cell.is_empty()) {
                 return Ok(true);
             }
         }
@@ -142,6 +144,14 @@ impl Rows {
         self.row.iter().map(trim_cell)
     }
 
+    /// Whether the row is `""`, as pandas writes a missing value in a table of one column.
+    fn is_missing_value(&self) -> bool {
+        // The reader skips an empty line, so a lone empty cell had quotes. Padding hides them from it.
+        let had_quotes = self.row.len() == 1 && self.row[0].is_empty();
+        let has_quotes = self.row[0].contains('"');
+        (had_quotes || has_quotes) && trim_cell(&self.row[0]).is_empty()
+    }
+
     fn only_cell(&self) -> Result<&str, Error> {
         if let Some(more) = self.cells().skip(1).find(|cell| !cell.is_empty()) {
             let problem = format!("{more:?} is in another column; only one can be loaded");
@@ -170,6 +180,9 @@ impl Rows {
     fn refuse(&self, cell: &str, refusal: Refusal) -> Error {
         let quoted: String = cell.chars().take(QUOTED_CHARS).collect();
         self.problem(match refusal {
+            Refusal::NotWhole if cell.is_empty() => {
+                "the value is missing; fill it in, or remove this line".into()
+            }
             Refusal::NotWhole => format!("{quoted:?} is not an integer in plain digits"),
             Refusal::TooLarge => format!("{cell} does not fit in a 64-bit integer"),
             Refusal::HiddenDigits => format!(
