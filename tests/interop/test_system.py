@@ -87,7 +87,7 @@ def test_a_drop_makes_room_on_a_disk_that_is_full(store, tmp_path):
     script = f"""
         mount -t tmpfs -o size=1m none {tmp_path}/disk && cd {tmp_path}/disk && exec 2>&1
         export FGDB_STORE=store
-        {FGDB} run -e 'y=f0(seed=42)' -e 'large=f0(n=150000)' >/dev/null
+        {FGDB} run -e 'y=f0(seed=42)' >/dev/null; {FGDB} run -e 'large=f0(n=150000)' >/dev/null
         cat /dev/zero > filler 2>/dev/null
         {FGDB} drop large; echo "drop $?"
         {FGDB} run -e 'z=f0()' >/dev/null; {FGDB} verify; {FGDB} cat y

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::build::{c_library, fixture, repo};
 use crate::dropping::{holds_secret, with_personal_data};
 use crate::sandbox::{
-    Ended, Sandbox, arg, column, copy_tree, file_of, list, snapshot, tamper, text,
+    Ended, SEED_42, Sandbox, arg, column, copy_tree, file_of, list, snapshot, tamper, text,
 };
 use crate::sweeps::{STUDY, study};
 
@@ -277,6 +277,9 @@ const CHANGES: &str = "
         entry.create_system = 3
         entry.external_attr = 0o120777 << 16
         return entry
+    def without_checksums():
+        for block in blocks:
+            del block['checksum']
     exec(sys.argv[1])
     if files.get('fgdb.json') == good.read('fgdb.json'):
         files['fgdb.json'] = json.dumps(manifest)
@@ -328,13 +331,24 @@ fn a_bad_archive_is_refused_and_the_store_is_unchanged() {
         ("y['run']['input_names'] = []", "its run is malformed"),
         ("y['name'] = chr(27)", "cannot be printed"),
         (
-            "x['files']['data.csv']['sha256'] = '0' * 64",
+            "x['files']['data.csv']['sha256'] = '0' * 64; without_checksums()",
             "another block under the code of `x`",
         ),
         (
-            "x['run']['params']['seed'] = '1'",
+            "x['run']['params']['seed'] = '1'; without_checksums()",
             "another block under the code of `x`",
         ),
+        ("y['run']['params']['k'] = '3'", "fails its checksum"),
+        (
+            "y['run']['environment']['version'] = '4'",
+            "fails its checksum",
+        ),
+        ("y['names'][0]['name'] = 'z'", "fails its checksum"),
+        (
+            "y['run'].update(inputs=[], input_names=[])",
+            "the record of `y`",
+        ),
+        ("del y['checksum']", "fails its checksum"),
         (
             "manifest.update(format=2, blocks=0)",
             "newer than this fgdb's",
@@ -358,12 +372,26 @@ fn a_bad_archive_is_refused_and_the_store_is_unchanged() {
     assert!(!sandbox.path("evil").exists());
 
     // Packing it again with another program does no harm.
-    sandbox
-        .python(CHANGES, &["extra += [('__MACOSX/._x', '')]"])
-        .ok();
+    let repack = "extra += [('__MACOSX/._x', '')]; \
+                  files['fgdb.json'] = json.dumps(manifest, indent=2, sort_keys=True)";
+    sandbox.python(CHANGES, &[repack]).ok();
     sandbox
         .fgdb(&["import", "bad.zip"])
         .ok()
         .prints("imported 2 blocks");
+    sandbox.assert_clean();
+}
+
+#[test]
+fn an_archive_of_the_release_before_checksums_imports_whole() {
+    let sandbox = Sandbox::new();
+    let archive = fixture("archive-without-checksums.zip");
+    let imported = sandbox.fgdb(&["import", arg(&archive)]).ok();
+    imported.prints("imported 6 blocks").says("no checksums");
+    assert_eq!(sandbox.cat("x[42]"), SEED_42);
+    assert_eq!(sandbox.cat("y"), "data\n2\n4\n");
+    sandbox.fgdb(&["replay", "y"]).ok();
+    let again = sandbox.json(&["run", "--reuse", "-e", "z=f0(seed=42)"]);
+    assert_eq!(again[0]["status"], "reused");
     sandbox.assert_clean();
 }

@@ -68,9 +68,7 @@ impl Header {
 
     /// The path is left out, since a user may well correct it after a move.
     fn checksum(&self, description: &Value) -> String {
-        let mut covered = json!([self.code, self.name, self.category, description]);
-        covered.sort_all_objects();
-        digest::of_bytes(covered.to_string())
+        digest::of_json(json!([self.code, self.name, self.category, description]))
     }
 }
 

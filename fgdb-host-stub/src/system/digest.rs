@@ -19,6 +19,12 @@ pub(crate) fn of_bytes(bytes: impl AsRef<[u8]>) -> String {
     base16ct::lower::encode_string(&Sha256::digest(bytes))
 }
 
+/// It is the same however the JSON was laid out, and in whatever order its keys were.
+pub(crate) fn of_json(mut value: serde_json::Value) -> String {
+    value.sort_all_objects();
+    of_bytes(value.to_string())
+}
+
 /// Hashes each text after its length, so that no two lists give the same bytes.
 pub(crate) fn of_list(texts: &[&str]) -> String {
     let mut joined = String::new();

@@ -147,7 +147,7 @@ impl Places {
 }
 
 fn manifest_text(manifest: &Manifest) -> Result<String> {
-    let text = serde_json::to_string(manifest).expect("it is plain data");
+    let text = manifest.to_json();
     if text.len() as u64 > MOST_MANIFEST_BYTES {
         let error = Error::new("the records of these blocks are larger than the limit of 128 MiB");
         return Err(error.with_hint("export fewer results at a time"));

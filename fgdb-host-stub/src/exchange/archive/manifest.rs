@@ -3,22 +3,44 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Value, json};
 
 use crate::model::block::{Block, Category, FileRecord, Structure};
 use crate::store::description::{DescribedRun, Hashed, Naming};
 use crate::store::new_block::NewBlock;
+use crate::system::digest;
 
 pub(super) const MANIFEST_FILE: &str = "fgdb.json";
 pub(super) const FORMAT: u32 = 1;
 /// It is read whole, so this bounds the memory that an import takes.
 pub(super) const MOST_MANIFEST_BYTES: u64 = 128 << 20;
+const CHECKSUM_KEY: &str = "checksum";
 
+/// `B` is the record of a block, which in the file has a checksum too.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Manifest {
+pub(super) struct Manifest<B = Packed> {
     pub(super) format: u32,
     /// Each comes after its function and its inputs.
-    pub(super) blocks: Vec<Packed>,
+    pub(super) blocks: Vec<B>,
+}
+
+/// A record as it is written, with its checksum.
+struct Outgoing<'a>(&'a Packed);
+
+/// A record as it was read.
+#[derive(Deserialize)]
+#[serde(try_from = "Map<String, Value>")]
+pub(super) struct Incoming {
+    pub(super) packed: Packed,
+    pub(super) checksum: Checksum,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Checksum {
+    Right,
+    Wrong,
+    Absent,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +59,41 @@ pub(super) struct Packed {
     pub(super) run: Option<DescribedRun>,
     /// Those that referred to it in the sender's store.
     pub(super) names: Vec<Naming>,
+}
+
+impl Manifest {
+    pub(super) fn to_json(&self) -> String {
+        let manifest = Manifest {
+            format: self.format,
+            blocks: self.blocks.iter().map(Outgoing).collect(),
+        };
+        serde_json::to_string(&manifest).expect("it is plain data")
+    }
+}
+
+impl Serialize for Outgoing<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut record = json!(self.0);
+        record[CHECKSUM_KEY] = digest::of_json(record.clone()).into();
+        record.serialize(serializer)
+    }
+}
+
+impl TryFrom<Map<String, Value>> for Incoming {
+    type Error = serde_json::Error;
+
+    fn try_from(mut record: Map<String, Value>) -> serde_json::Result<Self> {
+        let stated = record.shift_remove(CHECKSUM_KEY);
+        let record = Value::Object(record);
+        Ok(Self {
+            packed: Packed::deserialize(&record)?,
+            checksum: match stated {
+                None => Checksum::Absent,
+                Some(stated) if stated == digest::of_json(record) => Checksum::Right,
+                Some(_) => Checksum::Wrong,
+            },
+        })
+    }
 }
 
 impl Packed {

@@ -51,7 +51,7 @@ pub(crate) fn merge(
     config: &Config,
     observer: &dyn Observer,
 ) -> Result<Merged> {
-    let (mut reader, manifest) = Reader::open(archive)?;
+    let (mut reader, manifest) = Reader::open(archive, observer)?;
     let mut namer = Namer::new(store, prefix, &config.builtins)?;
     let blocks = manifest
         .blocks

@@ -10,10 +10,11 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use crate::exchange::archive::manifest::{
-    FORMAT, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, Packed,
+    Checksum, FORMAT, Incoming, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, Packed,
 };
 use crate::exchange::archive::vet;
 use crate::model::error::{Error, Result, WithPath, listed};
+use crate::model::name::HEAD;
 use crate::model::observer::Observer;
 use crate::system::{digest, file_names, platform};
 
@@ -27,7 +28,7 @@ struct Versioned {
 
 impl Reader {
     /// It reads no file of a block yet, but refuses all that it can tell without.
-    pub(super) fn open(path: &Path) -> Result<(Self, Manifest)> {
+    pub(super) fn open(path: &Path, observer: &dyn Observer) -> Result<(Self, Manifest)> {
         let file = File::open(path).map_err(|error| Error::new(error.to_string()))?;
         let mut reader = Self(ZipArchive::new(BufReader::new(file)).map_err(unreadable)?);
         reader.check_entries()?;
@@ -36,8 +37,14 @@ impl Reader {
             let message = format!("it has format {format}, newer than this fgdb's format {FORMAT}");
             return Err(Error::new(message).with_hint("upgrade fgdb"));
         }
-        let manifest: Manifest = reader.read_manifest()?;
+        let Manifest::<Incoming> { blocks, .. } = reader.read_manifest()?;
+        let checksums: Vec<_> = blocks.iter().map(|record| record.checksum).collect();
+        let manifest = Manifest {
+            format,
+            blocks: blocks.into_iter().map(|record| record.packed).collect(),
+        };
         vet::check(&manifest)?;
+        check_checksums(&manifest, &checksums, observer)?;
         for block in manifest.blocks.iter().filter(|block| !block.dropped) {
             reader.check_sizes(block)?;
         }
@@ -136,6 +143,26 @@ impl Reader {
         }
         Ok(())
     }
+}
+
+/// `checksums` has one for each block. An older release wrote none at all.
+fn check_checksums(manifest: &Manifest, checksums: &[Checksum], observer: &dyn Observer) -> Result {
+    if checksums.iter().all(|&one| one == Checksum::Absent) {
+        observer.warning(
+            "this archive is from an older fgdb and has no checksums, so an edit of its records \
+             cannot be seen; `fgdb replay` tests them",
+        );
+        return Ok(());
+    }
+    for (block, &checksum) in manifest.blocks.iter().zip(checksums) {
+        if checksum != Checksum::Right {
+            return Err(damaged(format_args!(
+                "the record of `{}` ({:.HEAD$}) in {MANIFEST_FILE} fails its checksum",
+                block.name, block.code
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn unreadable(error: ZipError) -> Error {
