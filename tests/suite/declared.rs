@@ -243,3 +243,15 @@ fn check_tries_a_script_with_the_rules_that_apply() {
         .json();
     assert_eq!(with_status(&checks, "fail"), "same-seed inputs-unchanged");
 }
+
+#[test]
+fn a_drawn_seed_fits_r_and_numpy() {
+    let sandbox = Sandbox::new();
+    let block_file = r#"{"parameters": [{"name": "seed", "type": "integer"}]}"#;
+    sandbox.write("f/block.json", block_file);
+    sandbox.python_block("f", "(out / 'a').touch()");
+    for run in sandbox.runs(&"y=f()\n".repeat(3)) {
+        let seed: u64 = run["params"]["seed"].as_str().unwrap().parse().unwrap();
+        assert!(seed < 1 << 31);
+    }
+}

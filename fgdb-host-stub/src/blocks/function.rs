@@ -4,13 +4,11 @@ use std::path::Path;
 
 use fgdb_block::__private::Seeds;
 use fgdb_block::Manifest;
-use rand::TryRng;
-use rand::rngs::SysRng;
 
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::blocks::script::Script;
 use crate::model::block::Block;
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::native::table::Interface;
 use crate::worker::supervise::Supervisor;
 
@@ -89,13 +87,9 @@ impl Function {
 
     /// `None` unless its manifest declares a seed.
     pub(crate) fn seeds(&self) -> Option<Seeds> {
-        Seeds::of(self.program.manifest()?)
-    }
-}
-
-pub(crate) fn draw_seed(seeds: &Seeds) -> Result<String> {
-    match SysRng.try_next_u64() {
-        Ok(random) => Ok(seeds.pick(random)),
-        Err(error) => Err(Error::new(format!("cannot draw a seed: {error}"))),
+        match &self.program {
+            Program::Native { interface, .. } => Seeds::of(&interface.manifest),
+            Program::Command(script) => Seeds::of_script(script.manifest.as_ref()?),
+        }
     }
 }

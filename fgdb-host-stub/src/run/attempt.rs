@@ -5,7 +5,6 @@ use std::time::Instant;
 use fgdb_block::__private::SEED;
 
 use crate::blocks::call::epoch_of;
-use crate::blocks::function::draw_seed;
 use crate::blocks::preload::Servers;
 use crate::model::block::{Block, Category};
 use crate::model::config::RunOptions;
@@ -15,6 +14,7 @@ use crate::model::run::{Run, Status, now};
 use crate::run::ledger::Entry;
 use crate::run::plan::Step;
 use crate::run::reuse::{self, Candidate, Decision, Finder, Wanted};
+use crate::run::seeds::DrawnSeeds;
 use crate::run::task::{Executed, SlowToCancel, Task};
 use crate::store::Store;
 use crate::store::claims::Claims;
@@ -34,13 +34,18 @@ pub(super) struct Attempt<'a> {
 }
 
 impl<'a> Attempt<'a> {
-    pub(super) fn new(step: Step<'a>, inputs: Vec<Block>, options: &RunOptions) -> Result<Self> {
+    pub(super) fn new(
+        step: Step<'a>,
+        inputs: Vec<Block>,
+        options: &RunOptions,
+        drawn: &mut DrawnSeeds,
+    ) -> Result<Self> {
         let function = step.function;
         let mut params = step.params.clone();
         if step.line.draws_seed
             && let Some(seeds) = function.seeds()
         {
-            params.insert(SEED.into(), draw_seed(&seeds)?);
+            params.insert(SEED.into(), drawn.draw(&seeds)?);
         }
         let wanted = Wanted {
             step: &step,

@@ -17,6 +17,7 @@ pub(crate) mod reuse;
 pub(crate) mod runner;
 mod schedule;
 mod scope;
+mod seeds;
 mod selection;
 mod shape;
 mod slow_imports;

@@ -16,6 +16,7 @@ use crate::run::plan::{Plan, Step};
 use crate::run::pool::{Event, Pool};
 use crate::run::reuse::Finder;
 use crate::run::schedule::{Next, Schedule, State};
+use crate::run::seeds::DrawnSeeds;
 use crate::run::selection::Input;
 use crate::run::slow_imports::SlowImports;
 use crate::run::strays::Strays;
@@ -61,6 +62,7 @@ pub(crate) fn run(
             attempts: HashMap::new(),
             held: BTreeMap::new(),
             claims: Claims::default(),
+            seeds: DrawnSeeds::default(),
             strays: Strays::default(),
             slow_imports: SlowImports::default(),
             is_stopping: false,
@@ -97,6 +99,7 @@ struct Runner<'s, 'e> {
     /// No further step starts.
     is_stopping: bool,
     claims: Claims,
+    seeds: DrawnSeeds,
     strays: Strays,
     slow_imports: SlowImports,
 }
@@ -210,7 +213,7 @@ impl<'s> Runner<'s, '_> {
                 }
             });
         }
-        Attempt::new(step, inputs, self.options)
+        Attempt::new(step, inputs, self.options, &mut self.seeds)
     }
 
     fn reuse_or_execute(&mut self, mut attempt: Attempt<'s>) {

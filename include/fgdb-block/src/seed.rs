@@ -8,6 +8,8 @@ use crate::parameter::{Kind, Parameter, parse_integer, parse_number};
 pub const SEED: &str = "seed";
 /// JSON clients round larger integers.
 const MAX_SAFE: i128 = (1 << 53) - 1;
+/// R's `set.seed` takes no larger integer, and `numpy.random.seed` only twice as many.
+const MAX_OF_SCRIPT: i128 = (1 << 31) - 1;
 
 /// The seeds to draw from. The manifest allows each of them.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +25,16 @@ pub enum Seeds {
 impl Seeds {
     /// `None` if the block takes no seed.
     pub fn of(manifest: &Manifest) -> Option<Self> {
+        Self::new(manifest, MAX_SAFE)
+    }
+
+    /// The same for a script, whose libraries may take only small seeds.
+    pub fn of_script(manifest: &Manifest) -> Option<Self> {
+        Self::new(manifest, MAX_OF_SCRIPT)
+    }
+
+    /// `usual_max` holds for a seed that declares no `max`.
+    fn new(manifest: &Manifest, usual_max: i128) -> Option<Self> {
         let seed = manifest
             .parameters
             .iter()
@@ -37,16 +49,21 @@ impl Seeds {
             let bounds = seed.min.iter().chain(&seed.max);
             return Some(Self::OneOf(bounds.cloned().collect()));
         }
-        // The seeds are those from 0 to `MAX_SAFE`, or else as near to them as the bounds allow.
+        let limit = if seed.max.is_some() {
+            MAX_SAFE
+        } else {
+            usual_max
+        };
+        // The seeds are those from 0 to `limit`, or else as near to them as the bounds allow.
         let low = if max < 0 {
-            min.max(max.saturating_sub(MAX_SAFE))
+            min.max(max.saturating_sub(limit))
         } else {
             min.max(0)
         };
-        let high = if min > MAX_SAFE {
-            max.min(min.saturating_add(MAX_SAFE))
+        let high = if min > limit {
+            max.min(min.saturating_add(limit))
         } else {
-            max.min(MAX_SAFE)
+            max.min(limit)
         };
         Some(Self::Between { low, high })
     }
@@ -102,6 +119,20 @@ mod tests {
             (Parameter::number(SEED, "").min("0.5").max("1e3"), 1, 1000),
         ] {
             assert_eq!(seeds(seed), Seeds::Between { low, high });
+        }
+    }
+
+    #[test]
+    fn a_script_gets_seeds_below_2_to_the_31_unless_it_declares_more() {
+        let integer = || Parameter::integer(SEED, "");
+        for (seed, low, high) in [
+            (integer(), 0, 2_147_483_647),
+            (integer().min(1), 1, 2_147_483_647),
+            (Parameter::string(SEED, ""), 0, 2_147_483_647),
+            (integer().max(u32::MAX), 0, 4_294_967_295),
+        ] {
+            let seeds = Seeds::of_script(&Manifest::new("1", "", [seed]));
+            assert_eq!(seeds, Some(Seeds::Between { low, high }));
         }
     }
 
