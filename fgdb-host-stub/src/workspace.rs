@@ -14,6 +14,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::Family;
 use crate::model::name;
 use crate::model::observer::Observer;
+use crate::model::roster::{Chosen, Incomplete};
 use crate::model::run::{Record, Run};
 use crate::run::dry_run::{Planned, dry_run};
 use crate::run::planner::plan;
@@ -26,7 +27,7 @@ use crate::store::{Store, long_path};
 use crate::syntax::operations::Operations;
 use crate::syntax::reference::split_file;
 use crate::views::graph::{self, Graphs};
-use crate::views::show::{self, Shown};
+use crate::views::show::{self, Showing, Shown};
 use crate::views::status::{self, Outdated};
 use crate::views::table::{self, Table, Window};
 use crate::views::{choice, get, page};
@@ -159,13 +160,32 @@ impl Workspace {
         self.store.find(reference)
     }
 
-    /// The blocks of several references. One such as `x[10,*]` gives all those members.
+    /// The blocks of several references. One such as `x[10,*]` gives those members in sweep order,
+    /// and `x[*]` gives all. It fails if one of them is missing.
     pub fn find_all(&self, references: &[String]) -> Result<Vec<Block>> {
+        self.find_with(references, Chosen::whole)
+    }
+
+    /// The same, but it leaves out the members that are missing.
+    pub fn find_existing(&self, references: &[String]) -> Result<Vec<Block>> {
+        self.find_with(references, |chosen| {
+            Ok(chosen.made.into_iter().map(|(_, seq)| seq).collect())
+        })
+    }
+
+    fn find_with(
+        &self,
+        references: &[String],
+        seqs_of: fn(Chosen) -> Result<Vec<i64>>,
+    ) -> Result<Vec<Block>> {
         let mut blocks = Vec::new();
         for reference in references {
-            match self.store.find_members(reference)? {
-                Some(members) => blocks.extend(members.into_iter().map(|(_, block)| block)),
-                None => blocks.push(self.find(reference)?),
+            let Some((_, chosen)) = self.store.find_members(reference)? else {
+                blocks.push(self.find(reference)?);
+                continue;
+            };
+            for seq in seqs_of(chosen)? {
+                blocks.push(self.store.by_seq(seq)?);
             }
         }
         Ok(blocks)
@@ -190,7 +210,7 @@ impl Workspace {
 
     /// The same for each block of a reference. One such as `x[10,*]` gives those members in sweep
     /// order, each under its name in that family, and `x[*]` gives all.
-    pub fn show_all(&self, reference: &str, observer: &dyn Observer) -> Result<Vec<Shown>> {
+    pub fn show_all(&self, reference: &str, observer: &dyn Observer) -> Result<Showing> {
         show::show_all(&self.store, reference, self.supervisor(observer))
     }
 
@@ -211,6 +231,11 @@ impl Workspace {
     /// Each name whose result is out of date, or whose source has changed since it was added.
     pub fn status(&self, observer: &dyn Observer) -> Result<Vec<Outdated>> {
         status::status(&self.store.private_copy()?, observer)
+    }
+
+    /// Each family that lacks members, unless all that it has are dropped.
+    pub fn incomplete_families(&self) -> Result<Vec<Incomplete>> {
+        status::incomplete_families(&self.store)
     }
 
     /// How many blocks there are.

@@ -90,6 +90,17 @@ def test_a_failure_has_the_commands_message_and_hint(fgdb, store, capsys):
             mistake()
 
 
+def test_the_members_of_an_incomplete_family_are_an_error(fgdb, store):
+    store.add_python("picky", "(args.o / 'a').touch(); sys.exit('-k=2' in rest)")
+    work = fgdb.Store(store.path)
+    with pytest.raises(fgdb.Error):
+        work.run("s[n,k]=picky(n=[1], k=[1..3])", keep_going=True)
+    with pytest.raises(fgdb.Error, match=re.escape("did not make s[1,2]")) as raised:
+        work.members("s")
+    assert "--reuse" in raised.value.hint
+    assert [block.name for block in work.members("s[*,3]")] == ["s[1,3]"]
+
+
 def test_a_long_text_and_japanese_names_get_through(fgdb, store):
     work = fgdb.Store("研究 1")
     os.chdir("/")

@@ -169,7 +169,7 @@ fn a_family_can_come_in_parts_and_a_star_means_its_members() {
     theirs.run("m=merge(x[*,42])").ok();
     assert_eq!(theirs.cat("m"), "n|seed|path\n1|42|135\n2|42|408\n");
     ours.fgdb(&["drop", "x[*,41]"]).prints("in 2 blocks");
-    ours.fgdb(&["drop", "x[*]"])
+    ours.fgdb(&["drop", "x[*,44]"])
         .fails("no member of `x[n,seed]` fits");
 }
 

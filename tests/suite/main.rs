@@ -11,6 +11,7 @@ mod dropping;
 mod environment;
 mod f0;
 mod failed;
+mod families;
 mod faults;
 mod fetch;
 mod graph;

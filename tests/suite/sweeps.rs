@@ -283,7 +283,7 @@ fn a_star_over_a_missing_member_does_not_run_and_takes_no_older_version() {
     command.env("REFUSE", SUM_OF_3_42).finish().fails("refused");
     sandbox
         .run("u[seed]=total(t[seed])")
-        .fails("did not make all its 3 members");
+        .fails("did not make t[42], and 1 more");
     sandbox.run("y=total(t[41])").ok();
 }
 

@@ -97,9 +97,15 @@ class Store:
         return _block(lines[0])
 
     def members(self, family: str) -> list[Block]:
-        """The members of a family such as `x`, or of a part of one such as `x[10,*]`, in sweep order."""
+        """The members of a family such as `x`, or of a part of one such as `x[10,*]`, in sweep order.
+
+        It is an error if one of them is missing, since a mean over the rest would be wrong.
+        """
         pattern = family if "[" in family else f"{family}[*]"
-        return [_block(line) for line in call(self.path, "show", "--", pattern)]
+        lines = call(self.path, "show", "--", pattern, is_quiet=True)
+        if "missing" in lines[-1]:
+            raise Error(lines[-1]["reason"], lines[-1]["hint"])
+        return [_block(line) for line in lines]
 
     def lineage(self, reference: str | Block) -> list[Block]:
         """A block and all that it was computed from, newest first."""

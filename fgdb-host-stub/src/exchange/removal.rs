@@ -116,10 +116,8 @@ fn superseded(store: &Store, records: &[Record]) -> Result<HashSet<i64>> {
 }
 
 fn has_all_members(store: &Store, name: &str) -> Result<bool> {
-    match store.family(name)? {
-        Some(family) => Ok(store.members(&family)?.len() == family.size()),
-        None => Ok(true),
-    }
+    let roster = store.roster_of(name)?;
+    Ok(roster.is_none_or(|roster| roster.choose_all().incomplete.is_none()))
 }
 
 fn unreplayable(records: &[Record], dropped: &[Block]) -> Vec<Block> {

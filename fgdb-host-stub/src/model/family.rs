@@ -9,6 +9,8 @@ use crate::model::name;
 
 /// The column of `index.csv` that has each member's folder.
 pub(crate) const PATH_COLUMN: &str = "path";
+/// An operation file has this many steps at most, and so a family this many members.
+pub(crate) const MOST_STEPS: usize = 1_000_000;
 
 /// The latest definition of a family.
 #[derive(Clone, Debug)]

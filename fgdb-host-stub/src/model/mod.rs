@@ -9,5 +9,6 @@ pub(crate) mod filter;
 pub(crate) mod litter;
 pub(crate) mod name;
 pub(crate) mod observer;
+pub(crate) mod roster;
 pub(crate) mod run;
 pub(crate) mod tally;

@@ -12,6 +12,7 @@ use crate::blocks::watch::changed_source;
 use crate::model::block::{Block, Category};
 use crate::model::config::RunOptions;
 use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::family::MOST_STEPS;
 use crate::model::observer::stop_if_cancelled;
 use crate::model::run::{LONGEST_NOTE, Params};
 use crate::run::arguments::{
@@ -21,7 +22,7 @@ use crate::run::plan::{Line, Pending, Plan, Source, Sweep};
 use crate::run::scope::Scope;
 use crate::run::selection::Input;
 use crate::run::shape::Shape;
-use crate::run::sweep::{self, MOST_STEPS};
+use crate::run::sweep;
 use crate::run::validation::validate;
 use crate::store::Store;
 use crate::store::integrity::Auditor;

@@ -9,8 +9,8 @@ use crate::model::family::Family;
 use crate::model::name;
 use crate::run::plan::{Line, Source};
 use crate::run::selection::{Input, Members, Readable};
-use crate::run::shape::{Axis, Labels, Shape};
-use crate::run::sweep::{incomplete, select};
+use crate::run::shape::Shape;
+use crate::run::sweep::select;
 use crate::store::Store;
 use crate::syntax::brackets::Subscript;
 use crate::syntax::cursor::Parsed;
@@ -81,7 +81,7 @@ impl<'a, 's> Scope<'a, 's> {
                 {
                     return Ok(Source::One(Input::Stored(block.seq)));
                 }
-                self.read_family(&family).map_err(at_name)?
+                self.read_family(family).map_err(at_name)?
             }
         };
         select(operation, reference, family).map(Source::Members)
@@ -126,37 +126,17 @@ impl<'a, 's> Scope<'a, 's> {
         Err(Error::of(ErrorKind::NotFound, message).with_hint(hint))
     }
 
-    fn read_family(&mut self, family: &Family) -> Result<Rc<Readable>> {
+    fn read_family(&mut self, family: Family) -> Result<Rc<Readable>> {
         if let Some(known) = self.stored.get(&family.name) {
             return Ok(Rc::clone(known));
         }
-        let mut axes = Vec::new();
-        for (index, values) in family.indices.iter().zip(self.store.known_values(family)?) {
-            let mut labels = Labels::default();
-            for value in values {
-                labels.push(value);
-            }
-            axes.push(Axis {
-                index: index.clone(),
-                labels: Rc::new(labels),
-            });
-        }
-        let shape = Shape {
-            family: family.name.clone(),
-            axes,
-        };
-        if shape.size() != family.size() {
-            let missing = format!("all its {} members", family.size());
-            return Err(incomplete(&family.to_string(), &missing));
-        }
-        let made = self.store.members(family)?;
-        let block_of = |member| made.get(&shape.member_name(member)).copied();
+        let name = family.name.clone();
+        let roster = self.store.roster(family)?;
         let readable = Rc::new(Readable {
-            members: Members::Stored((0..shape.size()).map(block_of).collect()),
-            shape: Rc::new(shape),
+            shape: Rc::new(Shape::of_known_values(&roster)),
+            members: Members::Stored(roster),
         });
-        self.stored
-            .insert(family.name.clone(), Rc::clone(&readable));
+        self.stored.insert(name, Rc::clone(&readable));
         Ok(readable)
     }
 }

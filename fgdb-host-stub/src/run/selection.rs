@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::model::family::{Gathered, in_brackets};
+use crate::model::roster::Roster;
 use crate::run::shape::Shape;
 
 /// A block that a step reads.
@@ -22,9 +23,10 @@ pub(super) struct Readable {
 
 pub(super) enum Members {
     /// An earlier line makes them, starting with the step at that place.
-    Planned { first: usize },
-    /// The `seq` of each, unless it is missing.
-    Stored(Vec<Option<i64>>),
+    Planned {
+        first: usize,
+    },
+    Stored(Roster),
 }
 
 pub(super) struct Selection {
@@ -47,7 +49,10 @@ impl Readable {
     pub(super) fn input(&self, member: usize) -> Option<Input> {
         match &self.members {
             Members::Planned { first } => Some(Input::Step(first + member)),
-            Members::Stored(blocks) => blocks[member].map(Input::Stored),
+            Members::Stored(roster) => {
+                let seq = roster.seq(&self.shape.member_name(member));
+                seq.map(Input::Stored)
+            }
         }
     }
 }

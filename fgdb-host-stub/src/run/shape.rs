@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use crate::model::family::{Label, member_name};
 use crate::model::name;
+use crate::model::roster::Roster;
 
 pub(super) struct Shape {
     pub(super) family: String,
@@ -49,6 +50,23 @@ impl Labels {
 }
 
 impl Shape {
+    /// A stored family, without the values that its sweep never reached.
+    pub(super) fn of_known_values(roster: &Roster) -> Self {
+        let mut axes = Vec::new();
+        for (axis, index) in roster.family.indices.iter().enumerate() {
+            let mut labels = Labels::default();
+            for value in roster.known_values(axis) {
+                labels.push(value.into());
+            }
+            axes.push(Axis {
+                index: index.clone(),
+                labels: Rc::new(labels),
+            });
+        }
+        let family = roster.family.name.clone();
+        Self { family, axes }
+    }
+
     /// It saturates.
     pub(super) fn size(&self) -> usize {
         let lengths = self.axes.iter().map(|axis| axis.labels.len());

@@ -4,14 +4,14 @@ use std::rc::Rc;
 
 use crate::model::error::{Error, listed};
 use crate::model::family::in_brackets;
+use crate::model::roster::Choice;
 use crate::run::plan::Source;
 use crate::run::selection::{Members, Pick, Readable, Selection};
 use crate::run::shape::{Axis, Labels, Shape};
 use crate::syntax::brackets::{Item, Subscript};
 use crate::syntax::cursor::{Mistake, Parsed, Word};
 use crate::syntax::parser::{Operation, Param, Reference, Value};
-
-pub(super) const MOST_STEPS: usize = 1_000_000;
+use crate::syntax::pattern::{choices, for_each_index, misfit};
 
 /// Reads the brackets of an input that refers to `family`.
 pub(super) fn select(
@@ -20,20 +20,24 @@ pub(super) fn select(
     family: Rc<Readable>,
 ) -> Parsed<Selection> {
     let shape = &family.shape;
-    let title = shape.title();
-    if reference.subscripts.len() != shape.axes.len() {
-        let message = format!("`{reference}` does not fit the indices of `{title}`");
-        let hint = "give an index, a value or `*` for each of them, in that order";
-        return Err(Mistake::new(reference.name.column, message).with_hint(hint));
-    }
+    let at_name = |error| reference.name.blame(error);
+    let subscripts = for_each_index(&reference.subscripts, shape.axes.len())
+        .ok_or_else(|| at_name(misfit(reference, shape.title())))?;
     let own_index = |word: &Word| {
         operation
             .indices
             .iter()
             .position(|own| own.text == word.text)
     };
+    // The line would otherwise sweep over only the values that were reached.
+    if let Members::Stored(roster) = &family.members
+        && !roster.knows_all_values()
+    {
+        let choices = choices(&subscripts, |word| own_index(word).is_some());
+        roster.choose(&choices).whole().map_err(at_name)?;
+    }
     let mut picks = Vec::new();
-    for (subscript, axis) in reference.subscripts.iter().zip(&shape.axes) {
+    for (subscript, axis) in subscripts.iter().zip(&shape.axes) {
         picks.push(match subscript {
             Subscript::All { .. } => Pick::All,
             Subscript::Bare(word) if let Some(own) = own_index(word) => {
@@ -230,37 +234,19 @@ pub(super) fn stored_members(
     own: Option<&Shape>,
 ) -> Result<Vec<i64>, Error> {
     let Readable { shape, members } = &*selection.family;
-    let Members::Stored(blocks) = members else {
+    let Members::Stored(roster) = members else {
         return Ok(Vec::new());
     };
-    let is_read = |member: usize| {
-        let positions = shape.positions(member);
-        let mut picks = selection
-            .picks
-            .iter()
-            .zip(positions)
-            .zip(shape.values(member));
-        picks.all(|((pick, position), value)| match (*pick, own) {
-            (Pick::Fixed(fixed), _) => fixed == position,
-            (Pick::Index(index), Some(own)) => own.axes[index].labels.position(value).is_some(),
-            _ => true,
-        })
+    let choice = |(pick, axis): (&Pick, &Axis)| match (*pick, own) {
+        (Pick::Fixed(position), _) => Choice::Only(vec![axis.labels.in_order[position].clone()]),
+        (Pick::Index(index), Some(own)) => Choice::Only(own.axes[index].labels.in_order.clone()),
+        _ => Choice::All,
     };
-    let mut seqs = Vec::new();
-    let mut missing = Vec::new();
-    for member in (0..blocks.len()).filter(|&member| is_read(member)) {
-        match blocks[member] {
-            Some(seq) => seqs.push(seq),
-            None => missing.push(shape.member_name(member)),
-        }
-    }
-    if !missing.is_empty() {
-        return Err(incomplete(&shape.title(), &listed(missing)));
-    }
-    Ok(seqs)
-}
-
-pub(super) fn incomplete(family: &str, missing: &str) -> Error {
-    let message = format!("the latest run of `{family}` did not make {missing}");
-    Error::new(message).with_hint("run its line again with `--reuse`, which makes what is missing")
+    let choices: Vec<_> = selection
+        .picks
+        .iter()
+        .zip(&shape.axes)
+        .map(choice)
+        .collect();
+    roster.choose(&choices).whole()
 }

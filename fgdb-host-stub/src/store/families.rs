@@ -1,17 +1,16 @@
 //! Families in the index. Only the members of the latest definition have their names.
 
-use std::collections::HashMap;
-
 use rusqlite::params;
 use serde_json::json;
 
 use crate::model::block::Block;
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::family::{Family, Label, Member, member_name};
+use crate::model::family::{Family, Label, MOST_STEPS, Member, member_name};
 use crate::model::name;
+use crate::model::roster::{Chosen, Roster};
 use crate::store::Store;
 use crate::store::rows::Json;
-use crate::syntax::brackets::{parse_member, parse_pattern};
+use crate::syntax::pattern::{choices, for_each_index, misfit, parse_starred};
 
 impl Store {
     pub(crate) fn family(&self, name: &str) -> Result<Option<Family>> {
@@ -33,23 +32,46 @@ impl Store {
         Ok(found.pop())
     }
 
-    /// The values of each index, in order. Those that no recorded step had are left out.
-    pub(crate) fn known_values(&self, family: &Family) -> Result<Vec<Vec<String>>> {
-        let sql = "SELECT value FROM labels WHERE family = ? AND definition = ? AND axis = ?
+    pub(crate) fn roster(&self, family: Family) -> Result<Roster> {
+        if family.size() > MOST_STEPS {
+            let message = format!("`{family}` has more members than any sweep can make");
+            return Err(Error::new(message));
+        }
+        let sql = "SELECT position, value FROM labels
+                   WHERE family = ? AND definition = ? AND axis = ? AND position < ?
                    ORDER BY position";
-        let values_of = |axis: usize| {
-            let key = params![family.name, family.definition, axis];
-            self.rows(sql, key, |row| row.get(0))
-        };
-        (0..family.indices.len()).map(values_of).collect()
+        let mut labels = Vec::new();
+        for (axis, (index, &count)) in family.indices.iter().zip(&family.counts).enumerate() {
+            let key = params![family.name, family.definition, axis, count];
+            labels.push(self.rows(sql, key, |row| {
+                Ok(Label {
+                    index: index.clone(),
+                    value: row.get(1)?,
+                    position: row.get(0)?,
+                    count,
+                })
+            })?);
+        }
+        // An archive that was imported under two prefixes gives two families one definition.
+        let sql =
+            "SELECT name, block FROM bindings WHERE definition = ? AND instr(name, ? || '[') = 1";
+        let key = params![family.definition, family.name];
+        let seqs = self.rows(sql, key, |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(Roster::new(family, labels, seqs.into_iter().collect()))
     }
 
-    /// For the name of each member that was made, the `seq` of its block.
-    pub(crate) fn members(&self, family: &Family) -> Result<HashMap<String, i64>> {
-        let sql = "SELECT name, block FROM bindings WHERE definition = ?";
-        let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?));
-        let rows = self.rows(sql, [family.definition], read)?;
-        Ok(rows.into_iter().collect())
+    /// The same for the family of that name, if there is one.
+    pub(crate) fn roster_of(&self, name: &str) -> Result<Option<Roster>> {
+        let family = self.family(name)?;
+        family.map(|family| self.roster(family)).transpose()
+    }
+
+    pub(crate) fn family_names(&self) -> Result<Vec<String>> {
+        if self.format.get() == 1 {
+            return Ok(Vec::new());
+        }
+        let sql = "SELECT name FROM families GROUP BY name ORDER BY max(definition)";
+        self.rows(sql, [], |row| row.get(0))
     }
 
     /// A member that only an earlier definition had is an error too.
@@ -65,86 +87,33 @@ impl Store {
         })
     }
 
-    /// The members that a reference such as `x[10,*]` means, in sweep order. `None` for a
-    /// reference without a `*`.
-    pub(crate) fn find_members(&self, reference: &str) -> Result<Option<Vec<(Member, Block)>>> {
-        let starred = parse_pattern(reference).filter(|(_, values)| values.contains(&None));
-        let Some((name, pattern)) = starred else {
+    /// The members that a reference such as `x[10,*]` means. `None` for a reference without a `*`.
+    pub(crate) fn find_members(&self, reference: &str) -> Result<Option<(Roster, Chosen)>> {
+        let Some((name, subscripts)) = parse_starred(&name::fold(reference)) else {
             return Ok(None);
         };
-        let Some(family) = self.family(&name)? else {
-            return Ok(None);
+        let Some(roster) = self.roster_of(&name)? else {
+            let error = Error::of(ErrorKind::NotFound, format!("no family is named `{name}`"));
+            return Err(error.with_hint("`fgdb list` shows all blocks and families"));
         };
-        let fits = |values: Vec<String>| {
-            let mut pairs = pattern.iter().zip(&values);
-            values.len() == pattern.len()
-                && pairs.all(|(wanted, value)| wanted.as_ref().is_none_or(|wanted| wanted == value))
+        let family = &roster.family;
+        let Some(subscripts) = for_each_index(&subscripts, family.indices.len()) else {
+            return Err(misfit(reference, family));
         };
-        let seqs = self.members(&family)?;
-        let mut found = Vec::new();
-        for (name, member) in self.places(&family)? {
-            if parse_member(&name).is_some_and(|(_, values)| fits(values))
-                && let Some(&seq) = seqs.get(&name)
-            {
-                found.push((member, self.by_seq(seq)?));
-            }
-        }
-        if found.is_empty() {
-            let message = format!("no member of `{family}` fits `{reference}`");
+        let chosen = roster.choose(&choices(&subscripts, |_| false));
+        if chosen.made.is_empty() && chosen.incomplete.is_none() {
+            let message = format!("no member of `{}` fits `{reference}`", roster.family);
             return Err(Error::of(ErrorKind::NotFound, message));
         }
-        found.sort_by_cached_key(|(member, _)| {
-            let positions = member.labels.iter().map(|label| label.position);
-            positions.collect::<Vec<_>>()
-        });
-        Ok(Some(found))
-    }
-
-    /// For the name of each member that was made, its place in the family.
-    pub(crate) fn places(&self, family: &Family) -> Result<HashMap<String, Member>> {
-        let sql =
-            "SELECT position, value FROM labels WHERE family = ? AND definition = ? AND axis = ?";
-        let mut axes: Vec<HashMap<String, Label>> = Vec::new();
-        for (axis, (index, &count)) in family.indices.iter().zip(&family.counts).enumerate() {
-            let labels = self.rows(sql, params![family.name, family.definition, axis], |row| {
-                Ok(Label {
-                    index: index.clone(),
-                    value: row.get(1)?,
-                    position: row.get(0)?,
-                    count,
-                })
-            })?;
-            axes.push(
-                labels
-                    .into_iter()
-                    .map(|label| (name::fold(&label.value), label))
-                    .collect(),
-            );
-        }
-        let place_of = |name: &str| {
-            let (_, values) = parse_member(name)?;
-            let labels = axes
-                .iter()
-                .zip(&values)
-                .map(|(axis, value)| axis.get(value).cloned());
-            Some(Member {
-                family: family.name.clone(),
-                line: family.to_string(),
-                definition: family.definition,
-                labels: labels.collect::<Option<_>>()?,
-            })
-        };
-        let names = self.members(family)?.into_keys();
-        Ok(names
-            .filter_map(|name| Some((name.clone(), place_of(&name)?)))
-            .collect())
+        Ok(Some((roster, chosen)))
     }
 
     /// The name of one member of the family, for a hint.
-    pub(super) fn some_member(&self, family: &Family) -> Result<String> {
-        let values = self.known_values(family)?;
-        let firsts = values.iter().filter_map(|values| values.first());
-        Ok(member_name(&family.name, firsts.map(String::as_str)))
+    pub(super) fn some_member(&self, family: Family) -> Result<String> {
+        let roster = self.roster(family)?;
+        let axes = 0..roster.family.indices.len();
+        let firsts = axes.filter_map(|axis| roster.known_values(axis).next());
+        Ok(member_name(&roster.family.name, firsts))
     }
 
     /// Makes it the latest definition of its family, though none of its members has a run.

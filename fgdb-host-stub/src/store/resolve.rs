@@ -5,7 +5,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::member_name;
 use crate::model::name;
 use crate::store::Store;
-use crate::syntax::brackets::parse_member;
+use crate::syntax::pattern::parse_member;
 
 /// Where a name could be either, data wins.
 const ANY_CATEGORY: [Category; 2] = [Category::Data, Category::Function];
@@ -106,7 +106,7 @@ impl Store {
             && let Ok(Some(family)) = self.family(stem)
         {
             let message = format!("`{family}` is a family, not a single block");
-            let member = self.some_member(&family).unwrap_or_default();
+            let member = self.some_member(family).unwrap_or_default();
             let hint = format!(
                 "name one member, such as `{member}`; in an input, `show`, `export` or `drop`, `*` means all"
             );

@@ -69,6 +69,10 @@ impl Display for Item {
 }
 
 impl Subscript {
+    pub(crate) fn is_star(&self) -> bool {
+        matches!(self, Self::All { .. })
+    }
+
     pub(crate) fn column(&self) -> usize {
         match self {
             Self::All { column } => *column,
@@ -130,26 +134,6 @@ pub(super) fn subscripts(cursor: &mut Cursor) -> Parsed<Vec<Subscript>> {
 pub(super) fn list(cursor: &mut Cursor) -> Parsed<Vec<Item>> {
     let hint = "a list holds values and ranges, as in `[10, 100]` or `[1..200]`";
     entries(cursor, hint, item)
-}
-
-/// The family and the values of a reference such as `x[10, 7]`.
-pub(crate) fn parse_member(reference: &str) -> Option<(String, Vec<String>)> {
-    let (family, values) = parse_pattern(reference)?;
-    Some((family, values.into_iter().collect::<Option<_>>()?))
-}
-
-/// For a reference such as `s[10,*]`, the family and each value, which is `None` for a star.
-pub(crate) fn parse_pattern(reference: &str) -> Option<(String, Vec<Option<String>>)> {
-    let mut cursor = Cursor::new(reference);
-    let family = cursor.name("a family").ok()?.text;
-    let mut values = Vec::new();
-    for subscript in subscripts(&mut cursor).ok()? {
-        values.push(match subscript {
-            Subscript::All { .. } => None,
-            Subscript::Bare(word) | Subscript::Quoted(word) => Some(word.text),
-        });
-    }
-    (!values.is_empty() && cursor.peek().is_none()).then_some((family, values))
 }
 
 /// `hint` says what belongs between the brackets.

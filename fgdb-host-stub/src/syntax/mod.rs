@@ -4,6 +4,7 @@ pub(crate) mod brackets;
 pub(crate) mod cursor;
 pub(crate) mod operations;
 pub(crate) mod parser;
+pub(crate) mod pattern;
 pub(crate) mod reference;
 pub(crate) mod signature;
 #[cfg(test)]

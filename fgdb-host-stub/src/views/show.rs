@@ -8,12 +8,23 @@ use crate::blocks::function::Program;
 use crate::model::block::{Block, Category, FileRecord, content_files};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::{self, Member};
-use crate::model::name;
+use crate::model::roster::{Chosen, Incomplete};
 use crate::model::run::Run;
 use crate::store::Store;
 use crate::store::integrity::Auditor;
 use crate::store::receive::was_received;
+use crate::syntax::pattern::parse_member;
 use crate::worker::supervise::Supervisor;
+
+/// All that a reference means.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Showing {
+    /// Its block, or the members that were made.
+    pub blocks: Vec<Shown>,
+    /// The members that it means too, but that are missing.
+    pub incomplete: Option<Incomplete>,
+}
 
 /// A block with its names, its files and its origin.
 #[derive(Clone, Debug, Serialize)]
@@ -64,30 +75,21 @@ pub(crate) fn show(store: &Store, block: Block, supervisor: Supervisor) -> Resul
     })
 }
 
-pub(crate) fn show_all(
-    store: &Store,
-    reference: &str,
-    supervisor: Supervisor,
-) -> Result<Vec<Shown>> {
-    let mut pattern = name::fold(reference);
-    if let Some(name) = pattern.strip_suffix("[*]") {
-        let Some(family) = store.family(name)? else {
-            let error = Error::of(ErrorKind::NotFound, format!("no family is named `{name}`"));
-            return Err(error.with_hint("`fgdb list` shows all blocks and families"));
-        };
-        pattern = format!("{name}[{}]", vec!["*"; family.indices.len()].join(","));
-    }
-    let Some(members) = store.find_members(&pattern)? else {
-        return Ok(vec![show(store, store.find(reference)?, supervisor)?]);
+pub(crate) fn show_all(store: &Store, reference: &str, supervisor: Supervisor) -> Result<Showing> {
+    let Some((roster, Chosen { made, incomplete })) = store.find_members(reference)? else {
+        return Ok(Showing {
+            blocks: vec![show(store, store.find(reference)?, supervisor)?],
+            incomplete: None,
+        });
     };
-    let mut all = Vec::new();
-    for (member, block) in members {
-        let mut shown = show(store, block, supervisor)?;
-        shown.block.name = member.name();
-        shown.member = Some(member);
-        all.push(shown);
+    let mut blocks = Vec::new();
+    for (name, seq) in made {
+        let mut shown = show(store, store.by_seq(seq)?, supervisor)?;
+        shown.member = parse_member(&name).and_then(|(_, values)| roster.member(&values));
+        shown.block.name = name;
+        blocks.push(shown);
     }
-    Ok(all)
+    Ok(Showing { blocks, incomplete })
 }
 
 /// A function that cannot be opened is still shown, with a warning.

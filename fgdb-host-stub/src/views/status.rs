@@ -12,11 +12,12 @@ use crate::model::error::{ErrorKind, Result};
 use crate::model::family::{Gathered, Member};
 use crate::model::name;
 use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::roster::{Chosen, Incomplete};
 use crate::model::run::Run;
 use crate::store::Store;
 use crate::store::history::Origin;
 use crate::store::receive::was_received;
-use crate::syntax::brackets::parse_pattern;
+use crate::syntax::pattern::parse_starred;
 use crate::system::structure::have_same_content;
 
 /// A name whose block is behind what it was made from.
@@ -104,6 +105,30 @@ pub(crate) fn status(store: &Store, observer: &dyn Observer) -> Result<Vec<Outda
         }
     }
     Ok(outdated)
+}
+
+pub(crate) fn incomplete_families(store: &Store) -> Result<Vec<Incomplete>> {
+    let mut families = Vec::new();
+    for name in store.family_names()? {
+        let Some(roster) = store.roster_of(&name)? else {
+            continue;
+        };
+        let Chosen { made, incomplete } = roster.choose_all();
+        if incomplete.is_some() && !is_given_up(store, &made)? {
+            families.extend(incomplete);
+        }
+    }
+    Ok(families)
+}
+
+/// Whether a family has members, and the user has dropped them all.
+fn is_given_up(store: &Store, members: &[(String, i64)]) -> Result<bool> {
+    for (_, seq) in members {
+        if !store.is_dropped(*seq)? {
+            return Ok(false);
+        }
+    }
+    Ok(!members.is_empty())
 }
 
 impl Use {
@@ -215,16 +240,16 @@ impl Survey<'_> {
 
     /// Members that have gone are noticed one by one, so their number is enough here.
     fn has_other_members(&self, gathered: &Gathered) -> Result<bool> {
-        let Some((name, values)) = parse_pattern(&gathered.name) else {
+        let Some((name, subscripts)) = parse_starred(&gathered.name) else {
             return Ok(false);
         };
         let Some(family) = self.store.family(&name)? else {
             return Ok(false);
         };
-        let starred = values
+        let starred = subscripts
             .iter()
             .zip(family.counts)
-            .filter(|(value, _)| value.is_none());
+            .filter(|(subscript, _)| subscript.is_star());
         let counts = starred.map(|(_, count)| count);
         Ok(counts.fold(1, usize::saturating_mul) != gathered.labels.len())
     }

@@ -16,11 +16,13 @@ use crate::model::block::{Block, Category};
 use crate::model::error::{Error, Result, WithPath, listed};
 use crate::model::family::Member;
 use crate::model::observer::Observer;
+use crate::model::roster::Roster;
 use crate::model::run::Record;
 use crate::store::Store;
 use crate::store::description::{DescribedRun, Hashed, Naming};
 use crate::store::outputs::guard_output;
 use crate::store::receive::id_of;
+use crate::syntax::pattern::parse_member;
 use crate::system::copy_out::{draft_of, finish, refuse_existing};
 use crate::system::structure::structure_of;
 use crate::system::{digest, folder, platform};
@@ -101,13 +103,13 @@ fn pack_all(store: &Store, records: &[Record], wanted: &[Block]) -> Result<Vec<P
     let wanted: HashSet<_> = wanted.iter().map(|block| block.seq).collect();
     let runs = records.iter().filter_map(|record| record.run.as_ref());
     let read_as: HashSet<_> = runs.flat_map(|run| &run.input_names).collect();
-    let mut places = Places::default();
+    let mut rosters = Rosters::default();
     let mut blocks = Vec::new();
     for Record { block, run } in records {
         let mut names = Vec::new();
         for name in store.current_names(block)? {
             if name == block.name || wanted.contains(&block.seq) || read_as.contains(&name) {
-                let member = places.of(store, &name)?;
+                let member = rosters.member(store, &name)?;
                 names.push(Naming { name, member });
             }
         }
@@ -128,21 +130,21 @@ fn pack_all(store: &Store, records: &[Record], wanted: &[Block]) -> Result<Vec<P
     Ok(blocks)
 }
 
-/// For each family that was asked for, its members by their names.
+/// The families that were asked for so far, by their names.
 #[derive(Default)]
-struct Places(HashMap<String, HashMap<String, Member>>);
+struct Rosters(HashMap<String, Option<Roster>>);
 
-impl Places {
-    fn of(&mut self, store: &Store, name: &str) -> Result<Option<Member>> {
-        let Some((family, _)) = name.split_once('[') else {
+impl Rosters {
+    /// `None` unless the name is that of a member.
+    fn member(&mut self, store: &Store, name: &str) -> Result<Option<Member>> {
+        let Some((family, values)) = parse_member(name) else {
             return Ok(None);
         };
-        if !self.0.contains_key(family) {
-            let members = store.family(family)?.map(|family| store.places(&family));
-            self.0
-                .insert(family.into(), members.transpose()?.unwrap_or_default());
+        if !self.0.contains_key(&family) {
+            self.0.insert(family.clone(), store.roster_of(&family)?);
         }
-        Ok(self.0[family].get(name).cloned())
+        let roster = self.0[&family].as_ref();
+        Ok(roster.and_then(|roster| roster.member(&values)))
     }
 }
 

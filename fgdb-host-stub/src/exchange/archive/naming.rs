@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::model::block::{Block, Category};
 use crate::model::error::Result;
+use crate::model::family::MOST_STEPS;
 use crate::model::name;
 use crate::store::Store;
 use crate::store::description::Naming;
@@ -72,11 +73,11 @@ impl<'a> Namer<'a> {
         };
         member.family = with_prefix(&member.family)?;
         let name = member.name();
-        let has_sound_labels = member.labels.iter().all(|label| {
-            name::checked(&label.index).is_ok()
-                && label.position < label.count
-                && label.count <= u32::MAX as usize
-        });
+        let has_sound_labels = member
+            .labels
+            .iter()
+            .all(|label| name::checked(&label.index).is_ok() && label.position < label.count)
+            && member.family_size() <= MOST_STEPS;
         if !has_sound_labels || member.labels.is_empty() || name.contains(char::is_control) {
             return None;
         }

@@ -10,7 +10,7 @@ use crate::wording::{NAMED, plural, some_of};
 pub(super) fn drop(workspace: &Workspace, console: &Console, args: DropArgs) -> Result {
     let mut which = ToDrop::Superseded;
     if !args.superseded {
-        which = ToDrop::Blocks(workspace.find_all(&args.references)?);
+        which = ToDrop::Blocks(workspace.find_existing(&args.references)?);
     }
     let (dropped, did, frees, can) = if args.dry_run {
         (

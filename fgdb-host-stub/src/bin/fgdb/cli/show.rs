@@ -1,7 +1,7 @@
 //! `show`.
 
 use fgdb_block::Parameter;
-use fgdb_host::{Result, Shown, Takes, Workspace};
+use fgdb_host::{Incomplete, Observer, Result, Shown, Takes, Workspace};
 use indicatif::DecimalBytes;
 use serde_json::json;
 
@@ -9,8 +9,8 @@ use crate::cli::console::Console;
 use crate::cli::history::{origin, to_the_second};
 use crate::wording::on_one_line;
 
-/// `--json` has the rest.
-const LISTED_FILES: usize = 50;
+/// So many files, or missing members, are listed. `--json` has more.
+const LISTED: usize = 50;
 
 /// Lines with a heading at their start.
 #[derive(Default)]
@@ -27,11 +27,33 @@ impl Facts {
 }
 
 pub(super) fn show(workspace: &Workspace, console: &Console, reference: &str) -> Result {
-    for (place, shown) in workspace.show_all(reference, console)?.iter().enumerate() {
-        let gap = if place == 0 { "" } else { "\n" };
+    let showing = workspace.show_all(reference, console)?;
+    let mut gap = "";
+    for shown in &showing.blocks {
         console.result(shown, format_args!("{gap}{}", describe(shown)));
+        gap = "\n";
+    }
+    if let Some(incomplete) = &showing.incomplete {
+        console.result(
+            incomplete,
+            format_args!("{gap}{}", what_is_missing(incomplete)),
+        );
+        console.warning(&format!("{}; {}", incomplete.reason, incomplete.hint));
     }
     Ok(())
+}
+
+fn what_is_missing(incomplete: &Incomplete) -> String {
+    let mut lines = incomplete.missing.clone();
+    lines.truncate(LISTED);
+    match incomplete.missing_count - lines.len() {
+        0 => {}
+        more if lines.is_empty() => lines.push(format!("{more}, which the sweep never reached")),
+        more => lines.push(format!("and {more} more")),
+    }
+    let mut facts = Facts::default();
+    facts.add("missing", lines);
+    facts.0.join("\n")
 }
 
 fn describe(shown: &Shown) -> String {
@@ -109,11 +131,11 @@ fn parameter_line(parameter: &Parameter) -> String {
 
 fn file_lines(Shown { files, .. }: &Shown) -> Vec<String> {
     let mut lines = Vec::new();
-    for record in files.iter().take(LISTED_FILES) {
+    for record in files.iter().take(LISTED) {
         lines.push(format!("{} ({})", record.file, DecimalBytes(record.size)));
     }
-    if files.len() > LISTED_FILES {
-        lines.push(format!("and {} more", files.len() - LISTED_FILES));
+    if files.len() > LISTED {
+        lines.push(format!("and {} more", files.len() - LISTED));
     }
     lines
 }

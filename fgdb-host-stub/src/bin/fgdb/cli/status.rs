@@ -1,6 +1,6 @@
 //! `status`.
 
-use fgdb_host::{Observer, Outdated, Result, Workspace};
+use fgdb_host::{Incomplete, Observer, Outdated, Result, Workspace};
 
 use crate::cli::args::Folding;
 use crate::cli::console::Console;
@@ -14,10 +14,15 @@ pub(super) fn status(workspace: &Workspace, console: &Console, folding: Folding)
         lines.add(one, line(one), part(one));
     }
     lines.finish();
+    let families = workspace.incomplete_families()?;
+    for family in &families {
+        let Incomplete { name, reason, .. } = family;
+        console.result(family, format_args!("{:8}  {name}: {reason}", "family"));
+    }
     if let Some(warning) = unfinished_drop(&workspace.unfinished_drops()?) {
         console.warning(&warning);
     }
-    if outdated.is_empty() {
+    if outdated.is_empty() && families.is_empty() {
         console.say("every named result is up to date");
     }
     Ok(())
