@@ -1,5 +1,7 @@
 """The Windows archive under Wine: declared scripts, and what Python steps import."""
 
+import pytest
+
 from conftest import REPO
 from wine import windows_path
 
@@ -54,3 +56,24 @@ def test_too_many_inputs_are_refused_and_nearly_as_many_are_passed(windows):
 def test_a_file_that_is_left_in_the_current_folder_is_named(windows):
     windows.add_python("plots", "Path('図.png').write_text('1')\n(args.o / 'a').touch()")
     assert "not recorded: 図.png;" in windows.stderr("run", "-e", "y=plots()", status=0)
+
+
+@pytest.mark.parametrize(
+    ("program", "options", "written"),
+    [
+        ("time.sleep(4); sys.stdout.write('2')", "stdout=open(file, 'ab')", "12"),
+        ("time.sleep(1); open('data.csv', 'a').write('2')", "cwd=args.o", "12"),
+        ("time.sleep(1); open(sys.argv[1], 'a').write('2')", "", "12"),
+        ("time.sleep(600)", "", "1"),
+    ],
+)
+def test_a_child_that_may_still_write_is_waited_for_and_an_idle_one_is_not(windows, program, options, written):
+    body = f"""
+        file = args.o / 'data.csv'
+        file.write_text('1')
+        paths = [file] if {"argv" in program} else []
+        subprocess.Popen([sys.executable, '-c', "import sys, time; {program}", *paths], {options})
+    """
+    windows.add_python("leaves", body)
+    assert "that was ended" not in windows.stderr("run", "-e", "y=leaves()", status=0)
+    assert windows("cat", "y") == written

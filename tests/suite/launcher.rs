@@ -7,7 +7,7 @@ use crate::sweeps::{STUDY, study};
 
 /// Makes a launcher that runs `before`, and then the worker in another folder. It notes each
 /// worker's exit status in the file `ends`.
-fn launcher(sandbox: &Sandbox, before: &str) -> String {
+pub(crate) fn launcher(sandbox: &Sandbox, before: &str) -> String {
     let script = format!(
         "import os, subprocess, sys, time\n{}\n\
          status = subprocess.call(sys.argv[1:], cwd=os.sep)\n\

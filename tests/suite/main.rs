@@ -5,6 +5,7 @@ mod add;
 mod archives;
 mod build;
 mod check;
+mod children;
 mod crashes;
 mod declared;
 mod dropping;

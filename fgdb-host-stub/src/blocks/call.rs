@@ -117,6 +117,7 @@ impl Call<'_> {
             ]
             .concat(),
             home,
+            output: self.output.into(),
         })
     }
 

@@ -105,16 +105,17 @@ impl Server {
     fn start(model: &Model, supervisor: Supervisor) -> Result<Self> {
         let own_words = model.script.words.len();
         let home = &model.call.home;
+        // Its folder lies as deep as a step's own, so the same relative paths hold.
+        let stage = Stage::new(model.root, "preload")?;
         let call = ScriptCall {
             runtime: model.call.runtime.clone(),
             home: home.clone(),
+            output: stage.folder.clone(),
             args: [&model.call.args[..own_words], &[STAND_IN.into()]].concat(),
             label: model.call.label.clone(),
             epoch: None,
             own_folders: vec![home.clone()],
         };
-        // Its folder lies as deep as a step's own, so the same relative paths hold.
-        let stage = Stage::new(model.root, "preload")?;
         let current = if model.own_folder {
             stage.folder.clone()
         } else {

@@ -6,10 +6,21 @@ use std::process::{Command, ExitStatus};
 
 use crate::model::error::{Error, Result};
 use crate::system::platform;
+use crate::worker::children::Parent;
+use crate::worker::ending::Ending;
 use crate::worker::protocol::{CommandCall, Fork, Variables};
 
 /// Runs a script as a child of the worker, or else has it forked.
-pub(super) fn run(call: &CommandCall) -> Result {
+pub(super) fn run(call: &CommandCall, ending: &Ending) -> Result {
+    let parent = Parent {
+        output: &call.output,
+        home: Some(&call.home),
+        is_forked: call.fork.is_some(),
+    };
+    parent.run(ending, || run_until_it_exits(call))
+}
+
+fn run_until_it_exits(call: &CommandCall) -> Result {
     let status = match forked(call) {
         Some(status) => status?,
         None => started(call)?,

@@ -28,7 +28,7 @@ pub(super) fn run_script(call: &ScriptCall, lookup: &Lookup, ending: &Ending) ->
     let environments = in_users_folder(lookup);
     let launch = environments.launch(call, &current, ending)?;
     enter(&current)?;
-    let ended = command::run(&launch.command);
+    let ended = command::run(&launch.command, ending);
     ending.send(&Reply::Used(Box::new(
         environments.used(launch, call, None),
     )));

@@ -8,6 +8,7 @@
 //! A launcher is only a prefix to the worker's command. The job is sent once the worker says that
 //! it has started, which may be after hours in a queue.
 
+mod children;
 mod clock;
 pub(crate) mod command;
 mod ending;

@@ -67,6 +67,7 @@ pub(crate) struct ScriptCall {
     pub(crate) runtime: Runtime,
     /// The function's folder.
     pub(crate) home: PathBuf,
+    pub(crate) output: PathBuf,
     pub(crate) args: Vec<String>,
     /// What an error calls the script.
     pub(crate) label: String,
@@ -109,6 +110,9 @@ pub(crate) struct CommandCall {
     pub(crate) program: PathBuf,
     pub(crate) args: Vec<String>,
     pub(crate) variables: Variables,
+    /// The function's folder.
+    pub(crate) home: PathBuf,
+    pub(crate) output: PathBuf,
     /// What an error calls the script.
     pub(crate) label: String,
     /// The command is started only if this cannot be reached.
@@ -169,6 +173,9 @@ pub(super) enum Reply {
         done: u64,
         total: u64,
     },
+    /// The step has exited, and has left a child of this name.
+    WaitsFor(String),
+    Warning(String),
     Finished(Result<Answer>),
 }
 

@@ -19,6 +19,7 @@ use crate::native::builtin::Builtin;
 use crate::native::request::Host;
 use crate::native::{dependencies, library};
 use crate::system::platform;
+use crate::worker::children::Parent;
 use crate::worker::ending::Ending;
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Order, Reply, Source};
 use crate::worker::{command, launched};
@@ -126,9 +127,16 @@ impl Worker<'_> {
                 Ok(Answer::Libraries(loaded.into_iter().collect()))
             }
             Job::Validate { source, sets } => self.validate(&source, &sets),
-            Job::Native(call) => self.run_native(&call),
+            Job::Native(call) => {
+                let parent = Parent {
+                    output: &call.outputs[0],
+                    home: None,
+                    is_forked: false,
+                };
+                parent.run(self.ending, || self.run_native(&call))
+            }
             Job::Command(call) => {
-                command::run(&call)?;
+                command::run(&call, self.ending)?;
                 Ok(Answer::Done)
             }
             Job::Script { call, lookup } => launched::run_script(&call, &lookup, self.ending),

@@ -47,6 +47,8 @@ struct Watched<'a> {
     order: Option<String>,
     /// It runs from then on.
     clock: Option<Clock>,
+    /// The name of a child that has outlived its step.
+    awaited_child: Option<String>,
 }
 
 /// Why the host stopped listening.
@@ -151,6 +153,7 @@ impl<'a> Watched<'a> {
             transcript,
             order: Some(order),
             clock: None,
+            awaited_child: None,
         };
         if launcher.is_none() {
             watched.send_order();
@@ -179,6 +182,8 @@ impl<'a> Watched<'a> {
             Event::Reply(Reply::Started { machine }) => self.transcript.machine = Some(machine),
             Event::Reply(Reply::Progress { done, total }) => observer.progress(done, total),
             Event::Reply(Reply::Used(usage)) => self.transcript.usage = Some(*usage),
+            Event::Reply(Reply::WaitsFor(child)) => self.awaited_child = Some(child),
+            Event::Reply(Reply::Warning(message)) => observer.warning(&message),
             Event::Reply(Reply::Finished(result)) => return Some(result),
             Event::ChannelClosed => {}
         }
@@ -261,7 +266,7 @@ impl<'a> Watched<'a> {
         let worker = &self.supervisor.config.worker;
         let status = self.child.wait().with_path("wait for the worker", worker)?;
         let late_answer = late_answer.or(self.drain());
-        match (ending, late_answer, launcher) {
+        let result = match (ending, late_answer, launcher) {
             (Ending::Stopped(error), ..) => Err(error),
             // A host that was suspended may see the worker's end before its last reply.
             (Ending::Answered(result), ..) | (Ending::Died, Some(result), _) => result,
@@ -269,6 +274,12 @@ impl<'a> Watched<'a> {
                 Err(launcher.cause_of_end(status, self.transcript))
             }
             (Ending::Died, None, None) => Err(cause_of_death(status)),
+        };
+        match (result, self.awaited_child) {
+            (Err(error), Some(child)) if error.kind() == ErrorKind::TimedOut => Err(error.and(
+                format_args!("the step had exited, but not its child `{child}`"),
+            )),
+            (result, _) => result,
         }
     }
 

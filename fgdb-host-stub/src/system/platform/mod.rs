@@ -19,3 +19,22 @@ pub(crate) struct Channel {
     pub(crate) jobs: std::fs::File,
     pub(crate) replies: std::fs::File,
 }
+
+/// A living process that a step has started, directly or not.
+pub(crate) struct ChildProcess {
+    pub(crate) id: u32,
+    pub(crate) name: String,
+    /// On Linux it has the variables too.
+    pub(crate) command_line: String,
+    pub(crate) cpu_time: std::time::Duration,
+    /// It is running just now, or waits only for a processor or a disk.
+    pub(crate) is_runnable: bool,
+}
+
+/// What shows that some processes may write in a folder, from the weakest sign to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Tie {
+    None,
+    KnowsFolder,
+    HasFileOpen,
+}

@@ -103,6 +103,8 @@ impl Environments {
             program: PathBuf::new(),
             args: call.args.clone(),
             variables: Variables::new(),
+            home: call.home.clone(),
+            output: call.output.clone(),
             label: call.label.clone(),
             fork: None,
         };

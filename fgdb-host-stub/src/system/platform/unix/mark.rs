@@ -25,27 +25,34 @@ impl Mark {
         (status == 0).then_some(Self(value))
     }
 
+    /// The mark that this process bears, if it has one.
+    pub(super) fn own() -> Option<Self> {
+        let limit = limit_of(std::process::id() as i32)?;
+        // No user sets a limit so large.
+        let is_random = (1 << 32..libc::RLIM64_INFINITY).contains(&limit);
+        is_random.then_some(Self(limit))
+    }
+
     /// This looks at every process of the system.
     pub(super) fn bearers(self) -> Vec<i32> {
         let mut found = Vec::new();
         for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
             if let Ok(process) = entry.file_name().to_string_lossy().parse()
-                && self.is_on(process)
+                && limit_of(process) == Some(self.0)
             {
                 found.push(process);
             }
         }
         found
     }
+}
 
-    fn is_on(self, process: i32) -> bool {
-        let mut limit = libc::rlimit64 {
-            rlim_cur: 0,
-            rlim_max: 0,
-        };
-        // SAFETY: NULL sets no new limit, and the struct for the old one is ours to fill.
-        let status =
-            unsafe { libc::prlimit64(process, libc::RLIMIT_LOCKS, ptr::null(), &mut limit) };
-        status == 0 && limit.rlim_cur == self.0
-    }
+fn limit_of(process: i32) -> Option<libc::rlim64_t> {
+    let mut limit = libc::rlimit64 {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    // SAFETY: NULL sets no new limit, and the struct for the old one is ours to fill.
+    let status = unsafe { libc::prlimit64(process, libc::RLIMIT_LOCKS, ptr::null(), &mut limit) };
+    (status == 0).then_some(limit.rlim_cur)
 }

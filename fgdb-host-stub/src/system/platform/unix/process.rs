@@ -203,7 +203,7 @@ fn send(target: i32, signal: i32) {
 }
 
 /// This finds the processes that have left the group too. Only Linux lists any.
-fn descendants(ancestor: i32) -> Vec<i32> {
+pub(super) fn descendants(ancestor: i32) -> Vec<i32> {
     let mut found = Vec::new();
     let mut waiting = vec![ancestor];
     while let Some(parent) = waiting.pop() {

@@ -1,11 +1,13 @@
 //! Windows.
 
 mod channel;
+mod children;
 mod files;
 mod library;
 mod process;
 
 pub(crate) use channel::*;
+pub(crate) use children::*;
 pub(crate) use files::*;
 pub(crate) use library::*;
 pub(crate) use process::*;

@@ -90,20 +90,24 @@ impl ProcessTree {
     pub(crate) fn kill_orphans(&self) {}
 }
 
-fn new_job_object() -> io::Result<OwnedHandle> {
+pub(super) fn job_without_limits() -> io::Result<OwnedHandle> {
     // SAFETY: Both arguments may be NULL.
     let handle = unsafe { CreateJobObjectW(ptr::null(), ptr::null()) };
     require(!handle.is_null())?;
     // SAFETY: The handle is new, and nothing else owns it.
-    let job = unsafe { OwnedHandle::from_raw_handle(handle) };
+    Ok(unsafe { OwnedHandle::from_raw_handle(handle) })
+}
 
+/// Its processes end when its last handle is closed.
+fn new_job_object() -> io::Result<OwnedHandle> {
+    let job = job_without_limits()?;
     let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
     limits.BasicLimitInformation.LimitFlags =
         JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
     // SAFETY: The handle is open, and the struct is the one that its class names.
     let limited = unsafe {
         SetInformationJobObject(
-            handle,
+            job.as_raw_handle(),
             JobObjectExtendedLimitInformation,
             ptr::from_ref(&limits).cast(),
             size_of_val(&limits) as u32,
