@@ -164,23 +164,71 @@ fn the_key_is_checked_and_a_module_that_fails_leaves_the_steps_to_start_cold() {
 }
 
 #[test]
-fn a_module_with_a_generator_or_an_open_file_is_not_forked() {
+fn steps_draw_their_own_numbers_however_a_module_holds_its_generator() {
+    let held = "numbers from a Random that one of the modules holds";
     for (state, cause) in [
         (
-            "import random\nown = random.Random()\nvalue = own.random",
+            "own = Random()\nvalue = own.random",
             "numbers from heavy.own",
         ),
+        ("def value(own=Random()): return own.random()", held),
         (
-            "import os\nopen_file = open(__file__)\nvalue = os.getpid",
-            "heavy.py open",
+            "class A: own = Random()\nvalue = lambda: A.own.random()",
+            held,
         ),
+        ("value = (lambda own: lambda: own.random())(Random())", held),
+        ("all = {'a': (Random(),)}\nvalue = all['a'][0].random", held),
+        (
+            "class Own(Random): pass\nvalue = Own().random",
+            "a Own that",
+        ),
+        ("value = random.random().hex", "seeds or uses `random`"),
+        ("value = Random().random().hex", "numbers that heavy draws"),
+        ("value = os.urandom(8).hex", "numbers that heavy draws"),
+        ("file = open(__file__)\nvalue = os.getpid", "heavy.py open"),
     ] {
         let sandbox = blocks("(out / 'data.csv').write_text(str(heavy.value()))");
-        sandbox.write("lib/heavy.py", state);
+        let imports = "import os, random\nfrom random import Random";
+        sandbox.write("lib/heavy.py", format!("{imports}\n{state}"));
         let ran = fgdb(&sandbox, &["run", "-e", "y[k]=warm(k=[1, 2])"]).ok();
-        assert_eq!(ran.err.matches(cause).count(), usize::from(FORKS));
-        assert_ne!(sandbox.cat("y[1]"), sandbox.cat("y[2]"));
+        assert_eq!(
+            ran.err.matches(cause).count(),
+            usize::from(FORKS),
+            "{ran:?}"
+        );
+        assert_ne!(sandbox.cat("y[1]"), sandbox.cat("y[2]"), "{state}");
     }
+}
+
+#[test]
+fn a_seed_that_a_module_sets_holds_in_each_step() {
+    let sandbox = blocks("(out / 'data.csv').write_text(str(heavy.random.random()))");
+    sandbox.write("lib/heavy.py", "import random\nrandom.seed(7)");
+    fgdb(&sandbox, &["run", "-e", "y=warm()\nz=cold()"]).ok();
+    assert_eq!(sandbox.cat("y"), sandbox.cat("z"));
+}
+
+#[test]
+fn generators_that_each_step_gets_anew_are_no_reason_to_start_cold() {
+    let sandbox = blocks("(out / 'data.csv').write_text(str(heavy.random.random()))");
+    let imports = "import multiprocessing, random, secrets, tempfile, uuid";
+    sandbox.write("lib/heavy.py", imports);
+    let ran = fgdb(&sandbox, &["run", "-e", "y[k]=warm(k=[1, 2])"]).ok();
+    assert_eq!(ran.err, "");
+    assert_ne!(sandbox.cat("y[1]"), sandbox.cat("y[2]"));
+}
+
+#[test]
+fn a_step_has_the_threads_that_its_modules_start() {
+    let sandbox = blocks("(out / 'data.csv').write_text(heavy.pool.submit(str, 7).result(60))");
+    let module = "
+        from concurrent.futures import ThreadPoolExecutor
+        pool = ThreadPoolExecutor(1)
+        pool.submit(int).result()";
+    sandbox.write("lib/heavy.py", dedent(module));
+    let ran = fgdb(&sandbox, &["run", "-e", "y=warm()"]).ok();
+    assert_eq!(ran.err.contains("has started the thread"), FORKS);
+    assert_eq!(sandbox.cat("y"), "7");
 }
 
 #[test]

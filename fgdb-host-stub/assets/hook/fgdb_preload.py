@@ -13,6 +13,8 @@ import select
 import signal
 import sys
 
+from fgdb_fork_safety import NotSafe, import_safely, open_files, seed_afresh
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from fgdb_imports import Recorder
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
 READY = b"\0fgdb is ready\n"
 # fgdb finds the processes of a step by this limit. Python has no name for it.
 RLIMIT_LOCKS = 10
-GENERATORS = ("Generator", "Random", "RandomState")
 
 
 def serve(setting: str, recorder: "Recorder") -> None:
@@ -32,46 +33,33 @@ def serve(setting: str, recorder: "Recorder") -> None:
         inherited = open_files()
         atexit.register(spare, preloaded, inherited)
         starting = set(sys.modules)
-        import_all(modules, os.fsdecode(bytes.fromhex(home)))
+        generators = import_all(modules, os.fsdecode(bytes.fromhex(home)))
         preloaded.extend(module for name, module in sys.modules.items() if name not in starting)
-        refuse_shared_state(preloaded, inherited)
         recorder.finish()
         become_step(fork_on_request(name), recorder)
+        seed_afresh(generators)
     except KeyboardInterrupt:
         os._exit(0)
+    except NotSafe as cause:
+        print(cause, file=sys.stderr, flush=True)
+        os._exit(1)
     except BaseException:  # noqa: BLE001 - whatever has happened, the script must not run
         sys.excepthook(*sys.exc_info())
         os._exit(1)
 
 
-def import_all(modules: "list[str]", home: str) -> None:
+def import_all(modules: "list[str]", home: str) -> "list[object]":
+    """Returns the generators that each step must seed afresh."""
     # Python puts the script's folder there only later.
     home = os.path.realpath(home)
     sys.path.insert(0, home)
-    for module in modules:
-        __import__(module)
+    generators = import_safely(modules)
     sys.path.remove(home)
     sys.stdout.flush()
     sys.stderr.flush()
     # A collection in a child would otherwise copy every page of these modules.
     gc.freeze()
-
-
-def refuse_shared_state(preloaded: "list[object]", inherited: "list[str]") -> None:
-    """Looks for the two kinds of state that are sure to give wrong values in a fork."""
-    for number in set(open_files()) - set(inherited):
-        path = os.path.realpath(f"/proc/self/fd/{number}")
-        if os.path.isfile(path):
-            raise RuntimeError(f"a module has left {path} open, and all steps would share one position in it")
-    for module in preloaded:
-        variables = object.__getattribute__(module, "__dict__") if isinstance(module, type(sys)) else {}
-        file = variables.get("__file__") or os.__file__
-        # Libraries keep generators for purposes of their own, such as the names of temporary files.
-        if file.startswith(os.path.dirname(os.__file__)) or "-packages/" in file:
-            continue
-        for name, value in variables.items():
-            if type(value).__name__ in GENERATORS and "random" in type(value).__module__:
-                raise RuntimeError(f"every step would draw the same numbers from {variables['__name__']}.{name}")
+    return generators
 
 
 def fork_on_request(name: str) -> int:
@@ -147,16 +135,6 @@ def become_step(file: int, recorder: "Recorder") -> None:
     main = type(sys)("__main__")
     vars(main).update(vars(sys.modules["__main__"]))
     sys.modules["__main__"] = main
-    # Python reseeds `random` by itself. Without this, every step would draw the same numbers from the others.
-    if "numpy.random" in sys.modules:
-        sys.modules["numpy.random"].seed()
-    if "torch.random" in sys.modules:
-        sys.modules["torch.random"].seed()
-
-
-def open_files() -> "list[str]":
-    # The folder itself was open while it was listed.
-    return [number for number in os.listdir("/proc/self/fd") if os.path.lexists(f"/proc/self/fd/{number}")]
 
 
 def spare(preloaded: "list[object]", inherited: "list[str]") -> None:

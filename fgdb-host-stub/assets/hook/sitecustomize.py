@@ -24,5 +24,5 @@ try:
     __import__("sitecustomize")
 finally:
     if _preload and _recorder:
-        del sys.modules["fgdb_preload"]
+        del sys.modules["fgdb_preload"], sys.modules["fgdb_fork_safety"]
         fgdb_preload.serve(_preload, _recorder)

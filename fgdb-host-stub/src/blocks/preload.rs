@@ -92,7 +92,8 @@ impl Servers {
             Ok(server) => Some(Arc::new(server)),
             Err(error) if error.kind() == ErrorKind::Cancelled => None,
             Err(error) => {
-                let warning = format!("`preload` failed, so each step starts by itself: {error}");
+                let warning =
+                    format!("`preload` is not used, so each step starts by itself: {error}");
                 supervisor.observer.warning(&warning);
                 None
             }

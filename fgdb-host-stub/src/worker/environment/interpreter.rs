@@ -12,7 +12,11 @@ use crate::worker::environment::probe::{Location, Probe, Report};
 use crate::worker::protocol::Variables;
 
 const PROBE_FILE: &str = "fgdb_probe.py";
-const HOOK_FILES: [(&str, &str); 4] = [
+const HOOK_FILES: [(&str, &str); 5] = [
+    (
+        "fgdb_fork_safety.py",
+        include_str!("../../../assets/hook/fgdb_fork_safety.py"),
+    ),
     (
         "fgdb_preload.py",
         include_str!("../../../assets/hook/fgdb_preload.py"),
