@@ -1,5 +1,7 @@
 """The Windows archive under Wine: declared scripts, and what Python steps import."""
 
+import json
+
 import pytest
 
 from conftest import REPO
@@ -77,3 +79,15 @@ def test_a_child_that_may_still_write_is_waited_for_and_an_idle_one_is_not(windo
     windows.add_python("leaves", body)
     assert "that was ended" not in windows.stderr("run", "-e", "y=leaves()", status=0)
     assert windows("cat", "y") == written
+
+
+@pytest.mark.parametrize("command", [["python.exe"], ["cmd", "/c", "python"]])
+def test_an_edit_is_noticed_whatever_starts_python_and_with_a_semicolon_in_the_stores_path(windows, command):
+    windows.path = windows.folder / "a;b"
+    windows.write_python("uses", "import helper\n(args.o / 'data.csv').write_text(helper.K)")
+    (windows.folder / "uses/block.json").write_text(json.dumps({"command": [*command, "func.py"]}))
+    windows.env["PYTHONPATH"] = windows_path(windows.folder)
+    for value, status in [("1", "ok"), ("1", "reused"), ("22", "ok")]:
+        (windows.folder / "helper.py").write_text(f"K = '{value}'")
+        assert windows.json("run", "--reuse", "-f", "uses", "-e", "y=uses()")[-1]["status"] == status
+        assert windows("cat", "y") == value

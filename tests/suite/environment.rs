@@ -5,7 +5,9 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::build::fixture;
-use crate::sandbox::{Ended, Finish, Sandbox, column, copy_tree, dedent, text};
+use crate::sandbox::{
+    Ended, Finish, Sandbox, arg, column, copy_tree, dedent, file_of, python, text,
+};
 
 const WRITE_K: &str = "(out / 'data.csv').write_text(str(K))";
 
@@ -199,8 +201,6 @@ fn source_date_epoch_is_the_runs_start_or_the_users_and_is_the_same_in_a_replay(
 #[cfg(unix)]
 #[test]
 fn a_wrapper_is_kept_and_an_unchanged_rerun_starts_python_once() {
-    use crate::sandbox::{arg, python};
-
     let sandbox = Sandbox::new();
     let log = sandbox.path("starts");
     sandbox.write(
@@ -231,4 +231,90 @@ fn a_wrapper_is_kept_and_an_unchanged_rerun_starts_python_once() {
     }
     assert_eq!(sandbox.read("starts"), "\n");
     assert_eq!(sandbox.cat("y"), "False");
+}
+
+/// Runs `y=f()` with `--reuse` as `src/lab.py` goes from 1 to 22, and expects it to follow.
+#[track_caller]
+fn assert_edits_are_noticed(sandbox: &Sandbox, folder: &str) {
+    for (value, status) in [("1", "ok"), ("1", "reused"), ("22", "ok")] {
+        sandbox.write(&format!("{folder}/src/lab.py"), format!("K = {value}"));
+        let block = sandbox.path("f");
+        let args = ["--json", "run", "--reuse", "-f", arg(&block), "-e", "y=f()"];
+        let mut fgdb = sandbox.fgdb_command(&args);
+        fgdb.current_dir(sandbox.path(folder))
+            .env("PYTHONPATH", "src");
+        let y = fgdb.finish().ok().json().pop().unwrap();
+        assert_eq!(y["status"], status);
+        assert_eq!(fs::read_to_string(file_of(&y, "data.csv")).unwrap(), value);
+    }
+}
+
+#[test]
+fn imports_are_recorded_whatever_command_starts_python() {
+    let mut commands = vec![json!([python(), "func.py"])];
+    if cfg!(unix) {
+        commands.push(json!(["env", "A=1", python(), "func.py"]));
+    }
+    for command in commands {
+        let sandbox = Sandbox::new();
+        sandbox.write_python_block("f", &format!("from lab import K\n{WRITE_K}"));
+        sandbox.write("f/block.json", json!({ "command": command }).to_string());
+        assert_edits_are_noticed(&sandbox, ".");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_python_with_its_version_in_its_name_is_asked_where_it_finds_a_module() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "bin/python3.99",
+        format!("#!/bin/sh\nexec {} \"$@\"", python()),
+    );
+    crate::unix::set_mode(&sandbox.path("bin/python3.99"), 0o755);
+    sandbox.write("f/block.json", r#"{"command": ["python3.99", "func.py"]}"#);
+    sandbox.python_block("f", &format!("from lab import K\n{WRITE_K}"));
+    for folder in ["1", "2"] {
+        sandbox.write(&format!("{folder}/lab.py"), format!("K = {folder}"));
+        let mut fgdb = sandbox.fgdb_command(&["run", "--reuse", "-e", "y=f()"]);
+        fgdb.env("PATH", "bin")
+            .env("PYTHONPATH", folder)
+            .env("FGDB_PYTHON", "unused");
+        fgdb.finish().ok();
+        assert_eq!(sandbox.cat("y"), folder);
+    }
+}
+
+#[test]
+fn a_package_from_a_folder_that_the_site_adds_is_compared_with_what_the_site_adds_now() {
+    for block_file in ["{}", r#"{"preload": ["lab"]}"#] {
+        let sandbox = Sandbox::new();
+        let site_hook = "import os, site\nsite.addsitedir(os.environ['PREFIX'])";
+        sandbox.write("cluster/sitecustomize.py", site_hook);
+        sandbox.write("f/block.json", block_file);
+        sandbox.python_block("f", &format!("from lab import K\n{WRITE_K}"));
+        for version in ["1", "2"] {
+            install(&sandbox, "lab", version);
+            fs::rename(sandbox.path("site"), sandbox.path(version)).unwrap();
+        }
+        for (version, status) in [("1", "ok"), ("1", "reused"), ("2", "ok"), ("1", "reused")] {
+            let mut fgdb = sandbox.fgdb_command(&["--json", "run", "--reuse", "-e", "y=f()"]);
+            fgdb.env("PYTHONPATH", "cluster")
+                .env("PREFIX", sandbox.path(version));
+            assert_eq!(column(&fgdb.finish().ok().json(), "status"), [status]);
+            assert_eq!(sandbox.cat("y"), version);
+        }
+    }
+}
+
+#[test]
+fn the_store_and_the_modules_may_lie_in_a_folder_whose_name_has_the_separator_of_paths() {
+    let sandbox = Sandbox::new();
+    let in_a_child =
+        "K = subprocess.check_output([sys.executable, '-c', 'import lab; print(lab.K)'])";
+    sandbox.write_python_block(
+        "f",
+        &format!("import lab\n{in_a_child}\nK = int(K)\n{WRITE_K}"),
+    );
+    assert_edits_are_noticed(&sandbox, if cfg!(windows) { "a;b" } else { "12:30" });
 }

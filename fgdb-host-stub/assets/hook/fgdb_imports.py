@@ -50,7 +50,8 @@ def is_standard(root: str) -> bool:
 
 class Recorder:
     def __init__(self, folder: str) -> None:
-        self.first_path = set(sys.path)
+        # The path that every new process has. The site's `sitecustomize` and the user's `usercustomize` add to it.
+        self.first_path: set[str] | None = None
         self.seen = set(sys.modules)
         self.by_name: dict[tuple[str, str], bool] = {}
         self.has_failed = False
@@ -72,6 +73,14 @@ class Recorder:
             with open(os.path.join(folder, "main"), "rb") as file:
                 self.is_same_python = file.read() == line(sys.prefix, version(), platform())
 
+    def end_start_up(self) -> None:
+        """What is added to the path from now on is the step's own doing."""
+        if self.first_path is None:
+            self.first_path = set(sys.path)
+
+    def is_on_first_path(self, root: str) -> bool:
+        return root in (self.first_path or sys.path)
+
     def note(self, spec: "ModuleSpec", is_import: bool) -> None:
         self.seen.add(spec.name)
         found = locate(spec)
@@ -80,7 +89,7 @@ class Recorder:
         root, file = found
         # An import that has failed is gone from the modules. The script's own modules are not timed, but theirs are.
         is_outermost = self.outermost is None or self.outermost[0] not in sys.modules
-        if is_import and is_outermost and root in self.first_path:
+        if is_import and is_outermost and self.is_on_first_path(root):
             self.outermost = (spec.name, time.monotonic())
         package = (spec.name.partition(".")[0], root)
         if package not in self.by_name:
@@ -89,7 +98,9 @@ class Recorder:
         self.write(line(how, spec.name, root, file, str(os.stat(file).st_mtime_ns)))
 
     def note_end(self, name: object) -> None:
-        """Notes how long an import took, for the hint about `preload`."""
+        """It is called when a module has run. It notes how long the import took, for the hint about `preload`."""
+        if name == "site":
+            self.end_start_up()
         if self.outermost is None or self.outermost[0] != name:
             return
         module, start = self.outermost
@@ -99,7 +110,7 @@ class Recorder:
 
     def is_found_by_name(self, spec: "ModuleSpec", root: str, is_import: bool) -> bool:
         """Whether a new process would find it too, without what the step has done to `sys.path`."""
-        if root in self.first_path:
+        if self.is_on_first_path(root):
             return str(spec.origin).startswith(os.path.join(root, *spec.name.split(".")))
         # What is imported from no folder of the path comes from a finder, as in an editable install.
         return is_import and root not in [os.path.abspath(entry) for entry in sys.path]

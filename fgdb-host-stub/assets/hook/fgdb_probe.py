@@ -46,7 +46,7 @@ def main() -> None:
     sys.dont_write_bytecode = True
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != here]
     given = os.environ.get("PYTHONPATH")
-    search_path = os.pathsep.join(map(os.path.abspath, given.split(os.pathsep))) if given else ""
+    search_path = "\n".join(map(os.path.abspath, given.split(os.pathsep))) if given else ""
     variables = [f"{name}={value}" for name, value in os.environ.items()]
     say(sys.executable, fgdb_imports.version(), fgdb_imports.platform(), search_path, *variables)
     for request in sys.stdin.buffer:

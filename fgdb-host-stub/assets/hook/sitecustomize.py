@@ -14,6 +14,8 @@ if sys.hexversion >= 0x03060000:
 # From here on, all is as if that folder had never been named.
 _here = os.path.dirname(__file__)
 sys.path[:] = [entry for entry in sys.path if entry != _here]
+# PYTHONPATH cannot hold a folder whose path has its separator.
+sys.path[:0] = os.environ.get("FGDB_SEARCH_PATH", "").splitlines()
 if sys.hexversion >= 0x03060000:
     del sys.modules["fgdb_imports"]
     _recorder = fgdb_imports.start()

@@ -15,7 +15,7 @@ use crate::model::run::Params;
 use crate::store::sides::Sides;
 use crate::system::folder;
 use crate::worker::environment::{EPOCH_VARIABLE, Environments};
-use crate::worker::protocol::{Answer, Job, Mode, NativeCall, ScriptCall};
+use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Runtime, ScriptCall};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
@@ -136,7 +136,10 @@ impl Call<'_> {
             self.run_here(script, &call, current, supervisor, transcript)
         };
         if let Err(error) = ended {
-            let usage = transcript.usage.as_ref().filter(|_| script.is_python());
+            let usage = transcript
+                .usage
+                .as_ref()
+                .filter(|_| script.runtime() == Runtime::Python);
             let python = usage.map(|usage| usage.program.as_path());
             return Err(explain_failure(error, &transcript.text(), python));
         }

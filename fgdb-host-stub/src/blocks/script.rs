@@ -42,15 +42,17 @@ pub(crate) struct Word {
 
 impl Script {
     pub(crate) fn is_python(&self) -> bool {
-        !self.program.is_file && PYTHON_NAMES.contains(&&*self.program.text)
+        matches!(self.runtime(), Runtime::Python | Runtime::NamedPython(_))
     }
 
     pub(crate) fn runtime(&self) -> Runtime {
         let Word { text, is_file } = &self.program;
-        if self.is_python() {
-            Runtime::Python
-        } else if *is_file {
+        if *is_file {
             Runtime::Own(text.clone())
+        } else if PYTHON_NAMES.contains(&text.as_str()) {
+            Runtime::Python
+        } else if names_a_python(text) {
+            Runtime::NamedPython(text.clone())
         } else {
             Runtime::OnPath(text.clone())
         }
@@ -126,6 +128,18 @@ impl Script {
     }
 }
 
+/// Whether a program is an interpreter, such as `python3.13t`, `pypy3` or `C:\env\python.exe`.
+fn names_a_python(program: &str) -> bool {
+    let file = program.rsplit(['/', '\\']).next().unwrap_or(program);
+    let file = file.to_ascii_lowercase();
+    // A letter after the version marks a kind of build.
+    let without_build = file
+        .trim_end_matches(".exe")
+        .trim_end_matches(['d', 'm', 't']);
+    let name = without_build.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    matches!(name, "python" | "pypy")
+}
+
 pub(crate) fn is_one_letter(name: &str) -> bool {
     name.chars().count() == 1
 }
@@ -151,4 +165,25 @@ pub(super) fn other_parser(file: &Path) -> Option<&'static str> {
         }
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_python_is_known_by_the_name_of_its_file() {
+        for program in [
+            "python3.11",
+            "python3.13t",
+            "/env/bin/python",
+            "pypy3",
+            r"C:\env\Python.EXE",
+        ] {
+            assert!(names_a_python(program), "{program}");
+        }
+        for program in ["Rscript", "ipython", "python3-config", "python/run", "py"] {
+            assert!(!names_a_python(program), "{program}");
+        }
+    }
 }

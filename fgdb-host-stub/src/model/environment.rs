@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// The `program` of a Python step.
 pub(crate) const PYTHON: &str = "Python";
 
-/// What a script's step ran with. Only for Python are packages and files recorded.
+/// What a script's step ran with. Its packages and files are those that Python has imported.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]

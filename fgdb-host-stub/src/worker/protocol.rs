@@ -129,7 +129,10 @@ pub(crate) struct Fork {
 /// The program that runs a script.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Runtime {
+    /// The interpreter of Python blocks.
     Python,
+    /// A Python that the command names, such as `python3.11` or a path.
+    NamedPython(String),
     OnPath(String),
     /// A file of the block.
     Own(String),

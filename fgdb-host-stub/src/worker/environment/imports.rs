@@ -30,32 +30,36 @@ pub(super) struct Recorded {
     pub(super) import_times: ImportTimes,
 }
 
+/// What is known of a step's environment without its record.
+pub(super) enum Before<'a> {
+    /// `preloaded` is what was imported before the step was forked.
+    Python { preloaded: Option<&'a Environment> },
+    /// Any other program. If it has started Python, no probe can ask that one where it would look
+    /// for a module, so each file is known by its path.
+    Program(Box<Environment>),
+}
+
 /// Reads the record that a step has left. Files in `own_folders` are no part of its environment.
-/// `preloaded` is what was imported before the step was forked.
 pub(super) fn recorded(
     record: &Path,
     own_folders: &[PathBuf],
-    preloaded: Option<&Environment>,
+    before: Before,
     packages: &mut Packages,
 ) -> Recorded {
     packages.look_again();
-    let mut environment = preloaded.cloned().unwrap_or_default();
-    environment.program = PYTHON.into();
-    if let Some([_prefix, version, platform]) =
-        lines(&record.join(MAIN_FILE)).first().map(Vec::as_slice)
-    {
-        environment.version = Some(version.clone());
-        environment.platform.clone_from(platform);
-    }
+    let is_python = matches!(before, Before::Python { .. });
+    let mut environment = before.into_environment(record);
     let mut own_folders = OwnFolders::new(own_folders);
     let mut import_times = ImportTimes::new();
-    let mut has_ended = false;
-    let mut is_trustworthy = preloaded.is_none_or(|preloaded| preloaded.complete);
+    // Another program may not have started Python at all.
+    let mut has_ended = !is_python && !record.join(MAIN_FILE).exists();
+    let mut is_trustworthy = environment.complete;
     let processes = fs::read_dir(record).into_iter().flatten().flatten();
     for line in processes.flat_map(|process| lines(&process.path())) {
         has_ended |= line == ["end"];
         if let [took, module, millis] = &line[..]
             && took == "took"
+            && is_python
         {
             let time = Duration::from_millis(millis.parse().unwrap_or_default());
             *import_times.entry(module.clone()).or_default() += time;
@@ -72,7 +76,7 @@ pub(super) fn recorded(
             continue;
         }
         let import = Import {
-            module: (how == "name").then(|| module.clone()),
+            module: (is_python && how == "name").then(|| module.clone()),
             location: Location {
                 root: root.into(),
                 file: file.into(),
@@ -86,6 +90,30 @@ pub(super) fn recorded(
     Recorded {
         environment,
         import_times,
+    }
+}
+
+impl Before<'_> {
+    /// It is `complete` unless something is in doubt already.
+    fn into_environment(self, record: &Path) -> Environment {
+        let mut environment = match self {
+            Self::Program(program) => return *program,
+            Self::Python {
+                preloaded: Some(preloaded),
+            } => preloaded.clone(),
+            Self::Python { preloaded: None } => Environment {
+                program: PYTHON.into(),
+                complete: true,
+                ..Environment::default()
+            },
+        };
+        if let Some([_prefix, version, platform]) =
+            lines(&record.join(MAIN_FILE)).first().map(Vec::as_slice)
+        {
+            environment.version = Some(version.clone());
+            environment.platform.clone_from(platform);
+        }
+        environment
     }
 }
 
@@ -128,37 +156,50 @@ pub(super) fn present(
     packages: &mut Packages,
     observer: &dyn Observer,
 ) -> Result<Environment> {
-    packages.look_again();
-    let mut now = Environment {
+    let report = interpreter.report.as_ref();
+    let python = Environment {
         program: PYTHON.into(),
+        version: Some(report.map_or("unknown", |report| &report.version).into()),
+        platform: report.map_or("unknown", |report| &report.platform).into(),
         ..Environment::default()
     };
-    let report = interpreter.report.as_ref();
-    now.version = Some(report.map_or("unknown", |report| &report.version).into());
-    now.platform = report.map_or("unknown", |report| &report.platform).into();
-    let files = earlier.files.keys().map(|file| module_of(file));
-    for name in earlier.found_as.values().cloned().chain(files) {
-        let import = if is_whole_path(&name) {
-            let file = PathBuf::from(name);
-            let mut folders = file.ancestors().skip(1);
-            let root = folders.find(|folder| packages.owner(folder, &file).is_some());
-            let root = root.unwrap_or(&file).to_owned();
-            Import {
-                module: None,
-                location: Location { root, file },
-            }
-        } else if let Some(location) = interpreter.locate(&name, observer)? {
-            Import {
-                module: Some(name),
-                location,
-            }
-        } else {
-            continue;
+    let mut now = present_by_path(earlier, python, packages);
+    for module in modules_and_paths(earlier).filter(|name| !is_whole_path(name)) {
+        if let Some(location) = interpreter.locate(&module, observer)? {
+            let module = Some(module);
+            // A file that cannot be read is reported as one that would not be imported.
+            let _ = add(&mut now, &Import { module, location }, packages);
+        }
+    }
+    Ok(now)
+}
+
+/// Adds to `now` what has come of the files that `earlier` knows by their paths.
+pub(super) fn present_by_path(
+    earlier: &Environment,
+    mut now: Environment,
+    packages: &mut Packages,
+) -> Environment {
+    packages.look_again();
+    for path in modules_and_paths(earlier).filter(|name| is_whole_path(name)) {
+        let file = PathBuf::from(path);
+        let mut folders = file.ancestors().skip(1);
+        let root = folders.find(|folder| packages.owner(folder, &file).is_some());
+        let root = root.unwrap_or(&file).to_owned();
+        let import = Import {
+            module: None,
+            location: Location { root, file },
         };
         // A file that cannot be read is reported as one that would not be imported.
         let _ = add(&mut now, &import, packages);
     }
-    Ok(now)
+    now
+}
+
+/// The name by which each of its packages and files is found again.
+fn modules_and_paths(environment: &Environment) -> impl Iterator<Item = String> {
+    let files = environment.files.keys().map(|file| module_of(file));
+    environment.found_as.values().cloned().chain(files)
 }
 
 fn add(environment: &mut Environment, import: &Import, packages: &mut Packages) -> Result {

@@ -1,40 +1,16 @@
-//! The Python that the user's shell would start in the user's folder.
+//! A Python, as the user's shell would start it in the user's folder.
 
 use std::collections::HashMap;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use crate::model::error::{Result, WithPath};
+use crate::model::error::Result;
 use crate::model::observer::Observer;
-use crate::store::scratch::Scratch;
 use crate::worker::command::command;
+use crate::worker::environment::hook::Hook;
 use crate::worker::environment::probe::{Location, Probe, Report};
 use crate::worker::protocol::Variables;
 
-const PROBE_FILE: &str = "fgdb_probe.py";
-const HOOK_FILES: [(&str, &str); 5] = [
-    (
-        "fgdb_fork_safety.py",
-        include_str!("../../../assets/hook/fgdb_fork_safety.py"),
-    ),
-    (
-        "fgdb_preload.py",
-        include_str!("../../../assets/hook/fgdb_preload.py"),
-    ),
-    (
-        PROBE_FILE,
-        include_str!("../../../assets/hook/fgdb_probe.py"),
-    ),
-    (
-        "fgdb_imports.py",
-        include_str!("../../../assets/hook/fgdb_imports.py"),
-    ),
-    (
-        "sitecustomize.py",
-        include_str!("../../../assets/hook/sitecustomize.py"),
-    ),
-];
-const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 /// A shell sets these for itself.
 const OF_THE_SHELL: [&str; 4] = ["PWD", "OLDPWD", "SHLVL", "_"];
 
@@ -59,9 +35,6 @@ pub(super) struct Interpreter {
     found: HashMap<String, Option<Location>>,
     /// How a step is started, once one has been.
     start: Option<Start>,
-    step_count: u32,
-    /// It has the hook's files, and a folder for each step's record.
-    scratch: Scratch,
 }
 
 #[derive(Clone)]
@@ -71,13 +44,10 @@ pub(super) struct Start {
 }
 
 impl Interpreter {
-    pub(super) fn find(python: &Path, scratch: Scratch, observer: &dyn Observer) -> Result<Self> {
-        for (name, text) in HOOK_FILES {
-            fs::write(scratch.path().join(name), text).with_path("write in", scratch.path())?;
-        }
+    pub(super) fn find(python: &Path, hook: &Hook, observer: &dyn Observer) -> Result<Self> {
         let named = which::which(python).unwrap_or_else(|_| python.into());
         let mut in_users_folder = command(&named, &settings());
-        in_users_folder.arg(scratch.path().join(PROBE_FILE));
+        in_users_folder.arg(hook.probe_file());
         let probe = Probe::start(in_users_folder, python)?;
         Ok(Self {
             report: probe.report(observer)?,
@@ -85,8 +55,6 @@ impl Interpreter {
             named,
             found: HashMap::new(),
             start: None,
-            step_count: 0,
-            scratch,
         })
     }
 
@@ -103,23 +71,20 @@ impl Interpreter {
         Ok(self.found[module].clone())
     }
 
-    /// A new folder in which a step notes its imports.
-    pub(super) fn new_record(&mut self) -> Result<PathBuf> {
-        self.step_count += 1;
-        let folder = self.scratch.path().join(self.step_count.to_string());
-        fs::create_dir(&folder).with_path("create", &folder)?;
-        Ok(folder)
-    }
-
     /// How to start a step that has `current` as its current folder.
-    pub(super) fn start(&mut self, current: &Path, observer: &dyn Observer) -> Result<Start> {
+    pub(super) fn start(
+        &mut self,
+        current: &Path,
+        hook: &Hook,
+        observer: &dyn Observer,
+    ) -> Result<Start> {
         if self.start.is_none() {
-            self.start = Some(self.choose_start(current, observer)?);
+            self.start = Some(self.choose_start(current, hook, observer)?);
         }
         Ok(self.start.clone().expect("it was just set"))
     }
 
-    fn choose_start(&self, current: &Path, observer: &dyn Observer) -> Result<Start> {
+    fn choose_start(&self, current: &Path, hook: &Hook, observer: &dyn Observer) -> Result<Start> {
         let mut start = Start {
             program: self.named.clone(),
             variables: settings(),
@@ -127,17 +92,11 @@ impl Interpreter {
         let Some(report) = &self.report else {
             return Ok(start);
         };
-        if !self.is_the_same_in(current, report, observer)? {
+        if !self.is_the_same_in(current, hook, report, observer)? {
             start.program.clone_from(&report.executable);
             start.variables.extend(added_variables(report));
         }
-        let mut search_path = self.scratch.path().to_string_lossy().into_owned();
-        if !report.search_path.is_empty() {
-            search_path = search_path + PATH_SEPARATOR + &report.search_path;
-        }
-        start
-            .variables
-            .insert("PYTHONPATH".into(), Some(search_path));
+        start.variables.extend(hook.variables(&report.search_path));
         Ok(start)
     }
 
@@ -146,6 +105,7 @@ impl Interpreter {
     fn is_the_same_in(
         &self,
         current: &Path,
+        hook: &Hook,
         report: &Report,
         observer: &dyn Observer,
     ) -> Result<bool> {
@@ -157,9 +117,7 @@ impl Interpreter {
             return Ok(false);
         }
         let mut there = command(&self.named, &settings());
-        there
-            .arg(self.scratch.path().join(PROBE_FILE))
-            .current_dir(current);
+        there.arg(hook.probe_file()).current_dir(current);
         let other = Probe::start(there, &self.named)?.report(observer)?;
         Ok(other.is_some_and(|other| other.executable == report.executable))
     }

@@ -1,11 +1,14 @@
 //! Finds the program of a script, records what it ran with, and tells what has changed since.
 
+mod hook;
 mod imports;
 mod interpreter;
 mod packages;
 mod probe;
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::env;
 use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
@@ -17,14 +20,12 @@ use crate::model::config::Config;
 use crate::model::environment::Environment;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
-use crate::store::scratch::Scratch;
 use crate::system::{digest, folder};
-use crate::worker::environment::imports::Recorded;
+use crate::worker::environment::hook::Hook;
+use crate::worker::environment::imports::{Before, Recorded};
 use crate::worker::environment::interpreter::{Interpreter, Start};
 use crate::worker::environment::packages::Packages;
-use crate::worker::protocol::{
-    Answer, CommandCall, ImportTimes, Job, Lookup, Runtime, ScriptCall, Usage, Variables,
-};
+use crate::worker::protocol::{Answer, CommandCall, Job, Lookup, Runtime, ScriptCall, Usage};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
@@ -45,7 +46,9 @@ pub(crate) struct Environments {
 
 #[derive(Default)]
 struct Known {
-    interpreter: Option<Interpreter>,
+    /// Each Python, by its name. Their probes end before the hook's folder is removed.
+    interpreters: HashMap<PathBuf, Interpreter>,
+    hook: Option<Hook>,
     packages: Packages,
     /// Every other program, by its name in a command.
     programs: HashMap<String, Environment>,
@@ -56,14 +59,10 @@ struct Known {
 /// How to start one step.
 pub(crate) struct Launch {
     pub(crate) command: CommandCall,
-    source: Source,
-}
-
-/// Where the step's environment comes from.
-enum Source {
     /// The folder in which Python notes its imports.
-    Record(PathBuf),
-    Known(Box<Environment>),
+    record: PathBuf,
+    /// What is known of the step's program, unless that is Python.
+    program: Option<Environment>,
 }
 
 impl Environments {
@@ -87,7 +86,7 @@ impl Environments {
     pub(crate) fn lookup(&self) -> Result<Lookup> {
         Ok(Lookup {
             python: self.python.clone(),
-            users_folder: std::env::current_dir().with_path("read", Path::new("."))?,
+            users_folder: env::current_dir().with_path("read", Path::new("."))?,
         })
     }
 
@@ -98,34 +97,41 @@ impl Environments {
         current: &Path,
         observer: &dyn Observer,
     ) -> Result<Launch> {
-        let mut known = self.known();
+        let known = &mut *self.known();
+        let mut program = None;
+        let start = if let Some(python) = self.python_of(&call.runtime)? {
+            let hook = self.hook(&mut known.hook)?;
+            interpreter(&mut known.interpreters, python, hook, observer)?
+                .start(current, hook, observer)?
+        } else {
+            let environment = program.insert(known.program(&call.runtime)?);
+            // The program may start Python in its turn, as `uv run` and a `#!` line do.
+            let search_path = users_search_path()?;
+            Start {
+                // This leaves a whole path as it is.
+                program: call.home.join(&environment.program),
+                variables: self.hook(&mut known.hook)?.variables(&search_path),
+            }
+        };
         let mut command = CommandCall {
-            program: PathBuf::new(),
+            program: start.program,
             args: call.args.clone(),
-            variables: Variables::new(),
+            variables: start.variables,
             home: call.home.clone(),
             output: call.output.clone(),
             label: call.label.clone(),
             fork: None,
         };
-        let source = if call.runtime == Runtime::Python {
-            let interpreter = self.interpreter(&mut known.interpreter, observer)?;
-            let Start { program, variables } = interpreter.start(current, observer)?;
-            command.program = program;
-            command.variables = variables;
-            let record = interpreter.new_record()?;
-            command.set(RECORD_VARIABLE, &record.to_string_lossy());
-            Source::Record(record)
-        } else {
-            let environment = known.program(&call.runtime)?;
-            // This leaves a whole path as it is.
-            command.program = call.home.join(&environment.program);
-            Source::Known(Box::new(environment))
-        };
+        let record = self.hook(&mut known.hook)?.new_record()?;
+        command.set(RECORD_VARIABLE, &record.to_string_lossy());
         if let Some(epoch) = &call.epoch {
             command.set(EPOCH_VARIABLE, epoch);
         }
-        Ok(Launch { command, source })
+        Ok(Launch {
+            command,
+            record,
+            program,
+        })
     }
 
     /// What a step that has ended ran with. `preloaded` was imported before it was forked.
@@ -135,21 +141,20 @@ impl Environments {
         call: &ScriptCall,
         preloaded: Option<&Environment>,
     ) -> Usage {
+        let before = match launch.program {
+            Some(program) => Before::Program(Box::new(program)),
+            None => Before::Python { preloaded },
+        };
         let Recorded {
             mut environment,
             import_times,
-        } = match launch.source {
-            Source::Known(environment) => Recorded {
-                environment: *environment,
-                import_times: ImportTimes::new(),
-            },
-            Source::Record(record) => {
-                let packages = &mut self.known().packages;
-                let recorded = imports::recorded(&record, &call.own_folders, preloaded, packages);
-                let _ = folder::remove(&record);
-                recorded
-            }
-        };
+        } = imports::recorded(
+            &launch.record,
+            &call.own_folders,
+            before,
+            &mut self.known().packages,
+        );
+        let _ = folder::remove(&launch.record);
         environment.source_date_epoch.clone_from(&call.epoch);
         Usage {
             program: launch.command.program,
@@ -180,10 +185,16 @@ impl Environments {
         observer: &dyn Observer,
     ) -> Result<Environment> {
         let known = &mut *self.known();
-        if *runtime != Runtime::Python {
-            return known.program(runtime);
-        }
-        let interpreter = self.interpreter(&mut known.interpreter, observer)?;
+        let Some(python) = self.python_of(runtime)? else {
+            let program = known.program(runtime)?;
+            return Ok(imports::present_by_path(
+                earlier,
+                program,
+                &mut known.packages,
+            ));
+        };
+        let hook = self.hook(&mut known.hook)?;
+        let interpreter = interpreter(&mut known.interpreters, python, hook, observer)?;
         imports::present(earlier, interpreter, &mut known.packages, observer)
     }
 
@@ -215,19 +226,20 @@ impl Environments {
         }
     }
 
-    fn interpreter<'k>(
-        &self,
-        known: &'k mut Option<Interpreter>,
-        observer: &dyn Observer,
-    ) -> Result<&'k mut Interpreter> {
-        if let Some(interpreter) = known {
-            return Ok(interpreter);
+    /// `None` for a program that is not Python.
+    fn python_of(&self, runtime: &Runtime) -> Result<Option<PathBuf>> {
+        Ok(match runtime {
+            Runtime::Python => Some(self.python.clone()),
+            Runtime::NamedPython(name) => Some(find_program(name)?),
+            Runtime::OnPath(_) | Runtime::Own(_) => None,
+        })
+    }
+
+    fn hook<'k>(&self, known: &'k mut Option<Hook>) -> Result<&'k mut Hook> {
+        if let Some(hook) = known {
+            return Ok(hook);
         }
-        let scratch = match &self.root {
-            Some(root) => Scratch::new(root, &self.temp_dir, 0)?,
-            None => Scratch::outside(&self.temp_dir)?,
-        };
-        Ok(known.insert(Interpreter::find(&self.python, scratch, observer)?))
+        Ok(known.insert(Hook::new(self.root.as_deref(), &self.temp_dir)?))
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
@@ -253,14 +265,44 @@ impl Known {
         if let Some(known) = self.programs.get(name) {
             return Ok(known.clone());
         }
-        let path = which::which(name).map_err(|_| {
-            let hint = "install it and put it on the PATH; \
-                        each word of `command` is an element of its own";
-            Error::new(format!("cannot find the program `{name}`")).with_hint(hint)
-        })?;
+        let path = find_program(name)?;
         environment.sha256 = Some(digest::of_whole_file(&path)?);
         environment.program = path.to_string_lossy().into_owned();
         self.programs.insert(name.clone(), environment.clone());
         Ok(environment)
     }
+}
+
+fn interpreter<'k>(
+    known: &'k mut HashMap<PathBuf, Interpreter>,
+    python: PathBuf,
+    hook: &Hook,
+    observer: &dyn Observer,
+) -> Result<&'k mut Interpreter> {
+    Ok(match known.entry(python) {
+        Entry::Occupied(found) => found.into_mut(),
+        Entry::Vacant(place) => {
+            let found = Interpreter::find(place.key(), hook, observer)?;
+            place.insert(found)
+        }
+    })
+}
+
+fn find_program(name: &str) -> Result<PathBuf> {
+    which::which(name).map_err(|_| {
+        let hint = "install it and put it on the PATH; \
+                    each word of `command` is an element of its own";
+        Error::new(format!("cannot find the program `{name}`")).with_hint(hint)
+    })
+}
+
+/// The entries of PYTHONPATH, as they are meant in the user's folder.
+fn users_search_path() -> Result<Vec<PathBuf>> {
+    let Some(given) = env::var_os("PYTHONPATH").filter(|list| !list.is_empty()) else {
+        return Ok(Vec::new());
+    };
+    let folder = env::current_dir().with_path("read", Path::new("."))?;
+    Ok(env::split_paths(&given)
+        .map(|entry| folder.join(entry))
+        .collect())
 }

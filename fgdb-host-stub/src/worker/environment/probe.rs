@@ -26,8 +26,8 @@ pub(super) struct Report {
     pub(super) executable: PathBuf,
     pub(super) version: String,
     pub(super) platform: String,
-    /// PYTHONPATH, with every entry made absolute.
-    pub(super) search_path: String,
+    /// The entries of PYTHONPATH, each made absolute.
+    pub(super) search_path: Vec<PathBuf>,
     /// Each as `NAME=VALUE`.
     pub(super) variables: Vec<String>,
 }
@@ -70,7 +70,7 @@ impl Probe {
             executable: executable.into(),
             version: version.clone(),
             platform: platform.clone(),
-            search_path: search_path.clone(),
+            search_path: search_path.lines().map(PathBuf::from).collect(),
             variables: variables.into(),
         }))
     }
