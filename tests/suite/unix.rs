@@ -305,3 +305,20 @@ fn a_store_path_of_400_bytes_works_and_a_longer_ones_failure_names_its_length() 
     let refused = in_store(421, &["init"]).fails("the store's path has 421 bytes");
     assert!(!refused.err.contains("free space"));
 }
+
+#[test]
+fn sixty_four_jobs_work_with_256_open_files() {
+    let sandbox = Sandbox::new();
+    sandbox.write("slow/block.json", r#"{"command": ["sh", "run.sh"]}"#);
+    sandbox.write("slow/run.sh", "sleep 1; echo 1 > \"$2/a\"");
+    let lines = "y[k]=slow(k=[1..70])\nx[seed]=f0(seed=[1..150])";
+    // macOS lets a process raise its limit, and some machines do not.
+    for (flags, is_capped) in [("-Sn", false), ("-n", true)] {
+        let script = format!("ulimit {flags} 256; exec \"$0\" \"$@\"");
+        let mut shell = sandbox.command("sh", &["-c", &script, arg(product("fgdb"))]);
+        shell.args(["run", "-j", "64", "-f", "slow", "-e", lines]);
+        let ran = shell.finish().ok();
+        assert_eq!(ran.err.contains("only 33 steps run at a time"), is_capped);
+    }
+    assert_eq!(sandbox.json(&["log"]).len(), 440);
+}

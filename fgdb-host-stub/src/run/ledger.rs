@@ -18,13 +18,13 @@ use crate::store::write::{Product, Success};
 
 /// A step waits for its commit until this long after it started, which bounds what a kill can cost.
 const LONGEST_WAIT: Duration = Duration::from_millis(200);
-/// Each new block holds a file open, and macOS allows a process only 256.
-const MOST_NEW: usize = 64;
 const MOST_REUSED: usize = 50_000;
 
 pub(super) struct Ledger<'a> {
     store: &'a Store,
     observer: &'a dyn Observer,
+    /// How many new blocks may wait.
+    most_new: usize,
     /// The result of each step that is committed, by its place.
     committed: BTreeMap<usize, Block>,
     failures: BTreeMap<usize, Error>,
@@ -78,10 +78,11 @@ pub(super) struct Balance {
 }
 
 impl<'a> Ledger<'a> {
-    pub(super) fn new(store: &'a Store, observer: &'a dyn Observer) -> Self {
+    pub(super) fn new(store: &'a Store, observer: &'a dyn Observer, most_new: usize) -> Self {
         Self {
             store,
             observer,
+            most_new,
             committed: BTreeMap::new(),
             failures: BTreeMap::new(),
             kept: BTreeMap::new(),
@@ -209,7 +210,7 @@ impl<'a> Ledger<'a> {
         let unannounced = self.unannounced.take();
         waiting.tickets.push(Ticket { place, unannounced });
         waiting.steps.push(step);
-        if waiting.new_count >= MOST_NEW || waiting.steps.len() >= MOST_REUSED {
+        if waiting.new_count >= self.most_new || waiting.steps.len() >= MOST_REUSED {
             self.commit();
         }
     }

@@ -6,6 +6,7 @@ mod copies;
 mod difference;
 pub(crate) mod dry_run;
 mod failures;
+mod file_budget;
 mod ledger;
 mod plan;
 pub(crate) mod planner;

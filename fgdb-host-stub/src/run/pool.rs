@@ -12,14 +12,11 @@ use std::thread::{self, Scope};
 use std::time::Duration;
 
 use crate::model::observer::Observer;
-use crate::system::platform;
+use crate::run::file_budget::FileBudget;
 use crate::worker::supervise::Supervisor;
 
 /// How long the caller waits for an event.
 const TICK: Duration = Duration::from_millis(20);
-/// A step has three pipes, a lock file, and one file that it is hashing.
-const FILES_A_STEP: usize = 5;
-const OTHER_FILES: usize = 240;
 
 /// `T` is what a step gives. Dropping the pool cancels its steps.
 pub(super) struct Pool<'s, 'e, T> {
@@ -64,16 +61,16 @@ struct Kept {
 }
 
 impl<'s, 'e, T: Send + 's> Pool<'s, 'e, T> {
-    pub(super) fn new(scope: &'s Scope<'s, 'e>, supervisor: Supervisor<'s>, jobs: usize) -> Self {
-        platform::allow_open_files(
-            jobs.saturating_mul(FILES_A_STEP)
-                .saturating_add(OTHER_FILES),
-        );
+    pub(super) fn new(
+        scope: &'s Scope<'s, 'e>,
+        supervisor: Supervisor<'s>,
+        budget: FileBudget,
+    ) -> Self {
         let (sender, messages) = mpsc::channel();
         Self {
             scope,
             supervisor,
-            jobs: jobs.max(1),
+            jobs: budget.jobs,
             running: 0,
             sender,
             messages,

@@ -14,6 +14,7 @@ use crate::model::observer::stop_if_cancelled;
 use crate::model::run::{Params, Record, Run};
 use crate::run::copies;
 use crate::run::difference::{self, Difference, Hashed};
+use crate::run::file_budget::FileBudget;
 use crate::run::pool::{Event, Pool};
 use crate::run::recompute::Recomputation;
 use crate::run::replayed::{Outcome, Replayed};
@@ -66,6 +67,7 @@ pub(crate) fn replay(
             .filter_map(|code| places.get(code.as_str()).copied())
             .collect()
     };
+    let budget = FileBudget::obtain(options.jobs, supervisor.observer);
     thread::scope(|scope| {
         let replayer = Replayer {
             store,
@@ -78,7 +80,7 @@ pub(crate) fn replay(
             restored: HashSet::new(),
             steps,
             schedule: Schedule::new(steps.len(), &needs),
-            pool: Pool::new(scope, supervisor, options.jobs),
+            pool: Pool::new(scope, supervisor, budget),
             functions: HashMap::new(),
             readers: reader_counts(steps),
             lost: HashSet::new(),

@@ -11,6 +11,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::run::attempt::Attempt;
 use crate::run::failures;
+use crate::run::file_budget::FileBudget;
 use crate::run::ledger::{Entry, Ledger};
 use crate::run::plan::{Plan, Step};
 use crate::run::pool::{Event, Pool};
@@ -25,9 +26,6 @@ use crate::store::Store;
 use crate::store::claims::Claims;
 use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
-
-/// Each step that is held back keeps a file open.
-const MOST_HELD: usize = 64;
 
 pub(crate) fn run(
     store: &Store,
@@ -45,6 +43,7 @@ pub(crate) fn run(
     let environments = &Environments::new(&store.root, supervisor.config);
     let servers = &Servers::default();
     let needs = |place| plan.needs(place);
+    let budget = FileBudget::obtain(options.jobs, observer);
     thread::scope(|scope| {
         let runner = Runner {
             plan,
@@ -57,8 +56,9 @@ pub(crate) fn run(
             },
             servers,
             schedule: Schedule::new(plan.step_count(), &needs),
-            pool: Pool::new(scope, supervisor, options.jobs),
-            ledger: Ledger::new(store, observer),
+            pool: Pool::new(scope, supervisor, budget),
+            ledger: Ledger::new(store, observer, budget.waiting),
+            budget,
             attempts: HashMap::new(),
             held: BTreeMap::new(),
             claims: Claims::default(),
@@ -91,6 +91,7 @@ struct Runner<'s, 'e> {
     schedule: Schedule<'s>,
     pool: Pool<'s, 'e, Executed>,
     ledger: Ledger<'s>,
+    budget: FileBudget,
     /// The steps in the pool, by their places.
     attempts: HashMap<usize, Attempt<'s>>,
     /// The versions of a name are recorded in the order of their lines. So a step that ends before
@@ -178,7 +179,7 @@ impl<'s> Runner<'s, '_> {
         }
         // What is reused depends on the block that the name means by then.
         if let Some(earlier) = self.unfinished_namesake(place)
-            && (self.options.reuse || self.held.len() >= MOST_HELD)
+            && (self.options.reuse || self.held.len() >= self.budget.waiting)
         {
             return self.schedule.postpone(place, earlier);
         }

@@ -117,4 +117,6 @@ pub(crate) fn file_identity(metadata: &Metadata) -> String {
 }
 
 /// Windows allows a process millions of handles.
-pub(crate) fn allow_open_files(_count: usize) {}
+pub(crate) fn allow_open_files(count: usize) -> usize {
+    count
+}
