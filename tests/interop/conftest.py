@@ -26,6 +26,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument('-i', nargs='+', type=Path)
 parser.add_argument('-o', type=Path)
 args, rest = parser.parse_known_args()
+home = args.o.resolve().parents[2]
 """
 
 
@@ -132,7 +133,7 @@ class Store:
         for link in Path("/proc").glob("[0-9]*/cwd"):
             # A process may end while it is looked at.
             with suppress(OSError):
-                if link.readlink() == self.path:
+                if link.readlink().is_relative_to(self.path):
                     found.append(link.parent)
         return found
 

@@ -70,8 +70,8 @@ def test_no_file_replaces_another_where_case_is_ignored(mount, tmp_path, names):
 def test_a_machine_that_gets_every_lock_leaves_the_stage_of_a_running_job_alone(store, tmp_path):
     body = """
         (args.o / 'first').write_text('1')
-        Path('../started').touch()
-        while not Path('../go').exists():
+        (home / 'started').touch()
+        while not (home / 'go').exists():
             time.sleep(0.01)
         args.o.mkdir(exist_ok=True)
         (args.o / 'second').write_text('2')

@@ -18,12 +18,12 @@ from conftest import REPO, build_release, run, wait_until
 
 STAT = "(args.o / 'data.csv').write_text(f'sum\\n{sum(map(int, (args.i[0] / \"data.csv\").read_text().split()[1:]))}')"
 SLOW = """
-    Path('../started').touch()
+    (home / 'started').touch()
     try:
         time.sleep(600)
     finally:
         time.sleep(0.5)
-        Path('../tidied').touch()
+        (home / 'tidied').touch()
 """
 
 
@@ -91,7 +91,7 @@ def test_a_failure_has_the_commands_message_and_hint(fgdb, store, capsys):
 
 
 def test_the_members_of_an_incomplete_family_are_an_error(fgdb, store):
-    store.add_python("picky", "(args.o / 'a').touch(); sys.exit('-k=2' in rest)")
+    store.add_python("picky", "(args.o / 'a').touch(); sys.exit(rest[1] == '2')")
     work = fgdb.Store(store.path)
     with pytest.raises(fgdb.Error):
         work.run("s[n,k]=picky(n=[1], k=[1..3])", keep_going=True)

@@ -83,14 +83,12 @@ def test_a_pdf_of_matplotlib_replays_and_its_packages_are_recorded(store):
     store("replay", "y")
 
 
-def test_click_reads_a_declared_blocks_parameters_right(store):
+def test_click_reads_a_blocks_parameters_right(store):
     (store.folder / "f").mkdir()
     options = "".join(f"@click.option('{flag}')\n" for flag in ("-o", "-k", "-m", "--size"))
     body = "def main(o, k, m, size):\n    open(o + '/data.csv', 'w').write(f'{k} {m} {size}')\nmain()"
     (store.folder / "f/func.py").write_text(f"import click\n@click.command()\n{options}{body}")
     args = ("run", "-f", "f", "-e", "y=f(k=abc, m=-1, size=-2)")
-    assert "which click reads as" in store.stderr(*args, status=0)
-    (store.folder / "f/block.json").write_text("{}")
     assert store.stderr(*args, status=0) == ""
     assert store("cat", "y") == "abc -1 -2"
 

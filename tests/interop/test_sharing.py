@@ -49,7 +49,7 @@ def test_a_read_only_store_of_format_1_is_read_as_it_is(lab):
 
 @pytest.mark.parametrize("locked", ["store", "store/fgdb.sqlite"])
 def test_no_step_starts_in_a_store_that_cannot_be_written(lab, store, locked):
-    store.write_python("marks", "Path('../started').touch()")
+    store.write_python("marks", "(home / 'started').touch()")
     shutil.copytree(store.folder / "marks", lab / "marks")
     out = as_user(FIRST, lab, f"fgdb add-block -f marks; chmod a-w {locked}; fgdb run -e 'y=marks()'", status=1)
     assert "cannot write the index" in out
@@ -57,13 +57,13 @@ def test_no_step_starts_in_a_store_that_cannot_be_written(lab, store, locked):
 
 
 def test_output_that_cannot_even_be_moved_is_kept_where_it_is(lab, store):
-    store.write_python("locks", "(args.o / 'data.csv').write_text('1')\nos.chmod('.', 0o555)")
+    store.write_python("locks", "(args.o / 'data.csv').write_text('1')\nos.chmod(home / 'store', 0o555)")
     shutil.copytree(store.folder / "locks", lab / "locks")
     out = as_user(FIRST, lab, "fgdb run -f locks -e 'y=locks()'", status=1)
     kept = Path(out.split(" is kept in ")[1].splitlines()[0])
     as_user(FIRST, lab, "chmod ug+w store; fgdb verify")
     assert (kept / "data.csv").read_text() == "1"
-    as_user(FIRST, lab, f"rm -r {kept}; fgdb verify")
+    as_user(FIRST, lab, f"rm -r {kept}; fgdb repair")
     assert os.listdir(lab / "store/.fgdb-staging") == []
 
 

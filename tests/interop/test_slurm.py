@@ -149,4 +149,4 @@ def test_no_job_outlives_the_host(study, ending):
     if ending == signal.SIGINT:
         assert "4 steps failed" in err and set(jobs(study)) <= {"COMPLETING"}
     wait_until(lambda: not jobs(study))
-    study("list")
+    study("repair")

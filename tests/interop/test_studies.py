@@ -65,7 +65,7 @@ def test_a_forked_step_can_use_every_kind_of_pool(store, python, jobs):
 
 
 def test_a_terminal_shows_one_bar_for_all_steps(store):
-    store.add_python("naps", "time.sleep(0.5)\nassert rest != ['-k=1']\n(args.o / 'a').touch()")
+    store.add_python("naps", "time.sleep(0.5)\nassert rest != ['-k', '1']\n(args.o / 'a').touch()")
     command = store.command("run", "-j", "2", "--keep-going", "-e", "y[k]=naps(k=[1..6])")
     shown = on_a_terminal("sh", "-c", '"$@"; true', "sh", *command, env=store.env)
     assert "/6 done, 2 running, 1 failed, " in shown and " left" in shown
@@ -73,15 +73,14 @@ def test_a_terminal_shows_one_bar_for_all_steps(store):
 
 def test_a_disk_that_fills_up_under_eight_steps_loses_nothing(store, tmp_path):
     body = """
-        here = args.o.resolve().parents[2]
-        (args.o / 'data.csv').write_text(f'hours of work {rest[0]}\\n')
-        (here / rest[0]).touch()
-        while len(list(here.glob('-k=*'))) < 8:
+        (args.o / 'data.csv').write_text(f'hours of work -k={rest[1]}\\n')
+        (home / f'-k={rest[1]}').touch()
+        while len(list(home.glob('-k=*'))) < 8:
             time.sleep(0.01)
-        if rest[0] == '-k=1':
-            subprocess.run(f'cat /dev/zero > {here}/filler', shell=True)
-            (here / 'full').touch()
-        while not (here / 'full').exists():
+        if rest[1] == '1':
+            subprocess.run(f'cat /dev/zero > {home}/filler', shell=True)
+            (home / 'full').touch()
+        while not (home / 'full').exists():
             time.sleep(0.01)
     """
     store.write_python("fills", body)

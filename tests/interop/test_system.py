@@ -61,7 +61,7 @@ def test_the_page_is_opened_only_from_a_terminal(store, tmp_path):
 
 
 def test_a_disk_that_is_really_full_loses_nothing(store, tmp_path):
-    fill = "subprocess.run('cat /dev/zero > ../filler', shell=True)"
+    fill = "subprocess.run('cat /dev/zero > filler', shell=True, cwd=home)"
     store.write_python("fills", f"(args.o / 'data.csv').write_text('hours of work\\n')\n{fill}")
     (tmp_path / "disk").mkdir()
     script = f"""

@@ -14,7 +14,7 @@ from wine import compile_dll, faulty_dll, windows_path
 # Starts a child, and then waits for ever.
 FAMILY = """
     subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'])
-    Path('../started').touch()
+    (home / 'started').touch()
     time.sleep(600)
 """
 
@@ -73,7 +73,7 @@ def test_a_timeout_ends_the_block_and_its_children(windows):
 
 
 def test_a_block_that_times_out_may_tidy_up(windows):
-    windows.add_python("slow", "try: time.sleep(600)\nfinally: Path('../tidied').touch()")
+    windows.add_python("slow", "try: time.sleep(600)\nfinally: (home / 'tidied').touch()")
     assert "timed out" in windows.fails("run", "-e", "y=slow()", "--timeout", "4")
     assert (windows.folder / "tidied").exists()
 

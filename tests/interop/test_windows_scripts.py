@@ -50,14 +50,16 @@ def test_a_command_is_found_on_the_path_and_recorded(windows):
 
 def test_too_many_inputs_are_refused_and_nearly_as_many_are_passed(windows):
     windows.add_python("count", "(args.o / 'data.csv').write_text(str(len(args.i)))")
-    windows("run", "-e", f"x=f0()\ny=count({','.join('x' * 490)})")
-    assert windows("cat", "y") == "490"
-    assert "510 inputs are too many" in windows.fails("run", "-e", f"y=count({','.join('x' * 510)})")
+    windows("run", "-e", f"x=f0()\ny=count({','.join('x' * 450)})")
+    assert windows("cat", "y") == "450"
+    assert "470 inputs are too many" in windows.fails("run", "-e", f"y=count({','.join('x' * 470)})")
 
 
-def test_a_file_that_is_left_in_the_current_folder_is_named(windows):
+def test_a_file_that_is_left_in_the_current_folder_joins_the_result(windows):
     windows.add_python("plots", "Path('図.png').write_text('1')\n(args.o / 'a').touch()")
-    assert "not recorded: 図.png;" in windows.stderr("run", "-e", "y=plots()", status=0)
+    assert "now in its result: 図.png" in windows.stderr("run", "-e", "y=plots()", status=0)
+    assert windows("cat", "y/図.png") == "1"
+    windows("replay", "y")
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def lengthen(windows, length):
     assert len(windows_path(windows.path)) == length
 
 
-@pytest.mark.parametrize(("length", "name_length"), [(60, 8), (60, 110), (100, 8), (150, 29)])
+@pytest.mark.parametrize(("length", "name_length"), [(60, 8), (60, 110), (100, 8), (150, 11)])
 def test_run_and_replay_keep_within_the_path_limit(windows, length, name_length):
     lengthen(windows, length)
     windows.add_python("strict", WITHIN_MAX_PATH)

@@ -54,7 +54,7 @@ def test_it_gives_both_commands_the_library_and_the_module(windows):
     fgdb("run", "-f", "prefix", "-e", "p=prefix()")
     assert fgdb("cat", "p") == "env"
 
-    windows.write_python("slow", "Path('../started').touch(); time.sleep(600)")
+    windows.write_python("slow", "(home / 'started').touch(); time.sleep(600)")
     (windows.folder / "use.py").write_text(dedent(USE))
     assert windows.program("env/Scripts/python.exe", "use.py") == "interrupted\n"
     windows("list")

@@ -383,14 +383,17 @@ fn a_bad_archive_is_refused_and_the_store_is_unchanged() {
 }
 
 #[test]
-fn an_archive_of_the_release_before_checksums_imports_whole() {
+fn an_archive_of_an_older_release_imports_whole_and_replays() {
     let sandbox = Sandbox::new();
-    let archive = fixture("archive-without-checksums.zip");
+    let archive = fixture("archive-of-format-2-store.zip");
     let imported = sandbox.fgdb(&["import", arg(&archive)]).ok();
-    imported.prints("imported 6 blocks").says("no checksums");
+    imported.prints("imported 9 blocks").says("no checksums");
     assert_eq!(sandbox.cat("x[42]"), SEED_42);
     assert_eq!(sandbox.cat("y"), "data\n2\n4\n");
-    sandbox.fgdb(&["replay", "y"]).ok();
+    // These two wrote their arguments in their results, and a file in their current folders.
+    for name in ["serial", "parallel"] {
+        sandbox.fgdb(&["replay", name]).ok();
+    }
     let again = sandbox.json(&["run", "--reuse", "-e", "z=f0(seed=42)"]);
     assert_eq!(again[0]["status"], "reused");
     sandbox.assert_clean();

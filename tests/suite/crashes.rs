@@ -62,8 +62,8 @@ fn others_read_and_write_during_a_long_run_and_its_source_may_change() {
     sandbox.write("slow/lib.py", "TEXT = 'before'");
     let body = "
         (out / 'early').touch()
-        Path('../started').touch()
-        while not Path('../go').exists():
+        (home / 'started').touch()
+        while not (home / 'go').exists():
             time.sleep(0.01)
         import lib
         (out / 'data.csv').write_text(lib.TEXT)";

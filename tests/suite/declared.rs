@@ -141,25 +141,6 @@ fn a_command_that_names_python_has_its_environment_recorded_and_a_missing_progra
 }
 
 #[test]
-fn an_undeclared_block_with_another_parser_is_warned_once_of_a_one_letter_parameter() {
-    let sandbox = Sandbox::new();
-    for (import, count) in [
-        ("import re, getopt", 1),
-        ("from optparse import OptionParser", 1),
-        ("import re  # click", 0),
-    ] {
-        sandbox.python_block("f", &format!("{import}\n{ECHO}"));
-        let ran = sandbox.run("y=f(long=1)\ny=f(k=abc)\ny=f(k=abc)").ok();
-        assert_eq!(
-            ran.err.matches("-e:2:5: `f` gets `-k=VALUE`").count(),
-            count
-        );
-        assert_eq!(ran.err.matches("block.json").count(), count);
-        assert_eq!(sandbox.cat("y"), "-k=abc");
-    }
-}
-
-#[test]
 fn more_than_a_command_line_holds_is_refused_in_the_plan() {
     let sandbox = Sandbox::new();
     sandbox.python_block("f", ECHO);

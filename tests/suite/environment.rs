@@ -93,7 +93,7 @@ fn only_a_package_that_was_imported_causes_a_rerun_and_is_named() {
 fn an_edit_to_a_module_causes_a_rerun_however_it_was_found() {
     let by_path = "
         import importlib.util
-        spec = importlib.util.spec_from_file_location('other', '../src/lab/deep/helper.py')
+        spec = importlib.util.spec_from_file_location('other', home / 'src/lab/deep/helper.py')
         module = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
         K = module.K";
@@ -102,7 +102,7 @@ fn an_edit_to_a_module_causes_a_rerun_however_it_was_found() {
         K = int(subprocess.check_output([sys.executable, '-c', code]))";
     for import in [
         "from lab.deep.helper import K",
-        "sys.path.append('../src/lab/deep')\nfrom helper import K",
+        "sys.path.append(str(home / 'src/lab/deep'))\nfrom helper import K",
         by_path,
         in_a_child,
     ] {

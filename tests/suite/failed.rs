@@ -13,7 +13,7 @@ fn with_training() -> Sandbox {
         if 'mark' in given:
             (out / 'checkpoint').write_text(given['mark'])
         if given['end'] == 'never':
-            Path('../started').touch()
+            (home / 'started').touch()
             time.sleep(600)
         sys.exit(given['end'] != 'well')";
     sandbox.python_block("trains", body);

@@ -211,7 +211,7 @@ fn reuse_goes_by_content_and_never_takes_a_drawn_failed_or_damaged_result() {
 
     sandbox.python_block(
         "flaky",
-        "(out / 'data.csv').write_text('1')\nos.stat('../ready')",
+        "(out / 'data.csv').write_text('1')\nos.stat(home / 'ready')",
     );
     sandbox
         .fgdb(&["run", "--reuse", "-e", "z=flaky()"])

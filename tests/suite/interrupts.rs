@@ -5,20 +5,20 @@ use crate::sandbox::{Sandbox, column};
 const TIDIES_UP: &str = "
     (out / 'data.csv').write_text('half')
     try:
-        Path('../started').touch()
+        (home / 'started').touch()
         time.sleep(600)
     except KeyboardInterrupt:
         time.sleep(0.5)
-        Path('../tidied').touch()";
+        (home / 'tidied').touch()";
 
 #[cfg(target_os = "linux")]
 const REFUSES_TO_END: &str = "
     while True:
         try:
-            Path('../started').touch()
+            (home / 'started').touch()
             time.sleep(600)
         except KeyboardInterrupt:
-            Path('../interrupted').touch()";
+            (home / 'interrupted').touch()";
 
 #[test]
 fn a_block_that_times_out_may_tidy_up_but_its_success_then_is_no_result() {
@@ -76,9 +76,9 @@ mod signals {
     #[test]
     fn ctrl_z_suspends_the_block_until_the_host_is_resumed() {
         let body = "
-            Path('../pid').write_text(str(os.getpid()))
-            Path('../started').touch()
-            while not Path('../go').exists():
+            (home / 'pid').write_text(str(os.getpid()))
+            (home / 'started').touch()
+            while not (home / 'go').exists():
                 time.sleep(0.01)
             (out / 'a').touch()";
         let (sandbox, child) = start(body);

@@ -30,8 +30,8 @@ fn a_backup_from_the_middle_of_a_step_is_restored_over_its_result() {
     let sandbox = Sandbox::with_double();
     let body = "
         (out / 'data.csv').write_text('half')
-        Path('../started').touch()
-        while not Path('../go').exists():
+        (home / 'started').touch()
+        while not (home / 'go').exists():
             time.sleep(0.01)
         (out / 'data.csv').write_bytes(b'data\\n1\\n')";
     sandbox.python_block("slow", body);
@@ -182,7 +182,7 @@ fn output_that_cannot_be_stored_is_kept_as_it_was() {
             "the link `odd` makes a loop",
         ),
         (
-            "(out / 'odd').symlink_to(Path.cwd().parent / 'odd')",
+            "(out / 'odd').symlink_to(home / 'odd')",
             "the link `odd` leads out",
         ),
     ] {
@@ -204,8 +204,8 @@ fn output_that_cannot_be_stored_is_kept_as_it_was() {
 /// Starts a step, and returns a function that lets it finish.
 pub(crate) fn start_step(sandbox: &Sandbox) -> (std::process::Child, impl Fn()) {
     let body = "
-        Path('../started').touch()
-        while not Path('../go').exists():
+        (home / 'started').touch()
+        while not (home / 'go').exists():
             time.sleep(0.01)
         (out / 'data.csv').write_text('1')";
     sandbox.python_block("slow", body);

@@ -63,7 +63,7 @@ fn the_environment_is_that_of_the_place_where_a_step_runs() {
     assert_eq!(sandbox.read("ends").lines().count(), 3 + 1);
     sandbox.write("node/helper.py", "K = 'second'");
     assert_eq!(run()[0]["reason"], json!("helper.py changed"));
-    assert_eq!(sandbox.cat("y[1]"), "second-k=1");
+    assert_eq!(sandbox.cat("y[1]"), "second-k");
 }
 
 #[test]

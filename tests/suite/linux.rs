@@ -13,7 +13,7 @@ use crate::unix::{let_children_get_hangups, signal};
 const FAMILY: &str = "
     subprocess.Popen(['sleep', '600'])
     subprocess.run(['sh', '-c', 'sleep 600 &'], start_new_session=True)
-    Path('../started').touch()
+    (home / 'started').touch()
     time.sleep(600)";
 
 /// How many live processes work in `folder`, as workers and blocks do in a store.
@@ -74,7 +74,7 @@ fn a_stalled_stderr_neither_fails_a_short_step_nor_spares_an_endless_one() {
     let sandbox = Sandbox::new();
     let body = "
         print('x' * 3_000_000)
-        Path('../started').touch()
+        (home / 'started').touch()
         time.sleep(float(rest[0].split('=')[1]))
         (out / 'a').touch()";
     sandbox.python_block("talks", body);
@@ -98,8 +98,8 @@ fn a_step_that_is_held_up_by_a_suspended_host_is_not_timed_out() {
         let sandbox = Sandbox::new();
         let body = format!(
             "
-            Path('../started').touch()
-            while not Path('../go').exists():
+            (home / 'started').touch()
+            while not (home / 'go').exists():
                 time.sleep(0.01)
             print('x' * {printed})
             (out / 'data.csv').write_text('1')"

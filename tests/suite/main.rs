@@ -7,6 +7,7 @@ mod build;
 mod check;
 mod children;
 mod crashes;
+mod current_folder;
 mod declared;
 mod dropping;
 mod environment;

@@ -111,7 +111,7 @@ fn the_users_own_files_may_lie_in_the_stores_folder_or_in_a_steps_output() {
     assert_eq!(sandbox.read("store/results/data.csv"), SEED_42);
 
     let body = format!(
-        "subprocess.run([{:?}, '--store=.', 'get', 'y', '-o', out], check=True)",
+        "subprocess.run([{:?}, '--store=../..', 'get', 'y', '-o', out], check=True)",
         product("fgdb")
     );
     sandbox.python_block("fetches", &body);

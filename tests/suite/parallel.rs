@@ -145,28 +145,12 @@ fn steps_that_use_one_relative_file_keep_their_own_values_also_in_a_replay() {
             sandbox.cat("m"),
             "value|path\n1|--value=1\n2|--value=2\n3|--value=3\n"
         );
-        if jobs == "3" {
-            assert_eq!(ran.err.matches("which is not kept: tmp.txt").count(), 1);
-            sandbox.assert_clean();
-        }
+        assert_eq!(ran.err.matches("now in its result: tmp.txt").count(), 1);
+        sandbox.assert_clean();
         for jobs in ["1", "3"] {
             sandbox.fgdb(&["replay", "-j", jobs, "m"]).ok();
         }
     }
-}
-
-#[test]
-fn a_block_that_misses_a_file_of_the_stores_folder_gets_a_hint() {
-    let sandbox = Sandbox::new();
-    sandbox.python_block("reads", "shutil.copyfile(rest[0][7:], out / 'data.csv')");
-    sandbox.write("store/my settings/a.txt", "1");
-    let line = "y=reads(file='my settings/a.txt')";
-    sandbox.run(line).ok();
-    sandbox
-        .fgdb(&["run", "-j", "2", "-e", line])
-        .fails("hint: `my settings/a.txt` is in the store's folder, but with `-j`");
-    let missing = sandbox.fgdb(&["run", "-j", "2", "-e", "y=reads(file=b.txt)"]);
-    assert!(!missing.fails("FileNotFoundError").err.contains("hint"));
 }
 
 #[test]
@@ -237,7 +221,7 @@ fn a_family_whose_members_were_all_skipped_is_not_read_in_a_later_command() {
         .fails("2 steps were not run");
     sandbox
         .run("m=meet(s[*], mark=m)")
-        .fails("did not make all its 2 members");
+        .fails("did not make s[a], and 1 more");
 }
 
 #[test]

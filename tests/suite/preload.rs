@@ -263,7 +263,7 @@ mod processes {
                 subprocess.run(['sh', '-c', 'sleep 600 &'], start_new_session=True)
                 (out / 'a').touch()
                 if rest[0] != '--signal=none':
-                    Path('../started').touch()
+                    (home / 'started').touch()
                     time.sleep(600)",
             );
             let line = format!("x=warm(signal=none)\ny=warm(signal={name})");

@@ -9,7 +9,7 @@ fn a_block_gets_its_inputs_and_parameters_as_plain_arguments() {
     let sandbox = Sandbox::new();
     let body = r"
         assert (out / 'system.json').is_file()
-        assert Path('fgdb.sqlite').is_file()
+        assert os.listdir() == []
         seen = [str('-i' in sys.argv), *args.i, *rest]
         (out / 'data.csv').write_bytes('\n'.join(seen).encode())";
     sandbox.python_block("echo", body);
@@ -19,7 +19,7 @@ fn a_block_gets_its_inputs_and_parameters_as_plain_arguments() {
     assert_eq!(sandbox.cat("a"), "False");
     assert_eq!(
         sandbox.cat("c"),
-        format!("True\n{b}\n{a}\n{b}\n-k=-1\n--mode=$(touch hit); ａ 'b' \\n")
+        format!("True\n../../{b}\n../../{a}\n../../{b}\n-k-1\n--mode=$(touch hit); ａ 'b' \\n")
     );
     sandbox.assert_clean();
 }
@@ -110,20 +110,4 @@ fn f0_can_name_its_column_for_blocks_that_read_only_x() {
     sandbox.python_block("sum", body);
     sandbox.run("x=f0(column=\"x\", seed=42)\ny=sum(x)").ok();
     assert_eq!(sandbox.cat("y"), "2400");
-}
-
-#[test]
-fn a_file_that_a_step_leaves_in_its_current_folder_is_named() {
-    let sandbox = Sandbox::new();
-    let body = "
-        Path('plot.png').write_text('1')
-        Path('scratch').touch()
-        os.remove('scratch')
-        (out / 'a').touch()";
-    sandbox.python_block("plots", body);
-    sandbox.python_block("tidy", "(out / 'a').touch()");
-    let ran = sandbox.run("x=tidy()\ny=plots()\nz=tidy()").ok();
-    assert_eq!(ran.err.lines().count(), 1, "{}", ran.err);
-    ran.says("while `y=plots()` ran")
-        .says("not recorded: plot.png;");
 }

@@ -25,6 +25,7 @@ parser.add_argument('-o')
 args, rest = parser.parse_known_args()
 inputs = [Path(i) for i in args.i]
 out = Path(args.o)
+home = out.resolve().parents[2]
 ";
 
 #[derive(Debug)]
@@ -219,7 +220,8 @@ impl Sandbox {
         self.json(&["graph", "--format", "json"]).remove(0)
     }
 
-    /// Makes the folder of a Python block whose body has `args`, `rest`, `inputs` and `out`.
+    /// Makes the folder of a Python block whose body has `args`, `rest`, `inputs` and `out`, and
+    /// `home`: the folder that holds the store.
     pub(crate) fn write_python_block(&self, name: &str, body: &str) {
         let script = format!("{BLOCK_HEAD}{}", dedent(body));
         self.write(&format!("{name}/func.py"), script);

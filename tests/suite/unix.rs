@@ -82,8 +82,8 @@ fn links_that_a_block_writes_become_copies() {
     let sandbox = Sandbox::new();
     sandbox.write("outside.csv", "data\n1\n");
     let body = "
-        os.symlink(os.path.abspath('../outside.csv'), out / 'data.csv')
-        os.link('../outside.csv', out / 'b')";
+        os.symlink(home / 'outside.csv', out / 'data.csv')
+        os.link(home / 'outside.csv', out / 'b')";
     sandbox.python_block("link", body);
     sandbox.run("y=link()").ok();
     sandbox.write("outside.csv", "data\n2\n");
@@ -258,7 +258,7 @@ fn a_signal_stops_func_py_and_leaves_no_file() {
 fn under_nohup_a_hangup_stops_neither_command() {
     let sandbox = Sandbox::new();
     let body = "
-        Path('../started').touch()
+        (home / 'started').touch()
         time.sleep(0.5)
         (out / 'a').touch()";
     sandbox.python_block("slow", body);

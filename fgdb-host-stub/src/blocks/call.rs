@@ -1,8 +1,10 @@
 //! Calling one function, for a run and for a replay alike.
 
+use std::collections::BTreeSet;
+use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::blocks::current::{self, Current};
+use crate::blocks::current::{CurrentFolder, explain_missing_path, join_leftovers};
 use crate::blocks::declaration::NativeCode;
 use crate::blocks::function::Program;
 use crate::blocks::gather;
@@ -12,7 +14,7 @@ use crate::blocks::script::Script;
 use crate::model::error::{Error, Result};
 use crate::model::family::{self, Argument, Gathered};
 use crate::model::run::Params;
-use crate::store::sides::Sides;
+use crate::store::sides::{self, Sides};
 use crate::system::folder;
 use crate::worker::environment::{EPOCH_VARIABLE, Environments};
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Runtime, ScriptCall};
@@ -27,10 +29,11 @@ pub(crate) struct Call<'a> {
     pub(crate) inputs: &'a [String],
     pub(crate) gathered: &'a [Gathered],
     pub(crate) params: &'a Params,
-    /// A folder below `root` that holds system.json.
+    /// A folder in the staging folder of `root`, which holds system.json.
     pub(crate) output: &'a Path,
-    /// Otherwise `root` is its current folder.
-    pub(crate) own_folder: bool,
+    pub(crate) current: CurrentFolder,
+    /// In a replay, the names at the top of the result that was recorded.
+    pub(crate) recorded: Option<&'a BTreeSet<String>>,
     pub(crate) environments: &'a Environments,
     /// Without them, `preload` is ignored.
     pub(crate) servers: Option<&'a Servers>,
@@ -42,37 +45,60 @@ pub(crate) struct Call<'a> {
 #[derive(Default)]
 pub(crate) struct Traces {
     pub(crate) transcript: Transcript,
-    /// The names of what it left in a current folder of its own.
-    pub(crate) leftovers: Vec<String>,
+    /// The names of what has joined the output from the current folder.
+    pub(crate) joined: Vec<String>,
+    /// A link in the output may lead through these, so they last until that is sealed.
+    sides: Sides,
 }
 
 impl Call<'_> {
     /// Succeeds if the function does, and has written a file.
     pub(crate) fn make(&self, supervisor: Supervisor, traces: &mut Traces) -> Result {
-        let mut sides = Sides::default();
-        let current = Current::new(self.root, self.own_folder, self.output, &mut sides)?;
-        let inputs = self.given_inputs(&mut sides)?;
-        let ended = match self.program {
+        let inputs = self.given_inputs(&mut traces.sides)?;
+        // A built-in block writes only in its output, and a folder less makes its steps quicker.
+        if self.current == CurrentFolder::Root || self.program.is_builtin() {
+            self.run(&inputs, self.root, supervisor, &mut traces.transcript)?;
+            return require_output(self.output);
+        }
+        let current = traces.sides.create_current(self.output)?;
+        let ended = self.run(&inputs, &current, supervisor, &mut traces.transcript);
+        let ended = ended.map_err(|error| {
+            let users_folder = env::current_dir().unwrap_or_else(|_| self.root.into());
+            let printed = traces.transcript.text();
+            explain_missing_path(error, &printed, &current, &[&users_folder, self.root])
+        });
+        // The files of a failed step are kept too.
+        let joined = self.join_leftovers(&current);
+        ended?;
+        traces.joined = joined?;
+        require_output(self.output)
+    }
+
+    fn run(
+        &self,
+        inputs: &[String],
+        current: &Path,
+        supervisor: Supervisor,
+        transcript: &mut Transcript,
+    ) -> Result {
+        match self.program {
             Program::Native { code, .. } => {
-                let job = self.native_job(code, &inputs);
-                supervisor
-                    .run(&job, current.path(), &mut traces.transcript)
-                    .map(drop)
+                supervisor.run(&self.native_job(code, inputs), current, transcript)?;
+                Ok(())
             }
             Program::Command(script) => {
-                let call = self.script_call(script, &inputs)?;
-                self.run_script(
-                    script,
-                    call,
-                    current.path(),
-                    supervisor,
-                    &mut traces.transcript,
-                )
+                let call = self.script_call(script, inputs)?;
+                self.run_script(script, call, current, supervisor, transcript)
             }
-        };
-        traces.leftovers = current.leftovers();
-        ended.map_err(|error| current.explain(error, &traces.transcript.text()))?;
-        require_output(self.output)
+        }
+    }
+
+    fn join_leftovers(&self, current: &Path) -> Result<Vec<String>> {
+        // Nothing must be moved through a link that has taken the output's place.
+        require_folder(self.output)?;
+        join_leftovers(current, self.output, self.recorded).inspect_err(|_| {
+            let _ = sides::save_current(self.output);
+        })
     }
 
     /// The folder of each input that the block gets, relative to `root`.
@@ -103,7 +129,7 @@ impl Call<'_> {
 
     fn script_call(&self, script: &Script, inputs: &[String]) -> Result<ScriptCall> {
         let home = self.root.join(self.function);
-        let way_to = |folder: &str| current::way_to(folder, self.own_folder);
+        let way_to = |folder: &str| self.current.way_to(folder);
         let inputs: Vec<_> = inputs.iter().map(|input| way_to(input)).collect();
         let output = way_to(&folder::relative_name(self.output, self.root));
         Ok(ScriptCall {
@@ -161,7 +187,6 @@ impl Call<'_> {
             root: self.root,
             script,
             call,
-            own_folder: self.own_folder,
             environments: self.environments,
         };
         let server = self
@@ -195,12 +220,17 @@ pub(crate) fn epoch_of(started: jiff::Timestamp) -> String {
     }
 }
 
-fn require_output(output: &Path) -> Result {
+fn require_folder(output: &Path) -> Result {
     if !folder::is_real(output) {
         return Err(Error::new(
             "the block removed or replaced its output folder",
         ));
     }
+    Ok(())
+}
+
+fn require_output(output: &Path) -> Result {
+    require_folder(output)?;
     if folder::lacks_content(output) {
         let error = Error::new("the block reported success but wrote no file");
         return Err(error.with_hint("a block writes its result in the output folder"));

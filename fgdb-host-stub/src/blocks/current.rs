@@ -1,86 +1,157 @@
-//! A step's current folder: the store's, or one of its own in the staging folder.
+//! A step's current folder. It is empty and the step's own, and what is left there joins the result.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::litter::is_litter_name;
-use crate::model::name;
-use crate::store::sides::Sides;
+use crate::store::sides::SPARE_FOLDER;
 use crate::store::stage::STAGING;
+use crate::system::{digest, folder, platform};
 
 /// An error's cause is looked for in this many of the last lines that the block printed.
 const LAST_LINES: usize = 6;
 
-pub(super) struct Current<'a> {
-    root: &'a Path,
-    own: Option<PathBuf>,
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum CurrentFolder {
+    /// A new folder beside the output.
+    Own,
+    /// The folder that holds the blocks. A recorded run may have had that, and may have written the
+    /// paths in its arguments into its result, so its replay has it too.
+    Root,
 }
 
-impl<'a> Current<'a> {
-    pub(super) fn new(
-        root: &'a Path,
-        is_own: bool,
-        output: &Path,
-        sides: &mut Sides,
-    ) -> Result<Self> {
-        let own = is_own.then(|| sides.create(output)).transpose()?;
-        Ok(Self { root, own })
-    }
-
-    pub(super) fn path(&self) -> &Path {
-        self.own.as_deref().unwrap_or(self.root)
-    }
-
-    /// The names of what a step has left in its own folder.
-    pub(super) fn leftovers(&self) -> Vec<String> {
-        let Some(Ok(entries)) = self.own.as_ref().map(fs::read_dir) else {
-            return Vec::new();
-        };
-        let names = entries.flatten().map(|entry| entry.file_name());
-        let mut names: Vec<String> = names.map(|name| name.to_string_lossy().into()).collect();
-        names.retain(|name| !is_litter_name(name));
-        names.sort();
-        names
-    }
-
-    /// Adds a hint if the step's last words name a file that only the store's folder has.
-    pub(super) fn explain(&self, error: Error, printed: &str) -> Error {
-        if self.own.is_none() || error.kind() != ErrorKind::Other {
-            return error;
+impl CurrentFolder {
+    /// The way from here to `folder`, which is relative to the folder that holds the blocks.
+    pub(crate) fn way_to(self, folder: &str) -> String {
+        match (self, folder.strip_prefix(STAGING)) {
+            (Self::Root, _) => folder.into(),
+            (Self::Own, Some(beside)) => format!("..{beside}"),
+            (Self::Own, None) => format!("../../{folder}"),
         }
-        let message = error.to_string();
-        let lines = printed.lines().rev().take(LAST_LINES).chain([&*message]);
-        // A path with a space is found between quotes, and any other between spaces too.
-        let is_quote = |c| "'\"`‘’“”".contains(c);
-        let is_gap = |c: char| c.is_whitespace() || ":,()".contains(c);
-        let quoted = lines.flat_map(|line| line.split(is_quote));
-        let mut paths = quoted.flat_map(|part| [part].into_iter().chain(part.split(is_gap)));
-        match paths.find(|path| self.is_only_in_store(path)) {
-            Some(path) => error.with_hint(format!(
-                "`{path}` is in the store's folder, but with `-j` or `--launcher` each step has an \
-                 empty current folder of its own; put it in the block, or add it as data"
-            )),
-            None => error,
-        }
-    }
-
-    fn is_only_in_store(&self, path: &str) -> bool {
-        let mut parts = Path::new(path).components();
-        let Some(Component::Normal(first)) = parts.find(|part| *part != Component::CurDir) else {
-            return false;
-        };
-        !name::is_code(&first.to_string_lossy())
-            && self.root.join(first).exists()
-            && !self.path().join(first).exists()
     }
 }
 
-/// The way from a step's current folder to `folder`, which is relative to the store's.
-pub(crate) fn way_to(folder: &str, from_own_folder: bool) -> String {
-    match folder.strip_prefix(STAGING) {
-        _ if !from_own_folder => folder.into(),
-        Some(beside) => format!("..{beside}"),
-        None => format!("../../{folder}"),
+/// Moves what a step has left in `current` to its output, and returns the new names.
+///
+/// A replay passes the names at the top of the `recorded` result. It takes only those, since a
+/// recorded run may not have kept its leftovers.
+pub(super) fn join_leftovers(
+    current: &Path,
+    output: &Path,
+    recorded: Option<&BTreeSet<String>>,
+) -> Result<Vec<String>> {
+    let mut joined = Vec::new();
+    for leftover in leftovers(current)? {
+        let name = leftover.file_name().unwrap_or_default();
+        let mut target = output.join(name);
+        if is_copy(&leftover, &target) {
+            continue;
+        }
+        let mut top = name.to_string_lossy().into_owned();
+        if target.symlink_metadata().is_ok() {
+            top = SPARE_FOLDER.into();
+            target = output.join(SPARE_FOLDER).join(name);
+        }
+        if recorded.is_none_or(|names| names.contains(&top)) {
+            move_new(&leftover, &target)?;
+            joined.push(folder::relative_name(&target, output));
+        }
     }
+    Ok(joined)
+}
+
+/// The files and folders, sorted. A link or a socket holds no data, and is left out like litter.
+fn leftovers(current: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    // A step may have removed the folder.
+    for entry in fs::read_dir(current).into_iter().flatten() {
+        let entry = entry.with_path("read", current)?;
+        let kind = entry.file_type().with_path("read", &entry.path())?;
+        let is_litter = is_litter_name(&entry.file_name().to_string_lossy());
+        if (kind.is_file() || kind.is_dir()) && !is_litter {
+            paths.push(entry.path());
+        }
+    }
+    paths.sort();
+    Ok(paths)
+}
+
+/// Many scripts write a file where they are, and then copy it to their output.
+fn is_copy(leftover: &Path, in_output: &Path) -> bool {
+    let hash = |path| digest::of_whole_file(path).ok();
+    leftover.is_file()
+        && in_output.is_file()
+        && hash(leftover).is_some_and(|own| hash(in_output) == Some(own))
+}
+
+fn move_new(from: &Path, to: &Path) -> Result {
+    if to.symlink_metadata().is_ok() {
+        let message = format!(
+            "a file of the current folder would replace {}",
+            to.display()
+        );
+        return Err(Error::new(message));
+    }
+    let parent = to.parent().expect("it is in the output");
+    fs::create_dir_all(parent).with_path("create", parent)?;
+    platform::rename_folder(from, to).with_path("create", to)?;
+    // A link in the output may lead to its old place.
+    platform::leave_link(from, to);
+    Ok(())
+}
+
+/// Adds a hint if the step's last words have a relative path that means something in one of the
+/// `users_folders`, and nothing in `current`.
+pub(super) fn explain_missing_path(
+    error: Error,
+    printed: &str,
+    current: &Path,
+    users_folders: &[&Path],
+) -> Error {
+    if error.kind() != ErrorKind::Other {
+        return error;
+    }
+    // A native block has its cause in the message. For a script that starts with its own name.
+    let message = error.to_string();
+    let cause = message.split_once(": ").map_or("", |(_, cause)| cause);
+    for line in printed.lines().rev().take(LAST_LINES).chain([cause]) {
+        for path in possible_paths(line) {
+            let is_meant = |folder: &&&Path| leads_somewhere(path, folder);
+            if let Some(folder) = users_folders.iter().find(is_meant)
+                && !leads_somewhere(path, current)
+            {
+                return error.with_hint(format!(
+                    "`{path}` is relative to {}, but each step has an empty current folder of its \
+                     own; make that file an input, or put it in the block",
+                    folder.display()
+                ));
+            }
+        }
+    }
+    error
+}
+
+/// All that is in quotes, and each other word that has a dot or a slash.
+fn possible_paths(line: &str) -> Vec<&str> {
+    let is_quote = |c| "'\"`‘’“”".contains(c);
+    let is_gap = |c: char| c.is_whitespace() || ":,()".contains(c);
+    let mut paths: Vec<_> = line.split(is_quote).skip(1).step_by(2).collect();
+    let words = line.split(|c| is_quote(c) || is_gap(c));
+    paths.extend(words.filter(|word| word.contains(['.', '/', '\\'])));
+    paths
+}
+
+/// Whether a relative path's first name is there. The rest may be a file that was to be written.
+fn leads_somewhere(path: &str, folder: &Path) -> bool {
+    let mut start = folder.to_owned();
+    for part in Path::new(path).components() {
+        match part {
+            Component::Normal(name) => return start.join(name).exists(),
+            Component::CurDir | Component::ParentDir => start.push(part),
+            Component::RootDir | Component::Prefix(_) => return false,
+        }
+    }
+    false
 }

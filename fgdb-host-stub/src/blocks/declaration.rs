@@ -7,7 +7,7 @@ use std::path::{Component, Path};
 use serde::Deserialize;
 
 use crate::blocks::block_file::{ScriptFile, Text};
-use crate::blocks::script::{self, Script, Word};
+use crate::blocks::script::{Script, Word};
 use crate::model::error::{Error, Result, WithPath};
 use crate::syntax::signature::Signature;
 use crate::worker::protocol::Source;
@@ -41,10 +41,7 @@ impl Declaration {
             return read_block_file(folder);
         }
         if folder.join(SCRIPT_FILE).is_file() {
-            return Ok(Self::Command(Box::new(Script {
-                other_parser: script::other_parser(&folder.join(SCRIPT_FILE)),
-                ..plain_script(folder)
-            })));
+            return Ok(Self::Command(Box::new(plain_script(folder))));
         }
         let hint = "a function block is a folder with func.py or block.json, a .py file, \
                     or a shared library";
@@ -90,7 +87,6 @@ fn plain_script(folder: &Path) -> Script {
         version: None,
         manifest: None,
         preload: Vec::new(),
-        other_parser: None,
     }
 }
 

@@ -40,6 +40,16 @@ impl Program {
         }
     }
 
+    pub(crate) fn is_builtin(&self) -> bool {
+        matches!(
+            self,
+            Self::Native {
+                code: NativeCode::Builtin(_),
+                ..
+            }
+        )
+    }
+
     /// `None` if it takes any number.
     pub(crate) fn input_count(&self) -> Option<usize> {
         match self {
@@ -62,13 +72,6 @@ impl Function {
             Ok(program) => Ok(Self { block, program }),
             Err(error) => Err(error.within(format_args!("cannot use the function {block}"))),
         }
-    }
-
-    pub(crate) fn is_builtin(&self) -> bool {
-        let Program::Native { code, .. } = &self.program else {
-            return false;
-        };
-        matches!(code, NativeCode::Builtin(_))
     }
 
     pub(crate) fn version(&self) -> Option<String> {

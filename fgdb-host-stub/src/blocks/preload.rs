@@ -41,7 +41,6 @@ pub(super) struct Model<'a> {
     pub(super) root: &'a Path,
     pub(super) script: &'a Script,
     pub(super) call: &'a ScriptCall,
-    pub(super) own_folder: bool,
     pub(super) environments: &'a Environments,
 }
 
@@ -117,11 +116,7 @@ impl Server {
             epoch: None,
             own_folders: vec![home.clone()],
         };
-        let current = if model.own_folder {
-            stage.folder.clone()
-        } else {
-            model.root.into()
-        };
+        let current = stage.folder.clone();
         let socket = format!("fgdb-{}", Identity::new("socket")?.code);
 
         let mut launch = model

@@ -1,7 +1,5 @@
 //! A function that is a command, and the arguments that it gets.
 
-use std::path::Path;
-
 use fgdb_block::Manifest;
 
 use crate::model::error::{Error, Result};
@@ -10,8 +8,6 @@ use crate::worker::protocol::Runtime;
 
 /// As the first word of a command, these mean the interpreter of Python blocks.
 const PYTHON_NAMES: [&str; 2] = ["python", "python3"];
-/// These read `-k=abc` as the value `=abc`.
-const OTHER_PARSERS: [&str; 4] = ["click", "typer", "getopt", "optparse"];
 
 #[derive(Clone)]
 pub(crate) struct Script {
@@ -28,8 +24,6 @@ pub(crate) struct Script {
     pub(crate) manifest: Option<Manifest>,
     /// The modules that are imported once for all its steps.
     pub(crate) preload: Vec<String>,
-    /// The module among `OTHER_PARSERS` that an undeclared func.py imports.
-    pub(crate) other_parser: Option<&'static str>,
 }
 
 /// An element of a command.
@@ -89,7 +83,7 @@ impl Script {
         }
         args.extend(["-o".into(), output.into()]);
         for (name, value) in self.with_defaults(given)? {
-            args.extend(self.flag(&name, &value));
+            args.extend(flag(&name, &value));
         }
         Ok(args)
     }
@@ -113,18 +107,16 @@ impl Script {
         }
         Ok(params)
     }
+}
 
-    /// A value that starts with `-` is joined to its flag, or a parser would take it for a flag.
-    fn flag(&self, name: &str, value: &str) -> Vec<String> {
-        if !is_one_letter(name) {
-            vec![format!("--{name}={value}")]
-        } else if !self.is_declared {
-            vec![format!("-{name}={value}")]
-        } else if value.starts_with('-') {
-            vec![format!("-{name}{value}")]
-        } else {
-            vec![format!("-{name}"), value.into()]
-        }
+/// A value that starts with `-` is joined to its flag, or a parser would take it for a flag.
+fn flag(name: &str, value: &str) -> Vec<String> {
+    if name.chars().count() > 1 {
+        vec![format!("--{name}={value}")]
+    } else if value.starts_with('-') {
+        vec![format!("-{name}{value}")]
+    } else {
+        vec![format!("-{name}"), value.into()]
     }
 }
 
@@ -140,36 +132,17 @@ fn names_a_python(program: &str) -> bool {
     matches!(name, "python" | "pypy")
 }
 
-pub(crate) fn is_one_letter(name: &str) -> bool {
-    name.chars().count() == 1
-}
-
-/// The module that a Python file imports to parse its arguments, if it misreads `-k=VALUE`.
-pub(super) fn other_parser(file: &Path) -> Option<&'static str> {
-    let source = std::fs::read(file).ok()?;
-    for statement in String::from_utf8_lossy(&source).split(['\r', '\n', ';']) {
-        let statement = statement.split('#').next().unwrap_or_default();
-        let mut words = statement
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .filter(|word| !word.is_empty());
-        let imported: Vec<_> = match words.next() {
-            Some("import") => words.collect(),
-            Some("from") => words.take(1).collect(),
-            _ => continue,
-        };
-        if let Some(parser) = OTHER_PARSERS
-            .into_iter()
-            .find(|parser| imported.contains(parser))
-        {
-            return Some(parser);
-        }
-    }
-    None
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_parameter_is_passed_as_every_usual_parser_reads_it() {
+        assert_eq!(flag("k", "abc"), ["-k", "abc"]);
+        assert_eq!(flag("k", ""), ["-k", ""]);
+        assert_eq!(flag("k", "-1"), ["-k-1"]);
+        assert_eq!(flag("size", "-1"), ["--size=-1"]);
+    }
 
     #[test]
     fn a_python_is_known_by_the_name_of_its_file() {

@@ -9,11 +9,13 @@ use fgdb_block::__private::SEED;
 use fgdb_block::{Manifest, Parameter};
 
 use crate::blocks::call::{Call, Traces};
+use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Program;
 use crate::blocks::source::copy_data;
 use crate::model::block::{DATA_FILE, FileRecord};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::run::Params;
+use crate::store::stage::STAGING;
 use crate::system::folder;
 use crate::worker::environment::Environments;
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall};
@@ -117,7 +119,7 @@ impl<'a> Bench<'a> {
         self.trial_count.set(number + 1);
         let root = self.scratch.join(format!("{}{number}", trial.folder));
         let inputs = numbered_folders(&root, "in", self.inputs.len())?;
-        let outputs = numbered_folders(&root, "out", trial.threads)?;
+        let outputs = numbered_folders(&root.join(STAGING), "out", trial.threads)?;
         for (original, copy) in self.inputs.iter().zip(&inputs) {
             folder::copy(original, copy, &())?;
         }
@@ -181,7 +183,8 @@ impl<'a> Bench<'a> {
             gathered: &[],
             params,
             output,
-            own_folder: false,
+            current: CurrentFolder::Own,
+            recorded: None,
             servers: None,
             environments: &self.environments,
             epoch: Some(EPOCH),

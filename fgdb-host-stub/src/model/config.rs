@@ -73,10 +73,3 @@ pub struct ReplayOptions {
     /// Puts back each dropped or damaged result whose recomputed bytes are the recorded ones.
     pub restore: bool,
 }
-
-impl RunOptions {
-    /// Whether each step has a current folder of its own, and not the store's.
-    pub(crate) fn has_own_folders(&self) -> bool {
-        self.jobs > 1 || !self.launcher.is_empty()
-    }
-}

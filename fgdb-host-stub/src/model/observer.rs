@@ -35,8 +35,8 @@ pub trait Observer {
     /// Something deserves a look; the work goes on.
     fn warning(&self, _message: &str) {}
 
-    /// The same work could be done better.
-    fn hint(&self, message: &str) {
+    /// Something is worth knowing, though nothing is wrong.
+    fn note(&self, message: &str) {
         self.warning(message);
     }
 

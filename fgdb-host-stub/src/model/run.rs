@@ -98,7 +98,7 @@ pub struct Run {
     /// The inputs that reached the block together, since the line has a `*`.
     #[serde(skip)]
     pub(crate) gathered: Vec<Gathered>,
-    /// Whether it had a current folder of its own, and so other paths in its arguments.
+    /// Whether it had a current folder of its own. A run of an older release may have had the store's.
     #[serde(skip)]
     pub(crate) own_folder: bool,
 }

@@ -2,14 +2,12 @@
 
 use fgdb_block::Manifest;
 
-use crate::blocks::current::way_to;
+use crate::blocks::current::CurrentFolder;
 use crate::blocks::flags;
 use crate::blocks::function::{Function, Program};
-use crate::blocks::script::is_one_letter;
 use crate::model::error::{Error, Result};
 use crate::model::name;
 use crate::model::run::Params;
-use crate::store::stage::STAGING;
 use crate::syntax::parser::Reference;
 use crate::system::platform;
 
@@ -65,32 +63,18 @@ pub(super) fn check_parameter(function: &Function, name: &str, value: &str) -> R
     }
 }
 
-/// A warning for a parameter that an undeclared script would misread.
-pub(super) fn misread_parameter(function: &Function, name: &str) -> Option<String> {
-    let parser = function
-        .script()?
-        .other_parser
-        .filter(|_| is_one_letter(name))?;
-    Some(format!(
-        "`{}` gets `-{name}=VALUE`, which {parser} reads as the value `=VALUE`; \
-         put a block.json, even just `{{}}`, beside its func.py, and it gets `-{name} VALUE`",
-        function.block.name
-    ))
-}
-
 /// Refuses a step whose arguments the system could not pass to a script.
 pub(super) fn check_command_length(
     function: &Function,
     input_count: usize,
     params: &Params,
-    own_folder: bool,
 ) -> Result {
     let Some(script) = function.script() else {
         return Ok(());
     };
-    let code = &way_to(&function.block.code, own_folder);
+    let code = &CurrentFolder::Own.way_to(&function.block.code);
     let inputs = vec![code.clone(); input_count];
-    let args = script.arguments(code, &inputs, &format!("{STAGING}/{code}"), params)?;
+    let args = script.arguments(code, &inputs, code, params)?;
     if platform::fits_command_line(&args) {
         return Ok(());
     }

@@ -61,7 +61,7 @@ impl<'a> Attempt<'a> {
             member: step.member.clone(),
             input_names: step.input_names.clone(),
             gathered: step.gathered.clone(),
-            own_folder: options.has_own_folders(),
+            own_folder: true,
             note: options.note.clone(),
             comment: step.line.operation.comment.clone(),
             ..Run::new(&step.name, &function.block.name, &inputs)

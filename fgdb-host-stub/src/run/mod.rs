@@ -22,7 +22,6 @@ mod seeds;
 mod selection;
 mod shape;
 mod slow_imports;
-mod strays;
 mod sweep;
 mod task;
 mod validation;

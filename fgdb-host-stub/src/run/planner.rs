@@ -15,9 +15,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::MOST_STEPS;
 use crate::model::observer::stop_if_cancelled;
 use crate::model::run::{LONGEST_NOTE, Params};
-use crate::run::arguments::{
-    check_command_length, check_inputs, check_parameter, misread_parameter,
-};
+use crate::run::arguments::{check_command_length, check_inputs, check_parameter};
 use crate::run::plan::{Line, Pending, Plan, Source, Sweep};
 use crate::run::scope::Scope;
 use crate::run::selection::Input;
@@ -58,7 +56,6 @@ pub(crate) fn plan<'a>(
         functions: HashMap::new(),
         scope: Scope::new(store),
         warnings: HashSet::new(),
-        has_own_folders: options.has_own_folders(),
     };
     for path in &options.functions {
         let sealed = intake::stage(&store.root, Category::Function, path, None, supervisor)?;
@@ -85,7 +82,6 @@ struct Planner<'a, 's> {
     scope: Scope<'a, 's>,
     /// Those that are given only for the first line that they concern.
     warnings: HashSet<String>,
-    has_own_folders: bool,
 }
 
 impl<'a> Planner<'a, '_> {
@@ -111,13 +107,7 @@ impl<'a> Planner<'a, '_> {
 
         let longest_params = self.check_params(operation, place)?;
         let function = &self.plan.functions[place];
-        check_command_length(
-            function,
-            sources.len(),
-            &longest_params,
-            self.has_own_folders,
-        )
-        .map_err(at_function)?;
+        check_command_length(function, sources.len(), &longest_params).map_err(at_function)?;
 
         let line = Line {
             operation,
@@ -202,9 +192,6 @@ impl<'a> Planner<'a, '_> {
                         }
                     }
                 }
-            }
-            if let Some(warning) = misread_parameter(function, &name.text) {
-                self.warn_once(operation, name, warning);
             }
             if let Value::One(value) = value
                 && operation.indices.iter().any(|index| index.text == *value)

@@ -1,10 +1,12 @@
 //! Makes one result again in a replay's scratch space. It needs no index, so any thread can.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::blocks::call::{Call, Traces};
+use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Function;
 use crate::model::block::Block;
 use crate::model::error::{Result, WithPath};
@@ -19,11 +21,13 @@ use crate::worker::supervise::Supervisor;
 pub(super) struct Recomputation<'a> {
     /// It stands in for the store: the function and each input have a folder of their code here.
     pub(super) scratch: &'a Path,
-    /// A step that had the store as its current folder cannot share that with another at the same
-    /// time. It then gets this folder as a store of its own, with links to what it reads.
+    /// A script that had the store as its current folder gets this folder as a store of its own,
+    /// with links to what it reads.
     pub(super) private_root: Option<PathBuf>,
     pub(super) function: Arc<Function>,
     pub(super) block: &'a Block,
+    /// The names at the top of the block.
+    pub(super) recorded: BTreeSet<String>,
     pub(super) run: &'a Run,
     pub(super) params: &'a Params,
     pub(super) environments: &'a Environments,
@@ -67,13 +71,18 @@ impl Recomputation<'_> {
             gathered: &run.gathered,
             params: self.params,
             output: &output,
-            own_folder: run.own_folder,
+            current: match self.private_root {
+                Some(_) => CurrentFolder::Root,
+                None => CurrentFolder::Own,
+            },
+            recorded: Some(&self.recorded),
             environments: self.environments,
             // A cold start shows a module that is not safe to fork.
             servers: None,
             epoch: recorded.and_then(|recorded| recorded.source_date_epoch.as_deref()),
         };
-        call.make(supervisor, &mut Traces::default())?;
+        let mut traces = Traces::default();
+        call.make(supervisor, &mut traces)?;
 
         let _ = fs::set_permissions(&output, permissions.clone());
         system_file::copy_whole(&block.path, &output)?;

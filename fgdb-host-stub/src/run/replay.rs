@@ -1,7 +1,7 @@
 //! Recomputes a lineage in scratch space, and compares the bytes. The store is only read,
 //! unless results are to be restored.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
@@ -24,12 +24,13 @@ use crate::store::integrity::Auditor;
 use crate::store::outputs::guard_output;
 use crate::store::scratch::Scratch;
 use crate::system::seal::Contents;
+use crate::system::structure::structure_of;
 use crate::system::{folder, platform};
 use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 
-/// What the name of a step's private root adds to a path.
-const PRIVATE_ROOT_LENGTH: usize = 8;
+/// What the way through a step's current folder adds to a path.
+const CURRENT_FOLDER_LENGTH: usize = 18;
 
 pub(crate) fn replay(
     store: &Store,
@@ -51,10 +52,7 @@ pub(crate) fn replay(
         guard_output(folder)?;
         copies::require_unused(folder)?;
     }
-    let mut longest_file = longest_file_name(store, &lineage)?;
-    if options.jobs > 1 {
-        longest_file += PRIVATE_ROOT_LENGTH;
-    }
+    let longest_file = longest_file_name(store, &lineage)? + CURRENT_FOLDER_LENGTH;
     let scratch = Scratch::new(&store.root, &supervisor.config.temp_dir, longest_file)?;
     let environments = &Environments::new(&store.root, supervisor.config);
 
@@ -220,16 +218,28 @@ impl<'s> Replayer<'s, '_> {
                 self.fetch(input)?;
             }
         }
-        let needs_private_root = self.options.jobs > 1 && !run.own_folder;
+        let needs_private_root = self.functions[function].script().is_some() && !run.own_folder;
         Ok(Recomputation {
             scratch: self.scratch,
             private_root: needs_private_root.then(|| self.scratch.join(place.to_string())),
             function: Arc::clone(&self.functions[function]),
             block,
+            recorded: self.top_names(block)?,
             run,
             params,
             environments: self.environments,
         })
+    }
+
+    fn top_names(&self, block: &Block) -> Result<BTreeSet<String>> {
+        let files = self
+            .store
+            .recorded_files(block)?
+            .into_iter()
+            .map(|record| record.file);
+        let paths = files.chain(structure_of(block).empty_folders.clone());
+        let top = |path: String| path.split('/').next().unwrap_or_default().to_owned();
+        Ok(paths.map(top).collect())
     }
 
     fn judge(&mut self, place: usize, recomputed: Result<Contents>) -> Result {

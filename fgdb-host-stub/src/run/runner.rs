@@ -1,13 +1,13 @@
 //! Carries out a plan: it starts each step when its inputs are ready, and records how it ends.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::thread;
 
 use crate::blocks::intake;
 use crate::blocks::preload::Servers;
 use crate::model::block::Block;
 use crate::model::config::RunOptions;
-use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::error::{Error, ErrorKind, Result, listed};
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::run::attempt::Attempt;
 use crate::run::failures;
@@ -20,7 +20,6 @@ use crate::run::schedule::{Next, Schedule, State};
 use crate::run::seeds::DrawnSeeds;
 use crate::run::selection::Input;
 use crate::run::slow_imports::SlowImports;
-use crate::run::strays::Strays;
 use crate::run::task::Executed;
 use crate::store::Store;
 use crate::store::claims::Claims;
@@ -63,7 +62,7 @@ pub(crate) fn run(
             held: BTreeMap::new(),
             claims: Claims::default(),
             seeds: DrawnSeeds::default(),
-            strays: Strays::default(),
+            noted_functions: HashSet::new(),
             slow_imports: SlowImports::default(),
             is_stopping: false,
         };
@@ -75,7 +74,7 @@ fn register_functions(store: &Store, plan: &mut Plan, observer: &dyn Observer) -
     for pending in plan.pending.drain(..) {
         let function = &mut plan.functions[pending.function];
         let mut added = intake::register(store, pending.sealed, observer)?;
-        added.builtin = function.is_builtin();
+        added.builtin = function.program.is_builtin();
         observer.registered(&added);
         function.block = added.block;
     }
@@ -101,7 +100,8 @@ struct Runner<'s, 'e> {
     is_stopping: bool,
     claims: Claims,
     seeds: DrawnSeeds,
-    strays: Strays,
+    /// The functions whose joined files were named, since every step of a sweep leaves the same.
+    noted_functions: HashSet<usize>,
     slow_imports: SlowImports,
 }
 
@@ -146,7 +146,7 @@ impl<'s> Runner<'s, '_> {
         if self.options.launcher.is_empty()
             && let Some(hint) = self.slow_imports.hint(self.plan)
         {
-            observer.hint(&hint);
+            observer.note(&hint);
         }
         if balance.failures.is_empty() {
             return Ok(balance.results.into_values().collect());
@@ -235,9 +235,6 @@ impl<'s> Runner<'s, '_> {
             Err(error) => return self.end(Ending::Tried(Box::new(attempt.end(Err(error))))),
         };
         let step = &attempt.step;
-        if !self.options.has_own_folders() {
-            self.strays.watch(task.root, step);
-        }
         self.schedule.count_execution();
         self.pool.start(step.place, &step.name, |supervisor| {
             task.execute(supervisor)
@@ -259,10 +256,9 @@ impl<'s> Runner<'s, '_> {
                 }
                 saying.tell(observer);
             }
-            Event::Ended { place, mut result } => {
+            Event::Ended { place, result } => {
                 let attempt = self.attempts.remove(&place).expect("it was started");
-                let leftovers = std::mem::take(&mut result.leftovers);
-                self.strays.report(&attempt.step, leftovers, observer);
+                self.note_joined_files(&attempt.step, &result.joined);
                 self.slow_imports.count(
                     &attempt.step,
                     attempt.start.elapsed(),
@@ -275,6 +271,16 @@ impl<'s> Runner<'s, '_> {
                     self.ledger.commit_overdue_work();
                 }
             }
+        }
+    }
+
+    fn note_joined_files(&mut self, step: &Step, joined: &[String]) {
+        if !joined.is_empty() && self.noted_functions.insert(step.line.function) {
+            self.observer.note(&format!(
+                "`{}` left this in its current folder, and it is now in its result: {}",
+                step.notation(),
+                listed(joined.into())
+            ));
         }
     }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crate::blocks::call::{Call, Traces};
+use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Function;
 use crate::blocks::preload::Servers;
 use crate::model::error::Result;
@@ -37,8 +38,8 @@ pub(super) struct Executed {
     pub(super) unfinished: Option<Stage>,
     /// It now has what the block printed and ran with.
     pub(super) run: Run,
-    /// The names of what it left in a current folder of its own.
-    pub(super) leftovers: Vec<String>,
+    /// The names of what has joined its result from its current folder.
+    pub(super) joined: Vec<String>,
     pub(super) import_times: ImportTimes,
 }
 
@@ -66,7 +67,7 @@ impl Task<'_> {
             result: called.and_then(|stage| stage.seal_result(&self.run, &self.outlook, &observer)),
             unfinished,
             run: self.run,
-            leftovers: traces.leftovers,
+            joined: traces.joined,
             import_times,
         }
     }
@@ -85,7 +86,8 @@ impl Task<'_> {
                 .as_ref()
                 .expect("only an imported run has none"),
             output: &stage.folder,
-            own_folder: self.run.own_folder,
+            current: CurrentFolder::Own,
+            recorded: None,
             environments: self.environments,
             servers: Some(self.servers),
             epoch: Some(&self.epoch),

@@ -103,8 +103,9 @@ impl Store {
     /// Moves a whole block to its place, keeps a step's other output, and removes the rest. Returns
     /// the folder in which the files of an unfinished step are now.
     fn empty_stage(&self, Abandoned { code, text, .. }: &Abandoned) -> Result<Option<PathBuf>> {
-        sides::remove_abandoned(&self.root, code)?;
         let staged = self.root.join(STAGING).join(code);
+        sides::save_current(&staged)?;
+        sides::remove_abandoned(&self.root, code)?;
         if text.mark == Mark::Receiving && staged.exists() {
             publish_received(&self.root, &staged)?;
         }

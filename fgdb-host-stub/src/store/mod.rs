@@ -33,7 +33,6 @@ pub(crate) mod sources;
 pub(crate) mod stage;
 pub(crate) mod stage_lock;
 mod stamps;
-pub(crate) mod strays;
 mod structure;
 pub(crate) mod system_file;
 pub(crate) mod take_in;

@@ -8,19 +8,29 @@ use std::path::{Path, PathBuf};
 
 use crate::model::error::{Result, WithPath};
 use crate::store::stage::STAGING;
-use crate::system::folder;
+use crate::system::{folder, platform};
 
 const CODE_DIGITS: usize = 12;
+const CURRENT_ENDING: &str = "c";
+/// The folder of an output for those files of the step's current folder that have no other place.
+pub(crate) const SPARE_FOLDER: &str = "current-folder";
 
 /// They are removed when this is dropped.
 #[derive(Default)]
 pub(crate) struct Sides(Vec<PathBuf>);
 
 impl Sides {
-    /// Makes a new folder beside `output`.
+    /// Makes the current folder of the step that has this output.
+    pub(crate) fn create_current(&mut self, output: &Path) -> Result<PathBuf> {
+        self.add(beside(output, CURRENT_ENDING))
+    }
+
+    /// Makes one more folder beside `output`.
     pub(crate) fn create(&mut self, output: &Path) -> Result<PathBuf> {
-        let code = output.file_name().unwrap_or_default().to_string_lossy();
-        let side = output.with_file_name(format!("{}{}", prefix(&code), self.0.len()));
+        self.add(beside(output, &self.0.len().to_string()))
+    }
+
+    fn add(&mut self, side: PathBuf) -> Result<PathBuf> {
         fs::create_dir(&side).with_path("create", &side)?;
         self.0.push(side.clone());
         Ok(side)
@@ -35,19 +45,34 @@ impl Drop for Sides {
     }
 }
 
+/// Moves the current folder of a step whose files were not joined into its output, unless it is empty.
+pub(crate) fn save_current(output: &Path) -> Result {
+    let current = beside(output, CURRENT_ENDING);
+    if !current.exists() || folder::lacks_content(&current) {
+        return Ok(());
+    }
+    fs::create_dir_all(output).with_path("create", output)?;
+    let mut name = SPARE_FOLDER.to_owned();
+    while output.join(&name).exists() {
+        name.push('_');
+    }
+    platform::rename_folder(&current, &output.join(name)).with_path("move", &current)
+}
+
 /// Removes those that a dead process left for the stage of that code.
 pub(super) fn remove_abandoned(root: &Path, code: &str) -> Result {
     let staging = root.join(STAGING);
-    let prefix = prefix(code);
-    for entry in fs::read_dir(&staging)
-        .with_path("read", &staging)?
-        .flatten()
-    {
-        if entry.file_name().to_string_lossy().starts_with(&prefix) {
-            folder::remove(&entry.path()).with_path("remove", &entry.path())?;
+    for name in folder::names(&staging) {
+        if name.starts_with(&prefix(code)) {
+            folder::remove(&staging.join(&name)).with_path("remove", &staging.join(name))?;
         }
     }
     Ok(())
+}
+
+fn beside(output: &Path, ending: &str) -> PathBuf {
+    let code = output.file_name().unwrap_or_default().to_string_lossy();
+    output.with_file_name(prefix(&code) + ending)
 }
 
 fn prefix(code: &str) -> String {

@@ -82,7 +82,7 @@ pub(super) fn import(
     let merged = workspace.import_archive(&absolute(archive)?, prefix, console)?;
     console.result(&merged, report(&merged).join("\n"));
     if merged.imported > 0 {
-        console.note(
+        console.aside(
             "note: none of the archive's code was run; `fgdb replay`, or a line that calls one of \
              its functions, will run it",
         );

@@ -67,7 +67,7 @@ fn choose(workspace: &Workspace, console: &Console, block: &Block) -> Result<Fil
         .map(|record| record.file);
     let others: Vec<_> = names.filter(|name| *name != chosen.file).collect();
     if others.iter().any(|name| name != "func.txt") {
-        console.note(format_args!(
+        console.aside(format_args!(
             "note: this is {}; `cat REF/FILE` prints another: {}",
             chosen.file,
             some_of(&others, others.len())

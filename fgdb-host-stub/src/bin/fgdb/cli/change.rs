@@ -53,7 +53,7 @@ pub(super) fn import(environment: &Environment, console: &Console) -> Result {
     }
     console.result(&report, line);
     if report.imported > 0 {
-        console.note(
+        console.aside(
             "note: imported results have only a function name; \
              the Python FGDB recorded no parameters",
         );

@@ -70,14 +70,14 @@ impl Console {
     /// A line for a person. It goes to stdout, unless that is kept for JSON.
     pub(super) fn say(&self, text: impl Display) {
         if self.json {
-            self.note(text);
+            self.aside(text);
         } else {
             self.write(|out| writeln!(out, "{text}"));
         }
     }
 
     /// A line on stderr.
-    pub(super) fn note(&self, text: impl Display) {
+    pub(super) fn aside(&self, text: impl Display) {
         self.output(format!("{text}\n").as_bytes());
     }
 
@@ -141,7 +141,7 @@ impl Observer for Console {
     }
 
     fn step_output(&self, name: &str, bytes: &[u8]) {
-        self.note(format_args!("--- {name}"));
+        self.aside(format_args!("--- {name}"));
         self.output(bytes);
     }
 
@@ -157,11 +157,11 @@ impl Observer for Console {
     }
 
     fn warning(&self, message: &str) {
-        self.note(format_args!("warning: {message}"));
+        self.aside(format_args!("warning: {message}"));
     }
 
-    fn hint(&self, message: &str) {
-        self.note(format_args!("hint: {message}"));
+    fn note(&self, message: &str) {
+        self.aside(format_args!("note: {message}"));
     }
 
     fn finished(&self, run: &Run) {

@@ -43,7 +43,7 @@ pub(super) fn graph(workspace: &Workspace, console: &Console, args: GraphArgs) -
     if format == Format::Html {
         let path = absolute(output.unwrap_or(Path::new(PAGE_FILE)))?;
         save(console, &path, &text)?;
-        console.note(CONTENTS);
+        console.aside(CONTENTS);
         show_in_browser(console, &path);
     } else if let Some(path) = output {
         save(console, &absolute(path)?, &text)?;

@@ -96,7 +96,7 @@ fn lineage(
 ) -> Result {
     let block = workspace.find(reference)?;
     if !block.is_called(reference) {
-        console.note(format_args!(
+        console.aside(format_args!(
             "note: `{reference}` reused {block}, which was made from the same content"
         ));
     }

@@ -38,7 +38,7 @@ pub(crate) fn main() -> ExitCode {
     let result = dispatch(cli, &console);
     let printed = console.finish();
     if let Err(error) = result.and(printed) {
-        console.note(explain(&error));
+        console.aside(explain(&error));
         return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS

@@ -80,6 +80,11 @@ pub(crate) fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(from, to)
 }
 
+/// Makes `link` lead to `target`, if the file system can.
+pub(crate) fn leave_link(link: &Path, target: &Path) {
+    let _ = std::os::unix::fs::symlink(target, link);
+}
+
 pub(crate) fn is_executable(metadata: &Metadata) -> bool {
     metadata.is_file() && metadata.mode() & 0o100 != 0
 }

@@ -16,7 +16,7 @@ use windows_sys::Win32::Storage::FileSystem::{
 
 /// The longest path that a block can open, unless both it and the system have opted for more.
 pub(crate) const LONGEST_PATH: usize = 259;
-/// With a staging folder, this leaves 29 characters for the name of a file.
+/// With the way from a step's current folder to its output, this leaves 11 characters for the name of a file.
 pub(crate) const LONGEST_STORE_PATH: usize = 150;
 pub(crate) const PATH_UNIT: &str = "characters";
 
@@ -119,4 +119,13 @@ pub(crate) fn file_identity(metadata: &Metadata) -> String {
 /// Windows allows a process millions of handles.
 pub(crate) fn allow_open_files(count: usize) -> usize {
     count
+}
+
+/// Makes `link` lead to `target`, if the user has the right to make links.
+pub(crate) fn leave_link(link: &Path, target: &Path) {
+    let _ = if target.is_dir() {
+        std::os::windows::fs::symlink_dir(target, link)
+    } else {
+        std::os::windows::fs::symlink_file(target, link)
+    };
 }
