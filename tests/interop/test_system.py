@@ -96,6 +96,20 @@ def test_a_drop_makes_room_on_a_disk_that_is_full(store, tmp_path):
     assert out.endswith(f"drop 0\nverified 4 blocks: all as stored\n{SEED_42}"), out
 
 
+def test_a_failed_step_that_has_filled_the_disk_stops_the_run_and_says_what_to_remove(store, tmp_path):
+    store.write_python("fills", "(args.o / 'a').write_bytes(bytes(10**7 if rest[1] == '1' else 1))")
+    (tmp_path / "disk").mkdir()
+    script = f"""
+        mount -t tmpfs -o size=1m none {tmp_path}/disk && cd {tmp_path}/disk && exec 2>&1
+        export FGDB_STORE=store
+        {FGDB} run --keep-going -f ../fills -e 'y[k]=fills(k=[1..3])'
+        rm -r store/.fgdb-failed; {FGDB} run -e 'y[k]=fills(k=[2, 3])' >/dev/null; {FGDB} verify
+    """
+    out = run("unshare", "--map-root-user", "--mount", "sh", "-c", script, env=store.env)
+    assert "1 step failed" in out and "2 steps were not run" in out and "hint: the disk is full" in out, out
+    assert out.endswith("verified 3 blocks: all as stored\n")
+
+
 def test_an_ordinary_user_meets_read_only_folders():
     user = {"user": "nobody"} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory() as name:

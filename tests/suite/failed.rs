@@ -12,6 +12,7 @@ fn with_training() -> Sandbox {
         given = dict(word.lstrip('-').split('=') for word in rest)
         if 'mark' in given:
             (out / 'checkpoint').write_text(given['mark'])
+        (out / 'empty.log').touch()
         if given['end'] == 'never':
             (home / 'started').touch()
             time.sleep(600)
@@ -49,7 +50,7 @@ fn the_error_and_the_json_say_where_the_files_are_and_they_can_be_added() {
     sandbox
         .fgdb(&["add-block", "-d", &kept, "--name", "saved"])
         .ok();
-    assert_eq!(sandbox.cat("saved"), "99");
+    assert_eq!(sandbox.cat("saved/checkpoint"), "99");
 }
 
 #[test]
@@ -96,7 +97,9 @@ fn a_drop_of_an_input_or_of_the_function_erases_them() {
     let lines = "y=trains(a, mark=1, end=badly)\nz=trains(b, mark=2, end=badly)";
     let args = ["run", "--keep-going", "-e", lines];
     sandbox.fgdb(&args).fails("2 steps failed");
-    sandbox.fgdb(&["drop", "--dry-run", "a"]).ok();
+    sandbox
+        .fgdb(&["drop", "--dry-run", "a"])
+        .prints("would drop the files of 1 failed step too");
     assert_eq!(checkpoints(&sandbox), ["1", "2"]);
     sandbox.fgdb(&["drop", "a"]).ok();
     assert_eq!(checkpoints(&sandbox), ["2"]);

@@ -1,6 +1,7 @@
 //! Chooses the blocks to drop, and says what that costs.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
@@ -9,8 +10,8 @@ use crate::model::error::Result;
 use crate::model::family::Member;
 use crate::model::observer::Observer;
 use crate::model::run::Record;
-use crate::store::Store;
 use crate::store::receive::was_received;
+use crate::store::{Store, failed};
 
 /// Which blocks to drop.
 #[derive(Clone, Debug)]
@@ -36,6 +37,8 @@ pub struct Dropped {
     pub unreplayable: Vec<Block>,
     /// The blocks that stay, and have the same content as one that was named.
     pub twins: Vec<Block>,
+    /// The folders with the files of failed steps that read one of the blocks. They go too.
+    pub failed_folders: Vec<PathBuf>,
 }
 
 pub(crate) fn drop(
@@ -64,6 +67,7 @@ pub(crate) fn drop(
         let is_twin = |block: &&Block| contents.contains(&block.content);
         twins.extend(all().filter(stays).filter(is_twin).cloned());
     }
+    let failed_folders = failed::readers_of(&store.root, &blocks)?;
     if !is_dry_run && !blocks.is_empty() {
         store.drop_blocks(&blocks, unused_since, observer)?;
         for block in &mut blocks {
@@ -75,6 +79,7 @@ pub(crate) fn drop(
         unreplayable: unreplayable(&records, &blocks),
         blocks,
         twins,
+        failed_folders,
     })
 }
 

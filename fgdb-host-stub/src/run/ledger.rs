@@ -32,6 +32,8 @@ pub(super) struct Ledger<'a> {
     kept: BTreeMap<usize, PathBuf>,
     /// Why a commit has failed. No other is tried after that.
     breakage: Option<Error>,
+    /// A failure could not be logged, since the disk is full.
+    is_out_of_room: bool,
     waiting: Waiting,
     /// The notation of the step under way, until the observer is told of it.
     unannounced: Option<String>,
@@ -87,6 +89,7 @@ impl<'a> Ledger<'a> {
             failures: BTreeMap::new(),
             kept: BTreeMap::new(),
             breakage: None,
+            is_out_of_room: false,
             waiting: Waiting::default(),
             unannounced: None,
         }
@@ -132,6 +135,11 @@ impl<'a> Ledger<'a> {
 
     pub(super) fn is_broken(&self) -> bool {
         self.breakage.is_some()
+    }
+
+    /// Whether a new step would have no chance of being recorded.
+    pub(super) fn takes_no_more(&self) -> bool {
+        self.is_broken() || self.is_out_of_room
     }
 
     pub(super) fn is_overdue(&self) -> bool {
@@ -215,7 +223,7 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    fn fail(&mut self, place: usize, mut run: Run, error: Error, unfinished: Option<Stage>) {
+    fn fail(&mut self, place: usize, mut run: Run, mut error: Error, unfinished: Option<Stage>) {
         // This comes first, since the commit of an earlier success would remove the kept files.
         self.commit();
         run.kept = unfinished.and_then(|stage| stage.keep_as_failed(&run));
@@ -232,6 +240,12 @@ impl<'a> Ledger<'a> {
         {
             let warning = format!("the failure is not in the log: {error}");
             self.observer.warning(&warning);
+            self.is_out_of_room |= self.store.lacks_room_for_a_commit();
+        }
+        if self.is_out_of_room && run.kept.is_some() {
+            let hint = "the disk is full, so no further step was started; \
+                        copy what you need of the kept files, and remove them";
+            error = error.with_hint(hint);
         }
         self.observer.finished(&run);
         self.failures.insert(place, error);

@@ -167,7 +167,7 @@ impl<'s> Runner<'s, '_> {
     fn next_step(&mut self) -> Option<Next> {
         // Running steps report a cancellation themselves. Without any, the next step does.
         let is_ending = self.pool.running() > 0 && self.observer.cancelled();
-        if self.is_stopping || is_ending || self.ledger.is_broken() || !self.pool.has_room() {
+        if self.is_stopping || is_ending || self.ledger.takes_no_more() || !self.pool.has_room() {
             return None;
         }
         self.schedule.next()

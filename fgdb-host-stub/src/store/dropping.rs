@@ -166,7 +166,7 @@ impl Store {
     }
 
     /// A commit's journal may need as many bytes as the index has.
-    fn lacks_room_for_a_commit(&self) -> bool {
+    pub(crate) fn lacks_room_for_a_commit(&self) -> bool {
         let index = fs::metadata(self.root.join(INDEX_FILE));
         index.is_ok_and(|index| folder::lacks_room(&self.root, index.len()))
     }

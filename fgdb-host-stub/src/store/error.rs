@@ -29,7 +29,8 @@ pub(super) fn calls_for_rebuilding(error: &Error) -> bool {
 
 fn unwritable(cause: impl Display) -> Error {
     let message = format!("cannot write the index {INDEX_FILE}: {cause}");
-    let hint = "check the free space and the permissions of the store; earlier results are safe, \
+    let hint = "check the free space and the permissions of the store (its .fgdb-failed may be \
+                removed); earlier results are safe, \
                 and `fgdb repair` rebuilds an index that was harmed";
     Error::new(message).with_hint(hint)
 }

@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::block::Block;
+use crate::model::block::{Block, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
 use crate::model::run::Run;
+use crate::system::folder::Entry;
 use crate::system::{digest, folder, platform};
 
 pub(super) const FAILED: &str = ".fgdb-failed";
@@ -44,9 +45,9 @@ impl StagedStep {
 }
 
 /// Moves a failed step's output to the folder of its name, and returns that. A step that wrote no
-/// file leaves the files of the failure before it.
+/// byte leaves the files of the failure before it.
 pub(super) fn keep(root: &Path, output: &Path, step: &StagedStep) -> Result<Option<PathBuf>> {
-    if !folder::is_real(output) || folder::lacks_content(output) {
+    if !folder::is_real(output) || lacks_data(output) {
         return Ok(None);
     }
     let failed = root.join(FAILED);
@@ -73,7 +74,16 @@ pub(super) fn remove_outdated<'a>(root: &Path, names: impl Iterator<Item = &'a s
 
 /// Erases the files of each step that read one of these blocks.
 pub(super) fn erase_readers_of(root: &Path, blocks: &[Block]) -> Result {
+    for place in readers_of(root, blocks)? {
+        remove(&place)?;
+    }
+    Ok(())
+}
+
+/// The folders of the steps that read one of these blocks.
+pub(crate) fn readers_of(root: &Path, blocks: &[Block]) -> Result<Vec<PathBuf>> {
     let failed = root.join(FAILED);
+    let mut places = Vec::new();
     let codes: HashSet<_> = blocks.iter().map(|block| block.code.as_str()).collect();
     for file_name in folder::names(&failed) {
         let Some(folder_name) = file_name.strip_suffix(READS_ENDING) else {
@@ -81,10 +91,10 @@ pub(super) fn erase_readers_of(root: &Path, blocks: &[Block]) -> Result {
         };
         let reads = fs::read_to_string(failed.join(&file_name)).with_path("read", &failed)?;
         if reads.lines().any(|code| codes.contains(code)) {
-            remove(&failed.join(folder_name))?;
+            places.push(failed.join(folder_name));
         }
     }
-    Ok(())
+    Ok(places)
 }
 
 /// Says where these folders of failed steps are, in one line however many they are.
@@ -101,6 +111,14 @@ pub(crate) fn whereabouts(root: &Path, folders: &[PathBuf]) -> Option<String> {
             root.join(FAILED).display()
         )),
     }
+}
+
+/// An output that cannot be read may have some.
+fn lacks_data(output: &Path) -> bool {
+    let has_data = |entry: &Entry| {
+        entry.metadata.is_file() && entry.metadata.len() > 0 && entry.name != SYSTEM_FILE
+    };
+    folder::entries(output).is_ok_and(|entries| !entries.iter().any(has_data))
 }
 
 fn remove(place: &Path) -> Result {

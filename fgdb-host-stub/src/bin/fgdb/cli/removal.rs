@@ -37,6 +37,15 @@ pub(super) fn drop(workspace: &Workspace, console: &Console, args: DropArgs) -> 
         "{frees} {} in {blocks}",
         DecimalBytes(dropped.freed)
     ));
+    if !dropped.failed_folders.is_empty() {
+        let folders = dropped.failed_folders.iter();
+        let paths: Vec<_> = folders.map(|path| path.display().to_string()).collect();
+        let steps = plural(paths.len(), "failed step");
+        lines.push(format!(
+            "{did} the files of {steps} too: {}",
+            some_of(&paths, paths.len())
+        ));
+    }
     if !dropped.unreplayable.is_empty() {
         let results = plural(dropped.unreplayable.len(), "result");
         let names = named(&dropped.unreplayable);
