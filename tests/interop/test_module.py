@@ -99,6 +99,9 @@ def test_the_members_of_an_incomplete_family_are_an_error(fgdb, store):
         work.members("s")
     assert "--reuse" in raised.value.hint
     assert [block.name for block in work.members("s[*,3]")] == ["s[1,3]"]
+    store("drop", "s[1,3]")
+    with pytest.raises(fgdb.Error, match="was dropped"):
+        work.members("s[*,3]")
 
 
 def test_a_long_text_and_japanese_names_get_through(fgdb, store):

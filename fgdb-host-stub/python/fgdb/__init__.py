@@ -99,12 +99,15 @@ class Store:
     def members(self, family: str) -> list[Block]:
         """The members of a family such as `x`, or of a part of one such as `x[10,*]`, in sweep order.
 
-        It is an error if one of them is missing, since a mean over the rest would be wrong.
+        It is an error if one of them is missing or dropped, since a mean over the rest would be wrong.
         """
         pattern = family if "[" in family else f"{family}[*]"
         lines = call(self.path, "show", "--", pattern, is_quiet=True)
         if "missing" in lines[-1]:
             raise Error(lines[-1]["reason"], lines[-1]["hint"])
+        for line in lines:
+            if line.get("dropped"):
+                raise Error(f"`{line['name']}` was dropped", "run its line again with `--reuse`, which computes it")
         return [_block(line) for line in lines]
 
     def lineage(self, reference: str | Block) -> list[Block]:
