@@ -7,20 +7,32 @@ rust_version() { rustc --version | cut -d' ' -f2; }
 
 # Usage: require_packages DEBIAN_PACKAGE...
 require_packages() {
-  if ! dpkg -s "$@" >/dev/null 2>&1; then
-    apt-get update -qq >&2
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+  mkdir -p "$tools"
+  # Jobs in the background take turns. The check waits too, since it accepts a half-installed package.
+  {
+    flock 9
+    if ! dpkg -s "$@" >/dev/null 2>&1; then
+      apt-get update -qq >&2
+      # The compiler and the linker may be in use, so they are not upgraded.
+      DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-upgrade "$@" >/dev/null 9>&-
+    fi
+  } 9>"$tools/apt.lock"
+}
+
+# Usage: require_conda_environment FOLDER CONDA_FORGE_PACKAGE...
+require_conda_environment() {
+  # An install that was stopped leaves a folder without this file.
+  if [ ! -f "$1/.complete" ]; then
+    rm -rf "$1"
+    # A build in the background may want a package at the same time.
+    mkdir -p "$tools"
+    flock "$tools" micromamba create --quiet --yes -p "$1" -c conda-forge "${@:2}" >&2 || return
+    touch "$1/.complete"
   fi
 }
 
 # Usage: require_conda FOLDER CONDA_FORGE_PACKAGE...   Their dependencies are not installed.
-require_conda() {
-  if [ ! -d "$1" ]; then
-    # A build in the background may want a package at the same time.
-    mkdir -p "$tools"
-    flock "$tools" micromamba create --quiet --yes -p "$1" -c conda-forge --no-deps "${@:2}" >&2
-  fi
-}
+require_conda() { require_conda_environment "$1" --no-deps "${@:2}"; }
 
 # Prints the root folder of a Linux system with glibc 2.17, to link against and to run in.
 old_linux() {
