@@ -1,0 +1,159 @@
+"""Guards of speed. They count instructions and system calls, since times depend on the machine and its load."""
+
+import os
+import re
+import sqlite3
+import tempfile
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+import large_store
+from conftest import F0, FGDB, Store, run
+
+# The count is 13.1 million.
+MOST_INSTRUCTIONS = 15_000_000
+SYNCS = "fsync,fdatasync,sync,syncfs,sync_file_range,msync"
+STARTS = "fork,vfork,clone,clone3"
+# In a smaller table or index, a few lookups may touch every page.
+LEAST_PAGES = 8
+SCRIPT = "(args.o / 'data.csv').write_text('1')"
+
+
+class Budget(NamedTuple):
+    """The most that a kind of step may cost."""
+
+    call: str
+    syncs: int
+    processes_per_run: int
+    processes_per_step: int
+
+    def processes(self, steps):
+        return self.processes_per_run + steps * self.processes_per_step
+
+
+NATIVE = Budget("f0()", syncs=12, processes_per_run=2, processes_per_step=1)
+PYTHON = Budget("script(x)", syncs=11, processes_per_run=1, processes_per_step=2)
+each_kind_of_step = pytest.mark.parametrize("budget", [NATIVE, PYTHON], ids=["native", "python"])
+
+
+def instructions_for_a_million_values(folder, *options):
+    """Start-up is left out. On one core f0 has no threads that wait for each other, so the count is repeatable."""
+    assert "avx2" in Path("/proc/cpuinfo").read_text().split(), "the bound is for x86-64 with AVX2"
+    one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    counts = []
+    for values in (1, 1_000_001):
+        profile = folder / f"profile-{values}"
+        valgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={profile}"]
+        run(*one_core, *valgrind, F0, "-o", folder / f"out-{values}", "-n", str(values), "--seed", "1", *options)
+        counts.append(int(re.search(r"^summary: (\d+)$", profile.read_text(), re.MULTILINE)[1]))
+    return counts[1] - counts[0]
+
+
+def test_f0_needs_few_instructions_for_a_million_values(tmp_path):
+    # Valgrind hides AVX-512, so f0 takes the same code on every processor that has AVX2.
+    assert 1_000_000 < instructions_for_a_million_values(tmp_path) <= MOST_INSTRUCTIONS
+
+
+def test_the_slower_generator_breaks_the_bound_on_instructions(tmp_path):
+    assert instructions_for_a_million_values(tmp_path, "--algorithm", "chacha20") > MOST_INSTRUCTIONS
+
+
+def system_calls(store, names, *args):
+    """The successful calls of those names that a command and its children make, with paths for descriptors."""
+    trace = store.folder / "trace"
+    strace = ["strace", "--follow-forks", "--successful-only", "--decode-fds=path", "--string-limit=0"]
+    strace += ["--quiet=all", "--signal=none", f"--trace={names}", f"--output={trace}"]
+    run(*strace, *store.command(*args), cwd=store.folder, env=store.env)
+    return trace.read_text().splitlines()
+
+
+def syncs(store, operations):
+    return len(system_calls(store, SYNCS, "run", "-e", operations))
+
+
+def processes(store, operations):
+    return sum("CLONE_THREAD" not in call for call in system_calls(store, STARTS, "run", "-e", operations))
+
+
+@pytest.fixture
+def used_store(store):
+    """It has run each kind of step, so nothing is left to set up."""
+    store.add_python("script", SCRIPT)
+    store("run", "-e", "x=f0()\nw=script(x)")
+    return store
+
+
+@each_kind_of_step
+def test_a_run_of_one_step_syncs_few_times(used_store, budget):
+    assert 0 < syncs(used_store, f"y={budget.call}") <= budget.syncs
+
+
+@each_kind_of_step
+def test_a_second_step_breaks_the_bound_on_syncs(used_store, budget):
+    assert syncs(used_store, f"y={budget.call}\nz={budget.call}") > budget.syncs
+
+
+@each_kind_of_step
+@pytest.mark.parametrize("steps", [1, 5])
+def test_a_step_starts_few_processes(used_store, budget, steps):
+    operations = "\n".join(f"y{step}={budget.call}" for step in range(steps))
+    assert steps <= processes(used_store, operations) <= budget.processes(steps)
+
+
+def test_one_more_process_in_a_step_breaks_the_bound(used_store):
+    used_store.add_python("starts", "subprocess.run(['touch', args.o / 'a'], check=True)")
+    assert processes(used_store, "y=starts(x)") > PYTHON.processes(steps=1)
+
+
+@pytest.fixture(scope="module")
+def large():
+    """A store of 3,000 results. It is in memory, since syncing them would take most of the time."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        store = Store(Path(folder))
+        sweep = "member[seed]=f0(seed=[1..1000])"
+        large_store.build(FGDB, store.path, f"{large_store.operations(2000)}\n{sweep}\nx=f0(seed=0)\ny=smooth(x)")
+        store.add_python("script", SCRIPT)
+        store("run", "-e", "w=script(x)")
+        yield store
+
+
+def scanned(store, *args):
+    """The large tables and indices of fgdb.sqlite of which a command reads more than half."""
+    leaves = defaultdict(set)
+    with closing(sqlite3.connect(store.path / "fgdb.sqlite")) as index:
+        (page_size,) = index.execute("PRAGMA page_size").fetchone()
+        for name, page in index.execute("SELECT name, pageno FROM dbstat WHERE pagetype = 'leaf'"):
+            leaves[name].add(page)
+    calls = "\n".join(system_calls(store, "pread64", *args))
+    offsets = re.findall(r"/fgdb\.sqlite>, .*, (\d+)\) += \d+$", calls, re.MULTILINE)
+    assert offsets, "no read of the index was seen"
+    read = {int(offset) // page_size + 1 for offset in offsets}
+    return {name for name, pages in leaves.items() if len(pages) >= LEAST_PAGES and len(pages & read) > len(pages) / 2}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("run", "-e", "new=f0()"),
+        ("run", "-e", "new=smooth(x)"),
+        ("run", "-e", "new=script(x)"),
+        ("run", "--reuse", "-e", "x=f0(seed=0)\ny=smooth(x)"),
+        ("run", "--reuse", "-e", "w=script(x)"),
+        ("run", "--reuse", "-e", "new=f0(seed=5000)"),
+        ("cat", "y"),
+        ("cat", "member[7]"),
+        ("log", "y"),
+    ],
+    ids=" ".join,
+)
+def test_a_command_about_a_few_blocks_scans_no_table(large, command):
+    assert scanned(large, *command) == set()
+
+
+def test_a_command_about_all_blocks_is_seen_to_scan(large):
+    assert "blocks" in scanned(large, "list")
+    assert "runs" in scanned(large, "log")
