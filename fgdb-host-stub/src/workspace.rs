@@ -119,20 +119,9 @@ impl Workspace {
         })
     }
 
-    /// Checks every line as [`run`](Self::run) does, and returns the steps. Nothing is recorded.
+    /// Checks every line as [`run`](Self::run) does, and hands over each step in turn. Nothing is
+    /// recorded.
     pub fn dry_run(
-        &self,
-        operations: &Operations,
-        options: &RunOptions,
-        observer: &dyn Observer,
-    ) -> Result<Vec<Planned>> {
-        let mut steps = Vec::new();
-        self.dry_run_each(operations, options, observer, |step| steps.push(step))?;
-        Ok(steps)
-    }
-
-    /// The same, but it hands over each step in turn, so that a large sweep is never held whole.
-    pub fn dry_run_each(
         &self,
         operations: &Operations,
         options: &RunOptions,
@@ -309,13 +298,9 @@ impl Workspace {
         Ok(self.store.lineage(block)?.into_iter().rev().collect())
     }
 
-    /// Recomputes the block's lineage in scratch space, oldest step first.
-    pub fn replay(&self, block: Block, observer: &dyn Observer) -> Result<Vec<Replayed>> {
-        self.replay_with(block, &ReplayOptions::default(), observer)
-    }
-
-    /// The same with options. The steps are returned oldest first, in whatever order they ran.
-    pub fn replay_with(
+    /// Recomputes the block's lineage in scratch space. The steps are returned oldest first, in
+    /// whatever order they ran.
+    pub fn replay(
         &self,
         block: Block,
         options: &ReplayOptions,

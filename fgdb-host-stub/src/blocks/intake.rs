@@ -9,7 +9,7 @@ use crate::blocks::function::Program;
 use crate::blocks::outside::warn_of_outside_libraries;
 use crate::blocks::source::{copy_data, copy_function, is_python_file, resolve, write_line};
 use crate::blocks::watch;
-use crate::model::block::{Added, Block, Category};
+use crate::model::block::{AddEffect, Added, Block, Category};
 use crate::model::error::{Error, Result};
 use crate::model::name;
 use crate::model::observer::Observer;
@@ -70,8 +70,7 @@ pub(crate) fn register(
         store.commit_added(sealed, |twin| Auditor::new(store, observer).is_intact(twin))?;
     for block in to_restore {
         if block.seq == added.block.seq {
-            added.unchanged = false;
-            added.restored = true;
+            added.effect = AddEffect::Restored;
         } else {
             observer.warning(&format!(
                 "the dropped block {block} had this content, and is restored"

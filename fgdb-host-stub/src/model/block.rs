@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::model::name;
 
@@ -90,14 +90,23 @@ pub struct Added {
     /// The block that the name now refers to.
     #[serde(flatten)]
     pub block: Block,
-    /// The name already had this content, so nothing was added.
-    pub unchanged: bool,
-    /// It had been dropped, and is whole again.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub restored: bool,
+    /// What adding it has done.
+    #[serde(flatten)]
+    pub effect: AddEffect,
     /// It is a block that the host has built in.
     #[serde(skip)]
     pub builtin: bool,
+}
+
+/// What adding a block has done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AddEffect {
+    /// It is a new block.
+    New,
+    /// The name already had this content, so nothing was added.
+    Unchanged,
+    /// It had been dropped, and is whole again.
+    Restored,
 }
 
 /// An edge between two codes.
@@ -111,6 +120,17 @@ pub struct Edge {
     /// On an OG edge that an operation made, the function's name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub function: Option<String>,
+}
+
+/// As the keys `unchanged` and `restored`.
+impl Serialize for AddEffect {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut keys = vec![("unchanged", *self == Self::Unchanged)];
+        if *self == Self::Restored {
+            keys.push(("restored", true));
+        }
+        serializer.collect_map(keys)
+    }
 }
 
 impl FileRecord {

@@ -1,7 +1,7 @@
 //! The steps of a run that have ended. Quick ones wait for each other, and share one commit.
 //!
-//! The observer hears that a step has finished only once that is durable. With one step at a time
-//! it hears them in this order: a step starts, it finishes, the next starts.
+//! The observer hears that a step has finished only once that is durable. So it may hear that
+//! later steps have started before that.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem;
@@ -35,8 +35,6 @@ pub(super) struct Ledger<'a> {
     /// A failure could not be logged, since the disk is full.
     is_out_of_room: bool,
     waiting: Waiting,
-    /// The notation of the step under way, until the observer is told of it.
-    unannounced: Option<String>,
 }
 
 /// How a step has ended.
@@ -53,8 +51,8 @@ pub(super) struct Entry {
 #[derive(Default)]
 struct Waiting {
     steps: Vec<Success>,
-    /// One for each of them.
-    tickets: Vec<Ticket>,
+    /// The place in the plan of each of them.
+    plan_places: Vec<usize>,
     /// For each step's place in the plan, that in `steps`.
     places: HashMap<usize, usize>,
     /// For each name, the place in `steps` of the last that binds it.
@@ -63,12 +61,6 @@ struct Waiting {
     keys: HashSet<String>,
     new_count: usize,
     first_start: Option<Instant>,
-}
-
-struct Ticket {
-    place: usize,
-    /// The step's notation, unless the observer has been told that it started.
-    unannounced: Option<String>,
 }
 
 /// What has come of all the steps, by their places.
@@ -91,7 +83,6 @@ impl<'a> Ledger<'a> {
             breakage: None,
             is_out_of_room: false,
             waiting: Waiting::default(),
-            unannounced: None,
         }
     }
 
@@ -154,14 +145,6 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// Tells the observer that a step starts, once it has heard of all before it.
-    pub(super) fn announce_in_turn(&mut self, notation: String) {
-        self.unannounced = Some(notation);
-        if self.is_empty() {
-            self.announce();
-        }
-    }
-
     pub(super) fn enter(&mut self, entry: Entry) {
         let Entry {
             place,
@@ -195,13 +178,12 @@ impl<'a> Ledger<'a> {
             Ok(results) => results,
             Err(error) => return self.rescue(waiting, error),
         };
-        let steps = waiting.steps.into_iter().zip(waiting.tickets);
-        for ((Success { mut run, .. }, ticket), block) in steps.zip(results) {
+        let steps = waiting.steps.into_iter().zip(waiting.plan_places);
+        for ((Success { mut run, .. }, place), block) in steps.zip(results) {
             run.set_result(&block);
-            self.committed.insert(ticket.place, block);
-            self.report(ticket.unannounced, &run);
+            self.committed.insert(place, block);
+            self.observer.finished(&run);
         }
-        self.announce();
     }
 
     fn add(&mut self, place: usize, start: Instant, step: Success) {
@@ -215,8 +197,7 @@ impl<'a> Ledger<'a> {
             .names
             .insert(step.run.name.clone(), waiting.steps.len());
         waiting.first_start = Some(waiting.first_start.unwrap_or(start).min(start));
-        let unannounced = self.unannounced.take();
-        waiting.tickets.push(Ticket { place, unannounced });
+        waiting.plan_places.push(place);
         waiting.steps.push(step);
         if waiting.new_count >= self.most_new || waiting.steps.len() >= MOST_REUSED {
             self.commit();
@@ -254,12 +235,12 @@ impl<'a> Ledger<'a> {
     /// The first step gets the error, and the results of the others get a warning.
     fn rescue(&mut self, waiting: Waiting, cause: Error) {
         self.breakage = Some(cause.clone());
-        let mut steps = waiting.steps.into_iter().zip(waiting.tickets);
-        let (Success { mut run, result }, ticket) = steps.next().expect("some step was waiting");
+        let mut steps = waiting.steps.into_iter().zip(waiting.plan_places);
+        let (Success { mut run, result }, place) = steps.next().expect("some step was waiting");
         let error = self.store.rescue(&run, result, cause);
         mark_as_failed(&mut run, &error);
-        self.report(ticket.unannounced, &run);
-        self.failures.insert(ticket.place, error);
+        self.observer.finished(&run);
+        self.failures.insert(place, error);
         for (Success { run, result }, _) in steps {
             self.abandon(&run, result);
         }
@@ -276,19 +257,6 @@ impl<'a> Ledger<'a> {
     fn warn_of(&self, run: &Run, error: &Error) {
         self.observer
             .warning(&format!("`{run}` failed too: {error}"));
-    }
-
-    fn report(&self, unannounced: Option<String>, run: &Run) {
-        if let Some(notation) = unannounced {
-            self.observer.started(&notation);
-        }
-        self.observer.finished(run);
-    }
-
-    fn announce(&mut self) {
-        if let Some(notation) = self.unannounced.take() {
-            self.observer.started(&notation);
-        }
     }
 }
 

@@ -298,7 +298,6 @@ impl<'s> Replayer<'s, '_> {
                 ..run.clone()
             },
             restored,
-            identical: outcome == Outcome::Identical,
             outcome,
             detail,
             copy: self.copies.remove(&place),

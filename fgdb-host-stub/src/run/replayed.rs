@@ -3,7 +3,8 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::json;
 
 use crate::model::run::Run;
 
@@ -14,9 +15,8 @@ pub struct Replayed {
     /// The run as it was recorded.
     #[serde(flatten)]
     pub run: Run,
-    /// Whether the bytes are identical.
-    pub identical: bool,
     /// What happened.
+    #[serde(flatten, serialize_with = "serialize_outcome")]
     pub outcome: Outcome,
     /// What differs, or why it could not be compared.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,4 +53,9 @@ impl Display for Outcome {
             Self::Skipped => "skipped",
         })
     }
+}
+
+/// JSON has `identical` too, which is all that most programs ask.
+fn serialize_outcome<S: Serializer>(outcome: &Outcome, serializer: S) -> Result<S::Ok, S::Error> {
+    json!({ "identical": *outcome == Outcome::Identical, "outcome": outcome }).serialize(serializer)
 }

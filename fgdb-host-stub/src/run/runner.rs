@@ -218,11 +218,7 @@ impl<'s> Runner<'s, '_> {
     }
 
     fn reuse_or_execute(&mut self, mut attempt: Attempt<'s>) {
-        if self.is_serial() {
-            self.ledger.announce_in_turn(attempt.step.notation());
-        } else {
-            self.observer.started(&attempt.step.notation());
-        }
+        self.observer.started(&attempt.step.notation());
         if self.options.reuse {
             let bound = self.ledger.reused_as(&attempt.step.name);
             if let Some(product) = attempt.reuse(&self.finder, bound).transpose() {

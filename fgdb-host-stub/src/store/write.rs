@@ -1,7 +1,7 @@
 //! The write path. Sealed blocks are synced, and then described, renamed and recorded under one
 //! lock.
 
-use crate::model::block::{Added, Block};
+use crate::model::block::{AddEffect, Added, Block};
 use crate::model::error::{Error, Result};
 use crate::model::run::Run;
 use crate::store::Store;
@@ -50,9 +50,12 @@ impl Store {
     ) -> Result<Added> {
         let code = sealed.block().code.clone();
         let added = |block: Block| Added {
-            unchanged: block.code != code,
+            effect: if block.code == code {
+                AddEffect::New
+            } else {
+                AddEffect::Unchanged
+            },
             block,
-            restored: false,
             builtin: false,
         };
         let mut outdated = None;

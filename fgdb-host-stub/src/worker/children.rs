@@ -98,7 +98,9 @@ impl Parent<'_> {
             }
             before = now;
             if start.elapsed() >= NOTICE_AFTER && !has_given_notice {
-                let notice = format!("the step has exited, but {child} may still write; waiting until that ends");
+                let notice = format!(
+                    "the step has exited, but {child} may still write; waiting until that ends"
+                );
                 ending.send(&Reply::Warning(notice));
                 has_given_notice = true;
             }

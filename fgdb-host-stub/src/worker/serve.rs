@@ -9,8 +9,6 @@ use std::sync::Barrier;
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
-use fgdb_block::abi::FunctionBlock;
-
 use crate::model::error::{Error, Result};
 use crate::model::observer::Observer;
 use crate::model::run::Params;
@@ -29,22 +27,6 @@ const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 /// Serves one job on stdin and stdout, then ends the process. The program that
 /// [`Config::worker`](crate::Config::worker) names calls it before it does anything else.
 pub fn serve_builtins(builtins: &[Builtin]) -> ! {
-    let tables: Vec<_> = builtins
-        .iter()
-        .map(|builtin| (builtin.name, builtin.table))
-        .collect();
-    serve_worker(&tables)
-}
-
-/// The same as [`serve_builtins`], with each block given as a name and a raw table.
-///
-/// # Soundness
-///
-/// This function is not marked `unsafe`, but it calls the tables' functions and trusts the pointers
-/// that they return. Safe code can fill a [`FunctionBlock`] with functions that return wild
-/// pointers, and the behaviour is then undefined. Pass only tables from
-/// `fgdb_block::function_block!`, or use [`serve_builtins`], which takes no other.
-pub fn serve_worker(builtins: &[(&str, &'static FunctionBlock)]) -> ! {
     let Ok(channel) = platform::take_channel() else {
         process::exit(1)
     };
@@ -103,7 +85,7 @@ fn read_order(jobs: &mut impl BufRead) -> io::Result<Order<Job>> {
 }
 
 struct Worker<'a> {
-    builtins: &'a [(&'a str, &'static FunctionBlock)],
+    builtins: &'a [Builtin],
     ending: &'a Ending,
 }
 
@@ -153,13 +135,13 @@ impl Worker<'_> {
             // SAFETY: Blocks are trusted code, and this process exists to contain their crashes.
             Source::Library(path) => unsafe { NativeBlock::load(path) },
             Source::Builtin(wanted) => {
-                let Some((_, table)) = self.builtins.iter().find(|(name, _)| name == wanted) else {
+                let Some(builtin) = self.builtins.iter().find(|builtin| builtin.name == wanted)
+                else {
                     let message = format!("this host has no built-in block `{wanted}`");
                     return Err(Error::new(message));
                 };
-                // SAFETY: The table is a `Builtin`'s, or the caller of `serve_worker` vouched for
-                // it.
-                unsafe { NativeBlock::linked(table) }
+                // SAFETY: A `Builtin` can only be made from a `Block`, which keeps the contract.
+                unsafe { NativeBlock::linked(builtin.table) }
             }
         }
     }

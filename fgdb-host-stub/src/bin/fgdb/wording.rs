@@ -32,7 +32,7 @@ pub(crate) fn plural(count: usize, noun: &str) -> String {
 pub(crate) fn replay_verdict(steps: &[Replayed]) -> Result {
     let is_wrong = |step: &&Replayed| matches!(step.outcome, Outcome::Different | Outcome::Failed);
     let first_wrong = steps.iter().find(is_wrong);
-    let first_not_identical = steps.iter().find(|step| !step.identical);
+    let first_not_identical = steps.iter().find(|step| step.outcome != Outcome::Identical);
     let Some(step) = first_wrong.or(first_not_identical) else {
         return Ok(());
     };

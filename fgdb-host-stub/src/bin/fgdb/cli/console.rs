@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::sync::atomic::Ordering;
 
-use fgdb_host::{Added, Error, Observer, Result, Run, Status, Tally};
+use fgdb_host::{AddEffect, Added, Error, Observer, Result, Run, Status, Tally};
 use serde::Serialize;
 
 use crate::cli::progress::Progress;
@@ -104,17 +104,12 @@ impl Console {
 
 pub(super) fn added_line(added: &Added) -> String {
     let block = &added.block;
-    if added.unchanged {
-        format!(
-            "{} {block} is already registered, unchanged",
-            block.category
-        )
-    } else if added.restored {
-        format!("restored the dropped {} {block}", block.category)
-    } else if added.builtin {
-        format!("registered the built-in function {block}")
-    } else {
-        format!("registered {} {block}", block.category)
+    let category = block.category;
+    match added.effect {
+        AddEffect::Unchanged => format!("{category} {block} is already registered, unchanged"),
+        AddEffect::Restored => format!("restored the dropped {category} {block}"),
+        AddEffect::New if added.builtin => format!("registered the built-in function {block}"),
+        AddEffect::New => format!("registered {category} {block}"),
     }
 }
 

@@ -13,7 +13,7 @@ pub(super) fn replay(workspace: &Workspace, console: &Console, args: ReplayArgs)
     options.jobs = args.parallel.jobs;
     options.output = args.output.as_deref().map(absolute).transpose()?;
     options.restore = args.restore;
-    let steps = workspace.replay_with(block.clone(), &options, console)?;
+    let steps = workspace.replay(block.clone(), &options, console)?;
     if steps.is_empty() {
         console.say(format_args!(
             "{block} was added, not computed, and is as it was stored"

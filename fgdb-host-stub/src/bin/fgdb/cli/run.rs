@@ -82,14 +82,14 @@ fn dry_run(
     each: impl FnMut(Planned),
 ) -> Result {
     match environment.open() {
-        Ok(workspace) => workspace.dry_run_each(operations, options, console, each),
+        Ok(workspace) => workspace.dry_run(operations, options, console, each),
         // An empty store stands in for a named one that a real run would create.
         Err(error) if error.kind() == ErrorKind::NotFound && environment.store_is_named => {
             let folder = tempfile::tempdir_in(&environment.config.temp_dir)
                 .map_err(|error| Error::new(format!("cannot make a temporary folder: {error}")))?;
             Workspace::init(folder.path())?;
             let stand_in = Workspace::open(folder.path(), environment.config.clone())?;
-            stand_in.dry_run_each(operations, options, console, each)
+            stand_in.dry_run(operations, options, console, each)
         }
         Err(error) => Err(error),
     }

@@ -149,7 +149,7 @@ pub(super) fn replay(request: &Request, arguments: &Arguments) -> Result<Reply> 
     let block = workspace.find(arguments.text("ref")?)?;
     let mut options = ReplayOptions::default();
     options.jobs = arguments.jobs()?;
-    let steps = workspace.replay_with(block, &options, request.watcher)?;
+    let steps = workspace.replay(block, &options, request.watcher)?;
     let error = replay_verdict(&steps).err();
     let summary = json!({ "identical": error.is_none(), "total": steps.len() });
     let mut reply = Reply::new(summary).with_error(error);
@@ -164,7 +164,7 @@ fn describe_replayed(step: &Replayed) -> Value {
         "name": step.run.name,
         "code": step.run.code,
         "function": step.run.function,
-        "identical": step.identical,
+        "identical": step.outcome == fgdb_host::Outcome::Identical,
         "outcome": step.outcome,
         "detail": step.detail,
     })
