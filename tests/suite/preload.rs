@@ -232,7 +232,7 @@ fn a_step_has_the_threads_that_its_modules_start() {
 }
 
 #[test]
-fn many_steps_that_mostly_import_get_one_hint() {
+fn many_short_steps_that_import_get_one_hint() {
     let sandbox = blocks("(out / 'a').touch()");
     sandbox.write("lib/heavy.py", "import time\ntime.sleep(1)");
     // The hint is not to name a module of the block itself.

@@ -7,7 +7,6 @@ loaded, because the processes of a pool end without warning.
 import atexit
 import os
 import sys
-import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,8 +60,6 @@ class Recorder:
         """From now on, the notes go to this folder."""
         self.folder = folder
         self.main_process = None
-        # The import that the script itself waits for, with the time of its start.
-        self.outermost: tuple[str, float] | None = None
         # The step's first process makes this file. A later one may be of another installation.
         try:
             with open(os.path.join(folder, "main"), "xb") as file:
@@ -75,11 +72,11 @@ class Recorder:
 
     def end_start_up(self) -> None:
         """What is added to the path from now on is the step's own doing."""
-        if self.first_path is None:
-            self.first_path = set(sys.path)
-
-    def is_on_first_path(self, root: str) -> bool:
-        return root in (self.first_path or sys.path)
+        # Python would do this next, and it may add to the path too.
+        site = sys.modules["site"]
+        if site.ENABLE_USER_SITE:
+            site.execusercustomize()
+        self.first_path = set(sys.path)
 
     def note(self, spec: "ModuleSpec", is_import: bool) -> None:
         self.seen.add(spec.name)
@@ -87,30 +84,15 @@ class Recorder:
         if found is None or is_standard(found[0]):
             return
         root, file = found
-        # An import that has failed is gone from the modules. The script's own modules are not timed, but theirs are.
-        is_outermost = self.outermost is None or self.outermost[0] not in sys.modules
-        if is_import and is_outermost and self.is_on_first_path(root):
-            self.outermost = (spec.name, time.monotonic())
         package = (spec.name.partition(".")[0], root)
         if package not in self.by_name:
             self.by_name[package] = self.is_same_python and self.is_found_by_name(spec, root, is_import)
         how = "name" if self.by_name[package] else "path"
         self.write(line(how, spec.name, root, file, str(os.stat(file).st_mtime_ns)))
 
-    def note_end(self, name: object) -> None:
-        """It is called when a module has run. It notes how long the import took, for the hint about `preload`."""
-        if name == "site":
-            self.end_start_up()
-        if self.outermost is None or self.outermost[0] != name:
-            return
-        module, start = self.outermost
-        self.outermost = None
-        if os.getpid() == self.main_process:
-            self.try_to_write(line("took", module, str(round(1000 * (time.monotonic() - start)))))
-
     def is_found_by_name(self, spec: "ModuleSpec", root: str, is_import: bool) -> bool:
         """Whether a new process would find it too, without what the step has done to `sys.path`."""
-        if self.is_on_first_path(root):
+        if root in (self.first_path or sys.path):
             return str(spec.origin).startswith(os.path.join(root, *spec.name.split(".")))
         # What is imported from no folder of the path comes from a finder, as in an editable install.
         return is_import and root not in [os.path.abspath(entry) for entry in sys.path]
@@ -164,15 +146,6 @@ def start() -> "Recorder | None":
         recorder.try_to_note(spec, is_import=caller is not None and caller.f_code.co_name == "_load_unlocked")
         return initialise(spec, module, **options)
 
-    # Python passes this function a message when a module's code has run.
-    tell = machinery["_verbose_message"]
-
-    def note_end_and_tell(message: str, *values: object, **options: int) -> None:
-        if message.startswith("import "):
-            recorder.note_end(values[0])
-        tell(message, *values, **options)
-
     machinery["_init_module_attrs"] = note_and_initialise
-    machinery["_verbose_message"] = note_end_and_tell
     atexit.register(recorder.finish)
     return recorder

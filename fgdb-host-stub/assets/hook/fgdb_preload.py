@@ -32,7 +32,6 @@ def serve(setting: str, recorder: "Recorder") -> None:
         # The handler that is registered first runs last.
         inherited = open_files()
         atexit.register(spare, preloaded, inherited)
-        finish_start_up(recorder)
         starting = set(sys.modules)
         generators = import_all(modules, os.fsdecode(bytes.fromhex(home)))
         preloaded.extend(module for name, module in sys.modules.items() if name not in starting)
@@ -47,14 +46,6 @@ def serve(setting: str, recorder: "Recorder") -> None:
     except BaseException:  # noqa: BLE001 - whatever has happened, the script must not run
         sys.excepthook(*sys.exc_info())
         os._exit(1)
-
-
-def finish_start_up(recorder: "Recorder") -> None:
-    """Does now what Python would do after this hook, since it may change the path."""
-    site = sys.modules["site"]
-    if site.ENABLE_USER_SITE:
-        site.execusercustomize()
-    recorder.end_start_up()
 
 
 def import_all(modules: "list[str]", home: str) -> "list[object]":

@@ -25,6 +25,8 @@ del sys.modules["sitecustomize"]
 try:
     __import__("sitecustomize")
 finally:
+    if _recorder:
+        _recorder.end_start_up()
     if _preload and _recorder:
         del sys.modules["fgdb_preload"], sys.modules["fgdb_fork_safety"]
         fgdb_preload.serve(_preload, _recorder)

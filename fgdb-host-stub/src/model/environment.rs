@@ -1,6 +1,6 @@
 //! What a script's step used from outside its block.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
@@ -71,6 +71,14 @@ impl Environment {
             }
         }
         changes
+    }
+
+    /// The top-level modules that Python found by their names.
+    pub(crate) fn top_modules(&self) -> BTreeSet<String> {
+        let names = self.found_as.values().chain(self.files.keys());
+        let by_name = names.filter(|name| !is_whole_path(name));
+        let tops = by_name.filter_map(|name| name.split(['.', '/']).next());
+        tops.map(String::from).collect()
     }
 
     /// The same without any path of the user's machine.

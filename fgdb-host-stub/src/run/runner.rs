@@ -15,11 +15,11 @@ use crate::run::file_budget::FileBudget;
 use crate::run::ledger::{Entry, Ledger};
 use crate::run::plan::{Plan, Step};
 use crate::run::pool::{Event, Pool};
+use crate::run::preload_hint::PreloadHint;
 use crate::run::reuse::Finder;
 use crate::run::schedule::{Next, Schedule, State};
 use crate::run::seeds::DrawnSeeds;
 use crate::run::selection::Input;
-use crate::run::slow_imports::SlowImports;
 use crate::run::task::Executed;
 use crate::store::Store;
 use crate::store::claims::Claims;
@@ -63,7 +63,7 @@ pub(crate) fn run(
             claims: Claims::default(),
             seeds: DrawnSeeds::default(),
             noted_functions: HashSet::new(),
-            slow_imports: SlowImports::default(),
+            preload_hint: PreloadHint::default(),
             is_stopping: false,
         };
         runner.run()
@@ -102,7 +102,7 @@ struct Runner<'s, 'e> {
     seeds: DrawnSeeds,
     /// The functions whose joined files were named, since every step of a sweep leaves the same.
     noted_functions: HashSet<usize>,
-    slow_imports: SlowImports,
+    preload_hint: PreloadHint,
 }
 
 enum Ending {
@@ -144,7 +144,7 @@ impl<'s> Runner<'s, '_> {
         let balance = self.ledger.close();
         // Behind a launcher the key changes nothing.
         if self.options.launcher.is_empty()
-            && let Some(hint) = self.slow_imports.hint(self.plan)
+            && let Some(hint) = self.preload_hint.text(self.plan)
         {
             observer.note(&hint);
         }
@@ -255,11 +255,10 @@ impl<'s> Runner<'s, '_> {
             Event::Ended { place, result } => {
                 let attempt = self.attempts.remove(&place).expect("it was started");
                 self.note_joined_files(&attempt.step, &result.joined);
-                self.slow_imports.count(
-                    &attempt.step,
-                    attempt.start.elapsed(),
-                    &result.import_times,
-                );
+                if let (Ok(_), Some(environment)) = (&result.result, &result.run.environment) {
+                    let time = attempt.start.elapsed();
+                    self.preload_hint.count(&attempt.step, time, environment);
+                }
                 let entry = attempt.accept(result, self.finder.store, observer);
                 self.end(Ending::Tried(Box::new(entry)));
                 // Otherwise the free place is filled first, and the commit follows meanwhile.

@@ -13,7 +13,6 @@ use crate::model::run::{Run, now};
 use crate::store::sealed::{Outlook, Sealed};
 use crate::store::stage::Stage;
 use crate::worker::environment::Environments;
-use crate::worker::protocol::ImportTimes;
 use crate::worker::supervise::Supervisor;
 
 /// If the host is killed while it hashes the output of a quicker step, that output is kept only as
@@ -40,7 +39,6 @@ pub(super) struct Executed {
     pub(super) run: Run,
     /// The names of what has joined its result from its current folder.
     pub(super) joined: Vec<String>,
-    pub(super) import_times: ImportTimes,
 }
 
 impl Task<'_> {
@@ -55,11 +53,7 @@ impl Task<'_> {
             Ok(stage)
         });
         self.run.output = traces.transcript.text();
-        let mut import_times = ImportTimes::new();
-        if let Some(usage) = traces.transcript.usage {
-            self.run.environment = Some(usage.environment);
-            import_times = usage.import_times;
-        }
+        self.run.environment = traces.transcript.usage.map(|usage| usage.environment);
         self.run.machine = traces.transcript.machine;
         self.run.finished = Some(now());
         let observer = SlowToCancel::new(supervisor.observer);
@@ -68,7 +62,6 @@ impl Task<'_> {
             unfinished,
             run: self.run,
             joined: traces.joined,
-            import_times,
         }
     }
 

@@ -89,11 +89,7 @@ pub(crate) struct Lookup {
 pub(crate) struct Usage {
     pub(crate) program: PathBuf,
     pub(crate) environment: Environment,
-    pub(crate) import_times: ImportTimes,
 }
-
-/// How long a Python script waited for each module that is not in the standard library.
-pub(crate) type ImportTimes = BTreeMap<String, Duration>;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct NativeCall {

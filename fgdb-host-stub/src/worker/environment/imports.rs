@@ -4,7 +4,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use crate::model::environment::{Environment, PYTHON, is_whole_path};
 use crate::model::error::Result;
@@ -13,7 +13,6 @@ use crate::system::digest;
 use crate::worker::environment::interpreter::Interpreter;
 use crate::worker::environment::packages::Packages;
 use crate::worker::environment::probe::{Location, fields};
-use crate::worker::protocol::ImportTimes;
 
 /// The file of a record in which the step's first process says what it is.
 const MAIN_FILE: &str = "main";
@@ -22,12 +21,6 @@ struct Import {
     /// `None` if a new process would not find it by its name.
     module: Option<String>,
     location: Location,
-}
-
-/// What a step's record tells.
-pub(super) struct Recorded {
-    pub(super) environment: Environment,
-    pub(super) import_times: ImportTimes,
 }
 
 /// What is known of a step's environment without its record.
@@ -45,25 +38,17 @@ pub(super) fn recorded(
     own_folders: &[PathBuf],
     before: Before,
     packages: &mut Packages,
-) -> Recorded {
+) -> Environment {
     packages.look_again();
     let is_python = matches!(before, Before::Python { .. });
     let mut environment = before.into_environment(record);
     let mut own_folders = OwnFolders::new(own_folders);
-    let mut import_times = ImportTimes::new();
     // Another program may not have started Python at all.
     let mut has_ended = !is_python && !record.join(MAIN_FILE).exists();
     let mut is_trustworthy = environment.complete;
     let processes = fs::read_dir(record).into_iter().flatten().flatten();
     for line in processes.flat_map(|process| lines(&process.path())) {
         has_ended |= line == ["end"];
-        if let [took, module, millis] = &line[..]
-            && took == "took"
-            && is_python
-        {
-            let time = Duration::from_millis(millis.parse().unwrap_or_default());
-            *import_times.entry(module.clone()).or_default() += time;
-        }
         let [how, module, root, file, modified] = &line[..] else {
             continue;
         };
@@ -87,10 +72,7 @@ pub(super) fn recorded(
         is_trustworthy &= add(&mut environment, &import, packages).is_ok();
     }
     environment.complete = has_ended && is_trustworthy;
-    Recorded {
-        environment,
-        import_times,
-    }
+    environment
 }
 
 impl Before<'_> {

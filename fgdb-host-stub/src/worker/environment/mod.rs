@@ -22,7 +22,7 @@ use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
 use crate::system::{digest, folder};
 use crate::worker::environment::hook::Hook;
-use crate::worker::environment::imports::{Before, Recorded};
+use crate::worker::environment::imports::Before;
 use crate::worker::environment::interpreter::{Interpreter, Start};
 use crate::worker::environment::packages::Packages;
 use crate::worker::protocol::{Answer, CommandCall, Job, Lookup, Runtime, ScriptCall, Usage};
@@ -145,10 +145,7 @@ impl Environments {
             Some(program) => Before::Program(Box::new(program)),
             None => Before::Python { preloaded },
         };
-        let Recorded {
-            mut environment,
-            import_times,
-        } = imports::recorded(
+        let mut environment = imports::recorded(
             &launch.record,
             &call.own_folders,
             before,
@@ -159,7 +156,6 @@ impl Environments {
         Usage {
             program: launch.command.program,
             environment,
-            import_times,
         }
     }
 
