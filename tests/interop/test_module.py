@@ -70,6 +70,10 @@ def test_a_failure_has_the_commands_message_and_hint(fgdb, store, capsys):
     error = pickle.loads(pickle.dumps(raised.value))
     assert error.message.startswith("operations:2:6: ")
     assert error.hint == "did you mean `seed`?"
+    with pytest.raises(fgdb.Error) as missing:
+        work["温度"]
+    assert (missing.value.kind, missing.value.message) == ("not_found", "no block is named `温度`")
+    assert "not_found" not in capsys.readouterr().err
     assert str(error) == f"{error.message}\nhint: {error.hint}"
 
     store.add_python("loud", "print('error: 温度', end=''); sys.exit(3)")

@@ -44,7 +44,10 @@ fn the_error_and_the_json_say_where_the_files_are_and_they_can_be_added() {
     let failed = sandbox.fgdb(&["--json", "run", "-e", line]);
     let failed = failed.fails("exited with status 1; its files are kept in");
     let kept = text(&failed.json()[0], "kept").to_owned();
-    assert_eq!(folder_in(&failed.err), PathBuf::from(&kept));
+    assert_eq!(
+        folder_in(text(&failed.failure(), "error")),
+        PathBuf::from(&kept)
+    );
     assert_eq!(sandbox.fgdb(&["verify"]).ok().err, "");
 
     sandbox

@@ -20,6 +20,7 @@ mod graph;
 mod history;
 mod import;
 mod interrupts;
+mod json;
 mod keeping;
 #[cfg(target_os = "linux")]
 mod kills;

@@ -114,7 +114,7 @@ fn a_damaged_index_is_rebuilt_and_kept_aside() {
         let report = repair(&sandbox);
         assert_eq!(report["rebuilt"], true);
         assert!(fs::read(text(&report, "old_index")).unwrap() == index);
-        assert_eq!(sandbox.graphs().to_string() + "\n", before[8]);
+        assert_eq!(sandbox.fgdb(&["graph", "--format", "json"]).out, before[8]);
     }
     assert_eq!(everything(&sandbox, "z"), before);
 }

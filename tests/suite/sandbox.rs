@@ -72,6 +72,14 @@ impl Ended {
         self
     }
 
+    /// The object with which a command that was given `--json` has failed.
+    #[track_caller]
+    pub(crate) fn failure(&self) -> Value {
+        let last_line = self.err.lines().last().unwrap();
+        assert!(last_line.is_ascii(), "{last_line}");
+        serde_json::from_str(last_line).expect(last_line)
+    }
+
     #[track_caller]
     pub(crate) fn json(&self) -> Vec<Value> {
         self.out

@@ -87,7 +87,7 @@ class Store:
             try:
                 return [_block(line) for line in call(self.path, "run", f"--input={file}", *flags)]
             except Error as error:
-                raise Error(error.message.replace(str(file), file.name), error.hint) from None
+                raise Error(error.message.replace(str(file), file.name), error.hint, error.kind) from None
 
     def __getitem__(self, reference: str | Block) -> Block:
         """The block of a name, a member such as `x[10,7]`, an earlier version such as `y~1`, or a code."""
@@ -104,10 +104,11 @@ class Store:
         pattern = family if "[" in family else f"{family}[*]"
         lines = call(self.path, "show", "--", pattern, is_quiet=True)
         if "missing" in lines[-1]:
-            raise Error(lines[-1]["reason"], lines[-1]["hint"])
+            raise Error(lines[-1]["reason"], lines[-1]["hint"], "not_found")
         for line in lines:
             if line.get("dropped"):
-                raise Error(f"`{line['name']}` was dropped", "run its line again with `--reuse`, which computes it")
+                hint = "run its line again with `--reuse`, which computes it"
+                raise Error(f"`{line['name']}` was dropped", hint, "not_found")
         return [_block(line) for line in lines]
 
     def lineage(self, reference: str | Block) -> list[Block]:

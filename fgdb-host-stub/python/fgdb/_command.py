@@ -17,19 +17,20 @@ from typing import Any, BinaryIO
 POLL_SECONDS = 0.1
 # An interrupted block has three seconds to tidy up.
 STOP_SECONDS = 4
-# An error is looked for in so much of the end of what the command printed.
-ERROR_CHARACTERS = 200_000
+# With these, the last line on stderr is an object that describes the failure.
+FAILURE_STATUSES = (1, 2)
 
 
 class Error(Exception):
-    """A failure, with the `message` and the `hint` that the command gives. There may be no hint."""
+    """A failure, with the `message`, the `hint` and the `kind` that the command gives. There may be no hint."""
 
     __module__ = "fgdb"
 
-    def __init__(self, message: str, hint: str | None = None) -> None:
-        super().__init__(message, hint)
+    def __init__(self, message: str, hint: str | None = None, kind: str = "other") -> None:
+        super().__init__(message, hint, kind)
         self.message = message
         self.hint = hint
+        self.kind = kind
 
     def __str__(self) -> str:
         return f"{self.message}\nhint: {self.hint}" if self.hint else self.message
@@ -51,28 +52,28 @@ class Printed:
         self.file = file
         self.is_quiet = is_quiet
         self.decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        self.end = ""
+        self.held = ""
 
-    def read(self) -> str:
-        text = self.decoder.decode(self.file.read())
-        self.end = (self.end + text)[-ERROR_CHARACTERS:]
-        return text
+    def show_new(self) -> None:
+        """Holds back a last line that may be the object of a failure."""
+        text = self.held + self.decoder.decode(self.file.read())
+        last_line = text[text.rfind("\n", 0, -1) + 1 :]
+        self.held = last_line if last_line.startswith("{") else ""
+        self.show(text[: len(text) - len(self.held)])
 
     def show(self, text: str) -> None:
         if text and not self.is_quiet:
             print(text, end="", file=sys.stderr, flush=True)
 
-    def error(self, status: int) -> Error:
-        """The error with which the command has ended. What came before it is passed on."""
-        rest = self.read()
-        start = f"\n{self.end}".rfind("\nerror: ")
-        if status not in (1, 2) or start < 0:
-            self.show(rest)
-            return Error(f"fgdb ended with the status {status}")
-        report = self.end[start:]
-        self.show(rest[: -len(report)])
-        message, _, hint = report[len("error: ") :].strip().partition("\nhint: ")
-        return Error(message, hint or None)
+    def finish(self, status: int) -> None:
+        """Shows the rest, and raises the failure with which the command has ended, if any."""
+        self.show_new()
+        if status in FAILURE_STATUSES and self.held:
+            failure = json.loads(self.held)
+            raise Error(failure["error"], failure["hint"], failure["kind"])
+        self.show(self.held)
+        if status != 0:
+            raise Error(f"fgdb ended with the status {status}")
 
 
 def call(store: Path, *arguments: str, is_quiet: bool = False) -> list[dict[str, Any]]:
@@ -88,13 +89,11 @@ def call(store: Path, *arguments: str, is_quiet: bool = False) -> list[dict[str,
             process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=env)
             try:
                 while not has_ended(process, POLL_SECONDS):
-                    printed.show(printed.read())
+                    printed.show_new()
             except BaseException:
                 stop(process)
                 raise
-            if process.returncode != 0:
-                raise printed.error(process.returncode)
-            printed.show(printed.read())
+            printed.finish(process.returncode)
         return [json.loads(line) for line in out_path.read_bytes().splitlines()]
 
 

@@ -20,8 +20,11 @@ pub struct Error {
 
 /// The errors that a caller may want to tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorKind {
+    /// The command line is wrong.
+    Usage,
     /// There is no such store, block or file.
     NotFound,
     /// The observer cancelled the work.
@@ -30,10 +33,19 @@ pub enum ErrorKind {
     TimedOut,
     /// A block ended its process.
     Crashed,
-    /// The index is damaged, or another program keeps it locked.
-    Index,
+    /// The index is damaged or gone, and must be rebuilt.
+    IndexDamaged,
+    /// The index cannot be used now. For example, another program keeps it locked.
+    IndexUnavailable,
     /// Any other failure.
     Other,
+}
+
+impl ErrorKind {
+    /// Whether the index is the cause, so that any other step would fail too.
+    pub(crate) fn is_of_index(self) -> bool {
+        matches!(self, Self::IndexDamaged | Self::IndexUnavailable)
+    }
 }
 
 impl Error {
@@ -42,7 +54,8 @@ impl Error {
         Self::of(ErrorKind::Other, message)
     }
 
-    pub(crate) fn of(kind: ErrorKind, message: impl Into<String>) -> Self {
+    /// An error of any kind.
+    pub fn of(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self {
             kind,
             message: message.into(),

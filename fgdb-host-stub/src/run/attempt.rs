@@ -149,7 +149,7 @@ impl<'a> Attempt<'a> {
             (Ok(sealed), Ok(())) => Ok(new(sealed)),
             // Nothing is known against the result, so it keeps its history.
             (Ok(sealed), Err(error))
-                if matches!(error.kind(), ErrorKind::Index | ErrorKind::Cancelled) =>
+                if error.kind().is_of_index() || error.kind() == ErrorKind::Cancelled =>
             {
                 Err(store.rescue(&self.run, new(sealed), error))
             }

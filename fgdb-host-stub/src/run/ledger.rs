@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crate::model::block::Block;
-use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::error::{Error, Result};
 use crate::model::observer::Observer;
 use crate::model::run::{Run, Status, now};
 use crate::store::Store;
@@ -216,7 +216,7 @@ impl<'a> Ledger<'a> {
         }
         mark_as_failed(&mut run, &error);
         // An index that is damaged or locked is left alone.
-        if error.kind() != ErrorKind::Index
+        if !error.kind().is_of_index()
             && let Err(error) = self.store.commit_failure(&run)
         {
             let warning = format!("the failure is not in the log: {error}");

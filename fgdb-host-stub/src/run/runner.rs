@@ -287,7 +287,7 @@ impl<'s> Runner<'s, '_> {
 
     fn end(&mut self, ending: Ending) {
         if let Some(error) = ending.error() {
-            let is_fatal = matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Index);
+            let is_fatal = error.kind().is_of_index() || error.kind() == ErrorKind::Cancelled;
             self.is_stopping |= is_fatal || !self.options.keep_going;
         }
         if let Some(earlier) = self.unfinished_namesake(ending.place()) {

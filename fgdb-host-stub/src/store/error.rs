@@ -13,18 +13,13 @@ const REPAIR_HINT: &str =
 
 pub(super) fn damaged(cause: impl Display) -> Error {
     let message = format!("the index {INDEX_FILE} is damaged: {cause}");
-    Error::of(ErrorKind::Index, message).with_hint(REPAIR_HINT)
+    Error::of(ErrorKind::IndexDamaged, message).with_hint(REPAIR_HINT)
 }
 
 pub(super) fn gone(root: &Path) -> Error {
     let root = root.display();
     let message = format!("{root} holds block folders, but its index {INDEX_FILE} is gone");
-    Error::of(ErrorKind::Index, message).with_hint(REPAIR_HINT)
-}
-
-/// Whether the index must be rebuilt, unlike one that is locked, read-only or of a newer format.
-pub(super) fn calls_for_rebuilding(error: &Error) -> bool {
-    error.hint() == Some(REPAIR_HINT)
+    Error::of(ErrorKind::IndexDamaged, message).with_hint(REPAIR_HINT)
 }
 
 fn unwritable(cause: impl Display) -> Error {
@@ -39,7 +34,7 @@ pub(super) fn no_locks(cause: impl Display) -> Error {
     let message = format!("the store's file system has no working file locks: {cause}");
     let hint = "mount it with locks (for NFS without `nolock`, for Lustre with `flock`), \
                 or move the store to a local disk";
-    Error::of(ErrorKind::Index, message).with_hint(hint)
+    Error::of(ErrorKind::IndexUnavailable, message).with_hint(hint)
 }
 
 fn unfinished_write() -> Error {
@@ -51,7 +46,7 @@ fn unfinished_write() -> Error {
         "run any command once with write access, here or in a copy of the whole store; \
          do not remove {INDEX_FILE}-journal"
     );
-    Error::of(ErrorKind::Index, message).with_hint(hint)
+    Error::of(ErrorKind::IndexUnavailable, message).with_hint(hint)
 }
 
 impl From<rusqlite::Error> for Error {

@@ -104,7 +104,7 @@ impl Store {
             waited += ATTEMPT + pause;
         }
         let message = format!("another program has kept the index {INDEX_FILE} locked for minutes");
-        Err(Error::of(ErrorKind::Index, message))
+        Err(Error::of(ErrorKind::IndexUnavailable, message))
     }
 }
 

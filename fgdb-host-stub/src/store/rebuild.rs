@@ -1,17 +1,16 @@
 //! Brings the index into line with the folders. The index from before is kept beside it.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
 
 use crate::model::block::Block;
 use crate::model::config::Config;
-use crate::model::error::{Result, WithPath};
+use crate::model::error::{ErrorKind, Result, WithPath};
 use crate::model::observer::Observer;
 use crate::store::adopt::{Adoption, moment_of};
-use crate::store::error::calls_for_rebuilding;
 use crate::store::found::Found;
 use crate::store::open::Draft;
 use crate::store::{INDEX_FILE, Roots, Store};
@@ -109,7 +108,7 @@ impl Store {
         });
         match checked {
             Ok(store) => Ok(Some(store)),
-            Err(error) if calls_for_rebuilding(&error) => Ok(None),
+            Err(error) if error.kind() == ErrorKind::IndexDamaged => Ok(None),
             Err(error) => Err(error),
         }
     }
@@ -160,7 +159,7 @@ pub(super) fn journal_of(index: &Path) -> PathBuf {
 fn move_if_there(from: &Path, to: &Path) -> Result<bool> {
     match fs::rename(from, to) {
         Ok(()) => Ok(true),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
         Err(error) => Err(error)
             .with_path("move aside", from)
             .map_err(|error| error.with_hint("end every other program that uses the store")),

@@ -7,7 +7,7 @@ use std::fs::{self, Permissions};
 use std::path::{Path, PathBuf};
 
 use crate::model::block::{Block, Category, FileRecord};
-use crate::model::error::{Error, ErrorKind, Result, WithPath};
+use crate::model::error::{Error, Result, WithPath};
 use crate::store::Store;
 use crate::store::cleanup::LATER;
 use crate::store::description::{DescribedRun, Description, Naming};
@@ -189,7 +189,7 @@ impl Store {
         // A new name would win over the start of a code, too.
         match self.resolve(&[category], name) {
             Ok(found) => Ok(found.is_none()),
-            Err(error) if error.kind() == ErrorKind::Index => Err(error),
+            Err(error) if error.kind().is_of_index() => Err(error),
             Err(_) => Ok(member.is_some()),
         }
     }

@@ -7,11 +7,13 @@ use std::sync::atomic::Ordering;
 
 use fgdb_host::{AddEffect, Added, Error, Observer, Result, Run, Status, Tally};
 use serde::Serialize;
+use serde_json::json;
 
+use crate::cli::ascii_json;
 use crate::cli::progress::Progress;
 use crate::cli::reused::Reused;
 use crate::signals::interrupt_flag;
-use crate::wording::result_head;
+use crate::wording::{explain, result_head};
 
 pub(super) struct Console {
     pub(super) json: bool,
@@ -42,8 +44,7 @@ impl Console {
     pub(super) fn result(&self, value: &impl Serialize, text: impl Display) {
         self.write(|out| {
             if self.json {
-                serde_json::to_writer(&mut *out, value)?;
-                writeln!(out)
+                writeln!(out, "{}", ascii_json::to_string(value)?)
             } else {
                 writeln!(out, "{text}")
             }
@@ -79,6 +80,19 @@ impl Console {
     /// A line on stderr.
     pub(super) fn aside(&self, text: impl Display) {
         self.output(format!("{text}\n").as_bytes());
+    }
+
+    /// The last line on stderr of a command that has failed.
+    pub(super) fn failure(&self, error: &Error) {
+        if self.is_within_line.get() {
+            self.aside("");
+        }
+        if !self.json {
+            return self.aside(explain(error));
+        }
+        let object =
+            json!({ "error": error.to_string(), "kind": error.kind(), "hint": error.hint() });
+        self.aside(ascii_json::to_string(&object).expect("it is JSON already"));
     }
 
     /// Reports a failure to print, unless the reader only went away.

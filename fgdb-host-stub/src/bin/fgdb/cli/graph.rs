@@ -8,6 +8,7 @@ use fgdb_host::{Error, Observer, Result, Workspace};
 use serde_json::json;
 
 use crate::cli::args::{Format, GraphArgs};
+use crate::cli::ascii_json;
 use crate::cli::console::Console;
 use crate::environment::absolute;
 
@@ -36,7 +37,7 @@ pub(super) fn graph(workspace: &Workspace, console: &Console, args: GraphArgs) -
         Format::Dot => workspace.graphs(only)?.to_dot(),
         Format::Json => {
             let graphs = workspace.graphs(only)?;
-            serde_json::to_string(&graphs).expect("a graph is plain data") + "\n"
+            ascii_json::to_string(&graphs).expect("a graph is plain data") + "\n"
         }
     };
 

@@ -2,6 +2,7 @@
 
 mod archive;
 mod args;
+mod ascii_json;
 mod cat;
 mod change;
 mod console;
@@ -21,27 +22,46 @@ mod run;
 mod show;
 mod status;
 
+use std::env;
 use std::process::ExitCode;
 
 use clap::FromArgMatches;
-use fgdb_host::Result;
+use fgdb_host::{Error, ErrorKind, Result};
 
 use crate::cli::args::{Cli, Command};
 use crate::cli::console::Console;
 use crate::environment::Environment;
-use crate::wording::explain;
+
+const USAGE_STATUS: u8 = 2;
 
 pub(crate) fn main() -> ExitCode {
-    let matches = help::command().get_matches();
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let matches = help::command().try_get_matches();
+    let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => cli,
+        Err(error) => return report_usage(&error),
+    };
     let console = Console::new(cli.json);
     let result = dispatch(cli, &console);
     let printed = console.finish();
     if let Err(error) = result.and(printed) {
-        console.aside(explain(&error));
+        console.failure(&error);
         return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS
+}
+
+/// clap gives the help and the version as errors too, but prints those to stdout.
+fn report_usage(error: &clap::Error) -> ExitCode {
+    let wants_json = env::args_os().any(|argument| argument == "--json");
+    if !wants_json || !error.use_stderr() {
+        error.exit();
+    }
+    let report = error.to_string();
+    let (cause, _usage) = report.split_once("\n\n").unwrap_or((&report, ""));
+    let failure = Error::of(ErrorKind::Usage, cause.trim_start_matches("error: "));
+    let hint = "`fgdb COMMAND --help` has each command's flags";
+    Console::new(true).failure(&failure.with_hint(hint));
+    ExitCode::from(USAGE_STATUS)
 }
 
 fn dispatch(cli: Cli, console: &Console) -> Result {
