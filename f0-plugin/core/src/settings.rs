@@ -1,6 +1,6 @@
 //! The one definition of f0's parameters, for the block and the command alike.
 
-use fgdb_block::__private::Seeds;
+use fgdb_block::host::Seeds;
 use fgdb_block::{Manifest, Parameter, ParameterError, Params};
 use rand::TryRng;
 use rand::rngs::SysRng;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use fgdb_block::__private::Seeds;
 use fgdb_block::Manifest;
+use fgdb_block::host::Seeds;
 
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::blocks::script::Script;

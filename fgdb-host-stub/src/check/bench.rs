@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use fgdb_block::__private::SEED;
+use fgdb_block::host::SEED;
 use fgdb_block::{Manifest, Parameter};
 
 use crate::blocks::call::{Call, Traces};

@@ -1,6 +1,6 @@
 //! The rules that a block must keep when it runs. An error is a broken rule.
 
-use fgdb_block::__private::SEED;
+use fgdb_block::host::SEED;
 use fgdb_block::{Kind, Manifest};
 
 use crate::check::bench::{Bench, Trial, files};

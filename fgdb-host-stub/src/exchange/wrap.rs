@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use fgdb_block::__private::Seeds;
 use fgdb_block::Manifest;
+use fgdb_block::host::Seeds;
 use serde_json::json;
 
 use crate::blocks::declaration::{BLOCK_FILE, SCRIPT_FILE};

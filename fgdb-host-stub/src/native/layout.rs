@@ -3,8 +3,8 @@
 use std::ptr;
 
 use abi_stable::library::{AbiHeaderRef, LibraryError, ROOT_MODULE_LOADER_NAME};
-use fgdb_block::__private::RootRef;
 use fgdb_block::abi::FunctionBlock;
+use fgdb_block::host::RootRef;
 use libloading::Library;
 
 use crate::model::error::{Error, Result};

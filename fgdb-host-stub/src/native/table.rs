@@ -2,9 +2,9 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
-use fgdb_block::__private::sized;
 use fgdb_block::Manifest;
 use fgdb_block::abi::{FGDB_ABI_MAJOR, FGDB_EXT_VALIDATE, FgdbValidate, FunctionBlock};
+use fgdb_block::host::sized;
 use serde::{Deserialize, Serialize};
 
 use crate::model::error::{Error, Result};

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use fgdb_block::__private::SEED;
+use fgdb_block::host::SEED;
 
 use crate::blocks::call::epoch_of;
 use crate::blocks::preload::Servers;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
-use fgdb_block::__private::SEED;
+use fgdb_block::host::SEED;
 
 use crate::blocks::function::Function;
 use crate::blocks::intake::{self, BUILTIN_PREFIX};

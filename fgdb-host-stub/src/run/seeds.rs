@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use fgdb_block::__private::Seeds;
+use fgdb_block::host::Seeds;
 use rand::TryRng;
 use rand::rngs::SysRng;
 

@@ -1,6 +1,6 @@
 //! What a block's notation, such as `y=add(a,b)`, means to the host.
 
-use fgdb_block::__private::Notation;
+use fgdb_block::host::Notation;
 
 use crate::model::name;
 use crate::syntax::cursor::meaning;

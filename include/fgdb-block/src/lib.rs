@@ -33,6 +33,7 @@
 pub mod abi;
 mod call;
 mod glue;
+pub mod host;
 mod manifest;
 mod notation;
 mod parameter;
@@ -109,12 +110,10 @@ macro_rules! export_block {
     };
 }
 
-/// For this crate's macros, f0 and the `fgdb` host. Not part of the API.
+/// For this crate's macros. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::glue::{Described, Table, sized, table};
-    pub use crate::notation::Notation;
-    pub use crate::root::{RootRef, lib_header, root_module};
-    pub use crate::seed::{SEED, Seeds};
+    pub use crate::glue::{Described, Table, table};
+    pub use crate::root::{lib_header, root_module};
     pub use abi_stable::library::{LibHeader, RootModuleResult};
 }

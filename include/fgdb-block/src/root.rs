@@ -11,7 +11,10 @@ use crate::abi::FunctionBlock;
 
 #[repr(C)]
 #[derive(StableAbi)]
-#[sabi(kind(Prefix(prefix_ref = RootRef)))]
+#[sabi(kind(Prefix(
+    prefix_ref = RootRef,
+    prefix_ref_docs = "The `abi_stable` root module of a Rust block. Loading it checks the table's layout."
+)))]
 pub struct Root {
     #[sabi(last_prefix_field)]
     pub table: &'static FunctionBlock,

@@ -1,5 +1,4 @@
 //! The seeds that are drawn for a user who gives none.
-#![allow(missing_docs)]
 
 use crate::manifest::Manifest;
 use crate::parameter::{Kind, Parameter, parse_integer, parse_number};
@@ -14,10 +13,13 @@ const MAX_OF_SCRIPT: i128 = (1 << 31) - 1;
 /// The seeds to draw from. The manifest allows each of them.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Seeds {
+    /// These, as they are written.
     OneOf(Vec<String>),
     /// At most 2^53 integers, both ends included.
     Between {
+        /// The least.
         low: i128,
+        /// The greatest.
         high: i128,
     },
 }

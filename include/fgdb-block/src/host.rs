@@ -1,0 +1,35 @@
+//! What a program that loads or links blocks needs. A block's author needs none of it.
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
+
+use crate::Block;
+use crate::abi::FunctionBlock;
+use crate::glue::{Described, Table, table};
+
+pub use crate::glue::sized;
+pub use crate::notation::Notation;
+pub use crate::root::RootRef;
+pub use crate::seed::{SEED, Seeds};
+
+/// The table of a block that is linked into this program. Unlike
+/// [`function_block!`](crate::function_block), it also works in generic code.
+pub fn table_of<B: Block + 'static>() -> &'static FunctionBlock {
+    &const { table::<TableOf<B>>() }
+}
+
+struct TableOf<B>(PhantomData<B>);
+
+impl<B: Block + 'static> Table for TableOf<B> {
+    type Block = B;
+
+    fn described() -> &'static Described {
+        // A static in a generic function is shared by all types, so it has an entry for each.
+        static BY_TYPE: Mutex<BTreeMap<TypeId, &Described>> = Mutex::new(BTreeMap::new());
+        let mut by_type = BY_TYPE.lock().unwrap_or_else(PoisonError::into_inner);
+        let describe = || &*Box::leak(Box::new(Described::of::<B>()));
+        by_type.entry(TypeId::of::<B>()).or_insert_with(describe)
+    }
+}
