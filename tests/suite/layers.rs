@@ -13,7 +13,7 @@ fn a_folder_of_the_host_imports_only_from_itself_and_those_before_it() {
     let sources = repo("fgdb-host-stub/src");
     let mut others = listing(&sources);
     others.retain(|name| !LAYERS.contains(&name.as_str()));
-    assert_eq!(others, ["bin", "lib.rs", "workspace.rs"]);
+    assert_eq!(others, ["bin", "lib.rs", "native_block.rs", "workspace.rs"]);
 
     for (place, layer) in LAYERS.iter().enumerate() {
         for (path, file) in snapshot(&sources.join(layer)) {

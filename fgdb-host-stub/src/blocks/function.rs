@@ -9,7 +9,7 @@ use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::blocks::script::Script;
 use crate::model::block::Block;
 use crate::model::error::Result;
-use crate::native::table::Interface;
+use crate::worker::protocol::Interface;
 use crate::worker::supervise::Supervisor;
 
 pub(crate) struct Function {

@@ -13,12 +13,12 @@ use crate::model::block::{AddEffect, Added, Block, Category};
 use crate::model::error::{Error, Result};
 use crate::model::name;
 use crate::model::observer::Observer;
-use crate::native::table::Interface;
 use crate::store::Store;
 use crate::store::integrity::Auditor;
 use crate::store::sealed::Sealed;
 use crate::store::stage::Stage;
 use crate::system::structure::have_same_content;
+use crate::worker::protocol::Interface;
 use crate::worker::supervise::Supervisor;
 
 /// Before a name, this stands for a built-in block where the path of a function is expected.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::model::error::{Result, WithPath};
-use crate::native::dependencies::how_to_include;
+use crate::native::bundling_advice;
 use crate::worker::protocol::{Answer, Job};
 use crate::worker::supervise::Supervisor;
 
@@ -25,7 +25,7 @@ pub(crate) fn warn_of_outside_libraries(folder: &Path, supervisor: Supervisor) -
         supervisor.observer.warning(&format!(
             "{file} loads {library}, which is not stored with it, so a change there changes \
              results unnoticed; {}",
-            how_to_include()
+            bundling_advice()
         ));
     }
     Ok(())

@@ -18,8 +18,7 @@ use crate::check::verdict::{Check, Finding, Verdict};
 use crate::model::config::Config;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::{Observer, stop_if_cancelled};
-use crate::native::library::LoadStep;
-use crate::worker::protocol::Job;
+use crate::worker::protocol::{Job, LoadStep};
 use crate::worker::supervise::Supervisor;
 
 struct LoadCheck {

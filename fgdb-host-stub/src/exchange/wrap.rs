@@ -13,9 +13,9 @@ use crate::blocks::{flags, intake};
 use crate::model::config::Config;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
-use crate::native::table::Interface;
 use crate::store::outputs::guard_output;
 use crate::system::folder;
+use crate::worker::protocol::Interface;
 use crate::worker::supervise::Supervisor;
 
 const SCRIPT: &str = include_str!("../../assets/func.py");

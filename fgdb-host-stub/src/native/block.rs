@@ -1,22 +1,21 @@
 //! A loaded block, ready to be called.
 
-use std::path::{self, Path};
+use std::path::Path;
 
-use fgdb_block::Manifest;
-use fgdb_block::abi::FunctionBlock;
+use fgdb_block::host::table_of;
+use fgdb_block::{Block, Manifest};
 
-use crate::model::error::{Error, Result, WithPath};
-use crate::model::observer::Observer;
-use crate::model::run::Params;
+use crate::native::error::{Error, Result};
 use crate::native::library::Library;
-use crate::native::request::{Host, RunFn, invoke};
-use crate::native::table::{Interface, Table};
-use crate::system::real_path::real_path;
+use crate::native::overlap::refuse_overlap;
+use crate::native::request::{CallObserver, Host, Params, RunFn, invoke};
+use crate::native::table::Table;
 
-/// A native block in this process. A crash of the block is a crash of the process, which is why
-/// [`Workspace`](crate::Workspace) loads blocks only in a worker.
+/// A native block in this process. A crash of the block is a crash of the process.
 pub struct NativeBlock {
-    pub(crate) interface: Interface,
+    notation: &'static str,
+    input_count: usize,
+    manifest: Manifest,
     run: RunFn,
     validate: Option<RunFn>,
 }
@@ -31,39 +30,39 @@ impl NativeBlock {
     pub unsafe fn load(path: &Path) -> Result<Self> {
         // SAFETY: The caller vouches for the library.
         let library = unsafe { Library::open(path) }?;
-        Self::new(&library.table()?)
+        Self::from_table(&library.table()?)
     }
 
-    /// A block that is linked into this program.
-    ///
-    /// # Safety
-    /// The table's functions must keep the contract.
-    pub(crate) unsafe fn linked(table: &'static FunctionBlock) -> Result<Self> {
-        // SAFETY: The caller vouches for the table.
-        Self::new(&unsafe { Table::new(table) }?)
+    /// A Rust block that is linked into this program.
+    pub fn linked<B: Block + 'static>() -> Result<Self> {
+        // SAFETY: The table that `fgdb_block` makes for a `Block` keeps the contract.
+        Self::from_table(&unsafe { Table::new(table_of::<B>()) }?)
     }
 
-    fn new(table: &Table) -> Result<Self> {
+    /// The last step of [`load`](Self::load), which reads the notation and the manifest.
+    pub fn from_table(table: &Table) -> Result<Self> {
         Ok(Self {
-            interface: table.interface()?,
+            notation: table.notation()?,
+            input_count: table.input_count()?,
+            manifest: table.manifest()?,
             run: table.run,
-            // A block runs without its extension, so a broken one fails only `fgdb check`.
+            // A block can run without its extension, so a broken one is no reason to refuse it.
             validate: table.validate().unwrap_or(None),
         })
     }
 
     /// Its notation, such as `y=f0()`.
     pub fn notation(&self) -> &str {
-        &self.interface.notation
+        self.notation
     }
 
     /// Its version and parameters.
     pub fn manifest(&self) -> &Manifest {
-        &self.interface.manifest
+        &self.manifest
     }
 
     /// Runs it, to write in the existing folder `output`. Several threads may do so at once. It
-    /// refuses an output that is an input, or lies in one.
+    /// refuses a wrong number of inputs, and an output that is an input or lies in one.
     ///
     /// If the observer panics, the block is told to stop, and the panic goes on once it has.
     pub fn run(
@@ -71,55 +70,30 @@ impl NativeBlock {
         output: &Path,
         inputs: &[&Path],
         params: &Params,
-        observer: &dyn Observer,
+        observer: &dyn CallObserver,
     ) -> Result {
-        let Interface {
-            notation,
-            input_count,
-            ..
-        } = &self.interface;
-        let given = inputs.len();
-        if given != *input_count {
-            let message = format!("`{notation}` takes {input_count} input(s), not {given}");
+        let (notation, expected, given) = (self.notation, self.input_count, inputs.len());
+        if given != expected {
+            let message = format!("`{notation}` takes {expected} input(s), not {given}");
             return Err(Error::new(message));
         }
         refuse_overlap(output, inputs)?;
-        self.run_with(output, inputs, params, Host::Full(observer))
+        self.run_as(Host::Full(observer), output, inputs, params)
     }
 
-    pub(crate) fn run_with(
-        &self,
-        output: &Path,
-        inputs: &[&Path],
-        params: &Params,
-        host: Host,
-    ) -> Result {
+    /// Runs it as any of the hosts that the contract allows, and checks nothing first. A test of a
+    /// block uses this to see what the block itself refuses.
+    pub fn run_as(&self, host: Host, output: &Path, inputs: &[&Path], params: &Params) -> Result {
         // SAFETY: Whoever loaded the block vouched for it.
         unsafe { invoke(self.run, output, inputs, params, host) }
     }
 
     /// Asks the block whether it would accept these parameters, if it offers that.
-    pub(crate) fn validate(&self, params: &Params) -> Result {
+    pub fn validate(&self, params: &Params) -> Result {
         let Some(validate) = self.validate else {
             return Ok(());
         };
         // SAFETY: Whoever loaded the block vouched for it.
         unsafe { invoke(validate, Path::new(""), &[], params, Host::Full(&())) }
     }
-}
-
-/// A block that wrote where it reads would destroy its input.
-fn refuse_overlap(output: &Path, inputs: &[&Path]) -> Result {
-    let real = |path: &Path| {
-        let absolute = path::absolute(path).with_path("use the path", path)?;
-        Ok::<_, Error>(real_path(&absolute))
-    };
-    for input in inputs {
-        if real(output)?.starts_with(real(input)?) {
-            let (output, input) = (output.display(), input.display());
-            let error = Error::new(format!("the output {output} overlaps the input {input}"));
-            return Err(error.with_hint("name a folder of its own"));
-        }
-    }
-    Ok(())
 }

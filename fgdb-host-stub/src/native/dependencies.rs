@@ -3,17 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::model::error::{Error, Result};
+use crate::native::error::{Error, Result};
 use crate::native::library::Library;
-use crate::system::platform;
+use crate::native::platform;
 
 /// Loads a library, and returns the canonical paths of all that this brought into the process,
 /// apart from the system's own. Unlike a look at its rpath, this also sees what a search path in
 /// the environment leads to.
 ///
 /// # Safety
+///
 /// This runs the library's code, which must keep the contract.
-pub(crate) unsafe fn load_and_list(path: &Path) -> Result<BTreeSet<PathBuf>> {
+pub unsafe fn load_dependencies(path: &Path) -> Result<BTreeSet<PathBuf>> {
     let before = canonical(platform::loaded_libraries());
     // SAFETY: The caller vouches for the library.
     unsafe { Library::open(path) }?;
@@ -31,10 +32,11 @@ fn canonical(paths: Vec<PathBuf>) -> BTreeSet<PathBuf> {
 
 pub(super) fn missing(dependency: &str) -> Error {
     let message = format!("it needs {dependency}, which the system cannot find");
-    Error::new(message).with_hint(how_to_include())
+    Error::new(message).with_hint(bundling_advice())
 }
 
-pub(crate) fn how_to_include() -> String {
+/// How to give a block the libraries that it needs on this system, as a hint.
+pub fn bundling_advice() -> String {
     let linking = platform::LINKING_ADVICE;
     format!("register a folder that holds both libraries and a block.json{linking}")
 }

@@ -6,13 +6,14 @@ use std::path::Path;
 
 use object::{Architecture, BinaryFormat, FileKind, Object, ObjectSegment, ReadCache};
 
-use crate::model::error::{Error, Result, WithPath};
+use crate::native::error::{Error, Result};
+use crate::native::platform;
 use crate::native::target::Target;
-use crate::system::platform;
 
 pub(super) fn check(path: &Path) -> Result {
-    let file = File::open(path).with_path("read", path)?;
-    let length = file.metadata().with_path("read", path)?.len();
+    let unreadable = |cause| Error::new(format!("cannot read {}: {cause}", path.display()));
+    let file = File::open(path).map_err(unreadable)?;
+    let length = file.metadata().map_err(unreadable)?.len();
     let bytes = &ReadCache::new(file);
     match FileKind::parse(bytes) {
         // A universal binary's slices are checked by the macOS loader.

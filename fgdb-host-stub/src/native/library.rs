@@ -4,36 +4,28 @@ use std::error::Error as _;
 use std::path::Path;
 
 use fgdb_block::abi::{FGDB_ENTRY_SYMBOL, FunctionBlock};
-use serde::{Deserialize, Serialize};
 
-use crate::model::error::{Error, Result};
+use crate::native::error::{Error, Result};
 use crate::native::table::{Table, check_version};
-use crate::native::{dependencies, image, layout};
-use crate::system::platform;
+use crate::native::{dependencies, image, layout, platform};
 
 type EntryFn = unsafe extern "C" fn() -> *const FunctionBlock;
 
-/// The steps of loading, in order. `fgdb check` reports on each.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) enum LoadStep {
-    Entry,
-    Version,
-    Layout,
-    Describe,
-    Manifest,
-}
-
-/// A loaded library, and what its entry symbol returned.
-pub(super) struct Library {
+/// A loaded library. With it, a host takes the steps of
+/// [`NativeBlock::load`](crate::native::NativeBlock::load) one at a time.
+pub struct Library {
     /// It is never unloaded, since `dlclose` leaves stale code behind.
     handle: &'static libloading::Library,
     table: *const FunctionBlock,
 }
 
 impl Library {
+    /// Checks the file at an absolute path, loads it, and calls its entry symbol.
+    ///
     /// # Safety
+    ///
     /// This runs the library's code, which must keep the contract.
-    pub(super) unsafe fn open(path: &Path) -> Result<Self> {
+    pub unsafe fn open(path: &Path) -> Result<Self> {
         if !path.is_absolute() {
             let message = format!("the library's path must be absolute: {}", path.display());
             return Err(Error::new(message));
@@ -60,12 +52,14 @@ impl Library {
         Ok(Self { handle, table })
     }
 
-    fn check_version(&self) -> Result {
+    /// Fails unless the table has the major version of the ABI that this loader knows.
+    pub fn check_version(&self) -> Result {
         // SAFETY: Whoever opened the library vouched that its entry symbol gives a table.
         unsafe { check_version(self.table) }
     }
 
-    pub(super) fn table(&self) -> Result<Table> {
+    /// The table, once its version, its size and, for a Rust block, its layout are checked.
+    pub fn table(&self) -> Result<Table> {
         self.check_version()?;
         // SAFETY: Whoever opened the library vouched for it, and its table is of our version.
         unsafe {
@@ -75,35 +69,12 @@ impl Library {
     }
 }
 
-/// Loads a library only as far as `last`.
-///
-/// # Safety
-/// This runs the library's code, which must keep the contract.
-pub(crate) unsafe fn probe(path: &Path, last: LoadStep) -> Result {
-    // SAFETY: The caller vouches for the library.
-    let library = unsafe { Library::open(path) }?;
-    match last {
-        LoadStep::Entry => {}
-        LoadStep::Version => library.check_version()?,
-        LoadStep::Layout => {
-            library.table()?.validate()?;
-        }
-        LoadStep::Describe => {
-            library.table()?.notation()?;
-        }
-        LoadStep::Manifest => {
-            library.table()?.interface()?;
-        }
-    }
-    Ok(())
-}
-
 fn unloadable(path: &Path, error: &libloading::Error) -> Error {
     let reason = match error.source() {
         Some(system_error) => system_error.to_string(),
         None => error.to_string(),
     };
-    // The path is that of our own copy, which means nothing to the user.
+    // The path may be that of a host's own copy, which means nothing to the user.
     let reason = reason.replace(&format!("{}: ", path.display()), "");
     match platform::missing_dependency(path, &reason) {
         Some(dependency) => dependencies::missing(&dependency),

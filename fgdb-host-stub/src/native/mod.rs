@@ -1,12 +1,21 @@
 //! Loading a native block into this process. All FFI with blocks is in this module.
 #![allow(unsafe_code)]
 
-pub(crate) mod block;
-pub(crate) mod builtin;
-pub(crate) mod dependencies;
+mod block;
+mod dependencies;
+mod error;
 mod image;
 mod layout;
-pub(crate) mod library;
-pub(crate) mod request;
-pub(crate) mod table;
+mod library;
+mod overlap;
+mod platform;
+mod request;
+mod table;
 mod target;
+
+pub use block::NativeBlock;
+pub use dependencies::{bundling_advice, load_dependencies};
+pub use error::{Error, Result};
+pub use library::Library;
+pub use request::{CallObserver, Host, Params};
+pub use table::Table;

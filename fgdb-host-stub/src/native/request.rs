@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
@@ -11,23 +12,44 @@ use fgdb_block::abi::{
     FGDB_LOG_DEBUG, FGDB_LOG_INFO, FGDB_LOG_WARNING, FgdbHost, FgdbParam, FgdbRequest,
 };
 
-use crate::model::error::{Error, Result};
-use crate::model::observer::Observer;
-use crate::model::run::Params;
+use crate::native::error::{Error, Result};
 
 pub(super) type RunFn = unsafe extern "C" fn(*const FgdbRequest) -> i32;
 
+/// Parameters by name, each value as text.
+pub type Params = BTreeMap<String, String>;
+
+/// Hears a running block, and can cancel it. It is called on the caller's thread only. `()` is the
+/// observer that ignores everything.
+pub trait CallObserver {
+    /// The block has finished `done` of `total` units of its work.
+    fn progress(&self, _done: u64, _total: u64) {}
+
+    /// The block has logged this line, which ends with a line feed.
+    fn log(&self, _line: &str) {}
+
+    /// `true` tells the block to stop.
+    fn cancelled(&self) -> bool {
+        false
+    }
+}
+
+impl CallObserver for () {}
+
 /// The hosts that the contract allows.
 #[derive(Clone, Copy)]
-pub(crate) enum Host<'a> {
+pub enum Host<'a> {
+    /// The request's `host` is NULL.
     Null,
+    /// Each of its callbacks is NULL.
     WithoutCallbacks,
-    Full(&'a dyn Observer),
+    /// Its callbacks lead to this observer.
+    Full(&'a dyn CallObserver),
 }
 
 /// What the callbacks of one call share.
 struct Context<'a> {
-    observer: &'a dyn Observer,
+    observer: &'a dyn CallObserver,
     /// The block's last message on why it fails.
     error: RefCell<Option<String>>,
     /// A panic of the observer, which must not unwind through the block.
@@ -131,7 +153,7 @@ impl<'a> Context<'a> {
     }
 
     /// Calls the observer. `None` if it panics, or has panicked before.
-    fn tell<T>(&self, call: impl FnOnce(&dyn Observer) -> T) -> Option<T> {
+    fn tell<T>(&self, call: impl FnOnce(&dyn CallObserver) -> T) -> Option<T> {
         if self.panic.borrow().is_some() {
             return None;
         }
@@ -183,7 +205,7 @@ unsafe extern "C" fn log(ctx: *mut c_void, level: i32, message: *const c_char) {
     // SAFETY: The block passes a C string.
     let message = unsafe { lossy_text(message) }.unwrap_or_default();
     let line = format!("{label}{message}\n");
-    context.tell(|observer| observer.output(line.as_bytes()));
+    context.tell(|observer| observer.log(&line));
 }
 
 unsafe extern "C" fn progress(ctx: *mut c_void, done: u64, total: u64) {

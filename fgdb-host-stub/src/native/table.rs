@@ -4,27 +4,16 @@ use std::ffi::{CStr, c_char, c_void};
 
 use fgdb_block::Manifest;
 use fgdb_block::abi::{FGDB_ABI_MAJOR, FGDB_EXT_VALIDATE, FgdbValidate, FunctionBlock};
-use fgdb_block::host::sized;
-use serde::{Deserialize, Serialize};
+use fgdb_block::host::{Notation, sized};
 
-use crate::model::error::{Error, Result};
+use crate::native::error::{Error, Result};
 use crate::native::request::RunFn;
-use crate::syntax::signature::Signature;
 
 type TextFn = unsafe extern "C" fn() -> *const c_char;
 type ExtensionFn = unsafe extern "C" fn(id: *const c_char) -> *const c_void;
 
-/// What a block says about itself.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Interface {
-    pub(crate) notation: String,
-    pub(crate) name: String,
-    pub(crate) input_count: usize,
-    pub(crate) manifest: Manifest,
-}
-
-/// The functions of a table that is all there. Whoever made it vouched for them.
-pub(super) struct Table {
+/// A block's table that has every function of the contract.
+pub struct Table {
     describe: TextFn,
     manifest: TextFn,
     pub(super) run: RunFn,
@@ -59,28 +48,33 @@ impl Table {
         })
     }
 
-    pub(super) fn interface(&self) -> Result<Interface> {
-        let (notation, signature) = self.notation()?;
-        // SAFETY: By the contract, `manifest` returns NULL or a static C string.
-        let json = unsafe { static_text((self.manifest)(), "manifest") }?;
-        let manifest = Manifest::from_json(json)
-            .map_err(|error| Error::new(format!("its manifest is malformed: {error}")))?;
-        Ok(Interface {
-            notation: notation.into(),
-            name: signature.function,
-            input_count: signature.input_count,
-            manifest,
-        })
+    /// What `describe` returns, such as `y=f0()`.
+    pub fn notation(&self) -> Result<&'static str> {
+        // SAFETY: By the contract, `describe` returns NULL or a static C string.
+        unsafe { static_text((self.describe)(), "describe") }
     }
 
-    pub(super) fn notation(&self) -> Result<(&'static str, Signature)> {
-        // SAFETY: By the contract, `describe` returns NULL or a static C string.
-        let notation = unsafe { static_text((self.describe)(), "describe") }?;
-        let Some(signature) = Signature::parse(notation) else {
-            let message = format!("its `describe` is {notation:?}, not of the form `y=name(a,b)`");
+    /// The number of inputs in the notation. It fails if that is malformed.
+    pub fn input_count(&self) -> Result<usize> {
+        let text = self.notation()?;
+        let Some(notation) = Notation::parse(text) else {
+            let message = format!("its `describe` is {text:?}, not of the form `y=name(a,b)`");
             return Err(Error::new(message));
         };
-        Ok((notation, signature))
+        Ok(notation.inputs.len())
+    }
+
+    /// The block's version and parameters.
+    pub fn manifest(&self) -> Result<Manifest> {
+        // SAFETY: By the contract, `manifest` returns NULL or a static C string.
+        let json = unsafe { static_text((self.manifest)(), "manifest") }?;
+        Manifest::from_json(json)
+            .map_err(|error| Error::new(format!("its manifest is malformed: {error}")))
+    }
+
+    /// Fails if the block offers an extension that is cut short.
+    pub fn check_extensions(&self) -> Result {
+        self.validate().map(drop)
     }
 
     /// The function of the extension `fgdb.validate/1`, if the block offers it.

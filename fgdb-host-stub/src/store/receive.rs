@@ -17,9 +17,8 @@ use crate::store::new_block::NewBlock;
 use crate::store::stage::Stage;
 use crate::store::stage_lock::Mark;
 use crate::store::system_file::{self, Header, SystemFile};
-use crate::system::folder;
-use crate::system::platform;
 use crate::system::sync::sync_all;
+use crate::system::{folder, platform};
 
 pub(crate) struct Delivery<'a> {
     store: &'a Store,

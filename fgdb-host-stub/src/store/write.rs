@@ -4,12 +4,11 @@
 use crate::model::block::{AddEffect, Added, Block};
 use crate::model::error::{Error, Result};
 use crate::model::run::Run;
-use crate::store::Store;
 use crate::store::cleanup::LATER;
 use crate::store::description::DescribedRun;
-use crate::store::failed;
 use crate::store::format::FORMAT;
 use crate::store::sealed::{Sealed, publish, sync_content};
+use crate::store::{Store, failed};
 use crate::system::structure::have_same_content;
 
 /// A step that succeeded, and is not in the index yet.

@@ -8,6 +8,7 @@
 //! A launcher is only a prefix to the worker's command. The job is sent once the worker says that
 //! it has started, which may be after hours in a queue.
 
+pub(crate) mod builtin;
 mod children;
 mod clock;
 pub(crate) mod command;
@@ -16,6 +17,7 @@ pub(crate) mod environment;
 mod launched;
 pub(crate) mod launcher;
 mod listen;
+pub(crate) mod native;
 pub(crate) mod protocol;
 pub(crate) mod serve;
 pub(crate) mod supervise;

@@ -6,19 +6,37 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use fgdb_block::Manifest;
 use serde::{Deserialize, Serialize};
 
 use crate::model::environment::Environment;
 use crate::model::error::{Error, Result};
 use crate::model::run::Params;
-use crate::native::library::LoadStep;
-use crate::native::table::Interface;
 
 /// Where a native block's table comes from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Source {
     Library(PathBuf),
     Builtin(String),
+}
+
+/// The steps of loading, in order. `fgdb check` reports on each.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum LoadStep {
+    Entry,
+    Version,
+    Layout,
+    Describe,
+    Manifest,
+}
+
+/// What a block says about itself.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Interface {
+    pub(crate) notation: String,
+    pub(crate) name: String,
+    pub(crate) input_count: usize,
+    pub(crate) manifest: Manifest,
 }
 
 /// The one line that a worker reads. `J` is a `Job`, or a reference to one.

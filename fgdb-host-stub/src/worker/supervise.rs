@@ -10,12 +10,11 @@ use std::time::Duration;
 use crate::model::config::Config;
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::observer::{Observer, stop_if_cancelled};
-use crate::native::table::Interface;
 use crate::system::platform::{self, ProcessTree};
 use crate::worker::clock::{Clock, TICK};
 use crate::worker::launcher::Launcher;
 use crate::worker::listen::{Event, listen};
-use crate::worker::protocol::{Answer, Job, Order, Reply, Source};
+use crate::worker::protocol::{Answer, Interface, Job, Order, Reply, Source};
 use crate::worker::transcript::Transcript;
 
 /// How long to wait for a pipe that a process outside the tree may hold open.

@@ -1,4 +1,4 @@
-//! All that differs by platform: loading, the worker's channel, ending a process tree, syncing,
+//! All that differs by platform: the worker's channel, ending a process tree, syncing,
 //! read-only files and names. Both halves have the same items.
 #![allow(unsafe_code)]
 

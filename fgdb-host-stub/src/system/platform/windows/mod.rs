@@ -3,11 +3,9 @@
 mod channel;
 mod children;
 mod files;
-mod library;
 mod process;
 
 pub(crate) use channel::*;
 pub(crate) use children::*;
 pub(crate) use files::*;
-pub(crate) use library::*;
 pub(crate) use process::*;

@@ -1,0 +1,18 @@
+//! Blocks that are linked into the worker.
+
+use crate::native::NativeBlock;
+
+/// A Rust block for [`serve_builtins`](crate::serve_builtins).
+#[derive(Clone, Copy)]
+pub struct Builtin {
+    pub(super) name: &'static str,
+    pub(super) load: fn() -> crate::native::Result<NativeBlock>,
+}
+
+impl Builtin {
+    /// The block `B`, under its name in [`Config::builtins`](crate::Config::builtins).
+    pub fn new<B: fgdb_block::Block + 'static>(name: &'static str) -> Self {
+        let load = NativeBlock::linked::<B>;
+        Self { name, load }
+    }
+}
