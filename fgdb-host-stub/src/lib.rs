@@ -9,7 +9,6 @@ mod blocks;
 mod check;
 mod exchange;
 mod model;
-mod native;
 mod native_block;
 mod run;
 mod store;

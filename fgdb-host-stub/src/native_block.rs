@@ -4,17 +4,17 @@
 use std::path::Path;
 
 use fgdb_block::Manifest;
+use fgdb_loader::CallObserver;
 
 use crate::model::error::Result;
 use crate::model::observer::Observer;
 use crate::model::run::Params;
-use crate::native::CallObserver;
 use crate::worker::native::from_loader;
 
 /// A native block in this process. A crash of the block is a crash of the process, which is why
 /// [`Workspace`](crate::Workspace) loads blocks only in a worker. A program that needs no store
 /// builds far sooner with the crate `fgdb-loader` alone.
-pub struct NativeBlock(crate::native::NativeBlock);
+pub struct NativeBlock(fgdb_loader::NativeBlock);
 
 impl NativeBlock {
     /// Loads the library at an absolute path. It is never unloaded.
@@ -25,7 +25,7 @@ impl NativeBlock {
     /// not be overwritten while the process lives.
     pub unsafe fn load(path: &Path) -> Result<Self> {
         // SAFETY: The caller vouches for the library.
-        let loaded = unsafe { crate::native::NativeBlock::load(path) };
+        let loaded = unsafe { fgdb_loader::NativeBlock::load(path) };
         loaded.map(Self).map_err(from_loader)
     }
 

@@ -14,7 +14,7 @@ import pytest
 
 from conftest import BUILT, REPO, SEED_42, run
 
-CRATES = ("fgdb-block", "f0-core", "f0-plugin", "fgdb-host-stub")
+CRATES = ("fgdb-block", "f0-core", "fgdb-loader", "f0-plugin", "fgdb-host-stub")
 
 
 def unpack(archive, folder):
@@ -41,8 +41,8 @@ def install_from_packages(clone, root, env):
     for package in (root / "build/package").glob("*.crate"):
         unpack(package, root / "crates")
     unpacked = {crate: next((root / "crates").glob(f"{crate}-[0-9]*")) for crate in CRATES}
-    patches = [f"--config=patch.crates-io.{crate}.path='{unpacked[crate]}'" for crate in CRATES[:2]]
-    for crate in CRATES[2:]:
+    patches = [f"--config=patch.crates-io.{crate}.path='{unpacked[crate]}'" for crate in CRATES[:-2]]
+    for crate in CRATES[-2:]:
         command = ["cargo", "install", "--debug", "--root", root / "package", "--path", unpacked[crate]]
         run(*command, *patches, cwd=root, env=env)
 

@@ -3,9 +3,8 @@
 use crate::build::repo;
 use crate::sandbox::{listing, snapshot};
 
-const LAYERS: [&str; 11] = [
-    "model", "system", "syntax", "store", "native", "worker", "blocks", "run", "views", "exchange",
-    "check",
+const LAYERS: [&str; 10] = [
+    "model", "system", "syntax", "store", "worker", "blocks", "run", "views", "exchange", "check",
 ];
 
 #[test]

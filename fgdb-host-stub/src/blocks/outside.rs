@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use fgdb_loader::bundling_advice;
+
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::model::error::{Result, WithPath};
-use crate::native::bundling_advice;
 use crate::worker::protocol::{Answer, Job};
 use crate::worker::supervise::Supervisor;
 

@@ -1,8 +1,10 @@
 //! What a check finds.
 
-use crate::model::error::Error;
-use serde::Serialize;
 use std::fmt::{self, Display};
+
+use serde::Serialize;
+
+use crate::model::error::Error;
 
 /// One check of a block.
 #[derive(Clone, Debug, Serialize)]

@@ -1,12 +1,12 @@
 //! Blocks that are linked into the worker.
 
-use crate::native::NativeBlock;
+use fgdb_loader::NativeBlock;
 
 /// A Rust block for [`serve_builtins`](crate::serve_builtins).
 #[derive(Clone, Copy)]
 pub struct Builtin {
     pub(super) name: &'static str,
-    pub(super) load: fn() -> crate::native::Result<NativeBlock>,
+    pub(super) load: fn() -> fgdb_loader::Result<NativeBlock>,
 }
 
 impl Builtin {

@@ -9,9 +9,10 @@ use std::sync::Barrier;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use fgdb_loader::{CallObserver, Host, Library, NativeBlock, load_dependencies};
+
 use crate::model::error::{Error, Result};
 use crate::model::run::Params;
-use crate::native::{CallObserver, Host, Library, NativeBlock, load_dependencies};
 use crate::syntax::signature::Signature;
 use crate::worker::builtin::Builtin;
 use crate::worker::ending::Ending;
@@ -19,7 +20,7 @@ use crate::worker::protocol::{Answer, Interface, LoadStep, Mode, NativeCall, Rep
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 
-pub(crate) fn from_loader(error: crate::native::Error) -> Error {
+pub(crate) fn from_loader(error: fgdb_loader::Error) -> Error {
     if error.is_cancelled() {
         return Error::cancelled();
     }

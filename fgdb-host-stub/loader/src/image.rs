@@ -6,9 +6,9 @@ use std::path::Path;
 
 use object::{Architecture, BinaryFormat, FileKind, Object, ObjectSegment, ReadCache};
 
-use crate::native::error::{Error, Result};
-use crate::native::platform;
-use crate::native::target::Target;
+use crate::error::{Error, Result};
+use crate::platform;
+use crate::target::Target;
 
 pub(super) fn check(path: &Path) -> Result {
     let unreadable = |cause| Error::new(format!("cannot read {}: {cause}", path.display()));

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::native::error::{Error, Result};
-use crate::native::library::Library;
-use crate::native::platform;
+use crate::error::{Error, Result};
+use crate::library::Library;
+use crate::platform;
 
 /// Loads a library, and returns the canonical paths of all that this brought into the process,
 /// apart from the system's own. Unlike a look at its rpath, this also sees what a search path in

@@ -7,7 +7,7 @@ use fgdb_block::abi::FunctionBlock;
 use fgdb_block::host::RootRef;
 use libloading::Library;
 
-use crate::native::error::{Error, Result};
+use crate::error::{Error, Result};
 
 /// `RootModule::load_from_file` is of no use here: it returns the first library ever loaded.
 ///

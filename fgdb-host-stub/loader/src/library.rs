@@ -5,14 +5,14 @@ use std::path::Path;
 
 use fgdb_block::abi::{FGDB_ENTRY_SYMBOL, FunctionBlock};
 
-use crate::native::error::{Error, Result};
-use crate::native::table::{Table, check_version};
-use crate::native::{dependencies, image, layout, platform};
+use crate::error::{Error, Result};
+use crate::table::{Table, check_version};
+use crate::{dependencies, image, layout, platform};
 
 type EntryFn = unsafe extern "C" fn() -> *const FunctionBlock;
 
 /// A loaded library. With it, a host takes the steps of
-/// [`NativeBlock::load`](crate::native::NativeBlock::load) one at a time.
+/// [`NativeBlock::load`](crate::NativeBlock::load) one at a time.
 pub struct Library {
     /// It is never unloaded, since `dlclose` leaves stale code behind.
     handle: &'static libloading::Library,

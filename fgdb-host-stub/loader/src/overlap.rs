@@ -2,7 +2,7 @@
 
 use std::path::{self, Component, Path, PathBuf};
 
-use crate::native::error::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Fails if the output is an input, or lies in one.
 pub(crate) fn refuse_overlap(output: &Path, inputs: &[&Path]) -> Result {

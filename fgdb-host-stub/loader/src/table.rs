@@ -6,8 +6,8 @@ use fgdb_block::Manifest;
 use fgdb_block::abi::{FGDB_ABI_MAJOR, FGDB_EXT_VALIDATE, FgdbValidate, FunctionBlock};
 use fgdb_block::host::{Notation, sized};
 
-use crate::native::error::{Error, Result};
-use crate::native::request::RunFn;
+use crate::error::{Error, Result};
+use crate::request::RunFn;
 
 type TextFn = unsafe extern "C" fn() -> *const c_char;
 type ExtensionFn = unsafe extern "C" fn(id: *const c_char) -> *const c_void;

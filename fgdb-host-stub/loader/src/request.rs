@@ -12,7 +12,7 @@ use fgdb_block::abi::{
     FGDB_LOG_DEBUG, FGDB_LOG_INFO, FGDB_LOG_WARNING, FgdbHost, FgdbParam, FgdbRequest,
 };
 
-use crate::native::error::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) type RunFn = unsafe extern "C" fn(*const FgdbRequest) -> i32;
 

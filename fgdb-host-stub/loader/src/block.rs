@@ -5,11 +5,11 @@ use std::path::Path;
 use fgdb_block::host::table_of;
 use fgdb_block::{Block, Manifest};
 
-use crate::native::error::{Error, Result};
-use crate::native::library::Library;
-use crate::native::overlap::refuse_overlap;
-use crate::native::request::{CallObserver, Host, Params, RunFn, invoke};
-use crate::native::table::Table;
+use crate::error::{Error, Result};
+use crate::library::Library;
+use crate::overlap::refuse_overlap;
+use crate::request::{CallObserver, Host, Params, RunFn, invoke};
+use crate::table::Table;
 
 /// A native block in this process. A crash of the block is a crash of the process.
 pub struct NativeBlock {

@@ -1,0 +1,34 @@
+//! Loads an FGDB function block into this process, checks its table, and calls it. It needs no
+//! store, and starts no process.
+//!
+//! ```no_run
+//! use std::path::Path;
+//!
+//! use fgdb_loader::{NativeBlock, Params};
+//!
+//! // SAFETY: This library is trusted to be an FGDB block.
+//! let block = unsafe { NativeBlock::load(Path::new("/opt/fgdb/lib/libf0_plugin.so")) }?;
+//! let params = Params::from([("seed".into(), "42".into())]);
+//! block.run(Path::new("out"), &[], &params, &())?;
+//! # Ok::<(), fgdb_loader::Error>(())
+//! ```
+#![allow(unsafe_code)]
+
+mod block;
+mod dependencies;
+mod error;
+mod image;
+mod layout;
+mod library;
+mod overlap;
+mod platform;
+mod request;
+mod table;
+mod target;
+
+pub use block::NativeBlock;
+pub use dependencies::{bundling_advice, load_dependencies};
+pub use error::{Error, Result};
+pub use library::Library;
+pub use request::{CallObserver, Host, Params};
+pub use table::Table;
