@@ -121,7 +121,7 @@ pub(crate) fn rust_host() -> PathBuf {
         name: "rust_host",
         kind: "bin",
         source: repo("docs/examples/rust-host/src/main.rs"),
-        dependencies: &[("fgdb_host", product("fgdb_host"))],
+        dependencies: &[("fgdb_loader", product("fgdb_loader"))],
     };
     example.build("rust-host")
 }

@@ -1,7 +1,11 @@
 //! The host's folders are layers, as docs/architecture.md shows them.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::process::Command;
+
 use crate::build::repo;
-use crate::sandbox::{listing, snapshot};
+use crate::sandbox::{Finish, listing, snapshot};
 
 const LAYERS: [&str; 10] = [
     "model", "system", "syntax", "store", "worker", "blocks", "run", "views", "exchange", "check",
@@ -9,14 +13,12 @@ const LAYERS: [&str; 10] = [
 
 #[test]
 fn a_folder_of_the_host_imports_only_from_itself_and_those_before_it() {
-    let sources = repo("fgdb-host-stub/src");
-    let mut others = listing(&sources);
+    let mut others = listing(&repo("fgdb-host-stub/src"));
     others.retain(|name| !LAYERS.contains(&name.as_str()));
     assert_eq!(others, ["bin", "lib.rs", "native_block.rs", "workspace.rs"]);
 
     for (place, layer) in LAYERS.iter().enumerate() {
-        for (path, file) in snapshot(&sources.join(layer)) {
-            let source = String::from_utf8(file.bytes).unwrap();
+        for (path, source) in sources(&format!("fgdb-host-stub/src/{layer}")) {
             for line in source.lines() {
                 let Some((_, imported)) = line.split_once("use crate::") else {
                     continue;
@@ -28,4 +30,39 @@ fn a_folder_of_the_host_imports_only_from_itself_and_those_before_it() {
             }
         }
     }
+}
+
+/// The name and version of each crate that building this one compiles.
+fn crates_behind(package: &str) -> BTreeSet<String> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(repo(""));
+    cargo.args(["tree", "--locked", "--prefix=none", "--edges=normal,build"]);
+    let tree = cargo.args(["--package", package]).finish().ok().out;
+    let lines = tree.lines().map(|line| line.trim_end_matches(" (*)"));
+    lines.map(String::from).collect()
+}
+
+#[test]
+fn the_loader_brings_fewer_than_50_crates_and_compiles_no_c() {
+    let crates = crates_behind("fgdb-loader");
+    assert!(crates.len() < 50, "{crates:#?}");
+    assert!(crates.iter().any(|name| name.starts_with("libloading ")));
+    assert!(!crates.iter().any(|name| name.starts_with("cc ")));
+}
+
+#[test]
+fn no_host_code_uses_what_the_contract_hides() {
+    for (path, source) in sources("fgdb-host-stub") {
+        assert!(!source.contains("__private"), "{}", path.display());
+    }
+}
+
+fn sources(folder: &str) -> Vec<(PathBuf, String)> {
+    let mut sources = Vec::new();
+    for (path, file) in snapshot(&repo(folder)) {
+        if path.extension().is_some_and(|ending| ending == "rs") {
+            sources.push((path, String::from_utf8(file.bytes).unwrap()));
+        }
+    }
+    sources
 }

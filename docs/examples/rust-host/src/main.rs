@@ -2,7 +2,7 @@
 
 use std::{env, fs, path};
 
-use fgdb_host::{NativeBlock, Params};
+use fgdb_loader::{NativeBlock, Params};
 
 const USAGE: &str = "usage: rust-host LIBRARY OUTPUT_DIR";
 
