@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use fgdb_host::{
     AddEffect, Added, Block, Category, Check, Config, Damage, DamageKind, Edge, Error, ErrorKind,
-    FileRecord, Graphs, Imported, Node, Observer, Operations, Outcome, Params, Planned, Record,
-    ReplayOptions, Replayed, Run, RunOptions, Status, Table, Verdict, Verified, Workspace,
+    FileRecord, Finished, Graphs, Imported, Node, Observer, Operations, Params, Planned, Record,
+    ReplayOptions, ReplayOutcome, Replayed, Run, RunOptions, Status, Table, Verdict, Verified,
+    Workspace,
 };
 
 use crate::build::{fixture, product, repo};
@@ -74,8 +75,8 @@ impl Observer for Listener {
         self.heard.borrow_mut().push(format!("warning {message}"));
     }
 
-    fn finished(&self, run: &Run) {
-        let status = match run.status {
+    fn finished(&self, Finished { run, .. }: &Finished) {
+        let status = match run.status() {
             Status::Ok => "ok",
             Status::Reused => "reused",
             Status::Failed => "failed",
@@ -145,13 +146,13 @@ fn a_results_history_is_read_replayed_and_drawn() {
     let y = run_pipeline(&workspace, &());
 
     let runs: Vec<Run> = workspace.runs().collect::<fgdb_host::Result<_>>().unwrap();
-    let x_params: &Option<Params> = &runs[1].params;
+    let x_params: &Option<Params> = &runs[1].request.params;
     assert_eq!(x_params.as_ref().unwrap()["seed"], "42");
-    assert_eq!(runs[0].inputs, [runs[1].code.clone().unwrap()]);
-    assert_eq!(runs[0].path, Some(y.path.clone()));
+    assert_eq!(runs[0].request.inputs, [runs[1].code().unwrap()]);
+    assert_eq!(runs[0].result().unwrap().path, y.path);
 
     let record: Record = workspace.record(y.clone()).unwrap();
-    assert_eq!(record.run.unwrap().function, "double");
+    assert_eq!(record.run.unwrap().request.function, "double");
     let lineage: Vec<Record> = workspace.lineage(y.clone()).unwrap();
     assert_eq!([&lineage[0].block.name, &lineage[1].block.name], ["y", "x"]);
 
@@ -159,7 +160,7 @@ fn a_results_history_is_read_replayed_and_drawn() {
         .replay(y.clone(), &ReplayOptions::default(), &())
         .unwrap();
     assert_eq!(steps.len(), 2);
-    assert_eq!(steps[1].outcome, Outcome::Identical);
+    assert_eq!(steps[1].outcome, ReplayOutcome::Identical);
     assert!(steps[1].detail.is_none());
 
     let graphs: Graphs = workspace.graphs(Some(y)).unwrap();

@@ -88,7 +88,7 @@ fn can_be_recomputed(record: &Record) -> bool {
     record
         .run
         .as_ref()
-        .is_some_and(|run| run.function_code.is_some())
+        .is_some_and(|run| run.request.function_code.is_some())
 }
 
 fn superseded(store: &Store, records: &[Record]) -> Result<HashSet<i64>> {
@@ -102,15 +102,15 @@ fn superseded(store: &Store, records: &[Record]) -> Result<HashSet<i64>> {
             || !store.current_names(block)?.is_empty()
             || (store.all_names(block)?.is_empty() && was_received(block));
         if is_wanted {
-            needed.extend(run.iter().flat_map(|run| &run.inputs));
+            needed.extend(run.iter().flat_map(|run| &run.request.inputs));
         } else if let Some(run) = run.as_ref().filter(|_| can_be_recomputed(record)) {
             // After Ctrl-C, the older members are what `--reuse` will take.
-            if let Some(Member { family, .. }) = &run.member {
+            if let Some(Member { family, .. }) = &run.request.member {
                 if !is_complete.contains_key(family) {
                     is_complete.insert(family, has_all_members(store, family)?);
                 }
                 if !is_complete[family] {
-                    needed.extend(&run.inputs);
+                    needed.extend(&run.request.inputs);
                     continue;
                 }
             }
@@ -134,9 +134,10 @@ fn unreplayable(records: &[Record], dropped: &[Block]) -> Vec<Block> {
         match run.as_ref().filter(|_| can_be_recomputed(record)) {
             Some(run)
                 if run
+                    .request
                     .inputs
                     .iter()
-                    .chain(&run.function_code)
+                    .chain(&run.request.function_code)
                     .any(|code| lost.contains(code)) =>
             {
                 lost.insert(&block.code);

@@ -50,7 +50,7 @@ pub(crate) struct Label {
 
 /// An input with `*`. Its members are consecutive among the inputs of a run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Gathered {
+pub struct Gathered {
     /// As in `s[10,*]`.
     pub(crate) name: String,
     /// The place of its first member among the inputs.

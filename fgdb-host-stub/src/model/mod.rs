@@ -11,4 +11,5 @@ pub(crate) mod name;
 pub(crate) mod observer;
 pub(crate) mod roster;
 pub(crate) mod run;
+mod run_json;
 pub(crate) mod tally;

@@ -2,11 +2,29 @@
 
 use std::fmt::{self, Debug};
 use std::panic::RefUnwindSafe;
+use std::path::PathBuf;
+
+use serde::Serialize;
 
 use crate::model::block::Added;
 use crate::model::error::{Error, Result};
 use crate::model::run::Run;
 use crate::model::tally::Tally;
+
+/// A step that has ended, with what is known of it only at that moment.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finished {
+    /// What the store has recorded.
+    #[serde(flatten)]
+    pub run: Run,
+    /// The folder with the files that it had written when it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept: Option<PathBuf>,
+    /// Why no earlier result was reused, where reuse was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
 
 /// Hears what a long call does, and can cancel it. It is called on the caller's thread only.
 /// `()` is the observer that ignores everything.
@@ -41,7 +59,7 @@ pub trait Observer {
     }
 
     /// A run, failed or not, is in the store.
-    fn finished(&self, _run: &Run) {}
+    fn finished(&self, _step: &Finished) {}
 
     /// Asked often; `true` stops the work.
     fn cancelled(&self) -> bool {

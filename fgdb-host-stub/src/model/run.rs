@@ -1,12 +1,12 @@
-//! Runs, as a store records them. They serialize to the objects that `fgdb --json` prints.
+//! A run, as a store records it: what was asked for, what running it showed, and how it ended.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
-use crate::model::block::{Block, Category};
+use crate::model::block::Block;
 use crate::model::environment::Environment;
 use crate::model::family::{self, Gathered, Member};
 use crate::model::name;
@@ -17,90 +17,100 @@ pub(crate) const LONGEST_NOTE: usize = 1000;
 /// Parameters by name, each value as text.
 pub type Params = BTreeMap<String, String>;
 
-/// How a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    /// It made a new block.
-    Ok,
-    /// It bound its name to the result of an earlier run.
-    Reused,
-    /// It made nothing.
-    Failed,
+/// One operation that was run. It serializes to the object that `fgdb --json` prints.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// What was asked for.
+    pub request: RunRequest,
+    /// What running it showed.
+    pub execution: Execution,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// In an imported run, the names of the inputs that had a newer version at the time. The Python
+    /// FGDB may have used that, and recorded the oldest.
+    pub uncertain_inputs: Vec<String>,
 }
 
-/// One operation that was run.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Run {
+/// What a step was asked to do. All of it is known before the step starts.
+#[derive(Clone, Debug, Default)]
+pub struct RunRequest {
     /// The name on the left of the `=`.
     pub name: String,
-    /// The code of the result, unless it failed.
-    pub code: Option<String>,
-    /// Always data.
-    pub category: Category,
-    /// The folder of the result, unless it failed.
-    pub path: Option<PathBuf>,
-    /// The result's files were deleted later.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub dropped: bool,
     /// The function's name.
     pub function: String,
-    /// The codes of the inputs, in order.
-    pub inputs: Vec<String>,
-    /// The given parameters and a drawn seed. The Python FGDB recorded none, so an imported run
-    /// has `None`.
-    pub params: Option<Params>,
-    /// How it ended.
-    pub status: Status,
     /// The function's code, except in an imported run.
     pub function_code: Option<String>,
     /// The version that the function declares.
     pub function_version: Option<String>,
+    /// The codes of the inputs, in order.
+    pub inputs: Vec<String>,
+    /// The name of each of `inputs`, as the operation referred to it.
+    pub input_names: Vec<String>,
+    /// The inputs that reach the block together, since the line has a `*`.
+    pub gathered: Vec<Gathered>,
+    /// The given parameters and a drawn seed. The Python FGDB recorded none, so an imported run
+    /// has `None`.
+    pub params: Option<Params>,
+    /// Its place in a family, if its line is a sweep.
+    pub member: Option<Member>,
+    /// What the user said of the whole command, with `-m`.
+    pub note: Option<String>,
+    /// The comment at the end of its line.
+    pub comment: Option<String>,
+}
+
+/// What becomes known while a step runs.
+#[derive(Clone, Debug, Default)]
+pub struct Execution {
     /// When it started, in RFC 3339.
     pub started: Option<String>,
     /// When it ended, in RFC 3339.
     pub finished: Option<String>,
     /// What a script ran with. A run of format 1 has none.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<Environment>,
     /// The name of the machine on which the block ran.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub machine: Option<String>,
-    /// What the user said of the whole command, with `-m`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub note: Option<String>,
-    /// The comment at the end of its line.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub comment: Option<String>,
-    /// Why it failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-    /// The folder with the files that it had written when it failed. This path is not stored.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub kept: Option<PathBuf>,
     /// The last 64 KiB that the block printed.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub output: String,
-    /// Why no earlier result was reused, where reuse was asked for. It is not stored.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    /// In an imported run, the names of the inputs that had a newer version at the time. The Python
-    /// FGDB may have used that, and recorded the oldest.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub uncertain_inputs: Vec<String>,
-    /// Its place in a family, if its line is a sweep.
-    #[serde(flatten, serialize_with = "family::serialize_briefly")]
-    pub member: Option<Member>,
-    /// The name of each of `inputs`, as the operation referred to it.
-    #[serde(skip)]
-    pub(crate) input_names: Vec<String>,
-    /// The inputs that reached the block together, since the line has a `*`.
-    #[serde(skip)]
-    pub(crate) gathered: Vec<Gathered>,
     /// Whether it had a current folder of its own. A run of an older release may have had the store's.
-    #[serde(skip)]
-    pub(crate) own_folder: bool,
+    pub own_folder: bool,
+}
+
+/// How a run ended.
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    /// It made this new block.
+    Computed(RunResult),
+    /// It bound its name to this result of an earlier run.
+    Reused(RunResult),
+    /// It made nothing.
+    Failed {
+        /// Why it failed.
+        error: String,
+    },
+}
+
+/// The block that a run has made or reused.
+#[derive(Clone, Debug)]
+pub struct RunResult {
+    /// Its code.
+    pub code: String,
+    /// Its folder.
+    pub path: PathBuf,
+    /// Its files were deleted later.
+    pub dropped: bool,
+}
+
+/// The kind of an [`Outcome`], as the log and JSON name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It made a new block.
+    Ok,
+    /// It reused a block.
+    Reused,
+    /// It made nothing.
+    Failed,
 }
 
 /// A block, and the run that made it unless it was added.
@@ -130,50 +140,88 @@ impl Display for Status {
 }
 
 impl Run {
-    /// A successful run of which nothing else is known yet.
-    pub(crate) fn new(name: &str, function: &str, inputs: &[Block]) -> Self {
+    /// A run that this host has made, or takes in from a block's folder.
+    pub fn new(request: RunRequest, execution: Execution, outcome: Outcome) -> Self {
         Self {
-            name: name.into(),
-            code: None,
-            category: Category::Data,
-            path: None,
-            dropped: false,
-            function: function.into(),
-            inputs: inputs.iter().map(|input| input.code.clone()).collect(),
-            params: None,
-            status: Status::Ok,
-            function_code: None,
-            function_version: None,
-            started: None,
-            finished: None,
-            environment: None,
-            machine: None,
-            note: None,
-            comment: None,
-            error: None,
-            kept: None,
-            output: String::new(),
-            reason: None,
+            request,
+            execution,
+            outcome,
             uncertain_inputs: Vec::new(),
-            member: None,
-            input_names: inputs.iter().map(|input| input.name.clone()).collect(),
-            gathered: Vec::new(),
-            own_folder: false,
         }
     }
 
-    pub(crate) fn set_result(&mut self, result: &Block) {
-        self.code = Some(result.code.clone());
-        self.path = Some(result.path.clone());
+    /// The kind of its outcome.
+    pub fn status(&self) -> Status {
+        match self.outcome {
+            Outcome::Computed(_) => Status::Ok,
+            Outcome::Reused(_) => Status::Reused,
+            Outcome::Failed { .. } => Status::Failed,
+        }
+    }
+
+    /// Its result, unless it failed.
+    pub fn result(&self) -> Option<&RunResult> {
+        match &self.outcome {
+            Outcome::Computed(result) | Outcome::Reused(result) => Some(result),
+            Outcome::Failed { .. } => None,
+        }
+    }
+
+    /// The code of its result, unless it failed.
+    pub fn code(&self) -> Option<&str> {
+        self.result().map(|result| &*result.code)
+    }
+
+    /// Whether the files of its result were deleted later.
+    pub fn is_dropped(&self) -> bool {
+        self.result().is_some_and(|result| result.dropped)
+    }
+
+    /// Why it failed, if it did.
+    pub fn error(&self) -> Option<&str> {
+        match &self.outcome {
+            Outcome::Failed { error } => Some(error),
+            Outcome::Computed(_) | Outcome::Reused(_) => None,
+        }
+    }
+}
+
+impl RunRequest {
+    /// A request with no parameters, whose inputs go by their own names.
+    pub(crate) fn new(name: &str, function: &str, inputs: &[Block]) -> Self {
+        Self {
+            name: name.into(),
+            function: function.into(),
+            inputs: inputs.iter().map(|input| input.code.clone()).collect(),
+            input_names: inputs.iter().map(|input| input.name.clone()).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+impl From<&Block> for RunResult {
+    fn from(block: &Block) -> Self {
+        Self {
+            code: block.code.clone(),
+            path: block.path.clone(),
+            dropped: block.dropped,
+        }
     }
 }
 
 /// Reads as the line of an operation file: `y=f(x, n=3)`.
-impl Display for Run {
+impl Display for RunRequest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let params = self.params.iter().flatten();
         let inputs = family::argument_names(&self.input_names, &self.gathered);
         f.write_str(&operation_line(&self.name, &self.function, &inputs, params))
+    }
+}
+
+/// Reads as its request.
+impl Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.request.fmt(f)
     }
 }
 

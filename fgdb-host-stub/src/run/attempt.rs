@@ -10,7 +10,7 @@ use crate::model::block::{Block, Category};
 use crate::model::config::RunOptions;
 use crate::model::error::{ErrorKind, Result};
 use crate::model::observer::Observer;
-use crate::model::run::{Run, Status, now};
+use crate::model::run::{Execution, RunRequest, now};
 use crate::run::ledger::Entry;
 use crate::run::plan::Step;
 use crate::run::reuse::{self, Candidate, Decision, Finder, Wanted};
@@ -19,18 +19,20 @@ use crate::run::task::{Executed, SlowToCancel, Task};
 use crate::store::Store;
 use crate::store::claims::Claims;
 use crate::store::integrity::Auditor;
-use crate::store::write::Product;
+use crate::store::write::{Product, Success};
 
 /// A step that has started.
 pub(super) struct Attempt<'a> {
     pub(super) step: Step<'a>,
     inputs: Vec<Block>,
-    /// It counts a drawn seed too.
+    /// The key of its inputs, function and parameters, a drawn seed among them.
     pub(super) reuse_key: String,
     started: jiff::Timestamp,
     pub(super) start: Instant,
-    /// What the log will say of it.
-    run: Run,
+    request: RunRequest,
+    execution: Execution,
+    /// Why no earlier result is reused, once that was looked for.
+    reason: Option<String>,
 }
 
 impl<'a> Attempt<'a> {
@@ -53,18 +55,21 @@ impl<'a> Attempt<'a> {
         };
         let reuse_key = reuse::key(wanted, &params);
         let started = jiff::Timestamp::now();
-        let run = Run {
+        let request = RunRequest {
             params: Some(params),
             function_code: Some(function.block.code.clone()),
             function_version: function.version(),
-            started: Some(format!("{started:.3}")),
             member: step.member.clone(),
             input_names: step.input_names.clone(),
             gathered: step.gathered.clone(),
-            own_folder: true,
             note: options.note.clone(),
             comment: step.line.operation.comment.clone(),
-            ..Run::new(&step.name, &function.block.name, &inputs)
+            ..RunRequest::new(&step.name, &function.block.name, &inputs)
+        };
+        let execution = Execution {
+            started: Some(format!("{started:.3}")),
+            own_folder: true,
+            ..Execution::default()
         };
         Ok(Self {
             step,
@@ -72,7 +77,9 @@ impl<'a> Attempt<'a> {
             reuse_key,
             started,
             start: Instant::now(),
-            run,
+            request,
+            execution,
+            reason: None,
         })
     }
 
@@ -92,13 +99,12 @@ impl<'a> Attempt<'a> {
         };
         match finder.decide(wanted, current)? {
             Decision::Reuse(Candidate { block, run }) => {
-                self.run.environment = run.environment;
-                self.run.status = Status::Reused;
-                self.run.finished = Some(now());
+                self.execution.environment = run.execution.environment;
+                self.execution.finished = Some(now());
                 Ok(Some(Product::Reused(Box::new(block))))
             }
             Decision::Run { reason } => {
-                self.run.reason = Some(reason);
+                self.reason = Some(reason);
                 Ok(None)
             }
         }
@@ -119,7 +125,8 @@ impl<'a> Attempt<'a> {
         Ok(Task {
             root: &finder.store.root,
             function: self.step.function,
-            run: self.run.clone(),
+            request: self.request.clone(),
+            execution: self.execution.clone(),
             outlook: finder.store.outlook(self.reuse_key.clone())?,
             epoch: epoch_of(self.started),
             environments: finder.environments,
@@ -134,7 +141,7 @@ impl<'a> Attempt<'a> {
         store: &Store,
         observer: &dyn Observer,
     ) -> Entry {
-        self.run = executed.run;
+        self.execution = executed.execution;
         // Damage is the graver news, so it is looked for even after a failure.
         let slow_to_cancel = SlowToCancel::new(observer);
         let auditor = Auditor::new(store, &slow_to_cancel);
@@ -151,7 +158,12 @@ impl<'a> Attempt<'a> {
             (Ok(sealed), Err(error))
                 if error.kind().is_of_index() || error.kind() == ErrorKind::Cancelled =>
             {
-                Err(store.rescue(&self.run, new(sealed), error))
+                let step = Success {
+                    request: self.request.clone(),
+                    execution: self.execution.clone(),
+                    product: new(sealed),
+                };
+                Err(store.rescue(step, error))
             }
             (Ok(sealed), Err(damage)) => Err(sealed.keep(damage)),
             (Err(error), Ok(())) => Err(error),
@@ -167,7 +179,9 @@ impl<'a> Attempt<'a> {
         Entry {
             place: self.step.place,
             start: self.start,
-            run: self.run,
+            request: self.request,
+            execution: self.execution,
+            reason: self.reason,
             product,
             unfinished: None,
         }

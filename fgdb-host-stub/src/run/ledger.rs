@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 
 use crate::model::block::Block;
 use crate::model::error::{Error, Result};
-use crate::model::observer::Observer;
-use crate::model::run::{Run, Status, now};
+use crate::model::observer::{Finished, Observer};
+use crate::model::run::{Execution, Outcome, Run, RunRequest, now};
 use crate::store::Store;
 use crate::store::stage::Stage;
-use crate::store::write::{Product, Success};
+use crate::store::write::{Committed, Product, Success};
 
 /// A step waits for its commit until this long after it started, which bounds what a kill can cost.
 const LONGEST_WAIT: Duration = Duration::from_millis(200);
@@ -41,7 +41,10 @@ pub(super) struct Ledger<'a> {
 pub(super) struct Entry {
     pub(super) place: usize,
     pub(super) start: Instant,
-    pub(super) run: Run,
+    pub(super) request: RunRequest,
+    pub(super) execution: Execution,
+    /// Why no earlier result was reused.
+    pub(super) reason: Option<String>,
     pub(super) product: Result<Product>,
     /// The output folder of a block that has failed.
     pub(super) unfinished: Option<Stage>,
@@ -51,8 +54,8 @@ pub(super) struct Entry {
 #[derive(Default)]
 struct Waiting {
     steps: Vec<Success>,
-    /// The place in the plan of each of them.
-    plan_places: Vec<usize>,
+    /// One for each of `steps`.
+    tickets: Vec<Ticket>,
     /// For each step's place in the plan, that in `steps`.
     places: HashMap<usize, usize>,
     /// For each name, the place in `steps` of the last that binds it.
@@ -61,6 +64,12 @@ struct Waiting {
     keys: HashSet<String>,
     new_count: usize,
     first_start: Option<Instant>,
+}
+
+/// What the report of a step needs, and the store does not.
+struct Ticket {
+    place: usize,
+    reason: Option<String>,
 }
 
 /// What has come of all the steps, by their places.
@@ -146,17 +155,26 @@ impl<'a> Ledger<'a> {
     }
 
     pub(super) fn enter(&mut self, entry: Entry) {
-        let Entry {
-            place,
-            start,
-            run,
+        let ticket = Ticket {
+            place: entry.place,
+            reason: entry.reason,
+        };
+        let product = match entry.product {
+            Ok(product) => product,
+            Err(error) => {
+                let run = failed_run(entry.request, entry.execution, &error);
+                return self.fail(ticket, run, error, entry.unfinished);
+            }
+        };
+        let step = Success {
+            request: entry.request,
+            execution: entry.execution,
             product,
-            unfinished,
-        } = entry;
-        match product {
-            Ok(result) if self.is_broken() => self.abandon(&run, result),
-            Ok(result) => self.add(place, start, Success { run, result }),
-            Err(error) => self.fail(place, run, error, unfinished),
+        };
+        if self.is_broken() {
+            self.abandon(step);
+        } else {
+            self.add(ticket, entry.start, step);
         }
     }
 
@@ -178,43 +196,44 @@ impl<'a> Ledger<'a> {
             Ok(results) => results,
             Err(error) => return self.rescue(waiting, error),
         };
-        let steps = waiting.steps.into_iter().zip(waiting.plan_places);
-        for ((Success { mut run, .. }, place), block) in steps.zip(results) {
-            run.set_result(&block);
-            self.committed.insert(place, block);
-            self.observer.finished(&run);
+        for (Committed { run, result }, ticket) in results.into_iter().zip(waiting.tickets) {
+            self.committed.insert(ticket.place, result);
+            self.report(run, ticket, None);
         }
     }
 
-    fn add(&mut self, place: usize, start: Instant, step: Success) {
+    fn report(&self, run: Run, Ticket { reason, .. }: Ticket, kept: Option<PathBuf>) {
+        self.observer.finished(&Finished { run, kept, reason });
+    }
+
+    fn add(&mut self, ticket: Ticket, start: Instant, step: Success) {
         let waiting = &mut self.waiting;
-        if let Product::New { reuse_key, .. } = &step.result {
+        if let Product::New { reuse_key, .. } = &step.product {
             waiting.keys.insert(reuse_key.clone());
             waiting.new_count += 1;
         }
-        waiting.places.insert(place, waiting.steps.len());
+        waiting.places.insert(ticket.place, waiting.steps.len());
         waiting
             .names
-            .insert(step.run.name.clone(), waiting.steps.len());
+            .insert(step.request.name.clone(), waiting.steps.len());
         waiting.first_start = Some(waiting.first_start.unwrap_or(start).min(start));
-        waiting.plan_places.push(place);
+        waiting.tickets.push(ticket);
         waiting.steps.push(step);
         if waiting.new_count >= self.most_new || waiting.steps.len() >= MOST_REUSED {
             self.commit();
         }
     }
 
-    fn fail(&mut self, place: usize, mut run: Run, mut error: Error, unfinished: Option<Stage>) {
+    fn fail(&mut self, ticket: Ticket, run: Run, mut error: Error, unfinished: Option<Stage>) {
         // This comes first, since the commit of an earlier success would remove the kept files.
         self.commit();
-        run.kept = unfinished.and_then(|stage| stage.keep_as_failed(&run));
-        if let Some(folder) = &run.kept {
-            self.kept.insert(place, folder.clone());
+        let kept = unfinished.and_then(|stage| stage.keep_as_failed(&run.request));
+        if let Some(folder) = &kept {
+            self.kept.insert(ticket.place, folder.clone());
         }
         if self.is_broken() {
-            return self.warn_of(&run, &error);
+            return self.warn_of(&run.request, &error);
         }
-        mark_as_failed(&mut run, &error);
         // An index that is damaged or locked is left alone.
         if !error.kind().is_of_index()
             && let Err(error) = self.store.commit_failure(&run)
@@ -223,54 +242,56 @@ impl<'a> Ledger<'a> {
             self.observer.warning(&warning);
             self.is_out_of_room |= self.store.lacks_room_for_a_commit();
         }
-        if self.is_out_of_room && run.kept.is_some() {
+        if self.is_out_of_room && kept.is_some() {
             let hint = "the disk is full, so no further step was started; \
                         copy what you need of the kept files, and remove them";
             error = error.with_hint(hint);
         }
-        self.observer.finished(&run);
-        self.failures.insert(place, error);
+        self.failures.insert(ticket.place, error);
+        self.report(run, ticket, kept);
     }
 
     /// The first step gets the error, and the results of the others get a warning.
     fn rescue(&mut self, waiting: Waiting, cause: Error) {
         self.breakage = Some(cause.clone());
-        let mut steps = waiting.steps.into_iter().zip(waiting.plan_places);
-        let (Success { mut run, result }, place) = steps.next().expect("some step was waiting");
-        let error = self.store.rescue(&run, result, cause);
-        mark_as_failed(&mut run, &error);
-        self.observer.finished(&run);
-        self.failures.insert(place, error);
-        for (Success { run, result }, _) in steps {
-            self.abandon(&run, result);
+        let mut steps = waiting.steps.into_iter().zip(waiting.tickets);
+        let (first, ticket) = steps.next().expect("some step was waiting");
+        let (request, execution) = (first.request.clone(), first.execution.clone());
+        let error = self.store.rescue(first, cause);
+        let run = failed_run(request, execution, &error);
+        self.failures.insert(ticket.place, error);
+        self.report(run, ticket, None);
+        for (step, _) in steps {
+            self.abandon(step);
         }
     }
 
     /// Keeps a new result after a commit has failed.
-    fn abandon(&self, run: &Run, result: Product) {
-        if let (Product::New { .. }, Some(cause)) = (&result, &self.breakage) {
-            self.warn_of(run, &self.store.rescue(run, result, cause.clone()));
+    fn abandon(&self, step: Success) {
+        if let (Product::New { .. }, Some(cause)) = (&step.product, &self.breakage) {
+            let request = step.request.clone();
+            self.warn_of(&request, &self.store.rescue(step, cause.clone()));
         }
     }
 
     /// For a step after the one whose commit failed.
-    fn warn_of(&self, run: &Run, error: &Error) {
+    fn warn_of(&self, request: &RunRequest, error: &Error) {
         self.observer
-            .warning(&format!("`{run}` failed too: {error}"));
+            .warning(&format!("`{request}` failed too: {error}"));
     }
 }
 
 impl Waiting {
     fn reused(&self, place: usize) -> Option<&Block> {
-        match &self.steps.get(place)?.result {
+        match &self.steps.get(place)?.product {
             Product::Reused(block) => Some(block),
             Product::New { .. } => None,
         }
     }
 }
 
-fn mark_as_failed(run: &mut Run, error: &Error) {
-    run.status = Status::Failed;
-    run.error = Some(error.to_string());
-    run.finished.get_or_insert_with(now);
+fn failed_run(request: RunRequest, mut execution: Execution, error: &Error) -> Run {
+    execution.finished.get_or_insert_with(now);
+    let error = error.to_string();
+    Run::new(request, execution, Outcome::Failed { error })
 }

@@ -47,7 +47,13 @@ impl Recomputation<'_> {
     }
 
     fn furnish(&self, root: &Path, supervisor: Supervisor) -> Result {
-        for code in self.run.inputs.iter().chain([&self.function.block.code]) {
+        for code in self
+            .run
+            .request
+            .inputs
+            .iter()
+            .chain([&self.function.block.code])
+        {
             let place = root.join(code);
             if !place.exists() {
                 folder::link(&self.scratch.join(code), &place, supervisor.observer)?;
@@ -62,13 +68,13 @@ impl Recomputation<'_> {
         let output = root.join(STAGING).join(&block.code);
         let permissions = folder::create(&output).with_path("create", &output)?;
         system_file::copy_header(&block.path, &output)?;
-        let recorded = run.environment.as_ref();
+        let recorded = run.execution.environment.as_ref();
         let call = Call {
             root,
             program: &self.function.program,
             function: &self.function.block.code,
-            inputs: &run.inputs,
-            gathered: &run.gathered,
+            inputs: &run.request.inputs,
+            gathered: &run.request.gathered,
             params: self.params,
             output: &output,
             current: match self.private_root {

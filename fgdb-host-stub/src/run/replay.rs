@@ -11,13 +11,13 @@ use crate::model::block::{Block, FileRecord};
 use crate::model::config::ReplayOptions;
 use crate::model::error::{Error, ErrorKind, Result, WithPath, listed};
 use crate::model::observer::stop_if_cancelled;
-use crate::model::run::{Params, Record, Run};
+use crate::model::run::{Outcome, Params, Record, Run, RunResult};
 use crate::run::copies;
 use crate::run::difference::{self, Difference, Hashed};
 use crate::run::file_budget::FileBudget;
 use crate::run::pool::{Event, Pool};
 use crate::run::recompute::Recomputation;
-use crate::run::replayed::{Outcome, Replayed};
+use crate::run::replayed::{ReplayOutcome, Replayed};
 use crate::run::schedule::{Schedule, State};
 use crate::store::Store;
 use crate::store::integrity::Auditor;
@@ -60,7 +60,7 @@ pub(crate) fn replay(
     let codes = steps.iter().map(|step| step.block.code.as_str());
     let places: HashMap<&str, usize> = codes.zip(0..).collect();
     let needs = |place: usize| {
-        let inputs = steps[place].run.inputs.iter();
+        let inputs = steps[place].run.request.inputs.iter();
         inputs
             .filter_map(|code| places.get(code.as_str()).copied())
             .collect()
@@ -116,7 +116,7 @@ fn longest_file_name(store: &Store, lineage: &[Record]) -> Result<usize> {
 
 fn reader_counts<'a>(steps: &[Step<'a>]) -> HashMap<&'a str, usize> {
     let mut counts = HashMap::new();
-    for input in steps.iter().flat_map(|step| &step.run.inputs) {
+    for input in steps.iter().flat_map(|step| &step.run.request.inputs) {
         *counts.entry(input.as_str()).or_default() += 1;
     }
     counts
@@ -176,19 +176,21 @@ impl<'s> Replayer<'s, '_> {
 
     fn start(&mut self, place: usize) -> Result {
         let Step { block, run } = self.steps[place];
-        let (Some(function), Some(params)) = (&run.function_code, &run.params) else {
+        let (Some(function), Some(params)) = (&run.request.function_code, &run.request.params)
+        else {
             let detail = "it is imported, and the Python FGDB recorded only the function's name";
-            self.end(place, Outcome::Skipped, Some(detail.into()));
+            self.end(place, ReplayOutcome::Skipped, Some(detail.into()));
             return Ok(());
         };
         if run
+            .request
             .inputs
             .iter()
             .any(|input| self.lost.contains(input.as_str()))
         {
             self.lost.insert(&block.code);
             let detail = "an input could not be recomputed";
-            self.end(place, Outcome::Skipped, Some(detail.into()));
+            self.end(place, ReplayOutcome::Skipped, Some(detail.into()));
             return Ok(());
         }
         self.supervisor.observer.started(&run.to_string());
@@ -197,8 +199,9 @@ impl<'s> Replayer<'s, '_> {
             Err(error) => return self.judge(place, Err(error)),
         };
         self.schedule.count_execution();
-        self.pool
-            .start(place, &run.name, |supervisor| task.execute(supervisor));
+        self.pool.start(place, &run.request.name, |supervisor| {
+            task.execute(supervisor)
+        });
         Ok(())
     }
 
@@ -213,12 +216,13 @@ impl<'s> Replayer<'s, '_> {
             let opened = Function::open(self.fetch(function)?, self.supervisor)?;
             self.functions.insert(function, Arc::new(opened));
         }
-        for input in &run.inputs {
+        for input in &run.request.inputs {
             if !self.scratch.join(input).exists() {
                 self.fetch(input)?;
             }
         }
-        let needs_private_root = self.functions[function].script().is_some() && !run.own_folder;
+        let needs_private_root =
+            self.functions[function].script().is_some() && !run.execution.own_folder;
         Ok(Recomputation {
             scratch: self.scratch,
             private_root: needs_private_root.then(|| self.scratch.join(place.to_string())),
@@ -249,17 +253,17 @@ impl<'s> Replayer<'s, '_> {
             let copy = copies::write(block, &from, contents, output, self.supervisor.observer)?;
             self.copies.insert(place, copy);
         }
-        let mut outcome = Outcome::Different;
+        let mut outcome = ReplayOutcome::Different;
         let mut detail = match recomputed.and_then(|contents| self.compare(block, &contents)) {
             Ok(Some(difference)) => difference,
             Ok(None) => {
-                self.end(place, Outcome::Identical, None);
+                self.end(place, ReplayOutcome::Identical, None);
                 return Ok(());
             }
             Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
             Err(error) => {
                 self.lost.insert(&block.code);
-                outcome = Outcome::Failed;
+                outcome = ReplayOutcome::Failed;
                 match error.hint() {
                     Some(hint) => format!("{error} ({hint})"),
                     None => error.to_string(),
@@ -273,9 +277,9 @@ impl<'s> Replayer<'s, '_> {
         Ok(())
     }
 
-    fn end(&mut self, place: usize, outcome: Outcome, detail: Option<String>) {
+    fn end(&mut self, place: usize, outcome: ReplayOutcome, detail: Option<String>) {
         let run = self.steps[place].run;
-        for input in &run.inputs {
+        for input in &run.request.inputs {
             let readers = self
                 .readers
                 .get_mut(input.as_str())
@@ -286,15 +290,20 @@ impl<'s> Replayer<'s, '_> {
             }
         }
         let state = match outcome {
-            Outcome::Identical => State::Done,
-            Outcome::Different | Outcome::Failed => State::Failed,
-            Outcome::Skipped => State::Skipped,
+            ReplayOutcome::Identical => State::Done,
+            ReplayOutcome::Different | ReplayOutcome::Failed => State::Failed,
+            ReplayOutcome::Skipped => State::Skipped,
         };
         self.schedule.end(place, state);
-        let restored = self.restored.contains(&self.steps[place].block.seq);
+        let block = self.steps[place].block;
+        let restored = self.restored.contains(&block.seq);
+        let result = RunResult {
+            dropped: block.dropped && !restored,
+            ..block.into()
+        };
         let replayed = Replayed {
             run: Run {
-                dropped: run.dropped && !restored,
+                outcome: Outcome::Computed(result),
                 ..run.clone()
             },
             restored,
@@ -308,9 +317,9 @@ impl<'s> Replayer<'s, '_> {
     fn changed_environment(&self, run: &Run) -> Option<String> {
         let script = self
             .functions
-            .get(run.function_code.as_deref()?)?
+            .get(run.request.function_code.as_deref()?)?
             .script()?;
-        let recorded = run.environment.as_ref()?;
+        let recorded = run.execution.environment.as_ref()?;
         let changes = self
             .environments
             .changes(&script.runtime(), recorded, self.supervisor)

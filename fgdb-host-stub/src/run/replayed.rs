@@ -17,7 +17,7 @@ pub struct Replayed {
     pub run: Run,
     /// What happened.
     #[serde(flatten, serialize_with = "serialize_outcome")]
-    pub outcome: Outcome,
+    pub outcome: ReplayOutcome,
     /// What differs, or why it could not be compared.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
@@ -33,7 +33,7 @@ pub struct Replayed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Outcome {
+pub enum ReplayOutcome {
     /// The same files, with the same bytes.
     Identical,
     /// Something else.
@@ -44,7 +44,7 @@ pub enum Outcome {
     Skipped,
 }
 
-impl Display for Outcome {
+impl Display for ReplayOutcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Identical => "identical",
@@ -56,6 +56,10 @@ impl Display for Outcome {
 }
 
 /// JSON has `identical` too, which is all that most programs ask.
-fn serialize_outcome<S: Serializer>(outcome: &Outcome, serializer: S) -> Result<S::Ok, S::Error> {
-    json!({ "identical": *outcome == Outcome::Identical, "outcome": outcome }).serialize(serializer)
+fn serialize_outcome<S: Serializer>(
+    outcome: &ReplayOutcome,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    json!({ "identical": *outcome == ReplayOutcome::Identical, "outcome": outcome })
+        .serialize(serializer)
 }

@@ -131,7 +131,7 @@ impl Finder<'_> {
         if !had_same_inputs || !called_the_same(self.store, &run, wanted.step.function)? {
             return Ok(None);
         }
-        match (wanted.step.function.script(), &run.environment) {
+        match (wanted.step.function.script(), &run.execution.environment) {
             (Some(script), Some(environment)) => {
                 if let Some(reason) = self.against(script, environment)? {
                     rejected.first_reason.get_or_insert(reason);
@@ -175,7 +175,7 @@ impl Finder<'_> {
 }
 
 fn called_the_same(store: &Store, run: &Run, function: &Function) -> Result<bool> {
-    let code = run.function_code.as_deref().unwrap_or_default();
+    let code = run.request.function_code.as_deref().unwrap_or_default();
     if code == function.block.code {
         return Ok(true);
     }
@@ -198,7 +198,7 @@ fn differences(store: &Store, current: &Block, wanted: Wanted) -> Result<String>
     else {
         return Ok(not_computed);
     };
-    let Some(old_params) = &run.params else {
+    let Some(old_params) = &run.request.params else {
         return Ok(not_computed);
     };
 
@@ -207,7 +207,7 @@ fn differences(store: &Store, current: &Block, wanted: Wanted) -> Result<String>
         changes.push(format!("the function `{}`", function.block.name));
     }
     let arguments = family::arguments(inputs, &step.gathered);
-    let old_arguments = family::arguments(&old_inputs, &run.gathered);
+    let old_arguments = family::arguments(&old_inputs, &run.request.gathered);
     if old_arguments.len() != arguments.len() {
         changes.push("the number of inputs".into());
     }

@@ -255,7 +255,8 @@ impl<'s> Runner<'s, '_> {
             Event::Ended { place, result } => {
                 let attempt = self.attempts.remove(&place).expect("it was started");
                 self.note_joined_files(&attempt.step, &result.joined);
-                if let (Ok(_), Some(environment)) = (&result.result, &result.run.environment) {
+                if let (Ok(_), Some(environment)) = (&result.result, &result.execution.environment)
+                {
                     let time = attempt.start.elapsed();
                     self.preload_hint.count(&attempt.step, time, environment);
                 }

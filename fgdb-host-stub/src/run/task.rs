@@ -9,7 +9,7 @@ use crate::blocks::function::Function;
 use crate::blocks::preload::Servers;
 use crate::model::error::Result;
 use crate::model::observer::Observer;
-use crate::model::run::{Run, now};
+use crate::model::run::{Execution, RunRequest, now};
 use crate::store::sealed::{Outlook, Sealed};
 use crate::store::stage::Stage;
 use crate::worker::environment::Environments;
@@ -23,8 +23,8 @@ pub(super) struct Task<'a> {
     /// The store's folder.
     pub(super) root: &'a Path,
     pub(super) function: &'a Function,
-    /// What the log will say of it so far. It has the inputs and the parameters.
-    pub(super) run: Run,
+    pub(super) request: RunRequest,
+    pub(super) execution: Execution,
     pub(super) epoch: String,
     pub(super) outlook: Outlook,
     pub(super) environments: &'a Environments,
@@ -35,8 +35,7 @@ pub(super) struct Executed {
     pub(super) result: Result<Sealed>,
     /// The output folder, if the block failed.
     pub(super) unfinished: Option<Stage>,
-    /// It now has what the block printed and ran with.
-    pub(super) run: Run,
+    pub(super) execution: Execution,
     /// The names of what has joined its result from its current folder.
     pub(super) joined: Vec<String>,
 }
@@ -45,22 +44,24 @@ impl Task<'_> {
     pub(super) fn execute(mut self, supervisor: Supervisor) -> Executed {
         let mut traces = Traces::default();
         let mut unfinished = None;
-        let called = Stage::for_step(self.root, &self.run).and_then(|stage| {
+        let called = Stage::for_step(self.root, &self.request).and_then(|stage| {
             if let Err(error) = self.call(&stage, supervisor, &mut traces) {
                 unfinished = Some(stage);
                 return Err(error);
             }
             Ok(stage)
         });
-        self.run.output = traces.transcript.text();
-        self.run.environment = traces.transcript.usage.map(|usage| usage.environment);
-        self.run.machine = traces.transcript.machine;
-        self.run.finished = Some(now());
+        self.execution.output = traces.transcript.text();
+        self.execution.environment = traces.transcript.usage.map(|usage| usage.environment);
+        self.execution.machine = traces.transcript.machine;
+        self.execution.finished = Some(now());
         let observer = SlowToCancel::new(supervisor.observer);
         Executed {
-            result: called.and_then(|stage| stage.seal_result(&self.run, &self.outlook, &observer)),
+            result: called.and_then(|stage| {
+                stage.seal_result(&self.request, &self.execution, &self.outlook, &observer)
+            }),
             unfinished,
-            run: self.run,
+            execution: self.execution,
             joined: traces.joined,
         }
     }
@@ -71,10 +72,10 @@ impl Task<'_> {
             root: self.root,
             program: &self.function.program,
             function: &self.function.block.code,
-            inputs: &self.run.inputs,
-            gathered: &self.run.gathered,
+            inputs: &self.request.inputs,
+            gathered: &self.request.gathered,
             params: self
-                .run
+                .request
                 .params
                 .as_ref()
                 .expect("only an imported run has none"),

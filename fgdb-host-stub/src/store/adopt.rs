@@ -9,7 +9,7 @@ use crate::model::block::{Block, Category, Edge};
 use crate::model::config::Config;
 use crate::model::error::Result;
 use crate::model::name;
-use crate::model::run::Run;
+use crate::model::run::{Execution, Outcome, Run, RunRequest};
 use crate::store::new_block::NewBlock;
 use crate::store::open::Draft;
 use crate::store::{Roots, Store};
@@ -81,9 +81,13 @@ impl Store {
         if let Some(function) = function
             && block.category == Category::Data
         {
-            let mut run = Run::new(&block.name, function, &inputs);
-            run.finished = block.created.clone();
-            self.insert_run(&run, Some(&block), None)?;
+            let request = RunRequest::new(&block.name, function, &inputs);
+            let execution = Execution {
+                finished: block.created.clone(),
+                ..Execution::default()
+            };
+            let outcome = Outcome::Computed((&block).into());
+            self.insert_run(&Run::new(request, execution, outcome), None)?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::model::block::{FileRecord, Structure, content_files};
 use crate::model::environment::Environment;
 use crate::model::family::{Gathered, Member};
 use crate::model::name;
-use crate::model::run::{Params, Run};
+use crate::model::run::{Execution, Params, RunRequest};
 use crate::store::Roots;
 use crate::store::format::FORMAT;
 use crate::store::new_block::NewBlock;
@@ -123,49 +123,58 @@ impl Description {
 }
 
 impl DescribedRun {
-    pub(crate) fn new(run: &Run, reuse_key: Option<&str>) -> Self {
-        let run = run.clone();
+    pub(crate) fn new(
+        request: &RunRequest,
+        execution: &Execution,
+        reuse_key: Option<&str>,
+    ) -> Self {
+        let (request, execution) = (request.clone(), execution.clone());
         Self {
-            function: run.function,
-            function_code: run.function_code,
-            function_version: run.function_version,
-            inputs: run.inputs,
-            input_names: run.input_names,
-            params: run.params,
+            function: request.function,
+            function_code: request.function_code,
+            function_version: request.function_version,
+            inputs: request.inputs,
+            input_names: request.input_names,
+            params: request.params,
             reuse_key: reuse_key.map(String::from),
-            started: run.started,
-            finished: run.finished,
-            output: run.output,
-            environment: run.environment,
-            machine: run.machine,
-            note: run.note,
-            comment: run.comment,
-            member: run.member,
-            gathered: run.gathered,
-            own_folder: run.own_folder,
+            started: execution.started,
+            finished: execution.finished,
+            output: execution.output,
+            environment: execution.environment,
+            machine: execution.machine,
+            note: request.note,
+            comment: request.comment,
+            member: request.member,
+            gathered: request.gathered,
+            own_folder: execution.own_folder,
         }
     }
 
     /// `name` is that of its result.
-    pub(crate) fn to_run(&self, name: &str) -> Run {
-        let described = self.clone();
-        Run {
-            function_code: described.function_code,
-            function_version: described.function_version,
-            inputs: described.inputs,
-            input_names: described.input_names,
-            params: described.params,
-            started: described.started,
-            finished: described.finished,
-            output: described.output,
-            environment: described.environment,
-            machine: described.machine,
-            note: described.note,
-            comment: described.comment,
-            member: described.member,
-            gathered: described.gathered,
-            own_folder: described.own_folder,
-            ..Run::new(name, &described.function, &[])
+    pub(crate) fn request(&self, name: &str) -> RunRequest {
+        RunRequest {
+            name: name.into(),
+            function: self.function.clone(),
+            function_code: self.function_code.clone(),
+            function_version: self.function_version.clone(),
+            inputs: self.inputs.clone(),
+            input_names: self.input_names.clone(),
+            gathered: self.gathered.clone(),
+            params: self.params.clone(),
+            member: self.member.clone(),
+            note: self.note.clone(),
+            comment: self.comment.clone(),
+        }
+    }
+
+    pub(crate) fn execution(&self) -> Execution {
+        Execution {
+            started: self.started.clone(),
+            finished: self.finished.clone(),
+            environment: self.environment.clone(),
+            machine: self.machine.clone(),
+            output: self.output.clone(),
+            own_folder: self.own_folder,
         }
     }
 }

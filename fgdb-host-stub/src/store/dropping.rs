@@ -40,7 +40,7 @@ impl Store {
         }
         let block = self.by_seq(seq)?;
         let origin = self.origin(&block)?;
-        let hint = if origin.is_some_and(|origin| origin.run.function_code.is_some()) {
+        let hint = if origin.is_some_and(|origin| origin.run.request.function_code.is_some()) {
             format!("`fgdb replay {} --restore` computes it again", block.head())
         } else if block.category == Category::Function {
             "add the same content again, with `fgdb add-block -f`, and it is restored".into()

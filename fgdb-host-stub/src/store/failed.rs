@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::block::{Block, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
-use crate::model::run::Run;
+use crate::model::run::RunRequest;
 use crate::system::folder::Entry;
 use crate::system::{digest, folder, platform};
 
@@ -31,13 +31,13 @@ pub(super) struct StagedStep {
 }
 
 impl StagedStep {
-    pub(super) fn of(run: &Run) -> Self {
+    pub(super) fn of(request: &RunRequest) -> Self {
         Self {
-            name: run.name.clone(),
-            reads: run
+            name: request.name.clone(),
+            reads: request
                 .inputs
                 .iter()
-                .chain(&run.function_code)
+                .chain(&request.function_code)
                 .cloned()
                 .collect(),
         }

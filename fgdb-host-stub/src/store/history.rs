@@ -45,20 +45,20 @@ impl Store {
         else {
             return Ok(None);
         };
-        run.output = String::new();
+        run.execution.output = String::new();
         Ok(Some(Origin { run, inputs }))
     }
 
     /// The function that made `result`. The Python FGDB recorded only its name, so for an imported
     /// run this is the last imported function of that name before the result.
     pub(crate) fn function_of(&self, result: &Block, run: &Run) -> Result<Option<Block>> {
-        if let Some(code) = &run.function_code {
+        if let Some(code) = &run.request.function_code {
             return self.by_code(code);
         }
         let clauses = "JOIN bindings n ON n.block = b.seq
                        WHERE n.category = 'function' AND n.name = ? AND b.imported AND b.seq < ?
                        ORDER BY b.seq DESC LIMIT 1";
-        let values = params![name::fold(&run.function), result.seq];
+        let values = params![name::fold(&run.request.function), result.seq];
         Ok(self.select_blocks(clauses, values)?.pop())
     }
 

@@ -77,43 +77,41 @@ impl Store {
         Ok(())
     }
 
-    pub(super) fn insert_run(
-        &self,
-        run: &Run,
-        result: Option<&Block>,
-        reuse_key: Option<&str>,
-    ) -> Result {
+    pub(super) fn insert_run(&self, run: &Run, reuse_key: Option<&str>) -> Result {
         let sql = "INSERT INTO runs (name, status, result, function, function_code,
                                      function_version, params, reuse_key, started, finished, error,
                                      output, environment, member, gathered, own_folder, machine,
                                      note, comment)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let has_gathered = !run.gathered.is_empty();
+                   VALUES (?, ?, (SELECT seq FROM blocks WHERE code = ?),
+                           ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let (request, execution) = (&run.request, &run.execution);
+        let has_gathered = !request.gathered.is_empty();
         let id = self.index.prepare_cached(sql)?.insert(params![
-            run.name,
-            run.status.as_str(),
-            result.map(|block| block.seq),
-            run.function,
-            run.function_code,
-            run.function_version,
-            run.params.as_ref().map(to_json),
+            request.name,
+            run.status().as_str(),
+            run.code(),
+            request.function,
+            request.function_code,
+            request.function_version,
+            request.params.as_ref().map(to_json),
             reuse_key,
-            run.started,
-            run.finished,
-            run.error,
-            run.output,
-            run.environment.as_ref().map(to_json),
-            run.member.as_ref().map(to_json),
-            has_gathered.then(|| to_json(&run.gathered)),
-            run.own_folder,
-            run.machine,
-            run.note,
-            run.comment,
+            execution.started,
+            execution.finished,
+            run.error(),
+            execution.output,
+            execution.environment.as_ref().map(to_json),
+            request.member.as_ref().map(to_json),
+            has_gathered.then(|| to_json(&request.gathered)),
+            execution.own_folder,
+            execution.machine,
+            request.note,
+            request.comment,
         ])?;
         let sql = "INSERT INTO inputs (run, position, block, name)
                    VALUES (?, ?, (SELECT seq FROM blocks WHERE code = ?), ?)";
         let mut insert_input = self.index.prepare_cached(sql)?;
-        for (position, (code, name)) in run.inputs.iter().zip(&run.input_names).enumerate() {
+        for (position, (code, name)) in request.inputs.iter().zip(&request.input_names).enumerate()
+        {
             insert_input.execute(params![id, position, code, name])?;
         }
         Ok(())

@@ -114,7 +114,11 @@ impl Store {
         let mut run = None;
         if let Some(origin) = self.origin(block)? {
             let reuse_key: Option<String> = self.value(sql, [block.seq])?;
-            run = Some(DescribedRun::new(&origin.run, reuse_key.as_deref()));
+            run = Some(DescribedRun::new(
+                &origin.run.request,
+                &origin.run.execution,
+                reuse_key.as_deref(),
+            ));
         }
         let mut description = Description::new(&new, order, self.roots()?, run);
         if !self.all_names(block)?.contains(&block.name) {

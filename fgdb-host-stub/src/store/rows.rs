@@ -9,7 +9,7 @@ use crate::model::environment::Environment;
 use crate::model::error::Result;
 use crate::model::family::{Gathered, Member};
 use crate::model::name;
-use crate::model::run::{Params, Run, Status};
+use crate::model::run::{Execution, Outcome, Params, Run, RunRequest, RunResult, Status};
 use crate::store::Store;
 use crate::store::error::damaged;
 
@@ -83,8 +83,8 @@ impl Store {
         let mut rows = self.rows(&sql, values, |row| self.read_run(row))?;
         for row in &mut rows {
             let (inputs, names) = self.inputs_of(row.id)?;
-            row.run.inputs = inputs.iter().map(|input| input.code.clone()).collect();
-            row.run.input_names = names;
+            row.run.request.inputs = inputs.iter().map(|input| input.code.clone()).collect();
+            row.run.request.input_names = names;
             row.inputs = inputs;
             row.run.uncertain_inputs = self.uncertain_inputs(row)?;
         }
@@ -120,39 +120,39 @@ impl Store {
 
     /// It has no inputs yet.
     fn read_run(&self, row: &Row) -> rusqlite::Result<RunRow> {
-        let code: Option<String> = row.get(3)?;
         let params: Option<Json<Params>> = row.get(7)?;
         let environment: Option<Json<Environment>> = row.get(12)?;
         let member: Option<Json<Member>> = row.get(13)?;
         let gathered: Option<Json<Vec<Gathered>>> = row.get(14)?;
-        let run = Run {
+        let request = RunRequest {
             name: row.get(1)?,
-            status: row.get(2)?,
-            path: code.as_ref().map(|code| self.root.join(code)),
-            code,
-            category: Category::Data,
             function: row.get(4)?,
             function_code: row.get(5)?,
             function_version: row.get(6)?,
+            inputs: Vec::new(),
+            input_names: Vec::new(),
+            gathered: gathered.map(|Json(gathered)| gathered).unwrap_or_default(),
             params: params.map(|Json(params)| params),
+            member: member.map(|Json(member)| member),
+            note: row.get(17)?,
+            comment: row.get(18)?,
+        };
+        let execution = Execution {
             started: row.get(8)?,
             finished: row.get(9)?,
             environment: environment.map(|Json(environment)| environment),
-            error: row.get(10)?,
-            output: row.get(11)?,
-            inputs: Vec::new(),
-            input_names: Vec::new(),
-            member: member.map(|Json(member)| member),
-            gathered: gathered.map(|Json(gathered)| gathered).unwrap_or_default(),
-            own_folder: row.get(15)?,
             machine: row.get(16)?,
-            note: row.get(17)?,
-            comment: row.get(18)?,
-            dropped: row.get(19)?,
-            kept: None,
-            reason: None,
-            uncertain_inputs: Vec::new(),
+            output: row.get(11)?,
+            own_folder: row.get(15)?,
         };
+        let outcome = match row.get(2)? {
+            Status::Ok => Outcome::Computed(self.read_result(row)?),
+            Status::Reused => Outcome::Reused(self.read_result(row)?),
+            Status::Failed => Outcome::Failed {
+                error: row.get::<_, Option<String>>(10)?.unwrap_or_default(),
+            },
+        };
+        let run = Run::new(request, execution, outcome);
         Ok(RunRow {
             id: row.get(0)?,
             run,
@@ -160,9 +160,18 @@ impl Store {
         })
     }
 
+    fn read_result(&self, row: &Row) -> rusqlite::Result<RunResult> {
+        let Code(code) = row.get(3)?;
+        Ok(RunResult {
+            path: self.root.join(&code),
+            code,
+            dropped: row.get(19)?,
+        })
+    }
+
     fn uncertain_inputs(&self, RunRow { run, inputs, .. }: &RunRow) -> Result<Vec<String>> {
         let mut names = Vec::new();
-        if run.function_code.is_some() {
+        if run.request.function_code.is_some() {
             return Ok(names);
         }
         let sql = "SELECT 1 FROM bindings INDEXED BY bindings_by_block
@@ -171,7 +180,7 @@ impl Store {
                      AND (SELECT imported FROM blocks WHERE seq = block)
                    LIMIT 1";
         for input in inputs {
-            let values = params![input.seq, run.code, name::fold(&input.name)];
+            let values = params![input.seq, run.code(), name::fold(&input.name)];
             if !self.rows(sql, values, |_| Ok(()))?.is_empty() {
                 names.push(input.name.clone());
             }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
-use crate::model::run::{Run, now};
+use crate::model::run::{Execution, RunRequest, now};
 use crate::store::description::{DescribedRun, Description};
 use crate::store::new_block::NewBlock;
 use crate::store::sources::Source;
@@ -64,15 +64,16 @@ impl Stage {
     /// the host dies before the commit, which writes the description once more.
     pub(crate) fn seal_result(
         self,
-        run: &Run,
+        request: &RunRequest,
+        execution: &Execution,
         outlook: &Outlook,
         observer: &dyn Observer,
     ) -> Result<Sealed> {
-        let mut sealed = match self.seal_contents(&run.name, Category::Data, observer) {
-            Ok(contents) => Sealed::new(self, &run.name, Category::Data, contents),
+        let mut sealed = match self.seal_contents(&request.name, Category::Data, observer) {
+            Ok(contents) => Sealed::new(self, &request.name, Category::Data, contents),
             Err(error) => return Err(self.keep(error)),
         };
-        let described = DescribedRun::new(run, Some(&outlook.reuse_key));
+        let described = DescribedRun::new(request, execution, Some(&outlook.reuse_key));
         match sealed.describe(outlook.order, outlook.roots.clone(), Some(described)) {
             Ok(()) => Ok(sealed),
             Err(error) => Err(sealed.keep(error)),

@@ -13,7 +13,7 @@ use rand::rngs::SysRng;
 use crate::model::block::Category;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::name;
-use crate::model::run::Run;
+use crate::model::run::RunRequest;
 use crate::store::failed::{self, StagedStep};
 use crate::store::stage_lock::{Mark, Owner, StageLock};
 use crate::store::system_file::{self, Header};
@@ -74,10 +74,10 @@ impl Stage {
     }
 
     /// The output folder of a step. If the host is killed, a clean-up keeps its files.
-    pub(crate) fn for_step(root: &Path, run: &Run) -> Result<Self> {
-        let owner = Owner::this_process(Some(StagedStep::of(run)));
-        let stage = Self::create(root, &run.name, &owner)?;
-        stage.write_system_file(&run.name, Category::Data)?;
+    pub(crate) fn for_step(root: &Path, request: &RunRequest) -> Result<Self> {
+        let owner = Owner::this_process(Some(StagedStep::of(request)));
+        let stage = Self::create(root, &request.name, &owner)?;
+        stage.write_system_file(&request.name, Category::Data)?;
         Ok(stage)
     }
 
@@ -165,8 +165,8 @@ impl Stage {
     }
 
     /// Keeps the files of a step that has failed, if there are any, and returns their folder.
-    pub(crate) fn keep_as_failed(self, run: &Run) -> Option<PathBuf> {
-        match failed::keep(&self.root, &self.folder, &StagedStep::of(run)) {
+    pub(crate) fn keep_as_failed(self, request: &RunRequest) -> Option<PathBuf> {
+        match failed::keep(&self.root, &self.folder, &StagedStep::of(request)) {
             Ok(place) => place,
             Err(_) => Some(self.set_aside()),
         }

@@ -6,6 +6,7 @@ use crate::model::block::Block;
 use crate::model::error::Result;
 use crate::model::name;
 use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::run::{Outcome, Run};
 use crate::store::Store;
 use crate::store::dropping::has_marker;
 use crate::store::found::{Found, block_folders};
@@ -84,12 +85,14 @@ impl Store {
             (None, Some(member)) => self.bind(&block.name, &block, found.order, Some(member))?,
             (None, None) => self.bind_unless_superseded(&block, found.order)?,
         }
-        if let Some(run) = described.filter(|_| !block.history_lost) {
-            self.insert_run(
-                &run.to_run(&block.name),
-                Some(&block),
-                run.reuse_key.as_deref(),
-            )?;
+        if let Some(described) = described.filter(|_| !block.history_lost) {
+            let outcome = Outcome::Computed((&block).into());
+            let run = Run::new(
+                described.request(&block.name),
+                described.execution(),
+                outcome,
+            );
+            self.insert_run(&run, described.reuse_key.as_deref())?;
         }
         Ok(Some(block))
     }

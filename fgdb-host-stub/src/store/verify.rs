@@ -115,11 +115,11 @@ impl Store {
             && content_files(&files).eq(content_files(&new.files));
         let has_same_run = match (self.origin(block)?, description.run) {
             (Some(origin), Some(described)) => {
-                let run = described.to_run(&block.name);
-                run.function_code == origin.run.function_code
-                    && run.inputs == origin.run.inputs
-                    && run.params == origin.run.params
-                    && run.environment == origin.run.environment
+                let (ours, theirs) = (origin.run.request, described.request(&block.name));
+                ours.function_code == theirs.function_code
+                    && ours.inputs == theirs.inputs
+                    && ours.params == theirs.params
+                    && origin.run.execution.environment == described.execution().environment
                     && match &described.reuse_key {
                         Some(key) => self.was_made_by(block, key)?,
                         None => true,

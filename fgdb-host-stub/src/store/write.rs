@@ -3,7 +3,7 @@
 
 use crate::model::block::{AddEffect, Added, Block};
 use crate::model::error::{Error, Result};
-use crate::model::run::Run;
+use crate::model::run::{Execution, Outcome, Run, RunRequest};
 use crate::store::cleanup::LATER;
 use crate::store::description::DescribedRun;
 use crate::store::format::FORMAT;
@@ -13,8 +13,15 @@ use crate::system::structure::have_same_content;
 
 /// A step that succeeded, and is not in the index yet.
 pub(crate) struct Success {
+    pub(crate) request: RunRequest,
+    pub(crate) execution: Execution,
+    pub(crate) product: Product,
+}
+
+/// A step that succeeded, and is in the index.
+pub(crate) struct Committed {
     pub(crate) run: Run,
-    pub(crate) result: Product,
+    pub(crate) result: Block,
 }
 
 pub(crate) enum Product {
@@ -80,9 +87,9 @@ impl Store {
         Ok(added(block))
     }
 
-    /// Records all the steps in one transaction, and returns their results. After an error, each
-    /// is to be given to `rescue`.
-    pub(crate) fn commit_steps(&self, steps: &mut [Success]) -> Result<Vec<Block>> {
+    /// Records all the steps in one transaction, in their order. After an error, each is to
+    /// be given to `rescue`.
+    pub(crate) fn commit_steps(&self, steps: &mut [Success]) -> Result<Vec<Committed>> {
         sync_content(&mut new_blocks(steps))?;
         let results = self.write(|| {
             let mut results = Vec::new();
@@ -95,33 +102,33 @@ impl Store {
         for sealed in new_blocks(steps) {
             sealed.stage.settle();
         }
-        failed::remove_outdated(&self.root, steps.iter().map(|step| &*step.run.name));
+        failed::remove_outdated(&self.root, steps.iter().map(|step| &*step.request.name));
         Ok(results)
     }
 
     pub(crate) fn commit_failure(&self, run: &Run) -> Result {
         self.write(|| {
-            if let Some(member) = &run.member {
+            if let Some(member) = &run.request.member {
                 self.insert_member(member)?;
             }
-            self.insert_run(run, None, None)
+            self.insert_run(run, None)
         })
     }
 
     /// Saves what a step made, which `error` kept out of the index. Returns that error, which then
     /// says where it is.
-    pub(crate) fn rescue(&self, run: &Run, result: Product, error: Error) -> Error {
+    pub(crate) fn rescue(&self, step: Success, error: Error) -> Error {
         let Product::New {
             mut sealed,
             reuse_key,
-        } = result
+        } = step.product
         else {
             return error;
         };
         if !sealed.stage.is_published() {
+            let run = DescribedRun::new(&step.request, &step.execution, Some(&reuse_key));
             // Whatever went wrong here, the folder is either in its place now or not.
-            let _ =
-                self.publish_without_index(&mut sealed, DescribedRun::new(run, Some(&reuse_key)));
+            let _ = self.publish_without_index(&mut sealed, run);
         }
         if !sealed.stage.is_published() {
             return sealed.keep(error);
@@ -146,18 +153,24 @@ impl Store {
 
     // The functions below are called within a transaction.
 
-    fn insert_step(&self, Success { run, result }: &mut Success) -> Result<Block> {
-        match result {
+    fn insert_step(&self, step: &mut Success) -> Result<Committed> {
+        let (request, execution) = (&step.request, &step.execution);
+        let run_with = |outcome| Run::new(request.clone(), execution.clone(), outcome);
+        match &mut step.product {
             Product::New { sealed, reuse_key } => {
-                let block =
-                    self.insert_sealed(sealed, Some(DescribedRun::new(run, Some(reuse_key))))?;
-                self.insert_run(run, Some(&block), Some(reuse_key))?;
-                Ok(block)
+                let described = DescribedRun::new(request, execution, Some(reuse_key));
+                let result = self.insert_sealed(sealed, Some(described))?;
+                let run = run_with(Outcome::Computed((&result).into()));
+                self.insert_run(&run, Some(reuse_key))?;
+                Ok(Committed { run, result })
             }
             Product::Reused(block) => {
-                self.bind(&run.name, block, self.next_moment()?, run.member.as_ref())?;
-                self.insert_run(run, Some(block), None)?;
-                Ok(Block::clone(block))
+                let result = Block::clone(block);
+                let member = request.member.as_ref();
+                self.bind(&request.name, &result, self.next_moment()?, member)?;
+                let run = run_with(Outcome::Reused((&result).into()));
+                self.insert_run(&run, None)?;
+                Ok(Committed { run, result })
             }
         }
     }
@@ -179,7 +192,7 @@ impl Store {
 fn new_blocks(steps: &mut [Success]) -> Vec<&mut Sealed> {
     let mut blocks = Vec::new();
     for step in steps {
-        if let Product::New { sealed, .. } = &mut step.result {
+        if let Product::New { sealed, .. } = &mut step.product {
             blocks.push(&mut **sealed);
         }
     }

@@ -80,10 +80,14 @@ impl Graphs {
             previous = &block.code;
             if block.category == Category::Data {
                 let sources = match run {
-                    Some(run) if !run.inputs.is_empty() => &run.inputs[..],
+                    Some(run) if !run.request.inputs.is_empty() => &run.request.inputs[..],
                     _ => slice::from_ref(&roots.og),
                 };
-                og.add(block, sources, run.as_ref().map(|run| &run.function));
+                og.add(
+                    block,
+                    sources,
+                    run.as_ref().map(|run| &run.request.function),
+                );
             }
         }
         mg.finish(store.imported_edges("mg")?);

@@ -157,11 +157,11 @@ impl Survey<'_> {
             return Ok(());
         };
         let mut reason = self.newer_function(&run)?;
-        for gathered in &run.gathered {
+        for gathered in &run.request.gathered {
             // In a run from an archive, the family's name may mean another one here.
             let first = inputs
                 .get(gathered.first)
-                .zip(run.input_names.get(gathered.first));
+                .zip(run.request.input_names.get(gathered.first));
             let is_ours = first
                 .map(|(block, name)| self.store.all_names(block).map(|all| all.contains(name)));
             if reason.is_none()
@@ -174,7 +174,7 @@ impl Survey<'_> {
                 ));
             }
         }
-        for (input, name) in inputs.iter().zip(&run.input_names) {
+        for (input, name) in inputs.iter().zip(&run.request.input_names) {
             let followed = self.name_here(&name::fold(name), input)?;
             let name = followed.clone().unwrap_or_else(|| name.clone());
             let mut read = Use::new(&name, input);
@@ -198,7 +198,7 @@ impl Survey<'_> {
                 .push((one.clone(), name));
             self.meet(read);
         }
-        if let Some(member) = run.member {
+        if let Some(member) = run.request.member {
             self.members.insert(one.clone(), member);
         }
         if let Some(reason) = reason {
@@ -227,9 +227,9 @@ impl Survey<'_> {
     }
 
     fn newer_function(&self, run: &Run) -> Result<Option<String>> {
-        let code = run.function_code.as_deref().unwrap_or_default();
+        let code = run.request.function_code.as_deref().unwrap_or_default();
         if let Some(used) = self.store.by_code(code)?
-            && let Some(name) = self.name_here(&run.function, &used)?
+            && let Some(name) = self.name_here(&run.request.function, &used)?
             && let Some(current) = self.store.by_name(Category::Function, &name)?
             && !have_same_content(&used, &current)
         {

@@ -1,6 +1,6 @@
 //! How both front ends word things.
 
-use fgdb_host::{Error, Outcome, Replayed, Result, Run};
+use fgdb_host::{Error, ReplayOutcome, Replayed, Result, Run};
 
 /// How many names a line has at most.
 pub(crate) const NAMED: usize = 8;
@@ -20,7 +20,7 @@ pub(crate) fn head(code: &str) -> &str {
 
 /// The head of a run's result; empty if it failed.
 pub(crate) fn result_head(run: &Run) -> &str {
-    run.code.as_deref().map_or("", head)
+    run.code().map_or("", head)
 }
 
 pub(crate) fn plural(count: usize, noun: &str) -> String {
@@ -30,14 +30,21 @@ pub(crate) fn plural(count: usize, noun: &str) -> String {
 
 /// Names the first step that differs or failed, or else the first that could not be run.
 pub(crate) fn replay_verdict(steps: &[Replayed]) -> Result {
-    let is_wrong = |step: &&Replayed| matches!(step.outcome, Outcome::Different | Outcome::Failed);
+    let is_wrong = |step: &&Replayed| {
+        matches!(
+            step.outcome,
+            ReplayOutcome::Different | ReplayOutcome::Failed
+        )
+    };
     let first_wrong = steps.iter().find(is_wrong);
-    let first_not_identical = steps.iter().find(|step| step.outcome != Outcome::Identical);
+    let first_not_identical = steps
+        .iter()
+        .find(|step| step.outcome != ReplayOutcome::Identical);
     let Some(step) = first_wrong.or(first_not_identical) else {
         return Ok(());
     };
     let what = match step.outcome {
-        Outcome::Different => "differs",
+        ReplayOutcome::Different => "differs",
         _ => "cannot be replayed",
     };
     let run = &step.run;

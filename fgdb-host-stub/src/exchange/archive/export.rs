@@ -102,7 +102,7 @@ pub(crate) fn export(
 fn pack_all(store: &Store, records: &[Record], wanted: &[Block]) -> Result<Vec<Packed>> {
     let wanted: HashSet<_> = wanted.iter().map(|block| block.seq).collect();
     let runs = records.iter().filter_map(|record| record.run.as_ref());
-    let read_as: HashSet<_> = runs.flat_map(|run| &run.input_names).collect();
+    let read_as: HashSet<_> = runs.flat_map(|run| &run.request.input_names).collect();
     let mut rosters = Rosters::default();
     let mut blocks = Vec::new();
     for Record { block, run } in records {
@@ -123,7 +123,9 @@ fn pack_all(store: &Store, records: &[Record], wanted: &[Block]) -> Result<Vec<P
             dropped: block.dropped,
             files: Hashed::by_name(&store.recorded_files(block)?),
             structure: structure_of(block).into_owned(),
-            run: run.as_ref().map(|run| DescribedRun::new(run, None)),
+            run: run
+                .as_ref()
+                .map(|run| DescribedRun::new(&run.request, &run.execution, None)),
             names,
         });
     }

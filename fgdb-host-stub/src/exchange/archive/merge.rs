@@ -12,10 +12,10 @@ use crate::model::block::Block;
 use crate::model::config::Config;
 use crate::model::error::{Error, Result};
 use crate::model::observer::{Observer, stop_if_cancelled};
-use crate::model::run::Run;
+use crate::model::run::RunRequest;
 use crate::run::reuse::key_of;
 use crate::store::Store;
-use crate::store::description::{DescribedRun, Naming};
+use crate::store::description::Naming;
 use crate::store::receive::{Arrival, Delivery};
 
 /// What the import of an archive did.
@@ -85,12 +85,15 @@ pub(crate) fn merge(
         if !packed.dropped {
             reader.extract(packed, &folder, observer)?;
         }
-        let run = packed.run.as_ref().map(|run| run.to_run(&packed.name));
+        let mut run = packed.run.clone();
+        if let Some(run) = &mut run {
+            run.reuse_key = reuse_key(&run.request(&packed.name), &contents);
+        }
         delivery.add(Arrival {
             block: block.clone(),
             id: packed.id.clone(),
             files: packed.records(),
-            run: run.map(|run| DescribedRun::new(&run, reuse_key(&run, &contents).as_deref())),
+            run,
             names,
         })?;
         merged.imported += 1;
@@ -126,11 +129,11 @@ fn held_twin(store: &Store, packed: &Packed, block: &Block) -> Result<Option<Blo
     };
     let runs = (
         store.origin(&held)?,
-        packed.run.as_ref().map(|run| run.to_run(&packed.name)),
+        packed.run.as_ref().map(|run| run.request(&packed.name)),
     );
     let has_same_run = match runs {
         (Some(ours), Some(theirs)) => {
-            let ours = ours.run;
+            let ours = ours.run.request;
             ours.function_code == theirs.function_code
                 && ours.inputs == theirs.inputs
                 && ours.params == theirs.params
@@ -147,9 +150,9 @@ fn held_twin(store: &Store, packed: &Packed, block: &Block) -> Result<Option<Blo
 }
 
 /// `contents` has the digest of each block's content, by code.
-fn reuse_key(run: &Run, contents: &HashMap<&str, &str>) -> Option<String> {
-    let function = contents[run.function_code.as_deref()?];
-    let inputs: Vec<_> = run
+fn reuse_key(request: &RunRequest, contents: &HashMap<&str, &str>) -> Option<String> {
+    let function = contents[request.function_code.as_deref()?];
+    let inputs: Vec<_> = request
         .inputs
         .iter()
         .map(|code| contents[code.as_str()])
@@ -157,7 +160,7 @@ fn reuse_key(run: &Run, contents: &HashMap<&str, &str>) -> Option<String> {
     Some(key_of(
         function,
         &inputs,
-        &run.gathered,
-        run.params.as_ref()?,
+        &request.gathered,
+        request.params.as_ref()?,
     ))
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::exchange::archive::manifest::{MANIFEST_FILE, Manifest, Packed};
 use crate::model::block::Category;
-use crate::model::run::{Run, now};
+use crate::model::run::{Execution, RunRequest, now};
 
 pub(super) const METADATA_FILE: &str = "ro-crate-metadata.json";
 pub(super) const PREVIEW_FILE: &str = "ro-crate-preview.html";
@@ -104,7 +104,7 @@ impl Graph<'_> {
         }
         self.entities.push(entity);
         if let Some(run) = &block.run {
-            self.add_action(block, &run.to_run(&block.name));
+            self.add_action(block, &run.request(&block.name), &run.execution());
         }
     }
 
@@ -126,26 +126,26 @@ impl Graph<'_> {
         links
     }
 
-    fn add_action(&mut self, block: &Packed, run: &Run) {
+    fn add_action(&mut self, block: &Packed, request: &RunRequest, execution: &Execution) {
         let id = format!("#run-{}", block.code);
-        let mut objects: Vec<_> = run
+        let mut objects: Vec<_> = request
             .inputs
             .iter()
             .map(|code| link(&self.ids[code.as_str()]))
             .collect();
-        for (place, (name, value)) in run.params.iter().flatten().enumerate() {
+        for (place, (name, value)) in request.params.iter().flatten().enumerate() {
             let id = format!("{id}-parameter-{place}");
             objects.push(link(&id));
             self.entities
                 .push(json!({ "@id": id, "@type": "PropertyValue", "name": name, "value": value }));
         }
-        let instrument = match &run.function_code {
+        let instrument = match &request.function_code {
             Some(code) => self.ids[code.as_str()].clone(),
             // The Python FGDB recorded only the function's name.
             None => {
                 let id = format!("{id}-function");
                 self.entities.push(
-                    json!({ "@id": id, "@type": "SoftwareApplication", "name": run.function }),
+                    json!({ "@id": id, "@type": "SoftwareApplication", "name": request.function }),
                 );
                 id
             }
@@ -153,21 +153,21 @@ impl Graph<'_> {
         let mut action = json!({
             "@id": id,
             "@type": "CreateAction",
-            "name": run.to_string(),
+            "name": request.to_string(),
             "instrument": link(&instrument),
             "object": objects,
             "result": link(&id_of(block)),
         });
-        set(&mut action, "startTime", run.started.as_deref());
-        set(&mut action, "endTime", run.finished.as_deref());
-        let ran_with = run
+        set(&mut action, "startTime", execution.started.as_deref());
+        set(&mut action, "endTime", execution.finished.as_deref());
+        let ran_with = execution
             .environment
             .iter()
             .map(|environment| format!("It ran with {}.", environment.without_paths()));
-        let remarks: Vec<_> = run
+        let remarks: Vec<_> = request
             .comment
             .iter()
-            .chain(&run.note)
+            .chain(&request.note)
             .cloned()
             .chain(ran_with)
             .collect();

@@ -6,7 +6,7 @@ use crate::exchange::archive::manifest::{Manifest, Packed};
 use crate::model::block::{Category, SYSTEM_FILE};
 use crate::model::error::{Error, Result};
 use crate::model::name;
-use crate::model::run::Run;
+use crate::store::description::DescribedRun;
 
 /// No store has room for a block of this size, and the index holds no much larger number.
 const MOST_BYTES: u64 = 1 << 60;
@@ -69,36 +69,38 @@ fn check_block(block: &Packed, earlier: &HashMap<&str, Category>) -> Result {
         "a hash is malformed",
     )?;
     match &block.run {
-        Some(run) => check_run(&run.to_run(&block.name), block, earlier),
+        Some(run) => check_run(run, block, earlier),
         None => Ok(()),
     }
 }
 
-fn check_run(run: &Run, block: &Packed, earlier: &HashMap<&str, Category>) -> Result {
+fn check_run(run: &DescribedRun, block: &Packed, earlier: &HashMap<&str, Category>) -> Result {
+    let (request, execution) = (run.request(&block.name), run.execution());
     let is_earlier = |code: &String, category| earlier.get(code.as_str()) == Some(&category);
     require(
-        run.inputs
+        request
+            .inputs
             .iter()
             .all(|code| is_earlier(code, Category::Data))
-            && run
+            && request
                 .function_code
                 .iter()
                 .all(|code| is_earlier(code, Category::Function)),
         "its function or an input does not come before it, so its lineage has a gap or a cycle",
     )?;
-    let mut names = run
+    let mut names = request
         .input_names
         .iter()
-        .chain([&run.function])
-        .chain(&run.machine);
+        .chain([&request.function])
+        .chain(&execution.machine);
     require(
         block.category == Category::Data
             && !block.history_lost
-            && run.input_names.len() == run.inputs.len()
-            && run.function_code.is_some() == run.params.is_some()
+            && request.input_names.len() == request.inputs.len()
+            && request.function_code.is_some() == request.params.is_some()
             && names.all(|name| is_printable(name))
-            && is_time(&run.started)
-            && is_time(&run.finished),
+            && is_time(&execution.started)
+            && is_time(&execution.finished),
         "its run is malformed",
     )
 }

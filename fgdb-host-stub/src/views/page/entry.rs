@@ -151,25 +151,33 @@ impl<'a> Describer<'a> {
 
 impl RunEntry {
     fn new(run: Run, function: Option<Block>) -> Self {
-        let member = run.member.map(|member| {
+        let member = run.request.member.map(|member| {
             let labels = member.labels.into_iter();
             MemberEntry {
                 definition: member.definition,
                 labels: labels.map(|label| (label.index, label.value)).collect(),
             }
         });
-        let environment = run.environment.map(|all| all.without_paths().to_string());
+        let environment = run
+            .execution
+            .environment
+            .map(|all| all.without_paths().to_string());
         Self {
-            function: run.function,
+            function: run.request.function,
             function_code: function.map(|block| block.code),
-            version: run.function_version,
-            inputs: run.inputs,
-            params: run.params,
+            version: run.request.function_version,
+            inputs: run.request.inputs,
+            params: run.request.params,
             member,
             environment,
-            notes: run.note.into_iter().chain(run.comment).collect(),
-            started: run.started,
-            finished: run.finished,
+            notes: run
+                .request
+                .note
+                .into_iter()
+                .chain(run.request.comment)
+                .collect(),
+            started: run.execution.started,
+            finished: run.execution.finished,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::sync::atomic::Ordering;
 
-use fgdb_host::{AddEffect, Added, Error, Observer, Result, Run, Status, Tally};
+use fgdb_host::{AddEffect, Added, Error, Finished, Observer, Result, Status, Tally};
 use serde::Serialize;
 use serde_json::json;
 
@@ -173,25 +173,24 @@ impl Observer for Console {
         self.aside(format_args!("note: {message}"));
     }
 
-    fn finished(&self, run: &Run) {
+    fn finished(&self, step: &Finished) {
         // What the block printed is already on stderr, and so will a failure be.
-        if run.status == Status::Failed && !self.json {
-            return;
+        if self.json {
+            let mut step = step.clone();
+            step.run.execution.output.clear();
+            return self.result(&step, "");
         }
-        let mut run = run.clone();
-        run.output.clear();
-        let mut line = format!("{}  {run}", result_head(&run));
-        if run.status == Status::Reused && !self.json {
-            let lead = format!("{:8}  ", "");
-            return self
-                .reused
-                .borrow_mut()
-                .add(&run, line + "  (reused)", lead);
+        let run = &step.run;
+        let line = format!("{}  {run}", result_head(run));
+        match (run.status(), &step.reason) {
+            (Status::Failed, _) => {}
+            (Status::Reused, _) => {
+                let lead = format!("{:8}  ", "");
+                self.reused.borrow_mut().add(run, line + "  (reused)", lead);
+            }
+            (Status::Ok, Some(reason)) => self.say(format_args!("{line}  (ran: {reason})")),
+            (Status::Ok, None) => self.say(line),
         }
-        if let Some(reason) = &run.reason {
-            line += &format!("  (ran: {reason})");
-        }
-        self.result(&run, line);
     }
 
     /// Signals are caught from the first question on. A command that never asks just dies of them.

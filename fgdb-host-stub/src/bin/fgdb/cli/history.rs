@@ -34,12 +34,12 @@ fn runs(
         if !filter.matches(&run) {
             continue;
         }
-        if run.status == Status::Reused && run.member.is_none() && lines.is_folding() {
-            let time = to_the_second(run.finished.as_deref());
+        if run.status() == Status::Reused && run.request.member.is_none() && lines.is_folding() {
+            let time = to_the_second(run.execution.finished.as_deref());
             reused.add(
                 &run,
                 log_entry(&run),
-                format!("{time:20}  {:16}  ", run.status),
+                format!("{time:20}  {:16}  ", run.status()),
             );
             continue;
         }
@@ -55,32 +55,32 @@ fn runs(
 }
 
 fn log_part(run: &Run) -> Option<Part<'_>> {
-    let time = to_the_second(run.finished.as_deref());
+    let time = to_the_second(run.execution.finished.as_deref());
     Some(Part {
-        member: run.member.as_ref()?,
+        member: run.request.member.as_ref()?,
         lead: format!("{time:20}  {:16}  ", "family"),
-        outcome: run.status.to_string(),
+        outcome: run.status().to_string(),
         notes: notes(run),
-        stands_out: run.status == Status::Failed,
+        stands_out: run.status() == Status::Failed,
     })
 }
 
 fn log_entry(run: &Run) -> String {
-    let time = to_the_second(run.finished.as_deref());
+    let time = to_the_second(run.execution.finished.as_deref());
     let head = result_head(run);
-    let mut text = format!("{time:20}  {:6}  {head:8}  {run}", run.status);
-    if run.params.is_none() {
+    let mut text = format!("{time:20}  {:6}  {head:8}  {run}", run.status());
+    if run.request.params.is_none() {
         text += "  (imported: no parameters were recorded)";
     }
-    if run.dropped {
+    if run.is_dropped() {
         text += "  (dropped)";
     }
     text += &doubt(run);
     text += &notes(run);
-    if run.status == Status::Failed {
-        let error = run.error.as_deref().unwrap_or_default();
+    if run.status() == Status::Failed {
+        let error = run.error().unwrap_or_default();
         text += &format!("\n    error: {error}");
-        for line in run.output.lines() {
+        for line in run.execution.output.lines() {
             text += &format!("\n    | {line}");
         }
     }
@@ -113,7 +113,7 @@ fn lineage(
 
 fn lineage_part(record: &Record) -> Option<Part<'_>> {
     Some(Part {
-        member: record.run.as_ref()?.member.as_ref()?,
+        member: record.run.as_ref()?.request.member.as_ref()?,
         lead: format!("{:8}  ", "family"),
         outcome: String::new(),
         notes: record.run.as_ref().map(notes).unwrap_or_default(),
@@ -135,7 +135,10 @@ fn lineage_entry(Record { block, run, .. }: &Record) -> String {
     if block.dropped {
         text += "; dropped";
     }
-    if let Some(environment) = run.as_ref().and_then(|run| run.environment.as_ref()) {
+    if let Some(environment) = run
+        .as_ref()
+        .and_then(|run| run.execution.environment.as_ref())
+    {
         text += &format!("\n          with {environment}");
     }
     text
@@ -143,23 +146,25 @@ fn lineage_entry(Record { block, run, .. }: &Record) -> String {
 
 pub(super) fn origin(run: &Run) -> String {
     const IMPORTED: &str = "imported: only the function's name was recorded";
-    let mut text = match (&run.function_code, &run.function_version) {
-        (Some(code), Some(version)) => format!("by {} {version} ({})", run.function, head(code)),
-        (Some(code), None) => format!("by {} ({})", run.function, head(code)),
-        (None, _) if run.inputs.is_empty() => {
+    let mut text = match (&run.request.function_code, &run.request.function_version) {
+        (Some(code), Some(version)) => {
+            format!("by {} {version} ({})", run.request.function, head(code))
+        }
+        (Some(code), None) => format!("by {} ({})", run.request.function, head(code)),
+        (None, _) if run.request.inputs.is_empty() => {
             format!("{IMPORTED}, and its input could not be imported")
         }
         (None, _) => format!("{IMPORTED}, and no parameters"),
     };
-    if !run.inputs.is_empty() {
-        let named = run.inputs.iter().take(NAMED_INPUTS);
+    if !run.request.inputs.is_empty() {
+        let named = run.request.inputs.iter().take(NAMED_INPUTS);
         let heads: Vec<_> = named.map(|code| head(code)).collect();
         text += &format!(", from {}", heads.join(", "));
-        if run.inputs.len() > NAMED_INPUTS {
-            text += &format!(" and {} more", run.inputs.len() - NAMED_INPUTS);
+        if run.request.inputs.len() > NAMED_INPUTS {
+            text += &format!(" and {} more", run.request.inputs.len() - NAMED_INPUTS);
         }
     }
-    if let Some(machine) = &run.machine {
+    if let Some(machine) = &run.execution.machine {
         text += &format!(", on {machine}");
     }
     text + &doubt(run)
@@ -167,7 +172,7 @@ pub(super) fn origin(run: &Run) -> String {
 
 /// They follow a run as comments.
 pub(super) fn notes(run: &Run) -> String {
-    let texts = run.comment.iter().chain(&run.note);
+    let texts = run.request.comment.iter().chain(&run.request.note);
     texts
         .map(|text| format!("  # {}", on_one_line(text)))
         .collect()

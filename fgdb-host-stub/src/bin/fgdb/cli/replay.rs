@@ -27,7 +27,7 @@ pub(super) fn replay(workspace: &Workspace, console: &Console, args: ReplayArgs)
         }
         if step.restored {
             line += "  (restored)";
-        } else if step.run.dropped {
+        } else if step.run.is_dropped() {
             line += "  (dropped)";
         }
         console.result(step, line);

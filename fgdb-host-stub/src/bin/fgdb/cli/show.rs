@@ -73,8 +73,8 @@ fn describe(shown: &Shown) -> String {
     match run {
         Some(run) => {
             facts.add("run", [run.to_string(), origin(run)]);
-            facts.add("note", run.comment.iter().chain(&run.note));
-            facts.add("environment", &run.environment);
+            facts.add("note", run.request.comment.iter().chain(&run.request.note));
+            facts.add("environment", &run.execution.environment);
         }
         None if block.history_lost => {
             facts.add("origin", ["the record of how it was made is lost"])

@@ -122,13 +122,13 @@ pub(super) fn describe_block(request: &Request, arguments: &Arguments) -> Result
         notes.push("It declares no parameters; `read_file` shows its source.".into());
     }
     if let Some(run) = &mut shown.run
-        && run.inputs.len() > LISTED_INPUTS
+        && run.request.inputs.len() > LISTED_INPUTS
     {
         notes.push(format!(
             "These are the first of its {} inputs; `get_lineage` has each.",
-            run.inputs.len()
+            run.request.inputs.len()
         ));
-        run.inputs.truncate(LISTED_INPUTS);
+        run.request.inputs.truncate(LISTED_INPUTS);
     }
     let files = std::mem::take(&mut shown.files);
     let description = json!(shown);

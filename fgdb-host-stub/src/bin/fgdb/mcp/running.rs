@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use fgdb_host::{
-    Block, Category, ErrorKind, Observer, Operations, ReplayOptions, Replayed, Result, Run,
+    Block, Category, ErrorKind, Finished, Observer, Operations, ReplayOptions, Replayed, Result,
     RunOptions, Status, Table,
 };
 use serde_json::{Value, json};
@@ -37,9 +37,9 @@ pub(super) fn make_random_values(request: &Request, arguments: &Arguments) -> Re
     let operation = Operations::single(&name, name_of_builtin_f0(request)?, params)?;
     let results = workspace.run(&operation, &RunOptions::default(), *watcher)?;
 
-    let run = &watcher.take_runs().latest[0];
-    let params = run.params.clone().unwrap_or_default();
-    let mut reply = Reply::new(cut(describe_run(request, run), RUN_BYTES));
+    let step = &watcher.take_runs().latest[0];
+    let params = step.run.request.params.clone().unwrap_or_default();
+    let mut reply = Reply::new(cut(describe_run(request, step), RUN_BYTES));
     reply.set("seed", json!(params.get("seed")));
     if results[0].size > COUNTED_BYTES
         && let Some(count) = params.get("n")
@@ -100,7 +100,7 @@ pub(super) fn run_operations(request: &Request, arguments: &Arguments) -> Result
         .with_error(error)
         .with_notes(watcher.take_notes());
     let newest_first = runs.latest.iter().rev();
-    let mut shown = reply.fitting(newest_first.map(|run| describe_run(request, run)));
+    let mut shown = reply.fitting(newest_first.map(|step| describe_run(request, step)));
     shown.reverse();
     reply.set("omitted", runs.total - shown.len());
     reply.set("runs", shown);
@@ -108,18 +108,19 @@ pub(super) fn run_operations(request: &Request, arguments: &Arguments) -> Result
 }
 
 /// A run, with the end of what it printed, and the hash, count and first rows of its result.
-fn describe_run(request: &Request, run: &Run) -> Value {
-    let kept = match run.status {
+fn describe_run(request: &Request, step: &Finished) -> Value {
+    let kept = match step.run.status() {
         Status::Failed => FAILED_OUTPUT_BYTES,
         _ => OUTPUT_BYTES,
     };
-    let mut run = run.clone();
-    let start = run.output.len().saturating_sub(kept);
-    run.output.drain(..run.output.ceil_char_boundary(start));
+    let mut step = step.clone();
+    let output = &mut step.run.execution.output;
+    let start = output.len().saturating_sub(kept);
+    output.drain(..output.ceil_char_boundary(start));
 
     let workspace = &request.workspace;
-    let mut value = json!(run);
-    if let Some(code) = &run.code
+    let mut value = json!(step);
+    if let Some(code) = step.run.code()
         && let Ok(block) = workspace.find(code)
         && let Ok(table) = workspace.table(&block, 0, PREVIEW_ROWS, request.watcher)
     {
@@ -161,10 +162,10 @@ pub(super) fn replay(request: &Request, arguments: &Arguments) -> Result<Reply> 
 
 fn describe_replayed(step: &Replayed) -> Value {
     json!({
-        "name": step.run.name,
-        "code": step.run.code,
-        "function": step.run.function,
-        "identical": step.outcome == fgdb_host::Outcome::Identical,
+        "name": step.run.request.name,
+        "code": step.run.code(),
+        "function": step.run.request.function,
+        "identical": step.outcome == fgdb_host::ReplayOutcome::Identical,
         "outcome": step.outcome,
         "detail": step.detail,
     })

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use fgdb_host::{Added, Observer, Run};
+use fgdb_host::{Added, Finished, Observer};
 use rmcp::model::{ProgressNotificationParam, ProgressToken};
 use tokio::sync::mpsc::Sender;
 
@@ -29,7 +29,7 @@ impl Report {
 #[derive(Default)]
 pub(super) struct Runs {
     /// Up to `KEPT_RUNS`, oldest first.
-    pub(super) latest: VecDeque<Run>,
+    pub(super) latest: VecDeque<Finished>,
     pub(super) total: usize,
 }
 
@@ -104,12 +104,12 @@ impl Observer for Watcher {
         }
     }
 
-    fn finished(&self, run: &Run) {
+    fn finished(&self, step: &Finished) {
         let mut runs = self.runs.borrow_mut();
         if runs.latest.len() == KEPT_RUNS {
             runs.latest.pop_front();
         }
-        runs.latest.push_back(run.clone());
+        runs.latest.push_back(step.clone());
         runs.total += 1;
     }
 
