@@ -308,7 +308,9 @@ impl Workspace {
         if options.restore {
             self.store.clean_up(observer)?;
         }
-        replay::replay(&self.store, block, options, self.supervisor(observer))
+        let replayed = replay::replay(&self.store, block, options, self.supervisor(observer));
+        self.store.remove_false_stamps();
+        replayed
     }
 
     /// Writes the blocks with their whole lineages to a new ZIP file, which is an RO-Crate.
@@ -355,7 +357,9 @@ impl Workspace {
 
     /// Checks the index, and every stored file against it.
     pub fn verify(&self, observer: &dyn Observer) -> Result<Verified> {
-        self.store.verify(observer)
+        let verified = self.store.verify(observer);
+        self.store.remove_false_stamps();
+        verified
     }
 
     /// Both graphs, of the whole store or of one block's lineage.

@@ -9,7 +9,7 @@ use crate::blocks::source::is_litter;
 use crate::model::block::{Block, FileRecord, SYSTEM_FILE, content_files};
 use crate::model::error::{ErrorKind, Result};
 use crate::model::observer::Observer;
-use crate::store::Store;
+use crate::store::Reader;
 use crate::store::sources::Source;
 use crate::system::digest;
 use crate::system::file_names::composed;
@@ -26,7 +26,7 @@ pub(super) fn look_at(path: &Path) -> Option<Source> {
 
 /// The source's path, if it has changed. One that is gone, as on another machine, has not.
 pub(crate) fn changed_source(
-    store: &Store,
+    store: &Reader,
     block: &Block,
     observer: &dyn Observer,
 ) -> Result<Option<PathBuf>> {

@@ -13,7 +13,7 @@ use crate::model::observer::Observer;
 use crate::store::adopt::Adoption;
 use crate::store::new_block::NewBlock;
 use crate::store::take_in::Unindexed;
-use crate::store::{Roots, Store};
+use crate::store::{Reader, Roots, Store};
 use crate::system::folder;
 
 /// What an import did.
@@ -47,7 +47,7 @@ pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> R
     } else {
         Store::refuse_lost_index(root)?;
     }
-    let survey = survey(root, &pickle, existing.as_ref(), observer)?;
+    let survey = survey(root, &pickle, existing.as_deref(), observer)?;
     let store = Store::adopt(root, &survey.adoption, config)?;
     for new in &survey.adoption.blocks {
         warn_of_uncertain_inputs(&store, &new.block.code, observer)?;
@@ -63,7 +63,7 @@ pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> R
 pub(super) fn survey(
     root: &Path,
     pickle: &Pickle,
-    existing: Option<&Store>,
+    existing: Option<&Reader>,
     observer: &dyn Observer,
 ) -> Result<Survey> {
     let mut survey = Survey {
@@ -92,7 +92,7 @@ pub(super) fn survey(
     Ok(survey)
 }
 
-fn warn_of_uncertain_inputs(store: &Store, code: &str, observer: &dyn Observer) -> Result {
+fn warn_of_uncertain_inputs(store: &Reader, code: &str, observer: &dyn Observer) -> Result {
     if let Some(block) = store.by_code(code)?
         && let Some(origin) = store.origin(&block)?
     {

@@ -11,7 +11,7 @@ use crate::model::family::Member;
 use crate::model::observer::Observer;
 use crate::model::run::Record;
 use crate::store::receive::was_received;
-use crate::store::{Store, failed};
+use crate::store::{Reader, Store, failed};
 
 /// Which blocks to drop.
 #[derive(Clone, Debug)]
@@ -91,7 +91,7 @@ fn can_be_recomputed(record: &Record) -> bool {
         .is_some_and(|run| run.request.function_code.is_some())
 }
 
-fn superseded(store: &Store, records: &[Record]) -> Result<HashSet<i64>> {
+fn superseded(store: &Reader, records: &[Record]) -> Result<HashSet<i64>> {
     let mut needed = HashSet::new();
     let mut superseded = HashSet::new();
     let mut is_complete = HashMap::new();
@@ -120,7 +120,7 @@ fn superseded(store: &Store, records: &[Record]) -> Result<HashSet<i64>> {
     Ok(superseded)
 }
 
-fn has_all_members(store: &Store, name: &str) -> Result<bool> {
+fn has_all_members(store: &Reader, name: &str) -> Result<bool> {
     let roster = store.roster_of(name)?;
     Ok(roster.is_none_or(|roster| roster.choose_all().incomplete.is_none()))
 }

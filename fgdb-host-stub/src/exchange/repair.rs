@@ -47,11 +47,11 @@ pub(crate) fn repair(root: &Path, config: &Config, observer: &dyn Observer) -> R
     if Store::exists(root) || !has_pickle {
         sound = Store::open_if_sound(root, config, observer)?;
     }
-    let Unindexed { blocks, strays } = Unindexed::find(root, sound.as_ref(), observer)?;
+    let Unindexed { blocks, strays } = Unindexed::find(root, sound.as_deref(), observer)?;
     let mut imported = None;
     if has_pickle && (sound.is_none() || !strays.is_empty()) {
         let pickle = Pickle::read(root, &config.python)?;
-        imported = Some(survey(root, &pickle, sound.as_ref(), observer)?.adoption);
+        imported = Some(survey(root, &pickle, sound.as_deref(), observer)?.adoption);
     }
     let missing = Missing::new(blocks, imported, observer)?;
     let recovered = match &sound {

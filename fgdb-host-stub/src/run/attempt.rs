@@ -113,21 +113,22 @@ impl<'a> Attempt<'a> {
     /// Checks all that the step reads, and makes its task.
     pub(super) fn task(
         &self,
+        store: &'a Store,
         finder: &Finder<'a>,
         servers: &'a Servers,
         claims: &mut Claims,
     ) -> Result<Task<'a>> {
-        claims.add(&finder.store.root, self.blocks_read())?;
-        let auditor = Auditor::new(finder.store, finder.supervisor.observer);
+        claims.add(&store.root, self.blocks_read())?;
+        let auditor = Auditor::new(store, finder.supervisor.observer);
         for block in self.blocks_read() {
             auditor.require_intact(block)?;
         }
         Ok(Task {
-            root: &finder.store.root,
+            root: &store.root,
             function: self.step.function,
             request: self.request.clone(),
             execution: self.execution.clone(),
-            outlook: finder.store.outlook(self.reuse_key.clone())?,
+            outlook: store.outlook(self.reuse_key.clone())?,
             epoch: epoch_of(self.started),
             environments: finder.environments,
             servers,

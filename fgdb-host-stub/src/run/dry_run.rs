@@ -12,7 +12,7 @@ use crate::model::run::Params;
 use crate::run::plan::{Plan, Step};
 use crate::run::reuse::{Candidate, Decision, Finder, Wanted};
 use crate::run::selection::Input;
-use crate::store::Store;
+use crate::store::Reader;
 use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 
@@ -49,7 +49,7 @@ impl Display for Planned {
 }
 
 pub(crate) fn dry_run(
-    store: &Store,
+    store: &Reader,
     plan: &Plan,
     reuse: bool,
     supervisor: Supervisor,
@@ -95,7 +95,7 @@ fn would_reuse(finder: &Finder, step: &Step, reused_seqs: &[Option<i64>]) -> Res
     }
 }
 
-fn describe(store: &Store, plan: &Plan, step: Step, reused: Option<Block>) -> Result<Planned> {
+fn describe(store: &Reader, plan: &Plan, step: Step, reused: Option<Block>) -> Result<Planned> {
     let mut inputs = Vec::new();
     for input in &step.inputs {
         inputs.push(match *input {

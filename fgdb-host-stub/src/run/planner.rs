@@ -22,7 +22,7 @@ use crate::run::selection::Input;
 use crate::run::shape::Shape;
 use crate::run::sweep;
 use crate::run::validation::validate;
-use crate::store::Store;
+use crate::store::Reader;
 use crate::store::integrity::Auditor;
 use crate::store::sealed::Sealed;
 use crate::syntax::cursor::{Mistake, Parsed, Word};
@@ -31,7 +31,7 @@ use crate::syntax::parser::{Operation, Param, Value, way_to_sweep};
 use crate::worker::supervise::Supervisor;
 
 pub(crate) fn plan<'a>(
-    store: &Store,
+    store: &Reader,
     operations: &'a Operations,
     options: &RunOptions,
     supervisor: Supervisor,
@@ -74,7 +74,7 @@ pub(crate) fn plan<'a>(
 }
 
 struct Planner<'a, 's> {
-    store: &'s Store,
+    store: &'s Reader,
     supervisor: Supervisor<'s>,
     plan: Plan<'a>,
     /// For each reference seen so far, its place in the plan's `functions`.

@@ -12,7 +12,7 @@ use crate::model::error::{Result, listed};
 use crate::model::family::{self, Argument, Gathered};
 use crate::model::run::{Params, Run};
 use crate::run::plan::Step;
-use crate::store::Store;
+use crate::store::Reader;
 use crate::store::history::Origin;
 use crate::store::integrity::Auditor;
 use crate::system::digest;
@@ -28,7 +28,7 @@ pub(super) struct Wanted<'a> {
 }
 
 pub(super) struct Finder<'a> {
-    pub(super) store: &'a Store,
+    pub(super) store: &'a Reader,
     pub(super) environments: &'a Environments,
     pub(super) supervisor: Supervisor<'a>,
 }
@@ -174,7 +174,7 @@ impl Finder<'_> {
     }
 }
 
-fn called_the_same(store: &Store, run: &Run, function: &Function) -> Result<bool> {
+fn called_the_same(store: &Reader, run: &Run, function: &Function) -> Result<bool> {
     let code = run.request.function_code.as_deref().unwrap_or_default();
     if code == function.block.code {
         return Ok(true);
@@ -184,7 +184,7 @@ fn called_the_same(store: &Store, run: &Run, function: &Function) -> Result<bool
 }
 
 /// How the step differs from the run that made the name's current block.
-fn differences(store: &Store, current: &Block, wanted: Wanted) -> Result<String> {
+fn differences(store: &Reader, current: &Block, wanted: Wanted) -> Result<String> {
     let Wanted { step, inputs } = wanted;
     let function = step.function;
     if current.history_lost {

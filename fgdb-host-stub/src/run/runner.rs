@@ -48,6 +48,7 @@ pub(crate) fn run(
             plan,
             options,
             observer,
+            store,
             finder: Finder {
                 store,
                 environments,
@@ -85,6 +86,7 @@ struct Runner<'s, 'e> {
     plan: &'s Plan<'s>,
     options: &'s RunOptions,
     observer: &'s dyn Observer,
+    store: &'s Store,
     finder: Finder<'s>,
     servers: &'s Servers,
     schedule: Schedule<'s>,
@@ -152,7 +154,7 @@ impl<'s> Runner<'s, '_> {
             return Ok(balance.results.into_values().collect());
         }
         Err(failures::summarize(
-            &self.finder.store.root,
+            &self.store.root,
             self.plan,
             &self.schedule,
             balance,
@@ -207,7 +209,7 @@ impl<'s> Runner<'s, '_> {
         let mut inputs = Vec::new();
         for input in &step.inputs {
             inputs.push(match *input {
-                Input::Stored(seq) => self.finder.store.by_seq(seq)?,
+                Input::Stored(seq) => self.store.by_seq(seq)?,
                 Input::Step(place) => {
                     let result = self.ledger.stored_result(place);
                     result.ok_or_else(|| Error::new("an input could not be committed"))?
@@ -226,7 +228,7 @@ impl<'s> Runner<'s, '_> {
                 return self.ledger.commit_overdue_work();
             }
         }
-        let task = match attempt.task(&self.finder, self.servers, &mut self.claims) {
+        let task = match attempt.task(self.store, &self.finder, self.servers, &mut self.claims) {
             Ok(task) => task,
             Err(error) => return self.end(Ending::Tried(Box::new(attempt.end(Err(error))))),
         };
@@ -260,7 +262,7 @@ impl<'s> Runner<'s, '_> {
                     let time = attempt.start.elapsed();
                     self.preload_hint.count(&attempt.step, time, environment);
                 }
-                let entry = attempt.accept(result, self.finder.store, observer);
+                let entry = attempt.accept(result, self.store, observer);
                 self.end(Ending::Tried(Box::new(entry)));
                 // Otherwise the free place is filled first, and the commit follows meanwhile.
                 if self.is_serial() {
@@ -321,7 +323,7 @@ impl<'s> Runner<'s, '_> {
         let line = self.plan.line_of(place);
         if place == line.steps.start
             && let Some(member) = line.member(place)
-            && let Err(error) = self.finder.store.define_family(&member)
+            && let Err(error) = self.store.define_family(&member)
         {
             self.is_stopping = true;
             self.ledger.refuse(place, error);

@@ -11,13 +11,13 @@ use crate::run::plan::{Line, Source};
 use crate::run::selection::{Input, Members, Readable};
 use crate::run::shape::Shape;
 use crate::run::sweep::select;
-use crate::store::Store;
+use crate::store::Reader;
 use crate::syntax::brackets::Subscript;
 use crate::syntax::cursor::Parsed;
 use crate::syntax::parser::{Operation, Reference};
 
 pub(super) struct Scope<'a, 's> {
-    store: &'s Store,
+    store: &'s Reader,
     /// For each name that a line binds, the place of the latest such step.
     results: HashMap<&'a str, usize>,
     /// The families that earlier lines define.
@@ -27,7 +27,7 @@ pub(super) struct Scope<'a, 's> {
 }
 
 impl<'a, 's> Scope<'a, 's> {
-    pub(super) fn new(store: &'s Store) -> Self {
+    pub(super) fn new(store: &'s Reader) -> Self {
         Self {
             store,
             results: HashMap::new(),

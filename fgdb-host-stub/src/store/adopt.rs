@@ -12,7 +12,7 @@ use crate::model::name;
 use crate::model::run::{Execution, Outcome, Run, RunRequest};
 use crate::store::new_block::NewBlock;
 use crate::store::open::Draft;
-use crate::store::{Roots, Store};
+use crate::store::{Roots, Store, Transaction};
 
 /// All that one import records.
 pub(crate) struct Adoption {
@@ -37,11 +37,13 @@ impl Store {
         }
         let store = Self::open(root, config)?;
         if !created {
-            store.write(|| store.insert_adoption(adoption))?;
+            store.write(|transaction| transaction.insert_adoption(adoption))?;
         }
         Ok(store)
     }
+}
 
+impl Transaction<'_> {
     fn insert_adoption(&self, adoption: &Adoption) -> Result {
         for new in &adoption.blocks {
             self.insert_adopted(new, adoption)?;
@@ -107,8 +109,7 @@ impl Store {
 
     fn insert_imported_edge(&self, graph: &str, edge: &Edge) -> Result {
         let sql = "INSERT OR IGNORE INTO imported_edges VALUES (?, ?, ?, ?)";
-        let mut insert = self.index.prepare_cached(sql)?;
-        insert.execute(params![graph, edge.from, edge.to, edge.function])?;
+        self.execute(sql, params![graph, edge.from, edge.to, edge.function])?;
         Ok(())
     }
 }

@@ -4,10 +4,10 @@
 use crate::model::block::{Block, Category, FileRecord};
 use crate::model::error::Result;
 use crate::store::error::damaged;
-use crate::store::{Roots, Store};
+use crate::store::{Reader, Roots};
 use crate::system::folder;
 
-impl Store {
+impl Reader {
     pub(crate) fn roots(&self) -> Result<Roots> {
         if let Some(roots) = self.roots.get() {
             return Ok(roots.clone());
@@ -64,16 +64,11 @@ impl Store {
     }
 
     pub(crate) fn current_names(&self, block: &Block) -> Result<Vec<String>> {
-        let sql = if self.format.get() == 1 {
-            "SELECT name FROM bindings n WHERE block = ? AND seq =
-             (SELECT max(seq) FROM bindings WHERE category = n.category AND name = n.name)"
-        } else {
-            "SELECT name FROM bindings n WHERE block = ? AND iif(
-               definition IS NULL,
-               seq = (SELECT max(seq) FROM bindings WHERE category = n.category AND name = n.name),
-               definition = (SELECT max(definition) FROM families
-                             WHERE name = substr(n.name, 1, instr(n.name, '[') - 1)))"
-        };
+        let sql = "SELECT name FROM bindings n WHERE block = ? AND iif(
+            definition IS NULL,
+            seq = (SELECT max(seq) FROM bindings WHERE category = n.category AND name = n.name),
+            definition = (SELECT max(definition) FROM families
+                          WHERE name = substr(n.name, 1, instr(n.name, '[') - 1)))";
         self.rows(sql, [block.seq], |row| row.get(0))
     }
 

@@ -7,14 +7,12 @@ use std::path::PathBuf;
 
 use crate::model::error::{ErrorKind, Result, WithPath};
 use crate::model::observer::Observer;
-use crate::store::format::APPLICATION_ID;
 use crate::store::found::Found;
-use crate::store::rebuild::journal_of;
 use crate::store::receive::publish_received;
 use crate::store::stage::{STAGING, kept_path};
 use crate::store::stage_lock::{LockText, Mark, lock_path, remove_drafts, staged_codes};
 use crate::store::take_in::Unindexed;
-use crate::store::{INDEX_FILE, Store, failed, sides};
+use crate::store::{Store, failed, sides};
 use crate::system::sync::sync_all;
 use crate::system::{folder, platform};
 
@@ -152,28 +150,14 @@ impl Store {
             found.hash_if_undescribed(&())?;
         }
         platform::sync_folder(&self.root).with_path("write", &self.root)?;
-        self.write(|| {
+        self.write(|transaction| {
             for found in &blocks {
                 // An input may yet be copied in, so giving up the run is left to `fgdb repair`.
                 if self.has_inputs_of(found)? {
-                    self.take_in(found)?;
+                    transaction.take_in(found)?;
                 }
             }
             Ok(())
         })
-    }
-
-    /// SQLite removes a journal that never became hot only when it next writes.
-    fn clear_journal(&self) -> Result {
-        let journal = journal_of(&self.root.join(INDEX_FILE));
-        if !journal.exists() {
-            return Ok(());
-        }
-        // This is not worth a wait. A journal that was a live writer's is gone once it succeeds.
-        let transaction = self.lock()?;
-        if journal.exists() {
-            transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-        }
-        Ok(transaction.commit()?)
     }
 }

@@ -9,13 +9,24 @@ use serde_json::json;
 use crate::model::block::{Block, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
 use crate::model::observer::Observer;
-use crate::store::failed;
 use crate::store::rebuild::ASIDE_PREFIX;
 use crate::store::stage::KEPT_PREFIX;
+use crate::store::{Transaction, failed};
 use crate::system::folder;
 
 /// The page that `fgdb graph` writes in the current folder, which is often the store's.
 const PAGE_FILE: &str = "fgdb_visualization.html";
+
+/// Clears what the blocks' own runs printed, and what the failed runs that read them did, since a
+/// traceback quotes data. It works in an index of any format.
+const CLEAR_PRINTED: &str = "
+    WITH gone AS (SELECT seq, code FROM blocks WHERE code IN (SELECT value FROM json_each(?1)))
+    UPDATE runs SET output = '', error = iif(error IS NULL, NULL, ?2)
+    WHERE (output != '' OR error != ?2) AND (
+      result IN (SELECT seq FROM gone) OR status = 'failed' AND (
+        function_code IN (SELECT code FROM gone)
+        OR id IN (SELECT run FROM inputs WHERE block IN (SELECT seq FROM gone))))";
+const CLEARED_ERROR: &str = "the cause is no longer kept, since a block that it read was dropped";
 
 /// Empties each block's folder but for system.json, and removes what the failed steps that read
 /// the blocks had written. This needs no free space.
@@ -34,19 +45,13 @@ pub(super) fn files(root: &Path, blocks: &[Block]) -> Result {
     Ok(())
 }
 
-/// Clears what the blocks' own runs printed, and what the failed runs that read them did, since a
-/// traceback quotes data. It says whether there was any. The index may be of any format.
-pub(super) fn printed(index: &Connection, blocks: &[Block]) -> rusqlite::Result<bool> {
-    let codes = json!(blocks.iter().map(|block| &block.code).collect::<Vec<_>>()).to_string();
-    let sql = "
-        WITH gone AS (SELECT seq, code FROM blocks WHERE code IN (SELECT value FROM json_each(?1)))
-        UPDATE runs SET output = '', error = iif(error IS NULL, NULL, ?2)
-        WHERE (output != '' OR error != ?2) AND (
-          result IN (SELECT seq FROM gone) OR status = 'failed' AND (
-            function_code IN (SELECT code FROM gone)
-            OR id IN (SELECT run FROM inputs WHERE block IN (SELECT seq FROM gone))))";
-    let error = "the cause is no longer kept, since a block that it read was dropped";
-    Ok(index.execute(sql, [&codes, error])? > 0)
+/// It says whether there was anything to clear.
+pub(super) fn printed(transaction: &Transaction, blocks: &[Block]) -> Result<bool> {
+    Ok(transaction.execute(CLEAR_PRINTED, [&codes_as_json(blocks), CLEARED_ERROR])? > 0)
+}
+
+fn codes_as_json(blocks: &[Block]) -> String {
+    json!(blocks.iter().map(|block| &block.code).collect::<Vec<_>>()).to_string()
 }
 
 /// Does the same in the indexes that repairs have set aside.
@@ -89,6 +94,6 @@ pub(super) fn other_copies(root: &Path, blocks: &[Block], observer: &dyn Observe
 
 fn erase_in_old_index(path: &Path, blocks: &[Block]) -> rusqlite::Result<()> {
     let index = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-    printed(&index, blocks)?;
+    index.execute(CLEAR_PRINTED, [&codes_as_json(blocks), CLEARED_ERROR])?;
     index.execute_batch("VACUUM")
 }

@@ -1,22 +1,18 @@
 //! Families in the index. Only the members of the latest definition have their names.
 
 use rusqlite::params;
-use serde_json::json;
 
 use crate::model::block::Block;
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::family::{Family, Label, MOST_STEPS, Member, member_name};
+use crate::model::family::{Family, Label, MOST_STEPS, member_name};
 use crate::model::name;
 use crate::model::roster::{Chosen, Roster};
-use crate::store::Store;
+use crate::store::Reader;
 use crate::store::rows::Json;
 use crate::syntax::pattern::{choices, for_each_index, misfit, parse_starred};
 
-impl Store {
+impl Reader {
     pub(crate) fn family(&self, name: &str) -> Result<Option<Family>> {
-        if self.format.get() == 1 {
-            return Ok(None);
-        }
         let sql = "SELECT indices, counts, definition FROM families WHERE name = ?
                    ORDER BY definition DESC LIMIT 1";
         let mut found = self.rows(sql, [name], |row| {
@@ -67,9 +63,6 @@ impl Store {
     }
 
     pub(crate) fn family_names(&self) -> Result<Vec<String>> {
-        if self.format.get() == 1 {
-            return Ok(Vec::new());
-        }
         let sql = "SELECT name FROM families GROUP BY name ORDER BY max(definition)";
         self.rows(sql, [], |row| row.get(0))
     }
@@ -114,41 +107,5 @@ impl Store {
         let axes = 0..roster.family.indices.len();
         let firsts = axes.filter_map(|axis| roster.known_values(axis).next());
         Ok(member_name(&roster.family.name, firsts))
-    }
-
-    /// Makes it the latest definition of its family, though none of its members has a run.
-    pub(crate) fn define_family(&self, member: &Member) -> Result {
-        self.write(|| self.insert_member(member))
-    }
-
-    /// Records what a member tells of its family. It is called within a transaction.
-    pub(super) fn insert_member(&self, member: &Member) -> Result {
-        let Member {
-            family,
-            definition,
-            labels,
-            ..
-        } = member;
-        let indices: Vec<_> = labels.iter().map(|label| &label.index).collect();
-        let counts: Vec<_> = labels.iter().map(|label| label.count).collect();
-        let sql = "INSERT OR IGNORE INTO families VALUES (?, ?, ?, ?)";
-        self.index.prepare_cached(sql)?.execute(params![
-            family,
-            definition,
-            json!(indices).to_string(),
-            json!(counts).to_string(),
-        ])?;
-        let sql = "INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?, ?)";
-        let mut insert = self.index.prepare_cached(sql)?;
-        for (axis, label) in labels.iter().enumerate() {
-            insert.execute(params![
-                family,
-                definition,
-                axis,
-                label.position,
-                label.value
-            ])?;
-        }
-        Ok(())
     }
 }

@@ -4,15 +4,25 @@ use std::fmt::Display;
 
 use crate::model::error::{Error, Result};
 use crate::store::error::damaged;
-use crate::store::{INDEX_FILE, Roots, Store};
+use crate::store::{INDEX_FILE, Reader, Roots, Transaction};
 
 pub(super) const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FGDB");
 /// The format that this release writes.
 pub(super) const FORMAT: i32 = 2;
 
-impl Store {
+impl Reader {
+    /// Lets every query work as if the index had the latest format.
+    pub(super) fn adapt_to_format(&self) -> Result {
+        if self.read_format()? == 1 {
+            let views = include_str!("format-1-views.sql");
+            self.patiently(|| self.connection.execute_batch(views))?;
+            self.has_views.set(true);
+        }
+        Ok(())
+    }
+
     /// The format that the index has now, if this release can read it.
-    pub(super) fn read_format(&self) -> Result<i32> {
+    fn read_format(&self) -> Result<i32> {
         let format = self.pragma("user_version")?;
         if self.pragma("application_id")? != APPLICATION_ID || format < 1 {
             return Err(damaged("it is not an FGDB index"));
@@ -20,22 +30,30 @@ impl Store {
         refuse_newer(INDEX_FILE, format)?;
         Ok(format)
     }
+}
 
+impl Transaction<'_> {
     /// Makes an empty index of format 1, which `migrate` then takes on.
     pub(super) fn create_tables(&self, roots: &Roots) -> Result {
-        let index = &self.index;
-        index.pragma_update(None, "application_id", APPLICATION_ID)?;
-        index.pragma_update(None, "user_version", 1)?;
-        index.execute_batch(include_str!("schema.sql"))?;
+        self.execute_batch(&format!(
+            "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = 1"
+        ))?;
+        self.execute_batch(include_str!("schema.sql"))?;
         let sql = "INSERT INTO roots VALUES ('MG_ROOT', ?), ('OG_ROOT', ?)";
-        index.execute(sql, [&roots.mg, &roots.og])?;
+        self.execute(sql, [&roots.mg, &roots.og])?;
         Ok(())
     }
 
-    /// It is called within a transaction, since another process may have migrated meanwhile.
+    /// It reads the format anew, since another process may have migrated the index meanwhile.
     pub(super) fn migrate(&self) -> Result {
+        if self.has_views.get() {
+            let sql = "SELECT name FROM temp.sqlite_schema";
+            for view in self.rows(sql, [], |row| row.get::<_, String>(0))? {
+                self.execute_batch(&format!("DROP VIEW temp.{view}"))?;
+            }
+        }
         if self.read_format()? == 1 {
-            self.index.execute_batch(include_str!("format-2.sql"))?;
+            self.execute_batch(include_str!("format-2.sql"))?;
         }
         Ok(())
     }

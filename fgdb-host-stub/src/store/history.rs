@@ -8,7 +8,7 @@ use crate::model::block::{Block, Edge};
 use crate::model::error::Result;
 use crate::model::name;
 use crate::model::run::{Record, Run};
-use crate::store::Store;
+use crate::store::Reader;
 use crate::store::rows::RunRow;
 
 const LOG_PAGE: u32 = 100;
@@ -21,7 +21,7 @@ pub(crate) struct Origin {
     pub(crate) inputs: Vec<Block>,
 }
 
-impl Store {
+impl Reader {
     /// `None` for a block that was added.
     pub(crate) fn origin(&self, block: &Block) -> Result<Option<Origin>> {
         self.select_origin("WHERE r.result = ? AND r.status = 'ok'", block.seq)
@@ -125,8 +125,8 @@ impl Store {
     }
 
     pub(crate) fn was_made_by(&self, block: &Block, reuse_key: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM runs INDEXED BY runs_by_result
-                   WHERE result = ? AND status = 'ok' AND reuse_key = ?";
+        // The `+` keeps SQLite from using the index of keys, in which many results may share one.
+        let sql = "SELECT 1 FROM runs WHERE result = ? AND status = 'ok' AND +reuse_key = ?";
         let found = self.rows(sql, params![block.seq, reuse_key], |_| Ok(()))?;
         Ok(!found.is_empty())
     }
@@ -153,7 +153,7 @@ struct Ancestry {
 
 impl Ancestry {
     /// Goes on until it is done, or has `most` records.
-    fn advance(&mut self, store: &Store, most: usize) -> Result {
+    fn advance(&mut self, store: &Reader, most: usize) -> Result {
         while self.records.len() < most
             && let Some(block) = self.waiting.pop()
         {
@@ -173,7 +173,7 @@ impl Ancestry {
 
 /// Every run, newest first, read a page at a time. It ends after an error.
 pub(crate) struct Log<'a> {
-    store: &'a Store,
+    store: &'a Reader,
     page: std::vec::IntoIter<RunRow>,
     /// The id of the run that was returned last.
     before: i64,

@@ -6,8 +6,8 @@ use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::Observer;
 use crate::store::damage::{Damage, DamageKind, Findings};
-use crate::store::dropping::{has_marker, marker_name};
-use crate::store::{Store, structure};
+use crate::store::markers::{has_marker, marker_name};
+use crate::store::{Reader, structure};
 use crate::system::folder::{self, Entry};
 use crate::system::stamp::{ALWAYS_HASHED, Stamp};
 
@@ -15,14 +15,14 @@ const FOUND_DAMAGED: &str = "the store has damage in";
 
 /// Checks blocks.
 pub(crate) struct Auditor<'a> {
-    store: &'a Store,
+    store: &'a Reader,
     observer: &'a dyn Observer,
     /// Whether a large file counts as intact for as long as its stamp is the same.
     trusts_stamps: bool,
 }
 
 impl<'a> Auditor<'a> {
-    pub(crate) fn new(store: &'a Store, observer: &'a dyn Observer) -> Self {
+    pub(crate) fn new(store: &'a Reader, observer: &'a dyn Observer) -> Self {
         Self {
             store,
             observer,
@@ -31,7 +31,7 @@ impl<'a> Auditor<'a> {
     }
 
     /// One that reads every byte.
-    pub(crate) fn thorough(store: &'a Store, observer: &'a dyn Observer) -> Self {
+    pub(crate) fn thorough(store: &'a Reader, observer: &'a dyn Observer) -> Self {
         Self {
             store,
             observer,
@@ -147,10 +147,9 @@ impl<'a> Auditor<'a> {
         let was_settled = stamp.is_settled();
         let problem = self.compare_bytes(entry, record)?;
         if problem.is_some() && is_known {
-            // A store that cannot be written runs nothing either.
-            let _ = self.store.forget_stamp(block, &record.file);
+            self.store.distrust_stamp(block, &record.file);
         } else if problem.is_none() && was_settled && !is_known {
-            self.store.remember_stamp(block, record, stamp);
+            self.store.remember_stamp(block, &record.file, stamp);
         }
         Ok(problem)
     }

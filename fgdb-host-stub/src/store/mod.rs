@@ -6,6 +6,7 @@ pub(crate) mod claims;
 mod cleanup;
 pub(crate) mod damage;
 pub(crate) mod description;
+mod dropped;
 mod dropping;
 mod erase;
 mod error;
@@ -16,11 +17,13 @@ mod found;
 pub(crate) mod history;
 mod insert;
 pub(crate) mod integrity;
-mod locking;
 pub(crate) mod long_path;
+mod markers;
 pub(crate) mod new_block;
 mod open;
 pub(crate) mod outputs;
+mod patience;
+mod reader;
 pub(crate) mod rebuild;
 pub(crate) mod receive;
 mod resolve;
@@ -36,33 +39,27 @@ mod stamps;
 mod structure;
 pub(crate) mod system_file;
 pub(crate) mod take_in;
+mod transaction;
 mod verify;
 pub(crate) mod write;
 
-use std::cell::{Cell, OnceCell, RefCell};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::cell::Cell;
+use std::ops::Deref;
 
-use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use crate::model::observer::WaitObserver;
-use crate::store::format::FORMAT;
+pub(crate) use crate::store::reader::Reader;
+use crate::store::transaction::Transaction;
 
 const INDEX_FILE: &str = "fgdb.sqlite";
 /// The Python FGDB's index.
 pub(crate) const PICKLE_FILE: &str = "fgdb.pickle";
 
+/// A store that may be changed. Each change of its index is a `Transaction`. It is a [`Reader`] too.
 pub(crate) struct Store {
-    pub(crate) root: PathBuf,
-    index: Connection,
-    /// The format in which the index is read.
-    format: Cell<i32>,
-    roots: OnceCell<Roots>,
-    unsaved: RefCell<stamps::Unsaved>,
+    reader: Reader,
     /// The latest moment that this process has given to a binding, or seen on one.
     last_moment: Cell<i64>,
-    wait_observer: Option<Arc<dyn WaitObserver>>,
 }
 
 /// The codes of `MG_ROOT` and `OG_ROOT`.
@@ -73,16 +70,27 @@ pub(crate) struct Roots {
 }
 
 impl Store {
-    fn new(root: &Path, index: Connection, wait_observer: Option<Arc<dyn WaitObserver>>) -> Self {
-        index.set_prepared_statement_cache_capacity(48);
+    fn new(reader: Reader) -> Self {
+        let last_moment = Cell::new(0);
         Self {
-            root: root.into(),
-            index,
-            format: Cell::new(FORMAT),
-            roots: OnceCell::new(),
-            unsaved: RefCell::default(),
-            last_moment: Cell::new(0),
-            wait_observer,
+            reader,
+            last_moment,
         }
+    }
+
+    /// A moment that is later than every one that this process has given or seen.
+    pub(crate) fn guess_next_moment(&self) -> i64 {
+        let now = jiff::Timestamp::now().as_microsecond();
+        let moment = now.max(self.last_moment.get().saturating_add(1));
+        self.last_moment.set(moment);
+        moment
+    }
+}
+
+impl Deref for Store {
+    type Target = Reader;
+
+    fn deref(&self) -> &Reader {
+        &self.reader
     }
 }

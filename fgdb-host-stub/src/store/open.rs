@@ -2,19 +2,14 @@
 
 use std::fs::File;
 use std::path::Path;
-use std::sync::Arc;
-
-use rusqlite::{Connection, OpenFlags};
 
 use crate::model::config::Config;
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
-use crate::model::observer::WaitObserver;
 use crate::store::error::gone;
 use crate::store::found::{Found, block_folders};
-use crate::store::locking::keep_trying;
 use crate::store::outputs::guard_output;
 use crate::store::stage::{Identity, Stage};
-use crate::store::{INDEX_FILE, PICKLE_FILE, Roots, Store, long_path};
+use crate::store::{INDEX_FILE, PICKLE_FILE, Reader, Roots, Store, Transaction};
 use crate::system::{folder, platform};
 
 impl Store {
@@ -30,9 +25,9 @@ impl Store {
             let hint = "create one with `fgdb init`, or name one with --store or FGDB_STORE";
             return Err(Error::of(ErrorKind::NotFound, message).with_hint(hint));
         }
-        let store = Self::connect(root, &root.join(INDEX_FILE), config.wait_observer.clone())?;
-        store.format.set(store.read_format()?);
-        Ok(store)
+        let reader = Reader::connect(root, &root.join(INDEX_FILE), config.wait_observer.clone())?;
+        reader.adapt_to_format()?;
+        Ok(Self::new(reader))
     }
 
     /// Creates an empty store unless there is one, and says whether it did.
@@ -58,32 +53,6 @@ impl Store {
         }
         Ok(())
     }
-
-    fn connect(
-        root: &Path,
-        file: &Path,
-        wait_observer: Option<Arc<dyn WaitObserver>>,
-    ) -> Result<Self> {
-        if !root.is_absolute() || root.to_str().is_none() {
-            let root = root.display();
-            let message = format!("the store's path must be absolute and UTF-8: {root}");
-            return Err(Error::new(message));
-        }
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let mut index = Connection::open_with_flags(file, flags).map_err(|error| {
-            let Some(hint) = long_path::hint(root) else {
-                return error.into();
-            };
-            Error::new(format!("cannot open the index {INDEX_FILE}")).with_hint(hint)
-        })?;
-        index.busy_handler(Some(keep_trying))?;
-        let store = Self::new(root, index, wait_observer);
-        // The rollback journal keeps the index one file, which can be copied, shared and read from
-        // read-only media. EXTRA syncs the journal's removal, which is the commit.
-        let sql = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON";
-        store.patiently(|| store.index.execute_batch(sql))?;
-        Ok(store)
-    }
 }
 
 /// A new index, which is built aside so that no process sees half of one.
@@ -96,19 +65,14 @@ impl<'a> Draft<'a> {
     pub(super) fn new(
         root: &'a Path,
         roots: &Roots,
-        fill: impl FnOnce(&Store) -> Result,
+        fill: impl FnOnce(&Transaction) -> Result,
     ) -> Result<Self> {
         folder::create_durably(root).with_path("create", root)?;
         let stage = Stage::new(root, "index")?;
         let file = stage.folder.join(INDEX_FILE);
         // SQLite would create it with mode 0644, whatever the umask allows a group.
         File::create_new(&file).with_path("write in", root)?;
-        let store = Store::connect(root, &file, None)?;
-        let transaction = store.patiently(|| store.lock())?;
-        store.create_tables(roots)?;
-        store.migrate()?;
-        fill(&store)?;
-        transaction.commit()?;
+        Store::new(Reader::connect(root, &file, None)?).write_first(roots, fill)?;
         Ok(Self { root, stage })
     }
 

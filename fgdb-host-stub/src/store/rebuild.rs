@@ -13,7 +13,8 @@ use crate::model::observer::Observer;
 use crate::store::adopt::{Adoption, moment_of};
 use crate::store::found::Found;
 use crate::store::open::Draft;
-use crate::store::{INDEX_FILE, Roots, Store};
+use crate::store::transaction::journal_of;
+use crate::store::{INDEX_FILE, Roots, Store, Transaction};
 
 pub(super) const ASIDE_PREFIX: &str = "fgdb.sqlite.before-repair-";
 
@@ -67,8 +68,8 @@ impl Missing {
         }
     }
 
-    /// Records the blocks of both kinds in the order of their times, within a transaction.
-    fn insert(&self, store: &Store) -> Result<Recovered> {
+    /// Records the blocks of both kinds in the order of their times.
+    fn insert(&self, transaction: &Transaction) -> Result<Recovered> {
         let mut recovered = Recovered {
             count: self.own.len() + self.imported_count(),
             ..Recovered::default()
@@ -76,7 +77,7 @@ impl Missing {
         let mut own = self.own.iter().peekable();
         let mut take_in_before = |moment: i64| -> Result {
             while let Some(found) = own.next_if(|found| found.order < moment) {
-                let block = store.take_in(found)?;
+                let block = transaction.take_in(found)?;
                 recovered
                     .without_history
                     .extend(block.filter(|block| block.history_lost));
@@ -86,9 +87,9 @@ impl Missing {
         if let Some(adoption) = &self.imported {
             for new in &adoption.blocks {
                 take_in_before(moment_of(&new.block))?;
-                store.insert_adopted(new, adoption)?;
+                transaction.insert_adopted(new, adoption)?;
             }
-            store.insert_loops(adoption)?;
+            transaction.insert_loops(adoption)?;
         }
         take_in_before(i64::MAX)?;
         Ok(recovered)
@@ -123,15 +124,15 @@ impl Store {
         self.copy_index(&mut Connection::open(&aside)?)?;
         Ok(Recovered {
             old_index: Some(aside),
-            ..self.write(|| missing.insert(self))?
+            ..self.write(|transaction| missing.insert(transaction))?
         })
     }
 
     /// Makes a new index. The old one is moved only once that is ready.
     pub(crate) fn rebuild(root: &Path, missing: &Missing) -> Result<Recovered> {
         let mut recovered = Recovered::default();
-        let draft = Draft::new(root, &missing.roots()?, |store| {
-            recovered = missing.insert(store)?;
+        let draft = Draft::new(root, &missing.roots()?, |transaction| {
+            recovered = missing.insert(transaction)?;
             Ok(())
         })?;
         let aside = place_aside(root);
@@ -148,12 +149,6 @@ impl Store {
 fn place_aside(root: &Path) -> PathBuf {
     let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%3f");
     root.join(format!("{ASIDE_PREFIX}{time}"))
-}
-
-pub(super) fn journal_of(index: &Path) -> PathBuf {
-    let mut name = index.as_os_str().to_owned();
-    name.push("-journal");
-    name.into()
 }
 
 fn move_if_there(from: &Path, to: &Path) -> Result<bool> {

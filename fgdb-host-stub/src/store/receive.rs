@@ -8,15 +8,15 @@ use std::path::{Path, PathBuf};
 
 use crate::model::block::{Block, Category, FileRecord};
 use crate::model::error::{Error, Result, WithPath};
-use crate::store::Store;
 use crate::store::cleanup::LATER;
 use crate::store::description::{DescribedRun, Description, Naming};
-use crate::store::dropping::{remove_marker, write_markers};
 use crate::store::found::{Found, block_folders};
+use crate::store::markers::{remove_marker, write_markers};
 use crate::store::new_block::NewBlock;
 use crate::store::stage::Stage;
 use crate::store::stage_lock::Mark;
 use crate::store::system_file::{self, Header, SystemFile};
+use crate::store::{Reader, Store, Transaction};
 use crate::system::sync::sync_all;
 use crate::system::{folder, platform};
 
@@ -108,16 +108,16 @@ impl<'a> Delivery<'a> {
         self.unsynced.push(self.stage.folder.clone());
         sync_all(&self.unsynced)?;
         let mut is_promised = false;
-        let committed = store.write(|| {
+        let committed = store.write(|transaction| {
             self.set_markers()?;
             self.stage.promise(Mark::Receiving)?;
             is_promised = true;
             publish_received(&store.root, &self.stage.folder)?;
             for found in &self.found {
-                store.take_in(found)?;
+                transaction.take_in(found)?;
             }
             for (block, names) in &self.for_held {
-                store.bind_free_names(block, names, store.next_moment()?)?;
+                transaction.bind_free_names(block, names, transaction.next_moment()?)?;
             }
             Ok(())
         });
@@ -172,7 +172,7 @@ pub(super) fn publish_received(root: &Path, stage: &Path) -> Result {
     platform::sync_folder(root).with_path("write", root)
 }
 
-impl Store {
+impl Reader {
     /// Whether binding it would change the meaning of nothing that a user can write.
     pub(crate) fn is_free(
         &self,
@@ -192,8 +192,9 @@ impl Store {
             Err(_) => Ok(member.is_some()),
         }
     }
+}
 
-    /// It is called within a transaction.
+impl Transaction<'_> {
     pub(super) fn bind_free_names(&self, block: &Block, names: &[Naming], moment: i64) -> Result {
         for naming in names {
             if self.is_free(block.category, naming)? {

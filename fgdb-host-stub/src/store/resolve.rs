@@ -4,13 +4,13 @@ use crate::model::block::{Block, Category};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::member_name;
 use crate::model::name;
-use crate::store::Store;
+use crate::store::Reader;
 use crate::syntax::pattern::parse_member;
 
 /// Where a name could be either, data wins.
 const ANY_CATEGORY: [Category; 2] = [Category::Data, Category::Function];
 
-impl Store {
+impl Reader {
     /// The block of any category that a user means.
     pub(crate) fn find(&self, reference: &str) -> Result<Block> {
         let reference = name::fold(reference);

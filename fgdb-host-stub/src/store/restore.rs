@@ -8,16 +8,16 @@ use rusqlite::params;
 use crate::model::block::{Block, SYSTEM_FILE, content_files, first_difference};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
-use crate::store::Store;
 use crate::store::damage::{Damage, DamageKind};
 use crate::store::description::{DescribedRun, Description};
-use crate::store::dropping::remove_marker;
 use crate::store::integrity::Auditor;
+use crate::store::markers::remove_marker;
 use crate::store::new_block::NewBlock;
 use crate::store::receive::id_of;
 use crate::store::stage::{Identity, Stage, kept_path};
 use crate::store::structure::mend_block;
 use crate::store::system_file::{self, Header};
+use crate::store::{Store, Transaction};
 use crate::system::file_names;
 use crate::system::folder::{self, Entry};
 use crate::system::seal::seal;
@@ -67,7 +67,7 @@ impl Store {
         sync_all(&folders)?;
 
         remove_marker(&self.root, &block.code)?;
-        self.write(|| self.mark_as_whole(block))
+        self.write(|transaction| transaction.mark_as_whole(block))
     }
 
     fn set_aside(&self, block: &Block, damage: &[Damage], observer: &dyn Observer) -> Result {
@@ -131,16 +131,15 @@ impl Store {
         )?;
         system_file::replace_from(scratch, &block.path)
     }
+}
 
-    /// It is called within a transaction.
+impl Transaction<'_> {
     fn mark_as_whole(&self, block: &Block) -> Result {
-        self.index
-            .execute("UPDATE blocks SET dropped = 0 WHERE seq = ?", [block.seq])?;
+        self.execute("UPDATE blocks SET dropped = 0 WHERE seq = ?", [block.seq])?;
         if let Ok(entry) = Entry::named(&block.path, SYSTEM_FILE) {
             let record = entry.record(&())?;
             let values = params![block.seq, record.file, record.size, record.sha256];
-            self.index
-                .execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", values)?;
+            self.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", values)?;
         }
         Ok(())
     }

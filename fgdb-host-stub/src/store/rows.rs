@@ -10,18 +10,13 @@ use crate::model::error::Result;
 use crate::model::family::{Gathered, Member};
 use crate::model::name;
 use crate::model::run::{Execution, Outcome, Params, Run, RunRequest, RunResult, Status};
-use crate::store::Store;
-use crate::store::error::damaged;
+use crate::store::Reader;
 
 const BLOCK_COLUMNS: &str = "b.seq, b.code, b.name, b.category, b.created, b.content, b.size,
     b.imported, b.structure, b.history_lost, b.dropped";
-const BLOCK_COLUMNS_OF_FORMAT_1: &str = "b.seq, b.code, b.name, b.category, b.created, b.content,
-    b.size, b.imported, NULL, 0, 0";
 const RUN_COLUMNS: &str = "r.id, r.name, r.status, b.code, r.function, r.function_code,
-    r.function_version, r.params, r.started, r.finished, r.error, r.output";
-const NEWER_RUN_COLUMNS: &str = "r.environment, r.member, r.gathered, r.own_folder, r.machine,
-    r.note, r.comment, coalesce(b.dropped, 0)";
-const NEWER_RUN_COLUMNS_IN_FORMAT_1: &str = "NULL, NULL, NULL, 0, NULL, NULL, NULL, 0";
+    r.function_version, r.params, r.started, r.finished, r.error, r.output, r.environment, r.member,
+    r.gathered, r.own_folder, r.machine, r.note, r.comment, b.dropped";
 
 /// A row of `runs`, with the blocks that it read.
 pub(super) struct RunRow {
@@ -30,41 +25,14 @@ pub(super) struct RunRow {
     pub(super) inputs: Vec<Block>,
 }
 
-impl Store {
-    /// Every row of a query. All reads of the index come through here.
-    pub(super) fn rows<T>(
-        &self,
-        sql: &str,
-        values: impl rusqlite::Params + Copy,
-        mut read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>> {
-        self.patiently(|| {
-            let mut statement = self.index.prepare_cached(sql)?;
-            statement.query_map(values, &mut read)?.collect()
-        })
-    }
-
-    /// The one value that a query gives.
-    pub(super) fn value<T: FromSql>(
-        &self,
-        sql: &str,
-        values: impl rusqlite::Params + Copy,
-    ) -> Result<T> {
-        let found = self.rows(sql, values, |row| row.get(0))?.pop();
-        found.ok_or_else(|| damaged("a row is missing"))
-    }
-
-    pub(super) fn pragma(&self, name: &str) -> Result<i32> {
-        self.value(&format!("PRAGMA {name}"), [])
-    }
-
+impl Reader {
     /// `clauses` follow `FROM blocks b`.
     pub(super) fn select_blocks(
         &self,
         clauses: &str,
         values: impl rusqlite::Params + Copy,
     ) -> Result<Vec<Block>> {
-        let sql = format!("SELECT {} FROM blocks b {clauses}", self.block_columns());
+        let sql = format!("SELECT {BLOCK_COLUMNS} FROM blocks b {clauses}");
         self.rows(&sql, values, |row| self.read_block(row))
     }
 
@@ -75,11 +43,7 @@ impl Store {
         values: impl rusqlite::Params + Copy,
     ) -> Result<Vec<RunRow>> {
         let tables = "runs r LEFT JOIN blocks b ON b.seq = r.result";
-        let newer_columns = match self.format.get() {
-            1 => NEWER_RUN_COLUMNS_IN_FORMAT_1,
-            _ => NEWER_RUN_COLUMNS,
-        };
-        let sql = format!("SELECT {RUN_COLUMNS}, {newer_columns} FROM {tables} {clauses}");
+        let sql = format!("SELECT {RUN_COLUMNS} FROM {tables} {clauses}");
         let mut rows = self.rows(&sql, values, |row| self.read_run(row))?;
         for row in &mut rows {
             let (inputs, names) = self.inputs_of(row.id)?;
@@ -91,14 +55,7 @@ impl Store {
         Ok(rows)
     }
 
-    fn block_columns(&self) -> &'static str {
-        match self.format.get() {
-            1 => BLOCK_COLUMNS_OF_FORMAT_1,
-            _ => BLOCK_COLUMNS,
-        }
-    }
-
-    /// The row starts with `block_columns`.
+    /// The row starts with `BLOCK_COLUMNS`.
     fn read_block(&self, row: &Row) -> rusqlite::Result<Block> {
         let Code(code) = row.get(1)?;
         let structure: Option<Json<Structure>> = row.get(8)?;
@@ -174,9 +131,10 @@ impl Store {
         if run.request.function_code.is_some() {
             return Ok(names);
         }
-        let sql = "SELECT 1 FROM bindings INDEXED BY bindings_by_block
+        // A `+` keeps SQLite from using the index of that column, which would be the slower one.
+        let sql = "SELECT 1 FROM bindings
                    WHERE block > ? AND block < (SELECT seq FROM blocks WHERE code = ?)
-                     AND category = 'data' AND name = ?
+                     AND +category = 'data' AND +name = ?
                      AND (SELECT imported FROM blocks WHERE seq = block)
                    LIMIT 1";
         for input in inputs {
@@ -190,9 +148,8 @@ impl Store {
 
     /// A run's inputs, and the names by which its operation referred to them.
     fn inputs_of(&self, run: i64) -> Result<(Vec<Block>, Vec<String>)> {
-        let columns = self.block_columns();
         let sql = format!(
-            "SELECT {columns}, i.name FROM inputs i JOIN blocks b ON b.seq = i.block
+            "SELECT {BLOCK_COLUMNS}, i.name FROM inputs i JOIN blocks b ON b.seq = i.block
              WHERE i.run = ? ORDER BY i.position"
         );
         let read = |row: &Row| Ok((self.read_block(row)?, row.get::<_, String>(11)?));

@@ -6,8 +6,7 @@ use rusqlite::params;
 
 use crate::model::block::Block;
 use crate::model::error::Result;
-use crate::store::Store;
-use crate::store::format::FORMAT;
+use crate::store::{Reader, Store};
 
 #[derive(PartialEq)]
 pub(crate) struct Source {
@@ -16,11 +15,8 @@ pub(crate) struct Source {
     pub(crate) fingerprint: Option<String>,
 }
 
-impl Store {
+impl Reader {
     pub(crate) fn source(&self, block: &Block) -> Result<Option<Source>> {
-        if self.format.get() < FORMAT {
-            return Ok(None);
-        }
         let sql = "SELECT path, fingerprint FROM sources WHERE block = ?";
         let mut found = self.rows(sql, [block.seq], |row| {
             Ok(Source {
@@ -30,16 +26,17 @@ impl Store {
         })?;
         Ok(found.pop())
     }
+}
 
+impl Store {
     /// It migrates no index for this alone.
     pub(crate) fn remember_source(&self, block: &Block, source: &Source) -> Result {
-        if self.format.get() < FORMAT || self.source(block)?.as_ref() == Some(source) {
+        if self.has_views.get() || self.source(block)?.as_ref() == Some(source) {
             return Ok(());
         }
         let values = params![block.seq, source.path.to_string_lossy(), source.fingerprint];
-        self.write(|| {
-            self.index
-                .execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", values)?;
+        self.write(|transaction| {
+            transaction.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", values)?;
             Ok(())
         })
     }

@@ -4,14 +4,13 @@ use std::collections::HashMap;
 
 use rusqlite::params;
 
-use crate::model::block::{Block, FileRecord};
+use crate::model::block::Block;
 use crate::model::error::Result;
-use crate::store::Store;
-use crate::store::format::FORMAT;
+use crate::store::{Reader, Store, Transaction};
 use crate::system::stamp::Stamp;
 
-/// The stamps that the next write will save.
-pub(super) type Unsaved = HashMap<FileKey, String>;
+/// What a reader has learned, and the next transaction will save. `None` is a stamp that was false.
+pub(super) type UnsavedStamps = HashMap<FileKey, Option<String>>;
 
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct FileKey {
@@ -28,49 +27,58 @@ impl FileKey {
     }
 }
 
-impl Store {
+impl Reader {
     /// The stamp that the file had when it was last found intact.
     pub(super) fn known_stamp(&self, block: &Block, file: &str) -> Result<Option<String>> {
-        if let Some(stamp) = self.unsaved.borrow().get(&FileKey::new(block, file)) {
-            return Ok(Some(stamp.clone()));
-        }
-        if self.format.get() < FORMAT {
-            return Ok(None);
+        if let Some(stamp) = self.unsaved_stamps.borrow().get(&FileKey::new(block, file)) {
+            return Ok(stamp.clone());
         }
         let sql = "SELECT stamp FROM stamps WHERE block = ? AND file = ?";
-        Ok(self
-            .rows(sql, params![block.seq, file], |row| row.get(0))?
-            .pop())
+        let mut found = self.rows(sql, params![block.seq, file], |row| row.get(0))?;
+        Ok(found.pop())
     }
 
-    pub(super) fn remember_stamp(&self, block: &Block, record: &FileRecord, stamp: Stamp) {
-        let key = FileKey::new(block, &record.file);
-        self.unsaved.borrow_mut().insert(key, stamp.text);
+    pub(super) fn remember_stamp(&self, block: &Block, file: &str, stamp: Stamp) {
+        let key = FileKey::new(block, file);
+        self.unsaved_stamps
+            .borrow_mut()
+            .insert(key, Some(stamp.text));
     }
 
     /// For a file that has changed though its stamp has not, as on a failing disk.
-    pub(super) fn forget_stamp(&self, block: &Block, file: &str) -> Result {
-        self.unsaved.borrow_mut().remove(&FileKey::new(block, file));
-        self.write(|| {
-            let sql = "DELETE FROM stamps WHERE block = ? AND file = ?";
-            self.index.execute(sql, params![block.seq, file])?;
-            Ok(())
-        })
+    pub(super) fn distrust_stamp(&self, block: &Block, file: &str) {
+        let key = FileKey::new(block, file);
+        self.unsaved_stamps.borrow_mut().insert(key, None);
     }
+}
 
-    // The functions below are called within a transaction.
+impl Store {
+    /// Removes the stamps that a thorough check has found false, so that no later run trusts them.
+    pub(crate) fn remove_false_stamps(&self) {
+        let has_any = self.unsaved_stamps.borrow().values().any(Option::is_none);
+        if has_any {
+            // A store that cannot be written runs nothing either.
+            let _ = self.write(|_| Ok(()));
+        }
+    }
+}
 
-    pub(super) fn insert_unsaved_stamps(&self) -> Result {
-        for (FileKey { block, file }, stamp) in self.unsaved.take() {
-            self.insert_stamp(block, &file, &stamp)?;
+impl Transaction<'_> {
+    pub(super) fn save_stamps(&self) -> Result {
+        for (FileKey { block, file }, stamp) in self.unsaved_stamps.take() {
+            if let Some(stamp) = stamp {
+                self.insert_stamp(block, &file, &stamp)?;
+            } else {
+                let sql = "DELETE FROM stamps WHERE block = ? AND file = ?";
+                self.execute(sql, params![block, file])?;
+            }
         }
         Ok(())
     }
 
     pub(super) fn insert_stamp(&self, block: i64, file: &str, stamp: &str) -> Result {
         let sql = "INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)";
-        let mut insert = self.index.prepare_cached(sql)?;
-        insert.execute(params![block, file, stamp])?;
+        self.execute(sql, params![block, file, stamp])?;
         Ok(())
     }
 }

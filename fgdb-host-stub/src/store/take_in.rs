@@ -7,9 +7,9 @@ use crate::model::error::Result;
 use crate::model::name;
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::model::run::{Outcome, Run};
-use crate::store::Store;
-use crate::store::dropping::has_marker;
 use crate::store::found::{Found, block_folders};
+use crate::store::markers::has_marker;
+use crate::store::{Reader, Transaction};
 
 /// The folders that are named like a block, but that the index does not know.
 #[derive(Default)]
@@ -24,7 +24,7 @@ impl Unindexed {
     /// Without a store, every folder is unknown.
     pub(crate) fn find(
         root: &Path,
-        store: Option<&Store>,
+        store: Option<&Reader>,
         observer: &dyn Observer,
     ) -> Result<Self> {
         let mut unindexed = Self::default();
@@ -46,8 +46,7 @@ impl Unindexed {
     }
 }
 
-/// These functions are called within a transaction.
-impl Store {
+impl Reader {
     /// Whether the index has every input of the run that made the block.
     pub(super) fn has_inputs_of(&self, found: &Found) -> Result<bool> {
         let run = found
@@ -65,7 +64,9 @@ impl Store {
         }
         Ok(true)
     }
+}
 
+impl Transaction<'_> {
     /// Returns the block as it is stored, or `None` if another process was first. A run whose input
     /// is gone cannot be recorded.
     pub(super) fn take_in(&self, found: &Found) -> Result<Option<Block>> {

@@ -7,17 +7,17 @@ use crate::model::block::{Block, SYSTEM_FILE, content_files};
 use crate::model::error::Result;
 use crate::model::name;
 use crate::model::observer::{Observer, stop_if_cancelled};
-use crate::store::Store;
+use crate::store::Reader;
 use crate::store::damage::{Damage, DamageKind, Verified};
-use crate::store::dropping::{has_marker, marker_name};
 use crate::store::error::damaged;
 use crate::store::found::Found;
 use crate::store::integrity::Auditor;
+use crate::store::markers::{has_marker, marker_name};
 use crate::store::stage::KEPT_PREFIX;
 use crate::store::stage_lock::{Mark, RemoteStage, lock_path, lock_texts};
 use crate::store::take_in::Unindexed;
 
-impl Store {
+impl Reader {
     pub(crate) fn verify(&self, observer: &dyn Observer) -> Result<Verified> {
         let blocks = self.checked_blocks(observer)?;
         let auditor = Auditor::thorough(self, observer);

@@ -3,12 +3,12 @@
 
 use crate::model::block::{AddEffect, Added, Block};
 use crate::model::error::{Error, Result};
+use crate::model::family::Member;
 use crate::model::run::{Execution, Outcome, Run, RunRequest};
 use crate::store::cleanup::LATER;
 use crate::store::description::DescribedRun;
-use crate::store::format::FORMAT;
 use crate::store::sealed::{Sealed, publish, sync_content};
-use crate::store::{Store, failed};
+use crate::store::{Reader, Store, Transaction, failed};
 use crate::system::structure::have_same_content;
 
 /// A step that succeeded, and is not in the index yet.
@@ -33,20 +33,6 @@ pub(crate) enum Product {
 }
 
 impl Store {
-    /// Fails unless a commit could succeed now. It syncs nothing, unless it migrates the index.
-    pub(crate) fn require_writable(&self) -> Result {
-        if self.format.get() < FORMAT {
-            self.write(|| Ok(()))?;
-        }
-        // The transaction is rolled back, once it has made its journal in the store's folder.
-        let transaction = self.patiently(|| self.lock())?;
-        transaction.pragma_update(None, "user_version", FORMAT)?;
-        // With these known, a result can be described even if the index fails later.
-        self.next_moment()?;
-        self.roots()?;
-        Ok(())
-    }
-
     /// Adds a block and binds its name, unless the name's current block has the same content and
     /// `is_good`.
     pub(crate) fn commit_added(
@@ -65,21 +51,21 @@ impl Store {
             builtin: false,
         };
         let mut outdated = None;
-        if let Some(twin) = self.current_twin(sealed.block())? {
+        if let Some(twin) = current_twin(self, sealed.block())? {
             if is_good(&twin)? {
                 return Ok(added(twin));
             }
             outdated = Some(twin.seq);
         }
         sync_content(&mut [&mut sealed])?;
-        let block = self.write(|| {
+        let block = self.write(|transaction| {
             // Another process may have added the same meanwhile. That block is new, and so good.
-            if let Some(twin) = self.current_twin(sealed.block())?
+            if let Some(twin) = current_twin(transaction, sealed.block())?
                 && Some(twin.seq) != outdated
             {
                 return Ok(twin);
             }
-            let block = self.insert_sealed(&mut sealed, None)?;
+            let block = transaction.insert_sealed(&mut sealed, None)?;
             publish(&self.root, &mut [&mut sealed])?;
             Ok(block)
         })?;
@@ -91,10 +77,10 @@ impl Store {
     /// be given to `rescue`.
     pub(crate) fn commit_steps(&self, steps: &mut [Success]) -> Result<Vec<Committed>> {
         sync_content(&mut new_blocks(steps))?;
-        let results = self.write(|| {
+        let results = self.write(|transaction| {
             let mut results = Vec::new();
             for step in steps.iter_mut() {
-                results.push(self.insert_step(step)?);
+                results.push(transaction.insert_step(step)?);
             }
             publish(&self.root, &mut new_blocks(steps))?;
             Ok(results)
@@ -107,12 +93,17 @@ impl Store {
     }
 
     pub(crate) fn commit_failure(&self, run: &Run) -> Result {
-        self.write(|| {
+        self.write(|transaction| {
             if let Some(member) = &run.request.member {
-                self.insert_member(member)?;
+                transaction.insert_member(member)?;
             }
-            self.insert_run(run, None)
+            transaction.insert_run(run, None)
         })
+    }
+
+    /// Makes it the latest definition of its family, though none of its members has a run.
+    pub(crate) fn define_family(&self, member: &Member) -> Result {
+        self.write(|transaction| transaction.insert_member(member))
     }
 
     /// Saves what a step made, which `error` kept out of the index. Returns that error, which then
@@ -144,15 +135,15 @@ impl Store {
         sealed.describe(self.guess_next_moment(), self.roots()?, Some(run))?;
         publish(&self.root, &mut [sealed])
     }
+}
 
-    /// The block that the name of `new` means now, if that has the same content.
-    fn current_twin(&self, new: &Block) -> Result<Option<Block>> {
-        let current = self.by_name(new.category, &new.name)?;
-        Ok(current.filter(|current| have_same_content(current, new)))
-    }
+/// The block that the name of `new` means now, if that has the same content.
+fn current_twin(reader: &Reader, new: &Block) -> Result<Option<Block>> {
+    let current = reader.by_name(new.category, &new.name)?;
+    Ok(current.filter(|current| have_same_content(current, new)))
+}
 
-    // The functions below are called within a transaction.
-
+impl Transaction<'_> {
     fn insert_step(&self, step: &mut Success) -> Result<Committed> {
         let (request, execution) = (&step.request, &step.execution);
         let run_with = |outcome| Run::new(request.clone(), execution.clone(), outcome);

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::model::block::{Block, Category, Edge};
 use crate::model::error::Result;
 use crate::model::run::Record;
-use crate::store::Store;
+use crate::store::Reader;
 
 /// Both graphs.
 #[derive(Clone, Debug, Serialize)]
@@ -43,7 +43,7 @@ pub struct Node {
 }
 
 /// Every block, or one block's lineage with the functions that it used, in order of registration.
-pub(crate) fn records(store: &Store, only: Option<Block>) -> Result<Vec<Record>> {
+pub(crate) fn records(store: &Reader, only: Option<Block>) -> Result<Vec<Record>> {
     match only {
         Some(block) => with_functions(store, vec![block]),
         None => store.records(),
@@ -51,7 +51,7 @@ pub(crate) fn records(store: &Store, only: Option<Block>) -> Result<Vec<Record>>
 }
 
 /// The lineages of the blocks with the functions that they used, in order of registration.
-pub(crate) fn with_functions(store: &Store, blocks: Vec<Block>) -> Result<Vec<Record>> {
+pub(crate) fn with_functions(store: &Reader, blocks: Vec<Block>) -> Result<Vec<Record>> {
     let mut records = store.lineages(blocks)?;
     let mut functions = HashMap::new();
     for Record { block, run } in &records {
@@ -70,7 +70,7 @@ pub(crate) fn with_functions(store: &Store, blocks: Vec<Block>) -> Result<Vec<Re
 }
 
 impl Graphs {
-    pub(crate) fn new(store: &Store, records: &[Record]) -> Result<Self> {
+    pub(crate) fn new(store: &Reader, records: &[Record]) -> Result<Self> {
         let roots = store.roots()?;
         let mut mg = Graph::new("MG_ROOT", &roots.mg);
         let mut og = Graph::new("OG_ROOT", &roots.og);

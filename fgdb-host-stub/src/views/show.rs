@@ -10,7 +10,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::{self, Member};
 use crate::model::roster::{Chosen, Incomplete};
 use crate::model::run::Run;
-use crate::store::Store;
+use crate::store::Reader;
 use crate::store::integrity::Auditor;
 use crate::store::receive::was_received;
 use crate::syntax::pattern::parse_member;
@@ -60,7 +60,7 @@ pub struct Takes {
     pub parameters: Option<Vec<Parameter>>,
 }
 
-pub(crate) fn show(store: &Store, block: Block, supervisor: Supervisor) -> Result<Shown> {
+pub(crate) fn show(store: &Reader, block: Block, supervisor: Supervisor) -> Result<Shown> {
     let mut takes = None;
     if block.category == Category::Function {
         takes = Some(takes_of(store, &block, supervisor)?);
@@ -75,7 +75,7 @@ pub(crate) fn show(store: &Store, block: Block, supervisor: Supervisor) -> Resul
     })
 }
 
-pub(crate) fn show_all(store: &Store, reference: &str, supervisor: Supervisor) -> Result<Showing> {
+pub(crate) fn show_all(store: &Reader, reference: &str, supervisor: Supervisor) -> Result<Showing> {
     let Some((roster, Chosen { made, incomplete })) = store.find_members(reference)? else {
         return Ok(Showing {
             blocks: vec![show(store, store.find(reference)?, supervisor)?],
@@ -93,7 +93,7 @@ pub(crate) fn show_all(store: &Store, reference: &str, supervisor: Supervisor) -
 }
 
 /// A function that cannot be opened is still shown, with a warning.
-fn takes_of(store: &Store, block: &Block, supervisor: Supervisor) -> Result<Takes> {
+fn takes_of(store: &Reader, block: &Block, supervisor: Supervisor) -> Result<Takes> {
     let mut takes = Takes {
         notation: first_line_of_notation(&block.path),
         ..Takes::default()
@@ -117,7 +117,7 @@ fn takes_of(store: &Store, block: &Block, supervisor: Supervisor) -> Result<Take
     Ok(takes)
 }
 
-fn inspect(store: &Store, block: &Block, supervisor: Supervisor) -> Result<Program> {
+fn inspect(store: &Reader, block: &Block, supervisor: Supervisor) -> Result<Program> {
     Auditor::new(store, supervisor.observer).require_intact(block)?;
     let is_library = matches!(
         Declaration::read(&block.path)?,

@@ -14,7 +14,7 @@ use crate::model::name;
 use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::model::roster::{Chosen, Incomplete};
 use crate::model::run::Run;
-use crate::store::Store;
+use crate::store::Reader;
 use crate::store::history::Origin;
 use crate::store::receive::was_received;
 use crate::syntax::pattern::parse_starred;
@@ -45,7 +45,7 @@ struct Use {
 }
 
 struct Survey<'a> {
-    store: &'a Store,
+    store: &'a Reader,
     reuses: HashMap<(String, i64), i64>,
     /// The blocks that are still to be looked at, and all that have been here.
     waiting: Vec<Use>,
@@ -59,7 +59,7 @@ struct Survey<'a> {
 }
 
 /// In order of registration. `store` is a private copy.
-pub(crate) fn status(store: &Store, observer: &dyn Observer) -> Result<Vec<Outdated>> {
+pub(crate) fn status(store: &Reader, observer: &dyn Observer) -> Result<Vec<Outdated>> {
     let mut survey = Survey {
         store,
         reuses: store.reuses()?,
@@ -107,7 +107,7 @@ pub(crate) fn status(store: &Store, observer: &dyn Observer) -> Result<Vec<Outda
     Ok(outdated)
 }
 
-pub(crate) fn incomplete_families(store: &Store) -> Result<Vec<Incomplete>> {
+pub(crate) fn incomplete_families(store: &Reader) -> Result<Vec<Incomplete>> {
     let mut families = Vec::new();
     for name in store.family_names()? {
         let Some(roster) = store.roster_of(&name)? else {
@@ -122,7 +122,7 @@ pub(crate) fn incomplete_families(store: &Store) -> Result<Vec<Incomplete>> {
 }
 
 /// Whether a family has members, and the user has dropped them all.
-fn is_given_up(store: &Store, members: &[(String, i64)]) -> Result<bool> {
+fn is_given_up(store: &Reader, members: &[(String, i64)]) -> Result<bool> {
     for (_, seq) in members {
         if !store.is_dropped(*seq)? {
             return Ok(false);

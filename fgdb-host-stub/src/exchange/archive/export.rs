@@ -18,7 +18,7 @@ use crate::model::family::Member;
 use crate::model::observer::Observer;
 use crate::model::roster::Roster;
 use crate::model::run::Record;
-use crate::store::Store;
+use crate::store::Reader;
 use crate::store::description::{DescribedRun, Hashed, Naming};
 use crate::store::outputs::guard_output;
 use crate::store::receive::id_of;
@@ -44,7 +44,7 @@ pub struct Exported {
 
 /// `store` is a private copy.
 pub(crate) fn export(
-    store: &Store,
+    store: &Reader,
     wanted: Vec<Block>,
     path: &Path,
     observer: &dyn Observer,
@@ -99,7 +99,7 @@ pub(crate) fn export(
 }
 
 /// A block takes along its own name, and those by which it is wanted or was read.
-fn pack_all(store: &Store, records: &[Record], wanted: &[Block]) -> Result<Vec<Packed>> {
+fn pack_all(store: &Reader, records: &[Record], wanted: &[Block]) -> Result<Vec<Packed>> {
     let wanted: HashSet<_> = wanted.iter().map(|block| block.seq).collect();
     let runs = records.iter().filter_map(|record| record.run.as_ref());
     let read_as: HashSet<_> = runs.flat_map(|run| &run.request.input_names).collect();
@@ -138,7 +138,7 @@ struct Rosters(HashMap<String, Option<Roster>>);
 
 impl Rosters {
     /// `None` unless the name is that of a member.
-    fn member(&mut self, store: &Store, name: &str) -> Result<Option<Member>> {
+    fn member(&mut self, store: &Reader, name: &str) -> Result<Option<Member>> {
         let Some((family, values)) = parse_member(name) else {
             return Ok(None);
         };

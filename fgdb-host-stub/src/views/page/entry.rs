@@ -8,7 +8,7 @@ use crate::model::error::Result;
 use crate::model::name;
 use crate::model::observer::Observer;
 use crate::model::run::{Params, Run};
-use crate::store::Store;
+use crate::store::Reader;
 use crate::store::history::Origin;
 use crate::store::integrity::Auditor;
 use crate::views::page::images::{ImageBudget, Images};
@@ -72,7 +72,7 @@ struct MemberEntry {
 }
 
 pub(super) struct Describer<'a> {
-    store: &'a Store,
+    store: &'a Reader,
     shows_name: &'a dyn Fn(&Block, &str) -> bool,
     observer: &'a dyn Observer,
     image_budget: ImageBudget,
@@ -80,7 +80,7 @@ pub(super) struct Describer<'a> {
 
 impl<'a> Describer<'a> {
     pub(super) fn new(
-        store: &'a Store,
+        store: &'a Reader,
         shows_name: &'a dyn Fn(&Block, &str) -> bool,
         observer: &'a dyn Observer,
     ) -> Self {

@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::model::block::{Block, Edge};
 use crate::model::error::Result;
 use crate::model::observer::{Observer, stop_if_cancelled};
-use crate::store::Store;
+use crate::store::Reader;
 use crate::views::page::entry::Describer;
 
 const TEMPLATE: &str = include_str!("../../../assets/page/page.html");
@@ -45,7 +45,7 @@ pub(crate) struct Subject<'a> {
 
 /// The whole store, or one block's lineage.
 pub(crate) fn render(
-    store: &Store,
+    store: &Reader,
     only: Option<Block>,
     observer: &dyn Observer,
 ) -> Result<String> {
@@ -65,7 +65,7 @@ pub(crate) fn render(
 }
 
 pub(crate) fn render_subject(
-    store: &Store,
+    store: &Reader,
     subject: Subject,
     observer: &dyn Observer,
 ) -> Result<String> {
@@ -94,7 +94,7 @@ pub(crate) fn render_subject(
 /// Returns the `seq` of each.
 fn add_blocks(
     page: &mut String,
-    store: &Store,
+    store: &Reader,
     subject: &Subject,
     observer: &dyn Observer,
 ) -> Result<HashSet<i64>> {
@@ -120,7 +120,7 @@ fn add_blocks(
 }
 
 /// Those edges of the Python FGDB that no run explains, and that leave no block of the page out.
-fn imported_edges(store: &Store, graph: &str, shown: &HashSet<i64>) -> Result<Vec<Edge>> {
+fn imported_edges(store: &Reader, graph: &str, shown: &HashSet<i64>) -> Result<Vec<Edge>> {
     // A code that is no block's is a root's.
     let is_shown = |code: &str| -> Result<bool> {
         let block = store.by_code(code)?;

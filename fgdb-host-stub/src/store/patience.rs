@@ -1,4 +1,4 @@
-//! Transactions, and waiting for the locks that they take.
+//! Waiting for another process's lock on the index.
 //!
 //! A process can be suspended while it holds a lock. So each lock is held for a short time, and no
 //! process keeps one while it waits for another.
@@ -7,13 +7,11 @@ use std::io;
 use std::thread;
 use std::time::Duration;
 
-use rusqlite::backup::Backup;
-use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
+use rusqlite::ErrorCode;
 
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::store::error::no_locks;
-use crate::store::format::FORMAT;
-use crate::store::{INDEX_FILE, Store};
+use crate::store::{INDEX_FILE, Reader};
 
 /// Within one attempt, SQLite tries this often with a millisecond between.
 const TRIES: i32 = 50;
@@ -24,50 +22,7 @@ const CANCELLABLE_AFTER: Duration = Duration::from_millis(500);
 const NOTICE_AFTER: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
-impl Store {
-    /// One transaction that changes the index. It waits only at its start.
-    pub(super) fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let transaction = self.patiently(|| self.lock())?;
-        self.migrate()?;
-        self.insert_unsaved_stamps()?;
-        let result = work()?;
-        transaction.commit()?;
-        self.format.set(FORMAT);
-        Ok(result)
-    }
-
-    /// Makes one attempt to lock the index against readers and writers.
-    pub(super) fn lock(&self) -> rusqlite::Result<Transaction<'_>> {
-        Transaction::new_unchecked(&self.index, TransactionBehavior::Exclusive)
-    }
-
-    /// A few reads under one lock. Writers wait for it, so `work` must be quick.
-    pub(super) fn snapshot<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let transaction = Transaction::new_unchecked(&self.index, TransactionBehavior::Deferred)?;
-        let result = work()?;
-        transaction.commit()?;
-        Ok(result)
-    }
-
-    /// The same store with a copy of its index in memory, for long reads that hold up no one.
-    pub(crate) fn private_copy(&self) -> Result<Self> {
-        let mut copy = Connection::open_in_memory()?;
-        self.copy_index(&mut copy)?;
-        let store = Self::new(&self.root, copy, None);
-        store.format.set(store.read_format()?);
-        Ok(store)
-    }
-
-    pub(super) fn copy_index(&self, copy: &mut Connection) -> Result {
-        const ALL_PAGES: i32 = -1;
-        self.snapshot(|| {
-            // This read takes the lock, so the backup does not have to wait.
-            self.pragma("user_version")?;
-            Backup::new(&self.index, copy)?.step(ALL_PAGES)?;
-            Ok(())
-        })
-    }
-
+impl Reader {
     /// Repeats an attempt for as long as another process's lock is in its way.
     pub(super) fn patiently<T>(
         &self,
