@@ -175,13 +175,15 @@ fn keep_going_runs_all_that_does_not_depend_on_a_failure_and_lists_the_rest() {
         let old = sandbox.runs(STUDY);
         let args = ["--json", "run", "-j", jobs, "--keep-going", "-e", STUDY];
         let mut command = sandbox.fgdb_command(&args);
-        let ran = command.env("REFUSE", SUM_OF_3_42).finish().fails(
-            "error: 2 steps failed:\n  \
+        let ran = command.env("REFUSE", SUM_OF_3_42).finish();
+        assert_eq!(
+            ran.failure()["error"],
+            "2 steps failed:\n  \
              -e:2:13: `s[3,42]=total(x[3,42])` failed: func.py exited with status 1: \
              AssertionError: refused\n  \
              -e:5:7: `one=total(x[3,42])` failed: func.py exited with status 1: \
              AssertionError: refused\n\
-             2 steps were not run:\n  line 3: m[3]\n  line 4: all\n",
+             2 steps were not run:\n  line 3: m[3]\n  line 4: all",
         );
         assert_eq!(ran.json().len(), 14);
         assert_eq!(sandbox.json(&["log", "all"])[0]["code"], old[14]["code"]);
