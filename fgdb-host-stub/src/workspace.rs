@@ -62,7 +62,7 @@ impl Workspace {
     /// Opens the store in `folder`. This changes nothing, and nor does any call that only reads.
     pub fn open(folder: &Path, config: Config) -> Result<Self> {
         Ok(Self {
-            store: Store::open(folder, &config)?,
+            store: Store::open(folder, config.wait_observer.clone())?,
             config,
         })
     }
@@ -78,7 +78,7 @@ impl Workspace {
 
     /// Does work that changes the store, once what dead processes left there is finished or cleared.
     fn writing<T>(&self, observer: &dyn Observer, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.store.clean_up(observer)?;
+        self.store.clean_up(&observer)?;
         self.staging(work)
     }
 
@@ -256,7 +256,7 @@ impl Workspace {
 
     /// Fails unless the file has the bytes that were stored. Call it before you read the file.
     pub fn check_file(&self, block: &Block, file: &FileRecord, observer: &dyn Observer) -> Result {
-        Auditor::new(&self.store, observer).require_intact_file(block, file)
+        Auditor::new(&self.store, &observer).require_intact_file(block, file)
     }
 
     /// Up to `limit` rows, and about 1 MiB, after the first `offset` of the block's table: data.csv,
@@ -306,7 +306,7 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Vec<Replayed>> {
         if options.restore {
-            self.store.clean_up(observer)?;
+            self.store.clean_up(&observer)?;
         }
         let replayed = replay::replay(&self.store, block, options, self.supervisor(observer));
         self.store.remove_false_stamps();
@@ -357,7 +357,7 @@ impl Workspace {
 
     /// Checks the index, and every stored file against it.
     pub fn verify(&self, observer: &dyn Observer) -> Result<Verified> {
-        let verified = self.store.verify(observer);
+        let verified = self.store.verify(&observer);
         self.store.remove_false_stamps();
         verified
     }

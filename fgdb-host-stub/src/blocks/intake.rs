@@ -51,7 +51,7 @@ pub(crate) fn stage_builtin(
     let declaration = json!({ "builtin": builtin }).to_string();
     write_line(&stage.folder, BLOCK_FILE, &declaration)?;
     write_notation(&stage.folder, supervisor)?;
-    stage.seal(name, Category::Function, supervisor.observer)
+    stage.seal(name, Category::Function, &supervisor.observer)
 }
 
 /// Registers a staged block. Equal content still replaces a block that is damaged.
@@ -63,11 +63,12 @@ pub(crate) fn register(
     let source = sealed.source.take();
     let to_restore = to_restore(store, sealed.block())?;
     for block in &to_restore {
-        store.restore(block, &sealed.block().path, observer)?;
+        store.restore(block, &sealed.block().path, &observer)?;
     }
     // Unless the name means one of those, it gets a block of its own, whose folder records that.
-    let mut added =
-        store.commit_added(sealed, |twin| Auditor::new(store, observer).is_intact(twin))?;
+    let mut added = store.commit_added(sealed, |twin| {
+        Auditor::new(store, &observer).is_intact(twin)
+    })?;
     for block in to_restore {
         if block.seq == added.block.seq {
             added.effect = AddEffect::Restored;
@@ -149,7 +150,7 @@ fn stage_source(
         // A library is named after its function, which is known only once it is loaded.
         let stage = Stage::new(root, given_name.as_ref().unwrap_or(&own_name))?;
         let interface = take_library(source, &stage.folder, supervisor)?;
-        return stage.seal(&given_name.unwrap_or(interface.name), category, observer);
+        return stage.seal(&given_name.unwrap_or(interface.name), category, &observer);
     }
 
     let name = match given_name {
@@ -169,7 +170,7 @@ fn stage_source(
         Category::Data => copy_data(source, &stage.folder, observer)?,
         Category::Root => return Err(Error::new("a root is not a block")),
     }
-    stage.seal(&name, category, observer)
+    stage.seal(&name, category, &observer)
 }
 
 /// The name of a folder, or that of a file without its extension. `real` is the canonical path.

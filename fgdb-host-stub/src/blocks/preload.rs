@@ -15,7 +15,8 @@ use crate::blocks::python::explain_failure;
 use crate::blocks::script::Script;
 use crate::model::environment::Environment;
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::observer::Observer;
+use crate::model::store_observer::stop_if_cancelled;
 use crate::store::stage::{Identity, Stage};
 use crate::system::platform::fork_server;
 use crate::worker::environment::{EPOCH_VARIABLE, Environments, RECORD_VARIABLE};
@@ -173,7 +174,7 @@ fn wait_until_ready(news: &Receiver<News>, supervisor: Supervisor) -> Result<Vec
             printed.truncate(end);
             return Ok(printed);
         }
-        stop_if_cancelled(supervisor.observer)?;
+        stop_if_cancelled(&supervisor.observer)?;
         if supervisor
             .timeout
             .is_some_and(|limit| start.elapsed() > limit)

@@ -11,7 +11,8 @@ use crate::blocks::declaration::{BLOCK_FILE, Declaration, SCRIPT_FILE};
 use crate::model::block::{DATA_FILE, SYSTEM_FILE};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::litter::{VENV_FILE, is_litter_name};
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::observer::Observer;
+use crate::model::store_observer::stop_if_cancelled;
 use crate::system::folder;
 
 /// Copies a function's folder, or makes one around a library or a Python file.
@@ -82,7 +83,7 @@ fn copy_folder(source: &Path, target: &Path, observer: &dyn Observer) -> Result 
         .follow_links(true)
         .into_iter();
     while let Some(entry) = walk.next() {
-        stop_if_cancelled(observer)?;
+        stop_if_cancelled(&observer)?;
         // A link that leads nowhere is an error of the walk, but it can be left out all the same.
         let path = match &entry {
             Ok(entry) => entry.path().to_owned(),

@@ -60,7 +60,7 @@ fn is_unchanged(
 ) -> Result<bool> {
     if !is_folder {
         // A single file may be stored under another name, and beside files that fgdb has made.
-        let now = entries[0].record(observer)?;
+        let now = entries[0].record(&observer)?;
         return Ok(stored.iter().any(|record| record.sha256 == now.sha256));
     }
     let by_name: HashMap<_, _> = stored
@@ -72,7 +72,7 @@ fn is_unchanged(
         let Some(record) = record.filter(|record| record.size == entry.metadata.len()) else {
             return Ok(false);
         };
-        if entry.record(observer)?.sha256 != record.sha256 {
+        if entry.record(&observer)?.sha256 != record.sha256 {
             return Ok(false);
         }
     }

@@ -17,7 +17,8 @@ use crate::check::rules::RULES;
 use crate::check::verdict::{Check, Finding, Verdict};
 use crate::model::config::Config;
 use crate::model::error::{Error, Result, WithPath};
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::observer::Observer;
+use crate::model::store_observer::stop_if_cancelled;
 use crate::worker::protocol::{Job, LoadStep};
 use crate::worker::supervise::Supervisor;
 
@@ -165,6 +166,6 @@ impl Report<'_> {
             status: finding.verdict,
             reason: finding.reason,
         });
-        stop_if_cancelled(self.observer)
+        stop_if_cancelled(&self.observer)
     }
 }

@@ -41,21 +41,21 @@ pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> R
     let pickle = Pickle::read(root, &config.python)?;
     let mut existing = None;
     if Store::exists(root) {
-        let store = Store::open(root, config)?;
-        store.clean_up(observer)?;
+        let store = Store::open(root, config.wait_observer.clone())?;
+        store.clean_up(&observer)?;
         existing = Some(store);
     } else {
         Store::refuse_lost_index(root)?;
     }
     let survey = survey(root, &pickle, existing.as_deref(), observer)?;
-    let store = Store::adopt(root, &survey.adoption, config)?;
+    let store = Store::adopt(root, &survey.adoption, config.wait_observer.clone())?;
     for new in &survey.adoption.blocks {
         warn_of_uncertain_inputs(&store, &new.block.code, observer)?;
     }
     Ok(Imported {
         imported: survey.adoption.blocks.len(),
         already_imported: survey.already_imported,
-        unrecorded_folders: Unindexed::find(root, Some(&store), observer)?.strays,
+        unrecorded_folders: Unindexed::find(root, Some(&store), &observer)?.strays,
         missing_folders: survey.missing_folders,
     })
 }
@@ -140,7 +140,7 @@ fn hash_block(root: &Path, node: &OldNode, observer: &dyn Observer) -> Result<Ne
     }
     let mut files = Vec::new();
     for entry in &found.files {
-        files.push(entry.record(observer)?);
+        files.push(entry.record(&observer)?);
     }
     let mut new = NewBlock::new(&node.name, node.category, path, files);
     new.block.created = node.created();

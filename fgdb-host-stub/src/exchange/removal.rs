@@ -69,7 +69,7 @@ pub(crate) fn drop(
     }
     let failed_folders = failed::readers_of(&store.root, &blocks)?;
     if !is_dry_run && !blocks.is_empty() {
-        store.drop_blocks(&blocks, unused_since, observer)?;
+        store.drop_blocks(&blocks, unused_since, &observer)?;
         for block in &mut blocks {
             block.dropped = true;
         }

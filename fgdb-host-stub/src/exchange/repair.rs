@@ -45,15 +45,15 @@ pub(crate) fn repair(root: &Path, config: &Config, observer: &dyn Observer) -> R
     let has_pickle = root.join(PICKLE_FILE).is_file();
     let mut sound = None;
     if Store::exists(root) || !has_pickle {
-        sound = Store::open_if_sound(root, config, observer)?;
+        sound = Store::open_if_sound(root, config.wait_observer.clone(), &observer)?;
     }
-    let Unindexed { blocks, strays } = Unindexed::find(root, sound.as_deref(), observer)?;
+    let Unindexed { blocks, strays } = Unindexed::find(root, sound.as_deref(), &observer)?;
     let mut imported = None;
     if has_pickle && (sound.is_none() || !strays.is_empty()) {
         let pickle = Pickle::read(root, &config.python)?;
         imported = Some(survey(root, &pickle, sound.as_deref(), observer)?.adoption);
     }
-    let missing = Missing::new(blocks, imported, observer)?;
+    let missing = Missing::new(blocks, imported, &observer)?;
     let recovered = match &sound {
         Some(store) => store.complete(&missing)?,
         None => Store::rebuild(root, &missing)?,
@@ -61,25 +61,25 @@ pub(crate) fn repair(root: &Path, config: &Config, observer: &dyn Observer) -> R
     // An input that has come back must stand before its results, which takes a new index.
     if sound.is_some()
         && recovered.count > 0
-        && Store::open_if_sound(root, config, observer)?.is_none()
+        && Store::open_if_sound(root, config.wait_observer.clone(), &observer)?.is_none()
     {
         drop(sound);
         return repair(root, config, observer);
     }
 
-    let store = Store::open(root, config)?;
+    let store = Store::open(root, config.wait_observer.clone())?;
     let count_before = store.block_count()?;
-    store.clean_up(observer)?;
+    store.clean_up(&observer)?;
     let from_stages = (store.block_count()? - count_before) as usize;
     Ok(Repaired {
-        dropped_again: store.repair_drops(observer)?,
+        dropped_again: store.repair_drops(&observer)?,
         unfinished_drops: store.unfinished_drops()?,
         rebuilt: sound.is_none(),
         recovered: recovered.count + from_stages,
         hashed_anew: missing.undescribed_count(),
         without_history: recovered.without_history,
         old_index: recovered.old_index,
-        mended: store.mend_structures(observer)?,
-        stray_folders: Unindexed::find(root, Some(&store), observer)?.strays,
+        mended: store.mend_structures(&observer)?,
+        stray_folders: Unindexed::find(root, Some(&store), &observer)?.strays,
     })
 }

@@ -12,4 +12,5 @@ pub(crate) mod observer;
 pub(crate) mod roster;
 pub(crate) mod run;
 mod run_json;
+pub(crate) mod store_observer;
 pub(crate) mod tally;

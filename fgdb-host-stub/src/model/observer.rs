@@ -1,14 +1,12 @@
 //! How a front end hears of the work, and cancels it.
 
-use std::fmt::{self, Debug};
-use std::panic::RefUnwindSafe;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 use crate::model::block::Added;
-use crate::model::error::{Error, Result};
 use crate::model::run::Run;
+use crate::model::store_observer::StoreObserver;
 use crate::model::tally::Tally;
 
 /// A step that has ended, with what is known of it only at that moment.
@@ -69,25 +67,16 @@ pub trait Observer {
 
 impl Observer for () {}
 
-/// Hears of a wait for another process's lock on the index, and can end it. Any call may have to
-/// wait, also one that takes no [`Observer`]. It is called on the caller's thread only.
-pub trait WaitObserver: Send + Sync + RefUnwindSafe {
-    /// The wait has lasted for two seconds, and goes on.
-    fn waiting(&self, message: &str);
-
-    /// Asked a few times a second; `true` ends the wait, and the call fails.
-    fn cancelled(&self) -> bool;
-}
-
-impl Debug for dyn WaitObserver {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("WaitObserver")
+impl StoreObserver for &dyn Observer {
+    fn progress(&self, done: u64, total: u64) {
+        Observer::progress(*self, done, total);
     }
-}
 
-pub(crate) fn stop_if_cancelled(observer: &dyn Observer) -> Result {
-    if observer.cancelled() {
-        return Err(Error::cancelled());
+    fn warning(&self, message: &str) {
+        Observer::warning(*self, message);
     }
-    Ok(())
+
+    fn cancelled(&self) -> bool {
+        Observer::cancelled(*self)
+    }
 }

@@ -119,7 +119,7 @@ impl<'a> Attempt<'a> {
         claims: &mut Claims,
     ) -> Result<Task<'a>> {
         claims.add(&store.root, self.blocks_read())?;
-        let auditor = Auditor::new(store, finder.supervisor.observer);
+        let auditor = Auditor::new(store, &finder.supervisor.observer);
         for block in self.blocks_read() {
             auditor.require_intact(block)?;
         }

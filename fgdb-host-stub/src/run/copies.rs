@@ -36,7 +36,7 @@ pub(super) fn write(
         let target = folder.join(&record.file);
         wanted.push(Wanted { record, target });
     }
-    copy_out(from, &wanted, observer)?;
+    copy_out(from, &wanted, &observer)?;
     for name in &contents.structure.empty_folders {
         fs::create_dir_all(folder.join(name)).with_path("write in", &folder)?;
     }

@@ -7,8 +7,8 @@ use serde::Serialize;
 use crate::model::block::{Block, Category};
 use crate::model::error::Result;
 use crate::model::family::{self, Member};
-use crate::model::observer::stop_if_cancelled;
 use crate::model::run::Params;
+use crate::model::store_observer::stop_if_cancelled;
 use crate::run::plan::{Plan, Step};
 use crate::run::reuse::{Candidate, Decision, Finder, Wanted};
 use crate::run::selection::Input;
@@ -63,7 +63,7 @@ pub(crate) fn dry_run(
     // Only a reused result is known ahead, so only a step whose inputs all are can be reused.
     let mut reused_seqs: Vec<Option<i64>> = Vec::new();
     for place in 0..plan.step_count() {
-        stop_if_cancelled(supervisor.observer)?;
+        stop_if_cancelled(&supervisor.observer)?;
         let step = plan.step(place);
         let mut reused = None;
         if reuse {

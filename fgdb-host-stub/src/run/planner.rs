@@ -13,8 +13,8 @@ use crate::model::block::{Block, Category};
 use crate::model::config::RunOptions;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::MOST_STEPS;
-use crate::model::observer::stop_if_cancelled;
 use crate::model::run::{LONGEST_NOTE, Params};
+use crate::model::store_observer::stop_if_cancelled;
 use crate::run::arguments::{check_command_length, check_inputs, check_parameter};
 use crate::run::plan::{Line, Pending, Plan, Source, Sweep};
 use crate::run::scope::Scope;
@@ -62,7 +62,7 @@ pub(crate) fn plan<'a>(
         planner.add_pending(sealed)?;
     }
     for operation in &operations.lines {
-        stop_if_cancelled(supervisor.observer)?;
+        stop_if_cancelled(&supervisor.observer)?;
         if let Err(Mistake { column, error }) = planner.add_line(operation) {
             return Err(operations.locate(operation.line, column, error));
         }
@@ -229,7 +229,7 @@ impl<'a> Planner<'a, '_> {
         let builtins = &self.supervisor.config.builtins;
         let is_builtin = builtins.iter().any(|builtin| builtin == reference);
         if let Some(block) = self.store.resolve(&[Category::Function], reference)? {
-            match Auditor::new(self.store, self.supervisor.observer).require_intact(&block) {
+            match Auditor::new(self.store, &self.supervisor.observer).require_intact(&block) {
                 Err(error) if is_builtin && block.dropped => {
                     return Err(error.with_hint(way_to_builtin(root, reference)));
                 }

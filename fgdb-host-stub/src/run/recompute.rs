@@ -56,7 +56,7 @@ impl Recomputation<'_> {
         {
             let place = root.join(code);
             if !place.exists() {
-                folder::link(&self.scratch.join(code), &place, supervisor.observer)?;
+                folder::link(&self.scratch.join(code), &place, &supervisor.observer)?;
             }
         }
         Ok(())
@@ -92,7 +92,7 @@ impl Recomputation<'_> {
 
         let _ = fs::set_permissions(&output, permissions.clone());
         system_file::copy_whole(&block.path, &output)?;
-        let contents = seal(&output, &permissions, supervisor.observer)?;
+        let contents = seal(&output, &permissions, &supervisor.observer)?;
         let place = self.scratch.join(&block.code);
         platform::rename_folder(&output, &place).with_path("rename", &output)?;
         Ok(contents)

@@ -10,8 +10,8 @@ use crate::blocks::function::Function;
 use crate::model::block::{Block, FileRecord};
 use crate::model::config::ReplayOptions;
 use crate::model::error::{Error, ErrorKind, Result, WithPath, listed};
-use crate::model::observer::stop_if_cancelled;
 use crate::model::run::{Outcome, Params, Record, Run, RunResult};
+use crate::model::store_observer::stop_if_cancelled;
 use crate::run::copies;
 use crate::run::difference::{self, Difference, Hashed};
 use crate::run::file_budget::FileBudget;
@@ -39,7 +39,7 @@ pub(crate) fn replay(
     supervisor: Supervisor,
 ) -> Result<Vec<Replayed>> {
     let lineage = store.lineage(block)?;
-    let auditor = Auditor::thorough(store, supervisor.observer);
+    let auditor = Auditor::thorough(store, &supervisor.observer);
     if let [Record { block, run: None }] = &lineage[..] {
         auditor.require_intact(block)?;
         if block.history_lost {
@@ -160,7 +160,7 @@ impl<'s> Replayer<'s, '_> {
             } else if self.pool.has_room()
                 && let Some(next) = self.schedule.next()
             {
-                stop_if_cancelled(observer)?;
+                stop_if_cancelled(&observer)?;
                 self.start(next.place)?;
             } else if self.pool.running() == 0 {
                 return Ok(self.replayed.into_values().collect());
@@ -356,7 +356,7 @@ impl<'s> Replayer<'s, '_> {
             ),
             None if self.options.restore && !self.auditor.is_intact(block)? => {
                 self.store
-                    .restore(block, recomputed.folder, self.supervisor.observer)?;
+                    .restore(block, recomputed.folder, &self.supervisor.observer)?;
                 self.restored.insert(block.seq);
                 return Ok(None);
             }
@@ -383,7 +383,7 @@ impl<'s> Replayer<'s, '_> {
         self.auditor.require_intact(&block)?;
         let path = self.scratch.join(code);
         folder::remove(&path).with_path("remove", &path)?;
-        folder::copy(&block.path, &path, self.supervisor.observer)?;
+        folder::copy(&block.path, &path, &self.supervisor.observer)?;
         Ok(Block { path, ..block })
     }
 }

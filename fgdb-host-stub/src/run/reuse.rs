@@ -143,7 +143,7 @@ impl Finder<'_> {
             _ if rejected.is_environment_other => return Ok(None),
             _ => {}
         }
-        if !Auditor::new(self.store, self.supervisor.observer).is_intact(&block)? {
+        if !Auditor::new(self.store, &self.supervisor.observer).is_intact(&block)? {
             let fate = if block.dropped {
                 "was dropped"
             } else {

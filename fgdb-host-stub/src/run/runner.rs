@@ -8,7 +8,8 @@ use crate::blocks::preload::Servers;
 use crate::model::block::Block;
 use crate::model::config::RunOptions;
 use crate::model::error::{Error, ErrorKind, Result, listed};
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::observer::Observer;
+use crate::model::store_observer::stop_if_cancelled;
 use crate::run::attempt::Attempt;
 use crate::run::failures;
 use crate::run::file_budget::FileBudget;
@@ -205,7 +206,7 @@ impl<'s> Runner<'s, '_> {
     }
 
     fn attempt(&mut self, step: Step<'s>) -> Result<Attempt<'s>> {
-        stop_if_cancelled(self.observer)?;
+        stop_if_cancelled(&self.observer)?;
         let mut inputs = Vec::new();
         for input in &step.inputs {
             inputs.push(match *input {

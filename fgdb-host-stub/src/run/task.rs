@@ -10,6 +10,7 @@ use crate::blocks::preload::Servers;
 use crate::model::error::Result;
 use crate::model::observer::Observer;
 use crate::model::run::{Execution, RunRequest, now};
+use crate::model::store_observer::StoreObserver;
 use crate::store::sealed::{Outlook, Sealed};
 use crate::store::stage::Stage;
 use crate::worker::environment::Environments;
@@ -109,7 +110,7 @@ impl<'a> SlowToCancel<'a> {
     }
 }
 
-impl Observer for SlowToCancel<'_> {
+impl StoreObserver for SlowToCancel<'_> {
     fn progress(&self, done: u64, total: u64) {
         self.observer.progress(done, total);
     }

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use rusqlite::params;
 
 use crate::model::block::{Block, Category, Edge};
-use crate::model::config::Config;
 use crate::model::error::Result;
 use crate::model::name;
 use crate::model::run::{Execution, Outcome, Run, RunRequest};
+use crate::model::store_observer::WaitObserver;
 use crate::store::new_block::NewBlock;
 use crate::store::open::Draft;
 use crate::store::{Roots, Store, Transaction};
@@ -29,13 +30,17 @@ pub(crate) struct Adoption {
 
 impl Store {
     /// Records all of it or nothing. A new index appears only once it holds the blocks.
-    pub(crate) fn adopt(root: &Path, adoption: &Adoption, config: &Config) -> Result<Self> {
+    pub(crate) fn adopt(
+        root: &Path,
+        adoption: &Adoption,
+        wait_observer: Option<Arc<dyn WaitObserver>>,
+    ) -> Result<Self> {
         let mut created = false;
         if !Self::exists(root) {
             created = Draft::new(root, &adoption.roots, |new| new.insert_adoption(adoption))?
                 .install()?;
         }
-        let store = Self::open(root, config)?;
+        let store = Self::open(root, wait_observer)?;
         if !created {
             store.write(|transaction| transaction.insert_adoption(adoption))?;
         }

@@ -6,7 +6,7 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::model::error::{ErrorKind, Result, WithPath};
-use crate::model::observer::Observer;
+use crate::model::store_observer::StoreObserver;
 use crate::store::found::Found;
 use crate::store::receive::publish_received;
 use crate::store::stage::{STAGING, kept_path};
@@ -30,14 +30,14 @@ struct Abandoned {
 impl Store {
     /// Every command that writes does this first, and no command that only reads. Whatever fails is
     /// left for the next.
-    pub(crate) fn clean_up(&self, observer: &dyn Observer) -> Result {
+    pub(crate) fn clean_up(&self, observer: &dyn StoreObserver) -> Result {
         match self.finish_abandoned_stages(observer) {
             Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
             _ => Ok(()),
         }
     }
 
-    fn finish_abandoned_stages(&self, observer: &dyn Observer) -> Result {
+    fn finish_abandoned_stages(&self, observer: &dyn StoreObserver) -> Result {
         remove_drafts(&self.root);
         let mut stages = Vec::new();
         let mut kept = Vec::new();

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::model::block::Block;
 use crate::model::error::{Error, Result, WithPath};
-use crate::model::observer::Observer;
+use crate::model::store_observer::StoreObserver;
 use crate::store::claims::refuse_claimed;
 use crate::store::markers::{MARKERS, write_markers};
 use crate::store::stage::Stage;
@@ -27,7 +27,7 @@ impl Store {
         &self,
         blocks: &[Block],
         unused_since: Option<i64>,
-        observer: &dyn Observer,
+        observer: &dyn StoreObserver,
     ) -> Result {
         let commit = || {
             self.write(|transaction| {
@@ -46,7 +46,7 @@ impl Store {
     }
 
     /// Records the drops that the markers know and the index has lost, and returns their blocks.
-    pub(crate) fn repair_drops(&self, observer: &dyn Observer) -> Result<Vec<Block>> {
+    pub(crate) fn repair_drops(&self, observer: &dyn StoreObserver) -> Result<Vec<Block>> {
         let mut blocks = Vec::new();
         for marker in folder::names(&self.root.join(MARKERS)) {
             blocks.extend(self.by_code(&marker)?.filter(|block| !block.dropped));
@@ -98,7 +98,7 @@ impl Store {
     }
 
     /// It can be repeated. What frees space comes before what needs some.
-    fn finish_drop(&self, blocks: &[Block], observer: &dyn Observer) -> Result {
+    fn finish_drop(&self, blocks: &[Block], observer: &dyn StoreObserver) -> Result {
         erase::files(&self.root, blocks)?;
         let scratch = Stage::new(&self.root, "drop")?;
         for block in blocks.iter().filter(|block| block.path.is_dir()) {
@@ -116,7 +116,7 @@ impl Store {
     }
 
     /// Takes what the blocks' runs printed out of the index, and out of those that are set aside.
-    fn erase_printed(&self, blocks: &[Block], observer: &dyn Observer) -> Result {
+    fn erase_printed(&self, blocks: &[Block], observer: &dyn StoreObserver) -> Result {
         let had_output = self.write(|transaction| erase::printed(transaction, blocks))?;
         // An earlier attempt may have cleared the rows, and been stopped before the next statement.
         let is_repeated = blocks.iter().any(|block| block.dropped);

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::model::block::{Block, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
-use crate::model::observer::Observer;
+use crate::model::store_observer::StoreObserver;
 use crate::store::rebuild::ASIDE_PREFIX;
 use crate::store::stage::KEPT_PREFIX;
 use crate::store::{Transaction, failed};
@@ -55,7 +55,7 @@ fn codes_as_json(blocks: &[Block]) -> String {
 }
 
 /// Does the same in the indexes that repairs have set aside.
-pub(super) fn printed_in_old_indexes(root: &Path, blocks: &[Block], observer: &dyn Observer) {
+pub(super) fn printed_in_old_indexes(root: &Path, blocks: &[Block], observer: &dyn StoreObserver) {
     for name in folder::names(root) {
         let path = root.join(&name);
         if name.starts_with(ASIDE_PREFIX) && erase_in_old_index(&path, blocks).is_err() {
@@ -69,7 +69,7 @@ pub(super) fn printed_in_old_indexes(root: &Path, blocks: &[Block], observer: &d
 }
 
 /// Warns of kept folders, and removes the usual page if it shows one of the blocks.
-pub(super) fn other_copies(root: &Path, blocks: &[Block], observer: &dyn Observer) {
+pub(super) fn other_copies(root: &Path, blocks: &[Block], observer: &dyn StoreObserver) {
     for name in folder::names(root) {
         if name.starts_with(KEPT_PREFIX) {
             observer.warning(&format!(

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use crate::model::block::{Category, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
-use crate::model::observer::Observer;
+use crate::model::store_observer::StoreObserver;
 use crate::store::description::Description;
 use crate::store::new_block::NewBlock;
 use crate::store::stage::Identity;
@@ -69,7 +69,7 @@ impl Found {
     }
 
     /// A folder of format 1 records no hashes, so its files are taken as they are now.
-    pub(super) fn hash_if_undescribed(&mut self, observer: &dyn Observer) -> Result {
+    pub(super) fn hash_if_undescribed(&mut self, observer: &dyn StoreObserver) -> Result {
         if self.description.is_some() {
             return Ok(());
         }
@@ -126,7 +126,7 @@ pub(super) fn block_folders(root: &Path) -> Result<Vec<String>> {
     Ok(codes)
 }
 
-fn hash_files(folder: &Path, observer: &dyn Observer) -> Result<Vec<FileRecord>> {
+fn hash_files(folder: &Path, observer: &dyn StoreObserver) -> Result<Vec<FileRecord>> {
     let mut entries = folder::entries(folder)?;
     entries.retain(|entry| entry.metadata.is_file() && entry.path.to_str().is_some());
     entries.iter().map(|entry| entry.record(observer)).collect()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::observer::Observer;
+use crate::model::store_observer::StoreObserver;
 use crate::store::damage::{Damage, DamageKind, Findings};
 use crate::store::markers::{has_marker, marker_name};
 use crate::store::{Reader, structure};
@@ -16,13 +16,13 @@ const FOUND_DAMAGED: &str = "the store has damage in";
 /// Checks blocks.
 pub(crate) struct Auditor<'a> {
     store: &'a Reader,
-    observer: &'a dyn Observer,
+    observer: &'a dyn StoreObserver,
     /// Whether a large file counts as intact for as long as its stamp is the same.
     trusts_stamps: bool,
 }
 
 impl<'a> Auditor<'a> {
-    pub(crate) fn new(store: &'a Reader, observer: &'a dyn Observer) -> Self {
+    pub(crate) fn new(store: &'a Reader, observer: &'a dyn StoreObserver) -> Self {
         Self {
             store,
             observer,
@@ -31,7 +31,7 @@ impl<'a> Auditor<'a> {
     }
 
     /// One that reads every byte.
-    pub(crate) fn thorough(store: &'a Reader, observer: &'a dyn Observer) -> Self {
+    pub(crate) fn thorough(store: &'a Reader, observer: &'a dyn StoreObserver) -> Self {
         Self {
             store,
             observer,

@@ -3,21 +3,22 @@
 use std::fs::File;
 use std::path::Path;
 
-use crate::model::config::Config;
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
+use crate::model::store_observer::WaitObserver;
 use crate::store::error::gone;
 use crate::store::found::{Found, block_folders};
 use crate::store::outputs::guard_output;
 use crate::store::stage::{Identity, Stage};
 use crate::store::{INDEX_FILE, PICKLE_FILE, Reader, Roots, Store, Transaction};
 use crate::system::{folder, platform};
+use std::sync::Arc;
 
 impl Store {
     pub(crate) fn exists(root: &Path) -> bool {
         root.join(INDEX_FILE).exists()
     }
 
-    pub(crate) fn open(root: &Path, config: &Config) -> Result<Self> {
+    pub(crate) fn open(root: &Path, wait_observer: Option<Arc<dyn WaitObserver>>) -> Result<Self> {
         if !Self::exists(root) {
             Self::refuse_lost_index(root)?;
             refuse_python_store(root)?;
@@ -25,7 +26,7 @@ impl Store {
             let hint = "create one with `fgdb init`, or name one with --store or FGDB_STORE";
             return Err(Error::of(ErrorKind::NotFound, message).with_hint(hint));
         }
-        let reader = Reader::connect(root, &root.join(INDEX_FILE), config.wait_observer.clone())?;
+        let reader = Reader::connect(root, &root.join(INDEX_FILE), wait_observer)?;
         reader.adapt_to_format()?;
         Ok(Self::new(reader))
     }

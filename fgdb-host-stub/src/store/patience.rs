@@ -3,9 +3,8 @@
 //! A process can be suspended while it holds a lock. So each lock is held for a short time, and no
 //! process keeps one while it waits for another.
 
-use std::io;
-use std::thread;
 use std::time::Duration;
+use std::{io, thread};
 
 use rusqlite::ErrorCode;
 

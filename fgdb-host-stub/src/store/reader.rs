@@ -9,7 +9,7 @@ use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, Row};
 
 use crate::model::error::{Error, Result};
-use crate::model::observer::WaitObserver;
+use crate::model::store_observer::WaitObserver;
 use crate::store::error::damaged;
 use crate::store::patience::keep_trying;
 use crate::store::stamps::UnsavedStamps;

@@ -3,13 +3,13 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rusqlite::Connection;
 
 use crate::model::block::Block;
-use crate::model::config::Config;
 use crate::model::error::{ErrorKind, Result, WithPath};
-use crate::model::observer::Observer;
+use crate::model::store_observer::{StoreObserver, WaitObserver};
 use crate::store::adopt::{Adoption, moment_of};
 use crate::store::found::Found;
 use crate::store::open::Draft;
@@ -36,7 +36,7 @@ impl Missing {
     pub(crate) fn new(
         mut own: Vec<Found>,
         imported: Option<Adoption>,
-        observer: &dyn Observer,
+        observer: &dyn StoreObserver,
     ) -> Result<Self> {
         for found in &mut own {
             found.hash_if_undescribed(observer)?;
@@ -100,10 +100,10 @@ impl Store {
     /// `None` if the index is gone or damaged. It reads all of it, and changes nothing.
     pub(crate) fn open_if_sound(
         root: &Path,
-        config: &Config,
-        observer: &dyn Observer,
+        wait_observer: Option<Arc<dyn WaitObserver>>,
+        observer: &dyn StoreObserver,
     ) -> Result<Option<Self>> {
-        let checked = Self::open(root, config).and_then(|store| {
+        let checked = Self::open(root, wait_observer).and_then(|store| {
             store.checked_blocks(observer)?;
             Ok(store)
         });

@@ -7,7 +7,7 @@ use rusqlite::params;
 
 use crate::model::block::{Block, SYSTEM_FILE, content_files, first_difference};
 use crate::model::error::{Error, Result, WithPath};
-use crate::model::observer::Observer;
+use crate::model::store_observer::StoreObserver;
 use crate::store::damage::{Damage, DamageKind};
 use crate::store::description::{DescribedRun, Description};
 use crate::store::integrity::Auditor;
@@ -27,7 +27,12 @@ use crate::system::sync::sync_all;
 impl Store {
     /// `from` has the block's content, and is left as it is. A damaged file is set aside, since it
     /// may be someone's work.
-    pub(crate) fn restore(&self, block: &Block, from: &Path, observer: &dyn Observer) -> Result {
+    pub(crate) fn restore(
+        &self,
+        block: &Block,
+        from: &Path,
+        observer: &dyn StoreObserver,
+    ) -> Result {
         let stage = Stage::new(&self.root, "restore")?;
         folder::copy(from, &stage.folder, observer)?;
         let contents = seal(&stage.folder, &stage.permissions, observer)?;
@@ -70,7 +75,7 @@ impl Store {
         self.write(|transaction| transaction.mark_as_whole(block))
     }
 
-    fn set_aside(&self, block: &Block, damage: &[Damage], observer: &dyn Observer) -> Result {
+    fn set_aside(&self, block: &Block, damage: &[Damage], observer: &dyn StoreObserver) -> Result {
         let is_wrong_file = |damage: &&Damage| {
             let is_there = matches!(
                 damage.problem,

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, Result, WithPath};
-use crate::model::observer::Observer;
 use crate::model::run::{Execution, RunRequest, now};
+use crate::model::store_observer::StoreObserver;
 use crate::store::description::{DescribedRun, Description};
 use crate::store::new_block::NewBlock;
 use crate::store::sources::Source;
@@ -54,7 +54,7 @@ impl Stage {
         self,
         name: &str,
         category: Category,
-        observer: &dyn Observer,
+        observer: &dyn StoreObserver,
     ) -> Result<Sealed> {
         let contents = self.seal_contents(name, category, observer)?;
         Ok(Sealed::new(self, name, category, contents))
@@ -67,7 +67,7 @@ impl Stage {
         request: &RunRequest,
         execution: &Execution,
         outlook: &Outlook,
-        observer: &dyn Observer,
+        observer: &dyn StoreObserver,
     ) -> Result<Sealed> {
         let mut sealed = match self.seal_contents(&request.name, Category::Data, observer) {
             Ok(contents) => Sealed::new(self, &request.name, Category::Data, contents),
@@ -84,7 +84,7 @@ impl Stage {
         &self,
         name: &str,
         category: Category,
-        observer: &dyn Observer,
+        observer: &dyn StoreObserver,
     ) -> Result<Contents> {
         // A block that copies a tree may copy its mode too. FAT and many shares refuse this.
         let _ = fs::set_permissions(&self.folder, self.permissions.clone());
@@ -172,7 +172,7 @@ pub(super) fn publish(root: &Path, blocks: &mut [&mut Sealed]) -> Result {
     platform::sync_folder(root).with_path("write", root)
 }
 
-fn warn_of_unportable_names(block: &str, files: &[FileRecord], observer: &dyn Observer) {
+fn warn_of_unportable_names(block: &str, files: &[FileRecord], observer: &dyn StoreObserver) {
     let mut problems = file_names::portability_problems(files);
     if problems.len() > SHOWN_PROBLEMS {
         let more = problems.split_off(SHOWN_PROBLEMS).len();

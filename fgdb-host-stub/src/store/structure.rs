@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use crate::model::block::{Block, FileRecord, Structure};
 use crate::model::error::Result;
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::store_observer::{StoreObserver, stop_if_cancelled};
 use crate::store::Store;
 use crate::store::damage::{Damage, DamageKind};
 use crate::system::file_names::composed;
@@ -16,7 +16,7 @@ use crate::system::platform;
 
 impl Store {
     /// Puts back what was recorded, and returns the damage that is gone. No file is removed.
-    pub(crate) fn mend_structures(&self, observer: &dyn Observer) -> Result<Vec<Damage>> {
+    pub(crate) fn mend_structures(&self, observer: &dyn StoreObserver) -> Result<Vec<Damage>> {
         let copy = self.private_copy()?;
         let mut mended = Vec::new();
         for block in copy.blocks(0, u64::MAX)? {
@@ -32,7 +32,7 @@ impl Store {
 pub(super) fn mend_block(
     block: &Block,
     files: &[FileRecord],
-    observer: &dyn Observer,
+    observer: &dyn StoreObserver,
 ) -> Vec<Damage> {
     let mut tried = HashSet::new();
     let mut mended = Vec::new();

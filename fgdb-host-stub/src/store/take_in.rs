@@ -5,8 +5,8 @@ use std::path::Path;
 use crate::model::block::Block;
 use crate::model::error::Result;
 use crate::model::name;
-use crate::model::observer::{Observer, stop_if_cancelled};
 use crate::model::run::{Outcome, Run};
+use crate::model::store_observer::{StoreObserver, stop_if_cancelled};
 use crate::store::found::{Found, block_folders};
 use crate::store::markers::has_marker;
 use crate::store::{Reader, Transaction};
@@ -25,7 +25,7 @@ impl Unindexed {
     pub(crate) fn find(
         root: &Path,
         store: Option<&Reader>,
-        observer: &dyn Observer,
+        observer: &dyn StoreObserver,
     ) -> Result<Self> {
         let mut unindexed = Self::default();
         for code in block_folders(root)? {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::model::block::{Block, SYSTEM_FILE, content_files};
 use crate::model::error::Result;
 use crate::model::name;
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::store_observer::{StoreObserver, stop_if_cancelled};
 use crate::store::Reader;
 use crate::store::damage::{Damage, DamageKind, Verified};
 use crate::store::error::damaged;
@@ -18,7 +18,7 @@ use crate::store::stage_lock::{Mark, RemoteStage, lock_path, lock_texts};
 use crate::store::take_in::Unindexed;
 
 impl Reader {
-    pub(crate) fn verify(&self, observer: &dyn Observer) -> Result<Verified> {
+    pub(crate) fn verify(&self, observer: &dyn StoreObserver) -> Result<Verified> {
         let blocks = self.checked_blocks(observer)?;
         let auditor = Auditor::thorough(self, observer);
         let mut damage = Vec::new();
@@ -72,7 +72,7 @@ impl Reader {
     }
 
     /// Reads the whole index, and returns its blocks unless it is damaged.
-    pub(crate) fn checked_blocks(&self, observer: &dyn Observer) -> Result<Vec<Block>> {
+    pub(crate) fn checked_blocks(&self, observer: &dyn StoreObserver) -> Result<Vec<Block>> {
         let copy = self.private_copy()?;
         let verdict: String = copy.value("PRAGMA integrity_check(1)", [])?;
         if verdict != "ok" {

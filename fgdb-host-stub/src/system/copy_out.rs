@@ -7,7 +7,7 @@ use tempfile::NamedTempFile;
 
 use crate::model::block::FileRecord;
 use crate::model::error::{Error, Result, WithPath};
-use crate::model::observer::Observer;
+use crate::model::store_observer::StoreObserver;
 use crate::system::{digest, folder, platform};
 
 /// A file of a block, and the path of its copy.
@@ -17,7 +17,7 @@ pub(crate) struct Wanted<'a> {
 }
 
 /// `from` is the block's folder. After a failure, none of the copies is left.
-pub(crate) fn copy_out(from: &Path, files: &[Wanted], observer: &dyn Observer) -> Result {
+pub(crate) fn copy_out(from: &Path, files: &[Wanted], observer: &dyn StoreObserver) -> Result {
     for Wanted { target, .. } in files {
         refuse_existing(target)?;
     }
@@ -54,7 +54,11 @@ pub(crate) fn finish(draft: NamedTempFile, target: &Path) -> Result {
     platform::rename_new(&draft, target).with_path("create", target)
 }
 
-fn copy_one(from: &Path, Wanted { record, target }: &Wanted, observer: &dyn Observer) -> Result {
+fn copy_one(
+    from: &Path,
+    Wanted { record, target }: &Wanted,
+    observer: &dyn StoreObserver,
+) -> Result {
     let source = folder::Entry::named(from, &record.file)?.followed();
     let bytes = File::open(&source.path).with_path("read", &source.path)?;
     let mut draft = draft_of(target)?;

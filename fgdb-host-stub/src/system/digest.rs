@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use crate::model::block::{FileRecord, content_files};
 use crate::model::error::{Result, WithPath};
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::store_observer::{StoreObserver, stop_if_cancelled};
 
 const BUFFER_BYTES: u64 = 1 << 20;
 const BUFFERS: usize = 4;
@@ -52,7 +52,7 @@ pub(crate) fn of_whole_file(path: &Path) -> Result<String> {
 }
 
 /// Hashes a file. If it is large, a second thread reads ahead.
-pub(crate) fn of_file(path: &Path, size: u64, observer: &dyn Observer) -> Result<String> {
+pub(crate) fn of_file(path: &Path, size: u64, observer: &dyn StoreObserver) -> Result<String> {
     if size <= BUFFER_BYTES {
         return Ok(of_bytes(fs::read(path).with_path("read", path)?));
     }
@@ -88,7 +88,7 @@ pub(crate) fn copy_and_compare(
     from: impl Read,
     to: &mut impl Write,
     record: &FileRecord,
-    observer: &dyn Observer,
+    observer: &dyn StoreObserver,
 ) -> Result<bool> {
     let name = Path::new(&record.file);
     let mut from = from.take(record.size.saturating_add(1));

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use crate::model::block::{FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, Result, WithPath};
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::store_observer::{StoreObserver, stop_if_cancelled};
 use crate::system::{digest, file_names, platform};
 
 const COPY_BYTES: usize = 256 << 10;
@@ -56,7 +56,7 @@ impl Entry {
     }
 
     /// Hashes the file.
-    pub(crate) fn record(&self, observer: &dyn Observer) -> Result<FileRecord> {
+    pub(crate) fn record(&self, observer: &dyn StoreObserver) -> Result<FileRecord> {
         stop_if_cancelled(observer)?;
         self.require_utf8_name()?;
         let size = self.metadata.len();
@@ -177,12 +177,12 @@ pub(crate) fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 /// Links are followed.
-pub(crate) fn copy(from: &Path, to: &Path, observer: &dyn Observer) -> Result {
+pub(crate) fn copy(from: &Path, to: &Path, observer: &dyn StoreObserver) -> Result {
     copy_with(copy_file, from, to, observer)
 }
 
 /// The same with hard links, where the file system has them.
-pub(crate) fn link(from: &Path, to: &Path, observer: &dyn Observer) -> Result {
+pub(crate) fn link(from: &Path, to: &Path, observer: &dyn StoreObserver) -> Result {
     let link_file =
         |from: &Path, to: &Path| fs::hard_link(from, to).or_else(|_| copy_file(from, to));
     copy_with(link_file, from, to, observer)
@@ -192,7 +192,7 @@ fn copy_with(
     copy_file: fn(&Path, &Path) -> io::Result<()>,
     from: &Path,
     to: &Path,
-    observer: &dyn Observer,
+    observer: &dyn StoreObserver,
 ) -> Result {
     fs::create_dir_all(to).with_path("create", to)?;
     for entry in WalkDir::new(from).min_depth(1).follow_links(true) {

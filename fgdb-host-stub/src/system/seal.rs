@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use crate::model::block::{FileRecord, Structure};
 use crate::model::error::{Error, Result, WithPath};
-use crate::model::observer::Observer;
+use crate::model::store_observer::StoreObserver;
 use crate::system::folder::{self, Entry};
 use crate::system::platform;
 use crate::system::stamp::{ALWAYS_HASHED, Stamp};
@@ -29,7 +29,7 @@ pub(crate) struct Contents {
 pub(crate) fn seal(
     folder: &Path,
     usual: &Permissions,
-    observer: &dyn Observer,
+    observer: &dyn StoreObserver,
 ) -> Result<Contents> {
     let mut entries = folder::entries(folder)?;
     for entry in entries.iter().filter(|entry| entry.metadata.is_dir()) {
@@ -68,7 +68,7 @@ fn needs_copy(entry: &Entry) -> bool {
     !entry.metadata.is_dir()
 }
 
-fn replace_links(folder: &Path, entries: &[Entry], observer: &dyn Observer) -> Result {
+fn replace_links(folder: &Path, entries: &[Entry], observer: &dyn StoreObserver) -> Result {
     let links: Vec<_> = entries.iter().filter(|entry| needs_copy(entry)).collect();
     // All are checked first, so that a folder which is refused stays as it was.
     for link in &links {

@@ -42,7 +42,7 @@ pub(crate) fn get(
     for path in wanted.iter().map(|one| &one.target).chain(&empty_folders) {
         guard_output(path)?;
     }
-    copy_out(&block.path, &wanted, observer)?;
+    copy_out(&block.path, &wanted, &observer)?;
     for folder in &empty_folders {
         fs::create_dir_all(folder).with_path("create", folder)?;
     }

@@ -118,7 +118,7 @@ fn takes_of(store: &Reader, block: &Block, supervisor: Supervisor) -> Result<Tak
 }
 
 fn inspect(store: &Reader, block: &Block, supervisor: Supervisor) -> Result<Program> {
-    Auditor::new(store, supervisor.observer).require_intact(block)?;
+    Auditor::new(store, &supervisor.observer).require_intact(block)?;
     let is_library = matches!(
         Declaration::read(&block.path)?,
         Declaration::Native(NativeCode::Library(_))

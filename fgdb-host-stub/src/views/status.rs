@@ -11,9 +11,10 @@ use crate::model::block::{Block, Category};
 use crate::model::error::{ErrorKind, Result};
 use crate::model::family::{Gathered, Member};
 use crate::model::name;
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::observer::Observer;
 use crate::model::roster::{Chosen, Incomplete};
 use crate::model::run::Run;
+use crate::model::store_observer::stop_if_cancelled;
 use crate::store::Reader;
 use crate::store::history::Origin;
 use crate::store::receive::was_received;
@@ -78,7 +79,7 @@ pub(crate) fn status(store: &Reader, observer: &dyn Observer) -> Result<Vec<Outd
         }
     }
     while let Some(one) = survey.waiting.pop() {
-        stop_if_cancelled(observer)?;
+        stop_if_cancelled(&observer)?;
         survey.examine(one)?;
     }
     survey.spread();

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use crate::model::config::Config;
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::observer::Observer;
+use crate::model::store_observer::stop_if_cancelled;
 use crate::system::platform::{self, ProcessTree};
 use crate::worker::clock::{Clock, TICK};
 use crate::worker::launcher::Launcher;
@@ -103,7 +104,7 @@ impl<'a> Supervisor<'a> {
         folder: &Path,
         transcript: &mut Transcript,
     ) -> Result<Answer> {
-        stop_if_cancelled(self.observer)?;
+        stop_if_cancelled(&self.observer)?;
         let mut watched = Watched::start(self, job, folder, transcript)?;
         let mut ending = watched.watch();
         if let Ending::Stopped(reason) = ending {

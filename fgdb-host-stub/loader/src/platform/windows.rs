@@ -1,10 +1,9 @@
 //! Loading DLLs.
 
 use std::ffi::OsString;
-use std::fs;
 use std::os::windows::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
-use std::ptr;
+use std::{fs, ptr};
 
 use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
 use object::Object;

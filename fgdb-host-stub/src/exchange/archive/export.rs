@@ -195,7 +195,7 @@ impl<W: Write + Seek> Writer<'_, W> {
                 packed.is_executable(name),
             )?;
             let is_intact = match File::open(block.path.join(&record.file)) {
-                Ok(file) => digest::copy_and_compare(file, &mut self.zip, record, observer)?,
+                Ok(file) => digest::copy_and_compare(file, &mut self.zip, record, &observer)?,
                 Err(_) => false,
             };
             if !is_intact {

@@ -11,8 +11,9 @@ use crate::exchange::archive::reader::Reader;
 use crate::model::block::Block;
 use crate::model::config::Config;
 use crate::model::error::{Error, Result};
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::observer::Observer;
 use crate::model::run::RunRequest;
+use crate::model::store_observer::stop_if_cancelled;
 use crate::run::reuse::key_of;
 use crate::store::Store;
 use crate::store::description::Naming;
@@ -71,7 +72,7 @@ pub(crate) fn merge(
     let mut merged = Merged::default();
     let mut delivery = Delivery::new(store)?;
     for ((packed, block), held) in manifest.blocks.iter().zip(&blocks).zip(held) {
-        stop_if_cancelled(observer)?;
+        stop_if_cancelled(&observer)?;
         let names = merged.name(&mut namer, packed, held.as_ref().unwrap_or(block))?;
         if let Some(held) = held {
             merged.already_imported += 1;

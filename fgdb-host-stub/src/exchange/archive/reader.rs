@@ -69,7 +69,7 @@ impl Reader {
             let parent = path.parent().expect("it is in the folder");
             fs::create_dir_all(parent).with_path("create", parent)?;
             let mut file = File::create_new(&path).with_path("create", &path)?;
-            if !digest::copy_and_compare(bytes, &mut file, record, observer)? {
+            if !digest::copy_and_compare(bytes, &mut file, record, &observer)? {
                 return Err(damaged(format_args!(
                     "{name} does not have its declared size and hash"
                 )));

@@ -111,7 +111,7 @@ impl<'a> Describer<'a> {
         let mut preview = None;
         let mut images = Images::default();
         if block.category == Category::Data && !block.dropped {
-            let auditor = Auditor::new(self.store, self.observer);
+            let auditor = Auditor::new(self.store, &self.observer);
             preview = preview::of(&auditor, &block, &files, self.observer)?;
             images = self.image_budget.spend_on(&auditor, &block, &files)?;
         }

@@ -14,7 +14,8 @@ use serde_json::json;
 
 use crate::model::block::{Block, Edge};
 use crate::model::error::Result;
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::observer::Observer;
+use crate::model::store_observer::stop_if_cancelled;
 use crate::store::Reader;
 use crate::views::page::entry::Describer;
 
@@ -106,7 +107,7 @@ fn add_blocks(
     let mut describer = Describer::new(store, subject.shows_name, observer);
     let mut shown = HashSet::new();
     while let Some(seq) = waiting.pop_last() {
-        stop_if_cancelled(observer)?;
+        stop_if_cancelled(&observer)?;
         observer.progress(newest.abs_diff(seq), newest as u64);
         if !shown.is_empty() {
             page.push(',');

@@ -12,7 +12,8 @@ use serde::Serialize;
 
 use crate::model::block::{Block, FileRecord};
 use crate::model::error::{Result, WithPath};
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::observer::Observer;
+use crate::model::store_observer::stop_if_cancelled;
 use crate::views::get::open_plain_file;
 use crate::views::table::layout::{Header, Layout};
 use crate::views::table::lines::{MAX_ROW_BYTES, Row, Rows};
@@ -136,7 +137,7 @@ impl Reading {
             bytes_unasked += row.size();
             if bytes_unasked >= BYTES_BETWEEN_QUESTIONS {
                 bytes_unasked = 0;
-                stop_if_cancelled(observer)?;
+                stop_if_cancelled(&observer)?;
             }
         }
         self.table.count = Some(self.rows_passed);

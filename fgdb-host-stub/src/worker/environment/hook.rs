@@ -1,8 +1,7 @@
 //! The folder that makes a step's Python note its imports. It stands first in PYTHONPATH.
 
-use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use crate::model::error::{Error, Result, WithPath};
 use crate::store::scratch::Scratch;

@@ -8,7 +8,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::model::error::Result;
-use crate::model::observer::{Observer, stop_if_cancelled};
+use crate::model::observer::Observer;
+use crate::model::store_observer::stop_if_cancelled;
 use crate::system::platform;
 use crate::worker::command::no_interpreter;
 
@@ -97,7 +98,7 @@ impl Probe {
         let start = Instant::now();
         loop {
             let received = self.replies.recv_timeout(TICK);
-            stop_if_cancelled(observer)?;
+            stop_if_cancelled(&observer)?;
             match received {
                 Err(RecvTimeoutError::Timeout) if start.elapsed() < LONGEST_WAIT => {}
                 received => return Ok(received.ok()),

@@ -8,6 +8,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use crate::system::platform::Channel;
+
 #[cfg(target_os = "linux")]
 use crate::system::platform::unix::mark::Mark;
 

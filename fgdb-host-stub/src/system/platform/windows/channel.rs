@@ -3,10 +3,9 @@
 
 use std::ffi::{c_char, c_int, c_void};
 use std::fs::File;
-use std::io;
 use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle, IntoRawHandle};
-use std::ptr;
 use std::sync::LazyLock;
+use std::{io, ptr};
 
 use libloading::os::windows::{LOAD_LIBRARY_SEARCH_SYSTEM32, Library};
 use windows_sys::Win32::Foundation::{

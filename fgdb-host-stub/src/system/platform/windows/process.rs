@@ -1,10 +1,9 @@
 //! A worker's tree of processes.
 
-use std::io;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, IntoRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
-use std::ptr;
+use std::{io, ptr};
 
 use windows_sys::Win32::Foundation::{FALSE, HANDLE_FLAG_INHERIT, SetHandleInformation, TRUE};
 use windows_sys::Win32::System::Console::{
