@@ -12,9 +12,9 @@ use crate::run::selection::{Input, Members, Readable};
 use crate::run::shape::Shape;
 use crate::run::sweep::select;
 use crate::store::Reader;
-use crate::syntax::brackets::Subscript;
 use crate::syntax::cursor::Parsed;
 use crate::syntax::parser::{Operation, Reference};
+use crate::syntax::subscripts::Subscript;
 
 pub(super) struct Scope<'a, 's> {
     store: &'s Reader,

@@ -8,10 +8,11 @@ use crate::model::roster::Choice;
 use crate::run::plan::Source;
 use crate::run::selection::{Members, Pick, Readable, Selection};
 use crate::run::shape::{Axis, Labels, Shape};
-use crate::syntax::brackets::{Item, Subscript};
+use crate::syntax::brackets::Item;
 use crate::syntax::cursor::{Mistake, Parsed, Word};
 use crate::syntax::parser::{Operation, Param, Reference, Value};
 use crate::syntax::pattern::{choices, for_each_index, misfit};
+use crate::syntax::subscripts::Subscript;
 
 /// Reads the brackets of an input that refers to `family`.
 pub(super) fn select(

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::store_observer::WaitObserver;
@@ -11,7 +12,6 @@ use crate::store::outputs::guard_output;
 use crate::store::stage::{Identity, Stage};
 use crate::store::{INDEX_FILE, PICKLE_FILE, Reader, Roots, Store, Transaction};
 use crate::system::{folder, platform};
-use std::sync::Arc;
 
 impl Store {
     pub(crate) fn exists(root: &Path) -> bool {

@@ -1,8 +1,8 @@
-//! What stands in square brackets: a result's indices, an input's subscripts, a parameter's list.
+//! What stands in square brackets: a result's indices, and a parameter's list.
 
 use std::fmt::{self, Display};
 
-use crate::model::family::{PATH_COLUMN, in_brackets};
+use crate::model::family::PATH_COLUMN;
 use crate::model::name;
 use crate::syntax::cursor::{Cursor, Mistake, Parsed, Word};
 
@@ -22,18 +22,6 @@ pub(crate) struct Item {
 pub(crate) enum Values {
     One(String),
     Range { first: i128, last: i128 },
-}
-
-/// One entry in an input's brackets.
-#[derive(Clone, Debug)]
-pub(crate) enum Subscript {
-    /// `*`
-    All {
-        column: usize,
-    },
-    /// An index if the result has one of that name, and else a value.
-    Bare(Word),
-    Quoted(Word),
 }
 
 impl Item {
@@ -68,32 +56,10 @@ impl Display for Item {
     }
 }
 
-impl Subscript {
-    pub(crate) fn is_star(&self) -> bool {
-        matches!(self, Self::All { .. })
-    }
-
-    pub(crate) fn column(&self) -> usize {
-        match self {
-            Self::All { column } => *column,
-            Self::Bare(word) | Self::Quoted(word) => word.column,
-        }
-    }
-}
-
-impl Display for Subscript {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::All { .. } => f.write_str("*"),
-            Self::Bare(word) | Self::Quoted(word) => f.write_str(&in_brackets(&word.text)),
-        }
-    }
-}
-
 /// Empty unless a bracket opens next.
 pub(super) fn indices(cursor: &mut Cursor) -> Parsed<Vec<Word>> {
     let hint = "name the indices, as in `x[seed]=f0(seed=[1..200])`";
-    let indices = entries(cursor, hint, |cursor| {
+    let indices = cursor.bracketed(hint, |cursor| {
         let index = cursor.name("the name of an index");
         index.map_err(|mistake| mistake.with_hint(hint))
     })?;
@@ -114,53 +80,9 @@ pub(super) fn indices(cursor: &mut Cursor) -> Parsed<Vec<Word>> {
 }
 
 /// Empty unless a bracket opens next.
-pub(super) fn subscripts(cursor: &mut Cursor) -> Parsed<Vec<Subscript>> {
-    let hint = "give an index, a value or `*` for each index of the family, as in `x[10,*]`";
-    entries(cursor, hint, |cursor| {
-        let is_quoted = cursor.is_at_quote();
-        let column = cursor.column;
-        let text = name::fold(&cursor.value_in_brackets()?);
-        Ok(if is_quoted {
-            Subscript::Quoted(Word { text, column })
-        } else if text == "*" {
-            Subscript::All { column }
-        } else {
-            Subscript::Bare(Word { text, column })
-        })
-    })
-}
-
-/// Empty unless a bracket opens next.
 pub(super) fn list(cursor: &mut Cursor) -> Parsed<Vec<Item>> {
     let hint = "a list holds values and ranges, as in `[10, 100]` or `[1..200]`";
-    entries(cursor, hint, item)
-}
-
-/// `hint` says what belongs between the brackets.
-fn entries<T>(
-    cursor: &mut Cursor,
-    hint: &str,
-    entry: impl Fn(&mut Cursor) -> Parsed<T>,
-) -> Parsed<Vec<T>> {
-    let mut entries = Vec::new();
-    cursor.peek();
-    let column = cursor.column;
-    if !cursor.eat('[') {
-        return Ok(entries);
-    }
-    while !cursor.eat(']') {
-        entries.push(entry(cursor)?);
-        if !cursor.eat(',') {
-            let closed = cursor.expect(']', "`,` or `]`");
-            closed.map_err(|mistake| mistake.with_hint(hint))?;
-            break;
-        }
-    }
-    if entries.is_empty() {
-        return Err(Mistake::new(column, "these brackets are empty").with_hint(hint));
-    }
-    entries.shrink_to_fit();
-    Ok(entries)
+    cursor.bracketed(hint, item)
 }
 
 fn item(cursor: &mut Cursor) -> Parsed<Item> {

@@ -141,6 +141,34 @@ impl<'a> Cursor<'a> {
         matches!(self.peek(), Some('"' | '\''))
     }
 
+    /// The entries of a list in square brackets. It is empty unless a bracket opens next. `hint`
+    /// says what belongs between the brackets.
+    pub(super) fn bracketed<T>(
+        &mut self,
+        hint: &str,
+        entry: impl Fn(&mut Cursor) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
+        let mut entries = Vec::new();
+        self.peek();
+        let column = self.column;
+        if !self.eat('[') {
+            return Ok(entries);
+        }
+        while !self.eat(']') {
+            entries.push(entry(self)?);
+            if !self.eat(',') {
+                let closed = self.expect(']', "`,` or `]`");
+                closed.map_err(|mistake| mistake.with_hint(hint))?;
+                break;
+            }
+        }
+        if entries.is_empty() {
+            return Err(Mistake::new(column, "these brackets are empty").with_hint(hint));
+        }
+        entries.shrink_to_fit();
+        Ok(entries)
+    }
+
     fn value_of(&mut self, is_in_bare_value: fn(char) -> bool) -> Parsed<String> {
         if let Some(quote @ ('"' | '\'')) = self.peek() {
             return self.quoted_value(quote);

@@ -7,5 +7,6 @@ pub(crate) mod parser;
 pub(crate) mod pattern;
 pub(crate) mod reference;
 pub(crate) mod signature;
+pub(crate) mod subscripts;
 #[cfg(test)]
 mod tests;

@@ -6,8 +6,9 @@ use std::fmt::{self, Display};
 use crate::model::error::listed;
 use crate::model::name;
 use crate::model::run::LONGEST_NOTE;
-use crate::syntax::brackets::{self, Item, Subscript};
+use crate::syntax::brackets::{self, Item};
 use crate::syntax::cursor::{Cursor, Mistake, Parsed, Word};
+use crate::syntax::subscripts::{Subscript, subscripts};
 
 /// One line of an operation file.
 #[derive(Clone, Debug)]
@@ -147,7 +148,7 @@ fn parse_arguments(cursor: &mut Cursor, operation: &mut Operation) -> Parsed<()>
         } else if operation.params.is_empty() {
             operation.inputs.push(Reference {
                 name: word,
-                subscripts: brackets::subscripts(cursor)?,
+                subscripts: subscripts(cursor)?,
             });
         } else {
             let message = format!("the input `{}` comes after a parameter", word.text);

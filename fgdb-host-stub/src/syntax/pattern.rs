@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use crate::model::error::Error;
 use crate::model::roster::Choice;
-use crate::syntax::brackets::{Subscript, subscripts};
 use crate::syntax::cursor::{Cursor, Word};
+use crate::syntax::subscripts::{Subscript, subscripts};
 
 /// The family and the values of a reference such as `x[10, 7]`.
 pub(crate) fn parse_member(reference: &str) -> Option<(String, Vec<String>)> {

@@ -258,3 +258,27 @@ pub(crate) fn fits_command_line(args: &[String]) -> bool {
 pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
     command.spawn()
 }
+
+/// Raises this process's limit on open files to `count`, as far as it may, and returns the limit.
+pub(crate) fn allow_open_files(count: usize) -> usize {
+    let mut limit = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    // SAFETY: The struct is ours to fill.
+    if unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) } != 0 {
+        return count;
+    }
+    let raised = libc::rlimit {
+        rlim_cur: limit.rlim_max.min(count as libc::rlim_t),
+        ..limit
+    };
+    if limit.rlim_cur >= raised.rlim_cur {
+        return limit.rlim_cur as usize;
+    }
+    // SAFETY: The struct is ours, and the call only reads it.
+    if unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &raised) } == 0 {
+        limit = raised;
+    }
+    limit.rlim_cur as usize
+}

@@ -116,11 +116,6 @@ pub(crate) fn file_identity(metadata: &Metadata) -> String {
     metadata.creation_time().to_string()
 }
 
-/// Windows allows a process millions of handles.
-pub(crate) fn allow_open_files(count: usize) -> usize {
-    count
-}
-
 /// Makes `link` lead to `target`, if the user has the right to make links.
 pub(crate) fn leave_link(link: &Path, target: &Path) {
     let _ = if target.is_dir() {

@@ -180,3 +180,8 @@ pub(crate) fn fits_command_line(args: &[String]) -> bool {
     };
     args.iter().map(length).sum::<usize>() <= ROOM
 }
+
+/// Windows allows a process millions of handles.
+pub(crate) fn allow_open_files(count: usize) -> usize {
+    count
+}
