@@ -5,10 +5,10 @@ use std::path::Path;
 
 use fgdb_block::Manifest;
 use fgdb_loader::CallObserver;
+use fgdb_store::model::error::Result;
+use fgdb_store::model::run::Params;
 
-use crate::model::error::Result;
 use crate::model::observer::Observer;
-use crate::model::run::Params;
 use crate::worker::native::from_loader;
 
 /// A native block in this process. A crash of the block is a crash of the process, which is why

@@ -2,29 +2,32 @@
 
 use std::path::{Path, PathBuf};
 
+use fgdb_store::Store;
+use fgdb_store::folders::long_path;
+use fgdb_store::integrity::auditor::Auditor;
+use fgdb_store::integrity::damage::Verified;
+
+pub(crate) use fgdb_store::model::block::{Added, Block, Category, FileRecord, content_files};
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+use fgdb_store::model::family::Family;
+use fgdb_store::model::name;
+use fgdb_store::model::roster::{Chosen, Incomplete};
+use fgdb_store::model::run::{Record, Run};
+use fgdb_store::references::file::split_file;
+
 use crate::blocks::intake;
 use crate::exchange::archive::export::{self, Exported};
 use crate::exchange::archive::merge::{self, Merged};
 use crate::exchange::import::{self, Imported};
 use crate::exchange::removal::{self, Dropped, ToDrop};
 use crate::exchange::repair::{self, Repaired};
-use crate::model::block::{Added, Block, Category, FileRecord, content_files};
 use crate::model::config::{Config, ReplayOptions, RunOptions};
-use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::family::Family;
-use crate::model::name;
 use crate::model::observer::Observer;
-use crate::model::roster::{Chosen, Incomplete};
-use crate::model::run::{Record, Run};
 use crate::run::dry_run::{Planned, dry_run};
 use crate::run::planner::plan;
 use crate::run::replayed::Replayed;
 use crate::run::{replay, runner};
-use crate::store::damage::Verified;
-use crate::store::integrity::Auditor;
-use crate::store::{Store, long_path};
 use crate::syntax::operations::Operations;
-use crate::syntax::reference::split_file;
 use crate::views::graph::{self, Graphs};
 use crate::views::show::{self, Showing, Shown};
 use crate::views::status::{self, Outdated};

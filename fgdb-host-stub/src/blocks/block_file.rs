@@ -1,12 +1,12 @@
 //! The block.json of a script, which people type by hand.
 
 use fgdb_block::Manifest;
+use fgdb_store::model::error::{Error, Result};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::blocks::flags;
-use crate::model::error::{Error, Result};
 
 /// A misspelt key would go unnoticed, so none is allowed that is unknown.
 #[derive(Deserialize)]

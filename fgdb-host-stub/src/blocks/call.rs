@@ -4,6 +4,15 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
+use fgdb_store::disk::folder;
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::family;
+
+pub(crate) use fgdb_store::model::family::{Argument, Gathered};
+use fgdb_store::model::run::Params;
+use fgdb_store::staging::sides;
+use fgdb_store::staging::sides::Sides;
+
 use crate::blocks::current::{CurrentFolder, explain_missing_path, join_leftovers};
 use crate::blocks::declaration::NativeCode;
 use crate::blocks::function::Program;
@@ -11,11 +20,6 @@ use crate::blocks::gather;
 use crate::blocks::preload::{Model, Servers};
 use crate::blocks::python::explain_failure;
 use crate::blocks::script::Script;
-use crate::model::error::{Error, Result};
-use crate::model::family::{self, Argument, Gathered};
-use crate::model::run::Params;
-use crate::store::sides::{self, Sides};
-use crate::system::folder;
 use crate::worker::environment::{EPOCH_VARIABLE, Environments};
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Runtime, ScriptCall};
 use crate::worker::supervise::Supervisor;

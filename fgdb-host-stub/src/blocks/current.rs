@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::model::error::{Error, ErrorKind, Result, WithPath};
-use crate::model::litter::is_litter_name;
-use crate::store::sides::SPARE_FOLDER;
-use crate::store::stage::STAGING;
-use crate::system::{digest, folder, platform};
+use fgdb_store::disk::{digest, file_system, folder};
+
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, WithPath};
+use fgdb_store::model::litter::is_litter_name;
+use fgdb_store::staging::sides::SPARE_FOLDER;
+use fgdb_store::staging::stage::STAGING;
 
 /// An error's cause is looked for in this many of the last lines that the block printed.
 const LAST_LINES: usize = 6;
@@ -96,9 +97,9 @@ fn move_new(from: &Path, to: &Path) -> Result {
     }
     let parent = to.parent().expect("it is in the output");
     fs::create_dir_all(parent).with_path("create", parent)?;
-    platform::rename_folder(from, to).with_path("create", to)?;
+    file_system::rename_folder(from, to).with_path("create", to)?;
     // A link in the output may lead to its old place.
-    platform::leave_link(from, to);
+    file_system::leave_link(from, to);
     Ok(())
 }
 

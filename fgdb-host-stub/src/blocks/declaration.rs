@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Component, Path};
 
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
 use serde::Deserialize;
 
 use crate::blocks::block_file::{ScriptFile, Text};
 use crate::blocks::script::{Script, Word};
-use crate::model::error::{Error, Result, WithPath};
 use crate::syntax::signature::Signature;
 use crate::worker::protocol::Source;
 

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use fgdb_block::Manifest;
 use fgdb_block::host::Seeds;
+use fgdb_store::model::block::Block;
+use fgdb_store::model::error::Result;
 
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::blocks::script::Script;
-use crate::model::block::Block;
-use crate::model::error::Result;
 use crate::worker::protocol::Interface;
 use crate::worker::supervise::Supervisor;
 

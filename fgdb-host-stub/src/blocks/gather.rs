@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::model::error::{Result, WithPath};
-use crate::model::family::{Gathered, PATH_COLUMN};
+pub(crate) use fgdb_store::model::error::{Result, WithPath};
+use fgdb_store::model::family::{Gathered, PATH_COLUMN};
 
 const INDEX_FILE: &str = "index.csv";
 

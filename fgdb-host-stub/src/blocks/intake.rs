@@ -2,6 +2,15 @@
 
 use std::path::Path;
 
+use fgdb_store::Store;
+use fgdb_store::commit::sealed::Sealed;
+use fgdb_store::disk::structure::have_same_content;
+use fgdb_store::integrity::auditor::Auditor;
+
+pub(crate) use fgdb_store::model::block::{AddEffect, Added, Block, Category};
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::name;
+use fgdb_store::staging::stage::Stage;
 use serde_json::json;
 
 use crate::blocks::declaration::{BLOCK_FILE, NOTATION_FILE};
@@ -9,15 +18,7 @@ use crate::blocks::function::Program;
 use crate::blocks::outside::warn_of_outside_libraries;
 use crate::blocks::source::{copy_data, copy_function, is_python_file, resolve, write_line};
 use crate::blocks::watch;
-use crate::model::block::{AddEffect, Added, Block, Category};
-use crate::model::error::{Error, Result};
-use crate::model::name;
 use crate::model::observer::Observer;
-use crate::store::Store;
-use crate::store::integrity::Auditor;
-use crate::store::sealed::Sealed;
-use crate::store::stage::Stage;
-use crate::system::structure::have_same_content;
 use crate::worker::protocol::Interface;
 use crate::worker::supervise::Supervisor;
 

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use fgdb_loader::bundling_advice;
 
+pub(crate) use fgdb_store::model::error::{Result, WithPath};
+
 use crate::blocks::declaration::{Declaration, NativeCode};
-use crate::model::error::{Result, WithPath};
 use crate::worker::protocol::{Answer, Job};
 use crate::worker::supervise::Supervisor;
 

@@ -11,13 +11,15 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use fgdb_store::model::environment::Environment;
+
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::staging::stage::{Identity, Stage};
+
 use crate::blocks::python::explain_failure;
 use crate::blocks::script::Script;
-use crate::model::environment::Environment;
-use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::Observer;
-use crate::model::store_observer::stop_if_cancelled;
-use crate::store::stage::{Identity, Stage};
 use crate::system::platform::fork_server;
 use crate::worker::environment::{EPOCH_VARIABLE, Environments, RECORD_VARIABLE};
 use crate::worker::protocol::{CommandCall, Fork, Job, ScriptCall};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::model::error::{Error, ErrorKind};
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind};
 
 const QUOTED_CHARS: usize = 300;
 /// The last is printed by the placeholder that Windows has in the place of an interpreter.

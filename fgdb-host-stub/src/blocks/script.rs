@@ -1,9 +1,9 @@
 //! A function that is a command, and the arguments that it gets.
 
 use fgdb_block::Manifest;
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::run::Params;
 
-use crate::model::error::{Error, Result};
-use crate::model::run::Params;
 use crate::worker::protocol::Runtime;
 
 /// As the first word of a command, these mean the interpreter of Python blocks.

@@ -4,16 +4,17 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use fgdb_store::disk::folder;
+use fgdb_store::model::block::{DATA_FILE, SYSTEM_FILE};
+
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
+use fgdb_store::model::litter::{VENV_FILE, is_litter_name};
+use fgdb_store::model::observer::stop_if_cancelled;
 use serde_json::json;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::blocks::declaration::{BLOCK_FILE, Declaration, SCRIPT_FILE};
-use crate::model::block::{DATA_FILE, SYSTEM_FILE};
-use crate::model::error::{Error, Result, WithPath};
-use crate::model::litter::{VENV_FILE, is_litter_name};
 use crate::model::observer::Observer;
-use crate::model::store_observer::stop_if_cancelled;
-use crate::system::folder;
 
 /// Copies a function's folder, or makes one around a library or a Python file.
 pub(crate) fn copy_function(source: &Path, target: &Path, observer: &dyn Observer) -> Result {

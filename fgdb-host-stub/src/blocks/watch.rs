@@ -3,18 +3,19 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use fgdb_store::Reader;
+use fgdb_store::disk::file_names::composed;
+use fgdb_store::disk::folder::Entry;
+use fgdb_store::disk::stamp::Stamp;
+use fgdb_store::disk::{digest, folder};
+use fgdb_store::index::sources::Source;
+use fgdb_store::model::block::{Block, FileRecord, SYSTEM_FILE, content_files};
+
+pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
 use walkdir::WalkDir;
 
 use crate::blocks::source::is_litter;
-use crate::model::block::{Block, FileRecord, SYSTEM_FILE, content_files};
-use crate::model::error::{ErrorKind, Result};
 use crate::model::observer::Observer;
-use crate::store::Reader;
-use crate::store::sources::Source;
-use crate::system::digest;
-use crate::system::file_names::composed;
-use crate::system::folder::{self, Entry};
-use crate::system::stamp::Stamp;
 
 /// `None` if it cannot be read.
 pub(super) fn look_at(path: &Path) -> Option<Source> {

@@ -7,16 +7,17 @@ use std::time::Duration;
 
 use fgdb_block::host::SEED;
 use fgdb_block::{Manifest, Parameter};
+use fgdb_store::disk::folder;
+use fgdb_store::model::block::{DATA_FILE, FileRecord};
+
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
+use fgdb_store::model::run::Params;
+use fgdb_store::staging::stage::STAGING;
 
 use crate::blocks::call::{Call, Traces};
 use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Program;
 use crate::blocks::source::copy_data;
-use crate::model::block::{DATA_FILE, FileRecord};
-use crate::model::error::{Error, Result, WithPath};
-use crate::model::run::Params;
-use crate::store::stage::STAGING;
-use crate::system::folder;
 use crate::worker::environment::Environments;
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall};
 use crate::worker::supervise::Supervisor;

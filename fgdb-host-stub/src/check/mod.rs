@@ -7,6 +7,9 @@ pub(crate) mod verdict;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
+use fgdb_store::model::observer::stop_if_cancelled;
+
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::blocks::function::Program;
 use crate::blocks::outside::warn_of_outside_libraries;
@@ -16,9 +19,7 @@ use crate::check::bench::{Bench, Subject};
 use crate::check::rules::RULES;
 use crate::check::verdict::{Check, Finding, Verdict};
 use crate::model::config::Config;
-use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
-use crate::model::store_observer::stop_if_cancelled;
 use crate::worker::protocol::{Job, LoadStep};
 use crate::worker::supervise::Supervisor;
 

@@ -2,11 +2,12 @@
 
 use fgdb_block::host::SEED;
 use fgdb_block::{Kind, Manifest};
+use fgdb_store::model::block::first_difference;
+
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
 
 use crate::check::bench::{Bench, Trial, files};
 use crate::check::verdict::Finding;
-use crate::model::block::first_difference;
-use crate::model::error::{Error, ErrorKind, Result};
 use crate::worker::protocol::{Answer, Mode};
 
 const THREADS: usize = 8;

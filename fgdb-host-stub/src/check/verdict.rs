@@ -2,9 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use fgdb_store::model::error::Error;
 use serde::Serialize;
-
-use crate::model::error::Error;
 
 /// One check of a block.
 #[derive(Clone, Debug, Serialize)]

@@ -3,18 +3,19 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use fgdb_store::commit::adopt::Adoption;
+use fgdb_store::disk::folder;
+use fgdb_store::folders::new_block::NewBlock;
+
+pub(crate) use fgdb_store::model::block::{Category, Edge};
+use fgdb_store::model::error::Result;
+use fgdb_store::recovery::take_in::Unindexed;
+use fgdb_store::{Reader, Roots, Store};
 use serde::Serialize;
 
 use crate::exchange::pickle::{OldNode, Pickle};
-use crate::model::block::{Category, Edge};
 use crate::model::config::Config;
-use crate::model::error::Result;
 use crate::model::observer::Observer;
-use crate::store::adopt::Adoption;
-use crate::store::new_block::NewBlock;
-use crate::store::take_in::Unindexed;
-use crate::store::{Reader, Roots, Store};
-use crate::system::folder;
 
 /// What an import did.
 #[derive(Clone, Debug, Serialize)]

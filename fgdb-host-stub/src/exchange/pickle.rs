@@ -6,14 +6,15 @@
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
+use fgdb_store::PICKLE_FILE;
 use serde::Deserialize;
 
-use crate::model::block::{Category, Edge};
-use crate::model::error::{Error, Result};
-use crate::model::name;
-use crate::store::PICKLE_FILE;
 use crate::system::platform;
 use crate::worker::command::no_interpreter;
+
+pub(crate) use fgdb_store::model::block::{Category, Edge};
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::name;
 
 const READER: &str = include_str!("../../assets/read_pickle.py");
 

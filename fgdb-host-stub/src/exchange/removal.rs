@@ -3,15 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
+use fgdb_store::commit::receive::was_received;
+use fgdb_store::model::block::Block;
+use fgdb_store::model::error::Result;
+use fgdb_store::model::family::Member;
+use fgdb_store::model::run::Record;
+use fgdb_store::staging::failed;
+use fgdb_store::{Reader, Store};
 use serde::Serialize;
 
-use crate::model::block::Block;
-use crate::model::error::Result;
-use crate::model::family::Member;
 use crate::model::observer::Observer;
-use crate::model::run::Record;
-use crate::store::receive::was_received;
-use crate::store::{Reader, Store, failed};
 
 /// Which blocks to drop.
 #[derive(Clone, Debug)]

@@ -2,18 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use fgdb_store::integrity::damage::Damage;
+use fgdb_store::model::block::Block;
+use fgdb_store::model::error::Result;
+use fgdb_store::recovery::rebuild::Missing;
+use fgdb_store::recovery::take_in::Unindexed;
+use fgdb_store::{PICKLE_FILE, Store};
 use serde::Serialize;
 
 use crate::exchange::import::survey;
 use crate::exchange::pickle::Pickle;
-use crate::model::block::Block;
 use crate::model::config::Config;
-use crate::model::error::Result;
 use crate::model::observer::Observer;
-use crate::store::damage::Damage;
-use crate::store::rebuild::Missing;
-use crate::store::take_in::Unindexed;
-use crate::store::{PICKLE_FILE, Store};
 
 /// What a repair did. Failed runs, and names that were bound by reuse, are only ever in the index,
 /// so those that it had lost stay lost.

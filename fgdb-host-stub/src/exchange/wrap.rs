@@ -5,16 +5,17 @@ use std::path::Path;
 
 use fgdb_block::Manifest;
 use fgdb_block::host::Seeds;
+use fgdb_store::disk::folder;
+use fgdb_store::folders::outputs::guard_output;
+
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
 use serde_json::json;
 
 use crate::blocks::declaration::{BLOCK_FILE, SCRIPT_FILE};
 use crate::blocks::source::is_python_file;
 use crate::blocks::{flags, intake};
 use crate::model::config::Config;
-use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
-use crate::store::outputs::guard_output;
-use crate::system::folder;
 use crate::worker::protocol::Interface;
 use crate::worker::supervise::Supervisor;
 

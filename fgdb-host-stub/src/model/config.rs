@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::store_observer::WaitObserver;
+pub(crate) use fgdb_store::model::observer::WaitObserver;
 
 const USUAL_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 

@@ -1,12 +1,11 @@
 //! Which runs a user is looking for.
 
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::name;
+use fgdb_store::model::run::{Record, Run};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-
-use crate::model::error::{Error, Result};
-use crate::model::name;
-use crate::model::run::{Record, Run};
 
 /// The default lets every run pass.
 #[derive(Clone, Debug, Default)]

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use fgdb_store::model::block::Added;
 use serde::Serialize;
 
-use crate::model::block::Added;
-use crate::model::run::Run;
-use crate::model::store_observer::StoreObserver;
 use crate::model::tally::Tally;
+
+pub(crate) use fgdb_store::model::observer::StoreObserver;
+use fgdb_store::model::run::Run;
 
 /// A step that has ended, with what is known of it only at that moment.
 #[derive(Clone, Debug, Serialize)]

@@ -1,13 +1,13 @@
 //! Whether a function takes the inputs and parameters that a line gives it.
 
 use fgdb_block::Manifest;
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::name;
+use fgdb_store::model::run::Params;
 
 use crate::blocks::current::CurrentFolder;
 use crate::blocks::flags;
 use crate::blocks::function::{Function, Program};
-use crate::model::error::{Error, Result};
-use crate::model::name;
-use crate::model::run::Params;
 use crate::syntax::parser::Reference;
 use crate::system::platform;
 

@@ -3,23 +3,24 @@
 use std::time::Instant;
 
 use fgdb_block::host::SEED;
+use fgdb_store::Store;
+
+pub(crate) use fgdb_store::commit::write::{Product, Success};
+use fgdb_store::integrity::auditor::Auditor;
+pub(crate) use fgdb_store::model::block::{Block, Category};
+pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
+use fgdb_store::model::run::{Execution, RunRequest, now};
+use fgdb_store::staging::claims::Claims;
 
 use crate::blocks::call::epoch_of;
 use crate::blocks::preload::Servers;
-use crate::model::block::{Block, Category};
 use crate::model::config::RunOptions;
-use crate::model::error::{ErrorKind, Result};
 use crate::model::observer::Observer;
-use crate::model::run::{Execution, RunRequest, now};
 use crate::run::ledger::Entry;
 use crate::run::plan::Step;
 use crate::run::reuse::{self, Candidate, Decision, Finder, Wanted};
 use crate::run::seeds::DrawnSeeds;
 use crate::run::task::{Executed, SlowToCancel, Task};
-use crate::store::Store;
-use crate::store::claims::Claims;
-use crate::store::integrity::Auditor;
-use crate::store::write::{Product, Success};
 
 /// A step that has started.
 pub(super) struct Attempt<'a> {

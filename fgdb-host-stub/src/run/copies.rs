@@ -3,12 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::model::block::{Block, content_files};
-use crate::model::error::{Result, WithPath};
-use crate::model::name;
+use fgdb_store::disk::copy_out::{Wanted, copy_out, refuse_existing};
+use fgdb_store::disk::seal::Contents;
+use fgdb_store::model::block::{Block, content_files};
+
+pub(crate) use fgdb_store::model::error::{Result, WithPath};
+use fgdb_store::model::name;
+
 use crate::model::observer::Observer;
-use crate::system::copy_out::{Wanted, copy_out, refuse_existing};
-use crate::system::seal::Contents;
 
 /// A folder's name has this many characters of the block's.
 const NAME_CHARS: usize = 50;

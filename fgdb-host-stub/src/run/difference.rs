@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use crate::model::block::{FileRecord, content_files, first_difference};
-use crate::system::file_names;
+use fgdb_store::disk::file_names;
+use fgdb_store::model::block::{FileRecord, content_files, first_difference};
 
 /// The libraries that write these formats often put the time of writing in them.
 const WITH_TIMES: [&str; 4] = [".gz", ".svg", ".xlsx", ".zip"];

@@ -2,17 +2,19 @@
 
 use std::fmt::{self, Display};
 
+use fgdb_store::Reader;
+
+pub(crate) use fgdb_store::model::block::{Block, Category};
+use fgdb_store::model::error::Result;
+use fgdb_store::model::family;
+use fgdb_store::model::family::Member;
+use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::model::run::Params;
 use serde::Serialize;
 
-use crate::model::block::{Block, Category};
-use crate::model::error::Result;
-use crate::model::family::{self, Member};
-use crate::model::run::Params;
-use crate::model::store_observer::stop_if_cancelled;
 use crate::run::plan::{Plan, Step};
 use crate::run::reuse::{Candidate, Decision, Finder, Wanted};
 use crate::run::selection::Input;
-use crate::store::Reader;
 use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 

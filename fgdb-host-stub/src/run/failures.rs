@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use crate::model::error::{Error, listed};
+use fgdb_store::model::error::{Error, listed};
+use fgdb_store::staging::failed;
+
 use crate::run::ledger::Balance;
 use crate::run::plan::Plan;
 use crate::run::schedule::Schedule;
-use crate::store::failed;
 
 /// Each part of the error has this many lines at most.
 const MOST_LINES: usize = 20;

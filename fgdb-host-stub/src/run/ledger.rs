@@ -8,13 +8,15 @@ use std::mem;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use crate::model::block::Block;
-use crate::model::error::{Error, Result};
+use fgdb_store::Store;
+
+pub(crate) use fgdb_store::commit::write::{Committed, Product, Success};
+use fgdb_store::model::block::Block;
+use fgdb_store::model::error::{Error, Result};
+pub(crate) use fgdb_store::model::run::{Execution, Outcome, Run, RunRequest, now};
+use fgdb_store::staging::stage::Stage;
+
 use crate::model::observer::{Finished, Observer};
-use crate::model::run::{Execution, Outcome, Run, RunRequest, now};
-use crate::store::Store;
-use crate::store::stage::Stage;
-use crate::store::write::{Committed, Product, Success};
 
 /// A step waits for its commit until this long after it started, which bounds what a kill can cost.
 const LONGEST_WAIT: Duration = Duration::from_millis(200);

@@ -6,13 +6,15 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use fgdb_store::commit::sealed::Sealed;
+use fgdb_store::model::error::Error;
+use fgdb_store::model::family;
+use fgdb_store::model::family::{Gathered, Member};
+use fgdb_store::model::run::{Params, operation_line};
+
 use crate::blocks::function::Function;
-use crate::model::error::Error;
-use crate::model::family::{self, Gathered, Member};
-use crate::model::run::{Params, operation_line};
 use crate::run::selection::{Input, Selection};
 use crate::run::shape::Shape;
-use crate::store::sealed::Sealed;
 use crate::syntax::operations::Operations;
 use crate::syntax::parser::{Operation, Param, Value};
 

@@ -5,16 +5,21 @@ use std::path::Path;
 use std::rc::Rc;
 
 use fgdb_block::host::SEED;
+use fgdb_store::Reader;
+use fgdb_store::commit::sealed::Sealed;
+use fgdb_store::integrity::auditor::Auditor;
+
+pub(crate) use fgdb_store::model::block::{Block, Category};
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+use fgdb_store::model::family::MOST_STEPS;
+use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::model::run::{LONGEST_NOTE, Params};
+use fgdb_store::references::cursor::{Mistake, Parsed, Word};
 
 use crate::blocks::function::Function;
 use crate::blocks::intake::{self, BUILTIN_PREFIX};
 use crate::blocks::watch::changed_source;
-use crate::model::block::{Block, Category};
 use crate::model::config::RunOptions;
-use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::family::MOST_STEPS;
-use crate::model::run::{LONGEST_NOTE, Params};
-use crate::model::store_observer::stop_if_cancelled;
 use crate::run::arguments::{check_command_length, check_inputs, check_parameter};
 use crate::run::plan::{Line, Pending, Plan, Source, Sweep};
 use crate::run::scope::Scope;
@@ -22,10 +27,6 @@ use crate::run::selection::Input;
 use crate::run::shape::Shape;
 use crate::run::sweep;
 use crate::run::validation::validate;
-use crate::store::Reader;
-use crate::store::integrity::Auditor;
-use crate::store::sealed::Sealed;
-use crate::syntax::cursor::{Mistake, Parsed, Word};
 use crate::syntax::operations::Operations;
 use crate::syntax::parser::{Operation, Param, Value, way_to_sweep};
 use crate::worker::supervise::Supervisor;

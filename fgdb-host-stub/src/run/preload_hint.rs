@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use fgdb_store::model::environment::Environment;
 use serde_json::json;
 
-use crate::model::environment::Environment;
 use crate::run::plan::{Plan, Step};
 use crate::system::platform::fork_server;
 

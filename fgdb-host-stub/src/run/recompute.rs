@@ -5,16 +5,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use fgdb_store::disk::seal::{Contents, seal};
+use fgdb_store::disk::{file_system, folder};
+use fgdb_store::folders::system_file;
+use fgdb_store::model::block::Block;
+
+pub(crate) use fgdb_store::model::error::{Result, WithPath};
+use fgdb_store::model::run::{Params, Run};
+use fgdb_store::staging::stage::STAGING;
+
 use crate::blocks::call::{Call, Traces};
 use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Function;
-use crate::model::block::Block;
-use crate::model::error::{Result, WithPath};
-use crate::model::run::{Params, Run};
-use crate::store::stage::STAGING;
-use crate::store::system_file;
-use crate::system::seal::{Contents, seal};
-use crate::system::{folder, platform};
 use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 
@@ -94,7 +96,7 @@ impl Recomputation<'_> {
         system_file::copy_whole(&block.path, &output)?;
         let contents = seal(&output, &permissions, &supervisor.observer)?;
         let place = self.scratch.join(&block.code);
-        platform::rename_folder(&output, &place).with_path("rename", &output)?;
+        file_system::rename_folder(&output, &place).with_path("rename", &output)?;
         Ok(contents)
     }
 }

@@ -6,12 +6,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
 
+use fgdb_store::Store;
+use fgdb_store::disk::seal::Contents;
+use fgdb_store::disk::structure::structure_of;
+use fgdb_store::disk::{file_system, folder};
+use fgdb_store::folders::outputs::guard_output;
+use fgdb_store::integrity::auditor::Auditor;
+use fgdb_store::model::block::{Block, FileRecord};
+
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, WithPath, listed};
+use fgdb_store::model::observer::stop_if_cancelled;
+pub(crate) use fgdb_store::model::run::{Outcome, Params, Record, Run, RunResult};
+pub(crate) use fgdb_store::staging::scratch::Scratch;
+
 use crate::blocks::function::Function;
-use crate::model::block::{Block, FileRecord};
 use crate::model::config::ReplayOptions;
-use crate::model::error::{Error, ErrorKind, Result, WithPath, listed};
-use crate::model::run::{Outcome, Params, Record, Run, RunResult};
-use crate::model::store_observer::stop_if_cancelled;
 use crate::run::copies;
 use crate::run::difference::{self, Difference, Hashed};
 use crate::run::file_budget::FileBudget;
@@ -19,13 +28,6 @@ use crate::run::pool::{Event, Pool};
 use crate::run::recompute::Recomputation;
 use crate::run::replayed::{ReplayOutcome, Replayed};
 use crate::run::schedule::{Schedule, State};
-use crate::store::Store;
-use crate::store::integrity::Auditor;
-use crate::store::outputs::guard_output;
-use crate::store::scratch::Scratch;
-use crate::system::seal::Contents;
-use crate::system::structure::structure_of;
-use crate::system::{folder, platform};
 use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 
@@ -108,7 +110,7 @@ fn longest_file_name(store: &Store, lineage: &[Record]) -> Result<usize> {
     let mut longest = 0;
     for record in lineage {
         for FileRecord { file, .. } in store.files(&record.block)? {
-            longest = longest.max(platform::path_length(file.as_ref()));
+            longest = longest.max(file_system::path_length(file.as_ref()));
         }
     }
     Ok(longest)

@@ -3,10 +3,9 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
+use fgdb_store::model::run::Run;
 use serde::{Serialize, Serializer};
 use serde_json::json;
-
-use crate::model::run::Run;
 
 /// One step of a replay.
 #[derive(Clone, Debug, Serialize)]

@@ -2,21 +2,23 @@
 
 use std::collections::BTreeSet;
 
+use fgdb_store::Reader;
+use fgdb_store::disk::digest;
+use fgdb_store::disk::structure::have_same_content;
+use fgdb_store::index::history::Origin;
+use fgdb_store::integrity::auditor::Auditor;
+use fgdb_store::model::block::Block;
+use fgdb_store::model::environment::Environment;
+use fgdb_store::model::error::{Result, listed};
+use fgdb_store::model::family;
+
+pub(crate) use fgdb_store::model::family::{Argument, Gathered};
+use fgdb_store::model::run::{Params, Run};
 use serde_json::json;
 
 use crate::blocks::function::Function;
 use crate::blocks::script::Script;
-use crate::model::block::Block;
-use crate::model::environment::Environment;
-use crate::model::error::{Result, listed};
-use crate::model::family::{self, Argument, Gathered};
-use crate::model::run::{Params, Run};
 use crate::run::plan::Step;
-use crate::store::Reader;
-use crate::store::history::Origin;
-use crate::store::integrity::Auditor;
-use crate::system::digest;
-use crate::system::structure::have_same_content;
 use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 

@@ -3,13 +3,17 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::thread;
 
+use fgdb_store::Store;
+use fgdb_store::model::block::Block;
+
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, listed};
+use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::staging::claims::Claims;
+
 use crate::blocks::intake;
 use crate::blocks::preload::Servers;
-use crate::model::block::Block;
 use crate::model::config::RunOptions;
-use crate::model::error::{Error, ErrorKind, Result, listed};
 use crate::model::observer::Observer;
-use crate::model::store_observer::stop_if_cancelled;
 use crate::run::attempt::Attempt;
 use crate::run::failures;
 use crate::run::file_budget::FileBudget;
@@ -22,8 +26,6 @@ use crate::run::schedule::{Next, Schedule, State};
 use crate::run::seeds::DrawnSeeds;
 use crate::run::selection::Input;
 use crate::run::task::Executed;
-use crate::store::Store;
-use crate::store::claims::Claims;
 use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 

@@ -3,18 +3,20 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::model::block::Category;
-use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::family::Family;
-use crate::model::name;
+use fgdb_store::Reader;
+
+pub(crate) use fgdb_store::model::block::Category;
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+use fgdb_store::model::family::Family;
+use fgdb_store::model::name;
+use fgdb_store::references::cursor::Parsed;
+pub(crate) use fgdb_store::references::subscripts::Subscript;
+
 use crate::run::plan::{Line, Source};
 use crate::run::selection::{Input, Members, Readable};
 use crate::run::shape::Shape;
 use crate::run::sweep::select;
-use crate::store::Reader;
-use crate::syntax::cursor::Parsed;
 use crate::syntax::parser::{Operation, Reference};
-use crate::syntax::subscripts::Subscript;
 
 pub(super) struct Scope<'a, 's> {
     store: &'s Reader,

@@ -6,10 +6,9 @@
 use std::collections::HashSet;
 
 use fgdb_block::host::Seeds;
+use fgdb_store::model::error::{Error, Result};
 use rand::TryRng;
 use rand::rngs::SysRng;
-
-use crate::model::error::{Error, Result};
 
 /// A block may allow fewer seeds than the run has steps.
 const MOST_DRAWS: usize = 20;

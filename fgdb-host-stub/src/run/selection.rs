@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use crate::model::family::{Gathered, in_brackets};
-use crate::model::roster::Roster;
+use fgdb_store::model::family::{Gathered, in_brackets};
+use fgdb_store::model::roster::Roster;
+
 use crate::run::shape::Shape;
 
 /// A block that a step reads.

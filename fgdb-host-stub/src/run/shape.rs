@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::model::family::{Label, member_name};
-use crate::model::name;
-use crate::model::roster::Roster;
+use fgdb_store::model::family::{Label, member_name};
+use fgdb_store::model::name;
+use fgdb_store::model::roster::Roster;
 
 pub(super) struct Shape {
     pub(super) family: String,

@@ -2,17 +2,19 @@
 
 use std::rc::Rc;
 
-use crate::model::error::{Error, listed};
-use crate::model::family::in_brackets;
-use crate::model::roster::Choice;
+use fgdb_store::model::error::{Error, listed};
+use fgdb_store::model::family::in_brackets;
+
+pub(crate) use fgdb_store::model::roster::Choice;
+use fgdb_store::references::cursor::{Mistake, Parsed, Word};
+use fgdb_store::references::pattern::{choices, for_each_index, misfit};
+pub(crate) use fgdb_store::references::subscripts::Subscript;
+
 use crate::run::plan::Source;
 use crate::run::selection::{Members, Pick, Readable, Selection};
 use crate::run::shape::{Axis, Labels, Shape};
 use crate::syntax::brackets::Item;
-use crate::syntax::cursor::{Mistake, Parsed, Word};
 use crate::syntax::parser::{Operation, Param, Reference, Value};
-use crate::syntax::pattern::{choices, for_each_index, misfit};
-use crate::syntax::subscripts::Subscript;
 
 /// Reads the brackets of an input that refers to `family`.
 pub(super) fn select(

@@ -3,16 +3,18 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use fgdb_store::commit::sealed::{Outlook, Sealed};
+use fgdb_store::model::error::Result;
+
+pub(crate) use fgdb_store::model::observer::StoreObserver;
+use fgdb_store::model::run::{Execution, RunRequest, now};
+use fgdb_store::staging::stage::Stage;
+
 use crate::blocks::call::{Call, Traces};
 use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Function;
 use crate::blocks::preload::Servers;
-use crate::model::error::Result;
 use crate::model::observer::Observer;
-use crate::model::run::{Execution, RunRequest, now};
-use crate::model::store_observer::StoreObserver;
-use crate::store::sealed::{Outlook, Sealed};
-use crate::store::stage::Stage;
 use crate::worker::environment::Environments;
 use crate::worker::supervise::Supervisor;
 

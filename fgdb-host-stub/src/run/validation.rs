@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use fgdb_store::model::error::Result;
+use fgdb_store::model::run::Params;
+
 use crate::blocks::function::{Function, Program};
-use crate::model::error::Result;
-use crate::model::run::Params;
 use crate::run::plan::Plan;
 use crate::worker::protocol::{Answer, Job};
 use crate::worker::supervise::Supervisor;

@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display};
 
-use crate::model::family::PATH_COLUMN;
-use crate::model::name;
-use crate::syntax::cursor::{Cursor, Mistake, Parsed, Word};
+use fgdb_store::model::family::PATH_COLUMN;
+use fgdb_store::model::name;
+use fgdb_store::references::cursor::{Cursor, Mistake, Parsed, Word};
 
 const RANGE_FORM: &str = "a range has the form `1..200`, and includes both ends; \
                           list other numbers one by one, and quote text that has `..`";

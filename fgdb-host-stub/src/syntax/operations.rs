@@ -2,10 +2,11 @@
 
 use std::io::Read;
 
-use crate::model::error::{Error, Result};
-use crate::model::name;
-use crate::model::run::Params;
-use crate::syntax::cursor::Word;
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::name;
+use fgdb_store::model::run::Params;
+use fgdb_store::references::cursor::Word;
+
 use crate::syntax::parser::{Operation, Param, Value, parse_line};
 
 const MAX_BYTES: usize = 16 << 20;

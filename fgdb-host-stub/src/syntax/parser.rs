@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 use std::fmt::{self, Display};
 
-use crate::model::error::listed;
-use crate::model::name;
-use crate::model::run::LONGEST_NOTE;
+use fgdb_store::model::error::listed;
+use fgdb_store::model::name;
+use fgdb_store::model::run::LONGEST_NOTE;
+use fgdb_store::references::cursor::{Cursor, Mistake, Parsed, Word};
+
+pub(crate) use fgdb_store::references::subscripts::{Subscript, subscripts};
+
 use crate::syntax::brackets::{self, Item};
-use crate::syntax::cursor::{Cursor, Mistake, Parsed, Word};
-use crate::syntax::subscripts::{Subscript, subscripts};
 
 /// One line of an operation file.
 #[derive(Clone, Debug)]

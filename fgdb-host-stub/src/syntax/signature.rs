@@ -1,9 +1,8 @@
 //! What a block's notation, such as `y=add(a,b)`, means to the host.
 
 use fgdb_block::host::Notation;
-
-use crate::model::name;
-use crate::syntax::cursor::meaning;
+use fgdb_store::model::name;
+use fgdb_store::references::cursor::meaning;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Signature {

@@ -1,8 +1,8 @@
+use fgdb_store::model::error::Result;
+use fgdb_store::model::run::{Params, operation_line};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::model::error::Result;
-use crate::model::run::{Params, operation_line};
 use crate::syntax::operations::Operations;
 use crate::syntax::parser::{Operation, Param, Value, parse_line};
 use crate::syntax::signature::Signature;

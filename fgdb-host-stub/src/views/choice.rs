@@ -1,10 +1,12 @@
 //! Which of a block's files stands for it.
 
+use fgdb_store::disk::file_names::composed;
+use fgdb_store::model::block::{Block, DATA_FILE, FileRecord};
+
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+use fgdb_store::model::litter::Litter;
+
 use crate::blocks::declaration::NOTATION_FILE;
-use crate::model::block::{Block, DATA_FILE, FileRecord};
-use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::litter::Litter;
-use crate::system::file_names::composed;
 
 /// How many files an error names.
 const NAMED_FILES: usize = 20;

@@ -1,7 +1,8 @@
 //! Both graphs as Graphviz input.
 
-use crate::model::block::{Category, Edge};
-use crate::model::name;
+pub(crate) use fgdb_store::model::block::{Category, Edge};
+use fgdb_store::model::name;
+
 use crate::views::graph::{Graph, Graphs, Node};
 
 impl Graphs {

@@ -3,13 +3,15 @@
 use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 
-use crate::model::block::{Block, FileRecord};
-use crate::model::error::{Error, Result, WithPath};
+use fgdb_store::disk::copy_out::{Wanted, copy_out};
+use fgdb_store::disk::file_names::composed;
+use fgdb_store::disk::structure::structure_of;
+use fgdb_store::folders::outputs::guard_output;
+use fgdb_store::model::block::{Block, FileRecord};
+
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
+
 use crate::model::observer::Observer;
-use crate::store::outputs::guard_output;
-use crate::system::copy_out::{Wanted, copy_out};
-use crate::system::file_names::composed;
-use crate::system::structure::structure_of;
 use crate::views::choice;
 
 /// `files` are the block's content, and `part` is empty for all of it. Returns the new files.

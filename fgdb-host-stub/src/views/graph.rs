@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::slice;
 
-use serde::Serialize;
+use fgdb_store::Reader;
 
-use crate::model::block::{Block, Category, Edge};
-use crate::model::error::Result;
-use crate::model::run::Record;
-use crate::store::Reader;
+pub(crate) use fgdb_store::model::block::{Block, Category, Edge};
+use fgdb_store::model::error::Result;
+use fgdb_store::model::run::Record;
+use serde::Serialize;
 
 /// Both graphs.
 #[derive(Clone, Debug, Serialize)]

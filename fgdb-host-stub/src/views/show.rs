@@ -1,19 +1,21 @@
 //! All that is known of one block.
 
 use fgdb_block::Parameter;
+use fgdb_store::Reader;
+use fgdb_store::commit::receive::was_received;
+use fgdb_store::integrity::auditor::Auditor;
+
+pub(crate) use fgdb_store::model::block::{Block, Category, FileRecord, content_files};
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+use fgdb_store::model::family;
+use fgdb_store::model::family::Member;
+use fgdb_store::model::roster::{Chosen, Incomplete};
+use fgdb_store::model::run::Run;
+use fgdb_store::references::pattern::parse_member;
 use serde::Serialize;
 
 use crate::blocks::declaration::{Declaration, NativeCode, first_line_of_notation};
 use crate::blocks::function::Program;
-use crate::model::block::{Block, Category, FileRecord, content_files};
-use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::family::{self, Member};
-use crate::model::roster::{Chosen, Incomplete};
-use crate::model::run::Run;
-use crate::store::Reader;
-use crate::store::integrity::Auditor;
-use crate::store::receive::was_received;
-use crate::syntax::pattern::parse_member;
 use crate::worker::supervise::Supervisor;
 
 /// All that a reference means.

@@ -4,22 +4,23 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 
+use fgdb_store::Reader;
+use fgdb_store::commit::receive::was_received;
+use fgdb_store::disk::structure::have_same_content;
+use fgdb_store::index::history::Origin;
+
+pub(crate) use fgdb_store::model::block::{Block, Category};
+pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
+use fgdb_store::model::family::{Gathered, Member};
+use fgdb_store::model::name;
+use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::model::roster::{Chosen, Incomplete};
+use fgdb_store::model::run::Run;
+use fgdb_store::references::pattern::parse_starred;
 use serde::Serialize;
 
 use crate::blocks::watch::changed_source;
-use crate::model::block::{Block, Category};
-use crate::model::error::{ErrorKind, Result};
-use crate::model::family::{Gathered, Member};
-use crate::model::name;
 use crate::model::observer::Observer;
-use crate::model::roster::{Chosen, Incomplete};
-use crate::model::run::Run;
-use crate::model::store_observer::stop_if_cancelled;
-use crate::store::Reader;
-use crate::store::history::Origin;
-use crate::store::receive::was_received;
-use crate::syntax::pattern::parse_starred;
-use crate::system::structure::have_same_content;
 
 /// A name whose block is behind what it was made from.
 #[derive(Clone, Debug, Serialize)]

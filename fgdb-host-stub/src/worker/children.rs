@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::model::error::{Error, Result};
-use crate::system::folder;
+use fgdb_store::disk::folder;
+use fgdb_store::model::error::{Error, Result};
+
 use crate::system::platform::{self, ChildProcess, Children, Tie};
 use crate::worker::ending::Ending;
 use crate::worker::protocol::Reply;

@@ -4,7 +4,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::model::error::{Error, ErrorKind, Result};
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
 
 /// How often a clock is looked at.
 pub(super) const TICK: Duration = Duration::from_millis(20);

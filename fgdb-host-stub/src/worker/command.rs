@@ -4,7 +4,8 @@ use std::io;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
-use crate::model::error::{Error, Result};
+use fgdb_store::model::error::{Error, Result};
+
 use crate::system::platform;
 use crate::worker::children::Parent;
 use crate::worker::ending::Ending;

@@ -6,7 +6,8 @@ use std::sync::{Condvar, Mutex, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
-use crate::model::error::{Error, Result};
+use fgdb_store::model::error::{Error, Result};
+
 use crate::system::platform;
 use crate::worker::clock::{Clock, TICK};
 use crate::worker::protocol::{Answer, Job, Reply};

@@ -3,8 +3,10 @@
 use std::env;
 use std::path::Path;
 
-use crate::model::environment::Environment;
-use crate::model::error::{Result, WithPath};
+use fgdb_store::model::environment::Environment;
+
+pub(crate) use fgdb_store::model::error::{Result, WithPath};
+
 use crate::model::observer::Observer;
 use crate::worker::command;
 use crate::worker::ending::Ending;

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::{self, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use crate::model::error::{Error, ErrorKind, Result};
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+
 use crate::system::platform;
 use crate::worker::transcript::Transcript;
 

@@ -5,7 +5,8 @@ use std::process::{Child, ChildStderr, ChildStdout};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
-use crate::model::error::Error;
+use fgdb_store::model::error::Error;
+
 use crate::worker::protocol::Reply;
 
 /// The queue is bounded, so a block that prints without end waits for the host.

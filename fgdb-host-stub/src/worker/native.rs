@@ -10,9 +10,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use fgdb_loader::{CallObserver, Host, Library, NativeBlock, load_dependencies};
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::run::Params;
 
-use crate::model::error::{Error, Result};
-use crate::model::run::Params;
 use crate::syntax::signature::Signature;
 use crate::worker::builtin::Builtin;
 use crate::worker::ending::Ending;

@@ -7,11 +7,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use fgdb_block::Manifest;
+use fgdb_store::model::environment::Environment;
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::run::Params;
 use serde::{Deserialize, Serialize};
-
-use crate::model::environment::Environment;
-use crate::model::error::{Error, Result};
-use crate::model::run::Params;
 
 /// Where a native block's table comes from.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,7 +4,8 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::{process, thread};
 
-use crate::model::error::{Error, Result};
+use fgdb_store::model::error::{Error, Result};
+
 use crate::system::platform;
 use crate::worker::builtin::Builtin;
 use crate::worker::children::Parent;

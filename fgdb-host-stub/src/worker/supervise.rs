@@ -7,10 +7,11 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, WithPath};
+use fgdb_store::model::observer::stop_if_cancelled;
+
 use crate::model::config::Config;
-use crate::model::error::{Error, ErrorKind, Result, WithPath};
 use crate::model::observer::Observer;
-use crate::model::store_observer::stop_if_cancelled;
 use crate::system::platform::{self, ProcessTree};
 use crate::worker::clock::{Clock, TICK};
 use crate::worker::launcher::Launcher;

@@ -5,6 +5,20 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use fgdb_store::Reader;
+use fgdb_store::commit::receive::id_of;
+use fgdb_store::disk::copy_out::{draft_of, finish, refuse_existing};
+use fgdb_store::disk::structure::structure_of;
+use fgdb_store::disk::{digest, file_system, folder};
+use fgdb_store::folders::description::{DescribedRun, Hashed, Naming};
+use fgdb_store::folders::outputs::guard_output;
+
+pub(crate) use fgdb_store::model::block::{Block, Category};
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath, listed};
+use fgdb_store::model::family::Member;
+use fgdb_store::model::roster::Roster;
+use fgdb_store::model::run::Record;
+use fgdb_store::references::pattern::parse_member;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -12,20 +26,7 @@ use crate::exchange::archive::manifest::{
     FORMAT, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, Packed,
 };
 use crate::exchange::archive::{ro_crate, vet};
-use crate::model::block::{Block, Category};
-use crate::model::error::{Error, Result, WithPath, listed};
-use crate::model::family::Member;
 use crate::model::observer::Observer;
-use crate::model::roster::Roster;
-use crate::model::run::Record;
-use crate::store::Reader;
-use crate::store::description::{DescribedRun, Hashed, Naming};
-use crate::store::outputs::guard_output;
-use crate::store::receive::id_of;
-use crate::syntax::pattern::parse_member;
-use crate::system::copy_out::{draft_of, finish, refuse_existing};
-use crate::system::structure::structure_of;
-use crate::system::{digest, folder, platform};
 use crate::views::graph;
 use crate::views::page::{self, Subject};
 
@@ -89,7 +90,7 @@ pub(crate) fn export(
         }
     }
     writer.finish()?;
-    platform::sync_file(draft.path()).with_path("write", path)?;
+    file_system::sync_file(draft.path()).with_path("write", path)?;
     finish(draft, path)?;
 
     records

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use fgdb_store::disk::digest;
+use fgdb_store::folders::description::{DescribedRun, Hashed, Naming};
+use fgdb_store::folders::new_block::NewBlock;
+
+pub(crate) use fgdb_store::model::block::{Block, Category, FileRecord, Structure};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
-
-use crate::model::block::{Block, Category, FileRecord, Structure};
-use crate::store::description::{DescribedRun, Hashed, Naming};
-use crate::store::new_block::NewBlock;
-use crate::system::digest;
 
 pub(super) const MANIFEST_FILE: &str = "fgdb.json";
 pub(super) const FORMAT: u32 = 1;

@@ -3,21 +3,21 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use fgdb_store::Store;
+use fgdb_store::commit::receive::{Arrival, Delivery};
+use fgdb_store::folders::description::Naming;
+use fgdb_store::model::block::Block;
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::model::run::RunRequest;
 use serde::Serialize;
 
 use crate::exchange::archive::manifest::Packed;
 use crate::exchange::archive::naming::{Namer, Verdict};
 use crate::exchange::archive::reader::Reader;
-use crate::model::block::Block;
 use crate::model::config::Config;
-use crate::model::error::{Error, Result};
 use crate::model::observer::Observer;
-use crate::model::run::RunRequest;
-use crate::model::store_observer::stop_if_cancelled;
 use crate::run::reuse::key_of;
-use crate::store::Store;
-use crate::store::description::Naming;
-use crate::store::receive::{Arrival, Delivery};
 
 /// What the import of an archive did.
 #[derive(Clone, Debug, Default, Serialize)]

@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::block::{Block, Category};
-use crate::model::error::Result;
-use crate::model::family::MOST_STEPS;
-use crate::model::name;
-use crate::store::Store;
-use crate::store::description::Naming;
+use fgdb_store::Store;
+use fgdb_store::folders::description::Naming;
+
+pub(crate) use fgdb_store::model::block::{Block, Category};
+use fgdb_store::model::error::Result;
+use fgdb_store::model::family::MOST_STEPS;
+use fgdb_store::model::name;
 
 pub(super) struct Namer<'a> {
     store: &'a Store,

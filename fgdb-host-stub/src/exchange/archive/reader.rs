@@ -5,6 +5,10 @@ use std::fs::{self, File};
 use std::io::{BufReader, Read};
 use std::path::Path;
 
+use fgdb_store::disk::{digest, file_names, file_system};
+
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath, listed};
+use fgdb_store::model::name::HEAD;
 use serde::Deserialize;
 use zip::ZipArchive;
 use zip::result::ZipError;
@@ -13,10 +17,7 @@ use crate::exchange::archive::manifest::{
     Checksum, FORMAT, Incoming, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, Packed,
 };
 use crate::exchange::archive::vet;
-use crate::model::error::{Error, Result, WithPath, listed};
-use crate::model::name::HEAD;
 use crate::model::observer::Observer;
-use crate::system::{digest, file_names, platform};
 
 pub(super) struct Reader(ZipArchive<BufReader<File>>);
 
@@ -76,7 +77,7 @@ impl Reader {
             }
             if block.is_executable(&record.file) {
                 // Not every file system has that bit.
-                let _ = platform::flip_executable_bit(&path);
+                let _ = file_system::flip_executable_bit(&path);
             }
         }
         for name in &block.structure.empty_folders {

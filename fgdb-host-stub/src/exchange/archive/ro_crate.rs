@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+pub(crate) use fgdb_store::model::block::Category;
+use fgdb_store::model::run::{Execution, RunRequest, now};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::exchange::archive::manifest::{MANIFEST_FILE, Manifest, Packed};
-use crate::model::block::Category;
-use crate::model::run::{Execution, RunRequest, now};
 
 pub(super) const METADATA_FILE: &str = "ro-crate-metadata.json";
 pub(super) const PREVIEW_FILE: &str = "ro-crate-preview.html";

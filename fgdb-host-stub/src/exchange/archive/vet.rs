@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
+use fgdb_store::folders::description::DescribedRun;
+
+pub(crate) use fgdb_store::model::block::{Category, SYSTEM_FILE};
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::name;
+
 use crate::exchange::archive::manifest::{Manifest, Packed};
-use crate::model::block::{Category, SYSTEM_FILE};
-use crate::model::error::{Error, Result};
-use crate::model::name;
-use crate::store::description::DescribedRun;
 
 /// No store has room for a block of this size, and the index holds no much larger number.
 const MOST_BYTES: u64 = 1 << 60;

@@ -1,16 +1,17 @@
 //! What the page holds of one block. No path of the store is in it.
 
+use fgdb_store::Reader;
+use fgdb_store::index::history::Origin;
+use fgdb_store::integrity::auditor::Auditor;
+
+pub(crate) use fgdb_store::model::block::{Block, Category, content_files};
+use fgdb_store::model::error::Result;
+use fgdb_store::model::name;
+use fgdb_store::model::run::{Params, Run};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::model::block::{Block, Category, content_files};
-use crate::model::error::Result;
-use crate::model::name;
 use crate::model::observer::Observer;
-use crate::model::run::{Params, Run};
-use crate::store::Reader;
-use crate::store::history::Origin;
-use crate::store::integrity::Auditor;
 use crate::views::page::images::{ImageBudget, Images};
 use crate::views::page::preview;
 
@@ -21,7 +22,7 @@ const LISTED_FILES: usize = 8;
 #[serde(rename_all = "camelCase")]
 pub(super) struct Entry {
     code: String,
-    name: String,
+    pub(crate) name: String,
     category: Category,
     /// The names that refer to it now.
     names: Vec<String>,

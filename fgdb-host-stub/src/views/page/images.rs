@@ -3,13 +3,14 @@
 use std::io::Read;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use fgdb_store::integrity::auditor::Auditor;
+use fgdb_store::model::block::{Block, FileRecord};
 use serde::Serialize;
 
-use crate::model::block::{Block, FileRecord};
-use crate::model::error::{ErrorKind, Result, WithPath};
-use crate::store::integrity::Auditor;
 use crate::views::choice;
 use crate::views::get::open_plain_file;
+
+pub(crate) use fgdb_store::model::error::{ErrorKind, Result, WithPath};
 
 /// The page should stay small enough to be mailed.
 const MEGABYTES_A_PAGE: u64 = 10;

@@ -9,14 +9,14 @@ mod preview;
 
 use std::collections::{BTreeSet, HashSet};
 
+use fgdb_store::Reader;
+use fgdb_store::model::block::{Block, Edge};
+use fgdb_store::model::error::Result;
+use fgdb_store::model::observer::stop_if_cancelled;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::model::block::{Block, Edge};
-use crate::model::error::Result;
 use crate::model::observer::Observer;
-use crate::model::store_observer::stop_if_cancelled;
-use crate::store::Reader;
 use crate::views::page::entry::Describer;
 
 const TEMPLATE: &str = include_str!("../../../assets/page/page.html");

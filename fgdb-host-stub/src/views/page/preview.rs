@@ -1,11 +1,12 @@
 //! The first rows of a block, and a histogram, from a bounded part of its file.
 
+use fgdb_store::integrity::auditor::Auditor;
+use fgdb_store::model::block::{Block, FileRecord};
+
+pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
 use serde_json::{Value, json};
 
-use crate::model::block::{Block, FileRecord};
-use crate::model::error::{ErrorKind, Result};
 use crate::model::observer::Observer;
-use crate::store::integrity::Auditor;
 use crate::views::choice;
 use crate::views::page::histogram;
 use crate::views::table::{self, Table, Window};

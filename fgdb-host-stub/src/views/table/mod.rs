@@ -8,12 +8,13 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use fgdb_store::model::block::{Block, FileRecord};
+
+pub(crate) use fgdb_store::model::error::{Result, WithPath};
+use fgdb_store::model::observer::stop_if_cancelled;
 use serde::Serialize;
 
-use crate::model::block::{Block, FileRecord};
-use crate::model::error::{Result, WithPath};
 use crate::model::observer::Observer;
-use crate::model::store_observer::stop_if_cancelled;
 use crate::views::get::open_plain_file;
 use crate::views::table::layout::{Header, Layout};
 use crate::views::table::lines::{MAX_ROW_BYTES, Row, Rows};

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::model::error::{Error, Result, WithPath};
-use crate::store::scratch::Scratch;
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
+pub(crate) use fgdb_store::staging::scratch::Scratch;
+
 use crate::worker::protocol::Variables;
 
 const PROBE_FILE: &str = "fgdb_probe.py";

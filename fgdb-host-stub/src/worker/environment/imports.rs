@@ -6,10 +6,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::model::environment::{Environment, PYTHON, is_whole_path};
-use crate::model::error::Result;
+use fgdb_store::disk::digest;
+use fgdb_store::model::environment::{Environment, PYTHON, is_whole_path};
+use fgdb_store::model::error::Result;
+
 use crate::model::observer::Observer;
-use crate::system::digest;
 use crate::worker::environment::interpreter::Interpreter;
 use crate::worker::environment::packages::Packages;
 use crate::worker::environment::probe::{Location, fields};

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::model::error::Result;
+use fgdb_store::model::error::Result;
+
 use crate::model::observer::Observer;
 use crate::worker::command::command;
 use crate::worker::environment::hook::Hook;

@@ -14,13 +14,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
+use fgdb_store::disk::{digest, folder};
+use fgdb_store::model::environment::Environment;
+
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
 use serde_json::json;
 
 use crate::model::config::Config;
-use crate::model::environment::Environment;
-use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::Observer;
-use crate::system::{digest, folder};
 use crate::worker::environment::hook::Hook;
 use crate::worker::environment::imports::Before;
 use crate::worker::environment::interpreter::{Interpreter, Start};

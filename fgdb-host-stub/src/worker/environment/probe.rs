@@ -7,9 +7,10 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::model::error::Result;
+use fgdb_store::model::error::Result;
+use fgdb_store::model::observer::stop_if_cancelled;
+
 use crate::model::observer::Observer;
-use crate::model::store_observer::stop_if_cancelled;
 use crate::system::platform;
 use crate::worker::command::no_interpreter;
 

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 use std::{io, ptr, slice};
 
+use fgdb_store::disk::folder;
 use windows_sys::Wdk::System::Threading::{
     NtQueryInformationProcess, ProcessCommandLineInformation,
 };
@@ -22,7 +23,6 @@ use windows_sys::Win32::System::Threading::{
     QueryFullProcessImageNameW,
 };
 
-use crate::system::folder;
 use crate::system::platform::windows::process::job_without_limits;
 use crate::system::platform::{ChildProcess, Tie};
 

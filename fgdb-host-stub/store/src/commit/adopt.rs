@@ -1,0 +1,135 @@
+//! Records the blocks of the Python FGDB, whose history is only the edges of two graphs.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use rusqlite::params;
+
+use crate::folders::new_block::NewBlock;
+use crate::index::open::Draft;
+use crate::model::block::{Block, Category, Edge};
+use crate::model::error::Result;
+use crate::model::name;
+use crate::model::observer::WaitObserver;
+use crate::model::run::{Execution, Outcome, Run, RunRequest};
+use crate::{Roots, Store, Transaction};
+
+/// All that one import records.
+pub struct Adoption {
+    pub roots: Roots,
+    /// In the Python FGDB's order.
+    pub blocks: Vec<NewBlock>,
+    /// The place of every code in that order, also of those that were adopted before.
+    pub order: HashMap<String, usize>,
+    /// The OG edges that end in each code.
+    pub incoming: HashMap<String, Vec<Edge>>,
+    /// The MG edges from a code to itself.
+    pub loops: Vec<Edge>,
+}
+
+impl Store {
+    /// Records all of it or nothing. A new index appears only once it holds the blocks.
+    pub fn adopt(
+        root: &Path,
+        adoption: &Adoption,
+        wait_observer: Option<Arc<dyn WaitObserver>>,
+    ) -> Result<Self> {
+        let mut created = false;
+        if !Self::exists(root) {
+            created = Draft::new(root, &adoption.roots, |new| new.insert_adoption(adoption))?
+                .install()?;
+        }
+        let store = Self::open(root, wait_observer)?;
+        if !created {
+            store.write(|transaction| transaction.insert_adoption(adoption))?;
+        }
+        Ok(store)
+    }
+}
+
+impl Transaction<'_> {
+    fn insert_adoption(&self, adoption: &Adoption) -> Result {
+        for new in &adoption.blocks {
+            self.insert_adopted(new, adoption)?;
+        }
+        self.insert_loops(adoption)
+    }
+
+    pub(crate) fn insert_loops(&self, adoption: &Adoption) -> Result {
+        for edge in &adoption.loops {
+            self.insert_imported_edge("mg", edge)?;
+        }
+        Ok(())
+    }
+
+    /// A code that was given out twice in one second has the edges of both uses. The run is made of
+    /// those from earlier blocks. The others are kept for the graph alone, so no lineage has a
+    /// cycle.
+    pub(crate) fn insert_adopted(&self, new: &NewBlock, adoption: &Adoption) -> Result {
+        // Another import may have recorded it meanwhile.
+        if self.by_code(&new.block.code)?.is_some() {
+            return Ok(());
+        }
+        let edges = adoption.incoming.get(&new.block.code);
+        let edges = edges.map(Vec::as_slice).unwrap_or_default();
+        let function = function_of(edges, &adoption.roots);
+        let mut inputs = Vec::new();
+        for edge in edges.iter().filter(|edge| edge.from != adoption.roots.og) {
+            let is_of_the_run = function.is_some() && edge.function.as_deref() == function;
+            match self.by_code(&edge.from)? {
+                Some(input) if is_of_the_run => inputs.push(input),
+                _ => self.insert_imported_edge("og", edge)?,
+            }
+        }
+
+        let block = self.insert_block(new)?;
+        self.bind_adopted(&block, adoption)?;
+        if let Some(function) = function
+            && block.category == Category::Data
+        {
+            let request = RunRequest::new(&block.name, function, &inputs);
+            let execution = Execution {
+                finished: block.created.clone(),
+                ..Execution::default()
+            };
+            let outcome = Outcome::Computed((&block).into());
+            self.insert_run(&Run::new(request, execution, outcome), None)?;
+        }
+        Ok(())
+    }
+
+    fn bind_adopted(&self, block: &Block, adoption: &Adoption) -> Result {
+        // A block whose name cannot be written here is reached by its code.
+        let Ok(name) = name::checked(&block.name) else {
+            return Ok(());
+        };
+        // One whose folder came back after a later version was adopted does not take the name back.
+        let place = |block: &Block| adoption.order.get(&block.code);
+        match self.by_name(block.category, &name)? {
+            Some(current) if place(&current) >= place(block) => Ok(()),
+            _ => self.bind(&name, block, moment_of(block), None),
+        }
+    }
+
+    fn insert_imported_edge(&self, graph: &str, edge: &Edge) -> Result {
+        let sql = "INSERT OR IGNORE INTO imported_edges VALUES (?, ?, ?, ?)";
+        self.execute(sql, params![graph, edge.from, edge.to, edge.function])?;
+        Ok(())
+    }
+}
+
+/// The function that made the block in which the edges end, unless that block was added.
+fn function_of<'a>(edges: &'a [Edge], roots: &Roots) -> Option<&'a str> {
+    let marks_an_addition = |edge: &Edge| edge.from == roots.og && edge.function.is_none();
+    if edges.iter().any(marks_an_addition) {
+        return None;
+    }
+    edges.iter().find_map(|edge| edge.function.as_deref())
+}
+
+/// When the Python FGDB made the block, or 0 if that is not known.
+pub(crate) fn moment_of(block: &Block) -> i64 {
+    let created = block.created.as_deref().unwrap_or_default();
+    created.parse().map_or(0, jiff::Timestamp::as_microsecond)
+}

@@ -1,0 +1,216 @@
+//! Takes in the blocks of an archive, all or none.
+//!
+//! They are made as subfolders of one stage. Once that is marked, a clean-up finishes the work.
+
+use std::collections::HashSet;
+use std::fs::{self, Permissions};
+use std::path::{Path, PathBuf};
+
+use crate::disk::sync::sync_all;
+use crate::disk::{file_system, folder};
+use crate::folders::description::{DescribedRun, Description, Naming};
+use crate::folders::found::{Found, block_folders};
+use crate::folders::markers::{remove_marker, write_markers};
+use crate::folders::new_block::NewBlock;
+use crate::folders::system_file;
+use crate::folders::system_file::{Header, SystemFile};
+use crate::model::block::{Block, Category, FileRecord};
+use crate::model::error::{Error, Result, WithPath};
+use crate::recovery::cleanup::LATER;
+use crate::staging::stage::Stage;
+use crate::staging::stage_lock::Mark;
+use crate::{Reader, Store, Transaction};
+
+pub struct Delivery<'a> {
+    store: &'a Store,
+    stage: Stage,
+    /// In order, each after its inputs.
+    found: Vec<Found>,
+    dropped: HashSet<String>,
+    unsynced: Vec<PathBuf>,
+    /// The names for blocks that the store has already.
+    for_held: Vec<(Block, Vec<Naming>)>,
+}
+
+/// A block whose files are in its folder in the delivery.
+pub struct Arrival {
+    pub block: Block,
+    pub id: String,
+    pub files: Vec<FileRecord>,
+    pub run: Option<DescribedRun>,
+    pub names: Vec<Naming>,
+}
+
+impl<'a> Delivery<'a> {
+    pub fn new(store: &'a Store) -> Result<Self> {
+        Ok(Self {
+            store,
+            stage: Stage::new(&store.root, "archive")?,
+            found: Vec::new(),
+            dropped: HashSet::new(),
+            unsynced: Vec::new(),
+            for_held: Vec::new(),
+        })
+    }
+
+    /// Makes the folder for a block's files.
+    pub fn folder_for(&self, code: &str) -> Result<PathBuf> {
+        let place = self.store.root.join(code);
+        if place.exists() {
+            let message = format!("the store has a folder {code}, which its index lacks");
+            return Err(
+                Error::new(message).with_hint("`fgdb repair` takes it in, if it is a block")
+            );
+        }
+        let folder = self.stage.folder.join(code);
+        fs::create_dir(&folder).with_path("create", &folder)?;
+        Ok(folder)
+    }
+
+    pub fn add(
+        &mut self,
+        Arrival {
+            block,
+            id,
+            files,
+            run,
+            names,
+        }: Arrival,
+    ) -> Result {
+        let folder = self.stage.folder.join(&block.code);
+        let header = Header::with_code(&self.store.root, &id, &block);
+        if block.dropped {
+            self.dropped.insert(block.code.clone());
+        }
+        let order = self.store.guess_next_moment();
+        let mut description =
+            Description::new(&NewBlock { block, files }, order, self.store.roots()?, run);
+        description.received_as = Some(names);
+        system_file::write(&folder, &header, Some(&description))?;
+        self.unsynced
+            .extend(protect(&folder, &self.stage.permissions)?);
+        let found = Found::read(&folder)?;
+        self.found
+            .push(found.ok_or_else(|| Error::new("a block cannot be described"))?);
+        Ok(())
+    }
+
+    pub fn name_held(&mut self, block: Block, names: Vec<Naming>) {
+        if !names.is_empty() {
+            self.for_held.push((block, names));
+        }
+    }
+
+    pub fn commit(mut self) -> Result {
+        let store = self.store;
+        if self.found.is_empty() && self.for_held.is_empty() {
+            return Ok(());
+        }
+        self.unsynced.push(self.stage.folder.clone());
+        sync_all(&self.unsynced)?;
+        let mut is_promised = false;
+        let committed = store.write(|transaction| {
+            self.set_markers()?;
+            self.stage.promise(Mark::Receiving)?;
+            is_promised = true;
+            publish_received(&store.root, &self.stage.folder)?;
+            for found in &self.found {
+                transaction.take_in(found)?;
+            }
+            for (block, names) in &self.for_held {
+                transaction.bind_free_names(block, names, transaction.next_moment()?)?;
+            }
+            Ok(())
+        });
+        match committed {
+            Err(error) if is_promised => {
+                Err(error.and(format_args!("its blocks join the store {LATER}")))
+            }
+            _ => {
+                self.stage.settle();
+                committed
+            }
+        }
+    }
+
+    /// An earlier import that was killed may have left a marker for a block that now comes whole.
+    fn set_markers(&self) -> Result {
+        let root = &self.store.root;
+        // Another process may have brought some of the blocks meanwhile.
+        let codes = self.found.iter().map(Found::code);
+        let new = codes.filter(|code| !root.join(code).exists());
+        let (dropped, whole): (Vec<_>, Vec<_>) = new.partition(|code| self.dropped.contains(*code));
+        for code in whole {
+            remove_marker(root, code)?;
+        }
+        if !dropped.is_empty() {
+            write_markers(root, dropped.into_iter())?;
+        }
+        Ok(())
+    }
+}
+
+/// Makes the files read-only, and returns the paths of the folder and of all that is in it.
+fn protect(folder: &Path, usual: &Permissions) -> Result<Vec<PathBuf>> {
+    let mut paths = vec![folder.into()];
+    for entry in folder::entries(folder)? {
+        if entry.metadata.is_file() {
+            file_system::protect_file(&entry.path, &entry.metadata, usual);
+        }
+        paths.push(entry.path);
+    }
+    Ok(paths)
+}
+
+/// Moves each block of a delivery to its place, unless it is there already.
+pub(crate) fn publish_received(root: &Path, stage: &Path) -> Result {
+    for code in block_folders(stage)? {
+        let place = root.join(&code);
+        if !place.exists() {
+            file_system::rename_folder(&stage.join(code), &place).with_path("create", &place)?;
+        }
+    }
+    file_system::sync_folder(root).with_path("write", root)
+}
+
+impl Reader {
+    /// Whether binding it would change the meaning of nothing that a user can write.
+    pub fn is_free(&self, category: Category, Naming { name, member }: &Naming) -> Result<bool> {
+        if let Some(member) = member
+            && let Some(family) = self.family(&member.family)?
+            && family.definition != member.definition
+        {
+            return Ok(false);
+        }
+        // A new name would win over the start of a code, too.
+        match self.resolve(&[category], name) {
+            Ok(found) => Ok(found.is_none()),
+            Err(error) if error.kind().is_of_index() => Err(error),
+            Err(_) => Ok(member.is_some()),
+        }
+    }
+}
+
+impl Transaction<'_> {
+    pub(crate) fn bind_free_names(&self, block: &Block, names: &[Naming], moment: i64) -> Result {
+        for naming in names {
+            if self.is_free(block.category, naming)? {
+                self.bind(&naming.name, block, moment, naming.member.as_ref())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The id that a stored block's system.json has, which is empty if that is not its own.
+pub fn id_of(block: &Block) -> String {
+    let found = SystemFile::read(&block.path).ok().flatten();
+    found.map(|found| found.header.id).unwrap_or_default()
+}
+
+/// Whether the block came here in an archive.
+pub fn was_received(block: &Block) -> bool {
+    let found = SystemFile::read(&block.path).ok().flatten();
+    let description = found.and_then(|found| found.description);
+    description.is_some_and(|description| description.received_as.is_some())
+}

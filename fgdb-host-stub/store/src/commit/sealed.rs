@@ -1,0 +1,188 @@
+//! A staged block whose content is final, on its way into the store.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::disk::folder::Entry;
+use crate::disk::seal::{Contents, seal};
+use crate::disk::stamp::Stamp;
+use crate::disk::sync::sync_all;
+use crate::disk::{file_names, file_system};
+use crate::folders::description::{DescribedRun, Description};
+use crate::folders::new_block::NewBlock;
+use crate::folders::system_file;
+use crate::index::sources::Source;
+use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE};
+use crate::model::error::{Error, Result, WithPath};
+use crate::model::observer::StoreObserver;
+use crate::model::run::{Execution, RunRequest, now};
+use crate::staging::stage::{STAGING, Stage};
+use crate::{Roots, Store};
+
+const SHOWN_PROBLEMS: usize = 3;
+
+/// A staged block that is hashed and read-only.
+pub struct Sealed {
+    pub(crate) stage: Stage,
+    pub(crate) new: NewBlock,
+    pub(crate) stamps: Vec<(String, Stamp)>,
+    /// What it is a copy of, if a user gave it.
+    pub source: Option<Source>,
+    /// The files and subfolders that may not be on the disk yet.
+    unsynced: Vec<PathBuf>,
+}
+
+/// What a result's description needs beside its run, as far as that is known when the step starts.
+pub struct Outlook {
+    reuse_key: String,
+    order: i64,
+    roots: Roots,
+}
+
+impl Store {
+    pub fn outlook(&self, reuse_key: String) -> Result<Outlook> {
+        Ok(Outlook {
+            reuse_key,
+            order: self.guess_next_moment(),
+            roots: self.roots()?,
+        })
+    }
+}
+
+impl Stage {
+    /// Seals a copy of what a user gave.
+    pub fn seal(
+        self,
+        name: &str,
+        category: Category,
+        observer: &dyn StoreObserver,
+    ) -> Result<Sealed> {
+        let contents = self.seal_contents(name, category, observer)?;
+        Ok(Sealed::new(self, name, category, contents))
+    }
+
+    /// Seals and describes the output of a step, or else keeps it. So a clean-up can take it in if
+    /// the host dies before the commit, which writes the description once more.
+    pub fn seal_result(
+        self,
+        request: &RunRequest,
+        execution: &Execution,
+        outlook: &Outlook,
+        observer: &dyn StoreObserver,
+    ) -> Result<Sealed> {
+        let mut sealed = match self.seal_contents(&request.name, Category::Data, observer) {
+            Ok(contents) => Sealed::new(self, &request.name, Category::Data, contents),
+            Err(error) => return Err(self.keep(error)),
+        };
+        let described = DescribedRun::new(request, execution, Some(&outlook.reuse_key));
+        match sealed.describe(outlook.order, outlook.roots.clone(), Some(described)) {
+            Ok(()) => Ok(sealed),
+            Err(error) => Err(sealed.keep(error)),
+        }
+    }
+
+    fn seal_contents(
+        &self,
+        name: &str,
+        category: Category,
+        observer: &dyn StoreObserver,
+    ) -> Result<Contents> {
+        // A block that copies a tree may copy its mode too. FAT and many shares refuse this.
+        let _ = fs::set_permissions(&self.folder, self.permissions.clone());
+        self.write_system_file(name, category)?;
+        let contents = seal(&self.folder, &self.permissions, observer)?;
+        warn_of_unportable_names(name, &contents.files, observer);
+        Ok(contents)
+    }
+}
+
+impl Sealed {
+    fn new(stage: Stage, name: &str, category: Category, contents: Contents) -> Self {
+        let mut new = NewBlock::new(name, category, stage.folder.clone(), contents.files);
+        new.block.created = Some(now());
+        new.block.structure = Some(contents.structure);
+        // system.json is written once more, and synced then.
+        let system_file = stage.folder.join(SYSTEM_FILE);
+        let mut unsynced = contents.paths;
+        unsynced.retain(|path| *path != system_file);
+        Self {
+            stage,
+            new,
+            stamps: contents.stamps,
+            source: None,
+            unsynced,
+        }
+    }
+
+    /// Its `path` is still the staging folder.
+    pub fn block(&self) -> &Block {
+        &self.new.block
+    }
+
+    /// See `Stage::keep`.
+    pub fn keep(self, error: Error) -> Error {
+        self.stage.keep(error)
+    }
+
+    /// Completes system.json. From then on the folder is a block, with or without the index.
+    pub(crate) fn describe(
+        &mut self,
+        order: i64,
+        roots: Roots,
+        run: Option<DescribedRun>,
+    ) -> Result {
+        let Self { stage, new, .. } = self;
+        let header = stage.header(&new.block.name, new.block.category);
+        let description = Description::new(new, order, roots, run);
+        system_file::write(&stage.folder, &header, Some(&description))?;
+        let entry = Entry::named(&stage.folder, SYSTEM_FILE)?;
+        file_system::protect_file(&entry.path, &entry.metadata, &stage.permissions);
+        new.set_system_file(entry.record(&())?);
+        Ok(())
+    }
+}
+
+/// Puts the content of the blocks on the disk. This may take long, so it comes before any lock.
+pub(crate) fn sync_content(blocks: &mut [&mut Sealed]) -> Result {
+    let mut paths = Vec::new();
+    for sealed in blocks.iter() {
+        paths.extend_from_slice(&sealed.unsynced);
+    }
+    sync_all(&paths)?;
+    for sealed in blocks {
+        sealed.unsynced.clear();
+    }
+    Ok(())
+}
+
+/// Gives described blocks their place in the store, so that it lasts through a loss of power.
+pub(crate) fn publish(root: &Path, blocks: &mut [&mut Sealed]) -> Result {
+    if blocks.is_empty() {
+        return Ok(());
+    }
+    // The staging folder has the lock files, which must last for as long as the blocks do.
+    let mut paths = vec![root.join(STAGING)];
+    for sealed in blocks.iter() {
+        paths.push(sealed.stage.folder.join(SYSTEM_FILE));
+        paths.push(sealed.stage.folder.clone());
+    }
+    sync_all(&paths)?;
+    for sealed in blocks {
+        sealed.stage.publish()?;
+    }
+    file_system::sync_folder(root).with_path("write", root)
+}
+
+fn warn_of_unportable_names(block: &str, files: &[FileRecord], observer: &dyn StoreObserver) {
+    let mut problems = file_names::portability_problems(files);
+    if problems.len() > SHOWN_PROBLEMS {
+        let more = problems.split_off(SHOWN_PROBLEMS).len();
+        problems.push(format!("and {more} more"));
+    }
+    if !problems.is_empty() {
+        let problems = problems.join("; ");
+        observer.warning(&format!(
+            "`{block}` cannot be copied to every system: {problems}"
+        ));
+    }
+}

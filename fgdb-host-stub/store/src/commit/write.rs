@@ -1,0 +1,192 @@
+//! The write path. Sealed blocks are synced, and then described, renamed and recorded under one
+//! lock.
+
+use crate::commit::sealed::{Sealed, publish, sync_content};
+use crate::disk::structure::have_same_content;
+use crate::folders::description::DescribedRun;
+use crate::model::block::{AddEffect, Added, Block};
+use crate::model::error::{Error, Result};
+use crate::model::family::Member;
+use crate::model::run::{Execution, Outcome, Run, RunRequest};
+use crate::recovery::cleanup::LATER;
+use crate::staging::failed;
+use crate::{Reader, Store, Transaction};
+
+/// A step that succeeded, and is not in the index yet.
+pub struct Success {
+    pub request: RunRequest,
+    pub execution: Execution,
+    pub product: Product,
+}
+
+/// A step that succeeded, and is in the index.
+pub struct Committed {
+    pub run: Run,
+    pub result: Block,
+}
+
+pub enum Product {
+    New {
+        sealed: Box<Sealed>,
+        reuse_key: String,
+    },
+    Reused(Box<Block>),
+}
+
+impl Store {
+    /// Adds a block and binds its name, unless the name's current block has the same content and
+    /// `is_good`.
+    pub fn commit_added(
+        &self,
+        mut sealed: Sealed,
+        is_good: impl Fn(&Block) -> Result<bool>,
+    ) -> Result<Added> {
+        let code = sealed.block().code.clone();
+        let added = |block: Block| Added {
+            effect: if block.code == code {
+                AddEffect::New
+            } else {
+                AddEffect::Unchanged
+            },
+            block,
+            builtin: false,
+        };
+        let mut outdated = None;
+        if let Some(twin) = current_twin(self, sealed.block())? {
+            if is_good(&twin)? {
+                return Ok(added(twin));
+            }
+            outdated = Some(twin.seq);
+        }
+        sync_content(&mut [&mut sealed])?;
+        let block = self.write(|transaction| {
+            // Another process may have added the same meanwhile. That block is new, and so good.
+            if let Some(twin) = current_twin(transaction, sealed.block())?
+                && Some(twin.seq) != outdated
+            {
+                return Ok(twin);
+            }
+            let block = transaction.insert_sealed(&mut sealed, None)?;
+            publish(&self.root, &mut [&mut sealed])?;
+            Ok(block)
+        })?;
+        sealed.stage.settle();
+        Ok(added(block))
+    }
+
+    /// Records all the steps in one transaction, in their order. After an error, each is to
+    /// be given to `rescue`.
+    pub fn commit_steps(&self, steps: &mut [Success]) -> Result<Vec<Committed>> {
+        sync_content(&mut new_blocks(steps))?;
+        let results = self.write(|transaction| {
+            let mut results = Vec::new();
+            for step in steps.iter_mut() {
+                results.push(transaction.insert_step(step)?);
+            }
+            publish(&self.root, &mut new_blocks(steps))?;
+            Ok(results)
+        })?;
+        for sealed in new_blocks(steps) {
+            sealed.stage.settle();
+        }
+        failed::remove_outdated(&self.root, steps.iter().map(|step| &*step.request.name));
+        Ok(results)
+    }
+
+    pub fn commit_failure(&self, run: &Run) -> Result {
+        self.write(|transaction| {
+            if let Some(member) = &run.request.member {
+                transaction.insert_member(member)?;
+            }
+            transaction.insert_run(run, None)
+        })
+    }
+
+    /// Makes it the latest definition of its family, though none of its members has a run.
+    pub fn define_family(&self, member: &Member) -> Result {
+        self.write(|transaction| transaction.insert_member(member))
+    }
+
+    /// Saves what a step made, which `error` kept out of the index. Returns that error, which then
+    /// says where it is.
+    pub fn rescue(&self, step: Success, error: Error) -> Error {
+        let Product::New {
+            mut sealed,
+            reuse_key,
+        } = step.product
+        else {
+            return error;
+        };
+        if !sealed.stage.is_published() {
+            let run = DescribedRun::new(&step.request, &step.execution, Some(&reuse_key));
+            // Whatever went wrong here, the folder is either in its place now or not.
+            let _ = self.publish_without_index(&mut sealed, run);
+        }
+        if !sealed.stage.is_published() {
+            return sealed.keep(error);
+        }
+        error.and(format_args!(
+            "its result is kept in {}, and joins the store {LATER}",
+            self.root.join(&sealed.block().code).display()
+        ))
+    }
+
+    fn publish_without_index(&self, sealed: &mut Sealed, run: DescribedRun) -> Result {
+        sync_content(&mut [sealed])?;
+        sealed.describe(self.guess_next_moment(), self.roots()?, Some(run))?;
+        publish(&self.root, &mut [sealed])
+    }
+}
+
+/// The block that the name of `new` means now, if that has the same content.
+fn current_twin(reader: &Reader, new: &Block) -> Result<Option<Block>> {
+    let current = reader.by_name(new.category, &new.name)?;
+    Ok(current.filter(|current| have_same_content(current, new)))
+}
+
+impl Transaction<'_> {
+    fn insert_step(&self, step: &mut Success) -> Result<Committed> {
+        let (request, execution) = (&step.request, &step.execution);
+        let run_with = |outcome| Run::new(request.clone(), execution.clone(), outcome);
+        match &mut step.product {
+            Product::New { sealed, reuse_key } => {
+                let described = DescribedRun::new(request, execution, Some(reuse_key));
+                let result = self.insert_sealed(sealed, Some(described))?;
+                let run = run_with(Outcome::Computed((&result).into()));
+                self.insert_run(&run, Some(reuse_key))?;
+                Ok(Committed { run, result })
+            }
+            Product::Reused(block) => {
+                let result = Block::clone(block);
+                let member = request.member.as_ref();
+                self.bind(&request.name, &result, self.next_moment()?, member)?;
+                let run = run_with(Outcome::Reused((&result).into()));
+                self.insert_run(&run, None)?;
+                Ok(Committed { run, result })
+            }
+        }
+    }
+
+    fn insert_sealed(&self, sealed: &mut Sealed, run: Option<DescribedRun>) -> Result<Block> {
+        let moment = self.next_moment()?;
+        let member = run.as_ref().and_then(|run| run.member.clone());
+        sealed.describe(moment, self.roots()?, run)?;
+        let block = self.insert_block(&sealed.new)?;
+        self.bind(&block.name, &block, moment, member.as_ref())?;
+        // Nothing has written these files since, because no one else uses a staging folder.
+        for (file, stamp) in sealed.stamps.iter().filter(|(_, stamp)| stamp.is_settled()) {
+            self.insert_stamp(block.seq, file, &stamp.text)?;
+        }
+        Ok(block)
+    }
+}
+
+fn new_blocks(steps: &mut [Success]) -> Vec<&mut Sealed> {
+    let mut blocks = Vec::new();
+    for step in steps {
+        if let Product::New { sealed, .. } = &mut step.product {
+            blocks.push(&mut **sealed);
+        }
+    }
+    blocks
+}

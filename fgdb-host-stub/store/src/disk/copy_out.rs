@@ -1,0 +1,74 @@
+//! Gives a user ordinary, writable copies of a block's files. It overwrites nothing.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::disk::{digest, file_system, folder};
+use crate::model::block::FileRecord;
+use crate::model::error::{Error, Result, WithPath};
+use crate::model::observer::StoreObserver;
+
+/// A file of a block, and the path of its copy.
+pub struct Wanted<'a> {
+    pub record: &'a FileRecord,
+    pub target: PathBuf,
+}
+
+/// `from` is the block's folder. After a failure, none of the copies is left.
+pub fn copy_out(from: &Path, files: &[Wanted], observer: &dyn StoreObserver) -> Result {
+    for Wanted { target, .. } in files {
+        refuse_existing(target)?;
+    }
+    for (done, wanted) in files.iter().enumerate() {
+        if let Err(error) = copy_one(from, wanted, observer) {
+            for Wanted { target, .. } in &files[..done] {
+                let _ = fs::remove_file(target);
+            }
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+pub fn refuse_existing(path: &Path) -> Result {
+    if path.symlink_metadata().is_ok() {
+        let error = Error::new(format!("{} exists already", path.display()));
+        return Err(error.with_hint("fgdb overwrites nothing; remove it, or name another path"));
+    }
+    Ok(())
+}
+
+/// A file beside `target` with the usual permissions. It is removed unless it is given to `finish`.
+pub fn draft_of(target: &Path) -> Result<NamedTempFile> {
+    let parent = target.parent().unwrap_or(target);
+    fs::create_dir_all(parent).with_path("create", parent)?;
+    let draft = tempfile::Builder::new().make_in(parent, |path| File::create_new(path));
+    draft.with_path("write in", parent)
+}
+
+pub fn finish(draft: NamedTempFile, target: &Path) -> Result {
+    // Windows renames no file that is open.
+    let draft = draft.into_temp_path();
+    file_system::rename_new(&draft, target).with_path("create", target)
+}
+
+fn copy_one(
+    from: &Path,
+    Wanted { record, target }: &Wanted,
+    observer: &dyn StoreObserver,
+) -> Result {
+    let source = folder::Entry::named(from, &record.file)?.followed();
+    let bytes = File::open(&source.path).with_path("read", &source.path)?;
+    let mut draft = draft_of(target)?;
+    if !digest::copy_and_compare(bytes, &mut draft, record, observer)? {
+        let message = format!("the store has damage: {} is changed", source.path.display());
+        return Err(Error::new(message).with_hint("`fgdb verify` lists all damage"));
+    }
+    if file_system::is_executable(&source.metadata) {
+        // Not every file system has that bit.
+        let _ = file_system::flip_executable_bit(draft.path());
+    }
+    finish(draft, target)
+}

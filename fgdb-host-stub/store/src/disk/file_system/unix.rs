@@ -1,0 +1,139 @@
+//! Syncing, renaming and protecting files.
+
+use std::fs::{self, File, Metadata, Permissions};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use tempfile::TempPath;
+
+/// The longest path that a block can open. Linux allows more.
+pub const LONGEST_PATH: usize = 1023;
+/// SQLite takes paths of up to 512 bytes, and makes a new index in a staging folder.
+pub const LONGEST_STORE_PATH: usize = 400;
+pub const PATH_UNIT: &str = "bytes";
+
+pub fn path_length(path: &Path) -> usize {
+    path.as_os_str().len()
+}
+
+/// Makes a file read-only if the file system can. Those may read it who may read a new folder,
+/// whose permissions are `usual`.
+pub fn protect_file(path: &Path, metadata: &Metadata, usual: &Permissions) {
+    let wanted = if is_executable(metadata) {
+        0o555
+    } else {
+        0o444
+    };
+    let mode = (usual.mode() | 0o500) & wanted;
+    // FAT and many shares refuse this. The hashes show a change all the same.
+    let _ = fs::set_permissions(path, Permissions::from_mode(mode));
+}
+
+pub fn sync_file(path: &Path) -> io::Result<()> {
+    sync(&File::open(path)?)
+}
+
+fn sync(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        // On macOS that was F_FULLFSYNC, which SMB and others refuse.
+        Err(error) if cfg!(target_os = "macos") && is_unsupported(&error) => {
+            // SAFETY: The descriptor is open.
+            if unsafe { libc::fsync(file.as_raw_fd()) } != 0 {
+                return Err(io::Error::last_os_error());
+            }
+            Ok(())
+        }
+        result => result,
+    }
+}
+
+fn is_unsupported(error: &io::Error) -> bool {
+    let refusals = [
+        libc::EINVAL,
+        libc::ENOSYS,
+        libc::ENOTSUP,
+        libc::ENOTTY,
+        libc::EOPNOTSUPP,
+    ];
+    refusals.contains(&error.raw_os_error().unwrap_or_default())
+}
+
+/// Renames a file, and fails if its new name is taken.
+pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    let draft = match TempPath::try_from_path(from)?.persist_noclobber(to) {
+        Ok(()) => return Ok(()),
+        Err(failure) => failure.path,
+    };
+    // exFAT through FUSE has neither such a rename nor links, so its writers take turns instead.
+    let folder = File::open(to.parent().unwrap_or(to))?;
+    folder.lock()?;
+    if to.try_exists()? {
+        return Err(io::ErrorKind::AlreadyExists.into());
+    }
+    Ok(draft.persist(to)?)
+}
+
+pub fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to)
+}
+
+/// Makes `link` lead to `target`, if the file system can.
+pub fn leave_link(link: &Path, target: &Path) {
+    let _ = std::os::unix::fs::symlink(target, link);
+}
+
+pub fn is_executable(metadata: &Metadata) -> bool {
+    metadata.is_file() && metadata.mode() & 0o100 != 0
+}
+
+/// Whoever may read the file may then run it, or else no one may.
+pub fn flip_executable_bit(path: &Path) -> io::Result<()> {
+    let before = fs::symlink_metadata(path)?;
+    let mode = if is_executable(&before) {
+        before.mode() & !0o111
+    } else {
+        before.mode() | (before.mode() & 0o444) >> 2
+    };
+    if before.is_file() {
+        fs::set_permissions(path, Permissions::from_mode(mode))?;
+    }
+    // Some file systems accept the call and do nothing.
+    if is_executable(&fs::symlink_metadata(path)?) == is_executable(&before) {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
+    Ok(())
+}
+
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    match sync(&File::open(path)?) {
+        // Some network and shared-folder file systems cannot sync a folder.
+        Err(error) if is_unsupported(&error) => Ok(()),
+        result => result,
+    }
+}
+
+pub fn make_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
+    let owners_rights = if metadata.is_dir() { 0o700 } else { 0o600 };
+    let mode = metadata.mode() | owners_rights;
+    fs::set_permissions(path, Permissions::from_mode(mode))
+}
+
+/// Whether the file has another name too, through which it could change.
+pub fn is_hard_linked(_: &Path, metadata: &Metadata) -> bool {
+    metadata.nlink() > 1
+}
+
+/// No program can set this time back.
+pub fn last_change(metadata: &Metadata) -> SystemTime {
+    let seconds = metadata.ctime().max(0) as u64;
+    SystemTime::UNIX_EPOCH + Duration::new(seconds, metadata.ctime_nsec() as u32)
+}
+
+/// It differs for a file that has taken another's name. FAT has no true time of change, so that of
+/// the last write is part of it.
+pub fn file_identity(metadata: &Metadata) -> String {
+    format!("{}/{}", metadata.ino(), metadata.mtime())
+}

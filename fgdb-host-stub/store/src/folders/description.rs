@@ -1,0 +1,176 @@
+//! All that the index knows of a block, in the form that its system.json has.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Roots;
+use crate::folders::new_block::NewBlock;
+use crate::index::format::FORMAT;
+use crate::model::block::{FileRecord, Structure, content_files};
+use crate::model::environment::Environment;
+use crate::model::family::{Gathered, Member};
+use crate::model::name;
+use crate::model::run::{Execution, Params, RunRequest};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Description {
+    format: i32,
+    /// The moment at which its name was bound to it.
+    order: i64,
+    pub(crate) created: Option<String>,
+    pub(crate) roots: Roots,
+    files: BTreeMap<String, Hashed>,
+    #[serde(flatten)]
+    pub(crate) structure: Structure,
+    /// `None` for a block that was added.
+    pub(crate) run: Option<DescribedRun>,
+    /// It had lost its run before it came here in an archive.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) history_lost: bool,
+    /// For a block from an archive, the names that it got here, in place of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) received_as: Option<Vec<Naming>>,
+}
+
+/// A name for a block, which may be that of a member.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Naming {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member: Option<Member>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Hashed {
+    pub size: u64,
+    pub sha256: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DescribedRun {
+    function: String,
+    /// A run of the Python FGDB has none, and no parameters and no reuse key either.
+    function_code: Option<String>,
+    function_version: Option<String>,
+    pub(crate) inputs: Vec<String>,
+    input_names: Vec<String>,
+    params: Option<Params>,
+    pub reuse_key: Option<String>,
+    started: Option<String>,
+    finished: Option<String>,
+    output: String,
+    environment: Option<Environment>,
+    machine: Option<String>,
+    note: Option<String>,
+    comment: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) member: Option<Member>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    gathered: Vec<Gathered>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    own_folder: bool,
+}
+
+impl Hashed {
+    /// Of a block's content.
+    pub fn by_name(files: &[FileRecord]) -> BTreeMap<String, Self> {
+        let mut by_name = BTreeMap::new();
+        for FileRecord { file, size, sha256 } in content_files(files).cloned() {
+            by_name.insert(file, Self { size, sha256 });
+        }
+        by_name
+    }
+
+    /// Sorted by name.
+    pub fn records(by_name: &BTreeMap<String, Self>) -> Vec<FileRecord> {
+        let mut records = Vec::new();
+        for (file, Self { size, sha256 }) in by_name.clone() {
+            records.push(FileRecord { file, size, sha256 });
+        }
+        records
+    }
+}
+
+impl Description {
+    pub(crate) fn new(new: &NewBlock, order: i64, roots: Roots, run: Option<DescribedRun>) -> Self {
+        Self {
+            format: FORMAT,
+            order,
+            created: new.block.created.clone(),
+            roots,
+            files: Hashed::by_name(&new.files),
+            structure: new.block.structure.clone().unwrap_or_default(),
+            run,
+            history_lost: new.block.history_lost,
+            received_as: None,
+        }
+    }
+
+    /// The block's content, sorted by name.
+    pub(crate) fn files(&self) -> Vec<FileRecord> {
+        Hashed::records(&self.files)
+    }
+
+    pub(crate) fn has_well_formed_codes(&self) -> bool {
+        let mut codes = vec![&self.roots.mg, &self.roots.og];
+        if let Some(run) = &self.run {
+            codes.extend(&run.function_code);
+            codes.extend(&run.inputs);
+        }
+        codes.into_iter().all(|code| name::is_code(code))
+    }
+}
+
+impl DescribedRun {
+    pub fn new(request: &RunRequest, execution: &Execution, reuse_key: Option<&str>) -> Self {
+        let (request, execution) = (request.clone(), execution.clone());
+        Self {
+            function: request.function,
+            function_code: request.function_code,
+            function_version: request.function_version,
+            inputs: request.inputs,
+            input_names: request.input_names,
+            params: request.params,
+            reuse_key: reuse_key.map(String::from),
+            started: execution.started,
+            finished: execution.finished,
+            output: execution.output,
+            environment: execution.environment,
+            machine: execution.machine,
+            note: request.note,
+            comment: request.comment,
+            member: request.member,
+            gathered: request.gathered,
+            own_folder: execution.own_folder,
+        }
+    }
+
+    /// `name` is that of its result.
+    pub fn request(&self, name: &str) -> RunRequest {
+        RunRequest {
+            name: name.into(),
+            function: self.function.clone(),
+            function_code: self.function_code.clone(),
+            function_version: self.function_version.clone(),
+            inputs: self.inputs.clone(),
+            input_names: self.input_names.clone(),
+            gathered: self.gathered.clone(),
+            params: self.params.clone(),
+            member: self.member.clone(),
+            note: self.note.clone(),
+            comment: self.comment.clone(),
+        }
+    }
+
+    pub fn execution(&self) -> Execution {
+        Execution {
+            started: self.started.clone(),
+            finished: self.finished.clone(),
+            environment: self.environment.clone(),
+            machine: self.machine.clone(),
+            output: self.output.clone(),
+            own_folder: self.own_folder,
+        }
+    }
+}

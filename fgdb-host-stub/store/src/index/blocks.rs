@@ -1,0 +1,89 @@
+//! Queries about blocks. Each look-up uses an index, so that it costs the same in a store of any
+//! size.
+
+use crate::disk::folder;
+use crate::index::error::damaged;
+use crate::model::block::{Block, Category, FileRecord};
+use crate::model::error::Result;
+use crate::{Reader, Roots};
+
+impl Reader {
+    pub fn roots(&self) -> Result<Roots> {
+        if let Some(roots) = self.roots.get() {
+            return Ok(roots.clone());
+        }
+        let sql = "SELECT code FROM roots WHERE name = ?";
+        let roots = Roots {
+            mg: self.value(sql, ["MG_ROOT"])?,
+            og: self.value(sql, ["OG_ROOT"])?,
+        };
+        Ok(self.roots.get_or_init(|| roots).clone())
+    }
+
+    pub fn block_count(&self) -> Result<u64> {
+        let sql = "SELECT coalesce(max(seq), 0) FROM blocks";
+        self.value(sql, [])
+    }
+
+    /// Blocks in order of registration. `seq` has no gaps, since no row is ever deleted.
+    pub(crate) fn blocks(&self, offset: u64, limit: u64) -> Result<Vec<Block>> {
+        let values = [offset, limit].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
+        self.select_blocks("WHERE b.seq > ? ORDER BY b.seq LIMIT ?", values)
+    }
+
+    /// The same, each with the names that refer to it now.
+    pub fn named_blocks(&self, offset: u64, limit: u64) -> Result<Vec<(Block, Vec<String>)>> {
+        self.snapshot(|| {
+            let mut named = Vec::new();
+            for block in self.blocks(offset, limit)? {
+                let names = self.current_names(&block)?;
+                named.push((block, names));
+            }
+            Ok(named)
+        })
+    }
+
+    pub fn by_seq(&self, seq: i64) -> Result<Block> {
+        let found = self.select_blocks("WHERE b.seq = ?", [seq])?.pop();
+        found.ok_or_else(|| damaged("a block is missing"))
+    }
+
+    pub fn by_code(&self, code: &str) -> Result<Option<Block>> {
+        Ok(self.select_blocks("WHERE b.code = ?", [code])?.pop())
+    }
+
+    /// The block that the name was last bound to, for a member in any definition of its family.
+    pub fn by_name(&self, category: Category, name: &str) -> Result<Option<Block>> {
+        let latest = "WHERE b.seq = (SELECT block FROM bindings WHERE category = ? AND name = ?
+                                     ORDER BY seq DESC LIMIT 1)";
+        Ok(self.select_blocks(latest, [category.as_str(), name])?.pop())
+    }
+
+    pub fn current_names(&self, block: &Block) -> Result<Vec<String>> {
+        let sql = "SELECT name FROM bindings n WHERE block = ? AND iif(
+            definition IS NULL,
+            seq = (SELECT max(seq) FROM bindings WHERE category = n.category AND name = n.name),
+            definition = (SELECT max(definition) FROM families
+                          WHERE name = substr(n.name, 1, instr(n.name, '[') - 1)))";
+        self.rows(sql, [block.seq], |row| row.get(0))
+    }
+
+    /// The block's files, system.json included, sorted by name.
+    pub fn recorded_files(&self, block: &Block) -> Result<Vec<FileRecord>> {
+        let sql = "SELECT file, size, sha256 FROM files WHERE block = ? ORDER BY file";
+        self.rows(sql, [block.seq], |row| {
+            Ok(FileRecord {
+                file: row.get(0)?,
+                size: row.get(1)?,
+                sha256: row.get(2)?,
+            })
+        })
+    }
+
+    /// The same, with each name spelled as it is on the disk now.
+    pub fn files(&self, block: &Block) -> Result<Vec<FileRecord>> {
+        let mut files = self.recorded_files(block)?;
+        folder::respell(&mut files, &block.path);
+        Ok(files)
+    }
+}

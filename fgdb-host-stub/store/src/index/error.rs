@@ -1,0 +1,73 @@
+//! SQLite's errors, in words for the user.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use rusqlite::{ErrorCode, ffi};
+
+use crate::INDEX_FILE;
+use crate::model::error::{Error, ErrorKind};
+
+const REPAIR_HINT: &str =
+    "`fgdb repair` rebuilds the index from the block folders, which are whole";
+
+pub(crate) fn damaged(cause: impl Display) -> Error {
+    let message = format!("the index {INDEX_FILE} is damaged: {cause}");
+    Error::of(ErrorKind::IndexDamaged, message).with_hint(REPAIR_HINT)
+}
+
+pub(crate) fn gone(root: &Path) -> Error {
+    let root = root.display();
+    let message = format!("{root} holds block folders, but its index {INDEX_FILE} is gone");
+    Error::of(ErrorKind::IndexDamaged, message).with_hint(REPAIR_HINT)
+}
+
+fn unwritable(cause: impl Display) -> Error {
+    let message = format!("cannot write the index {INDEX_FILE}: {cause}");
+    let hint = "check the free space and the permissions of the store (its .fgdb-failed may be \
+                removed); earlier results are safe, \
+                and `fgdb repair` rebuilds an index that was harmed";
+    Error::new(message).with_hint(hint)
+}
+
+pub(crate) fn no_locks(cause: impl Display) -> Error {
+    let message = format!("the store's file system has no working file locks: {cause}");
+    let hint = "mount it with locks (for NFS without `nolock`, for Lustre with `flock`), \
+                or move the store to a local disk";
+    Error::of(ErrorKind::IndexUnavailable, message).with_hint(hint)
+}
+
+fn unfinished_write() -> Error {
+    let message = format!(
+        "a write to the index {INDEX_FILE} was interrupted, and cannot be undone in a store that \
+         is read-only"
+    );
+    let hint = format!(
+        "run any command once with write access, here or in a copy of the whole store; \
+         do not remove {INDEX_FILE}-journal"
+    );
+    Error::of(ErrorKind::IndexUnavailable, message).with_hint(hint)
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        use ErrorCode::{
+            CannotOpen, ConstraintViolation, DatabaseCorrupt, DiskFull, NotADatabase, ReadOnly,
+            SystemIoFailure, Unknown,
+        };
+        match error.sqlite_error().map(|error| error.extended_code.get()) {
+            Some(ffi::SQLITE_READONLY_ROLLBACK) => return unfinished_write(),
+            Some(ffi::SQLITE_IOERR_LOCK | ffi::SQLITE_IOERR_RDLOCK) => return no_locks(error),
+            _ => {}
+        }
+        match error.sqlite_error_code() {
+            // The last three mean a table that is gone, rows that clash, and a value that is wrong.
+            Some(DatabaseCorrupt | NotADatabase | Unknown | ConstraintViolation) | None => {
+                damaged(error)
+            }
+            Some(DiskFull | SystemIoFailure | ReadOnly | CannotOpen) => unwritable(error),
+            _ => Self::new(format!("cannot use the index {INDEX_FILE}: {error}"))
+                .with_hint("if this goes on, move the index aside and run `fgdb repair`"),
+        }
+    }
+}

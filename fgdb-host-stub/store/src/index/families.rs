@@ -1,0 +1,111 @@
+//! Families in the index. Only the members of the latest definition have their names.
+
+use rusqlite::params;
+
+use crate::Reader;
+use crate::index::rows::Json;
+use crate::model::block::Block;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::family::{Family, Label, MOST_STEPS, member_name};
+use crate::model::name;
+use crate::model::roster::{Chosen, Roster};
+use crate::references::pattern::{choices, for_each_index, misfit, parse_starred};
+
+impl Reader {
+    pub fn family(&self, name: &str) -> Result<Option<Family>> {
+        let sql = "SELECT indices, counts, definition FROM families WHERE name = ?
+                   ORDER BY definition DESC LIMIT 1";
+        let mut found = self.rows(sql, [name], |row| {
+            let Json(indices) = row.get(0)?;
+            let Json(counts) = row.get(1)?;
+            Ok(Family {
+                name: name.into(),
+                indices,
+                counts,
+                definition: row.get(2)?,
+            })
+        })?;
+        Ok(found.pop())
+    }
+
+    pub fn roster(&self, family: Family) -> Result<Roster> {
+        if family.size() > MOST_STEPS {
+            let message = format!("`{family}` has more members than any sweep can make");
+            return Err(Error::new(message));
+        }
+        let sql = "SELECT position, value FROM labels
+                   WHERE family = ? AND definition = ? AND axis = ? AND position < ?
+                   ORDER BY position";
+        let mut labels = Vec::new();
+        for (axis, (index, &count)) in family.indices.iter().zip(&family.counts).enumerate() {
+            let key = params![family.name, family.definition, axis, count];
+            labels.push(self.rows(sql, key, |row| {
+                Ok(Label {
+                    index: index.clone(),
+                    value: row.get(1)?,
+                    position: row.get(0)?,
+                    count,
+                })
+            })?);
+        }
+        // An archive that was imported under two prefixes gives two families one definition.
+        let sql =
+            "SELECT name, block FROM bindings WHERE definition = ? AND instr(name, ? || '[') = 1";
+        let key = params![family.definition, family.name];
+        let seqs = self.rows(sql, key, |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(Roster::new(family, labels, seqs.into_iter().collect()))
+    }
+
+    /// The same for the family of that name, if there is one.
+    pub fn roster_of(&self, name: &str) -> Result<Option<Roster>> {
+        let family = self.family(name)?;
+        family.map(|family| self.roster(family)).transpose()
+    }
+
+    pub fn family_names(&self) -> Result<Vec<String>> {
+        let sql = "SELECT name FROM families GROUP BY name ORDER BY max(definition)";
+        self.rows(sql, [], |row| row.get(0))
+    }
+
+    /// A member that only an earlier definition had is an error too.
+    pub fn member(&self, family: &Family, values: &[String]) -> Result<Block> {
+        let name = member_name(&family.name, values.iter().map(String::as_str));
+        let clauses =
+            "WHERE b.seq = (SELECT block FROM bindings WHERE definition = ? AND name = ?)";
+        let mut found = self.select_blocks(clauses, params![family.definition, name])?;
+        found.pop().ok_or_else(|| {
+            let message = format!("the latest run of `{family}` made no member `{name}`");
+            let hint = "`fgdb log --members` shows every member that was run, with its code";
+            Error::of(ErrorKind::NotFound, message).with_hint(hint)
+        })
+    }
+
+    /// The members that a reference such as `x[10,*]` means. `None` for a reference without a `*`.
+    pub fn find_members(&self, reference: &str) -> Result<Option<(Roster, Chosen)>> {
+        let Some((name, subscripts)) = parse_starred(&name::fold(reference)) else {
+            return Ok(None);
+        };
+        let Some(roster) = self.roster_of(&name)? else {
+            let error = Error::of(ErrorKind::NotFound, format!("no family is named `{name}`"));
+            return Err(error.with_hint("`fgdb list` shows all blocks and families"));
+        };
+        let family = &roster.family;
+        let Some(subscripts) = for_each_index(&subscripts, family.indices.len()) else {
+            return Err(misfit(reference, family));
+        };
+        let chosen = roster.choose(&choices(&subscripts, |_| false));
+        if chosen.made.is_empty() && chosen.incomplete.is_none() {
+            let message = format!("no member of `{}` fits `{reference}`", roster.family);
+            return Err(Error::of(ErrorKind::NotFound, message));
+        }
+        Ok(Some((roster, chosen)))
+    }
+
+    /// The name of one member of the family, for a hint.
+    pub(crate) fn some_member(&self, family: Family) -> Result<String> {
+        let roster = self.roster(family)?;
+        let axes = 0..roster.family.indices.len();
+        let firsts = axes.filter_map(|axis| roster.known_values(axis).next());
+        Ok(member_name(&roster.family.name, firsts))
+    }
+}

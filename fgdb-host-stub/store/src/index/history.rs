@@ -1,0 +1,204 @@
+//! Queries about runs: lineages, the log, and results that could be reused.
+
+use std::collections::{HashMap, HashSet};
+
+use rusqlite::params;
+
+use crate::Reader;
+use crate::index::rows::RunRow;
+use crate::model::block::{Block, Edge};
+use crate::model::error::Result;
+use crate::model::name;
+use crate::model::run::{Record, Run};
+
+const LOG_PAGE: u32 = 100;
+/// A longer lineage is read from a private copy of the index.
+const LONGEST_UNDER_LOCK: usize = 500;
+
+/// The run that made a block, without what it printed, and that run's inputs.
+pub struct Origin {
+    pub run: Run,
+    pub inputs: Vec<Block>,
+}
+
+impl Reader {
+    /// `None` for a block that was added.
+    pub fn origin(&self, block: &Block) -> Result<Option<Origin>> {
+        self.select_origin("WHERE r.result = ? AND r.status = 'ok'", block.seq)
+    }
+
+    /// For each name and block, the id of the last run that reused that block for that name.
+    pub fn reuses(&self) -> Result<HashMap<(String, i64), i64>> {
+        let sql = "SELECT name, result, max(id) FROM runs WHERE status = 'reused' GROUP BY 1, 2";
+        let rows = self.rows(sql, [], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?;
+        Ok(rows.into_iter().collect())
+    }
+
+    pub fn run_by_id(&self, id: i64) -> Result<Option<Origin>> {
+        self.select_origin("WHERE r.id = ?", id)
+    }
+
+    fn select_origin(&self, clauses: &str, key: i64) -> Result<Option<Origin>> {
+        let Some(RunRow {
+            mut run, inputs, ..
+        }) = self.select_runs(clauses, [key])?.pop()
+        else {
+            return Ok(None);
+        };
+        run.execution.output = String::new();
+        Ok(Some(Origin { run, inputs }))
+    }
+
+    /// The function that made `result`. The Python FGDB recorded only its name, so for an imported
+    /// run this is the last imported function of that name before the result.
+    pub fn function_of(&self, result: &Block, run: &Run) -> Result<Option<Block>> {
+        if let Some(code) = &run.request.function_code {
+            return self.by_code(code);
+        }
+        let clauses = "JOIN bindings n ON n.block = b.seq
+                       WHERE n.category = 'function' AND n.name = ? AND b.imported AND b.seq < ?
+                       ORDER BY b.seq DESC LIMIT 1";
+        let values = params![name::fold(&run.request.function), result.seq];
+        Ok(self.select_blocks(clauses, values)?.pop())
+    }
+
+    pub fn record(&self, block: Block) -> Result<Record> {
+        let run = self.origin(&block)?.map(|origin| origin.run);
+        Ok(Record { block, run })
+    }
+
+    /// Every block with its run, in order of registration. It is called on a private copy.
+    pub fn records(&self) -> Result<Vec<Record>> {
+        let blocks = self.blocks(0, u64::MAX)?;
+        blocks.into_iter().map(|block| self.record(block)).collect()
+    }
+
+    /// The block and its ancestors, each once, oldest first.
+    pub fn lineage(&self, block: Block) -> Result<Vec<Record>> {
+        self.lineages(vec![block])
+    }
+
+    /// The same for several blocks together.
+    pub fn lineages(&self, blocks: Vec<Block>) -> Result<Vec<Record>> {
+        let mut walk = Ancestry {
+            records: Vec::new(),
+            seen: HashSet::new(),
+            waiting: blocks,
+        };
+        self.snapshot(|| walk.advance(self, LONGEST_UNDER_LOCK))?;
+        if !walk.waiting.is_empty() {
+            walk.advance(&self.private_copy()?, usize::MAX)?;
+        }
+        walk.records.sort_by_key(|record| record.block.seq);
+        Ok(walk.records)
+    }
+
+    /// The `seq` of the block and of each ancestor.
+    pub fn lineage_seqs(&self, block: &Block) -> Result<HashSet<i64>> {
+        let sql = "WITH RECURSIVE lineage (seq) AS (
+                     VALUES (?) UNION
+                     SELECT i.block FROM lineage
+                     JOIN runs r ON r.result = lineage.seq AND r.status = 'ok'
+                     JOIN inputs i ON i.run = r.id)
+                   SELECT seq FROM lineage";
+        Ok(self
+            .rows(sql, [block.seq], |row| row.get(0))?
+            .into_iter()
+            .collect())
+    }
+
+    pub fn log(&self) -> Log<'_> {
+        Log {
+            store: self,
+            page: Vec::new().into_iter(),
+            before: i64::MAX,
+            has_failed: false,
+        }
+    }
+
+    /// The newest result of that key that was registered before `seq`.
+    pub fn result_before(&self, reuse_key: &str, seq: i64) -> Result<Option<Block>> {
+        let clauses = "JOIN runs r ON r.result = b.seq
+                       WHERE r.reuse_key = ? AND r.status = 'ok' AND b.seq < ?
+                       ORDER BY r.id DESC LIMIT 1";
+        Ok(self.select_blocks(clauses, params![reuse_key, seq])?.pop())
+    }
+
+    pub fn was_made_by(&self, block: &Block, reuse_key: &str) -> Result<bool> {
+        // The `+` keeps SQLite from using the index of keys, in which many results may share one.
+        let sql = "SELECT 1 FROM runs WHERE result = ? AND status = 'ok' AND +reuse_key = ?";
+        let found = self.rows(sql, params![block.seq, reuse_key], |_| Ok(()))?;
+        Ok(!found.is_empty())
+    }
+
+    /// `graph` is `mg` or `og`.
+    pub fn imported_edges(&self, graph: &str) -> Result<Vec<Edge>> {
+        let sql = "SELECT source, target, function FROM imported_edges WHERE graph = ?";
+        self.rows(sql, [graph], |row| {
+            Ok(Edge {
+                from: row.get(0)?,
+                to: row.get(1)?,
+                function: row.get(2)?,
+            })
+        })
+    }
+}
+
+/// A walk from a block to all its ancestors.
+struct Ancestry {
+    records: Vec<Record>,
+    seen: HashSet<i64>,
+    waiting: Vec<Block>,
+}
+
+impl Ancestry {
+    /// Goes on until it is done, or has `most` records.
+    fn advance(&mut self, store: &Reader, most: usize) -> Result {
+        while self.records.len() < most
+            && let Some(block) = self.waiting.pop()
+        {
+            if !self.seen.insert(block.seq) {
+                continue;
+            }
+            let mut run = None;
+            if let Some(origin) = store.origin(&block)? {
+                self.waiting.extend(origin.inputs);
+                run = Some(origin.run);
+            }
+            self.records.push(Record { block, run });
+        }
+        Ok(())
+    }
+}
+
+/// Every run, newest first, read a page at a time. It ends after an error.
+pub struct Log<'a> {
+    store: &'a Reader,
+    page: std::vec::IntoIter<RunRow>,
+    /// The id of the run that was returned last.
+    before: i64,
+    has_failed: bool,
+}
+
+impl Iterator for Log<'_> {
+    type Item = Result<Run>;
+
+    fn next(&mut self) -> Option<Result<Run>> {
+        if self.page.len() == 0 && !self.has_failed {
+            let clauses = "WHERE r.id < ? ORDER BY r.id DESC LIMIT ?";
+            match self
+                .store
+                .select_runs(clauses, params![self.before, LOG_PAGE])
+            {
+                Ok(page) => self.page = page.into_iter(),
+                Err(error) => {
+                    self.has_failed = true;
+                    return Some(Err(error));
+                }
+            }
+        }
+        let row = self.page.next()?;
+        self.before = row.id;
+        Some(Ok(row.run))
+    }
+}

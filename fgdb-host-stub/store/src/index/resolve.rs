@@ -1,0 +1,135 @@
+//! Finds the block that a reference means.
+
+use crate::Reader;
+use crate::model::block::{Block, Category};
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::family::member_name;
+use crate::model::name;
+use crate::references::pattern::parse_member;
+
+/// Where a name could be either, data wins.
+const ANY_CATEGORY: [Category; 2] = [Category::Data, Category::Function];
+
+impl Reader {
+    /// The block of any category that a user means.
+    pub fn find(&self, reference: &str) -> Result<Block> {
+        let reference = name::fold(reference);
+        if let Some(block) = self.resolve(&ANY_CATEGORY, &reference)? {
+            return Ok(block);
+        }
+        match name::split_version(&reference) {
+            Some((name, steps)) => self.older_version(name, steps),
+            None => Err(self.unknown(&ANY_CATEGORY, &reference, [])),
+        }
+    }
+
+    /// The block that a name meant that many changes ago. Reusing its current block is no change.
+    fn older_version(&self, reference: &str, steps: usize) -> Result<Block> {
+        let current = self.resolve(&ANY_CATEGORY, reference)?;
+        let current = current.ok_or_else(|| self.unknown(&ANY_CATEGORY, reference, []))?;
+        let name = match parse_member(reference) {
+            Some((family, values)) => member_name(&family, values.iter().map(String::as_str)),
+            None => reference.into(),
+        };
+        let sql = "SELECT block FROM bindings WHERE category = ? AND name = ? ORDER BY seq DESC";
+        let mut versions = vec![current.seq];
+        versions
+            .extend(self.rows::<i64>(sql, [current.category.as_str(), &name], |row| row.get(0))?);
+        versions.dedup();
+        let Some(&seq) = versions.get(steps) else {
+            let message = match versions.len() - 1 {
+                0 => format!("`{name}` has no earlier version"),
+                oldest => format!("the oldest version of `{name}` is `{name}~{oldest}`"),
+            };
+            return Err(Error::of(ErrorKind::NotFound, message));
+        };
+        self.by_seq(seq)
+    }
+
+    /// Every name that has ever meant that block.
+    pub fn all_names(&self, block: &Block) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT name FROM bindings WHERE block = ?";
+        self.rows(sql, [block.seq], |row| row.get(0))
+    }
+
+    /// Tries a full code, then a name, then a unique prefix. Earlier categories win on a name.
+    pub fn resolve(&self, categories: &[Category], reference: &str) -> Result<Option<Block>> {
+        let digits = reference.to_ascii_lowercase();
+        if name::is_code(&digits)
+            && let Some(block) = self.by_code(&digits)?
+            && categories.contains(&block.category)
+        {
+            return Ok(Some(block));
+        }
+        if categories.contains(&Category::Data)
+            && let Some((family, values)) = parse_member(reference)
+            && let Some(family) = self.family(&family)?
+        {
+            return self.member(&family, &values).map(Some);
+        }
+        for &category in categories {
+            if let Some(block) = self.by_name(category, reference)? {
+                return Ok(Some(block));
+            }
+        }
+        if !name::is_prefix(&digits) {
+            return Ok(None);
+        }
+        // `g` sorts after every hex digit.
+        let mut found =
+            self.select_blocks("WHERE b.code >= ?1 AND b.code < ?1 || 'g'", [&digits])?;
+        found.retain(|block| categories.contains(&block.category));
+        if let [first, second, ..] = &found[..] {
+            let message = format!("`{reference}` is the start of more than one code");
+            let hint = format!(
+                "give more digits: it starts both {} and {}",
+                first.code, second.code
+            );
+            return Err(Error::new(message).with_hint(hint));
+        }
+        Ok(found.pop())
+    }
+
+    /// The error for a reference that resolves to nothing. `unstored` are more names to suggest.
+    pub fn unknown<'a>(
+        &self,
+        categories: &[Category],
+        reference: &str,
+        unstored: impl IntoIterator<Item = &'a str>,
+    ) -> Error {
+        let (stem, _) = reference.split_once('[').unwrap_or((reference, ""));
+        if categories.contains(&Category::Data)
+            && let Ok(Some(family)) = self.family(stem)
+        {
+            let message = format!("`{family}` is a family, not a single block");
+            let member = self.some_member(family).unwrap_or_default();
+            let hint = format!(
+                "name one member, such as `{member}`; in an input, `show`, `export` or `drop`, `*` means all"
+            );
+            return Error::of(ErrorKind::NotFound, message).with_hint(hint);
+        }
+        let mut known: Vec<String> = unstored.into_iter().map(String::from).collect();
+        for &category in categories {
+            known.extend(self.names(category).unwrap_or_default());
+        }
+        let wanted = reference.trim_end_matches(".csv");
+        let guess = if let Ok(Some(other)) = self.resolve(&ANY_CATEGORY, reference) {
+            format!("{other} is a {} block; ", other.category)
+        } else if let Some(near) = name::nearest(wanted, known.iter().map(String::as_str)) {
+            format!("did you mean `{near}`? ")
+        } else {
+            String::new()
+        };
+        let message = match categories {
+            [category] => format!("no {category} block is named `{reference}`"),
+            _ => format!("no block is named `{reference}`"),
+        };
+        Error::of(ErrorKind::NotFound, message).with_hint(guess + "`fgdb list` shows all blocks")
+    }
+
+    /// The members of families are left out.
+    fn names(&self, category: Category) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT name FROM bindings WHERE category = ? AND name NOT LIKE '%]'";
+        self.rows(sql, [category.as_str()], |row| row.get(0))
+    }
+}

@@ -1,0 +1,43 @@
+//! Where blocks were added from. Only the index knows that.
+
+use std::path::PathBuf;
+
+use rusqlite::params;
+
+use crate::model::block::Block;
+use crate::model::error::Result;
+use crate::{Reader, Store};
+
+#[derive(PartialEq)]
+pub struct Source {
+    pub path: PathBuf,
+    /// While this stays the same, so do its files.
+    pub fingerprint: Option<String>,
+}
+
+impl Reader {
+    pub fn source(&self, block: &Block) -> Result<Option<Source>> {
+        let sql = "SELECT path, fingerprint FROM sources WHERE block = ?";
+        let mut found = self.rows(sql, [block.seq], |row| {
+            Ok(Source {
+                path: row.get::<_, String>(0)?.into(),
+                fingerprint: row.get(1)?,
+            })
+        })?;
+        Ok(found.pop())
+    }
+}
+
+impl Store {
+    /// It migrates no index for this alone.
+    pub fn remember_source(&self, block: &Block, source: &Source) -> Result {
+        if self.has_views.get() || self.source(block)?.as_ref() == Some(source) {
+            return Ok(());
+        }
+        let values = params![block.seq, source.path.to_string_lossy(), source.fingerprint];
+        self.write(|transaction| {
+            transaction.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", values)?;
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! Remembers the stamps of large files that were found intact, so that they need not be read again.
+
+use std::collections::HashMap;
+
+use rusqlite::params;
+
+use crate::disk::stamp::Stamp;
+use crate::model::block::Block;
+use crate::model::error::Result;
+use crate::{Reader, Store, Transaction};
+
+/// What a reader has learned, and the next transaction will save. `None` is a stamp that was false.
+pub(crate) type UnsavedStamps = HashMap<FileKey, Option<String>>;
+
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct FileKey {
+    block: i64,
+    file: String,
+}
+
+impl FileKey {
+    fn new(block: &Block, file: &str) -> Self {
+        Self {
+            block: block.seq,
+            file: file.into(),
+        }
+    }
+}
+
+impl Reader {
+    /// The stamp that the file had when it was last found intact.
+    pub(crate) fn known_stamp(&self, block: &Block, file: &str) -> Result<Option<String>> {
+        if let Some(stamp) = self.unsaved_stamps.borrow().get(&FileKey::new(block, file)) {
+            return Ok(stamp.clone());
+        }
+        let sql = "SELECT stamp FROM stamps WHERE block = ? AND file = ?";
+        let mut found = self.rows(sql, params![block.seq, file], |row| row.get(0))?;
+        Ok(found.pop())
+    }
+
+    pub(crate) fn remember_stamp(&self, block: &Block, file: &str, stamp: Stamp) {
+        let key = FileKey::new(block, file);
+        self.unsaved_stamps
+            .borrow_mut()
+            .insert(key, Some(stamp.text));
+    }
+
+    /// For a file that has changed though its stamp has not, as on a failing disk.
+    pub(crate) fn distrust_stamp(&self, block: &Block, file: &str) {
+        let key = FileKey::new(block, file);
+        self.unsaved_stamps.borrow_mut().insert(key, None);
+    }
+}
+
+impl Store {
+    /// Removes the stamps that a thorough check has found false, so that no later run trusts them.
+    pub fn remove_false_stamps(&self) {
+        let has_any = self.unsaved_stamps.borrow().values().any(Option::is_none);
+        if has_any {
+            // A store that cannot be written runs nothing either.
+            let _ = self.write(|_| Ok(()));
+        }
+    }
+}
+
+impl Transaction<'_> {
+    pub(crate) fn save_stamps(&self) -> Result {
+        for (FileKey { block, file }, stamp) in self.unsaved_stamps.take() {
+            if let Some(stamp) = stamp {
+                self.insert_stamp(block, &file, &stamp)?;
+            } else {
+                let sql = "DELETE FROM stamps WHERE block = ? AND file = ?";
+                self.execute(sql, params![block, file])?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn insert_stamp(&self, block: i64, file: &str, stamp: &str) -> Result {
+        let sql = "INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)";
+        self.execute(sql, params![block, file, stamp])?;
+        Ok(())
+    }
+}

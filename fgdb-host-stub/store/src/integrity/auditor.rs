@@ -1,0 +1,188 @@
+//! Comparing stored folders with what the index recorded.
+
+use std::collections::BTreeMap;
+
+use crate::Reader;
+use crate::disk::folder;
+use crate::disk::folder::Entry;
+use crate::disk::stamp::{ALWAYS_HASHED, Stamp};
+use crate::folders::markers::{has_marker, marker_name};
+use crate::integrity::damage::{Damage, DamageKind, Findings};
+use crate::integrity::structure;
+use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::observer::StoreObserver;
+
+const FOUND_DAMAGED: &str = "the store has damage in";
+
+/// Checks blocks.
+pub struct Auditor<'a> {
+    store: &'a Reader,
+    observer: &'a dyn StoreObserver,
+    /// Whether a large file counts as intact for as long as its stamp is the same.
+    trusts_stamps: bool,
+}
+
+impl<'a> Auditor<'a> {
+    pub fn new(store: &'a Reader, observer: &'a dyn StoreObserver) -> Self {
+        Self {
+            store,
+            observer,
+            trusts_stamps: true,
+        }
+    }
+
+    /// One that reads every byte.
+    pub fn thorough(store: &'a Reader, observer: &'a dyn StoreObserver) -> Self {
+        Self {
+            store,
+            observer,
+            trusts_stamps: false,
+        }
+    }
+
+    /// Checks one file before it is shown.
+    pub fn require_intact_file(&self, block: &Block, record: &FileRecord) -> Result {
+        self.store.refuse_dropped(block.seq)?;
+        let problem = match Entry::named(&block.path, &record.file) {
+            Ok(entry) if block.imported => self.compare(block, &entry.followed(), record)?,
+            Ok(entry) => self.compare(block, &entry, record)?,
+            Err(_) => Some(DamageKind::Missing),
+        };
+        match problem {
+            Some(problem) => Err(refusal(
+                FOUND_DAMAGED,
+                &Damage::new(block, &record.file, problem),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// The first damage that could change a result.
+    pub fn first_damage(&self, block: &Block) -> Result<Option<Damage>> {
+        Ok(self.findings(block)?.damage.into_iter().next())
+    }
+
+    pub fn is_intact(&self, block: &Block) -> Result<bool> {
+        Ok(!block.dropped && self.first_damage(block)?.is_none())
+    }
+
+    /// Checks a block before it is used.
+    pub fn require_intact(&self, block: &Block) -> Result {
+        self.store.refuse_dropped(block.seq)?;
+        self.refuse_damage(block, FOUND_DAMAGED)
+    }
+
+    /// Checks a block after a call that used it, which is then to blame.
+    pub fn require_still_intact(&self, block: &Block) -> Result {
+        self.refuse_damage(block, "it damaged the stored block")
+    }
+
+    fn refuse_damage(&self, block: &Block, lead: &str) -> Result {
+        match self.first_damage(block)? {
+            Some(damage) => Err(refusal(lead, &damage)),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn findings(&self, block: &Block) -> Result<Findings> {
+        Ok(Findings::sort(self.differences(block)?))
+    }
+
+    fn differences(&self, block: &Block) -> Result<Vec<Damage>> {
+        let entries = match present_entries(block) {
+            Ok(entries) => entries,
+            Err(_) if block.path.is_dir() => {
+                return Ok(vec![Damage::new(block, ".", DamageKind::Unreadable)]);
+            }
+            Err(_) => Vec::new(),
+        };
+        let mut present = BTreeMap::new();
+        for entry in entries.iter().filter(|entry| !entry.metadata.is_dir()) {
+            present.insert(entry.name.as_str(), entry);
+        }
+        if block.dropped {
+            present.remove(SYSTEM_FILE);
+            let extra = |file| Damage::new(block, file, DamageKind::Extra);
+            let mut found: Vec<_> = present.into_keys().map(extra).collect();
+            if !has_marker(&self.store.root, &block.code) {
+                let marker = marker_name(&block.code);
+                found.push(Damage::new(block, marker, DamageKind::Missing));
+            }
+            return Ok(found);
+        }
+        let files = self.store.files(block)?;
+        let mut found = Vec::new();
+        for record in &files {
+            let problem = match present.remove(record.file.as_str()) {
+                Some(entry) => self.compare(block, entry, record)?,
+                None => Some(DamageKind::Missing),
+            };
+            if let Some(problem) = problem {
+                found.push(Damage::new(block, &record.file, problem));
+            }
+        }
+        for file in present.into_keys() {
+            found.push(Damage::new(block, file, DamageKind::Extra));
+        }
+        found.extend(structure::damage(block, &files, &entries));
+        Ok(found)
+    }
+
+    fn compare(
+        &self,
+        block: &Block,
+        entry: &Entry,
+        record: &FileRecord,
+    ) -> Result<Option<DamageKind>> {
+        if !entry.metadata.is_file() || entry.metadata.len() != record.size {
+            return Ok(Some(DamageKind::Changed));
+        }
+        if record.size <= ALWAYS_HASHED {
+            return self.compare_bytes(entry, record);
+        }
+        let stamp = Stamp::of(&entry.metadata);
+        let is_known = self.store.known_stamp(block, &record.file)?.as_ref() == Some(&stamp.text);
+        if is_known && self.trusts_stamps {
+            return Ok(None);
+        }
+        let was_settled = stamp.is_settled();
+        let problem = self.compare_bytes(entry, record)?;
+        if problem.is_some() && is_known {
+            self.store.distrust_stamp(block, &record.file);
+        } else if problem.is_none() && was_settled && !is_known {
+            self.store.remember_stamp(block, &record.file, stamp);
+        }
+        Ok(problem)
+    }
+
+    fn compare_bytes(&self, entry: &Entry, record: &FileRecord) -> Result<Option<DamageKind>> {
+        match entry.record(self.observer) {
+            Ok(actual) if actual == *record => Ok(None),
+            Ok(_) => Ok(Some(DamageKind::Changed)),
+            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+            Err(_) => Ok(Some(DamageKind::Unreadable)),
+        }
+    }
+}
+
+fn refusal(lead: &str, damage: &Damage) -> Error {
+    let block = &damage.block;
+    let hint = if damage.is_repairable() {
+        "`fgdb repair` puts empty folders and executable bits back as they were".into()
+    } else {
+        format!(
+            "`fgdb verify` lists all damage; restore {} as it was, \
+             or add or compute the block again",
+            block.path.display()
+        )
+    };
+    Error::new(format!("{lead} {block}: {}", damage.in_words())).with_hint(hint)
+}
+
+fn present_entries(block: &Block) -> Result<Vec<Entry>> {
+    if block.imported {
+        return Ok(folder::imported_files(&block.path)?.files);
+    }
+    folder::entries(&block.path)
+}

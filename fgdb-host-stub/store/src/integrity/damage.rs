@@ -1,0 +1,125 @@
+//! The ways in which a store can differ from what it recorded.
+
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::model::block::Block;
+use crate::model::litter::Litter;
+use crate::staging::stage_lock::RemoteStage;
+
+/// A file, or an empty folder, that is not as it was stored.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Damage {
+    /// Its block.
+    #[serde(flatten)]
+    pub block: Block,
+    /// Its path in the block's folder. That of an empty folder ends in `/`.
+    pub file: String,
+    /// What is wrong.
+    pub problem: DamageKind,
+}
+
+/// What is wrong with a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum DamageKind {
+    /// Its bytes differ.
+    Changed,
+    /// It is gone.
+    Missing,
+    /// It was not there when the block was stored.
+    Extra,
+    /// It cannot be read.
+    Unreadable,
+    /// It has gained or lost its executable bit.
+    Mode,
+    /// It describes a block, or a drop, that the index lacks.
+    Unindexed,
+}
+
+/// The result of checking a whole store.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Verified {
+    /// How many blocks were checked.
+    pub blocks: u64,
+    /// Every file that is not as it was stored.
+    pub damage: Vec<Damage>,
+    /// What file managers, editors and tools have left in blocks. It stops no run.
+    pub litter: Vec<Damage>,
+    /// The output of steps that succeeded but could not be stored.
+    pub kept_folders: Vec<PathBuf>,
+    /// Folders that are named like a block but are none, such as a failed run of the Python FGDB.
+    pub stray_folders: Vec<String>,
+    /// Whole blocks whose command ended before it could record them. The next write takes them in.
+    pub waiting_blocks: Vec<Block>,
+    /// Work in the staging folder that only another machine can know to have ended.
+    pub remote_stages: Vec<RemoteStage>,
+}
+
+impl Display for DamageKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Changed => "changed",
+            Self::Missing => "missing",
+            Self::Extra => "extra",
+            Self::Unreadable => "unreadable",
+            Self::Mode => "mode",
+            Self::Unindexed => "unindexed",
+        })
+    }
+}
+
+impl Damage {
+    pub(crate) fn new(block: &Block, file: impl Into<String>, problem: DamageKind) -> Self {
+        Self {
+            block: block.clone(),
+            file: file.into(),
+            problem,
+        }
+    }
+
+    /// Reads as "data.csv is missing".
+    pub fn in_words(&self) -> String {
+        let Self { file, problem, .. } = self;
+        match problem {
+            DamageKind::Mode => format!("{file} has another executable bit"),
+            _ => format!("{file} is {problem}"),
+        }
+    }
+
+    /// Whether `fgdb repair` mends it, which it can without a backup.
+    pub fn is_repairable(&self) -> bool {
+        matches!(self.problem, DamageKind::Unindexed | DamageKind::Mode) || self.file.ends_with('/')
+    }
+}
+
+/// What is wrong with one block, and what is only litter in it.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub(crate) damage: Vec<Damage>,
+    pub(crate) litter: Vec<Damage>,
+}
+
+impl Findings {
+    /// A step may write a file with any name, so recorded litter counts. In older blocks it was
+    /// recorded only because it lay there.
+    pub(crate) fn sort(differences: Vec<Damage>) -> Self {
+        let litter = Litter::among(differences.iter().map(|damage| &*damage.file));
+        let mut findings = Self::default();
+        for damage in differences {
+            let may_be_litter =
+                damage.problem == DamageKind::Extra || damage.block.structure.is_none();
+            if may_be_litter && litter.has(&damage.file) {
+                findings.litter.push(damage);
+            } else {
+                findings.damage.push(damage);
+            }
+        }
+        findings
+    }
+}

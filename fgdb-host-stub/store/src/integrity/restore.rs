@@ -1,0 +1,147 @@
+//! Puts the recorded content back into a block that is dropped or damaged.
+
+use std::fs;
+use std::path::Path;
+
+use rusqlite::params;
+
+use crate::commit::receive::id_of;
+use crate::disk::folder::Entry;
+use crate::disk::seal::seal;
+use crate::disk::structure::structure_of;
+use crate::disk::sync::sync_all;
+use crate::disk::{file_names, folder};
+use crate::folders::description::{DescribedRun, Description};
+use crate::folders::markers::remove_marker;
+use crate::folders::new_block::NewBlock;
+use crate::folders::system_file;
+use crate::folders::system_file::Header;
+use crate::integrity::auditor::Auditor;
+use crate::integrity::damage::{Damage, DamageKind};
+use crate::integrity::structure::mend_block;
+use crate::model::block::{Block, SYSTEM_FILE, content_files, first_difference};
+use crate::model::error::{Error, Result, WithPath};
+use crate::model::observer::StoreObserver;
+use crate::staging::stage::{Identity, Stage, kept_path};
+use crate::{Store, Transaction};
+
+impl Store {
+    /// `from` has the block's content, and is left as it is. A damaged file is set aside, since it
+    /// may be someone's work.
+    pub fn restore(&self, block: &Block, from: &Path, observer: &dyn StoreObserver) -> Result {
+        let stage = Stage::new(&self.root, "restore")?;
+        folder::copy(from, &stage.folder, observer)?;
+        let contents = seal(&stage.folder, &stage.permissions, observer)?;
+        let mut recorded = self.recorded_files(block)?;
+        file_names::respell(
+            &mut recorded,
+            contents.files.iter().map(|record| &*record.file),
+        );
+        if let Some(how) = first_difference(&recorded, &contents.files) {
+            return Err(Error::new(format!("cannot restore {block}: {how}")));
+        }
+        sync_all(&contents.paths)?;
+
+        // A dropped block stays so until the commit.
+        let whole = Block {
+            dropped: false,
+            ..block.clone()
+        };
+        let damage = Auditor::thorough(self, observer).findings(&whole)?.damage;
+        self.set_aside(block, &damage, observer)?;
+        let mut folders = vec![block.path.clone(), self.root.clone()];
+        for record in content_files(&contents.files) {
+            let place = block.path.join(&record.file);
+            let parent = place.parent().expect("it is in the block");
+            fs::create_dir_all(parent).with_path("create", parent)?;
+            folders.push(parent.into());
+            if !place.exists() {
+                fs::rename(stage.folder.join(&record.file), &place).with_path("create", &place)?;
+            }
+        }
+        if !block.path.join(SYSTEM_FILE).exists() && !block.imported {
+            self.describe_again(block, &stage.folder)?;
+        }
+        mend_block(&whole, &self.files(block)?, observer);
+        folders.sort();
+        folders.dedup();
+        sync_all(&folders)?;
+
+        remove_marker(&self.root, &block.code)?;
+        self.write(|transaction| transaction.mark_as_whole(block))
+    }
+
+    fn set_aside(&self, block: &Block, damage: &[Damage], observer: &dyn StoreObserver) -> Result {
+        let is_wrong_file = |damage: &&Damage| {
+            let is_there = matches!(
+                damage.problem,
+                DamageKind::Changed | DamageKind::Extra | DamageKind::Unreadable
+            );
+            // Dropping has changed that file itself.
+            let is_ours = block.dropped && damage.file == SYSTEM_FILE;
+            is_there && !is_ours && !damage.file.ends_with('/')
+        };
+        let wrong: Vec<_> = damage.iter().filter(is_wrong_file).collect();
+        if wrong.is_empty() {
+            return Ok(());
+        }
+        let place = kept_path(&self.root, &Identity::new("kept")?.code);
+        for Damage { file, .. } in wrong {
+            let target = place.join(file);
+            let parent = target.parent().expect("it is in that folder");
+            fs::create_dir_all(parent).with_path("create", parent)?;
+            let source = block.path.join(file);
+            fs::rename(&source, &target).with_path("move aside", &source)?;
+        }
+        observer.warning(&format!(
+            "the damaged files of {block} are kept in {}",
+            place.display()
+        ));
+        Ok(())
+    }
+
+    /// Writes system.json from what the index knows.
+    pub(crate) fn describe_again(&self, block: &Block, scratch: &Path) -> Result {
+        let sql = "SELECT coalesce(min(moment), 0) FROM bindings WHERE block = ?";
+        let order = self.value(sql, [block.seq])?;
+        let new = NewBlock {
+            block: Block {
+                structure: Some(structure_of(block).into_owned()),
+                ..block.clone()
+            },
+            files: self.recorded_files(block)?,
+        };
+        let sql = "SELECT reuse_key FROM runs WHERE result = ? AND status = 'ok'";
+        let mut run = None;
+        if let Some(origin) = self.origin(block)? {
+            let reuse_key: Option<String> = self.value(sql, [block.seq])?;
+            run = Some(DescribedRun::new(
+                &origin.run.request,
+                &origin.run.execution,
+                reuse_key.as_deref(),
+            ));
+        }
+        let mut description = Description::new(&new, order, self.roots()?, run);
+        if !self.all_names(block)?.contains(&block.name) {
+            description.received_as = Some(Vec::new());
+        }
+        system_file::write(
+            scratch,
+            &Header::with_code(&self.root, &id_of(block), block),
+            Some(&description),
+        )?;
+        system_file::replace_from(scratch, &block.path)
+    }
+}
+
+impl Transaction<'_> {
+    fn mark_as_whole(&self, block: &Block) -> Result {
+        self.execute("UPDATE blocks SET dropped = 0 WHERE seq = ?", [block.seq])?;
+        if let Ok(entry) = Entry::named(&block.path, SYSTEM_FILE) {
+            let record = entry.record(&())?;
+            let values = params![block.seq, record.file, record.size, record.sha256];
+            self.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", values)?;
+        }
+        Ok(())
+    }
+}

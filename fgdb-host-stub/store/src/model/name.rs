@@ -1,0 +1,86 @@
+//! Names and codes.
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use crate::model::error::{Error, Result};
+
+const MAX_CHARS: usize = 255;
+/// A code's head, and the shortest prefix that refers to it.
+pub const HEAD: usize = 8;
+/// The number of digits in a code.
+const CODE: usize = 64;
+
+/// The form in which names are compared.
+pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        text.into()
+    } else {
+        text.nfkc().collect()
+    }
+}
+
+pub(crate) fn is_name_char(c: char) -> bool {
+    c.is_alphanumeric() || is_combining_mark(c) || "_-.".contains(c)
+}
+
+/// The folded name, if it is a usable one.
+pub fn checked(text: &str) -> Result<String> {
+    if is_too_long(text) {
+        let message = format!("a name is longer than {MAX_CHARS} characters");
+        return Err(Error::new(message));
+    }
+    let name = fold(text);
+    if name.is_empty() || !name.chars().all(is_name_char) || is_too_long(&name) {
+        let rule = "names hold letters, digits, `_`, `-` and `.`";
+        return Err(Error::new(format!("{text:?} is not a name: {rule}")));
+    }
+    Ok(name)
+}
+
+/// A value as it would be written in an operation file.
+pub fn quoted_if_needed(value: &str) -> String {
+    if checked(value).is_ok_and(|folded| folded == value) {
+        value.into()
+    } else if value.contains('"') {
+        format!("'{value}'")
+    } else {
+        format!("\"{value}\"")
+    }
+}
+
+/// `y~2` gives `y` and 2.
+pub(crate) fn split_version(reference: &str) -> Option<(&str, usize)> {
+    let (name, steps) = reference.rsplit_once('~')?;
+    Some((name, steps.parse().ok()?))
+}
+
+fn is_too_long(text: &str) -> bool {
+    text.chars().nth(MAX_CHARS).is_some()
+}
+
+/// Whether the text could be the start of a code, and is long enough to refer to one.
+pub(crate) fn is_prefix(text: &str) -> bool {
+    let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+    (HEAD..=CODE).contains(&text.len()) && text.bytes().all(is_digit)
+}
+
+pub fn is_code(text: &str) -> bool {
+    text.len() == CODE && is_prefix(text)
+}
+
+/// The known name that `wanted` is most likely a slip for. Of two as near, the first in order wins.
+pub fn nearest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let wanted = wanted.to_lowercase();
+    let allowed = (wanted.chars().count() / 3).max(1);
+    let distance = |name: &str| strsim::osa_distance(&wanted, &name.to_lowercase());
+    let scored = known.into_iter().map(|name| (distance(name), name));
+    let (distance, name) = scored.min()?;
+    (distance <= allowed).then_some(name)
+}
+
+/// A name as the start of a file's name on any system.
+pub fn for_file(name: &str) -> String {
+    // A member's name may have what no file's name can, and `aux.1` would be a device on Windows.
+    name.replace(|c| !is_name_char(c) || c == '.', "_")
+}

@@ -1,0 +1,259 @@
+//! Which members a family has, and which it lacks. Every command and every input that names several
+//! members gets them from here.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use crate::model::error::{Error, Result};
+use crate::model::family::{Family, Label, Member, in_brackets, member_name};
+use crate::model::name;
+
+/// So many of the missing members are named, and so many of those in a sentence.
+const MOST_NAMED: usize = 1000;
+const MOST_IN_A_SENTENCE: usize = 6;
+
+/// All that a store knows of a family's latest definition.
+pub struct Roster {
+    pub family: Family,
+    axes: Vec<KnownValues>,
+    /// For the name of each member that was made, the `seq` of its block.
+    seqs: HashMap<String, i64>,
+}
+
+/// The values of one index that a recorded step had. A sweep that was stopped early lacks some.
+struct KnownValues {
+    in_order: Vec<Label>,
+    /// For each folded value, its place in `in_order`.
+    places: HashMap<String, usize>,
+    unknown_count: usize,
+}
+
+/// The values of one index that are asked for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Choice {
+    All,
+    Only(Vec<String>),
+}
+
+/// The members that were asked for.
+pub struct Chosen {
+    /// The name and the `seq` of each that was made, in sweep order.
+    pub made: Vec<(String, i64)>,
+    pub incomplete: Option<Incomplete>,
+}
+
+/// A family, or the part of one that was asked for, that lacks members.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Incomplete {
+    /// What was asked for, as in `x[10,*]`.
+    pub name: String,
+    /// The family's name, without brackets.
+    pub family: String,
+    /// The first 1,000 missing members. A sweep that was stopped early has not recorded all its
+    /// values, so a member may be missing whose name is not known.
+    pub missing: Vec<String>,
+    /// How many are missing in all.
+    pub missing_count: usize,
+    /// The same in a sentence.
+    pub reason: String,
+    /// What the user can do about it.
+    pub hint: &'static str,
+}
+
+impl Roster {
+    /// `labels` has the known values of each index, in order.
+    pub(crate) fn new(family: Family, labels: Vec<Vec<Label>>, seqs: HashMap<String, i64>) -> Self {
+        let mut axes = Vec::new();
+        for (in_order, count) in labels.into_iter().zip(&family.counts) {
+            let values = in_order.iter().map(|label| name::fold(&label.value));
+            axes.push(KnownValues {
+                places: values.zip(0..).collect(),
+                unknown_count: count - in_order.len(),
+                in_order,
+            });
+        }
+        Self { family, axes, seqs }
+    }
+
+    pub fn seq(&self, member_name: &str) -> Option<i64> {
+        self.seqs.get(member_name).copied()
+    }
+
+    pub fn known_values(&self, axis: usize) -> impl Iterator<Item = &str> {
+        self.axes[axis].in_order.iter().map(|label| &*label.value)
+    }
+
+    pub fn knows_all_values(&self) -> bool {
+        self.axes.iter().all(|axis| axis.unknown_count == 0)
+    }
+
+    /// The place in the family of the member that has these folded values.
+    pub fn member(&self, values: &[String]) -> Option<Member> {
+        let mut labels = Vec::new();
+        for (axis, value) in self.axes.iter().zip(values) {
+            labels.push(axis.in_order[*axis.places.get(value)?].clone());
+        }
+        Some(Member {
+            family: self.family.name.clone(),
+            line: self.family.to_string(),
+            definition: self.family.definition,
+            labels,
+        })
+    }
+
+    /// `choices` has one for each index.
+    pub fn choose(&self, choices: &[Choice]) -> Chosen {
+        let mut combinations = vec![Vec::new()];
+        let mut size = 1;
+        for (axis, choice) in self.axes.iter().zip(choices) {
+            let values = axis.chosen(choice);
+            let unnamed = if *choice == Choice::All {
+                axis.unknown_count
+            } else {
+                0
+            };
+            size *= values.len() + unnamed;
+            combinations = extended(&combinations, &values);
+        }
+        let mut made = Vec::new();
+        let mut missing = Vec::new();
+        for values in combinations {
+            let name = member_name(&self.family.name, values);
+            match self.seq(&name) {
+                Some(seq) => made.push((name, seq)),
+                None if missing.len() < MOST_NAMED => missing.push(name),
+                None => {}
+            }
+        }
+        let mut incomplete = None;
+        if made.len() < size {
+            incomplete = Some(self.incomplete(choices, missing, size - made.len()));
+        }
+        Chosen { made, incomplete }
+    }
+
+    pub fn choose_all(&self) -> Chosen {
+        self.choose(&vec![Choice::All; self.axes.len()])
+    }
+
+    fn incomplete(&self, choices: &[Choice], missing: Vec<String>, count: usize) -> Incomplete {
+        let subscript = |choice: &Choice| match choice {
+            Choice::Only(values) if values.len() == 1 => in_brackets(&values[0]),
+            _ => "*".into(),
+        };
+        let subscripts: Vec<_> = choices.iter().map(subscript).collect();
+        let named = &missing[..missing.len().min(MOST_IN_A_SENTENCE)];
+        let lacking = match count - named.len() {
+            0 => named.join(", "),
+            more if named.is_empty() => format!("{more} of its {} members", self.family.size()),
+            more => format!("{}, and {more} more", named.join(", ")),
+        };
+        Incomplete {
+            name: format!("{}[{}]", self.family.name, subscripts.join(",")),
+            family: self.family.name.clone(),
+            missing,
+            missing_count: count,
+            reason: format!("the latest run of `{}` did not make {lacking}", self.family),
+            hint: "run its line again with `--reuse`, which makes what is missing",
+        }
+    }
+}
+
+impl KnownValues {
+    /// A value that is not known may be one that the sweep never reached, if there are any.
+    fn chosen<'a>(&'a self, choice: &'a Choice) -> Vec<&'a str> {
+        match choice {
+            Choice::All => self.in_order.iter().map(|label| &*label.value).collect(),
+            Choice::Only(values) => {
+                let may_exist = |value: &&str| {
+                    self.unknown_count > 0 || self.places.contains_key(&name::fold(value))
+                };
+                values
+                    .iter()
+                    .map(String::as_str)
+                    .filter(may_exist)
+                    .collect()
+            }
+        }
+    }
+}
+
+impl Chosen {
+    /// The `seq` of each member. It fails if one is missing, since a result over the rest would be
+    /// wrong without a sign.
+    pub fn whole(self) -> Result<Vec<i64>> {
+        if let Some(Incomplete { reason, hint, .. }) = self.incomplete {
+            return Err(Error::new(reason).with_hint(hint));
+        }
+        Ok(self.made.into_iter().map(|(_, seq)| seq).collect())
+    }
+}
+
+/// Each start followed by each value, with the values changing fastest.
+fn extended<'a>(starts: &[Vec<&'a str>], values: &[&'a str]) -> Vec<Vec<&'a str>> {
+    let mut longer = Vec::new();
+    for start in starts {
+        for value in values {
+            longer.push([&start[..], &[value]].concat());
+        }
+    }
+    longer
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A sweep over `n=[1, 2, 3]` and `k=[a, b]` that was stopped at its fourth step.
+    fn stopped_sweep() -> Roster {
+        let labels = |index: &str, values: &[&str], count| {
+            let label = |(position, value): (usize, &&str)| Label {
+                index: index.into(),
+                value: value.to_string(),
+                position,
+                count,
+            };
+            values.iter().enumerate().map(label).collect()
+        };
+        let family = Family {
+            name: "x".into(),
+            indices: vec!["n".into(), "k".into()],
+            counts: vec![3, 2],
+            definition: 1,
+        };
+        let labels = vec![labels("n", &["1", "2"], 3), labels("k", &["a", "b"], 2)];
+        let names = ["x[1,a]", "x[1,b]", "x[2,a]"].map(String::from);
+        Roster::new(family, labels, names.into_iter().zip(1..).collect())
+    }
+
+    fn only(value: &str) -> Choice {
+        Choice::Only(vec![value.into()])
+    }
+
+    #[test]
+    fn a_whole_part_of_an_incomplete_family_is_given_in_sweep_order() {
+        let chosen = stopped_sweep().choose(&[only("1"), Choice::All]);
+        assert_eq!(chosen.whole().unwrap(), [1, 2]);
+    }
+
+    #[test]
+    fn members_are_counted_as_missing_even_if_their_values_never_came_up() {
+        for (choices, lacking) in [
+            ([Choice::All, Choice::All], "x[2,b], and 2 more"),
+            ([Choice::All, only("a")], "1 of its 6 members"),
+            ([only("3"), Choice::All], "x[3,a], x[3,b]"),
+        ] {
+            let error = stopped_sweep().choose(&choices).whole().unwrap_err();
+            let expected = format!("the latest run of `x[n,k]` did not make {lacking}");
+            assert_eq!(error.to_string(), expected);
+        }
+    }
+
+    #[test]
+    fn a_value_that_an_index_is_known_to_lack_chooses_nothing() {
+        let chosen = stopped_sweep().choose(&[Choice::All, only("c")]);
+        assert!(chosen.made.is_empty() && chosen.incomplete.is_none());
+    }
+}

@@ -1,0 +1,253 @@
+//! A run, as a store records it: what was asked for, what running it showed, and how it ended.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+
+use serde::{Serialize, Serializer};
+
+use crate::model::block::Block;
+use crate::model::environment::Environment;
+use crate::model::family::{self, Gathered, Member};
+use crate::model::name;
+
+/// A note or a comment is kept with every step of a sweep, so it has this many characters at most.
+pub const LONGEST_NOTE: usize = 1000;
+
+/// Parameters by name, each value as text.
+pub type Params = BTreeMap<String, String>;
+
+/// One operation that was run. It serializes to the object that `fgdb --json` prints.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// What was asked for.
+    pub request: RunRequest,
+    /// What running it showed.
+    pub execution: Execution,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// In an imported run, the names of the inputs that had a newer version at the time. The Python
+    /// FGDB may have used that, and recorded the oldest.
+    pub uncertain_inputs: Vec<String>,
+}
+
+/// What a step was asked to do. All of it is known before the step starts.
+#[derive(Clone, Debug, Default)]
+pub struct RunRequest {
+    /// The name on the left of the `=`.
+    pub name: String,
+    /// The function's name.
+    pub function: String,
+    /// The function's code, except in an imported run.
+    pub function_code: Option<String>,
+    /// The version that the function declares.
+    pub function_version: Option<String>,
+    /// The codes of the inputs, in order.
+    pub inputs: Vec<String>,
+    /// The name of each of `inputs`, as the operation referred to it.
+    pub input_names: Vec<String>,
+    /// The inputs that reach the block together, since the line has a `*`.
+    pub gathered: Vec<Gathered>,
+    /// The given parameters and a drawn seed. The Python FGDB recorded none, so an imported run
+    /// has `None`.
+    pub params: Option<Params>,
+    /// Its place in a family, if its line is a sweep.
+    pub member: Option<Member>,
+    /// What the user said of the whole command, with `-m`.
+    pub note: Option<String>,
+    /// The comment at the end of its line.
+    pub comment: Option<String>,
+}
+
+/// What becomes known while a step runs.
+#[derive(Clone, Debug, Default)]
+pub struct Execution {
+    /// When it started, in RFC 3339.
+    pub started: Option<String>,
+    /// When it ended, in RFC 3339.
+    pub finished: Option<String>,
+    /// What a script ran with. A run of format 1 has none.
+    pub environment: Option<Environment>,
+    /// The name of the machine on which the block ran.
+    pub machine: Option<String>,
+    /// The last 64 KiB that the block printed.
+    pub output: String,
+    /// Whether it had a current folder of its own. A run of an older release may have had the store's.
+    pub own_folder: bool,
+}
+
+/// How a run ended.
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    /// It made this new block.
+    Computed(RunResult),
+    /// It bound its name to this result of an earlier run.
+    Reused(RunResult),
+    /// It made nothing.
+    Failed {
+        /// Why it failed.
+        error: String,
+    },
+}
+
+/// The block that a run has made or reused.
+#[derive(Clone, Debug)]
+pub struct RunResult {
+    /// Its code.
+    pub code: String,
+    /// Its folder.
+    pub path: PathBuf,
+    /// Its files were deleted later.
+    pub dropped: bool,
+}
+
+/// The kind of an [`Outcome`], as the log and JSON name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It made a new block.
+    Ok,
+    /// It reused a block.
+    Reused,
+    /// It made nothing.
+    Failed,
+}
+
+/// A block, and the run that made it unless it was added.
+#[derive(Clone, Debug)]
+pub struct Record {
+    /// The block.
+    pub block: Block,
+    /// The run, without its `output`.
+    pub run: Option<Run>,
+}
+
+impl Status {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Reused => "reused",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+impl Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl Run {
+    /// A run that this host has made, or takes in from a block's folder.
+    pub fn new(request: RunRequest, execution: Execution, outcome: Outcome) -> Self {
+        Self {
+            request,
+            execution,
+            outcome,
+            uncertain_inputs: Vec::new(),
+        }
+    }
+
+    /// The kind of its outcome.
+    pub fn status(&self) -> Status {
+        match self.outcome {
+            Outcome::Computed(_) => Status::Ok,
+            Outcome::Reused(_) => Status::Reused,
+            Outcome::Failed { .. } => Status::Failed,
+        }
+    }
+
+    /// Its result, unless it failed.
+    pub fn result(&self) -> Option<&RunResult> {
+        match &self.outcome {
+            Outcome::Computed(result) | Outcome::Reused(result) => Some(result),
+            Outcome::Failed { .. } => None,
+        }
+    }
+
+    /// The code of its result, unless it failed.
+    pub fn code(&self) -> Option<&str> {
+        self.result().map(|result| &*result.code)
+    }
+
+    /// Whether the files of its result were deleted later.
+    pub fn is_dropped(&self) -> bool {
+        self.result().is_some_and(|result| result.dropped)
+    }
+
+    /// Why it failed, if it did.
+    pub fn error(&self) -> Option<&str> {
+        match &self.outcome {
+            Outcome::Failed { error } => Some(error),
+            Outcome::Computed(_) | Outcome::Reused(_) => None,
+        }
+    }
+}
+
+impl RunRequest {
+    /// A request with no parameters, whose inputs go by their own names.
+    pub fn new(name: &str, function: &str, inputs: &[Block]) -> Self {
+        Self {
+            name: name.into(),
+            function: function.into(),
+            inputs: inputs.iter().map(|input| input.code.clone()).collect(),
+            input_names: inputs.iter().map(|input| input.name.clone()).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+impl From<&Block> for RunResult {
+    fn from(block: &Block) -> Self {
+        Self {
+            code: block.code.clone(),
+            path: block.path.clone(),
+            dropped: block.dropped,
+        }
+    }
+}
+
+/// Reads as the line of an operation file: `y=f(x, n=3)`.
+impl Display for RunRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let params = self.params.iter().flatten();
+        let inputs = family::argument_names(&self.input_names, &self.gathered);
+        f.write_str(&operation_line(&self.name, &self.function, &inputs, params))
+    }
+}
+
+/// Reads as its request.
+impl Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.request.fmt(f)
+    }
+}
+
+impl Serialize for Record {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.run {
+            Some(run) => run.serialize(serializer),
+            None => self.block.serialize(serializer),
+        }
+    }
+}
+
+/// An operation as it would be written in a file.
+pub fn operation_line<'a>(
+    name: &str,
+    function: &str,
+    inputs: &[String],
+    params: impl IntoIterator<Item = (&'a String, &'a String)>,
+) -> String {
+    let mut arguments = inputs.to_vec();
+    for (key, value) in params {
+        arguments.push(format!("{key}={}", name::quoted_if_needed(value)));
+    }
+    format!("{name}={function}({})", arguments.join(", "))
+}
+
+/// The time in RFC 3339, to the millisecond.
+pub fn now() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
+}

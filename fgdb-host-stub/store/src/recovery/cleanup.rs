@@ -1,0 +1,164 @@
+//! Finishes or clears what dead processes left in the staging folder. No block is removed.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io;
+use std::path::PathBuf;
+
+use crate::Store;
+use crate::commit::receive::publish_received;
+use crate::disk::sync::sync_all;
+use crate::disk::{file_system, folder};
+use crate::folders::found::Found;
+use crate::model::error::{ErrorKind, Result, WithPath};
+use crate::model::observer::StoreObserver;
+use crate::recovery::take_in::Unindexed;
+use crate::staging::stage::{STAGING, kept_path};
+use crate::staging::stage_lock::{LockText, Mark, lock_path, remove_drafts, staged_codes};
+use crate::staging::{failed, sides};
+
+/// When a clean-up takes a block in, as the end of a sentence.
+pub(crate) const LATER: &str = "with the next command that can write it, such as `fgdb repair`";
+
+/// A stage whose process has died.
+struct Abandoned {
+    code: String,
+    /// We hold its lock, if it has a lock file.
+    _lock: Option<File>,
+    text: LockText,
+}
+
+impl Store {
+    /// Every command that writes does this first, and no command that only reads. Whatever fails is
+    /// left for the next.
+    pub fn clean_up(&self, observer: &dyn StoreObserver) -> Result {
+        match self.finish_abandoned_stages(observer) {
+            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    fn finish_abandoned_stages(&self, observer: &dyn StoreObserver) -> Result {
+        remove_drafts(&self.root);
+        let mut stages = Vec::new();
+        let mut kept = Vec::new();
+        for code in staged_codes(&self.root) {
+            if let Some(stage) = self.claim(code)
+                && let Ok(unfinished_output) = self.empty_stage(&stage)
+            {
+                stages.push(stage);
+                kept.extend(unfinished_output);
+            }
+        }
+        if let Some(whereabouts) = failed::whereabouts(&self.root, &kept) {
+            observer.warning(&format!("an earlier run was killed; {whereabouts}"));
+        }
+        let mut uncommitted = BTreeSet::new();
+        for Abandoned { code, .. } in &stages {
+            if self.root.join(code).exists() && self.by_code(code)?.is_none() {
+                uncommitted.insert(code.as_str());
+            }
+        }
+        let is_delivery = |stage: &Abandoned| stage.text.mark == Mark::Receiving;
+        if !uncommitted.is_empty() || stages.iter().any(is_delivery) {
+            self.take_in_uncommitted(&uncommitted)?;
+        }
+        for Abandoned { code, .. } in &stages {
+            let _ = fs::remove_file(lock_path(&self.root, code));
+        }
+        self.clear_journal()
+    }
+
+    /// `None` for a stage that a process may be using, or whose folder is kept for the user.
+    fn claim(&self, code: String) -> Option<Abandoned> {
+        let path = lock_path(&self.root, &code);
+        let lock = match File::options().read(true).write(true).open(path) {
+            Ok(lock) => Some(lock),
+            // A dying worker can make its folder again after the lock file is gone.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Err(_) => return None,
+        };
+        let mut text = LockText::default();
+        if let Some(lock) = &lock {
+            lock.try_lock().ok()?;
+            text = LockText::read(lock).ok()?;
+        }
+        let has_folder = self.root.join(STAGING).join(&code).exists();
+        if text.mark == Mark::Kept && has_folder {
+            return None;
+        }
+        // Its owner has nothing left to write once the block is in its place.
+        let is_published = !has_folder && self.root.join(&code).exists();
+        if text.other_machine().is_some() && !is_published {
+            return None;
+        }
+        Some(Abandoned {
+            code,
+            _lock: lock,
+            text,
+        })
+    }
+
+    /// Moves a whole block to its place, keeps a step's other output, and removes the rest. Returns
+    /// the folder in which the files of an unfinished step are now.
+    fn empty_stage(&self, Abandoned { code, text, .. }: &Abandoned) -> Result<Option<PathBuf>> {
+        let staged = self.root.join(STAGING).join(code);
+        sides::save_current(&staged)?;
+        sides::remove_abandoned(&self.root, code)?;
+        if text.mark == Mark::Receiving && staged.exists() {
+            publish_received(&self.root, &staged)?;
+        }
+        let is_whole = Found::is_whole(&staged)?;
+        let is_finished = is_whole || (text.mark == Mark::Finished && staged.exists());
+        let mut kept = None;
+        // A backup may have brought back the stage of a block that was finished since.
+        if !Found::is_whole(&self.root.join(code))? {
+            if is_finished {
+                self.save_finished(code, is_whole)?;
+            } else if let Some(step) = text.step() {
+                kept = failed::keep(&self.root, &staged, step)?;
+            }
+        }
+        folder::remove(&staged).with_path("remove", &staged)?;
+        Ok(kept)
+    }
+
+    fn save_finished(&self, code: &str, is_whole: bool) -> Result {
+        let staged = self.root.join(STAGING).join(code);
+        let place = self.root.join(code);
+        let mut target = kept_path(&self.root, code);
+        if is_whole && !place.exists() {
+            let mut paths = vec![staged.clone()];
+            paths.extend(
+                folder::entries(&staged)?
+                    .into_iter()
+                    .map(|entry| entry.path),
+            );
+            sync_all(&paths)?;
+            target = place;
+        }
+        file_system::rename_folder(&staged, &target).with_path("create", &target)
+    }
+
+    /// The index may be older than the folders, so every described block comes in with these.
+    fn take_in_uncommitted(&self, codes: &BTreeSet<&str>) -> Result {
+        let mut blocks = Unindexed::find(&self.root, Some(self), &())?.blocks;
+        blocks.retain(|found| found.description.is_some() || codes.contains(found.code()));
+        if blocks.is_empty() {
+            return Ok(());
+        }
+        for found in &mut blocks {
+            found.hash_if_undescribed(&())?;
+        }
+        file_system::sync_folder(&self.root).with_path("write", &self.root)?;
+        self.write(|transaction| {
+            for found in &blocks {
+                // An input may yet be copied in, so giving up the run is left to `fgdb repair`.
+                if self.has_inputs_of(found)? {
+                    transaction.take_in(found)?;
+                }
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! The files that each name's latest failed step had written, such as a checkpoint.
+//!
+//! A name has one folder in `.fgdb-failed/`. A file beside it lists the blocks that the step read,
+//! since a drop of any of them erases the folder.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::disk::folder::Entry;
+use crate::disk::{digest, file_system, folder};
+use crate::model::block::{Block, SYSTEM_FILE};
+use crate::model::error::{Result, WithPath};
+use crate::model::name;
+use crate::model::run::RunRequest;
+
+pub(crate) const FAILED: &str = ".fgdb-failed";
+const READS_ENDING: &str = ".reads";
+/// A folder's name is shorter than a code, so that every path which fitted in the stage fits here.
+const NAME_CHARS: usize = 24;
+const DIGEST_DIGITS: usize = 16;
+
+/// What must be known of a step to keep its files.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StagedStep {
+    name: String,
+    /// The codes of its inputs and of its function.
+    reads: Vec<String>,
+}
+
+impl StagedStep {
+    pub(crate) fn of(request: &RunRequest) -> Self {
+        Self {
+            name: request.name.clone(),
+            reads: request
+                .inputs
+                .iter()
+                .chain(&request.function_code)
+                .cloned()
+                .collect(),
+        }
+    }
+}
+
+/// Moves a failed step's output to the folder of its name, and returns that. A step that wrote no
+/// byte leaves the files of the failure before it.
+pub(crate) fn keep(root: &Path, output: &Path, step: &StagedStep) -> Result<Option<PathBuf>> {
+    if !folder::is_real(output) || lacks_data(output) {
+        return Ok(None);
+    }
+    let failed = root.join(FAILED);
+    fs::create_dir_all(&failed).with_path("create", &failed)?;
+    let place = failed.join(folder_name(&step.name));
+    folder::remove(&place).with_path("remove", &place)?;
+    fs::write(reads_file(&place), step.reads.join("\n")).with_path("write in", &failed)?;
+    file_system::rename_folder(output, &place).with_path("create", &place)?;
+    Ok(Some(place))
+}
+
+/// Removes the files of these names, which have now succeeded.
+pub(crate) fn remove_outdated<'a>(root: &Path, names: impl Iterator<Item = &'a str>) {
+    let failed = root.join(FAILED);
+    let kept: HashSet<_> = folder::names(&failed).into_iter().collect();
+    if kept.is_empty() {
+        return;
+    }
+    for folder_name in names.map(folder_name).filter(|name| kept.contains(name)) {
+        // The name's next success tries again.
+        let _ = remove(&failed.join(folder_name));
+    }
+}
+
+/// Erases the files of each step that read one of these blocks.
+pub(crate) fn erase_readers_of(root: &Path, blocks: &[Block]) -> Result {
+    for place in readers_of(root, blocks)? {
+        remove(&place)?;
+    }
+    Ok(())
+}
+
+/// The folders of the steps that read one of these blocks.
+pub fn readers_of(root: &Path, blocks: &[Block]) -> Result<Vec<PathBuf>> {
+    let failed = root.join(FAILED);
+    let mut places = Vec::new();
+    let codes: HashSet<_> = blocks.iter().map(|block| block.code.as_str()).collect();
+    for file_name in folder::names(&failed) {
+        let Some(folder_name) = file_name.strip_suffix(READS_ENDING) else {
+            continue;
+        };
+        let reads = fs::read_to_string(failed.join(&file_name)).with_path("read", &failed)?;
+        if reads.lines().any(|code| codes.contains(code)) {
+            places.push(failed.join(folder_name));
+        }
+    }
+    Ok(places)
+}
+
+/// Says where these folders of failed steps are, in one line however many they are.
+pub fn whereabouts(root: &Path, folders: &[PathBuf]) -> Option<String> {
+    match folders {
+        [] => None,
+        [only] => Some(format!(
+            "the files of 1 step are kept in {}",
+            only.display()
+        )),
+        _ => Some(format!(
+            "the files of {} steps are kept in {}",
+            folders.len(),
+            root.join(FAILED).display()
+        )),
+    }
+}
+
+/// An output that cannot be read may have some.
+fn lacks_data(output: &Path) -> bool {
+    let has_data = |entry: &Entry| {
+        entry.metadata.is_file() && entry.metadata.len() > 0 && entry.name != SYSTEM_FILE
+    };
+    folder::entries(output).is_ok_and(|entries| !entries.iter().any(has_data))
+}
+
+fn remove(place: &Path) -> Result {
+    folder::remove(place).with_path("remove", place)?;
+    fs::remove_file(reads_file(place)).with_path("remove", &reads_file(place))
+}
+
+/// The digest keeps apart names that differ only in case, or in what a file's name cannot have.
+fn folder_name(name: &str) -> String {
+    let readable = name::for_file(name);
+    let digest = digest::of_bytes(name);
+    format!("{readable:.NAME_CHARS$}-{digest:.DIGEST_DIGITS$}")
+}
+
+fn reads_file(place: &Path) -> PathBuf {
+    let mut path = place.as_os_str().to_owned();
+    path.push(READS_ENDING);
+    path.into()
+}

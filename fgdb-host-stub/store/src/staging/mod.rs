@@ -1,0 +1,8 @@
+//! Work in progress, which is kept apart until it is committed.
+
+pub mod claims;
+pub mod failed;
+pub mod scratch;
+pub mod sides;
+pub mod stage;
+pub mod stage_lock;

@@ -1,0 +1,203 @@
+//! Staging folders, in which a block is made before it takes its place.
+//!
+//! `.fgdb-staging/CODE/` belongs to the process that `.fgdb-staging/CODE.lock` names. The lock file
+//! outlives the folder's rename to `CODE/` until the commit, so a clean-up learns of a block that
+//! the index may lack.
+
+use std::fs::Permissions;
+use std::path::{Path, PathBuf};
+
+use rand::TryRng;
+use rand::rngs::SysRng;
+
+use crate::disk::{digest, file_system, folder};
+use crate::folders::system_file;
+use crate::folders::system_file::Header;
+use crate::model::block::Category;
+use crate::model::error::{Error, Result, WithPath};
+use crate::model::name;
+use crate::model::run::RunRequest;
+use crate::staging::failed;
+use crate::staging::failed::StagedStep;
+use crate::staging::stage_lock::{Mark, Owner, StageLock};
+
+pub const STAGING: &str = ".fgdb-staging";
+pub(crate) const KEPT_PREFIX: &str = "kept-";
+const RANDOM_BYTES: usize = 16;
+
+pub struct Identity {
+    /// The name, the time in seconds and 128 random bits. The Python FGDB's had only the first two,
+    /// which are not unique.
+    id: String,
+    /// The SHA-256 of `id`.
+    pub code: String,
+}
+
+pub struct Stage {
+    pub folder: PathBuf,
+    root: PathBuf,
+    identity: Identity,
+    lock: StageLock,
+    /// Those of the folder when it was new, which follow from the umask.
+    pub(crate) permissions: Permissions,
+    /// The folder and the lock file stay when this is dropped.
+    is_left_behind: bool,
+}
+
+impl Identity {
+    pub fn new(name: &str) -> Result<Self> {
+        let mut random = [0; RANDOM_BYTES];
+        if let Err(error) = SysRng.try_fill_bytes(&mut random) {
+            return Err(Error::new(format!("cannot draw an id: {error}")));
+        }
+        let random = base16ct::lower::encode_string(&random);
+        let second = jiff::Timestamp::now().as_second();
+        let id = format!("{name}{second}-{random}");
+        let code = digest::of_bytes(&id);
+        Ok(Self { id, code })
+    }
+
+    /// When an id was drawn. `None` for one of the Python FGDB.
+    pub(crate) fn time_of(id: &str) -> Option<jiff::Timestamp> {
+        const SECOND_DIGITS: usize = 10;
+        let (name_and_second, random) = id.rsplit_once('-')?;
+        if random.len() != 2 * RANDOM_BYTES || !name::is_prefix(random) {
+            return None;
+        }
+        let start = name_and_second.len().checked_sub(SECOND_DIGITS)?;
+        let second = name_and_second.get(start..)?.parse().ok()?;
+        jiff::Timestamp::from_second(second).ok()
+    }
+}
+
+impl Stage {
+    pub fn new(root: &Path, name: &str) -> Result<Self> {
+        Self::create(root, name, &Owner::this_process(None))
+    }
+
+    /// The output folder of a step. If the host is killed, a clean-up keeps its files.
+    pub fn for_step(root: &Path, request: &RunRequest) -> Result<Self> {
+        let owner = Owner::this_process(Some(StagedStep::of(request)));
+        let stage = Self::create(root, &request.name, &owner)?;
+        stage.write_system_file(&request.name, Category::Data)?;
+        Ok(stage)
+    }
+
+    fn create(root: &Path, name: &str, owner: &Owner) -> Result<Self> {
+        let identity = Identity::new(name)?;
+        let lock = StageLock::create(root, &identity.code, owner)?;
+        let folder = root.join(STAGING).join(&identity.code);
+        let permissions = folder::create(&folder).inspect_err(|_| lock.remove());
+        Ok(Self {
+            permissions: permissions.with_path("write in", root)?,
+            folder,
+            root: root.into(),
+            identity,
+            lock,
+            is_left_behind: false,
+        })
+    }
+
+    /// Fails if another program has cleared the stage, since the folder may then lack files.
+    pub fn require_undisturbed(&self) -> Result {
+        if !self.lock.is_gone() {
+            return Ok(());
+        }
+        let message = format!(
+            "another program cleared {} while it was being written",
+            self.folder.display()
+        );
+        Err(Error::new(message).with_hint(format!(
+            "run it again; meanwhile nothing must be removed from {STAGING}, \
+             and no older fgdb must use the store on another machine"
+        )))
+    }
+
+    /// Writes system.json with the Python FGDB's keys alone.
+    pub fn write_system_file(&self, name: &str, category: Category) -> Result {
+        system_file::write(&self.folder, &self.header(name, category), None)
+    }
+
+    pub(crate) fn header(&self, name: &str, category: Category) -> Header {
+        Header::new(&self.root, &self.identity.id, name, category)
+    }
+
+    /// Gives the folder its final name. Unless `settle` follows, the lock file stays for a
+    /// clean-up.
+    pub(crate) fn publish(&mut self) -> Result {
+        self.require_undisturbed()?;
+        let place = self.root.join(&self.identity.code);
+        file_system::rename_folder(&self.folder, &place).with_path("create", &place)?;
+        self.is_left_behind = true;
+        Ok(())
+    }
+
+    pub fn mark_as_finished(&self) {
+        let _ = self.lock.set_mark(Mark::Finished);
+    }
+
+    /// From now until `settle`, a clean-up finishes the work that the mark names, even after a loss
+    /// of power.
+    pub(crate) fn promise(&mut self, mark: Mark) -> Result {
+        self.require_undisturbed()?;
+        let staging = self.root.join(STAGING);
+        self.lock.set_mark(mark).with_path("write in", &staging)?;
+        self.is_left_behind = true;
+        self.lock.sync().with_path("write in", &staging)?;
+        file_system::sync_folder(&staging).with_path("write", &staging)
+    }
+
+    pub(crate) fn is_published(&self) -> bool {
+        self.is_left_behind
+    }
+
+    pub(crate) fn settle(&mut self) {
+        self.is_left_behind = false;
+    }
+
+    /// Hands the folder to the user, as the output of a step that succeeded but cannot be stored.
+    /// Returns `error`, which then says where that is.
+    pub(crate) fn keep(self, error: Error) -> Error {
+        let place = self.set_aside();
+        let hint = "`fgdb add-block -d` takes that folder once the cause is mended; \
+                    fgdb never removes it";
+        let hint = error.hint().unwrap_or(hint).to_owned();
+        let sequel = format_args!("its output is kept in {}", place.display());
+        error.and(sequel).with_hint(hint)
+    }
+
+    /// Keeps the files of a step that has failed, if there are any, and returns their folder.
+    pub fn keep_as_failed(self, request: &RunRequest) -> Option<PathBuf> {
+        match failed::keep(&self.root, &self.folder, &StagedStep::of(request)) {
+            Ok(place) => place,
+            Err(_) => Some(self.set_aside()),
+        }
+    }
+
+    /// Returns where the folder stays. This needs no free space.
+    fn set_aside(mut self) -> PathBuf {
+        let place = kept_path(&self.root, &self.identity.code);
+        if file_system::rename_folder(&self.folder, &place).is_ok() {
+            return place;
+        }
+        let _ = self.lock.set_mark(Mark::Kept);
+        self.is_left_behind = true;
+        self.folder.clone()
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        if self.is_left_behind {
+            return;
+        }
+        // If the folder cannot be removed now, its lock file stays, and a clean-up tries again.
+        if folder::remove(&self.folder).is_ok() {
+            self.lock.remove();
+        }
+    }
+}
+
+pub(crate) fn kept_path(root: &Path, code: &str) -> PathBuf {
+    root.join(format!("{KEPT_PREFIX}{}", &code[..name::HEAD]))
+}
