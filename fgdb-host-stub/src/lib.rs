@@ -5,26 +5,32 @@
 //! settings are in [`Config`]. Only to start a script as the user's shell would does it look at the
 //! current folder and at the variables of its process.
 
+mod archive;
 mod blocks;
 mod check;
-mod exchange;
-mod model;
+mod config;
+mod execute;
 mod native_block;
-mod run;
-mod syntax;
-mod system;
+mod observer;
+mod plan;
+mod platform;
+mod python_fgdb;
+mod replay;
+mod script;
+mod serve;
+mod signature;
+mod tally;
+mod upkeep;
 mod views;
 mod worker;
 mod workspace;
 
+pub use archive::export::Exported;
+pub use archive::merge::{Merged, Named};
 pub use check::check;
 pub use check::verdict::{Check, Verdict};
-pub use exchange::archive::export::Exported;
-pub use exchange::archive::merge::{Merged, Named};
-pub use exchange::import::Imported;
-pub use exchange::removal::{Dropped, ToDrop};
-pub use exchange::repair::Repaired;
-pub use exchange::wrap::wrap;
+pub use config::{Config, ReplayOptions, RunOptions};
+pub use execute::dry_run::Planned;
 pub use fgdb_store::folders::outputs::write_output;
 pub use fgdb_store::integrity::damage::{Damage, DamageKind, Verified};
 pub use fgdb_store::model::block::{AddEffect, Added, Block, Category, Edge, FileRecord};
@@ -37,19 +43,21 @@ pub use fgdb_store::model::run::{
     Execution, Outcome, Params, Record, Run, RunRequest, RunResult, Status,
 };
 pub use fgdb_store::staging::stage_lock::RemoteStage;
-pub use model::config::{Config, ReplayOptions, RunOptions};
-pub use model::filter::RunFilter;
-pub use model::observer::{Finished, Observer};
-pub use model::tally::Tally;
 pub use native_block::NativeBlock;
-pub use run::dry_run::Planned;
-pub use run::replayed::{ReplayOutcome, Replayed};
-pub use syntax::operations::Operations;
+pub use observer::{Finished, Observer};
+pub use plan::syntax::operations::Operations;
+pub use python_fgdb::import::Imported;
+pub use python_fgdb::wrap::wrap;
+pub use replay::replayed::{ReplayOutcome, Replayed};
+pub use serve::builtin::Builtin;
+pub use serve::serve_builtins;
+pub use tally::Tally;
+pub use upkeep::removal::{Dropped, ToDrop};
+pub use upkeep::repair::Repaired;
+pub use views::filter::RunFilter;
 pub use views::graph::{Graph, Graphs, Node};
 pub use views::show::{Showing, Shown, Takes};
 pub use views::status::Outdated;
 pub use views::table::Table;
-pub use worker::builtin::Builtin;
-pub use worker::serve::serve_builtins;
 pub use worker::supervise::with_blocks_suspended;
 pub use workspace::Workspace;

@@ -8,8 +8,8 @@ use fgdb_loader::CallObserver;
 use fgdb_store::model::error::Result;
 use fgdb_store::model::run::Params;
 
-use crate::model::observer::Observer;
-use crate::worker::native::from_loader;
+use crate::observer::Observer;
+use crate::serve::native::from_loader;
 
 /// A native block in this process. A crash of the block is a crash of the process, which is why
 /// [`Workspace`](crate::Workspace) loads blocks only in a worker. A program that needs no store

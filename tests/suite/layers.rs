@@ -5,29 +5,56 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use crate::build::repo;
-use crate::sandbox::{Finish, listing, snapshot};
+use crate::sandbox::{Finish, snapshot};
 
-const LAYERS: [&str; 10] = [
-    "model", "system", "syntax", "store", "worker", "blocks", "run", "views", "exchange", "check",
+const LAYERS: [&str; 19] = [
+    "config.rs",
+    "tally.rs",
+    "observer.rs",
+    "signature.rs",
+    "platform",
+    "worker",
+    "script",
+    "serve",
+    "blocks",
+    "plan",
+    "execute",
+    "replay",
+    "views",
+    "archive",
+    "python_fgdb",
+    "upkeep",
+    "check",
+    "native_block.rs",
+    "workspace.rs",
 ];
 
 #[test]
-fn a_folder_of_the_host_imports_only_from_itself_and_those_before_it() {
-    let mut others = listing(&repo("fgdb-host-stub/src"));
-    others.retain(|name| !LAYERS.contains(&name.as_str()));
-    assert_eq!(others, ["bin", "lib.rs", "native_block.rs", "workspace.rs"]);
+fn a_part_of_the_host_imports_only_from_itself_and_those_before_it() {
+    let modules = LAYERS.map(|layer| layer.trim_end_matches(".rs"));
+    for (path, source) in sources("fgdb-host-stub/src") {
+        if path.starts_with("bin") || path.ends_with("lib.rs") {
+            continue;
+        }
+        let layer = LAYERS.iter().position(|layer| path.starts_with(layer));
+        let layer = layer.unwrap_or_else(|| panic!("{} is in no layer", path.display()));
+        for line in source.lines() {
+            let Some((_, imported)) = line.split_once("use crate::") else {
+                continue;
+            };
+            // An item that is taken from lib.rs has no module, and fails too.
+            let module = imported.split([':', ';']).next().unwrap();
+            let is_allowed = modules[..=layer].contains(&module);
+            assert!(is_allowed, "{}: {line}", path.display());
+        }
+    }
+}
 
-    for (place, layer) in LAYERS.iter().enumerate() {
-        for (path, source) in sources(&format!("fgdb-host-stub/src/{layer}")) {
-            for line in source.lines() {
-                let Some((_, imported)) = line.split_once("use crate::") else {
-                    continue;
-                };
-                // An item that is taken from lib.rs has no folder, and fails too.
-                let folder = imported.split("::").next().unwrap();
-                let is_allowed = LAYERS[..=place].contains(&folder);
-                assert!(is_allowed, "{layer}/{}: {line}", path.display());
-            }
+#[test]
+fn neither_the_store_nor_the_loader_starts_a_process() {
+    for folder in ["fgdb-host-stub/store/src", "fgdb-host-stub/loader/src"] {
+        for (path, source) in sources(folder) {
+            assert!(!source.contains("Command"), "{}", path.display());
         }
     }
 }

@@ -17,10 +17,10 @@ use crate::blocks::current::{CurrentFolder, explain_missing_path, join_leftovers
 use crate::blocks::declaration::NativeCode;
 use crate::blocks::function::Program;
 use crate::blocks::gather;
-use crate::blocks::preload::{Model, Servers};
-use crate::blocks::python::explain_failure;
-use crate::blocks::script::Script;
-use crate::worker::environment::{EPOCH_VARIABLE, Environments};
+use crate::script::Script;
+use crate::script::environments::{EPOCH_VARIABLE, Environments};
+use crate::script::python::failure::explain_failure;
+use crate::script::python::preload::{Model, Servers};
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Runtime, ScriptCall};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;

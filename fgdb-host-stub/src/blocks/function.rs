@@ -8,7 +8,7 @@ use fgdb_store::model::block::Block;
 use fgdb_store::model::error::Result;
 
 use crate::blocks::declaration::{Declaration, NativeCode};
-use crate::blocks::script::Script;
+use crate::script::Script;
 use crate::worker::protocol::Interface;
 use crate::worker::supervise::Supervisor;
 

@@ -13,12 +13,12 @@ use fgdb_store::model::name;
 use fgdb_store::staging::stage::Stage;
 use serde_json::json;
 
-use crate::blocks::declaration::{BLOCK_FILE, NOTATION_FILE};
 use crate::blocks::function::Program;
 use crate::blocks::outside::warn_of_outside_libraries;
 use crate::blocks::source::{copy_data, copy_function, is_python_file, resolve, write_line};
 use crate::blocks::watch;
-use crate::model::observer::Observer;
+use crate::observer::Observer;
+use crate::script::declared::{BLOCK_FILE, NOTATION_FILE};
 use crate::worker::protocol::Interface;
 use crate::worker::supervise::Supervisor;
 

@@ -13,8 +13,9 @@ use fgdb_store::model::observer::stop_if_cancelled;
 use serde_json::json;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::blocks::declaration::{BLOCK_FILE, Declaration, SCRIPT_FILE};
-use crate::model::observer::Observer;
+use crate::blocks::declaration::Declaration;
+use crate::observer::Observer;
+use crate::script::declared::{BLOCK_FILE, SCRIPT_FILE};
 
 /// Copies a function's folder, or makes one around a library or a Python file.
 pub(crate) fn copy_function(source: &Path, target: &Path, observer: &dyn Observer) -> Result {

@@ -15,7 +15,7 @@ pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
 use walkdir::WalkDir;
 
 use crate::blocks::source::is_litter;
-use crate::model::observer::Observer;
+use crate::observer::Observer;
 
 /// `None` if it cannot be read.
 pub(super) fn look_at(path: &Path) -> Option<Source> {

@@ -18,7 +18,7 @@ use crate::blocks::call::{Call, Traces};
 use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Program;
 use crate::blocks::source::copy_data;
-use crate::worker::environment::Environments;
+use crate::script::environments::Environments;
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;

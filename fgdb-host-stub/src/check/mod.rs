@@ -13,13 +13,13 @@ use fgdb_store::model::observer::stop_if_cancelled;
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::blocks::function::Program;
 use crate::blocks::outside::warn_of_outside_libraries;
-use crate::blocks::script::Script;
 use crate::blocks::source::copy_function;
 use crate::check::bench::{Bench, Subject};
 use crate::check::rules::RULES;
 use crate::check::verdict::{Check, Finding, Verdict};
-use crate::model::config::Config;
-use crate::model::observer::Observer;
+use crate::config::Config;
+use crate::observer::Observer;
+use crate::script::Script;
 use crate::worker::protocol::{Job, LoadStep};
 use crate::worker::supervise::Supervisor;
 

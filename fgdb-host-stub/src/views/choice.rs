@@ -6,7 +6,7 @@ use fgdb_store::model::block::{Block, DATA_FILE, FileRecord};
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
 use fgdb_store::model::litter::Litter;
 
-use crate::blocks::declaration::NOTATION_FILE;
+use crate::script::declared::NOTATION_FILE;
 
 /// How many files an error names.
 const NAMED_FILES: usize = 20;

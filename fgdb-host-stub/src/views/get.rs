@@ -11,7 +11,7 @@ use fgdb_store::model::block::{Block, FileRecord};
 
 pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
 
-use crate::model::observer::Observer;
+use crate::observer::Observer;
 use crate::views::choice;
 
 /// `files` are the block's content, and `part` is empty for all of it. Returns the new files.

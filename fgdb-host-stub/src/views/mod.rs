@@ -2,6 +2,7 @@
 
 pub(crate) mod choice;
 mod dot;
+pub(crate) mod filter;
 pub(crate) mod get;
 pub(crate) mod graph;
 pub(crate) mod page;

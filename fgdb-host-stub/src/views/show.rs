@@ -14,8 +14,9 @@ use fgdb_store::model::run::Run;
 use fgdb_store::references::pattern::parse_member;
 use serde::Serialize;
 
-use crate::blocks::declaration::{Declaration, NativeCode, first_line_of_notation};
+use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::blocks::function::Program;
+use crate::script::declared::first_line_of_notation;
 use crate::worker::supervise::Supervisor;
 
 /// All that a reference means.

@@ -20,7 +20,7 @@ use fgdb_store::references::pattern::parse_starred;
 use serde::Serialize;
 
 use crate::blocks::watch::changed_source;
-use crate::model::observer::Observer;
+use crate::observer::Observer;
 
 /// A name whose block is behind what it was made from.
 #[derive(Clone, Debug, Serialize)]

@@ -7,19 +7,19 @@ use std::time::{Duration, Instant};
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
 
 /// How often a clock is looked at.
-pub(super) const TICK: Duration = Duration::from_millis(20);
+pub(crate) const TICK: Duration = Duration::from_millis(20);
 /// After a longer gap between two looks, this process was suspended or stalled.
 const LONGEST_GAP: Duration = Duration::from_millis(500);
 
 /// Counts only the time in which its process was running.
-pub(super) struct Clock {
+pub(crate) struct Clock {
     limit: Duration,
     used: Duration,
     last_look: Instant,
 }
 
 impl Clock {
-    pub(super) fn new(limit: Duration) -> Self {
+    pub(crate) fn new(limit: Duration) -> Self {
         Self {
             limit,
             used: Duration::ZERO,
@@ -28,7 +28,7 @@ impl Clock {
     }
 
     /// Counts the time since the last look, and fails once the limit has passed.
-    pub(super) fn count(&mut self) -> Result {
+    pub(crate) fn count(&mut self) -> Result {
         let gap = self.last_look.elapsed();
         self.last_look += gap;
         self.used += if gap > LONGEST_GAP { TICK } else { gap };
@@ -40,7 +40,7 @@ impl Clock {
     }
 
     /// Leaves out the time since the last look.
-    pub(super) fn skip(&mut self) {
+    pub(crate) fn skip(&mut self) {
         self.last_look = Instant::now();
     }
 }

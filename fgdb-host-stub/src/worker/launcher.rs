@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus};
 
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
 
-use crate::system::platform;
+use crate::platform;
 use crate::worker::transcript::Transcript;
 
 /// Slurm says why a step has ended within this many lines of the end.

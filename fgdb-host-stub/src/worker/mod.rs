@@ -8,17 +8,9 @@
 //! A launcher is only a prefix to the worker's command. The job is sent once the worker says that
 //! it has started, which may be after hours in a queue.
 
-pub(crate) mod builtin;
-mod children;
-mod clock;
-pub(crate) mod command;
-mod ending;
-pub(crate) mod environment;
-mod launched;
+pub(crate) mod clock;
 pub(crate) mod launcher;
 mod listen;
-pub(crate) mod native;
 pub(crate) mod protocol;
-pub(crate) mod serve;
 pub(crate) mod supervise;
 pub(crate) mod transcript;

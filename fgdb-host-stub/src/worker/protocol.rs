@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use fgdb_block::Manifest;
@@ -40,11 +41,11 @@ pub(crate) struct Interface {
 
 /// The one line that a worker reads. `J` is a `Job`, or a reference to one.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Order<J> {
-    pub(super) job: J,
-    pub(super) time_limit: Option<Duration>,
+pub(crate) struct Order<J> {
+    pub(crate) job: J,
+    pub(crate) time_limit: Option<Duration>,
     /// A launcher may start the worker in any folder, so it is told the job's current one.
-    pub(super) launched_for: Option<PathBuf>,
+    pub(crate) launched_for: Option<PathBuf>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -179,7 +180,7 @@ pub(crate) enum Answer {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Reply {
+pub(crate) enum Reply {
     /// A worker sends this first, before it reads its job.
     Started {
         machine: String,
@@ -202,7 +203,7 @@ impl CommandCall {
 }
 
 impl Reply {
-    pub(super) fn send(&self, mut channel: &File) {
+    pub(crate) fn send(&self, mut channel: &File) {
         // A launcher may have printed half a line before it.
         let json = serde_json::to_string(self).expect("a reply is plain data");
         // If the host is gone, the watchdog ends this process.
@@ -211,7 +212,7 @@ impl Reply {
 }
 
 impl Job {
-    pub(super) fn is_script(&self) -> bool {
+    pub(crate) fn is_script(&self) -> bool {
         matches!(self, Self::Command(_) | Self::Script { .. })
     }
 
@@ -221,10 +222,21 @@ impl Job {
     }
 
     /// How long it may go on once it is told to stop.
-    pub(super) fn grace(&self) -> Duration {
+    pub(crate) fn grace(&self) -> Duration {
         match self {
             Self::Native(_) | Self::Command(_) | Self::Script { .. } => Duration::from_secs(3),
             _ => Duration::ZERO,
         }
     }
+}
+
+pub(crate) fn command(program: &Path, variables: &Variables) -> Command {
+    let mut command = Command::new(program);
+    for (name, value) in variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    command
 }

@@ -10,9 +10,10 @@ use std::time::Duration;
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, WithPath};
 use fgdb_store::model::observer::stop_if_cancelled;
 
-use crate::model::config::Config;
-use crate::model::observer::Observer;
-use crate::system::platform::{self, ProcessTree};
+use crate::config::Config;
+use crate::observer::Observer;
+use crate::platform;
+use crate::platform::ProcessTree;
 use crate::worker::clock::{Clock, TICK};
 use crate::worker::launcher::Launcher;
 use crate::worker::listen::{Event, listen};

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::model::observer::Observer;
+use crate::observer::Observer;
 use crate::worker::protocol::Usage;
 
 const KEPT_BYTES: usize = 64 << 10;

@@ -11,7 +11,7 @@ use fgdb_store::model::run::{Params, Run};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::model::observer::Observer;
+use crate::observer::Observer;
 use crate::views::page::images::{ImageBudget, Images};
 use crate::views::page::preview;
 

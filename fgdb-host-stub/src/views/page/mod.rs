@@ -16,7 +16,7 @@ use fgdb_store::model::observer::stop_if_cancelled;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::model::observer::Observer;
+use crate::observer::Observer;
 use crate::views::page::entry::Describer;
 
 const TEMPLATE: &str = include_str!("../../../assets/page/page.html");

@@ -6,7 +6,7 @@ use fgdb_store::model::block::{Block, FileRecord};
 pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
 use serde_json::{Value, json};
 
-use crate::model::observer::Observer;
+use crate::observer::Observer;
 use crate::views::choice;
 use crate::views::page::histogram;
 use crate::views::table::{self, Table, Window};

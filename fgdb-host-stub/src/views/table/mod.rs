@@ -14,7 +14,7 @@ pub(crate) use fgdb_store::model::error::{Result, WithPath};
 use fgdb_store::model::observer::stop_if_cancelled;
 use serde::Serialize;
 
-use crate::model::observer::Observer;
+use crate::observer::Observer;
 use crate::views::get::open_plain_file;
 use crate::views::table::layout::{Header, Layout};
 use crate::views::table::lines::{MAX_ROW_BYTES, Row, Rows};

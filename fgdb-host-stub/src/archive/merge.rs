@@ -1,0 +1,167 @@
+//! Merges an archive into a store. None of its code is run or loaded.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use fgdb_store::Store;
+use fgdb_store::commit::receive::{Arrival, Delivery};
+use fgdb_store::folders::description::Naming;
+use fgdb_store::model::block::Block;
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::model::run::RunRequest;
+use serde::Serialize;
+
+use crate::archive::manifest::Packed;
+use crate::archive::naming::{Namer, Verdict};
+use crate::archive::reader::Reader;
+use crate::config::Config;
+use crate::execute::reuse::key_of;
+use crate::observer::Observer;
+
+/// What the import of an archive did.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Merged {
+    /// How many blocks are new.
+    pub imported: usize,
+    /// How many the store had already.
+    pub already_imported: usize,
+    /// The names that were given.
+    pub named: Vec<Named>,
+    /// The names that mean something else here, each with the block that did not get it.
+    pub taken: Vec<Named>,
+    /// The blocks that are dropped here, and stay so though the archive has their files.
+    pub still_dropped: Vec<Block>,
+}
+
+/// A name, and a block of an archive.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Named {
+    /// The name.
+    pub name: String,
+    /// The block.
+    pub block: Block,
+}
+
+pub(crate) fn merge(
+    store: &Store,
+    archive: &Path,
+    prefix: Option<&str>,
+    config: &Config,
+    observer: &dyn Observer,
+) -> Result<Merged> {
+    let (mut reader, manifest) = Reader::open(archive, observer)?;
+    let mut namer = Namer::new(store, prefix, &config.builtins)?;
+    let blocks = manifest
+        .blocks
+        .iter()
+        .map(|packed| packed.to_block(store.root.join(&packed.code)));
+    let blocks: Vec<_> = blocks.collect();
+    let mut held = Vec::new();
+    for (packed, block) in manifest.blocks.iter().zip(&blocks) {
+        held.push(held_twin(store, packed, block)?);
+    }
+    store.require_writable()?;
+
+    let contents = blocks
+        .iter()
+        .map(|block| (block.code.as_str(), block.content.as_str()));
+    let contents: HashMap<_, _> = contents.collect();
+    let mut merged = Merged::default();
+    let mut delivery = Delivery::new(store)?;
+    for ((packed, block), held) in manifest.blocks.iter().zip(&blocks).zip(held) {
+        stop_if_cancelled(&observer)?;
+        let names = merged.name(&mut namer, packed, held.as_ref().unwrap_or(block))?;
+        if let Some(held) = held {
+            merged.already_imported += 1;
+            if held.dropped && !packed.dropped {
+                merged.still_dropped.push(held.clone());
+            }
+            delivery.name_held(held, names);
+            continue;
+        }
+        let folder = delivery.folder_for(&packed.code)?;
+        if !packed.dropped {
+            reader.extract(packed, &folder, observer)?;
+        }
+        let mut run = packed.run.clone();
+        if let Some(run) = &mut run {
+            run.reuse_key = reuse_key(&run.request(&packed.name), &contents);
+        }
+        delivery.add(Arrival {
+            block: block.clone(),
+            id: packed.id.clone(),
+            files: packed.records(),
+            run,
+            names,
+        })?;
+        merged.imported += 1;
+    }
+    delivery.commit()?;
+    Ok(merged)
+}
+
+impl Merged {
+    /// Returns the names that the block gets.
+    fn name(&mut self, namer: &mut Namer, packed: &Packed, block: &Block) -> Result<Vec<Naming>> {
+        let mut names = Vec::new();
+        for wish in &packed.names {
+            let block = block.clone();
+            match namer.judge(wish, &block)? {
+                Verdict::Give(naming) => {
+                    let name = naming.name.clone();
+                    self.named.push(Named { name, block });
+                    names.push(naming);
+                }
+                Verdict::Taken(name) => self.taken.push(Named { name, block }),
+                Verdict::Known | Verdict::Unusable => {}
+            }
+        }
+        Ok(names)
+    }
+}
+
+/// The store's own block of that code. It is an error if that is another.
+fn held_twin(store: &Store, packed: &Packed, block: &Block) -> Result<Option<Block>> {
+    let Some(held) = store.by_code(&block.code)? else {
+        return Ok(None);
+    };
+    let runs = (
+        store.origin(&held)?,
+        packed.run.as_ref().map(|run| run.request(&packed.name)),
+    );
+    let has_same_run = match runs {
+        (Some(ours), Some(theirs)) => {
+            let ours = ours.run.request;
+            ours.function_code == theirs.function_code
+                && ours.inputs == theirs.inputs
+                && ours.params == theirs.params
+        }
+        (None, None) => true,
+        _ => held.history_lost || packed.history_lost,
+    };
+    if held.content != block.content || held.category != block.category || !has_same_run {
+        let message = format!("it has another block under the code of {held}");
+        return Err(Error::new(message)
+            .with_hint("a code is never used twice, so one of the two was changed"));
+    }
+    Ok(Some(held))
+}
+
+/// `contents` has the digest of each block's content, by code.
+fn reuse_key(request: &RunRequest, contents: &HashMap<&str, &str>) -> Option<String> {
+    let function = contents[request.function_code.as_deref()?];
+    let inputs: Vec<_> = request
+        .inputs
+        .iter()
+        .map(|code| contents[code.as_str()])
+        .collect();
+    Some(key_of(
+        function,
+        &inputs,
+        &request.gathered,
+        request.params.as_ref()?,
+    ))
+}

@@ -1,0 +1,175 @@
+//! Reads an archive. Only what its manifest lists is written, and each byte of that is checked.
+
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::{BufReader, Read};
+use std::path::Path;
+
+use fgdb_store::disk::{digest, file_names, file_system};
+
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath, listed};
+use fgdb_store::model::name::HEAD;
+use serde::Deserialize;
+use zip::ZipArchive;
+use zip::result::ZipError;
+
+use crate::archive::manifest::{
+    Checksum, FORMAT, Incoming, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, Packed,
+};
+use crate::archive::vet;
+use crate::observer::Observer;
+
+pub(super) struct Reader(ZipArchive<BufReader<File>>);
+
+/// A later format may differ in all but this.
+#[derive(Deserialize)]
+struct Versioned {
+    format: u32,
+}
+
+impl Reader {
+    /// It reads no file of a block yet, but refuses all that it can tell without.
+    pub(super) fn open(path: &Path, observer: &dyn Observer) -> Result<(Self, Manifest)> {
+        let file = File::open(path).map_err(|error| Error::new(error.to_string()))?;
+        let mut reader = Self(ZipArchive::new(BufReader::new(file)).map_err(unreadable)?);
+        reader.check_entries()?;
+        let Versioned { format } = reader.read_manifest()?;
+        if format > FORMAT {
+            let message = format!("it has format {format}, newer than this fgdb's format {FORMAT}");
+            return Err(Error::new(message).with_hint("upgrade fgdb"));
+        }
+        let Manifest::<Incoming> { blocks, .. } = reader.read_manifest()?;
+        let checksums: Vec<_> = blocks.iter().map(|record| record.checksum).collect();
+        let manifest = Manifest {
+            format,
+            blocks: blocks.into_iter().map(|record| record.packed).collect(),
+        };
+        vet::check(&manifest)?;
+        check_checksums(&manifest, &checksums, observer)?;
+        for block in manifest.blocks.iter().filter(|block| !block.dropped) {
+            reader.check_sizes(block)?;
+        }
+        Ok((reader, manifest))
+    }
+
+    pub(super) fn extract(
+        &mut self,
+        block: &Packed,
+        folder: &Path,
+        observer: &dyn Observer,
+    ) -> Result {
+        let records = block.records();
+        let problems = file_names::portability_problems(&records);
+        if cfg!(windows) && !problems.is_empty() {
+            return Err(Error::new(listed(problems)));
+        }
+        for record in &records {
+            let name = format!("{}{}", block.folder(), record.file);
+            let bytes = self.0.by_name(&name).map_err(unreadable)?;
+            let path = folder.join(&record.file);
+            let parent = path.parent().expect("it is in the folder");
+            fs::create_dir_all(parent).with_path("create", parent)?;
+            let mut file = File::create_new(&path).with_path("create", &path)?;
+            if !digest::copy_and_compare(bytes, &mut file, record, &observer)? {
+                return Err(damaged(format_args!(
+                    "{name} does not have its declared size and hash"
+                )));
+            }
+            if block.is_executable(&record.file) {
+                // Not every file system has that bit.
+                let _ = file_system::flip_executable_bit(&path);
+            }
+        }
+        for name in &block.structure.empty_folders {
+            // On Windows, a name such as `C:x` would lead elsewhere.
+            let path = folder.join(name);
+            if !path.starts_with(folder) {
+                return Err(Error::new(format!("Windows cannot hold the name {name:?}")));
+            }
+            fs::create_dir_all(&path).with_path("create", &path)?;
+        }
+        Ok(())
+    }
+
+    /// Other programs will unpack it too, so a bad entry is refused even if fgdb would not read it.
+    fn check_entries(&mut self) -> Result {
+        if self.0.has_duplicate_names() || self.0.has_overlapping_entries().map_err(unreadable)? {
+            return Err(damaged(
+                "two of its entries have the same name or the same bytes",
+            ));
+        }
+        for place in 0..self.0.len() {
+            let entry = self.0.by_index_data(place).map_err(unreadable)?;
+            let name = entry.name().map_err(unreadable)?;
+            if !vet::stays_inside(name.strip_suffix('/').unwrap_or(&name)) {
+                return Err(Error::new(format!(
+                    "its entry {name:?} would leave the folder"
+                )));
+            }
+            if entry.is_symlink() {
+                return Err(Error::new(format!("its entry {name:?} is a link")));
+            }
+        }
+        Ok(())
+    }
+
+    fn read_manifest<T: serde::de::DeserializeOwned>(&mut self) -> Result<T> {
+        let entry = self.0.by_name(MANIFEST_FILE).map_err(|error| match error {
+            ZipError::FileNotFound => Error::new(format!("it has no {MANIFEST_FILE} at its top"))
+                .with_hint("import the ZIP file just as `fgdb export` wrote it"),
+            error => unreadable(error),
+        })?;
+        let size = entry.size();
+        if size > MOST_MANIFEST_BYTES {
+            return Err(Error::new(format!(
+                "its {MANIFEST_FILE} is larger than the limit of 128 MiB"
+            )));
+        }
+        serde_json::from_reader(BufReader::new(entry.take(size)))
+            .map_err(|error| damaged(format_args!("its {MANIFEST_FILE} is malformed: {error}")))
+    }
+
+    fn check_sizes(&self, block: &Packed) -> Result {
+        for (file, hashed) in &block.files {
+            let name = format!("{}{file}", block.folder());
+            let place = self
+                .0
+                .index_for_name(&name)
+                .ok_or_else(|| damaged(format_args!("it lacks {name}")))?;
+            if self.0.by_index_data(place).map_err(unreadable)?.size() != hashed.size {
+                return Err(damaged(format_args!(
+                    "{name} does not have its declared size"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `checksums` has one for each block. An older release wrote none at all.
+fn check_checksums(manifest: &Manifest, checksums: &[Checksum], observer: &dyn Observer) -> Result {
+    if checksums.iter().all(|&one| one == Checksum::Absent) {
+        observer.warning(
+            "this archive is from an older fgdb and has no checksums, so an edit of its records \
+             cannot be seen; `fgdb replay` tests them",
+        );
+        return Ok(());
+    }
+    for (block, &checksum) in manifest.blocks.iter().zip(checksums) {
+        if checksum != Checksum::Right {
+            return Err(damaged(format_args!(
+                "the record of `{}` ({:.HEAD$}) in {MANIFEST_FILE} fails its checksum",
+                block.name, block.code
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn unreadable(error: ZipError) -> Error {
+    damaged(format_args!("it cannot be read as a ZIP file: {error}"))
+}
+
+fn damaged(cause: impl Display) -> Error {
+    Error::new(cause.to_string()).with_hint("it is damaged, or was changed; ask for it again")
+}

@@ -1,0 +1,199 @@
+//! The archive's description for readers without fgdb: RO-Crate 1.1, as a Process Run Crate.
+
+use std::collections::HashMap;
+
+pub(crate) use fgdb_store::model::block::Category;
+use fgdb_store::model::run::{Execution, RunRequest, now};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use crate::archive::manifest::{MANIFEST_FILE, Manifest, Packed};
+
+pub(super) const METADATA_FILE: &str = "ro-crate-metadata.json";
+pub(super) const PREVIEW_FILE: &str = "ro-crate-preview.html";
+const PROFILE: &str = "https://w3id.org/ro/wfrun/process/0.5";
+/// An identifier is a URI.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
+
+pub(super) fn metadata(title: &str, manifest: &Manifest) -> String {
+    let mut graph = Graph {
+        ids: manifest
+            .blocks
+            .iter()
+            .map(|block| (block.code.as_str(), id_of(block)))
+            .collect(),
+        entities: Vec::new(),
+        parts: vec![link(MANIFEST_FILE)],
+        mentions: Vec::new(),
+    };
+    for block in &manifest.blocks {
+        graph.add_block(block);
+    }
+    let mut entities = vec![
+        json!({
+            "@id": METADATA_FILE,
+            "@type": "CreativeWork",
+            "about": link("./"),
+            "conformsTo": link("https://w3id.org/ro/crate/1.1"),
+        }),
+        json!({
+            "@id": "./",
+            "@type": "Dataset",
+            "name": title,
+            "description": "Results of FGDB, with the data and the functions that made them.",
+            "datePublished": now(),
+            "license": "No licence is stated; ask whoever shared it.",
+            "conformsTo": link(PROFILE),
+            "hasPart": graph.parts,
+            "mentions": graph.mentions,
+        }),
+        json!({
+            "@id": PROFILE,
+            "@type": "CreativeWork",
+            "name": "Process Run Crate",
+            "version": "0.5",
+        }),
+        json!({ "@id": PREVIEW_FILE, "@type": "CreativeWork", "about": link("./") }),
+        json!({
+            "@id": MANIFEST_FILE,
+            "@type": "File",
+            "name": "The records that `fgdb import` reads",
+            "encodingFormat": "application/json",
+        }),
+    ];
+    entities.extend(graph.entities);
+    let context = [
+        "https://w3id.org/ro/crate/1.1/context",
+        "https://w3id.org/ro/terms/workflow-run/context",
+    ];
+    format!("{:#}\n", json!({ "@context": context, "@graph": entities }))
+}
+
+struct Graph<'a> {
+    /// By code.
+    ids: HashMap<&'a str, String>,
+    entities: Vec<Value>,
+    parts: Vec<Value>,
+    mentions: Vec<Value>,
+}
+
+impl Graph<'_> {
+    fn add_block(&mut self, block: &Packed) {
+        let id = id_of(block);
+        let mut types = vec![if block.dropped {
+            "CreativeWork"
+        } else {
+            "Dataset"
+        }];
+        if block.category == Category::Function {
+            types.push("SoftwareApplication");
+        }
+        let mut entity =
+            json!({ "@id": id, "@type": types, "name": block.name, "identifier": block.code });
+        set(&mut entity, "dateCreated", block.created.as_deref());
+        if block.dropped {
+            entity["description"] = "Its files were deleted, and only its record is here.".into();
+            self.mentions.push(link(&id));
+        } else {
+            entity["hasPart"] = self.add_files(block).into();
+            self.parts.push(link(&id));
+        }
+        self.entities.push(entity);
+        if let Some(run) = &block.run {
+            self.add_action(block, &run.request(&block.name), &run.execution());
+        }
+    }
+
+    fn add_files(&mut self, block: &Packed) -> Vec<Value> {
+        let mut links = Vec::new();
+        for (name, hashed) in &block.files {
+            let id = format!("{}{}", block.folder(), utf8_percent_encode(name, ESCAPED));
+            links.push(link(&id));
+            // Some readers look for files only among the root's own parts.
+            self.parts.push(link(&id));
+            self.entities.push(json!({
+                "@id": id,
+                "@type": "File",
+                "name": name,
+                "contentSize": hashed.size.to_string(),
+                "sha256": hashed.sha256,
+            }));
+        }
+        links
+    }
+
+    fn add_action(&mut self, block: &Packed, request: &RunRequest, execution: &Execution) {
+        let id = format!("#run-{}", block.code);
+        let mut objects: Vec<_> = request
+            .inputs
+            .iter()
+            .map(|code| link(&self.ids[code.as_str()]))
+            .collect();
+        for (place, (name, value)) in request.params.iter().flatten().enumerate() {
+            let id = format!("{id}-parameter-{place}");
+            objects.push(link(&id));
+            self.entities
+                .push(json!({ "@id": id, "@type": "PropertyValue", "name": name, "value": value }));
+        }
+        let instrument = match &request.function_code {
+            Some(code) => self.ids[code.as_str()].clone(),
+            // The Python FGDB recorded only the function's name.
+            None => {
+                let id = format!("{id}-function");
+                self.entities.push(
+                    json!({ "@id": id, "@type": "SoftwareApplication", "name": request.function }),
+                );
+                id
+            }
+        };
+        let mut action = json!({
+            "@id": id,
+            "@type": "CreateAction",
+            "name": request.to_string(),
+            "instrument": link(&instrument),
+            "object": objects,
+            "result": link(&id_of(block)),
+        });
+        set(&mut action, "startTime", execution.started.as_deref());
+        set(&mut action, "endTime", execution.finished.as_deref());
+        let ran_with = execution
+            .environment
+            .iter()
+            .map(|environment| format!("It ran with {}.", environment.without_paths()));
+        let remarks: Vec<_> = request
+            .comment
+            .iter()
+            .chain(&request.note)
+            .cloned()
+            .chain(ran_with)
+            .collect();
+        set(
+            &mut action,
+            "description",
+            Some(&*remarks.join("\n")).filter(|text| !text.is_empty()),
+        );
+        self.mentions.push(link(&id));
+        self.entities.push(action);
+    }
+}
+
+fn id_of(block: &Packed) -> String {
+    if block.dropped {
+        return format!("#{}", block.code);
+    }
+    block.folder()
+}
+
+fn link(id: &str) -> Value {
+    json!({ "@id": id })
+}
+
+fn set(entity: &mut Value, key: &str, value: Option<&str>) {
+    if let Some(value) = value {
+        entity[key] = value.into();
+    }
+}

@@ -1,0 +1,124 @@
+//! Checks a manifest, which comes from someone else, before anything is done with it.
+
+use std::collections::HashMap;
+
+use fgdb_store::folders::description::DescribedRun;
+
+pub(crate) use fgdb_store::model::block::{Category, SYSTEM_FILE};
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::name;
+
+use crate::archive::manifest::{Manifest, Packed};
+
+/// No store has room for a block of this size, and the index holds no much larger number.
+const MOST_BYTES: u64 = 1 << 60;
+/// A member's name has up to 255 characters for its family, and as many for each value.
+const LONGEST_NAME: usize = 8 << 10;
+
+pub(super) fn check(manifest: &Manifest) -> Result {
+    let mut earlier = HashMap::new();
+    for block in &manifest.blocks {
+        if !name::is_code(&block.code) {
+            return Err(Error::new(format!(
+                "{:?} is not a code",
+                block.code.chars().take(80).collect::<String>()
+            )));
+        }
+        check_block(block, &earlier)
+            .map_err(|error| error.within(format_args!("the block {}", block.code)))?;
+        earlier.insert(block.code.as_str(), block.category);
+    }
+    Ok(())
+}
+
+/// Whether it stays within the folder that it is joined to, on every system.
+pub(super) fn stays_inside(path: &str) -> bool {
+    let is_plain = |part: &str| !matches!(part, "" | "." | "..") && !part.contains(['\\', '\0']);
+    let has_drive =
+        matches!(path.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic());
+    path.split('/').all(is_plain) && !has_drive
+}
+
+fn check_block(block: &Packed, earlier: &HashMap<&str, Category>) -> Result {
+    require(
+        !earlier.contains_key(block.code.as_str()),
+        "it is listed twice",
+    )?;
+    require(
+        block.category != Category::Root,
+        "it is neither a function nor data",
+    )?;
+    require(is_printable(&block.name), "its name cannot be printed")?;
+    require(is_time(&block.created), "its time is malformed")?;
+    let sizes = block.files.values().map(|hashed| hashed.size);
+    require(
+        sizes.fold(0, u64::saturating_add) < MOST_BYTES,
+        "it is too large",
+    )?;
+    for path in block.files.keys().chain(&block.structure.empty_folders) {
+        let top = path.split('/').next().unwrap_or(path);
+        if !stays_inside(path) || top.eq_ignore_ascii_case(SYSTEM_FILE) {
+            return Err(Error::new(format!(
+                "the path {path:?} is not safe to write on every system"
+            )));
+        }
+    }
+    require(
+        block
+            .files
+            .values()
+            .all(|hashed| name::is_code(&hashed.sha256)),
+        "a hash is malformed",
+    )?;
+    match &block.run {
+        Some(run) => check_run(run, block, earlier),
+        None => Ok(()),
+    }
+}
+
+fn check_run(run: &DescribedRun, block: &Packed, earlier: &HashMap<&str, Category>) -> Result {
+    let (request, execution) = (run.request(&block.name), run.execution());
+    let is_earlier = |code: &String, category| earlier.get(code.as_str()) == Some(&category);
+    require(
+        request
+            .inputs
+            .iter()
+            .all(|code| is_earlier(code, Category::Data))
+            && request
+                .function_code
+                .iter()
+                .all(|code| is_earlier(code, Category::Function)),
+        "its function or an input does not come before it, so its lineage has a gap or a cycle",
+    )?;
+    let mut names = request
+        .input_names
+        .iter()
+        .chain([&request.function])
+        .chain(&execution.machine);
+    require(
+        block.category == Category::Data
+            && !block.history_lost
+            && request.input_names.len() == request.inputs.len()
+            && request.function_code.is_some() == request.params.is_some()
+            && names.all(|name| is_printable(name))
+            && is_time(&execution.started)
+            && is_time(&execution.finished),
+        "its run is malformed",
+    )
+}
+
+fn require(holds: bool, problem: &str) -> Result {
+    if holds {
+        return Ok(());
+    }
+    Err(Error::new(problem))
+}
+
+fn is_printable(name: &str) -> bool {
+    name.len() <= LONGEST_NAME && !name.contains(char::is_control)
+}
+
+fn is_time(text: &Option<String>) -> bool {
+    text.as_ref()
+        .is_none_or(|text| text.parse::<jiff::Timestamp>().is_ok())
+}

@@ -1,0 +1,196 @@
+//! The parts of a step that need the index: before its task is executed, and after.
+
+use std::time::Instant;
+
+use fgdb_block::host::SEED;
+use fgdb_store::Store;
+
+pub(crate) use fgdb_store::commit::write::{Product, Success};
+use fgdb_store::integrity::auditor::Auditor;
+pub(crate) use fgdb_store::model::block::{Block, Category};
+pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
+use fgdb_store::model::run::{Execution, RunRequest, now};
+use fgdb_store::staging::claims::Claims;
+
+use crate::blocks::call::epoch_of;
+use crate::config::RunOptions;
+use crate::execute::ledger::Entry;
+use crate::execute::reuse;
+use crate::execute::reuse::{Candidate, Decision, Finder, Wanted};
+use crate::execute::seeds::DrawnSeeds;
+use crate::execute::task::{Executed, SlowToCancel, Task};
+use crate::observer::Observer;
+use crate::plan::Step;
+use crate::script::python::preload::Servers;
+
+/// A step that has started.
+pub(super) struct Attempt<'a> {
+    pub(super) step: Step<'a>,
+    inputs: Vec<Block>,
+    /// The key of its inputs, function and parameters, a drawn seed among them.
+    pub(super) reuse_key: String,
+    started: jiff::Timestamp,
+    pub(super) start: Instant,
+    request: RunRequest,
+    execution: Execution,
+    /// Why no earlier result is reused, once that was looked for.
+    reason: Option<String>,
+}
+
+impl<'a> Attempt<'a> {
+    pub(super) fn new(
+        step: Step<'a>,
+        inputs: Vec<Block>,
+        options: &RunOptions,
+        drawn: &mut DrawnSeeds,
+    ) -> Result<Self> {
+        let function = step.function;
+        let mut params = step.params.clone();
+        if step.line.draws_seed
+            && let Some(seeds) = function.seeds()
+        {
+            params.insert(SEED.into(), drawn.draw(&seeds)?);
+        }
+        let wanted = Wanted {
+            step: &step,
+            inputs: &inputs,
+        };
+        let reuse_key = reuse::key(wanted, &params);
+        let started = jiff::Timestamp::now();
+        let request = RunRequest {
+            params: Some(params),
+            function_code: Some(function.block.code.clone()),
+            function_version: function.version(),
+            member: step.member.clone(),
+            input_names: step.input_names.clone(),
+            gathered: step.gathered.clone(),
+            note: options.note.clone(),
+            comment: step.line.operation.comment.clone(),
+            ..RunRequest::new(&step.name, &function.block.name, &inputs)
+        };
+        let execution = Execution {
+            started: Some(format!("{started:.3}")),
+            own_folder: true,
+            ..Execution::default()
+        };
+        Ok(Self {
+            step,
+            inputs,
+            reuse_key,
+            started,
+            start: Instant::now(),
+            request,
+            execution,
+            reason: None,
+        })
+    }
+
+    /// Looks for a result to reuse. `bound` is what its name means, if the index lacks that so far.
+    pub(super) fn reuse(
+        &mut self,
+        finder: &Finder,
+        bound: Option<&Block>,
+    ) -> Result<Option<Product>> {
+        let current = match bound {
+            Some(block) => Some(block.clone()),
+            None => finder.store.by_name(Category::Data, &self.step.name)?,
+        };
+        let wanted = Wanted {
+            step: &self.step,
+            inputs: &self.inputs,
+        };
+        match finder.decide(wanted, current)? {
+            Decision::Reuse(Candidate { block, run }) => {
+                self.execution.environment = run.execution.environment;
+                self.execution.finished = Some(now());
+                Ok(Some(Product::Reused(Box::new(block))))
+            }
+            Decision::Run { reason } => {
+                self.reason = Some(reason);
+                Ok(None)
+            }
+        }
+    }
+
+    /// Checks all that the step reads, and makes its task.
+    pub(super) fn task(
+        &self,
+        store: &'a Store,
+        finder: &Finder<'a>,
+        servers: &'a Servers,
+        claims: &mut Claims,
+    ) -> Result<Task<'a>> {
+        claims.add(&store.root, self.blocks_read())?;
+        let auditor = Auditor::new(store, &finder.supervisor.observer);
+        for block in self.blocks_read() {
+            auditor.require_intact(block)?;
+        }
+        Ok(Task {
+            root: &store.root,
+            function: self.step.function,
+            request: self.request.clone(),
+            execution: self.execution.clone(),
+            outlook: store.outlook(self.reuse_key.clone())?,
+            epoch: epoch_of(self.started),
+            environments: finder.environments,
+            servers,
+        })
+    }
+
+    /// Checks that the step has left all that it read as it was.
+    pub(super) fn accept(
+        mut self,
+        executed: Executed,
+        store: &Store,
+        observer: &dyn Observer,
+    ) -> Entry {
+        self.execution = executed.execution;
+        // Damage is the graver news, so it is looked for even after a failure.
+        let slow_to_cancel = SlowToCancel::new(observer);
+        let auditor = Auditor::new(store, &slow_to_cancel);
+        let checked = self
+            .blocks_read()
+            .try_for_each(|block| auditor.require_still_intact(block));
+        let new = |sealed| Product::New {
+            sealed: Box::new(sealed),
+            reuse_key: self.reuse_key.clone(),
+        };
+        let product = match (executed.result, checked) {
+            (Ok(sealed), Ok(())) => Ok(new(sealed)),
+            // Nothing is known against the result, so it keeps its history.
+            (Ok(sealed), Err(error))
+                if error.kind().is_of_index() || error.kind() == ErrorKind::Cancelled =>
+            {
+                let step = Success {
+                    request: self.request.clone(),
+                    execution: self.execution.clone(),
+                    product: new(sealed),
+                };
+                Err(store.rescue(step, error))
+            }
+            (Ok(sealed), Err(damage)) => Err(sealed.keep(damage)),
+            (Err(error), Ok(())) => Err(error),
+            (Err(error), Err(damage)) => Err(damage.and(error)),
+        };
+        Entry {
+            unfinished: executed.unfinished,
+            ..self.end(product)
+        }
+    }
+
+    pub(super) fn end(self, product: Result<Product>) -> Entry {
+        Entry {
+            place: self.step.place,
+            start: self.start,
+            request: self.request,
+            execution: self.execution,
+            reason: self.reason,
+            product,
+            unfinished: None,
+        }
+    }
+
+    fn blocks_read(&self) -> impl Iterator<Item = &Block> {
+        self.inputs.iter().chain([&self.step.function.block])
+    }
+}

@@ -1,0 +1,119 @@
+//! Says what a plan would do.
+
+use std::fmt::{self, Display};
+
+use fgdb_store::Reader;
+
+pub(crate) use fgdb_store::model::block::{Block, Category};
+use fgdb_store::model::error::Result;
+use fgdb_store::model::family;
+use fgdb_store::model::family::Member;
+use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::model::run::Params;
+use serde::Serialize;
+
+use crate::execute::reuse::{Candidate, Decision, Finder, Wanted};
+use crate::plan::selection::Input;
+use crate::plan::{Plan, Step};
+use crate::script::environments::Environments;
+use crate::worker::supervise::Supervisor;
+
+/// One step, as a dry run shows it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Planned {
+    /// Its line in the file.
+    pub line: usize,
+    /// The name of its result.
+    pub name: String,
+    /// The function's name.
+    pub function: String,
+    /// The code of each stored input, and the name of each that an earlier line makes.
+    pub inputs: Vec<String>,
+    /// The given parameters.
+    pub params: Params,
+    /// Whether a seed would be drawn.
+    pub draws_seed: bool,
+    /// The code of the result that would be reused.
+    pub reuses: Option<String>,
+    /// Its place in a family, if its line is a sweep.
+    #[serde(flatten, serialize_with = "family::serialize_briefly")]
+    pub member: Option<Member>,
+    #[serde(skip)]
+    notation: String,
+}
+
+/// Reads as the line of an operation file.
+impl Display for Planned {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.notation)
+    }
+}
+
+pub(crate) fn dry_run(
+    store: &Reader,
+    plan: &Plan,
+    reuse: bool,
+    supervisor: Supervisor,
+    each: &mut dyn FnMut(Planned),
+) -> Result {
+    let finder = Finder {
+        store,
+        environments: &Environments::new(&store.root, supervisor.config),
+        supervisor,
+    };
+    // Only a reused result is known ahead, so only a step whose inputs all are can be reused.
+    let mut reused_seqs: Vec<Option<i64>> = Vec::new();
+    for place in 0..plan.step_count() {
+        stop_if_cancelled(&supervisor.observer)?;
+        let step = plan.step(place);
+        let mut reused = None;
+        if reuse {
+            reused = would_reuse(&finder, &step, &reused_seqs)?;
+        }
+        reused_seqs.push(reused.as_ref().map(|block| block.seq));
+        each(describe(store, plan, step, reused)?);
+    }
+    Ok(())
+}
+
+fn would_reuse(finder: &Finder, step: &Step, reused_seqs: &[Option<i64>]) -> Result<Option<Block>> {
+    let mut inputs = Vec::new();
+    for input in &step.inputs {
+        let seq = match *input {
+            Input::Stored(seq) => Some(seq),
+            Input::Step(place) => reused_seqs[place],
+        };
+        let Some(seq) = seq else {
+            return Ok(None);
+        };
+        inputs.push(finder.store.by_seq(seq)?);
+    }
+    let current = finder.store.by_name(Category::Data, &step.name)?;
+    let inputs = &inputs;
+    match finder.decide(Wanted { step, inputs }, current)? {
+        Decision::Reuse(Candidate { block, .. }) => Ok(Some(block)),
+        Decision::Run { .. } => Ok(None),
+    }
+}
+
+fn describe(store: &Reader, plan: &Plan, step: Step, reused: Option<Block>) -> Result<Planned> {
+    let mut inputs = Vec::new();
+    for input in &step.inputs {
+        inputs.push(match *input {
+            Input::Stored(seq) => store.by_seq(seq)?.code,
+            Input::Step(place) => plan.line_of(place).name(place),
+        });
+    }
+    Ok(Planned {
+        notation: step.notation(),
+        line: step.line.operation.line,
+        name: step.name,
+        function: step.function.block.name.clone(),
+        inputs,
+        params: step.params,
+        draws_seed: step.line.draws_seed,
+        reuses: reused.map(|block| block.code),
+        member: step.member,
+    })
+}

@@ -1,0 +1,299 @@
+//! The steps of a run that have ended. Quick ones wait for each other, and share one commit.
+//!
+//! The observer hears that a step has finished only once that is durable. So it may hear that
+//! later steps have started before that.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::mem;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use fgdb_store::Store;
+
+pub(crate) use fgdb_store::commit::write::{Committed, Product, Success};
+use fgdb_store::model::block::Block;
+use fgdb_store::model::error::{Error, Result};
+pub(crate) use fgdb_store::model::run::{Execution, Outcome, Run, RunRequest, now};
+use fgdb_store::staging::stage::Stage;
+
+use crate::observer::{Finished, Observer};
+
+/// A step waits for its commit until this long after it started, which bounds what a kill can cost.
+const LONGEST_WAIT: Duration = Duration::from_millis(200);
+const MOST_REUSED: usize = 50_000;
+
+pub(super) struct Ledger<'a> {
+    store: &'a Store,
+    observer: &'a dyn Observer,
+    /// How many new blocks may wait.
+    most_new: usize,
+    /// The result of each step that is committed, by its place.
+    committed: BTreeMap<usize, Block>,
+    failures: BTreeMap<usize, Error>,
+    /// The folder with each failed step's files, by its place.
+    kept: BTreeMap<usize, PathBuf>,
+    /// Why a commit has failed. No other is tried after that.
+    breakage: Option<Error>,
+    /// A failure could not be logged, since the disk is full.
+    is_out_of_room: bool,
+    waiting: Waiting,
+}
+
+/// How a step has ended.
+pub(super) struct Entry {
+    pub(super) place: usize,
+    pub(super) start: Instant,
+    pub(super) request: RunRequest,
+    pub(super) execution: Execution,
+    /// Why no earlier result was reused.
+    pub(super) reason: Option<String>,
+    pub(super) product: Result<Product>,
+    /// The output folder of a block that has failed.
+    pub(super) unfinished: Option<Stage>,
+}
+
+/// The steps that have succeeded, and are not committed yet.
+#[derive(Default)]
+struct Waiting {
+    steps: Vec<Success>,
+    /// One for each of `steps`.
+    tickets: Vec<Ticket>,
+    /// For each step's place in the plan, that in `steps`.
+    places: HashMap<usize, usize>,
+    /// For each name, the place in `steps` of the last that binds it.
+    names: HashMap<String, usize>,
+    /// The reuse keys of the new blocks, and their number.
+    keys: HashSet<String>,
+    new_count: usize,
+    first_start: Option<Instant>,
+}
+
+/// What the report of a step needs, and the store does not.
+struct Ticket {
+    place: usize,
+    reason: Option<String>,
+}
+
+/// What has come of all the steps, by their places.
+pub(super) struct Balance {
+    pub(super) results: BTreeMap<usize, Block>,
+    pub(super) failures: BTreeMap<usize, Error>,
+    /// The folders with the files of failed steps.
+    pub(super) kept: BTreeMap<usize, PathBuf>,
+}
+
+impl<'a> Ledger<'a> {
+    pub(super) fn new(store: &'a Store, observer: &'a dyn Observer, most_new: usize) -> Self {
+        Self {
+            store,
+            observer,
+            most_new,
+            committed: BTreeMap::new(),
+            failures: BTreeMap::new(),
+            kept: BTreeMap::new(),
+            breakage: None,
+            is_out_of_room: false,
+            waiting: Waiting::default(),
+        }
+    }
+
+    pub(super) fn close(mut self) -> Balance {
+        self.commit();
+        // A later line may have made the same name after all.
+        self.kept.retain(|_, folder| folder.exists());
+        Balance {
+            results: self.committed,
+            failures: self.failures,
+            kept: self.kept,
+        }
+    }
+
+    /// The result of a step that has succeeded. A block reads it in the store, so one that still
+    /// waits is committed first. `None` if that fails.
+    pub(super) fn stored_result(&mut self, place: usize) -> Option<Block> {
+        if let Some(&waiting) = self.waiting.places.get(&place) {
+            if let Some(block) = self.waiting.reused(waiting) {
+                return Some(block.clone());
+            }
+            self.commit();
+        }
+        self.committed.get(&place).cloned()
+    }
+
+    /// The block that a waiting step has bound a name to, if that block is in the store.
+    pub(super) fn reused_as(&self, name: &str) -> Option<&Block> {
+        self.waiting.reused(*self.waiting.names.get(name)?)
+    }
+
+    /// Whether a new block that the index lacks so far has that name or that reuse key.
+    pub(super) fn hides(&self, name: &str, reuse_key: &str) -> bool {
+        let has_name = self.waiting.names.contains_key(name) && self.reused_as(name).is_none();
+        has_name || self.waiting.keys.contains(reuse_key)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.waiting.steps.is_empty()
+    }
+
+    pub(super) fn is_broken(&self) -> bool {
+        self.breakage.is_some()
+    }
+
+    /// Whether a new step would have no chance of being recorded.
+    pub(super) fn takes_no_more(&self) -> bool {
+        self.is_broken() || self.is_out_of_room
+    }
+
+    pub(super) fn is_overdue(&self) -> bool {
+        let first_start = self.waiting.first_start;
+        first_start.is_some_and(|start| start.elapsed() >= LONGEST_WAIT)
+    }
+
+    /// Reused steps cost no work, so they alone are never overdue here.
+    pub(super) fn commit_overdue_work(&mut self) {
+        if self.waiting.new_count > 0 && self.is_overdue() {
+            self.commit();
+        }
+    }
+
+    pub(super) fn enter(&mut self, entry: Entry) {
+        let ticket = Ticket {
+            place: entry.place,
+            reason: entry.reason,
+        };
+        let product = match entry.product {
+            Ok(product) => product,
+            Err(error) => {
+                let run = failed_run(entry.request, entry.execution, &error);
+                return self.fail(ticket, run, error, entry.unfinished);
+            }
+        };
+        let step = Success {
+            request: entry.request,
+            execution: entry.execution,
+            product,
+        };
+        if self.is_broken() {
+            self.abandon(step);
+        } else {
+            self.add(ticket, entry.start, step);
+        }
+    }
+
+    /// For a step that could not even start, and so has nothing to log.
+    pub(super) fn refuse(&mut self, place: usize, error: Error) {
+        self.commit();
+        if !self.is_broken() {
+            self.failures.insert(place, error);
+        }
+    }
+
+    /// Commits and reports the steps that wait. If that fails, their results are kept.
+    pub(super) fn commit(&mut self) {
+        if self.is_empty() {
+            return;
+        }
+        let mut waiting = mem::take(&mut self.waiting);
+        let results = match self.store.commit_steps(&mut waiting.steps) {
+            Ok(results) => results,
+            Err(error) => return self.rescue(waiting, error),
+        };
+        for (Committed { run, result }, ticket) in results.into_iter().zip(waiting.tickets) {
+            self.committed.insert(ticket.place, result);
+            self.report(run, ticket, None);
+        }
+    }
+
+    fn report(&self, run: Run, Ticket { reason, .. }: Ticket, kept: Option<PathBuf>) {
+        self.observer.finished(&Finished { run, kept, reason });
+    }
+
+    fn add(&mut self, ticket: Ticket, start: Instant, step: Success) {
+        let waiting = &mut self.waiting;
+        if let Product::New { reuse_key, .. } = &step.product {
+            waiting.keys.insert(reuse_key.clone());
+            waiting.new_count += 1;
+        }
+        waiting.places.insert(ticket.place, waiting.steps.len());
+        waiting
+            .names
+            .insert(step.request.name.clone(), waiting.steps.len());
+        waiting.first_start = Some(waiting.first_start.unwrap_or(start).min(start));
+        waiting.tickets.push(ticket);
+        waiting.steps.push(step);
+        if waiting.new_count >= self.most_new || waiting.steps.len() >= MOST_REUSED {
+            self.commit();
+        }
+    }
+
+    fn fail(&mut self, ticket: Ticket, run: Run, mut error: Error, unfinished: Option<Stage>) {
+        // This comes first, since the commit of an earlier success would remove the kept files.
+        self.commit();
+        let kept = unfinished.and_then(|stage| stage.keep_as_failed(&run.request));
+        if let Some(folder) = &kept {
+            self.kept.insert(ticket.place, folder.clone());
+        }
+        if self.is_broken() {
+            return self.warn_of(&run.request, &error);
+        }
+        // An index that is damaged or locked is left alone.
+        if !error.kind().is_of_index()
+            && let Err(error) = self.store.commit_failure(&run)
+        {
+            let warning = format!("the failure is not in the log: {error}");
+            self.observer.warning(&warning);
+            self.is_out_of_room |= self.store.lacks_room_for_a_commit();
+        }
+        if self.is_out_of_room && kept.is_some() {
+            let hint = "the disk is full, so no further step was started; \
+                        copy what you need of the kept files, and remove them";
+            error = error.with_hint(hint);
+        }
+        self.failures.insert(ticket.place, error);
+        self.report(run, ticket, kept);
+    }
+
+    /// The first step gets the error, and the results of the others get a warning.
+    fn rescue(&mut self, waiting: Waiting, cause: Error) {
+        self.breakage = Some(cause.clone());
+        let mut steps = waiting.steps.into_iter().zip(waiting.tickets);
+        let (first, ticket) = steps.next().expect("some step was waiting");
+        let (request, execution) = (first.request.clone(), first.execution.clone());
+        let error = self.store.rescue(first, cause);
+        let run = failed_run(request, execution, &error);
+        self.failures.insert(ticket.place, error);
+        self.report(run, ticket, None);
+        for (step, _) in steps {
+            self.abandon(step);
+        }
+    }
+
+    /// Keeps a new result after a commit has failed.
+    fn abandon(&self, step: Success) {
+        if let (Product::New { .. }, Some(cause)) = (&step.product, &self.breakage) {
+            let request = step.request.clone();
+            self.warn_of(&request, &self.store.rescue(step, cause.clone()));
+        }
+    }
+
+    /// For a step after the one whose commit failed.
+    fn warn_of(&self, request: &RunRequest, error: &Error) {
+        self.observer
+            .warning(&format!("`{request}` failed too: {error}"));
+    }
+}
+
+impl Waiting {
+    fn reused(&self, place: usize) -> Option<&Block> {
+        match &self.steps.get(place)?.product {
+            Product::Reused(block) => Some(block),
+            Product::New { .. } => None,
+        }
+    }
+}
+
+fn failed_run(request: RunRequest, mut execution: Execution, error: &Error) -> Run {
+    execution.finished.get_or_insert_with(now);
+    let error = error.to_string();
+    Run::new(request, execution, Outcome::Failed { error })
+}

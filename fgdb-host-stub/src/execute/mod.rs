@@ -1,0 +1,14 @@
+//! Carries out a plan: schedules its steps, reuses earlier results, and commits new ones.
+
+mod attempt;
+pub(crate) mod dry_run;
+mod failures;
+pub(crate) mod file_budget;
+mod ledger;
+pub(crate) mod pool;
+mod preload_hint;
+pub(crate) mod reuse;
+pub(crate) mod runner;
+pub(crate) mod schedule;
+mod seeds;
+mod task;

@@ -1,0 +1,211 @@
+//! The steps under way, each on a thread of its own.
+//!
+//! The caller's thread may commit other results meanwhile, or stall in its observer. Neither holds
+//! up a block or its time limit.
+
+use std::cell::RefCell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::{self, Scope};
+use std::time::Duration;
+
+use crate::execute::file_budget::FileBudget;
+use crate::observer::Observer;
+use crate::worker::supervise::Supervisor;
+
+/// How long the caller waits for an event.
+const TICK: Duration = Duration::from_millis(20);
+
+/// `T` is what a step gives. Dropping the pool cancels its steps.
+pub(crate) struct Pool<'s, 'e, T> {
+    scope: &'s Scope<'s, 'e>,
+    supervisor: Supervisor<'s>,
+    jobs: usize,
+    running: usize,
+    sender: Sender<Message<T>>,
+    /// It needs no bound, since a block is heard only up to 4 MiB.
+    messages: Receiver<Message<T>>,
+    /// The one that ended the last wait.
+    received: Option<Message<T>>,
+    is_cancelled: Arc<AtomicBool>,
+}
+
+pub(crate) enum Event<T> {
+    Progress { done: u64, total: u64 },
+    Said(Saying),
+    Ended { place: usize, result: T },
+}
+
+pub(crate) enum Saying {
+    Output(Vec<u8>),
+    WholeOutput { name: String, bytes: Vec<u8> },
+    Warning(String),
+}
+
+/// A thread that panics sends its panic.
+type Message<T> = thread::Result<Event<T>>;
+
+/// A step's observer.
+struct Relay<T> {
+    sender: Sender<Message<T>>,
+    is_cancelled: Arc<AtomicBool>,
+    /// Where steps run side by side, the output waits here until the step ends.
+    kept: Option<Kept>,
+}
+
+struct Kept {
+    name: String,
+    bytes: RefCell<Vec<u8>>,
+}
+
+impl<'s, 'e, T: Send + 's> Pool<'s, 'e, T> {
+    pub(crate) fn new(
+        scope: &'s Scope<'s, 'e>,
+        supervisor: Supervisor<'s>,
+        budget: FileBudget,
+    ) -> Self {
+        let (sender, messages) = mpsc::channel();
+        Self {
+            scope,
+            supervisor,
+            jobs: budget.jobs,
+            running: 0,
+            sender,
+            messages,
+            received: None,
+            is_cancelled: Arc::default(),
+        }
+    }
+
+    pub(crate) fn running(&self) -> usize {
+        self.running
+    }
+
+    pub(crate) fn has_room(&self) -> bool {
+        self.running < self.jobs
+    }
+
+    pub(crate) fn start(
+        &mut self,
+        place: usize,
+        name: &str,
+        work: impl FnOnce(Supervisor) -> T + Send + 's,
+    ) {
+        let relay = Relay {
+            sender: self.sender.clone(),
+            is_cancelled: Arc::clone(&self.is_cancelled),
+            kept: (self.jobs > 1).then(|| Kept {
+                name: name.into(),
+                bytes: RefCell::default(),
+            }),
+        };
+        let Supervisor {
+            config,
+            timeout,
+            launcher,
+            ..
+        } = self.supervisor;
+        self.running += 1;
+        self.scope.spawn(move || {
+            let supervisor = Supervisor {
+                config,
+                observer: &relay,
+                timeout,
+                launcher,
+            };
+            let result = panic::catch_unwind(AssertUnwindSafe(|| work(supervisor)));
+            relay.end(result.map(|result| Event::Ended { place, result }));
+        });
+    }
+
+    /// The next event, if one is there already.
+    pub(crate) fn poll(&mut self) -> Option<Event<T>> {
+        let message = self
+            .received
+            .take()
+            .or_else(|| self.messages.try_recv().ok())?;
+        let event = message.unwrap_or_else(|cause| panic::resume_unwind(cause));
+        if let Event::Ended { .. } = event {
+            self.running -= 1;
+        }
+        Some(event)
+    }
+
+    /// Waits a moment at most, until `poll` has an event.
+    pub(crate) fn wait(&mut self) {
+        if self.received.is_none() {
+            self.received = self.messages.recv_timeout(TICK).ok();
+        }
+    }
+}
+
+impl<T> Pool<'_, '_, T> {
+    pub(crate) fn cancel(&self) {
+        self.is_cancelled.store(true, Ordering::Relaxed);
+    }
+}
+
+impl<T> Drop for Pool<'_, '_, T> {
+    fn drop(&mut self) {
+        self.cancel();
+    }
+}
+
+impl Saying {
+    pub(crate) fn tell(self, observer: &dyn Observer) {
+        match self {
+            Self::Output(bytes) => observer.output(&bytes),
+            Self::WholeOutput { name, bytes } => observer.step_output(&name, &bytes),
+            Self::Warning(message) => observer.warning(&message),
+        }
+    }
+}
+
+impl<T> Relay<T> {
+    fn send(&self, message: Message<T>) {
+        // The caller stops listening only if it gives up.
+        let _ = self.sender.send(message);
+    }
+
+    fn say(&self, saying: Saying) {
+        self.send(Ok(Event::Said(saying)));
+    }
+
+    fn end(mut self, last: Message<T>) {
+        if let Some(Kept { name, bytes }) = self.kept.take()
+            && !bytes.borrow().is_empty()
+        {
+            let bytes = bytes.into_inner();
+            self.say(Saying::WholeOutput { name, bytes });
+        }
+        self.send(last);
+    }
+}
+
+impl<T> Observer for Relay<T> {
+    fn progress(&self, done: u64, total: u64) {
+        if self.kept.is_none() {
+            self.send(Ok(Event::Progress { done, total }));
+        }
+    }
+
+    fn output(&self, bytes: &[u8]) {
+        match &self.kept {
+            Some(kept) => kept.bytes.borrow_mut().extend(bytes),
+            None => self.say(Saying::Output(bytes.into())),
+        }
+    }
+
+    fn warning(&self, message: &str) {
+        self.say(Saying::Warning(match &self.kept {
+            Some(kept) => format!("in `{}`: {message}", kept.name),
+            None => message.into(),
+        }));
+    }
+
+    fn cancelled(&self) -> bool {
+        self.is_cancelled.load(Ordering::Relaxed)
+    }
+}

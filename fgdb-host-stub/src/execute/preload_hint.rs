@@ -1,0 +1,57 @@
+//! Names `preload` after a sweep of short Python steps that each imported the same modules.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use fgdb_store::model::environment::Environment;
+use serde_json::json;
+
+use crate::plan::{Plan, Step};
+use crate::platform::fork_server;
+
+/// The hint needs this many short steps of one function, which took this long together.
+const LEAST_STEPS: usize = 8;
+const LEAST_TIME: Duration = Duration::from_secs(2);
+/// Imports are a small part of a longer step.
+const LONGEST_STEP: Duration = Duration::from_secs(5);
+
+/// By the place of the function in the plan.
+#[derive(Default)]
+pub(super) struct PreloadHint(BTreeMap<usize, ShortSteps>);
+
+#[derive(Default)]
+struct ShortSteps {
+    count: usize,
+    time: Duration,
+    /// Those that the last of them imported from outside its block and the standard library.
+    modules: BTreeSet<String>,
+}
+
+impl PreloadHint {
+    pub(super) fn count(&mut self, step: &Step, time: Duration, environment: &Environment) {
+        let script = step.function.script();
+        let could_preload = script.is_some_and(|it| it.is_python() && it.preload.is_empty());
+        if could_preload && fork_server::IS_POSSIBLE && time <= LONGEST_STEP {
+            let steps = self.0.entry(step.line.function).or_default();
+            steps.count += 1;
+            steps.time += time;
+            steps.modules = environment.top_modules();
+        }
+    }
+
+    /// It is about the function whose short steps took longest.
+    pub(super) fn text(&self, plan: &Plan) -> Option<String> {
+        let would_gain = |steps: &ShortSteps| {
+            steps.count >= LEAST_STEPS && steps.time >= LEAST_TIME && !steps.modules.is_empty()
+        };
+        let candidates = self.0.iter().filter(|(_, steps)| would_gain(steps));
+        let (&function, steps) = candidates.max_by_key(|(_, steps)| steps.time)?;
+        Some(format!(
+            "{} short steps of `{}` each imported their modules; with `\"preload\": {}` in its \
+             block.json, that is done once",
+            steps.count,
+            plan.functions[function].block.name,
+            json!(steps.modules)
+        ))
+    }
+}

@@ -1,0 +1,242 @@
+//! Finding an earlier result that a step would only make again, or saying why there is none.
+
+use std::collections::BTreeSet;
+
+use fgdb_store::Reader;
+use fgdb_store::disk::digest;
+use fgdb_store::disk::structure::have_same_content;
+use fgdb_store::index::history::Origin;
+use fgdb_store::integrity::auditor::Auditor;
+use fgdb_store::model::block::Block;
+use fgdb_store::model::environment::Environment;
+use fgdb_store::model::error::{Result, listed};
+use fgdb_store::model::family;
+
+pub(crate) use fgdb_store::model::family::{Argument, Gathered};
+use fgdb_store::model::run::{Params, Run};
+use serde_json::json;
+
+use crate::blocks::function::Function;
+use crate::plan::Step;
+use crate::script::Script;
+use crate::script::environments::Environments;
+use crate::worker::supervise::Supervisor;
+
+/// A step whose inputs are known.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted<'a> {
+    pub(super) step: &'a Step<'a>,
+    pub(super) inputs: &'a [Block],
+}
+
+pub(super) struct Finder<'a> {
+    pub(super) store: &'a Reader,
+    pub(super) environments: &'a Environments,
+    pub(super) supervisor: Supervisor<'a>,
+}
+
+pub(super) enum Decision {
+    Reuse(Candidate),
+    Run { reason: String },
+}
+
+/// An earlier result of the same function, inputs and parameters.
+pub(super) struct Candidate {
+    pub(super) block: Block,
+    pub(super) run: Box<Run>,
+}
+
+/// The results that were looked at, and could not be reused.
+#[derive(Default)]
+struct Rejected {
+    first_reason: Option<String>,
+    /// One of them shows that the environment matters, and has changed.
+    is_environment_other: bool,
+}
+
+/// The digest of the files and parameters that decide a result. It is stored, so its form is part
+/// of the store's format. `function` and `inputs` are digests of content.
+pub(crate) fn key_of(
+    function: &str,
+    inputs: &[&str],
+    gathered: &[Gathered],
+    params: &Params,
+) -> String {
+    // The labels count too, but not the name of their family, which the block does not see.
+    let mut layout = inputs.len().to_string();
+    for gathered in gathered {
+        layout += &json!([gathered.first, gathered.indices, gathered.labels]).to_string();
+    }
+    let mut texts = vec![function, &layout];
+    texts.extend(inputs);
+    for (name, value) in params {
+        texts.push(name);
+        texts.push(value);
+    }
+    digest::of_list(&texts)
+}
+
+pub(super) fn key(Wanted { step, inputs }: Wanted, params: &Params) -> String {
+    let contents: Vec<_> = inputs.iter().map(|input| input.content.as_str()).collect();
+    key_of(
+        &step.function.block.content,
+        &contents,
+        &step.gathered,
+        params,
+    )
+}
+
+impl Finder<'_> {
+    /// `current` is the block that the step's name means so far.
+    pub(super) fn decide(&self, wanted: Wanted, current: Option<Block>) -> Result<Decision> {
+        if wanted.step.line.draws_seed {
+            let reason = "it draws a seed".into();
+            return Ok(Decision::Run { reason });
+        }
+        let key = key(wanted, &wanted.step.params);
+        let mut rejected = Rejected::default();
+        // A function that is not deterministic has several results under one key, so the name
+        // keeps its own if it can.
+        if let Some(block) = &current
+            && self.store.was_made_by(block, &key)?
+            && let Some(found) = self.consider(block.clone(), wanted, &mut rejected)?
+        {
+            return Ok(Decision::Reuse(found));
+        }
+        let mut before = i64::MAX;
+        while let Some(block) = self.store.result_before(&key, before)? {
+            before = block.seq;
+            if let Some(found) = self.consider(block, wanted, &mut rejected)? {
+                return Ok(Decision::Reuse(found));
+            }
+        }
+        let reason = match (rejected.first_reason, current) {
+            (Some(reason), _) => reason,
+            (None, Some(block)) => differences(self.store, &block, wanted)?,
+            (None, None) => "it has no earlier successful run".into(),
+        };
+        Ok(Decision::Run { reason })
+    }
+
+    /// Checks all that the key of an earlier result does not tell.
+    fn consider(
+        &self,
+        block: Block,
+        wanted: Wanted,
+        rejected: &mut Rejected,
+    ) -> Result<Option<Candidate>> {
+        let Some(Origin { run, inputs }) = self.store.origin(&block)? else {
+            return Ok(None);
+        };
+        let mut pairs = wanted.inputs.iter().zip(&inputs);
+        let had_same_inputs = pairs.all(|(new, old)| have_same_content(new, old));
+        if !had_same_inputs || !called_the_same(self.store, &run, wanted.step.function)? {
+            return Ok(None);
+        }
+        match (wanted.step.function.script(), &run.execution.environment) {
+            (Some(script), Some(environment)) => {
+                if let Some(reason) = self.against(script, environment)? {
+                    rejected.first_reason.get_or_insert(reason);
+                    rejected.is_environment_other = true;
+                    return Ok(None);
+                }
+            }
+            // A run of format 1 recorded none, and is trusted only while no later run says more.
+            _ if rejected.is_environment_other => return Ok(None),
+            _ => {}
+        }
+        if !Auditor::new(self.store, &self.supervisor.observer).is_intact(&block)? {
+            let fate = if block.dropped {
+                "was dropped"
+            } else {
+                "is damaged"
+            };
+            rejected
+                .first_reason
+                .get_or_insert(format!("the earlier result {block} {fate}"));
+            return Ok(None);
+        }
+        Ok(Some(Candidate {
+            block,
+            run: Box::new(run),
+        }))
+    }
+
+    /// Why a result that was made in that environment cannot stand for a new one.
+    fn against(&self, script: &Script, environment: &Environment) -> Result<Option<String>> {
+        if !environment.complete {
+            return Ok(Some(
+                "its earlier run left no complete record of its imports".into(),
+            ));
+        }
+        let changes = self
+            .environments
+            .changes(&script.runtime(), environment, self.supervisor)?;
+        Ok((!changes.is_empty()).then(|| listed(changes)))
+    }
+}
+
+fn called_the_same(store: &Reader, run: &Run, function: &Function) -> Result<bool> {
+    let code = run.request.function_code.as_deref().unwrap_or_default();
+    if code == function.block.code {
+        return Ok(true);
+    }
+    let old = store.by_code(code)?;
+    Ok(old.is_some_and(|old| have_same_content(&old, &function.block)))
+}
+
+/// How the step differs from the run that made the name's current block.
+fn differences(store: &Reader, current: &Block, wanted: Wanted) -> Result<String> {
+    let Wanted { step, inputs } = wanted;
+    let function = step.function;
+    if current.history_lost {
+        return Ok(format!("the run that made {current} was lost"));
+    }
+    let not_computed = format!("{current} was added or imported, not computed here");
+    let Some(Origin {
+        run,
+        inputs: old_inputs,
+    }) = store.origin(current)?
+    else {
+        return Ok(not_computed);
+    };
+    let Some(old_params) = &run.request.params else {
+        return Ok(not_computed);
+    };
+
+    let mut changes = Vec::new();
+    if !called_the_same(store, &run, function)? {
+        changes.push(format!("the function `{}`", function.block.name));
+    }
+    let arguments = family::arguments(inputs, &step.gathered);
+    let old_arguments = family::arguments(&old_inputs, &run.request.gathered);
+    if old_arguments.len() != arguments.len() {
+        changes.push("the number of inputs".into());
+    }
+    let input_names = family::argument_names(&step.input_names, &step.gathered);
+    for ((new, old), name) in arguments.iter().zip(&old_arguments).zip(input_names) {
+        if !is_same_argument(new, old) {
+            changes.push(format!("the input `{name}`"));
+        }
+    }
+    let names: BTreeSet<_> = step.params.keys().chain(old_params.keys()).collect();
+    for name in names {
+        if step.params.get(name) != old_params.get(name) {
+            changes.push(format!("the parameter `{name}`"));
+        }
+    }
+    Ok(changes.join(" and ") + " changed")
+}
+
+fn is_same_argument(new: &Argument<Block>, old: &Argument<Block>) -> bool {
+    match (new, old) {
+        (Argument::Single(new), Argument::Single(old)) => have_same_content(new, old),
+        (Argument::Gathered(new, new_blocks), Argument::Gathered(old, old_blocks)) => {
+            let mut pairs = new_blocks.iter().zip(*old_blocks);
+            new.indices == old.indices
+                && new.labels == old.labels
+                && pairs.all(|(new, old)| have_same_content(new, old))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,352 @@
+//! Carries out a plan: it starts each step when its inputs are ready, and records how it ends.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::thread;
+
+use fgdb_store::Store;
+use fgdb_store::model::block::Block;
+
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, listed};
+use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::staging::claims::Claims;
+
+use crate::blocks::intake;
+use crate::config::RunOptions;
+use crate::execute::attempt::Attempt;
+use crate::execute::failures;
+use crate::execute::file_budget::FileBudget;
+use crate::execute::ledger::{Entry, Ledger};
+use crate::execute::pool::{Event, Pool};
+use crate::execute::preload_hint::PreloadHint;
+use crate::execute::reuse::Finder;
+use crate::execute::schedule::{Next, Schedule, State};
+use crate::execute::seeds::DrawnSeeds;
+use crate::execute::task::Executed;
+use crate::observer::Observer;
+use crate::plan::selection::Input;
+use crate::plan::{Plan, Step};
+use crate::script::environments::Environments;
+use crate::script::python::preload::Servers;
+use crate::worker::supervise::Supervisor;
+
+pub(crate) fn run(
+    store: &Store,
+    mut plan: Plan,
+    options: &RunOptions,
+    supervisor: Supervisor,
+) -> Result<Vec<Block>> {
+    let observer = supervisor.observer;
+    store.require_writable()?;
+    register_functions(store, &mut plan, observer)?;
+    for sweep in plan.lines.iter_mut().filter_map(|line| line.sweep.as_mut()) {
+        sweep.definition = store.guess_next_moment();
+    }
+    let plan = &plan;
+    let environments = &Environments::new(&store.root, supervisor.config);
+    let servers = &Servers::default();
+    let needs = |place| plan.needs(place);
+    let budget = FileBudget::obtain(options.jobs, observer);
+    thread::scope(|scope| {
+        let runner = Runner {
+            plan,
+            options,
+            observer,
+            store,
+            finder: Finder {
+                store,
+                environments,
+                supervisor,
+            },
+            servers,
+            schedule: Schedule::new(plan.step_count(), &needs),
+            pool: Pool::new(scope, supervisor, budget),
+            ledger: Ledger::new(store, observer, budget.waiting),
+            budget,
+            attempts: HashMap::new(),
+            held: BTreeMap::new(),
+            claims: Claims::default(),
+            seeds: DrawnSeeds::default(),
+            noted_functions: HashSet::new(),
+            preload_hint: PreloadHint::default(),
+            is_stopping: false,
+        };
+        runner.run()
+    })
+}
+
+fn register_functions(store: &Store, plan: &mut Plan, observer: &dyn Observer) -> Result {
+    for pending in plan.pending.drain(..) {
+        let function = &mut plan.functions[pending.function];
+        let mut added = intake::register(store, pending.sealed, observer)?;
+        added.builtin = function.program.is_builtin();
+        observer.registered(&added);
+        function.block = added.block;
+    }
+    Ok(())
+}
+
+struct Runner<'s, 'e> {
+    plan: &'s Plan<'s>,
+    options: &'s RunOptions,
+    observer: &'s dyn Observer,
+    store: &'s Store,
+    finder: Finder<'s>,
+    servers: &'s Servers,
+    schedule: Schedule<'s>,
+    pool: Pool<'s, 'e, Executed>,
+    ledger: Ledger<'s>,
+    budget: FileBudget,
+    /// The steps in the pool, by their places.
+    attempts: HashMap<usize, Attempt<'s>>,
+    /// The versions of a name are recorded in the order of their lines. So a step that ends before
+    /// the last one of its name is held back here, under the place of that.
+    held: BTreeMap<usize, Ending>,
+    /// No further step starts.
+    is_stopping: bool,
+    claims: Claims,
+    seeds: DrawnSeeds,
+    /// The functions whose joined files were named, since every step of a sweep leaves the same.
+    noted_functions: HashSet<usize>,
+    preload_hint: PreloadHint,
+}
+
+enum Ending {
+    Tried(Box<Entry>),
+    /// It failed before there was anything to log.
+    Refused {
+        place: usize,
+        error: Error,
+    },
+    Skipped {
+        place: usize,
+    },
+}
+
+impl<'s> Runner<'s, '_> {
+    fn run(mut self) -> Result<Vec<Block>> {
+        let observer = self.observer;
+        loop {
+            if let Some(event) = self.pool.poll() {
+                self.handle(event);
+            } else if let Some(next) = self.next_step() {
+                self.start(next);
+            } else if self.pool.running() == 0 {
+                break;
+            } else if self.ledger.is_overdue() {
+                self.ledger.commit();
+            } else {
+                self.pool.wait();
+            }
+            if observer.cancelled() || self.ledger.is_broken() {
+                self.pool.cancel();
+            }
+            observer.tally(&self.schedule.tally(self.pool.running()));
+        }
+        // These wait for steps that will not run any more.
+        while let Some((_, ending)) = self.held.pop_first() {
+            self.record(ending);
+        }
+        let balance = self.ledger.close();
+        // Behind a launcher the key changes nothing.
+        if self.options.launcher.is_empty()
+            && let Some(hint) = self.preload_hint.text(self.plan)
+        {
+            observer.note(&hint);
+        }
+        if balance.failures.is_empty() {
+            return Ok(balance.results.into_values().collect());
+        }
+        Err(failures::summarize(
+            &self.store.root,
+            self.plan,
+            &self.schedule,
+            balance,
+            self.options.keep_going,
+        ))
+    }
+
+    fn is_serial(&self) -> bool {
+        self.options.jobs <= 1
+    }
+
+    fn next_step(&mut self) -> Option<Next> {
+        // Running steps report a cancellation themselves. Without any, the next step does.
+        let is_ending = self.pool.running() > 0 && self.observer.cancelled();
+        if self.is_stopping || is_ending || self.ledger.takes_no_more() || !self.pool.has_room() {
+            return None;
+        }
+        self.schedule.next()
+    }
+
+    fn start(&mut self, Next { place, has_inputs }: Next) {
+        if !has_inputs {
+            return self.end(Ending::Skipped { place });
+        }
+        // What is reused depends on the block that the name means by then.
+        if let Some(earlier) = self.unfinished_namesake(place)
+            && (self.options.reuse || self.held.len() >= self.budget.waiting)
+        {
+            return self.schedule.postpone(place, earlier);
+        }
+        let attempt = match self.attempt(self.plan.step(place)) {
+            Ok(attempt) => attempt,
+            Err(error) => return self.end(Ending::Refused { place, error }),
+        };
+        if self.options.reuse {
+            let key = &attempt.reuse_key;
+            let mut running = self.attempts.values();
+            if let Some(twin) = running.find(|other| other.reuse_key == *key) {
+                return self.schedule.postpone(place, twin.step.place);
+            }
+            if self.ledger.hides(&attempt.step.name, key) {
+                self.ledger.commit();
+            }
+        }
+        if !self.ledger.is_broken() {
+            self.reuse_or_execute(attempt);
+        }
+    }
+
+    fn attempt(&mut self, step: Step<'s>) -> Result<Attempt<'s>> {
+        stop_if_cancelled(&self.observer)?;
+        let mut inputs = Vec::new();
+        for input in &step.inputs {
+            inputs.push(match *input {
+                Input::Stored(seq) => self.store.by_seq(seq)?,
+                Input::Step(place) => {
+                    let result = self.ledger.stored_result(place);
+                    result.ok_or_else(|| Error::new("an input could not be committed"))?
+                }
+            });
+        }
+        Attempt::new(step, inputs, self.options, &mut self.seeds)
+    }
+
+    fn reuse_or_execute(&mut self, mut attempt: Attempt<'s>) {
+        self.observer.started(&attempt.step.notation());
+        if self.options.reuse {
+            let bound = self.ledger.reused_as(&attempt.step.name);
+            if let Some(product) = attempt.reuse(&self.finder, bound).transpose() {
+                self.end(Ending::Tried(Box::new(attempt.end(product))));
+                return self.ledger.commit_overdue_work();
+            }
+        }
+        let task = match attempt.task(self.store, &self.finder, self.servers, &mut self.claims) {
+            Ok(task) => task,
+            Err(error) => return self.end(Ending::Tried(Box::new(attempt.end(Err(error))))),
+        };
+        let step = &attempt.step;
+        self.schedule.count_execution();
+        self.pool.start(step.place, &step.name, |supervisor| {
+            task.execute(supervisor)
+        });
+        self.attempts.insert(step.place, attempt);
+    }
+
+    fn handle(&mut self, event: Event<Executed>) {
+        let observer = self.observer;
+        match event {
+            Event::Progress { done, total } if self.ledger.is_empty() => {
+                observer.progress(done, total);
+            }
+            Event::Progress { .. } => {}
+            Event::Said(saying) => {
+                // What a step says comes after the reports of those before it.
+                if self.is_serial() {
+                    self.ledger.commit();
+                }
+                saying.tell(observer);
+            }
+            Event::Ended { place, result } => {
+                let attempt = self.attempts.remove(&place).expect("it was started");
+                self.note_joined_files(&attempt.step, &result.joined);
+                if let (Ok(_), Some(environment)) = (&result.result, &result.execution.environment)
+                {
+                    let time = attempt.start.elapsed();
+                    self.preload_hint.count(&attempt.step, time, environment);
+                }
+                let entry = attempt.accept(result, self.store, observer);
+                self.end(Ending::Tried(Box::new(entry)));
+                // Otherwise the free place is filled first, and the commit follows meanwhile.
+                if self.is_serial() {
+                    self.ledger.commit_overdue_work();
+                }
+            }
+        }
+    }
+
+    fn note_joined_files(&mut self, step: &Step, joined: &[String]) {
+        if !joined.is_empty() && self.noted_functions.insert(step.line.function) {
+            self.observer.note(&format!(
+                "`{}` left this in its current folder, and it is now in its result: {}",
+                step.notation(),
+                listed(joined.into())
+            ));
+        }
+    }
+
+    /// The last step before this one that binds the same name, unless that has ended.
+    fn unfinished_namesake(&self, place: usize) -> Option<usize> {
+        let earlier = self.plan.line_of(place).rebinds?;
+        (!self.schedule.has_ended(earlier)).then_some(earlier)
+    }
+
+    fn end(&mut self, ending: Ending) {
+        if let Some(error) = ending.error() {
+            let is_fatal = error.kind().is_of_index() || error.kind() == ErrorKind::Cancelled;
+            self.is_stopping |= is_fatal || !self.options.keep_going;
+        }
+        if let Some(earlier) = self.unfinished_namesake(ending.place()) {
+            self.held.insert(earlier, ending);
+            return;
+        }
+        let mut next = Some(ending);
+        while let Some(ending) = next {
+            next = self.held.remove(&ending.place());
+            self.record(ending);
+        }
+    }
+
+    fn record(&mut self, ending: Ending) {
+        let state = match ending {
+            Ending::Skipped { .. } => State::Skipped,
+            _ if ending.error().is_some() => State::Failed,
+            _ => State::Done,
+        };
+        self.schedule.end(ending.place(), state);
+        match ending {
+            Ending::Tried(entry) => self.ledger.enter(*entry),
+            Ending::Refused { place, error } => self.ledger.refuse(place, error),
+            Ending::Skipped { place } => self.define_if_first(place),
+        }
+    }
+
+    /// A family must not keep its older members, even if all the new ones are skipped.
+    fn define_if_first(&mut self, place: usize) {
+        let line = self.plan.line_of(place);
+        if place == line.steps.start
+            && let Some(member) = line.member(place)
+            && let Err(error) = self.store.define_family(&member)
+        {
+            self.is_stopping = true;
+            self.ledger.refuse(place, error);
+        }
+    }
+}
+
+impl Ending {
+    fn place(&self) -> usize {
+        match self {
+            Self::Tried(entry) => entry.place,
+            Self::Refused { place, .. } | Self::Skipped { place } => *place,
+        }
+    }
+
+    fn error(&self) -> Option<&Error> {
+        match self {
+            Self::Tried(entry) => entry.product.as_ref().err(),
+            Self::Refused { error, .. } => Some(error),
+            Self::Skipped { .. } => None,
+        }
+    }
+}

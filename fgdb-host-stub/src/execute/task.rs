@@ -1,0 +1,127 @@
+//! The middle part of a step. It needs no index, so any thread can execute it.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use fgdb_store::commit::sealed::{Outlook, Sealed};
+use fgdb_store::model::error::Result;
+
+pub(crate) use fgdb_store::model::observer::StoreObserver;
+use fgdb_store::model::run::{Execution, RunRequest, now};
+use fgdb_store::staging::stage::Stage;
+
+use crate::blocks::call::{Call, Traces};
+use crate::blocks::current::CurrentFolder;
+use crate::blocks::function::Function;
+use crate::observer::Observer;
+use crate::script::environments::Environments;
+use crate::script::python::preload::Servers;
+use crate::worker::supervise::Supervisor;
+
+/// If the host is killed while it hashes the output of a quicker step, that output is kept only as
+/// a failed step's is.
+const WORTH_KEEPING: Duration = Duration::from_secs(1);
+
+pub(super) struct Task<'a> {
+    /// The store's folder.
+    pub(super) root: &'a Path,
+    pub(super) function: &'a Function,
+    pub(super) request: RunRequest,
+    pub(super) execution: Execution,
+    pub(super) epoch: String,
+    pub(super) outlook: Outlook,
+    pub(super) environments: &'a Environments,
+    pub(super) servers: &'a Servers,
+}
+
+pub(super) struct Executed {
+    pub(super) result: Result<Sealed>,
+    /// The output folder, if the block failed.
+    pub(super) unfinished: Option<Stage>,
+    pub(super) execution: Execution,
+    /// The names of what has joined its result from its current folder.
+    pub(super) joined: Vec<String>,
+}
+
+impl Task<'_> {
+    pub(super) fn execute(mut self, supervisor: Supervisor) -> Executed {
+        let mut traces = Traces::default();
+        let mut unfinished = None;
+        let called = Stage::for_step(self.root, &self.request).and_then(|stage| {
+            if let Err(error) = self.call(&stage, supervisor, &mut traces) {
+                unfinished = Some(stage);
+                return Err(error);
+            }
+            Ok(stage)
+        });
+        self.execution.output = traces.transcript.text();
+        self.execution.environment = traces.transcript.usage.map(|usage| usage.environment);
+        self.execution.machine = traces.transcript.machine;
+        self.execution.finished = Some(now());
+        let observer = SlowToCancel::new(supervisor.observer);
+        Executed {
+            result: called.and_then(|stage| {
+                stage.seal_result(&self.request, &self.execution, &self.outlook, &observer)
+            }),
+            unfinished,
+            execution: self.execution,
+            joined: traces.joined,
+        }
+    }
+
+    fn call(&self, stage: &Stage, supervisor: Supervisor, traces: &mut Traces) -> Result {
+        let start = Instant::now();
+        let call = Call {
+            root: self.root,
+            program: &self.function.program,
+            function: &self.function.block.code,
+            inputs: &self.request.inputs,
+            gathered: &self.request.gathered,
+            params: self
+                .request
+                .params
+                .as_ref()
+                .expect("only an imported run has none"),
+            output: &stage.folder,
+            current: CurrentFolder::Own,
+            recorded: None,
+            environments: self.environments,
+            servers: Some(self.servers),
+            epoch: Some(&self.epoch),
+        };
+        let ended = call.make(supervisor, traces);
+        stage.require_undisturbed()?;
+        ended?;
+        if start.elapsed() >= WORTH_KEEPING {
+            stage.mark_as_finished();
+        }
+        Ok(())
+    }
+}
+
+/// Lets a finished step be stored in spite of a cancellation, if that is quick.
+pub(super) struct SlowToCancel<'a> {
+    observer: &'a dyn Observer,
+    start: Instant,
+}
+
+impl<'a> SlowToCancel<'a> {
+    pub(super) fn new(observer: &'a dyn Observer) -> Self {
+        let start = Instant::now();
+        Self { observer, start }
+    }
+}
+
+impl StoreObserver for SlowToCancel<'_> {
+    fn progress(&self, done: u64, total: u64) {
+        self.observer.progress(done, total);
+    }
+
+    fn warning(&self, message: &str) {
+        self.observer.warning(message);
+    }
+
+    fn cancelled(&self) -> bool {
+        self.observer.cancelled() && self.start.elapsed() > Duration::from_secs(1)
+    }
+}

@@ -1,0 +1,49 @@
+//! Asks a native function about every set of parameters that a plan gives it.
+
+use std::collections::HashSet;
+
+use fgdb_store::model::error::Result;
+use fgdb_store::model::run::Params;
+
+use crate::blocks::function::{Function, Program};
+use crate::plan::Plan;
+use crate::worker::protocol::{Answer, Job};
+use crate::worker::supervise::Supervisor;
+
+/// One worker is asked about this many sets, which bounds the memory that they take.
+const SETS_A_JOB: usize = 2000;
+
+/// `function` is its place in the plan.
+pub(super) fn validate(plan: &Plan, function: usize, supervisor: Supervisor) -> Result {
+    let Function { block, program } = &plan.functions[function];
+    let Program::Native { code, .. } = program else {
+        return Ok(());
+    };
+    let lines = plan.lines.iter().filter(|line| line.function == function);
+    let mut places = lines.flat_map(|line| line.steps.clone()).peekable();
+    while places.peek().is_some() {
+        let mut seen = HashSet::new();
+        let mut sets: Vec<Params> = Vec::new();
+        let mut first_uses = Vec::new();
+        while sets.len() < SETS_A_JOB
+            && let Some(place) = places.next()
+        {
+            let params = plan.line_of(place).params(place);
+            if seen.insert(params.clone()) {
+                sets.push(params);
+                first_uses.push(place);
+            }
+        }
+        let source = code.source(&block.path);
+        let answer = supervisor.ask(&Job::Validate { source, sets }, &block.path);
+        if let Answer::Refused { set, mut error } = answer.map_err(|error| error.within(block))? {
+            let place = first_uses[set];
+            let line = plan.line_of(place);
+            if line.sweep.is_some() {
+                error = error.within(format_args!("`{}`", line.name(place)));
+            }
+            return Err(plan.locate(line, error));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,187 @@
+//! The processes that a worker's step has started: those of a job object of the worker's own.
+
+use std::fs::File;
+use std::os::windows::fs::OpenOptionsExt;
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::path::Path;
+use std::time::Duration;
+use std::{io, ptr, slice};
+
+use fgdb_store::disk::folder;
+use windows_sys::Wdk::System::Threading::{
+    NtQueryInformationProcess, ProcessCommandLineInformation,
+};
+use windows_sys::Win32::Foundation::{ERROR_SHARING_VIOLATION, FALSE, FILETIME, UNICODE_STRING};
+use windows_sys::Win32::Storage::FileSystem::{
+    DELETE, FILE_FLAG_BACKUP_SEMANTICS, FILE_SHARE_DELETE, FILE_SHARE_READ,
+};
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, JobObjectBasicProcessIdList, QueryInformationJobObject,
+};
+use windows_sys::Win32::System::Threading::{
+    GetCurrentProcess, GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION,
+    QueryFullProcessImageNameW,
+};
+
+use crate::platform::windows::process::job_without_limits;
+use crate::platform::{ChildProcess, Tie};
+
+const MOST_PROCESSES: usize = 4096;
+/// No path and no command line has more UTF-16 units.
+const LONGEST_TEXT: usize = 32_768;
+
+pub(crate) struct Children {
+    /// Unlike the host's, it lacks the process behind the worker's console.
+    job: Option<OwnedHandle>,
+}
+
+/// `JOBOBJECT_BASIC_PROCESS_ID_LIST`, with room for its list.
+#[repr(C)]
+struct ProcessIds {
+    assigned: u32,
+    listed: u32,
+    ids: [usize; MOST_PROCESSES],
+}
+
+/// The system writes the text behind the struct that points to it.
+#[repr(C)]
+struct CommandLine {
+    text: UNICODE_STRING,
+    room: [u16; LONGEST_TEXT],
+}
+
+impl Children {
+    /// It is called before the step starts.
+    pub(crate) fn watch(_is_forked: bool) -> Self {
+        let job = job_without_limits().ok();
+        if let Some(job) = &job {
+            // SAFETY: Both handles are open.
+            unsafe { AssignProcessToJobObject(job.as_raw_handle(), GetCurrentProcess()) };
+        }
+        Self { job }
+    }
+
+    pub(crate) fn alive(&self) -> Vec<ChildProcess> {
+        let Some(job) = &self.job else {
+            return Vec::new();
+        };
+        let mut list = ProcessIds {
+            assigned: 0,
+            listed: 0,
+            ids: [0; MOST_PROCESSES],
+        };
+        // SAFETY: The handle is open, and the struct has the layout that its class names.
+        unsafe {
+            QueryInformationJobObject(
+                job.as_raw_handle(),
+                JobObjectBasicProcessIdList,
+                ptr::from_mut(&mut list).cast(),
+                size_of::<ProcessIds>() as u32,
+                ptr::null_mut(),
+            )
+        };
+        let ids = list.ids.iter().take(list.listed as usize);
+        let others = ids
+            .map(|&id| id as u32)
+            .filter(|&id| id != std::process::id());
+        others.filter_map(describe).collect()
+    }
+}
+
+/// Windows does not say who has a file open, but it refuses a use that would conflict.
+pub(crate) fn tie_to(folder: &Path, _children: &[ChildProcess]) -> Tie {
+    let conflicts = |opened: io::Result<File>| {
+        opened.is_err_and(|error| error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32))
+    };
+    let mut without_writers = File::options();
+    without_writers
+        .read(true)
+        .share_mode(FILE_SHARE_READ | FILE_SHARE_DELETE);
+    for entry in folder::entries(folder).unwrap_or_default() {
+        if entry.metadata.is_file() && conflicts(without_writers.open(&entry.path)) {
+            return Tie::HasFileOpen;
+        }
+    }
+    // No one may get the right to delete a folder that is the current one of a process.
+    let mut to_delete = File::options();
+    to_delete
+        .access_mode(DELETE)
+        .custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
+    if conflicts(to_delete.open(folder)) {
+        return Tie::KnowsFolder;
+    }
+    Tie::None
+}
+
+/// `None` if it is gone.
+fn describe(id: u32) -> Option<ChildProcess> {
+    // SAFETY: This call takes no pointer.
+    let handle = unsafe { OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, id) };
+    if handle.is_null() {
+        return None;
+    }
+    // SAFETY: The handle is new, and nothing else owns it.
+    let process = unsafe { OwnedHandle::from_raw_handle(handle) };
+    Some(ChildProcess {
+        id,
+        name: program_name(&process),
+        command_line: command_line(&process),
+        cpu_time: cpu_time(&process),
+        is_runnable: false,
+    })
+}
+
+fn program_name(process: &OwnedHandle) -> String {
+    let mut path = vec![0; LONGEST_TEXT];
+    let mut length = LONGEST_TEXT as u32;
+    // SAFETY: The handle is open, and the buffer has as many units as the call is told.
+    unsafe {
+        QueryFullProcessImageNameW(process.as_raw_handle(), 0, path.as_mut_ptr(), &mut length)
+    };
+    let path = String::from_utf16_lossy(&path);
+    let name = path.trim_end_matches('\0').rsplit('\\').next();
+    name.unwrap_or_default().into()
+}
+
+fn command_line(process: &OwnedHandle) -> String {
+    let mut line = CommandLine {
+        text: UNICODE_STRING::default(),
+        room: [0; LONGEST_TEXT],
+    };
+    // SAFETY: The handle is open, and the buffer has as many bytes as the call is told.
+    let status = unsafe {
+        NtQueryInformationProcess(
+            process.as_raw_handle(),
+            ProcessCommandLineInformation,
+            ptr::from_mut(&mut line).cast(),
+            size_of::<CommandLine>() as u32,
+            ptr::null_mut(),
+        )
+    };
+    if status < 0 || line.text.Buffer.is_null() {
+        return String::new();
+    }
+    // SAFETY: The call has put a text of that many bytes in `line`, which outlives the slice.
+    let units =
+        unsafe { slice::from_raw_parts(line.text.Buffer, usize::from(line.text.Length) / 2) };
+    String::from_utf16_lossy(units)
+}
+
+fn cpu_time(process: &OwnedHandle) -> Duration {
+    let [mut start, mut end, mut kernel, mut user] = [FILETIME::default(); 4];
+    // SAFETY: The handle is open, and the four structs are ours to fill.
+    unsafe {
+        GetProcessTimes(
+            process.as_raw_handle(),
+            &mut start,
+            &mut end,
+            &mut kernel,
+            &mut user,
+        )
+    };
+    let duration = |time: FILETIME| {
+        let ticks = u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime);
+        Duration::from_nanos(ticks * 100)
+    };
+    duration(kernel) + duration(user)
+}

@@ -1,0 +1,150 @@
+//! Adopts a store of the Python FGDB in place. Only the index is written.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use fgdb_store::commit::adopt::Adoption;
+use fgdb_store::disk::folder;
+use fgdb_store::folders::new_block::NewBlock;
+
+pub(crate) use fgdb_store::model::block::{Category, Edge};
+use fgdb_store::model::error::Result;
+use fgdb_store::recovery::take_in::Unindexed;
+use fgdb_store::{Reader, Roots, Store};
+use serde::Serialize;
+
+use crate::config::Config;
+use crate::observer::Observer;
+use crate::python_fgdb::pickle::{OldNode, Pickle};
+
+/// What an import did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Imported {
+    /// How many blocks it adopted.
+    pub imported: usize,
+    /// How many an earlier import had adopted.
+    pub already_imported: usize,
+    /// The codes of the folders that the pickle lacks. They are left alone.
+    pub unrecorded_folders: Vec<String>,
+    /// The codes of the records whose folder is gone. They are left out.
+    pub missing_folders: Vec<String>,
+}
+
+/// What a pickle has that the index lacks.
+pub(crate) struct Survey {
+    pub(crate) adoption: Adoption,
+    already_imported: usize,
+    missing_folders: Vec<String>,
+}
+
+pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> Result<Imported> {
+    let pickle = Pickle::read(root, &config.python)?;
+    let mut existing = None;
+    if Store::exists(root) {
+        let store = Store::open(root, config.wait_observer.clone())?;
+        store.clean_up(&observer)?;
+        existing = Some(store);
+    } else {
+        Store::refuse_lost_index(root)?;
+    }
+    let survey = survey(root, &pickle, existing.as_deref(), observer)?;
+    let store = Store::adopt(root, &survey.adoption, config.wait_observer.clone())?;
+    for new in &survey.adoption.blocks {
+        warn_of_uncertain_inputs(&store, &new.block.code, observer)?;
+    }
+    Ok(Imported {
+        imported: survey.adoption.blocks.len(),
+        already_imported: survey.already_imported,
+        unrecorded_folders: Unindexed::find(root, Some(&store), &observer)?.strays,
+        missing_folders: survey.missing_folders,
+    })
+}
+
+pub(crate) fn survey(
+    root: &Path,
+    pickle: &Pickle,
+    existing: Option<&Reader>,
+    observer: &dyn Observer,
+) -> Result<Survey> {
+    let mut survey = Survey {
+        adoption: history_of(pickle)?,
+        already_imported: 0,
+        missing_folders: Vec::new(),
+    };
+    let mut seen = HashSet::new();
+    for node in pickle.nodes() {
+        if node.category == Category::Root || !seen.insert(&node.code) {
+            continue;
+        }
+        if let Some(store) = existing
+            && store.by_code(&node.code)?.is_some()
+        {
+            survey.already_imported += 1;
+        } else if root.join(&node.code).is_dir() {
+            survey
+                .adoption
+                .blocks
+                .push(hash_block(root, node, observer)?);
+        } else {
+            survey.missing_folders.push(node.code.clone());
+        }
+    }
+    Ok(survey)
+}
+
+fn warn_of_uncertain_inputs(store: &Reader, code: &str, observer: &dyn Observer) -> Result {
+    if let Some(block) = store.by_code(code)?
+        && let Some(origin) = store.origin(&block)?
+    {
+        for name in &origin.run.uncertain_inputs {
+            observer.warning(&format!(
+                "`{name}` had several versions when {block} was made from it, and the Python FGDB \
+                 may have recorded the oldest in place of the one that it used"
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// What the graphs say, with no block yet.
+fn history_of(pickle: &Pickle) -> Result<Adoption> {
+    let mut incoming: HashMap<String, Vec<Edge>> = HashMap::new();
+    for edge in pickle.og.edges() {
+        incoming.entry(edge.to.clone()).or_default().push(edge);
+    }
+    let codes = pickle.mg.nodes.iter().map(|node| node.code.clone());
+    Ok(Adoption {
+        roots: Roots {
+            mg: pickle.mg.root_code()?,
+            og: pickle.og.root_code()?,
+        },
+        blocks: Vec::new(),
+        order: codes.zip(0..).collect(),
+        incoming,
+        loops: pickle
+            .mg
+            .edges()
+            .filter(|edge| edge.from == edge.to)
+            .collect(),
+    })
+}
+
+fn hash_block(root: &Path, node: &OldNode, observer: &dyn Observer) -> Result<NewBlock> {
+    let path = root.join(&node.code);
+    let found = folder::imported_files(&path)?;
+    for entry in &found.unrecordable {
+        observer.warning(&format!(
+            "{}/{} is no file with a UTF-8 name, so it is not verified",
+            node.code, entry.name
+        ));
+    }
+    let mut files = Vec::new();
+    for entry in &found.files {
+        files.push(entry.record(&observer)?);
+    }
+    let mut new = NewBlock::new(&node.name, node.category, path, files);
+    new.block.created = node.created();
+    new.block.imported = true;
+    Ok(new)
+}

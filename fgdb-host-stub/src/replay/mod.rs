@@ -1,0 +1,395 @@
+//! Recomputes a lineage in scratch space, and compares the bytes. The store is only read,
+//! unless results are to be restored.
+
+mod copies;
+mod difference;
+mod recompute;
+pub(crate) mod replayed;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
+
+use fgdb_store::Store;
+use fgdb_store::disk::seal::Contents;
+use fgdb_store::disk::structure::structure_of;
+use fgdb_store::disk::{file_system, folder};
+use fgdb_store::folders::outputs::guard_output;
+use fgdb_store::integrity::auditor::Auditor;
+use fgdb_store::model::block::{Block, FileRecord};
+
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, WithPath, listed};
+use fgdb_store::model::observer::stop_if_cancelled;
+pub(crate) use fgdb_store::model::run::{Outcome, Params, Record, Run, RunResult};
+pub(crate) use fgdb_store::staging::scratch::Scratch;
+
+use crate::blocks::function::Function;
+use crate::config::ReplayOptions;
+use crate::execute::file_budget::FileBudget;
+use crate::execute::pool::{Event, Pool};
+use crate::execute::schedule::{Schedule, State};
+use crate::replay::difference::{Difference, Hashed};
+use crate::replay::recompute::Recomputation;
+use crate::replay::replayed::{ReplayOutcome, Replayed};
+use crate::script::environments::Environments;
+use crate::worker::supervise::Supervisor;
+
+/// What the way through a step's current folder adds to a path.
+const CURRENT_FOLDER_LENGTH: usize = 18;
+
+pub(crate) fn replay(
+    store: &Store,
+    block: Block,
+    options: &ReplayOptions,
+    supervisor: Supervisor,
+) -> Result<Vec<Replayed>> {
+    let lineage = store.lineage(block)?;
+    let auditor = Auditor::thorough(store, &supervisor.observer);
+    if let [Record { block, run: None }] = &lineage[..] {
+        auditor.require_intact(block)?;
+        if block.history_lost {
+            return Err(Error::new(format!(
+                "{block} cannot be replayed: the record of how it was made is lost"
+            )));
+        }
+    }
+    if let Some(folder) = &options.output {
+        guard_output(folder)?;
+        copies::require_unused(folder)?;
+    }
+    let longest_file = longest_file_name(store, &lineage)? + CURRENT_FOLDER_LENGTH;
+    let scratch = Scratch::new(&store.root, &supervisor.config.temp_dir, longest_file)?;
+    let environments = &Environments::new(&store.root, supervisor.config);
+
+    let steps = &steps_of(&lineage);
+    let codes = steps.iter().map(|step| step.block.code.as_str());
+    let places: HashMap<&str, usize> = codes.zip(0..).collect();
+    let needs = |place: usize| {
+        let inputs = steps[place].run.request.inputs.iter();
+        inputs
+            .filter_map(|code| places.get(code.as_str()).copied())
+            .collect()
+    };
+    let budget = FileBudget::obtain(options.jobs, supervisor.observer);
+    thread::scope(|scope| {
+        let replayer = Replayer {
+            store,
+            supervisor,
+            auditor,
+            environments,
+            scratch: scratch.path(),
+            options,
+            copies: HashMap::new(),
+            restored: HashSet::new(),
+            steps,
+            schedule: Schedule::new(steps.len(), &needs),
+            pool: Pool::new(scope, supervisor, budget),
+            functions: HashMap::new(),
+            readers: reader_counts(steps),
+            lost: HashSet::new(),
+            replayed: BTreeMap::new(),
+        };
+        replayer.run()
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    block: &'a Block,
+    run: &'a Run,
+}
+
+fn steps_of(lineage: &[Record]) -> Vec<Step<'_>> {
+    let mut steps = Vec::new();
+    for Record { block, run } in lineage {
+        if let Some(run) = run {
+            steps.push(Step { block, run });
+        }
+    }
+    steps
+}
+
+fn longest_file_name(store: &Store, lineage: &[Record]) -> Result<usize> {
+    let mut longest = 0;
+    for record in lineage {
+        for FileRecord { file, .. } in store.files(&record.block)? {
+            longest = longest.max(file_system::path_length(file.as_ref()));
+        }
+    }
+    Ok(longest)
+}
+
+fn reader_counts<'a>(steps: &[Step<'a>]) -> HashMap<&'a str, usize> {
+    let mut counts = HashMap::new();
+    for input in steps.iter().flat_map(|step| &step.run.request.inputs) {
+        *counts.entry(input.as_str()).or_default() += 1;
+    }
+    counts
+}
+
+struct Replayer<'s, 'e> {
+    store: &'s Store,
+    supervisor: Supervisor<'s>,
+    auditor: Auditor<'s>,
+    environments: &'s Environments,
+    /// It stands in for the store: each block has a folder of its code here.
+    scratch: &'s Path,
+    options: &'s ReplayOptions,
+    /// The folders that were written for the steps that have not ended yet, by their places.
+    copies: HashMap<usize, PathBuf>,
+    /// The `seq` of each block that was put back.
+    restored: HashSet<i64>,
+    steps: &'s [Step<'s>],
+    schedule: Schedule<'s>,
+    pool: Pool<'s, 'e, Result<Contents>>,
+    /// The functions that were opened, by code.
+    functions: HashMap<&'s str, Arc<Function>>,
+    /// For the code of each input, how many steps will still read it. Its copy can go after that.
+    readers: HashMap<&'s str, usize>,
+    /// The codes of the results that could not be recomputed.
+    lost: HashSet<&'s str>,
+    replayed: BTreeMap<usize, Replayed>,
+}
+
+/// In these functions the failure of a step is no error, but its outcome.
+impl<'s> Replayer<'s, '_> {
+    fn run(mut self) -> Result<Vec<Replayed>> {
+        let observer = self.supervisor.observer;
+        loop {
+            if let Some(event) = self.pool.poll() {
+                match event {
+                    Event::Progress { done, total } => observer.progress(done, total),
+                    Event::Said(saying) => saying.tell(observer),
+                    Event::Ended { place, result } => self.judge(place, result)?,
+                }
+            } else if self.pool.has_room()
+                && let Some(next) = self.schedule.next()
+            {
+                stop_if_cancelled(&observer)?;
+                self.start(next.place)?;
+            } else if self.pool.running() == 0 {
+                return Ok(self.replayed.into_values().collect());
+            } else {
+                self.pool.wait();
+            }
+            if observer.cancelled() {
+                self.pool.cancel();
+            }
+            observer.tally(&self.schedule.tally(self.pool.running()));
+        }
+    }
+
+    fn start(&mut self, place: usize) -> Result {
+        let Step { block, run } = self.steps[place];
+        let (Some(function), Some(params)) = (&run.request.function_code, &run.request.params)
+        else {
+            let detail = "it is imported, and the Python FGDB recorded only the function's name";
+            self.end(place, ReplayOutcome::Skipped, Some(detail.into()));
+            return Ok(());
+        };
+        if run
+            .request
+            .inputs
+            .iter()
+            .any(|input| self.lost.contains(input.as_str()))
+        {
+            self.lost.insert(&block.code);
+            let detail = "an input could not be recomputed";
+            self.end(place, ReplayOutcome::Skipped, Some(detail.into()));
+            return Ok(());
+        }
+        self.supervisor.observer.started(&run.to_string());
+        let task = match self.prepare(place, function, params) {
+            Ok(task) => task,
+            Err(error) => return self.judge(place, Err(error)),
+        };
+        self.schedule.count_execution();
+        self.pool.start(place, &run.request.name, |supervisor| {
+            task.execute(supervisor)
+        });
+        Ok(())
+    }
+
+    fn prepare(
+        &mut self,
+        place: usize,
+        function: &'s str,
+        params: &'s Params,
+    ) -> Result<Recomputation<'s>> {
+        let Step { block, run } = self.steps[place];
+        if !self.functions.contains_key(function) {
+            let opened = Function::open(self.fetch(function)?, self.supervisor)?;
+            self.functions.insert(function, Arc::new(opened));
+        }
+        for input in &run.request.inputs {
+            if !self.scratch.join(input).exists() {
+                self.fetch(input)?;
+            }
+        }
+        let needs_private_root =
+            self.functions[function].script().is_some() && !run.execution.own_folder;
+        Ok(Recomputation {
+            scratch: self.scratch,
+            private_root: needs_private_root.then(|| self.scratch.join(place.to_string())),
+            function: Arc::clone(&self.functions[function]),
+            block,
+            recorded: self.top_names(block)?,
+            run,
+            params,
+            environments: self.environments,
+        })
+    }
+
+    fn top_names(&self, block: &Block) -> Result<BTreeSet<String>> {
+        let files = self
+            .store
+            .recorded_files(block)?
+            .into_iter()
+            .map(|record| record.file);
+        let paths = files.chain(structure_of(block).empty_folders.clone());
+        let top = |path: String| path.split('/').next().unwrap_or_default().to_owned();
+        Ok(paths.map(top).collect())
+    }
+
+    fn judge(&mut self, place: usize, recomputed: Result<Contents>) -> Result {
+        let Step { block, run } = self.steps[place];
+        if let (Ok(contents), Some(output)) = (&recomputed, &self.options.output) {
+            let from = self.scratch.join(&block.code);
+            let copy = copies::write(block, &from, contents, output, self.supervisor.observer)?;
+            self.copies.insert(place, copy);
+        }
+        let mut outcome = ReplayOutcome::Different;
+        let mut detail = match recomputed.and_then(|contents| self.compare(block, &contents)) {
+            Ok(Some(difference)) => difference,
+            Ok(None) => {
+                self.end(place, ReplayOutcome::Identical, None);
+                return Ok(());
+            }
+            Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+            Err(error) => {
+                self.lost.insert(&block.code);
+                outcome = ReplayOutcome::Failed;
+                match error.hint() {
+                    Some(hint) => format!("{error} ({hint})"),
+                    None => error.to_string(),
+                }
+            }
+        };
+        if let Some(changes) = self.changed_environment(run) {
+            detail += &format!("; the environment differs: {changes}");
+        }
+        self.end(place, outcome, Some(detail));
+        Ok(())
+    }
+
+    fn end(&mut self, place: usize, outcome: ReplayOutcome, detail: Option<String>) {
+        let run = self.steps[place].run;
+        for input in &run.request.inputs {
+            let readers = self
+                .readers
+                .get_mut(input.as_str())
+                .expect("it was counted");
+            *readers -= 1;
+            if *readers == 0 {
+                let _ = folder::remove(&self.scratch.join(input));
+            }
+        }
+        let state = match outcome {
+            ReplayOutcome::Identical => State::Done,
+            ReplayOutcome::Different | ReplayOutcome::Failed => State::Failed,
+            ReplayOutcome::Skipped => State::Skipped,
+        };
+        self.schedule.end(place, state);
+        let block = self.steps[place].block;
+        let restored = self.restored.contains(&block.seq);
+        let result = RunResult {
+            dropped: block.dropped && !restored,
+            ..block.into()
+        };
+        let replayed = Replayed {
+            run: Run {
+                outcome: Outcome::Computed(result),
+                ..run.clone()
+            },
+            restored,
+            outcome,
+            detail,
+            copy: self.copies.remove(&place),
+        };
+        self.replayed.insert(place, replayed);
+    }
+
+    fn changed_environment(&self, run: &Run) -> Option<String> {
+        let script = self
+            .functions
+            .get(run.request.function_code.as_deref()?)?
+            .script()?;
+        let recorded = run.execution.environment.as_ref()?;
+        let changes = self
+            .environments
+            .changes(&script.runtime(), recorded, self.supervisor)
+            .ok()?;
+        (!changes.is_empty()).then(|| listed(changes))
+    }
+
+    /// How the recomputed folder differs from the stored one, if it does.
+    fn compare(&mut self, block: &Block, contents: &Contents) -> Result<Option<String>> {
+        let stored = Hashed {
+            folder: &block.path,
+            files: &self.store.files(block)?,
+        };
+        let recomputed = Hashed {
+            folder: &self.scratch.join(&block.code),
+            files: &contents.files,
+        };
+        let in_structure = || {
+            let how = block
+                .structure
+                .as_ref()?
+                .first_difference(&contents.structure)?;
+            Some(Difference::Other { how })
+        };
+        let detail = match difference::find(stored, recomputed).or_else(in_structure) {
+            Some(Difference::Other { how }) => how,
+            // The lines were compared with the stored copy, which says nothing if that is damaged.
+            Some(Difference::LineEnds { file }) if !self.auditor.is_intact(block)? => {
+                format!("{file} differs")
+            }
+            Some(Difference::LineEnds { file }) => format!(
+                "{file} differs only in its line ends (CRLF and LF); \
+                 in Python, `open(..., newline=\"\")` writes the same on every system"
+            ),
+            None if self.options.restore && !self.auditor.is_intact(block)? => {
+                self.store
+                    .restore(block, recomputed.folder, &self.supervisor.observer)?;
+                self.restored.insert(block.seq);
+                return Ok(None);
+            }
+            None => match self.auditor.first_damage(block)? {
+                Some(damage) => {
+                    format!(
+                        "it gives the recorded bytes, but in the store {}; \
+                         `--restore` puts them back",
+                        damage.in_words()
+                    )
+                }
+                None => return Ok(None),
+            },
+        };
+        Ok(Some(detail))
+    }
+
+    /// Copies a stored block into the scratch space, where a block that misbehaves can do no harm.
+    fn fetch(&mut self, code: &str) -> Result<Block> {
+        let Some(block) = self.store.by_code(code)? else {
+            let hint = "if its folder is in the store, `fgdb repair` takes it in";
+            return Err(Error::new(format!("the index lacks the block {code}")).with_hint(hint));
+        };
+        self.auditor.require_intact(&block)?;
+        let path = self.scratch.join(code);
+        folder::remove(&path).with_path("remove", &path)?;
+        folder::copy(&block.path, &path, &self.supervisor.observer)?;
+        Ok(Block { path, ..block })
+    }
+}

@@ -1,0 +1,102 @@
+//! Makes one result again in a replay's scratch space. It needs no index, so any thread can.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use fgdb_store::disk::seal::{Contents, seal};
+use fgdb_store::disk::{file_system, folder};
+use fgdb_store::folders::system_file;
+use fgdb_store::model::block::Block;
+
+pub(crate) use fgdb_store::model::error::{Result, WithPath};
+use fgdb_store::model::run::{Params, Run};
+use fgdb_store::staging::stage::STAGING;
+
+use crate::blocks::call::{Call, Traces};
+use crate::blocks::current::CurrentFolder;
+use crate::blocks::function::Function;
+use crate::script::environments::Environments;
+use crate::worker::supervise::Supervisor;
+
+pub(super) struct Recomputation<'a> {
+    /// It stands in for the store: the function and each input have a folder of their code here.
+    pub(super) scratch: &'a Path,
+    /// A script that had the store as its current folder gets this folder as a store of its own,
+    /// with links to what it reads.
+    pub(super) private_root: Option<PathBuf>,
+    pub(super) function: Arc<Function>,
+    pub(super) block: &'a Block,
+    /// The names at the top of the block.
+    pub(super) recorded: BTreeSet<String>,
+    pub(super) run: &'a Run,
+    pub(super) params: &'a Params,
+    pub(super) environments: &'a Environments,
+}
+
+impl Recomputation<'_> {
+    /// Returns what the new folder holds, which is then in the scratch space under its code.
+    pub(super) fn execute(self, supervisor: Supervisor) -> Result<Contents> {
+        let Some(root) = &self.private_root else {
+            return self.make_in(self.scratch, supervisor);
+        };
+        let made = self
+            .furnish(root, supervisor)
+            .and_then(|()| self.make_in(root, supervisor));
+        let _ = folder::remove(root);
+        made
+    }
+
+    fn furnish(&self, root: &Path, supervisor: Supervisor) -> Result {
+        for code in self
+            .run
+            .request
+            .inputs
+            .iter()
+            .chain([&self.function.block.code])
+        {
+            let place = root.join(code);
+            if !place.exists() {
+                folder::link(&self.scratch.join(code), &place, &supervisor.observer)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The arguments are the same as in the run, since a block may write them into its result.
+    fn make_in(&self, root: &Path, supervisor: Supervisor) -> Result<Contents> {
+        let Self { block, run, .. } = self;
+        let output = root.join(STAGING).join(&block.code);
+        let permissions = folder::create(&output).with_path("create", &output)?;
+        system_file::copy_header(&block.path, &output)?;
+        let recorded = run.execution.environment.as_ref();
+        let call = Call {
+            root,
+            program: &self.function.program,
+            function: &self.function.block.code,
+            inputs: &run.request.inputs,
+            gathered: &run.request.gathered,
+            params: self.params,
+            output: &output,
+            current: match self.private_root {
+                Some(_) => CurrentFolder::Root,
+                None => CurrentFolder::Own,
+            },
+            recorded: Some(&self.recorded),
+            environments: self.environments,
+            // A cold start shows a module that is not safe to fork.
+            servers: None,
+            epoch: recorded.and_then(|recorded| recorded.source_date_epoch.as_deref()),
+        };
+        let mut traces = Traces::default();
+        call.make(supervisor, &mut traces)?;
+
+        let _ = fs::set_permissions(&output, permissions.clone());
+        system_file::copy_whole(&block.path, &output)?;
+        let contents = seal(&output, &permissions, &supervisor.observer)?;
+        let place = self.scratch.join(&block.code);
+        file_system::rename_folder(&output, &place).with_path("rename", &output)?;
+        Ok(contents)
+    }
+}

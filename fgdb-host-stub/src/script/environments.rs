@@ -1,0 +1,299 @@
+//! Finds the program of a script, records what it ran with, and tells what has changed since.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::env;
+use std::env::consts::{ARCH, OS};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use fgdb_store::disk::{digest, folder};
+use fgdb_store::model::environment::Environment;
+
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
+use serde_json::json;
+
+use crate::config::Config;
+use crate::observer::Observer;
+use crate::script::python::hook::Hook;
+use crate::script::python::imports::{self, Before};
+use crate::script::python::interpreter::{Interpreter, Start};
+use crate::script::python::packages::Packages;
+use crate::worker::protocol::{Answer, CommandCall, Job, Lookup, Runtime, ScriptCall, Usage};
+use crate::worker::supervise::Supervisor;
+use crate::worker::transcript::Transcript;
+
+/// Many libraries write this time into their files in place of the clock's.
+pub(crate) const EPOCH_VARIABLE: &str = "SOURCE_DATE_EPOCH";
+pub(crate) const RECORD_VARIABLE: &str = "FGDB_IMPORTS";
+/// A launched worker gets this long to say what it would import.
+const LONGEST_LOOK: Duration = Duration::from_secs(300);
+
+/// What the steps of one command share. Python is looked for once, when it is first needed.
+pub(crate) struct Environments {
+    /// The store's folder. A launched worker has none, since it takes no locks there.
+    root: Option<PathBuf>,
+    python: PathBuf,
+    temp_dir: PathBuf,
+    known: Mutex<Known>,
+}
+
+#[derive(Default)]
+struct Known {
+    /// Each Python, by its name. Their probes end before the hook's folder is removed.
+    interpreters: HashMap<PathBuf, Interpreter>,
+    hook: Option<Hook>,
+    packages: Packages,
+    /// Every other program, by its name in a command.
+    programs: HashMap<String, Environment>,
+    /// What launched workers have answered, by the question.
+    elsewhere: HashMap<String, Environment>,
+}
+
+/// How to start one step.
+pub(crate) struct Launch {
+    pub(crate) command: CommandCall,
+    /// The folder in which Python notes its imports.
+    record: PathBuf,
+    /// What is known of the step's program, unless that is Python.
+    program: Option<Environment>,
+}
+
+impl Environments {
+    pub(crate) fn new(root: &Path, config: &Config) -> Self {
+        Self {
+            root: Some(root.into()),
+            ..Self::outside_store(config.python.clone(), config.temp_dir.clone())
+        }
+    }
+
+    pub(crate) fn outside_store(python: PathBuf, temp_dir: PathBuf) -> Self {
+        Self {
+            root: None,
+            python,
+            temp_dir,
+            known: Mutex::default(),
+        }
+    }
+
+    /// What a launched worker needs to find a script's program.
+    pub(crate) fn lookup(&self) -> Result<Lookup> {
+        Ok(Lookup {
+            python: self.python.clone(),
+            users_folder: env::current_dir().with_path("read", Path::new("."))?,
+        })
+    }
+
+    /// `current` is the step's current folder.
+    pub(crate) fn launch(
+        &self,
+        call: &ScriptCall,
+        current: &Path,
+        observer: &dyn Observer,
+    ) -> Result<Launch> {
+        let known = &mut *self.known();
+        let mut program = None;
+        let start = if let Some(python) = self.python_of(&call.runtime)? {
+            let hook = self.hook(&mut known.hook)?;
+            interpreter(&mut known.interpreters, python, hook, observer)?
+                .start(current, hook, observer)?
+        } else {
+            let environment = program.insert(known.program(&call.runtime)?);
+            // The program may start Python in its turn, as `uv run` and a `#!` line do.
+            let search_path = users_search_path()?;
+            Start {
+                // This leaves a whole path as it is.
+                program: call.home.join(&environment.program),
+                variables: self.hook(&mut known.hook)?.variables(&search_path),
+            }
+        };
+        let mut command = CommandCall {
+            program: start.program,
+            args: call.args.clone(),
+            variables: start.variables,
+            home: call.home.clone(),
+            output: call.output.clone(),
+            label: call.label.clone(),
+            fork: None,
+        };
+        let record = self.hook(&mut known.hook)?.new_record()?;
+        command.set(RECORD_VARIABLE, &record.to_string_lossy());
+        if let Some(epoch) = &call.epoch {
+            command.set(EPOCH_VARIABLE, epoch);
+        }
+        Ok(Launch {
+            command,
+            record,
+            program,
+        })
+    }
+
+    /// What a step that has ended ran with. `preloaded` was imported before it was forked.
+    pub(crate) fn used(
+        &self,
+        launch: Launch,
+        call: &ScriptCall,
+        preloaded: Option<&Environment>,
+    ) -> Usage {
+        let before = match launch.program {
+            Some(program) => Before::Program(Box::new(program)),
+            None => Before::Python { preloaded },
+        };
+        let mut environment = imports::recorded(
+            &launch.record,
+            &call.own_folders,
+            before,
+            &mut self.known().packages,
+        );
+        let _ = folder::remove(&launch.record);
+        environment.source_date_epoch.clone_from(&call.epoch);
+        Usage {
+            program: launch.command.program,
+            environment,
+        }
+    }
+
+    /// A phrase for each way in which the script would now run otherwise than it did.
+    pub(crate) fn changes(
+        &self,
+        runtime: &Runtime,
+        earlier: &Environment,
+        supervisor: Supervisor,
+    ) -> Result<Vec<String>> {
+        let now = match supervisor.launcher {
+            Some(_) => self.present_elsewhere(runtime, earlier, supervisor)?,
+            None => self.present(runtime, earlier, supervisor.observer)?,
+        };
+        Ok(earlier.changes(&now))
+    }
+
+    /// What an earlier environment would come to now, on this machine.
+    pub(crate) fn present(
+        &self,
+        runtime: &Runtime,
+        earlier: &Environment,
+        observer: &dyn Observer,
+    ) -> Result<Environment> {
+        let known = &mut *self.known();
+        let Some(python) = self.python_of(runtime)? else {
+            let program = known.program(runtime)?;
+            return Ok(imports::present_by_path(
+                earlier,
+                program,
+                &mut known.packages,
+            ));
+        };
+        let hook = self.hook(&mut known.hook)?;
+        let interpreter = interpreter(&mut known.interpreters, python, hook, observer)?;
+        imports::present(earlier, interpreter, &mut known.packages, observer)
+    }
+
+    /// The same on a machine of the launcher's choice. Steps that imported the same ask only once.
+    fn present_elsewhere(
+        &self,
+        runtime: &Runtime,
+        earlier: &Environment,
+        supervisor: Supervisor,
+    ) -> Result<Environment> {
+        let files: Vec<_> = earlier.files.keys().collect();
+        let question = json!([runtime, earlier.found_as, files]).to_string();
+        if let Some(known) = self.known().elsewhere.get(&question) {
+            return Ok(known.clone());
+        }
+        let job = Job::Present {
+            runtime: runtime.clone(),
+            earlier: Box::new(earlier.clone()),
+            lookup: self.lookup()?,
+        };
+        let folder = self.root.as_ref().unwrap_or(&self.temp_dir);
+        let supervisor = supervisor.with_timeout(LONGEST_LOOK);
+        match supervisor.run(&job, folder, &mut Transcript::default())? {
+            Answer::Environment(now) => {
+                self.known().elsewhere.insert(question, *now.clone());
+                Ok(*now)
+            }
+            other => Err(Error::new(format!("the worker answered {other:?}"))),
+        }
+    }
+
+    /// `None` for a program that is not Python.
+    fn python_of(&self, runtime: &Runtime) -> Result<Option<PathBuf>> {
+        Ok(match runtime {
+            Runtime::Python => Some(self.python.clone()),
+            Runtime::NamedPython(name) => Some(find_program(name)?),
+            Runtime::OnPath(_) | Runtime::Own(_) => None,
+        })
+    }
+
+    fn hook<'k>(&self, known: &'k mut Option<Hook>) -> Result<&'k mut Hook> {
+        if let Some(hook) = known {
+            return Ok(hook);
+        }
+        Ok(known.insert(Hook::new(self.root.as_deref(), &self.temp_dir)?))
+    }
+
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().expect("no holder panics")
+    }
+}
+
+impl Known {
+    /// The environment of a script that is not Python.
+    fn program(&mut self, runtime: &Runtime) -> Result<Environment> {
+        let (Runtime::OnPath(name) | Runtime::Own(name)) = runtime else {
+            unreachable!("Python records its own");
+        };
+        let mut environment = Environment {
+            program: name.clone(),
+            platform: format!("{OS}-{ARCH}"),
+            complete: true,
+            ..Environment::default()
+        };
+        if let Runtime::Own(_) = runtime {
+            return Ok(environment);
+        }
+        if let Some(known) = self.programs.get(name) {
+            return Ok(known.clone());
+        }
+        let path = find_program(name)?;
+        environment.sha256 = Some(digest::of_whole_file(&path)?);
+        environment.program = path.to_string_lossy().into_owned();
+        self.programs.insert(name.clone(), environment.clone());
+        Ok(environment)
+    }
+}
+
+fn interpreter<'k>(
+    known: &'k mut HashMap<PathBuf, Interpreter>,
+    python: PathBuf,
+    hook: &Hook,
+    observer: &dyn Observer,
+) -> Result<&'k mut Interpreter> {
+    Ok(match known.entry(python) {
+        Entry::Occupied(found) => found.into_mut(),
+        Entry::Vacant(place) => {
+            let found = Interpreter::find(place.key(), hook, observer)?;
+            place.insert(found)
+        }
+    })
+}
+
+fn find_program(name: &str) -> Result<PathBuf> {
+    which::which(name).map_err(|_| {
+        let hint = "install it and put it on the PATH; \
+                    each word of `command` is an element of its own";
+        Error::new(format!("cannot find the program `{name}`")).with_hint(hint)
+    })
+}
+
+/// The entries of PYTHONPATH, as they are meant in the user's folder.
+fn users_search_path() -> Result<Vec<PathBuf>> {
+    let Some(given) = env::var_os("PYTHONPATH").filter(|list| !list.is_empty()) else {
+        return Ok(Vec::new());
+    };
+    let folder = env::current_dir().with_path("read", Path::new("."))?;
+    Ok(env::split_paths(&given)
+        .map(|entry| folder.join(entry))
+        .collect())
+}

@@ -1,0 +1,61 @@
+//! Explains the failure of a script, with hints for the ways in which Python blocks often fail.
+
+use std::io;
+use std::path::Path;
+
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind};
+
+const QUOTED_CHARS: usize = 300;
+/// The last is printed by the placeholder that Windows has in the place of an interpreter.
+const SIGNS_OF_ANOTHER_PYTHON: [&str; 3] =
+    ["ModuleNotFoundError", "ImportError", "Python was not found"];
+
+/// Adds the last line of a traceback, which is all that `fgdb log` and an MCP client show at first.
+pub(crate) fn explain_failure(error: Error, printed: &str, python: Option<&Path>) -> Error {
+    let is_unexplained = error.kind() == ErrorKind::Other && error.hint().is_none();
+    // R ends every error with the same line.
+    let last_line = printed
+        .lines()
+        .rfind(|line| !matches!(line.trim(), "" | "Execution halted"));
+    let Some(last_line) = last_line.filter(|_| is_unexplained) else {
+        return error;
+    };
+    let error = Error::new(format!("{error}: {last_line:.QUOTED_CHARS$}"));
+    match python.and_then(|interpreter| hint(last_line, printed, interpreter)) {
+        Some(hint) => error.with_hint(hint),
+        None => error,
+    }
+}
+
+fn hint(last_line: &str, printed: &str, interpreter: &Path) -> Option<String> {
+    if last_line.starts_with("PermissionError") {
+        let hint = "inputs are read-only, and so is a `shutil.copy` of one; use `shutil.copyfile`";
+        return Some(hint.into());
+    }
+    if last_line.starts_with("UnicodeEncodeError") || last_line.starts_with("UnicodeDecodeError") {
+        let hint = "unless `open` is given one, as in `encoding=\"utf-8\"`, \
+                    it takes the system's encoding, which is cp932 on Japanese Windows";
+        return Some(hint.into());
+    }
+    if last_line.contains("unrecognized arguments") {
+        return Some(
+            "`k=1` is passed with the flag `-k`, and `window-size=1` as `--window-size=1`".into(),
+        );
+    }
+    if SIGNS_OF_ANOTHER_PYTHON
+        .iter()
+        .any(|sign| printed.contains(sign))
+    {
+        return Some(format!(
+            "blocks run with `{}`; set FGDB_PYTHON to an interpreter that has this block's modules",
+            interpreter.display()
+        ));
+    }
+    None
+}
+
+pub(crate) fn no_interpreter(interpreter: &Path, error: &io::Error) -> Error {
+    let interpreter = interpreter.display();
+    let message = format!("cannot start the Python interpreter `{interpreter}`: {error}");
+    Error::new(message).with_hint("set FGDB_PYTHON to the path of a Python 3 interpreter")
+}

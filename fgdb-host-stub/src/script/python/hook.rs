@@ -1,0 +1,88 @@
+//! The folder that makes a step's Python note its imports. It stands first in PYTHONPATH.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
+pub(crate) use fgdb_store::staging::scratch::Scratch;
+
+use crate::worker::protocol::Variables;
+
+const PROBE_FILE: &str = "fgdb_probe.py";
+const HOOK_FILES: [(&str, &str); 5] = [
+    (
+        "fgdb_fork_safety.py",
+        include_str!("hook/fgdb_fork_safety.py"),
+    ),
+    ("fgdb_preload.py", include_str!("hook/fgdb_preload.py")),
+    (PROBE_FILE, include_str!("hook/fgdb_probe.py")),
+    ("fgdb_imports.py", include_str!("hook/fgdb_imports.py")),
+    ("sitecustomize.py", include_str!("hook/sitecustomize.py")),
+];
+/// It has the entries that PYTHONPATH cannot hold, one on each line. sitecustomize.py reads it.
+const SEARCH_PATH_VARIABLE: &str = "FGDB_SEARCH_PATH";
+
+pub(crate) struct Hook {
+    /// It has the hook's files, and a folder for each step's record.
+    scratch: Scratch,
+    step_count: u32,
+}
+
+impl Hook {
+    /// It lies in the store at `root`, if there is one and PYTHONPATH can hold its path.
+    pub(crate) fn new(root: Option<&Path>, temp_dir: &Path) -> Result<Self> {
+        let scratch = match root.filter(|root| fits_a_list(root)) {
+            Some(root) => Scratch::new(root, temp_dir, 0)?,
+            None => Scratch::outside(temp_dir)?,
+        };
+        if !fits_a_list(scratch.path()) {
+            let message = format!("PYTHONPATH cannot hold the path {}", temp_dir.display());
+            let hint = "set TMPDIR (TMP on Windows) to a folder whose path has no `:` or `;`";
+            return Err(Error::new(message).with_hint(hint));
+        }
+        for (name, text) in HOOK_FILES {
+            fs::write(scratch.path().join(name), text).with_path("write in", scratch.path())?;
+        }
+        Ok(Self {
+            scratch,
+            step_count: 0,
+        })
+    }
+
+    pub(super) fn probe_file(&self) -> PathBuf {
+        self.scratch.path().join(PROBE_FILE)
+    }
+
+    /// A new folder in which a step notes its imports.
+    pub(crate) fn new_record(&mut self) -> Result<PathBuf> {
+        self.step_count += 1;
+        let folder = self.scratch.path().join(self.step_count.to_string());
+        fs::create_dir(&folder).with_path("create", &folder)?;
+        Ok(folder)
+    }
+
+    /// The variables with which Python loads the hook, and then searches the user's folders.
+    pub(crate) fn variables(&self, search_path: &[PathBuf]) -> Variables {
+        let mut listed = vec![self.scratch.path()];
+        let mut unlisted = None;
+        if search_path.iter().all(|folder| fits_a_list(folder)) {
+            listed.extend(search_path.iter().map(PathBuf::as_path));
+        } else {
+            let lines: Vec<_> = search_path
+                .iter()
+                .map(|path| path.to_string_lossy())
+                .collect();
+            unlisted = Some(lines.join("\n"));
+        }
+        let listed = env::join_paths(listed).expect("each of them fits");
+        Variables::from([
+            ("PYTHONPATH".into(), Some(listed.to_string_lossy().into())),
+            (SEARCH_PATH_VARIABLE.into(), unlisted),
+        ])
+    }
+}
+
+/// On Windows a path with a `;` could be quoted, but Python would not read that.
+fn fits_a_list(path: &Path) -> bool {
+    env::join_paths([path]).is_ok_and(|list| list == path.as_os_str())
+}

@@ -1,0 +1,145 @@
+//! A Python, as the user's shell would start it in the user's folder.
+
+use std::collections::HashMap;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use fgdb_store::model::error::Result;
+
+use crate::observer::Observer;
+use crate::script::python::hook::Hook;
+use crate::script::python::probe::{Location, Probe, Report};
+use crate::worker::protocol::{Variables, command};
+
+/// A shell sets these for itself.
+const OF_THE_SHELL: [&str; 4] = ["PWD", "OLDPWD", "SHLVL", "_"];
+
+const SETTINGS: [(&str, Option<&str>); 5] = [
+    // A __pycache__ in the stored folder would be litter.
+    ("PYTHONDONTWRITEBYTECODE", Some("1")),
+    // What the block prints keeps its order, and has the same encoding everywhere.
+    ("PYTHONUNBUFFERED", Some("1")),
+    ("PYTHONIOENCODING", Some("utf-8")),
+    // The order of a set would differ from run to run, and so in a replay.
+    ("PYTHONHASHSEED", Some("0")),
+    // A block imports the modules beside it.
+    ("PYTHONSAFEPATH", None),
+];
+
+pub(crate) struct Interpreter {
+    probe: Probe,
+    /// `None` if it is too old to run the probe, or no Python at all.
+    pub(super) report: Option<Report>,
+    /// The name that the user gave, as the PATH resolves it.
+    named: PathBuf,
+    found: HashMap<String, Option<Location>>,
+    /// How a step is started, once one has been.
+    start: Option<Start>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Start {
+    pub(crate) program: PathBuf,
+    pub(crate) variables: Variables,
+}
+
+impl Interpreter {
+    pub(crate) fn find(python: &Path, hook: &Hook, observer: &dyn Observer) -> Result<Self> {
+        let named = which::which(python).unwrap_or_else(|_| python.into());
+        let mut in_users_folder = command(&named, &settings());
+        in_users_folder.arg(hook.probe_file());
+        let probe = Probe::start(in_users_folder, python)?;
+        Ok(Self {
+            report: probe.report(observer)?,
+            probe,
+            named,
+            found: HashMap::new(),
+            start: None,
+        })
+    }
+
+    /// Where it would import the module from.
+    pub(super) fn locate(
+        &mut self,
+        module: &str,
+        observer: &dyn Observer,
+    ) -> Result<Option<Location>> {
+        if !self.found.contains_key(module) {
+            let location = self.probe.find(module, observer)?;
+            self.found.insert(module.into(), location);
+        }
+        Ok(self.found[module].clone())
+    }
+
+    /// How to start a step that has `current` as its current folder.
+    pub(crate) fn start(
+        &mut self,
+        current: &Path,
+        hook: &Hook,
+        observer: &dyn Observer,
+    ) -> Result<Start> {
+        if self.start.is_none() {
+            self.start = Some(self.choose_start(current, hook, observer)?);
+        }
+        Ok(self.start.clone().expect("it was just set"))
+    }
+
+    fn choose_start(&self, current: &Path, hook: &Hook, observer: &dyn Observer) -> Result<Start> {
+        let mut start = Start {
+            program: self.named.clone(),
+            variables: settings(),
+        };
+        let Some(report) = &self.report else {
+            return Ok(start);
+        };
+        if !self.is_the_same_in(current, hook, report, observer)? {
+            start.program.clone_from(&report.executable);
+            start.variables.extend(added_variables(report));
+        }
+        start.variables.extend(hook.variables(&report.search_path));
+        Ok(start)
+    }
+
+    /// A wrapper may do things of its own, so it is kept if it can be. One that goes by the current
+    /// folder, as pyenv's does, would start another Python in the store.
+    fn is_the_same_in(
+        &self,
+        current: &Path,
+        hook: &Hook,
+        report: &Report,
+        observer: &dyn Observer,
+    ) -> Result<bool> {
+        if self.named == report.executable {
+            return Ok(true);
+        }
+        // A batch file would mangle the arguments.
+        if cfg!(windows) {
+            return Ok(false);
+        }
+        let mut there = command(&self.named, &settings());
+        there.arg(hook.probe_file()).current_dir(current);
+        let other = Probe::start(there, &self.named)?.report(observer)?;
+        Ok(other.is_some_and(|other| other.executable == report.executable))
+    }
+}
+
+fn settings() -> Variables {
+    let pairs = SETTINGS.map(|(name, value)| (name.to_owned(), value.map(String::from)));
+    pairs.into()
+}
+
+/// What a wrapper has set for the interpreter.
+fn added_variables(report: &Report) -> Variables {
+    let mut added = Variables::new();
+    for (name, value) in report
+        .variables
+        .iter()
+        .filter_map(|pair| pair.split_once('='))
+    {
+        let is_inherited = env::var_os(name).is_some_and(|own| own.to_string_lossy() == value);
+        if !is_inherited && !name.is_empty() && !OF_THE_SHELL.contains(&name) {
+            added.insert(name.into(), Some(value.into()));
+        }
+    }
+    added
+}

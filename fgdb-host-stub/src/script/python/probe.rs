@@ -1,0 +1,127 @@
+//! A Python process that says which interpreter it is, and which file it would import for a name.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use fgdb_store::model::error::Result;
+use fgdb_store::model::observer::stop_if_cancelled;
+
+use crate::observer::Observer;
+use crate::platform;
+use crate::script::python::failure::no_interpreter;
+
+const TICK: Duration = Duration::from_millis(20);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+/// It is ended when this is dropped.
+pub(super) struct Probe {
+    child: Child,
+    replies: Receiver<Vec<String>>,
+}
+
+/// What an interpreter says of itself.
+pub(super) struct Report {
+    pub(super) executable: PathBuf,
+    pub(super) version: String,
+    pub(super) platform: String,
+    /// The entries of PYTHONPATH, each made absolute.
+    pub(super) search_path: Vec<PathBuf>,
+    /// Each as `NAME=VALUE`.
+    pub(super) variables: Vec<String>,
+}
+
+/// Where a module is.
+#[derive(Clone)]
+pub(super) struct Location {
+    /// The folder in which its top-level package lies.
+    pub(super) root: PathBuf,
+    pub(super) file: PathBuf,
+}
+
+impl Probe {
+    pub(super) fn start(mut command: Command, named: &Path) -> Result<Self> {
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut child =
+            platform::spawn(&mut command).map_err(|error| no_interpreter(named, &error))?;
+        let output = BufReader::new(child.stdout.take().expect("it is piped"));
+        let (sender, replies) = mpsc::channel();
+        thread::spawn(move || {
+            for line in output.split(b'\n').map_while(Result::ok) {
+                if let Some(fields) = fields(&line) {
+                    let _ = sender.send(fields);
+                }
+            }
+        });
+        Ok(Self { child, replies })
+    }
+
+    /// `None` if it gives none, as Python 2 would not.
+    pub(super) fn report(&self, observer: &dyn Observer) -> Result<Option<Report>> {
+        let reply = self.reply(observer)?.unwrap_or_default();
+        let [executable, version, platform, search_path, variables @ ..] = &reply[..] else {
+            return Ok(None);
+        };
+        Ok(Some(Report {
+            executable: executable.into(),
+            version: version.clone(),
+            platform: platform.clone(),
+            search_path: search_path.lines().map(PathBuf::from).collect(),
+            variables: variables.into(),
+        }))
+    }
+
+    pub(super) fn find(
+        &mut self,
+        module: &str,
+        observer: &dyn Observer,
+    ) -> Result<Option<Location>> {
+        let requests = self.child.stdin.as_mut().expect("it is piped");
+        // A process that has ended gives no reply.
+        let _ = requests.write_all(format!("{}\n", module.replace('\n', " ")).as_bytes());
+        let reply = self.reply(observer)?.unwrap_or_default();
+        let [root, file] = &reply[..] else {
+            return Ok(None);
+        };
+        Ok(Some(Location {
+            root: root.into(),
+            file: file.into(),
+        }))
+    }
+
+    fn reply(&self, observer: &dyn Observer) -> Result<Option<Vec<String>>> {
+        let start = Instant::now();
+        loop {
+            let received = self.replies.recv_timeout(TICK);
+            stop_if_cancelled(&observer)?;
+            match received {
+                Err(RecvTimeoutError::Timeout) if start.elapsed() < LONGEST_WAIT => {}
+                received => return Ok(received.ok()),
+            }
+        }
+    }
+}
+
+impl Drop for Probe {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// Reads a line that `fgdb_imports.line` has made.
+pub(super) fn fields(line: &[u8]) -> Option<Vec<String>> {
+    let bytes = base16ct::lower::decode_vec(line.strip_prefix(b"fgdb ")?.trim_ascii_end()).ok()?;
+    Some(
+        String::from_utf8_lossy(&bytes)
+            .split('\0')
+            .map(String::from)
+            .collect(),
+    )
+}

@@ -1,0 +1,108 @@
+//! The worker's side.
+
+pub(crate) mod builtin;
+mod children;
+mod command;
+mod ending;
+mod launched;
+pub(crate) mod native;
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::{process, thread};
+
+use fgdb_store::model::error::{Error, Result};
+
+use crate::platform;
+use crate::serve::builtin::Builtin;
+use crate::serve::children::Parent;
+use crate::serve::ending::Ending;
+use crate::worker::protocol::{Answer, Job, Order, Reply};
+
+/// Serves one job on stdin and stdout, then ends the process. The program that
+/// [`Config::worker`](crate::Config::worker) names calls it before it does anything else.
+pub fn serve_builtins(builtins: &[Builtin]) -> ! {
+    let Ok(channel) = platform::take_channel() else {
+        process::exit(1)
+    };
+    let machine = launched::machine();
+    Reply::Started { machine }.send(&channel.replies);
+    let mut jobs = BufReader::new(channel.jobs);
+    let Ok(Order {
+        job,
+        time_limit,
+        launched_for,
+    }) = read_order(&mut jobs)
+    else {
+        process::exit(1)
+    };
+    let is_launched = launched_for.is_some();
+    if is_launched {
+        platform::lead_own_tree();
+    }
+    let ending = &Ending::new(&job, channel.replies, is_launched);
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            // The lines end when the host closes the channel, or dies.
+            for _request in jobs.lines().map_while(io::Result::ok) {
+                scope.spawn(|| ending.stop(Error::cancelled()));
+            }
+            ending.leave()
+        });
+        if let Some(limit) = time_limit {
+            scope.spawn(move || ending.stop_at(limit));
+        }
+        // A panic would leave this thread waiting for the others.
+        let guarded = AssertUnwindSafe(|| {
+            if let Some(folder) = &launched_for {
+                launched::enter(folder)?;
+            }
+            work(job, builtins, ending)
+        });
+        let Ok(result) = panic::catch_unwind(guarded) else {
+            process::abort()
+        };
+        platform::flush_c_streams();
+        let _ = io::stdout().flush();
+        ending.answer(result);
+        if is_launched {
+            ending.leave()
+        }
+        // Staying until the host ends the tree keeps the block's stray children findable.
+    });
+    ending.leave()
+}
+
+fn read_order(jobs: &mut impl BufRead) -> io::Result<Order<Job>> {
+    let mut line = String::new();
+    jobs.read_line(&mut line)?;
+    Ok(serde_json::from_str(&line)?)
+}
+
+fn work(job: Job, builtins: &[Builtin], ending: &Ending) -> Result<Answer> {
+    let load = |source| native::load(source, builtins);
+    match &job {
+        Job::Inspect(source) => native::inspect(&load(source)?),
+        Job::Probe { library, last } => native::probe(library, *last),
+        Job::Dependencies(library) => native::dependencies(library),
+        Job::Validate { source, sets } => Ok(native::validate(&load(source)?, sets)),
+        Job::Native(call) => {
+            let parent = Parent {
+                output: &call.outputs[0],
+                home: None,
+                is_forked: false,
+            };
+            parent.run(ending, || native::run(&load(&call.source)?, call, ending))
+        }
+        Job::Command(call) => {
+            command::run(call, ending)?;
+            Ok(Answer::Done)
+        }
+        Job::Script { call, lookup } => launched::run_script(call, lookup, ending),
+        Job::Present {
+            runtime,
+            earlier,
+            lookup,
+        } => launched::present(runtime, earlier, lookup, ending),
+    }
+}

@@ -1,0 +1,172 @@
+//! A worker's jobs with a native block. Blocks are trusted code, and the worker's process exists
+//! to contain their crashes.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Barrier;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use fgdb_loader::{CallObserver, Host, Library, NativeBlock, load_dependencies};
+use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::run::Params;
+
+use crate::serve::builtin::Builtin;
+use crate::serve::ending::Ending;
+use crate::signature::Signature;
+use crate::worker::protocol::{Answer, Interface, LoadStep, Mode, NativeCall, Reply, Source};
+
+const PROGRESS_EVERY: Duration = Duration::from_millis(50);
+
+pub(crate) fn from_loader(error: fgdb_loader::Error) -> Error {
+    if error.is_cancelled() {
+        return Error::cancelled();
+    }
+    match error.hint() {
+        Some(hint) => Error::new(error.to_string()).with_hint(hint),
+        None => Error::new(error.to_string()),
+    }
+}
+
+pub(super) fn load(source: &Source, builtins: &[Builtin]) -> Result<NativeBlock> {
+    match source {
+        // SAFETY: The user has vouched for the library by registering it.
+        Source::Library(path) => unsafe { NativeBlock::load(path) }.map_err(from_loader),
+        Source::Builtin(wanted) => {
+            let Some(builtin) = builtins.iter().find(|builtin| builtin.name == wanted) else {
+                let message = format!("this host has no built-in block `{wanted}`");
+                return Err(Error::new(message));
+            };
+            (builtin.load)().map_err(from_loader)
+        }
+    }
+}
+
+pub(super) fn inspect(block: &NativeBlock) -> Result<Answer> {
+    let signature = signature_of(block.notation())?;
+    Ok(Answer::Interface(Box::new(Interface {
+        notation: block.notation().into(),
+        name: signature.function,
+        input_count: signature.input_count,
+        manifest: block.manifest().clone(),
+    })))
+}
+
+/// Unlike the loader, the host also needs each word of a notation to be a usable name.
+fn signature_of(notation: &str) -> Result<Signature> {
+    Signature::parse(notation).ok_or_else(|| {
+        Error::new(format!(
+            "its `describe` is {notation:?}, not of the form `y=name(a,b)`"
+        ))
+    })
+}
+
+/// Loads a library only as far as `last`.
+pub(super) fn probe(path: &Path, last: LoadStep) -> Result<Answer> {
+    // SAFETY: The user has vouched for the library by asking for a check of it.
+    let library = unsafe { Library::open(path) }.map_err(from_loader)?;
+    let table = || library.table().map_err(from_loader);
+    match last {
+        LoadStep::Entry => {}
+        LoadStep::Version => library.check_version().map_err(from_loader)?,
+        LoadStep::Layout => table()?.check_extensions().map_err(from_loader)?,
+        LoadStep::Describe => {
+            signature_of(table()?.notation().map_err(from_loader)?)?;
+        }
+        LoadStep::Manifest => {
+            table()?.manifest().map_err(from_loader)?;
+        }
+    }
+    Ok(Answer::Done)
+}
+
+pub(super) fn dependencies(path: &Path) -> Result<Answer> {
+    // SAFETY: The user has vouched for the library by registering it.
+    let loaded = unsafe { load_dependencies(path) }.map_err(from_loader)?;
+    Ok(Answer::Libraries(loaded.into_iter().collect()))
+}
+
+pub(super) fn validate(block: &NativeBlock, sets: &[Params]) -> Answer {
+    for (set, params) in sets.iter().enumerate() {
+        if let Err(error) = block.validate(params) {
+            let error = from_loader(error);
+            return Answer::Refused { set, error };
+        }
+    }
+    Answer::Done
+}
+
+/// The first output is written on this thread, and each other one on a thread of its own.
+pub(super) fn run(block: &NativeBlock, call: &NativeCall, ending: &Ending) -> Result<Answer> {
+    let together = Barrier::new(call.outputs.len());
+    let run = |output: &Path| {
+        together.wait();
+        run_once(block, call, output, ending)
+    };
+    thread::scope(|scope| {
+        let mut others = Vec::new();
+        for output in &call.outputs[1..] {
+            others.push(scope.spawn(|| run(output)));
+        }
+        let first = run(&call.outputs[0]);
+        for other in others {
+            other.join().expect("the call does not panic")?;
+        }
+        first
+    })
+}
+
+fn run_once(
+    block: &NativeBlock,
+    call: &NativeCall,
+    output: &Path,
+    ending: &Ending,
+) -> Result<Answer> {
+    let relay = Relay {
+        ending,
+        cancels: call.mode == Mode::Cancelled,
+        was_asked: Cell::new(false),
+        last_report: Cell::new(Instant::now()),
+    };
+    let host = match call.mode {
+        Mode::NullHost => Host::Null,
+        Mode::NullCallbacks => Host::WithoutCallbacks,
+        Mode::Normal | Mode::Cancelled => Host::Full(&relay),
+    };
+    let inputs: Vec<&Path> = call.inputs.iter().map(PathBuf::as_path).collect();
+    let ended = block.run_as(host, output, &inputs, &call.params);
+    ended.map_err(from_loader)?;
+    if relay.cancels && relay.was_asked.get() {
+        return Ok(Answer::IgnoredCancel);
+    }
+    Ok(Answer::Done)
+}
+
+/// Passes a block's callbacks on to the host.
+struct Relay<'a> {
+    ending: &'a Ending,
+    /// The answer when the block asks whether it is cancelled.
+    cancels: bool,
+    was_asked: Cell<bool>,
+    last_report: Cell<Instant>,
+}
+
+impl CallObserver for Relay<'_> {
+    fn progress(&self, done: u64, total: u64) {
+        if self.last_report.get().elapsed() >= PROGRESS_EVERY {
+            self.last_report.set(Instant::now());
+            self.ending.send(&Reply::Progress { done, total });
+        }
+    }
+
+    fn log(&self, line: &str) {
+        let _ = io::stderr().write_all(line.as_bytes());
+    }
+
+    fn cancelled(&self) -> bool {
+        self.was_asked.set(true);
+        self.cancels || self.ending.is_stopping()
+    }
+}

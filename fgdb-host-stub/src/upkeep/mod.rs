@@ -1,0 +1,4 @@
+//! Dropping blocks, and repairing a store.
+
+pub(crate) mod removal;
+pub(crate) mod repair;

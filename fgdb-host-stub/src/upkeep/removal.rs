@@ -1,0 +1,154 @@
+//! Chooses the blocks to drop, and says what that costs.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use fgdb_store::commit::receive::was_received;
+use fgdb_store::model::block::Block;
+use fgdb_store::model::error::Result;
+use fgdb_store::model::family::Member;
+use fgdb_store::model::run::Record;
+use fgdb_store::staging::failed;
+use fgdb_store::{Reader, Store};
+use serde::Serialize;
+
+use crate::observer::Observer;
+
+/// Which blocks to drop.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum ToDrop {
+    /// These.
+    Blocks(Vec<Block>),
+    /// Every computed result that no name refers to, and from which no named result descends.
+    /// It spares the older members of a family that is incomplete now, and a result from an archive
+    /// that never had a name here.
+    Superseded,
+}
+
+/// What a drop did, or would do.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Dropped {
+    /// The blocks, without those whose drop was finished before.
+    pub blocks: Vec<Block>,
+    /// The bytes of their files.
+    pub freed: u64,
+    /// The results that can no longer be replayed, since they need one that cannot be computed.
+    pub unreplayable: Vec<Block>,
+    /// The blocks that stay, and have the same content as one that was named.
+    pub twins: Vec<Block>,
+    /// The folders with the files of failed steps that read one of the blocks. They go too.
+    pub failed_folders: Vec<PathBuf>,
+}
+
+pub(crate) fn drop(
+    store: &Store,
+    which: ToDrop,
+    is_dry_run: bool,
+    observer: &dyn Observer,
+) -> Result<Dropped> {
+    let copy = store.private_copy()?;
+    let records = copy.records()?;
+    let (chosen, unused_since) = match &which {
+        ToDrop::Blocks(blocks) => (blocks.iter().map(|block| block.seq).collect(), None),
+        ToDrop::Superseded => (superseded(&copy, &records)?, Some(copy.last_run()?)),
+    };
+    let all = || records.iter().map(|record| &record.block);
+    let mut blocks = Vec::new();
+    for block in all().filter(|block| chosen.contains(&block.seq)) {
+        if !block.dropped || store.is_unfinished_drop(block)? {
+            blocks.push(block.clone());
+        }
+    }
+    let mut twins = Vec::new();
+    if let ToDrop::Blocks(_) = which {
+        let contents: HashSet<_> = blocks.iter().map(|block| &block.content).collect();
+        let stays = |block: &&Block| !block.dropped && !chosen.contains(&block.seq);
+        let is_twin = |block: &&Block| contents.contains(&block.content);
+        twins.extend(all().filter(stays).filter(is_twin).cloned());
+    }
+    let failed_folders = failed::readers_of(&store.root, &blocks)?;
+    if !is_dry_run && !blocks.is_empty() {
+        store.drop_blocks(&blocks, unused_since, &observer)?;
+        for block in &mut blocks {
+            block.dropped = true;
+        }
+    }
+    Ok(Dropped {
+        freed: blocks.iter().map(|block| block.size).sum(),
+        unreplayable: unreplayable(&records, &blocks),
+        blocks,
+        twins,
+        failed_folders,
+    })
+}
+
+/// The Python FGDB recorded too little for that.
+fn can_be_recomputed(record: &Record) -> bool {
+    record
+        .run
+        .as_ref()
+        .is_some_and(|run| run.request.function_code.is_some())
+}
+
+fn superseded(store: &Reader, records: &[Record]) -> Result<HashSet<i64>> {
+    let mut needed = HashSet::new();
+    let mut superseded = HashSet::new();
+    let mut is_complete = HashMap::new();
+    for record in records.iter().rev() {
+        let Record { block, run } = record;
+        // Nothing has superseded a result from an archive that never had a name here.
+        let is_wanted = needed.contains(&block.code)
+            || !store.current_names(block)?.is_empty()
+            || (store.all_names(block)?.is_empty() && was_received(block));
+        if is_wanted {
+            needed.extend(run.iter().flat_map(|run| &run.request.inputs));
+        } else if let Some(run) = run.as_ref().filter(|_| can_be_recomputed(record)) {
+            // After Ctrl-C, the older members are what `--reuse` will take.
+            if let Some(Member { family, .. }) = &run.request.member {
+                if !is_complete.contains_key(family) {
+                    is_complete.insert(family, has_all_members(store, family)?);
+                }
+                if !is_complete[family] {
+                    needed.extend(&run.request.inputs);
+                    continue;
+                }
+            }
+            superseded.insert(block.seq);
+        }
+    }
+    Ok(superseded)
+}
+
+fn has_all_members(store: &Reader, name: &str) -> Result<bool> {
+    let roster = store.roster_of(name)?;
+    Ok(roster.is_none_or(|roster| roster.choose_all().incomplete.is_none()))
+}
+
+fn unreplayable(records: &[Record], dropped: &[Block]) -> Vec<Block> {
+    let dropped: HashSet<_> = dropped.iter().map(|block| block.seq).collect();
+    let mut lost = HashSet::new();
+    let mut results = Vec::new();
+    for record in records {
+        let Record { block, run } = record;
+        match run.as_ref().filter(|_| can_be_recomputed(record)) {
+            Some(run)
+                if run
+                    .request
+                    .inputs
+                    .iter()
+                    .chain(&run.request.function_code)
+                    .any(|code| lost.contains(code)) =>
+            {
+                lost.insert(&block.code);
+                results.push(block.clone());
+            }
+            None if dropped.contains(&block.seq) => {
+                lost.insert(&block.code);
+            }
+            _ => {}
+        }
+    }
+    results
+}
