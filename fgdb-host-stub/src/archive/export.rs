@@ -10,7 +10,7 @@ use fgdb_store::commit::receive::id_of;
 use fgdb_store::disk::copy_out::{draft_of, finish, refuse_existing};
 use fgdb_store::disk::structure::structure_of;
 use fgdb_store::disk::{digest, file_system, folder};
-use fgdb_store::folders::description::{DescribedRun, Hashed, Naming};
+use fgdb_store::folders::description::{DescribedRun, Naming, SizeAndHash};
 use fgdb_store::folders::outputs::guard_output;
 
 pub(crate) use fgdb_store::model::block::{Block, Category};
@@ -22,11 +22,11 @@ use fgdb_store::references::pattern::parse_member;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use crate::archive::manifest::{FORMAT, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, Packed};
+use crate::archive::manifest::{FORMAT, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, PackedBlock};
 use crate::archive::{ro_crate, vet};
 use crate::observer::Observer;
 use crate::views::graph;
-use crate::views::page::{self, Subject};
+use crate::views::page::{self, PageSubject};
 
 /// A file may grow a little as it is compressed, so ZIP64 is used from well below 4 GiB.
 const LARGE_FILE: u64 = 3 << 30;
@@ -67,7 +67,7 @@ pub(crate) fn export(
         let names = packed.names.iter();
         packed_names.extend(names.map(|naming| (&*packed.code, &*naming.name)));
     }
-    let subject = Subject {
+    let subject = PageSubject {
         title,
         wanted: &wanted,
         shows_name: &|block, name| packed_names.contains(&(&*block.code, name)),
@@ -98,7 +98,7 @@ pub(crate) fn export(
 }
 
 /// A block takes along its own name, and those by which it is wanted or was read.
-fn pack_all(store: &Reader, records: &[Record], wanted: &[Block]) -> Result<Vec<Packed>> {
+fn pack_all(store: &Reader, records: &[Record], wanted: &[Block]) -> Result<Vec<PackedBlock>> {
     let wanted: HashSet<_> = wanted.iter().map(|block| block.seq).collect();
     let runs = records.iter().filter_map(|record| record.run.as_ref());
     let read_as: HashSet<_> = runs.flat_map(|run| &run.request.input_names).collect();
@@ -112,7 +112,7 @@ fn pack_all(store: &Reader, records: &[Record], wanted: &[Block]) -> Result<Vec<
                 names.push(Naming { name, member });
             }
         }
-        blocks.push(Packed {
+        blocks.push(PackedBlock {
             code: block.code.clone(),
             id: id_of(block),
             name: block.name.clone(),
@@ -120,7 +120,7 @@ fn pack_all(store: &Reader, records: &[Record], wanted: &[Block]) -> Result<Vec<
             created: block.created.clone(),
             history_lost: block.history_lost,
             dropped: block.dropped,
-            files: Hashed::by_name(&store.recorded_files(block)?),
+            files: SizeAndHash::by_name(&store.recorded_files(block)?),
             structure: structure_of(block).into_owned(),
             run: run
                 .as_ref()
@@ -183,13 +183,18 @@ impl<W: Write + Seek> Writer<'_, W> {
             .with_path("write", self.path)
     }
 
-    fn add_block(&mut self, packed: &Packed, block: &Block, observer: &dyn Observer) -> Result {
-        let place = packed.folder();
+    fn add_block(
+        &mut self,
+        packed: &PackedBlock,
+        block: &Block,
+        observer: &dyn Observer,
+    ) -> Result {
+        let prefix = packed.folder();
         let mut on_disk = packed.records();
         folder::respell(&mut on_disk, &block.path);
         for (name, record) in packed.files.keys().zip(&on_disk) {
             self.start(
-                format!("{place}{name}"),
+                format!("{prefix}{name}"),
                 record.size,
                 packed.is_executable(name),
             )?;
@@ -206,7 +211,7 @@ impl<W: Write + Seek> Writer<'_, W> {
         for name in &packed.structure.empty_folders {
             let added = self
                 .zip
-                .add_directory(format!("{place}{name}"), SimpleFileOptions::default());
+                .add_directory(format!("{prefix}{name}"), SimpleFileOptions::default());
             added.with_path("write", self.path)?;
         }
         Ok(())

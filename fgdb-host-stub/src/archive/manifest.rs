@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use fgdb_store::disk::digest;
-use fgdb_store::folders::description::{DescribedRun, Hashed, Naming};
+use fgdb_store::folders::description::{DescribedRun, Naming, SizeAndHash};
 use fgdb_store::folders::new_block::NewBlock;
 
 pub(crate) use fgdb_store::model::block::{Block, Category, FileRecord, Structure};
@@ -19,20 +19,20 @@ const CHECKSUM_KEY: &str = "checksum";
 
 /// `B` is the record of a block, which in the file has a checksum too.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Manifest<B = Packed> {
+pub(super) struct Manifest<B = PackedBlock> {
     pub(super) format: u32,
     /// Each comes after its function and its inputs.
     pub(super) blocks: Vec<B>,
 }
 
 /// A record as it is written, with its checksum.
-struct Outgoing<'a>(&'a Packed);
+struct Outgoing<'a>(&'a PackedBlock);
 
 /// A record as it was read.
 #[derive(Deserialize)]
 #[serde(try_from = "Map<String, Value>")]
 pub(super) struct Incoming {
-    pub(super) packed: Packed,
+    pub(super) packed: PackedBlock,
     pub(super) checksum: Checksum,
 }
 
@@ -44,7 +44,7 @@ pub(super) enum Checksum {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Packed {
+pub(super) struct PackedBlock {
     pub(super) code: String,
     pub(super) id: String,
     pub(super) name: String,
@@ -53,7 +53,7 @@ pub(super) struct Packed {
     pub(super) history_lost: bool,
     /// The archive then lacks its files.
     pub(super) dropped: bool,
-    pub(super) files: BTreeMap<String, Hashed>,
+    pub(super) files: BTreeMap<String, SizeAndHash>,
     pub(super) structure: Structure,
     /// It has no reuse key, since that is not taken on trust.
     pub(super) run: Option<DescribedRun>,
@@ -86,7 +86,7 @@ impl TryFrom<Map<String, Value>> for Incoming {
         let stated = record.shift_remove(CHECKSUM_KEY);
         let record = Value::Object(record);
         Ok(Self {
-            packed: Packed::deserialize(&record)?,
+            packed: PackedBlock::deserialize(&record)?,
             checksum: match stated {
                 None => Checksum::Absent,
                 Some(stated) if stated == digest::of_json(record) => Checksum::Right,
@@ -96,7 +96,7 @@ impl TryFrom<Map<String, Value>> for Incoming {
     }
 }
 
-impl Packed {
+impl PackedBlock {
     /// Its folder in the archive, with the last slash.
     pub(super) fn folder(&self) -> String {
         format!("blocks/{}/", self.code)
@@ -104,7 +104,7 @@ impl Packed {
 
     /// Sorted by name.
     pub(super) fn records(&self) -> Vec<FileRecord> {
-        Hashed::records(&self.files)
+        SizeAndHash::records(&self.files)
     }
 
     /// `path` is the folder that it will have.

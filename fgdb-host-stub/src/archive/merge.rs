@@ -12,9 +12,9 @@ use fgdb_store::model::observer::stop_if_cancelled;
 use fgdb_store::model::run::RunRequest;
 use serde::Serialize;
 
-use crate::archive::manifest::Packed;
-use crate::archive::naming::{Namer, Verdict};
-use crate::archive::reader::Reader;
+use crate::archive::manifest::PackedBlock;
+use crate::archive::naming::{NameVerdict, Namer};
+use crate::archive::reader::ArchiveReader;
 use crate::config::Config;
 use crate::execute::reuse::key_of;
 use crate::observer::Observer;
@@ -52,7 +52,7 @@ pub(crate) fn merge(
     config: &Config,
     observer: &dyn Observer,
 ) -> Result<Merged> {
-    let (mut reader, manifest) = Reader::open(archive, observer)?;
+    let (mut reader, manifest) = ArchiveReader::open(archive, observer)?;
     let mut namer = Namer::new(store, prefix, &config.builtins)?;
     let blocks = manifest
         .blocks
@@ -105,18 +105,23 @@ pub(crate) fn merge(
 
 impl Merged {
     /// Returns the names that the block gets.
-    fn name(&mut self, namer: &mut Namer, packed: &Packed, block: &Block) -> Result<Vec<Naming>> {
+    fn name(
+        &mut self,
+        namer: &mut Namer,
+        packed: &PackedBlock,
+        block: &Block,
+    ) -> Result<Vec<Naming>> {
         let mut names = Vec::new();
         for wish in &packed.names {
             let block = block.clone();
             match namer.judge(wish, &block)? {
-                Verdict::Give(naming) => {
+                NameVerdict::Give(naming) => {
                     let name = naming.name.clone();
                     self.named.push(Named { name, block });
                     names.push(naming);
                 }
-                Verdict::Taken(name) => self.taken.push(Named { name, block }),
-                Verdict::Known | Verdict::Unusable => {}
+                NameVerdict::Taken(name) => self.taken.push(Named { name, block }),
+                NameVerdict::Known | NameVerdict::Unusable => {}
             }
         }
         Ok(names)
@@ -124,7 +129,7 @@ impl Merged {
 }
 
 /// The store's own block of that code. It is an error if that is another.
-fn held_twin(store: &Store, packed: &Packed, block: &Block) -> Result<Option<Block>> {
+fn held_twin(store: &Store, packed: &PackedBlock, block: &Block) -> Result<Option<Block>> {
     let Some(held) = store.by_code(&block.code)? else {
         return Ok(None);
     };

@@ -20,7 +20,7 @@ pub(super) struct Namer<'a> {
     given: HashSet<(&'static str, String)>,
 }
 
-pub(super) enum Verdict {
+pub(super) enum NameVerdict {
     Give(Naming),
     /// It means that very block already.
     Known,
@@ -47,21 +47,21 @@ impl<'a> Namer<'a> {
         })
     }
 
-    pub(super) fn judge(&mut self, wish: &Naming, block: &Block) -> Result<Verdict> {
+    pub(super) fn judge(&mut self, wish: &Naming, block: &Block) -> Result<NameVerdict> {
         let Some(naming) = self.localise(wish) else {
-            return Ok(Verdict::Unusable);
+            return Ok(NameVerdict::Unusable);
         };
         let category = block.category;
         let current = self.store.resolve(&[category], &naming.name).ok().flatten();
         if current.is_some_and(|current| current.code == block.code) {
-            return Ok(Verdict::Known);
+            return Ok(NameVerdict::Known);
         }
         let is_builtin = category == Category::Function && self.builtins.contains(&naming.name);
         let is_free = !is_builtin && self.store.is_free(category, &naming)?;
         if is_free && self.given.insert((category.as_str(), naming.name.clone())) {
-            return Ok(Verdict::Give(naming));
+            return Ok(NameVerdict::Give(naming));
         }
-        Ok(Verdict::Taken(naming.name))
+        Ok(NameVerdict::Taken(naming.name))
     }
 
     /// Adds the prefix. A family keeps its definition, so that another archive can bring more of its

@@ -14,12 +14,12 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use crate::archive::manifest::{
-    Checksum, FORMAT, Incoming, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, Packed,
+    Checksum, FORMAT, Incoming, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, PackedBlock,
 };
 use crate::archive::vet;
 use crate::observer::Observer;
 
-pub(super) struct Reader(ZipArchive<BufReader<File>>);
+pub(super) struct ArchiveReader(ZipArchive<BufReader<File>>);
 
 /// A later format may differ in all but this.
 #[derive(Deserialize)]
@@ -27,7 +27,7 @@ struct Versioned {
     format: u32,
 }
 
-impl Reader {
+impl ArchiveReader {
     /// It reads no file of a block yet, but refuses all that it can tell without.
     pub(super) fn open(path: &Path, observer: &dyn Observer) -> Result<(Self, Manifest)> {
         let file = File::open(path).map_err(|error| Error::new(error.to_string()))?;
@@ -54,7 +54,7 @@ impl Reader {
 
     pub(super) fn extract(
         &mut self,
-        block: &Packed,
+        block: &PackedBlock,
         folder: &Path,
         observer: &dyn Observer,
     ) -> Result {
@@ -98,8 +98,8 @@ impl Reader {
                 "two of its entries have the same name or the same bytes",
             ));
         }
-        for place in 0..self.0.len() {
-            let entry = self.0.by_index_data(place).map_err(unreadable)?;
+        for position in 0..self.0.len() {
+            let entry = self.0.by_index_data(position).map_err(unreadable)?;
             let name = entry.name().map_err(unreadable)?;
             if !vet::stays_inside(name.strip_suffix('/').unwrap_or(&name)) {
                 return Err(Error::new(format!(
@@ -129,14 +129,14 @@ impl Reader {
             .map_err(|error| damaged(format_args!("its {MANIFEST_FILE} is malformed: {error}")))
     }
 
-    fn check_sizes(&self, block: &Packed) -> Result {
+    fn check_sizes(&self, block: &PackedBlock) -> Result {
         for (file, hashed) in &block.files {
             let name = format!("{}{file}", block.folder());
-            let place = self
+            let position = self
                 .0
                 .index_for_name(&name)
                 .ok_or_else(|| damaged(format_args!("it lacks {name}")))?;
-            if self.0.by_index_data(place).map_err(unreadable)?.size() != hashed.size {
+            if self.0.by_index_data(position).map_err(unreadable)?.size() != hashed.size {
                 return Err(damaged(format_args!(
                     "{name} does not have its declared size"
                 )));

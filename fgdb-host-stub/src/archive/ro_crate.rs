@@ -7,7 +7,7 @@ use fgdb_store::model::run::{Execution, RunRequest, now};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::archive::manifest::{MANIFEST_FILE, Manifest, Packed};
+use crate::archive::manifest::{MANIFEST_FILE, Manifest, PackedBlock};
 
 pub(super) const METADATA_FILE: &str = "ro-crate-metadata.json";
 pub(super) const PREVIEW_FILE: &str = "ro-crate-preview.html";
@@ -20,7 +20,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_');
 
 pub(super) fn metadata(title: &str, manifest: &Manifest) -> String {
-    let mut graph = Graph {
+    let mut graph = CrateGraph {
         ids: manifest
             .blocks
             .iter()
@@ -73,7 +73,7 @@ pub(super) fn metadata(title: &str, manifest: &Manifest) -> String {
     format!("{:#}\n", json!({ "@context": context, "@graph": entities }))
 }
 
-struct Graph<'a> {
+struct CrateGraph<'a> {
     /// By code.
     ids: HashMap<&'a str, String>,
     entities: Vec<Value>,
@@ -81,8 +81,8 @@ struct Graph<'a> {
     mentions: Vec<Value>,
 }
 
-impl Graph<'_> {
-    fn add_block(&mut self, block: &Packed) {
+impl CrateGraph<'_> {
+    fn add_block(&mut self, block: &PackedBlock) {
         let id = id_of(block);
         let mut types = vec![if block.dropped {
             "CreativeWork"
@@ -108,7 +108,7 @@ impl Graph<'_> {
         }
     }
 
-    fn add_files(&mut self, block: &Packed) -> Vec<Value> {
+    fn add_files(&mut self, block: &PackedBlock) -> Vec<Value> {
         let mut links = Vec::new();
         for (name, hashed) in &block.files {
             let id = format!("{}{}", block.folder(), utf8_percent_encode(name, ESCAPED));
@@ -126,15 +126,15 @@ impl Graph<'_> {
         links
     }
 
-    fn add_action(&mut self, block: &Packed, request: &RunRequest, execution: &Execution) {
+    fn add_action(&mut self, block: &PackedBlock, request: &RunRequest, execution: &Execution) {
         let id = format!("#run-{}", block.code);
         let mut objects: Vec<_> = request
             .inputs
             .iter()
             .map(|code| link(&self.ids[code.as_str()]))
             .collect();
-        for (place, (name, value)) in request.params.iter().flatten().enumerate() {
-            let id = format!("{id}-parameter-{place}");
+        for (position, (name, value)) in request.params.iter().flatten().enumerate() {
+            let id = format!("{id}-parameter-{position}");
             objects.push(link(&id));
             self.entities
                 .push(json!({ "@id": id, "@type": "PropertyValue", "name": name, "value": value }));
@@ -181,7 +181,7 @@ impl Graph<'_> {
     }
 }
 
-fn id_of(block: &Packed) -> String {
+fn id_of(block: &PackedBlock) -> String {
     if block.dropped {
         return format!("#{}", block.code);
     }

@@ -8,7 +8,7 @@ pub(crate) use fgdb_store::model::block::{Category, SYSTEM_FILE};
 use fgdb_store::model::error::{Error, Result};
 use fgdb_store::model::name;
 
-use crate::archive::manifest::{Manifest, Packed};
+use crate::archive::manifest::{Manifest, PackedBlock};
 
 /// No store has room for a block of this size, and the index holds no much larger number.
 const MOST_BYTES: u64 = 1 << 60;
@@ -39,7 +39,7 @@ pub(super) fn stays_inside(path: &str) -> bool {
     path.split('/').all(is_plain) && !has_drive
 }
 
-fn check_block(block: &Packed, earlier: &HashMap<&str, Category>) -> Result {
+fn check_block(block: &PackedBlock, earlier: &HashMap<&str, Category>) -> Result {
     require(
         !earlier.contains_key(block.code.as_str()),
         "it is listed twice",
@@ -76,7 +76,7 @@ fn check_block(block: &Packed, earlier: &HashMap<&str, Category>) -> Result {
     }
 }
 
-fn check_run(run: &DescribedRun, block: &Packed, earlier: &HashMap<&str, Category>) -> Result {
+fn check_run(run: &DescribedRun, block: &PackedBlock, earlier: &HashMap<&str, Category>) -> Result {
     let (request, execution) = (run.request(&block.name), run.execution());
     let is_earlier = |code: &String, category| earlier.get(code.as_str()) == Some(&category);
     require(

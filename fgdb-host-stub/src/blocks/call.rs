@@ -10,8 +10,8 @@ use fgdb_store::model::family;
 
 pub(crate) use fgdb_store::model::family::{Argument, Gathered};
 use fgdb_store::model::run::Params;
-use fgdb_store::staging::sides;
-use fgdb_store::staging::sides::Sides;
+use fgdb_store::staging::side_folders;
+use fgdb_store::staging::side_folders::SideFolders;
 
 use crate::blocks::current::{CurrentFolder, explain_missing_path, join_leftovers};
 use crate::blocks::declaration::NativeCode;
@@ -20,7 +20,7 @@ use crate::blocks::gather;
 use crate::script::Script;
 use crate::script::environments::{EPOCH_VARIABLE, Environments};
 use crate::script::python::failure::explain_failure;
-use crate::script::python::preload::{Model, Servers};
+use crate::script::python::preload::{FirstStep, ForkServers};
 use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Runtime, ScriptCall};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
@@ -40,7 +40,7 @@ pub(crate) struct Call<'a> {
     pub(crate) recorded: Option<&'a BTreeSet<String>>,
     pub(crate) environments: &'a Environments,
     /// Without them, `preload` is ignored.
-    pub(crate) servers: Option<&'a Servers>,
+    pub(crate) servers: Option<&'a ForkServers>,
     /// What a script finds in `SOURCE_DATE_EPOCH`. Without it, that is inherited.
     pub(crate) epoch: Option<&'a str>,
 }
@@ -52,19 +52,19 @@ pub(crate) struct Traces {
     /// The names of what has joined the output from the current folder.
     pub(crate) joined: Vec<String>,
     /// A link in the output may lead through these, so they last until that is sealed.
-    sides: Sides,
+    side_folders: SideFolders,
 }
 
 impl Call<'_> {
     /// Succeeds if the function does, and has written a file.
     pub(crate) fn make(&self, supervisor: Supervisor, traces: &mut Traces) -> Result {
-        let inputs = self.given_inputs(&mut traces.sides)?;
+        let inputs = self.given_inputs(&mut traces.side_folders)?;
         // A built-in block writes only in its output, and a folder less makes its steps quicker.
         if self.current == CurrentFolder::Root || self.program.is_builtin() {
             self.run(&inputs, self.root, supervisor, &mut traces.transcript)?;
             return require_output(self.output);
         }
-        let current = traces.sides.create_current(self.output)?;
+        let current = traces.side_folders.create_current(self.output)?;
         let ended = self.run(&inputs, &current, supervisor, &mut traces.transcript);
         let ended = ended.map_err(|error| {
             let users_folder = env::current_dir().unwrap_or_else(|_| self.root.into());
@@ -101,18 +101,18 @@ impl Call<'_> {
         // Nothing must be moved through a link that has taken the output's place.
         require_folder(self.output)?;
         join_leftovers(current, self.output, self.recorded).inspect_err(|_| {
-            let _ = sides::save_current(self.output);
+            let _ = side_folders::save_current(self.output);
         })
     }
 
     /// The folder of each input that the block gets, relative to `root`.
-    fn given_inputs(&self, sides: &mut Sides) -> Result<Vec<String>> {
+    fn given_inputs(&self, side_folders: &mut SideFolders) -> Result<Vec<String>> {
         let mut folders = Vec::new();
         for argument in family::arguments(self.inputs, self.gathered) {
             match argument {
                 Argument::Single(code) => folders.push(code.clone()),
                 Argument::Gathered(gathered, codes) => {
-                    let side = sides.create(self.output)?;
+                    let side = side_folders.create(self.output)?;
                     gather::write_index(&side, gathered, codes)?;
                     folders.push(folder::relative_name(&side, self.root));
                 }
@@ -187,7 +187,7 @@ impl Call<'_> {
         let launch = self
             .environments
             .launch(call, current, supervisor.observer)?;
-        let model = Model {
+        let model = FirstStep {
             root: self.root,
             script,
             call,

@@ -8,7 +8,7 @@ use fgdb_store::disk::{digest, file_system, folder};
 
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, WithPath};
 use fgdb_store::model::litter::is_litter_name;
-use fgdb_store::staging::sides::SPARE_FOLDER;
+use fgdb_store::staging::side_folders::SPARE_FOLDER;
 use fgdb_store::staging::stage::STAGING;
 
 /// An error's cause is looked for in this many of the last lines that the block printed.

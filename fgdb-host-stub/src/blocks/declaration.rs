@@ -9,7 +9,7 @@ use crate::script::Script;
 use crate::script::declared::{
     BLOCK_FILE, SCRIPT_FILE, declared_script, is_file_in, malformed, plain_script, read_text,
 };
-use crate::worker::protocol::Source;
+use crate::worker::protocol::NativeSource;
 
 pub(crate) enum Declaration {
     Native(NativeCode),
@@ -46,10 +46,10 @@ impl Declaration {
 
 impl NativeCode {
     /// Where a worker finds the block, if its folder is now at `folder`.
-    pub(crate) fn source(&self, folder: &Path) -> Source {
+    pub(crate) fn source(&self, folder: &Path) -> NativeSource {
         match self {
-            Self::Library(file) => Source::Library(folder.join(file)),
-            Self::Builtin(name) => Source::Builtin(name.clone()),
+            Self::Library(file) => NativeSource::Library(folder.join(file)),
+            Self::Builtin(name) => NativeSource::Builtin(name.clone()),
         }
     }
 }

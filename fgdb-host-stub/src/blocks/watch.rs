@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use fgdb_store::Reader;
 use fgdb_store::disk::file_names::composed;
-use fgdb_store::disk::folder::Entry;
+use fgdb_store::disk::folder::FolderEntry;
 use fgdb_store::disk::stamp::Stamp;
 use fgdb_store::disk::{digest, folder};
-use fgdb_store::index::sources::Source;
+use fgdb_store::index::sources::BlockSource;
 use fgdb_store::model::block::{Block, FileRecord, SYSTEM_FILE, content_files};
 
 pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
@@ -18,8 +18,8 @@ use crate::blocks::source::is_litter;
 use crate::observer::Observer;
 
 /// `None` if it cannot be read.
-pub(super) fn look_at(path: &Path) -> Option<Source> {
-    Some(Source {
+pub(super) fn look_at(path: &Path) -> Option<BlockSource> {
+    Some(BlockSource {
         path: path.into(),
         fingerprint: fingerprint(&files_of(path)?),
     })
@@ -31,7 +31,7 @@ pub(crate) fn changed_source(
     block: &Block,
     observer: &dyn Observer,
 ) -> Result<Option<PathBuf>> {
-    let Some(Source {
+    let Some(BlockSource {
         path,
         fingerprint: then,
     }) = store.source(block)?
@@ -54,7 +54,7 @@ pub(crate) fn changed_source(
 }
 
 fn is_unchanged(
-    entries: &[Entry],
+    entries: &[FolderEntry],
     is_folder: bool,
     stored: &[&FileRecord],
     observer: &dyn Observer,
@@ -81,14 +81,14 @@ fn is_unchanged(
 }
 
 /// The files that adding it would store.
-fn files_of(source: &Path) -> Option<Vec<Entry>> {
+fn files_of(source: &Path) -> Option<Vec<FolderEntry>> {
     let mut files = Vec::new();
     let walk = WalkDir::new(source).follow_links(true).sort_by_file_name();
     let is_stored = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_litter(entry.path());
     for entry in walk.into_iter().filter_entry(is_stored).flatten() {
         let name = folder::relative_name(entry.path(), source);
         if entry.file_type().is_file() && name != SYSTEM_FILE {
-            files.push(Entry {
+            files.push(FolderEntry {
                 name,
                 metadata: entry.path().metadata().ok()?,
                 path: entry.into_path(),
@@ -99,9 +99,9 @@ fn files_of(source: &Path) -> Option<Vec<Entry>> {
 }
 
 /// `None` if a file is so fresh that an edit might not show in its stamp.
-fn fingerprint(files: &[Entry]) -> Option<String> {
+fn fingerprint(files: &[FolderEntry]) -> Option<String> {
     let mut texts = String::new();
-    for Entry { name, metadata, .. } in files {
+    for FolderEntry { name, metadata, .. } in files {
         let stamp = Some(Stamp::of(metadata)).filter(Stamp::is_settled)?;
         texts += &format!("{name}\0{}\0", stamp.text);
     }

@@ -31,7 +31,7 @@ const SAMPLE: &str = "data\n1\n2\n3\n";
 
 pub(super) struct Bench<'a> {
     supervisor: Supervisor<'a>,
-    subject: Subject,
+    subject: CheckedBlock,
     environments: Environments,
     pub(super) manifest: Manifest,
     /// A seed if the block takes one, and a value for each parameter that has no default.
@@ -43,7 +43,7 @@ pub(super) struct Bench<'a> {
 }
 
 /// The block that is checked.
-pub(super) struct Subject {
+pub(super) struct CheckedBlock {
     /// The copy of its folder.
     pub(super) home: PathBuf,
     pub(super) program: Program,
@@ -69,7 +69,7 @@ pub(super) struct Tried {
 impl<'a> Bench<'a> {
     pub(super) fn new(
         supervisor: Supervisor<'a>,
-        subject: Subject,
+        subject: CheckedBlock,
         given: &[PathBuf],
         scratch: &'a Path,
     ) -> Result<Self> {

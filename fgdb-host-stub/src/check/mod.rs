@@ -14,7 +14,7 @@ use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::blocks::function::Program;
 use crate::blocks::outside::warn_of_outside_libraries;
 use crate::blocks::source::copy_function;
-use crate::check::bench::{Bench, Subject};
+use crate::check::bench::{Bench, CheckedBlock};
 use crate::check::rules::RULES;
 use crate::check::verdict::{Check, Finding, Verdict};
 use crate::config::Config;
@@ -73,7 +73,7 @@ pub fn check(
     copy_function(path, &home, observer).map_err(unusable)?;
     let supervisor = Supervisor::new(config, observer);
 
-    let mut report = Report {
+    let mut report = Checklist {
         checks: Vec::new(),
         failed_gate: None,
         observer,
@@ -91,7 +91,7 @@ pub fn check(
     if report.failed_gate.is_none() {
         warn_of_outside_libraries(&home, supervisor).map_err(unusable)?;
         let program = Program::inspect(&home, supervisor).map_err(unusable)?;
-        let subject = Subject { home, program };
+        let subject = CheckedBlock { home, program };
         bench = Some(Bench::new(supervisor, subject, inputs, scratch.path()).map_err(unusable)?);
     }
     for rule in RULES {
@@ -110,7 +110,7 @@ fn check_loading(
     home: &Path,
     library: &str,
     supervisor: Supervisor,
-    report: &mut Report,
+    report: &mut Checklist,
 ) -> Result {
     for check in LOAD_CHECKS {
         report.add(check.name, true, || {
@@ -126,7 +126,7 @@ fn check_loading(
 }
 
 /// A block.json that is malformed has been refused already.
-fn check_declaration(script: &Script, report: &mut Report) -> Result {
+fn check_declaration(script: &Script, report: &mut Checklist) -> Result {
     for check in LOAD_CHECKS {
         let finding = match check.step {
             LoadStep::Describe if script.input_count.is_some() => Finding::pass(check.reason),
@@ -140,14 +140,14 @@ fn check_declaration(script: &Script, report: &mut Report) -> Result {
     Ok(())
 }
 
-struct Report<'a> {
+struct Checklist<'a> {
     checks: Vec<Check>,
     /// The failed check after which no other can be made.
     failed_gate: Option<&'static str>,
     observer: &'a dyn Observer,
 }
 
-impl Report<'_> {
+impl Checklist<'_> {
     /// Makes a check unless a gate has failed. An error of `test` is a failed check.
     fn add(
         &mut self,

@@ -14,14 +14,14 @@ use fgdb_store::staging::claims::Claims;
 
 use crate::blocks::call::epoch_of;
 use crate::config::RunOptions;
-use crate::execute::ledger::Entry;
+use crate::execute::ledger::EndedStep;
 use crate::execute::reuse;
-use crate::execute::reuse::{Candidate, Decision, Finder, Wanted};
+use crate::execute::reuse::{Candidate, Decision, Finder, ReadyStep};
 use crate::execute::seeds::DrawnSeeds;
 use crate::execute::task::{Executed, SlowToCancel, Task};
 use crate::observer::Observer;
 use crate::plan::Step;
-use crate::script::python::preload::Servers;
+use crate::script::python::preload::ForkServers;
 
 /// A step that has started.
 pub(super) struct Attempt<'a> {
@@ -51,11 +51,11 @@ impl<'a> Attempt<'a> {
         {
             params.insert(SEED.into(), drawn.draw(&seeds)?);
         }
-        let wanted = Wanted {
+        let ready = ReadyStep {
             step: &step,
             inputs: &inputs,
         };
-        let reuse_key = reuse::key(wanted, &params);
+        let reuse_key = reuse::key(ready, &params);
         let started = jiff::Timestamp::now();
         let request = RunRequest {
             params: Some(params),
@@ -95,11 +95,11 @@ impl<'a> Attempt<'a> {
             Some(block) => Some(block.clone()),
             None => finder.store.by_name(Category::Data, &self.step.name)?,
         };
-        let wanted = Wanted {
+        let ready = ReadyStep {
             step: &self.step,
             inputs: &self.inputs,
         };
-        match finder.decide(wanted, current)? {
+        match finder.decide(ready, current)? {
             Decision::Reuse(Candidate { block, run }) => {
                 self.execution.environment = run.execution.environment;
                 self.execution.finished = Some(now());
@@ -117,7 +117,7 @@ impl<'a> Attempt<'a> {
         &self,
         store: &'a Store,
         finder: &Finder<'a>,
-        servers: &'a Servers,
+        servers: &'a ForkServers,
         claims: &mut Claims,
     ) -> Result<Task<'a>> {
         claims.add(&store.root, self.blocks_read())?;
@@ -130,7 +130,7 @@ impl<'a> Attempt<'a> {
             function: self.step.function,
             request: self.request.clone(),
             execution: self.execution.clone(),
-            outlook: store.outlook(self.reuse_key.clone())?,
+            description_basis: store.description_basis(self.reuse_key.clone())?,
             epoch: epoch_of(self.started),
             environments: finder.environments,
             servers,
@@ -143,7 +143,7 @@ impl<'a> Attempt<'a> {
         executed: Executed,
         store: &Store,
         observer: &dyn Observer,
-    ) -> Entry {
+    ) -> EndedStep {
         self.execution = executed.execution;
         // Damage is the graver news, so it is looked for even after a failure.
         let slow_to_cancel = SlowToCancel::new(observer);
@@ -172,15 +172,15 @@ impl<'a> Attempt<'a> {
             (Err(error), Ok(())) => Err(error),
             (Err(error), Err(damage)) => Err(damage.and(error)),
         };
-        Entry {
+        EndedStep {
             unfinished: executed.unfinished,
             ..self.end(product)
         }
     }
 
-    pub(super) fn end(self, product: Result<Product>) -> Entry {
-        Entry {
-            place: self.step.place,
+    pub(super) fn end(self, product: Result<Product>) -> EndedStep {
+        EndedStep {
+            step_id: self.step.id,
             start: self.start,
             request: self.request,
             execution: self.execution,

@@ -12,7 +12,7 @@ use fgdb_store::model::observer::stop_if_cancelled;
 use fgdb_store::model::run::Params;
 use serde::Serialize;
 
-use crate::execute::reuse::{Candidate, Decision, Finder, Wanted};
+use crate::execute::reuse::{Candidate, Decision, Finder, ReadyStep};
 use crate::plan::selection::Input;
 use crate::plan::{Plan, Step};
 use crate::script::environments::Environments;
@@ -64,9 +64,9 @@ pub(crate) fn dry_run(
     };
     // Only a reused result is known ahead, so only a step whose inputs all are can be reused.
     let mut reused_seqs: Vec<Option<i64>> = Vec::new();
-    for place in 0..plan.step_count() {
+    for step_id in 0..plan.step_count() {
         stop_if_cancelled(&supervisor.observer)?;
-        let step = plan.step(place);
+        let step = plan.step(step_id);
         let mut reused = None;
         if reuse {
             reused = would_reuse(&finder, &step, &reused_seqs)?;
@@ -82,7 +82,7 @@ fn would_reuse(finder: &Finder, step: &Step, reused_seqs: &[Option<i64>]) -> Res
     for input in &step.inputs {
         let seq = match *input {
             Input::Stored(seq) => Some(seq),
-            Input::Step(place) => reused_seqs[place],
+            Input::Step(step_id) => reused_seqs[step_id],
         };
         let Some(seq) = seq else {
             return Ok(None);
@@ -91,7 +91,7 @@ fn would_reuse(finder: &Finder, step: &Step, reused_seqs: &[Option<i64>]) -> Res
     }
     let current = finder.store.by_name(Category::Data, &step.name)?;
     let inputs = &inputs;
-    match finder.decide(Wanted { step, inputs }, current)? {
+    match finder.decide(ReadyStep { step, inputs }, current)? {
         Decision::Reuse(Candidate { block, .. }) => Ok(Some(block)),
         Decision::Run { .. } => Ok(None),
     }
@@ -102,7 +102,7 @@ fn describe(store: &Reader, plan: &Plan, step: Step, reused: Option<Block>) -> R
     for input in &step.inputs {
         inputs.push(match *input {
             Input::Stored(seq) => store.by_seq(seq)?.code,
-            Input::Step(place) => plan.line_of(place).name(place),
+            Input::Step(step_id) => plan.line_of(step_id).name(step_id),
         });
     }
     Ok(Planned {

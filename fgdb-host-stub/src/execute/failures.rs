@@ -5,7 +5,7 @@ use std::path::Path;
 use fgdb_store::model::error::{Error, listed};
 use fgdb_store::staging::failed;
 
-use crate::execute::ledger::Balance;
+use crate::execute::ledger::RunSummary;
 use crate::execute::schedule::Schedule;
 use crate::plan::Plan;
 
@@ -17,16 +17,16 @@ pub(super) fn summarize(
     root: &Path,
     plan: &Plan,
     schedule: &Schedule,
-    Balance { failures, kept, .. }: Balance,
+    RunSummary { failures, kept, .. }: RunSummary,
     keep_going: bool,
 ) -> Error {
     let count = failures.len();
     let is_alone =
-        count == 1 && !keep_going && kept.keys().all(|place| failures.contains_key(place));
+        count == 1 && !keep_going && kept.keys().all(|step_id| failures.contains_key(step_id));
     let kept: Vec<_> = kept.into_values().collect();
     let mut errors = Vec::new();
-    for (place, error) in failures.into_iter().take(MOST_LINES) {
-        let step = plan.step(place);
+    for (step_id, error) in failures.into_iter().take(MOST_LINES) {
+        let step = plan.step(step_id);
         let error = error.within(format_args!("`{}` failed", step.notation()));
         errors.push(plan.locate(step.line, error));
     }
@@ -61,8 +61,11 @@ fn not_run(plan: &Plan, schedule: &Schedule) -> String {
     let mut count = 0;
     let mut lines = Vec::new();
     for line in &plan.lines {
-        let places = line.steps.clone().filter(|&place| !schedule.was_run(place));
-        let names: Vec<_> = places.map(|place| line.name(place)).collect();
+        let step_ids = line
+            .steps
+            .clone()
+            .filter(|&step_id| !schedule.was_run(step_id));
+        let names: Vec<_> = step_ids.map(|step_id| line.name(step_id)).collect();
         count += names.len();
         if !names.is_empty() {
             lines.push(format!("line {}: {}", line.operation.line, listed(names)));

@@ -27,10 +27,10 @@ pub(super) struct Ledger<'a> {
     observer: &'a dyn Observer,
     /// How many new blocks may wait.
     most_new: usize,
-    /// The result of each step that is committed, by its place.
+    /// The result of each step that is committed, by its id.
     committed: BTreeMap<usize, Block>,
     failures: BTreeMap<usize, Error>,
-    /// The folder with each failed step's files, by its place.
+    /// The folder with each failed step's files, by its id.
     kept: BTreeMap<usize, PathBuf>,
     /// Why a commit has failed. No other is tried after that.
     breakage: Option<Error>,
@@ -40,8 +40,8 @@ pub(super) struct Ledger<'a> {
 }
 
 /// How a step has ended.
-pub(super) struct Entry {
-    pub(super) place: usize,
+pub(super) struct EndedStep {
+    pub(super) step_id: usize,
     pub(super) start: Instant,
     pub(super) request: RunRequest,
     pub(super) execution: Execution,
@@ -58,9 +58,9 @@ struct Waiting {
     steps: Vec<Success>,
     /// One for each of `steps`.
     tickets: Vec<Ticket>,
-    /// For each step's place in the plan, that in `steps`.
-    places: HashMap<usize, usize>,
-    /// For each name, the place in `steps` of the last that binds it.
+    /// For each step's id, its position in `steps`.
+    positions: HashMap<usize, usize>,
+    /// For each name, the position in `steps` of the last step that binds it.
     names: HashMap<String, usize>,
     /// The reuse keys of the new blocks, and their number.
     keys: HashSet<String>,
@@ -70,12 +70,12 @@ struct Waiting {
 
 /// What the report of a step needs, and the store does not.
 struct Ticket {
-    place: usize,
+    step_id: usize,
     reason: Option<String>,
 }
 
-/// What has come of all the steps, by their places.
-pub(super) struct Balance {
+/// What has come of all the steps, by their ids.
+pub(super) struct RunSummary {
     pub(super) results: BTreeMap<usize, Block>,
     pub(super) failures: BTreeMap<usize, Error>,
     /// The folders with the files of failed steps.
@@ -97,11 +97,11 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    pub(super) fn close(mut self) -> Balance {
+    pub(super) fn close(mut self) -> RunSummary {
         self.commit();
         // A later line may have made the same name after all.
         self.kept.retain(|_, folder| folder.exists());
-        Balance {
+        RunSummary {
             results: self.committed,
             failures: self.failures,
             kept: self.kept,
@@ -110,14 +110,14 @@ impl<'a> Ledger<'a> {
 
     /// The result of a step that has succeeded. A block reads it in the store, so one that still
     /// waits is committed first. `None` if that fails.
-    pub(super) fn stored_result(&mut self, place: usize) -> Option<Block> {
-        if let Some(&waiting) = self.waiting.places.get(&place) {
+    pub(super) fn stored_result(&mut self, step_id: usize) -> Option<Block> {
+        if let Some(&waiting) = self.waiting.positions.get(&step_id) {
             if let Some(block) = self.waiting.reused(waiting) {
                 return Some(block.clone());
             }
             self.commit();
         }
-        self.committed.get(&place).cloned()
+        self.committed.get(&step_id).cloned()
     }
 
     /// The block that a waiting step has bound a name to, if that block is in the store.
@@ -156,35 +156,35 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    pub(super) fn enter(&mut self, entry: Entry) {
+    pub(super) fn enter(&mut self, ended: EndedStep) {
         let ticket = Ticket {
-            place: entry.place,
-            reason: entry.reason,
+            step_id: ended.step_id,
+            reason: ended.reason,
         };
-        let product = match entry.product {
+        let product = match ended.product {
             Ok(product) => product,
             Err(error) => {
-                let run = failed_run(entry.request, entry.execution, &error);
-                return self.fail(ticket, run, error, entry.unfinished);
+                let run = failed_run(ended.request, ended.execution, &error);
+                return self.fail(ticket, run, error, ended.unfinished);
             }
         };
         let step = Success {
-            request: entry.request,
-            execution: entry.execution,
+            request: ended.request,
+            execution: ended.execution,
             product,
         };
         if self.is_broken() {
             self.abandon(step);
         } else {
-            self.add(ticket, entry.start, step);
+            self.add(ticket, ended.start, step);
         }
     }
 
     /// For a step that could not even start, and so has nothing to log.
-    pub(super) fn refuse(&mut self, place: usize, error: Error) {
+    pub(super) fn refuse(&mut self, step_id: usize, error: Error) {
         self.commit();
         if !self.is_broken() {
-            self.failures.insert(place, error);
+            self.failures.insert(step_id, error);
         }
     }
 
@@ -199,7 +199,7 @@ impl<'a> Ledger<'a> {
             Err(error) => return self.rescue(waiting, error),
         };
         for (Committed { run, result }, ticket) in results.into_iter().zip(waiting.tickets) {
-            self.committed.insert(ticket.place, result);
+            self.committed.insert(ticket.step_id, result);
             self.report(run, ticket, None);
         }
     }
@@ -214,7 +214,9 @@ impl<'a> Ledger<'a> {
             waiting.keys.insert(reuse_key.clone());
             waiting.new_count += 1;
         }
-        waiting.places.insert(ticket.place, waiting.steps.len());
+        waiting
+            .positions
+            .insert(ticket.step_id, waiting.steps.len());
         waiting
             .names
             .insert(step.request.name.clone(), waiting.steps.len());
@@ -231,7 +233,7 @@ impl<'a> Ledger<'a> {
         self.commit();
         let kept = unfinished.and_then(|stage| stage.keep_as_failed(&run.request));
         if let Some(folder) = &kept {
-            self.kept.insert(ticket.place, folder.clone());
+            self.kept.insert(ticket.step_id, folder.clone());
         }
         if self.is_broken() {
             return self.warn_of(&run.request, &error);
@@ -249,7 +251,7 @@ impl<'a> Ledger<'a> {
                         copy what you need of the kept files, and remove them";
             error = error.with_hint(hint);
         }
-        self.failures.insert(ticket.place, error);
+        self.failures.insert(ticket.step_id, error);
         self.report(run, ticket, kept);
     }
 
@@ -261,7 +263,7 @@ impl<'a> Ledger<'a> {
         let (request, execution) = (first.request.clone(), first.execution.clone());
         let error = self.store.rescue(first, cause);
         let run = failed_run(request, execution, &error);
-        self.failures.insert(ticket.place, error);
+        self.failures.insert(ticket.step_id, error);
         self.report(run, ticket, None);
         for (step, _) in steps {
             self.abandon(step);
@@ -284,8 +286,8 @@ impl<'a> Ledger<'a> {
 }
 
 impl Waiting {
-    fn reused(&self, place: usize) -> Option<&Block> {
-        match &self.steps.get(place)?.product {
+    fn reused(&self, position: usize) -> Option<&Block> {
+        match &self.steps.get(position)?.product {
             Product::Reused(block) => Some(block),
             Product::New { .. } => None,
         }

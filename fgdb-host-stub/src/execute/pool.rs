@@ -32,30 +32,30 @@ pub(crate) struct Pool<'s, 'e, T> {
     is_cancelled: Arc<AtomicBool>,
 }
 
-pub(crate) enum Event<T> {
+pub(crate) enum PoolEvent<T> {
     Progress { done: u64, total: u64 },
-    Said(Saying),
-    Ended { place: usize, result: T },
+    Said(StepMessage),
+    Ended { step_id: usize, result: T },
 }
 
-pub(crate) enum Saying {
+pub(crate) enum StepMessage {
     Output(Vec<u8>),
     WholeOutput { name: String, bytes: Vec<u8> },
     Warning(String),
 }
 
 /// A thread that panics sends its panic.
-type Message<T> = thread::Result<Event<T>>;
+type Message<T> = thread::Result<PoolEvent<T>>;
 
 /// A step's observer.
-struct Relay<T> {
+struct StepObserver<T> {
     sender: Sender<Message<T>>,
     is_cancelled: Arc<AtomicBool>,
     /// Where steps run side by side, the output waits here until the step ends.
-    kept: Option<Kept>,
+    kept: Option<HeldOutput>,
 }
 
-struct Kept {
+struct HeldOutput {
     name: String,
     bytes: RefCell<Vec<u8>>,
 }
@@ -89,14 +89,14 @@ impl<'s, 'e, T: Send + 's> Pool<'s, 'e, T> {
 
     pub(crate) fn start(
         &mut self,
-        place: usize,
+        step_id: usize,
         name: &str,
         work: impl FnOnce(Supervisor) -> T + Send + 's,
     ) {
-        let relay = Relay {
+        let relay = StepObserver {
             sender: self.sender.clone(),
             is_cancelled: Arc::clone(&self.is_cancelled),
-            kept: (self.jobs > 1).then(|| Kept {
+            kept: (self.jobs > 1).then(|| HeldOutput {
                 name: name.into(),
                 bytes: RefCell::default(),
             }),
@@ -116,18 +116,18 @@ impl<'s, 'e, T: Send + 's> Pool<'s, 'e, T> {
                 launcher,
             };
             let result = panic::catch_unwind(AssertUnwindSafe(|| work(supervisor)));
-            relay.end(result.map(|result| Event::Ended { place, result }));
+            relay.end(result.map(|result| PoolEvent::Ended { step_id, result }));
         });
     }
 
     /// The next event, if one is there already.
-    pub(crate) fn poll(&mut self) -> Option<Event<T>> {
+    pub(crate) fn poll(&mut self) -> Option<PoolEvent<T>> {
         let message = self
             .received
             .take()
             .or_else(|| self.messages.try_recv().ok())?;
         let event = message.unwrap_or_else(|cause| panic::resume_unwind(cause));
-        if let Event::Ended { .. } = event {
+        if let PoolEvent::Ended { .. } = event {
             self.running -= 1;
         }
         Some(event)
@@ -153,7 +153,7 @@ impl<T> Drop for Pool<'_, '_, T> {
     }
 }
 
-impl Saying {
+impl StepMessage {
     pub(crate) fn tell(self, observer: &dyn Observer) {
         match self {
             Self::Output(bytes) => observer.output(&bytes),
@@ -163,43 +163,43 @@ impl Saying {
     }
 }
 
-impl<T> Relay<T> {
+impl<T> StepObserver<T> {
     fn send(&self, message: Message<T>) {
         // The caller stops listening only if it gives up.
         let _ = self.sender.send(message);
     }
 
-    fn say(&self, saying: Saying) {
-        self.send(Ok(Event::Said(saying)));
+    fn say(&self, message: StepMessage) {
+        self.send(Ok(PoolEvent::Said(message)));
     }
 
     fn end(mut self, last: Message<T>) {
-        if let Some(Kept { name, bytes }) = self.kept.take()
+        if let Some(HeldOutput { name, bytes }) = self.kept.take()
             && !bytes.borrow().is_empty()
         {
             let bytes = bytes.into_inner();
-            self.say(Saying::WholeOutput { name, bytes });
+            self.say(StepMessage::WholeOutput { name, bytes });
         }
         self.send(last);
     }
 }
 
-impl<T> Observer for Relay<T> {
+impl<T> Observer for StepObserver<T> {
     fn progress(&self, done: u64, total: u64) {
         if self.kept.is_none() {
-            self.send(Ok(Event::Progress { done, total }));
+            self.send(Ok(PoolEvent::Progress { done, total }));
         }
     }
 
     fn output(&self, bytes: &[u8]) {
         match &self.kept {
             Some(kept) => kept.bytes.borrow_mut().extend(bytes),
-            None => self.say(Saying::Output(bytes.into())),
+            None => self.say(StepMessage::Output(bytes.into())),
         }
     }
 
     fn warning(&self, message: &str) {
-        self.say(Saying::Warning(match &self.kept {
+        self.say(StepMessage::Warning(match &self.kept {
             Some(kept) => format!("in `{}`: {message}", kept.name),
             None => message.into(),
         }));

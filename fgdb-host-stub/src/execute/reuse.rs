@@ -24,7 +24,7 @@ use crate::worker::supervise::Supervisor;
 
 /// A step whose inputs are known.
 #[derive(Clone, Copy)]
-pub(super) struct Wanted<'a> {
+pub(super) struct ReadyStep<'a> {
     pub(super) step: &'a Step<'a>,
     pub(super) inputs: &'a [Block],
 }
@@ -76,7 +76,7 @@ pub(crate) fn key_of(
     digest::of_list(&texts)
 }
 
-pub(super) fn key(Wanted { step, inputs }: Wanted, params: &Params) -> String {
+pub(super) fn key(ReadyStep { step, inputs }: ReadyStep, params: &Params) -> String {
     let contents: Vec<_> = inputs.iter().map(|input| input.content.as_str()).collect();
     key_of(
         &step.function.block.content,
@@ -88,31 +88,31 @@ pub(super) fn key(Wanted { step, inputs }: Wanted, params: &Params) -> String {
 
 impl Finder<'_> {
     /// `current` is the block that the step's name means so far.
-    pub(super) fn decide(&self, wanted: Wanted, current: Option<Block>) -> Result<Decision> {
-        if wanted.step.line.draws_seed {
+    pub(super) fn decide(&self, ready: ReadyStep, current: Option<Block>) -> Result<Decision> {
+        if ready.step.line.draws_seed {
             let reason = "it draws a seed".into();
             return Ok(Decision::Run { reason });
         }
-        let key = key(wanted, &wanted.step.params);
+        let key = key(ready, &ready.step.params);
         let mut rejected = Rejected::default();
         // A function that is not deterministic has several results under one key, so the name
         // keeps its own if it can.
         if let Some(block) = &current
             && self.store.was_made_by(block, &key)?
-            && let Some(found) = self.consider(block.clone(), wanted, &mut rejected)?
+            && let Some(found) = self.consider(block.clone(), ready, &mut rejected)?
         {
             return Ok(Decision::Reuse(found));
         }
         let mut before = i64::MAX;
         while let Some(block) = self.store.result_before(&key, before)? {
             before = block.seq;
-            if let Some(found) = self.consider(block, wanted, &mut rejected)? {
+            if let Some(found) = self.consider(block, ready, &mut rejected)? {
                 return Ok(Decision::Reuse(found));
             }
         }
         let reason = match (rejected.first_reason, current) {
             (Some(reason), _) => reason,
-            (None, Some(block)) => differences(self.store, &block, wanted)?,
+            (None, Some(block)) => differences(self.store, &block, ready)?,
             (None, None) => "it has no earlier successful run".into(),
         };
         Ok(Decision::Run { reason })
@@ -122,18 +122,18 @@ impl Finder<'_> {
     fn consider(
         &self,
         block: Block,
-        wanted: Wanted,
+        ready: ReadyStep,
         rejected: &mut Rejected,
     ) -> Result<Option<Candidate>> {
         let Some(Origin { run, inputs }) = self.store.origin(&block)? else {
             return Ok(None);
         };
-        let mut pairs = wanted.inputs.iter().zip(&inputs);
+        let mut pairs = ready.inputs.iter().zip(&inputs);
         let had_same_inputs = pairs.all(|(new, old)| have_same_content(new, old));
-        if !had_same_inputs || !called_the_same(self.store, &run, wanted.step.function)? {
+        if !had_same_inputs || !called_the_same(self.store, &run, ready.step.function)? {
             return Ok(None);
         }
-        match (wanted.step.function.script(), &run.execution.environment) {
+        match (ready.step.function.script(), &run.execution.environment) {
             (Some(script), Some(environment)) => {
                 if let Some(reason) = self.against(script, environment)? {
                     rejected.first_reason.get_or_insert(reason);
@@ -186,8 +186,8 @@ fn called_the_same(store: &Reader, run: &Run, function: &Function) -> Result<boo
 }
 
 /// How the step differs from the run that made the name's current block.
-fn differences(store: &Reader, current: &Block, wanted: Wanted) -> Result<String> {
-    let Wanted { step, inputs } = wanted;
+fn differences(store: &Reader, current: &Block, ready: ReadyStep) -> Result<String> {
+    let ReadyStep { step, inputs } = ready;
     let function = step.function;
     if current.history_lost {
         return Ok(format!("the run that made {current} was lost"));

@@ -15,18 +15,18 @@ use crate::config::RunOptions;
 use crate::execute::attempt::Attempt;
 use crate::execute::failures;
 use crate::execute::file_budget::FileBudget;
-use crate::execute::ledger::{Entry, Ledger};
-use crate::execute::pool::{Event, Pool};
+use crate::execute::ledger::{EndedStep, Ledger};
+use crate::execute::pool::{Pool, PoolEvent};
 use crate::execute::preload_hint::PreloadHint;
 use crate::execute::reuse::Finder;
-use crate::execute::schedule::{Next, Schedule, State};
+use crate::execute::schedule::{Next, Schedule, StepState};
 use crate::execute::seeds::DrawnSeeds;
 use crate::execute::task::Executed;
 use crate::observer::Observer;
 use crate::plan::selection::Input;
 use crate::plan::{Plan, Step};
 use crate::script::environments::Environments;
-use crate::script::python::preload::Servers;
+use crate::script::python::preload::ForkServers;
 use crate::worker::supervise::Supervisor;
 
 pub(crate) fn run(
@@ -43,8 +43,8 @@ pub(crate) fn run(
     }
     let plan = &plan;
     let environments = &Environments::new(&store.root, supervisor.config);
-    let servers = &Servers::default();
-    let needs = |place| plan.needs(place);
+    let servers = &ForkServers::default();
+    let needs = |step_id| plan.needs(step_id);
     let budget = FileBudget::obtain(options.jobs, observer);
     thread::scope(|scope| {
         let runner = Runner {
@@ -91,16 +91,16 @@ struct Runner<'s, 'e> {
     observer: &'s dyn Observer,
     store: &'s Store,
     finder: Finder<'s>,
-    servers: &'s Servers,
+    servers: &'s ForkServers,
     schedule: Schedule<'s>,
     pool: Pool<'s, 'e, Executed>,
     ledger: Ledger<'s>,
     budget: FileBudget,
-    /// The steps in the pool, by their places.
+    /// The steps in the pool, by their ids.
     attempts: HashMap<usize, Attempt<'s>>,
     /// The versions of a name are recorded in the order of their lines. So a step that ends before
-    /// the last one of its name is held back here, under the place of that.
-    held: BTreeMap<usize, Ending>,
+    /// the last one of its name is held back here, under that step's id.
+    held: BTreeMap<usize, StepEnd>,
     /// No further step starts.
     is_stopping: bool,
     claims: Claims,
@@ -110,15 +110,15 @@ struct Runner<'s, 'e> {
     preload_hint: PreloadHint,
 }
 
-enum Ending {
-    Tried(Box<Entry>),
+enum StepEnd {
+    Tried(Box<EndedStep>),
     /// It failed before there was anything to log.
     Refused {
-        place: usize,
+        step_id: usize,
         error: Error,
     },
     Skipped {
-        place: usize,
+        step_id: usize,
     },
 }
 
@@ -146,21 +146,21 @@ impl<'s> Runner<'s, '_> {
         while let Some((_, ending)) = self.held.pop_first() {
             self.record(ending);
         }
-        let balance = self.ledger.close();
+        let summary = self.ledger.close();
         // Behind a launcher the key changes nothing.
         if self.options.launcher.is_empty()
             && let Some(hint) = self.preload_hint.text(self.plan)
         {
             observer.note(&hint);
         }
-        if balance.failures.is_empty() {
-            return Ok(balance.results.into_values().collect());
+        if summary.failures.is_empty() {
+            return Ok(summary.results.into_values().collect());
         }
         Err(failures::summarize(
             &self.store.root,
             self.plan,
             &self.schedule,
-            balance,
+            summary,
             self.options.keep_going,
         ))
     }
@@ -178,25 +178,31 @@ impl<'s> Runner<'s, '_> {
         self.schedule.next()
     }
 
-    fn start(&mut self, Next { place, has_inputs }: Next) {
+    fn start(
+        &mut self,
+        Next {
+            step_id,
+            has_inputs,
+        }: Next,
+    ) {
         if !has_inputs {
-            return self.end(Ending::Skipped { place });
+            return self.end(StepEnd::Skipped { step_id });
         }
         // What is reused depends on the block that the name means by then.
-        if let Some(earlier) = self.unfinished_namesake(place)
+        if let Some(earlier) = self.unfinished_namesake(step_id)
             && (self.options.reuse || self.held.len() >= self.budget.waiting)
         {
-            return self.schedule.postpone(place, earlier);
+            return self.schedule.postpone(step_id, earlier);
         }
-        let attempt = match self.attempt(self.plan.step(place)) {
+        let attempt = match self.attempt(self.plan.step(step_id)) {
             Ok(attempt) => attempt,
-            Err(error) => return self.end(Ending::Refused { place, error }),
+            Err(error) => return self.end(StepEnd::Refused { step_id, error }),
         };
         if self.options.reuse {
             let key = &attempt.reuse_key;
             let mut running = self.attempts.values();
             if let Some(twin) = running.find(|other| other.reuse_key == *key) {
-                return self.schedule.postpone(place, twin.step.place);
+                return self.schedule.postpone(step_id, twin.step.id);
             }
             if self.ledger.hides(&attempt.step.name, key) {
                 self.ledger.commit();
@@ -213,8 +219,8 @@ impl<'s> Runner<'s, '_> {
         for input in &step.inputs {
             inputs.push(match *input {
                 Input::Stored(seq) => self.store.by_seq(seq)?,
-                Input::Step(place) => {
-                    let result = self.ledger.stored_result(place);
+                Input::Step(step_id) => {
+                    let result = self.ledger.stored_result(step_id);
                     result.ok_or_else(|| Error::new("an input could not be committed"))?
                 }
             });
@@ -227,47 +233,46 @@ impl<'s> Runner<'s, '_> {
         if self.options.reuse {
             let bound = self.ledger.reused_as(&attempt.step.name);
             if let Some(product) = attempt.reuse(&self.finder, bound).transpose() {
-                self.end(Ending::Tried(Box::new(attempt.end(product))));
+                self.end(StepEnd::Tried(Box::new(attempt.end(product))));
                 return self.ledger.commit_overdue_work();
             }
         }
         let task = match attempt.task(self.store, &self.finder, self.servers, &mut self.claims) {
             Ok(task) => task,
-            Err(error) => return self.end(Ending::Tried(Box::new(attempt.end(Err(error))))),
+            Err(error) => return self.end(StepEnd::Tried(Box::new(attempt.end(Err(error))))),
         };
         let step = &attempt.step;
         self.schedule.count_execution();
-        self.pool.start(step.place, &step.name, |supervisor| {
-            task.execute(supervisor)
-        });
-        self.attempts.insert(step.place, attempt);
+        self.pool
+            .start(step.id, &step.name, |supervisor| task.execute(supervisor));
+        self.attempts.insert(step.id, attempt);
     }
 
-    fn handle(&mut self, event: Event<Executed>) {
+    fn handle(&mut self, event: PoolEvent<Executed>) {
         let observer = self.observer;
         match event {
-            Event::Progress { done, total } if self.ledger.is_empty() => {
+            PoolEvent::Progress { done, total } if self.ledger.is_empty() => {
                 observer.progress(done, total);
             }
-            Event::Progress { .. } => {}
-            Event::Said(saying) => {
+            PoolEvent::Progress { .. } => {}
+            PoolEvent::Said(message) => {
                 // What a step says comes after the reports of those before it.
                 if self.is_serial() {
                     self.ledger.commit();
                 }
-                saying.tell(observer);
+                message.tell(observer);
             }
-            Event::Ended { place, result } => {
-                let attempt = self.attempts.remove(&place).expect("it was started");
+            PoolEvent::Ended { step_id, result } => {
+                let attempt = self.attempts.remove(&step_id).expect("it was started");
                 self.note_joined_files(&attempt.step, &result.joined);
                 if let (Ok(_), Some(environment)) = (&result.result, &result.execution.environment)
                 {
                     let time = attempt.start.elapsed();
                     self.preload_hint.count(&attempt.step, time, environment);
                 }
-                let entry = attempt.accept(result, self.store, observer);
-                self.end(Ending::Tried(Box::new(entry)));
-                // Otherwise the free place is filled first, and the commit follows meanwhile.
+                let ended = attempt.accept(result, self.store, observer);
+                self.end(StepEnd::Tried(Box::new(ended)));
+                // Otherwise the next step is started first, and the commit follows meanwhile.
                 if self.is_serial() {
                     self.ledger.commit_overdue_work();
                 }
@@ -286,65 +291,65 @@ impl<'s> Runner<'s, '_> {
     }
 
     /// The last step before this one that binds the same name, unless that has ended.
-    fn unfinished_namesake(&self, place: usize) -> Option<usize> {
-        let earlier = self.plan.line_of(place).rebinds?;
+    fn unfinished_namesake(&self, step_id: usize) -> Option<usize> {
+        let earlier = self.plan.line_of(step_id).rebinds?;
         (!self.schedule.has_ended(earlier)).then_some(earlier)
     }
 
-    fn end(&mut self, ending: Ending) {
+    fn end(&mut self, ending: StepEnd) {
         if let Some(error) = ending.error() {
             let is_fatal = error.kind().is_of_index() || error.kind() == ErrorKind::Cancelled;
             self.is_stopping |= is_fatal || !self.options.keep_going;
         }
-        if let Some(earlier) = self.unfinished_namesake(ending.place()) {
+        if let Some(earlier) = self.unfinished_namesake(ending.step_id()) {
             self.held.insert(earlier, ending);
             return;
         }
         let mut next = Some(ending);
         while let Some(ending) = next {
-            next = self.held.remove(&ending.place());
+            next = self.held.remove(&ending.step_id());
             self.record(ending);
         }
     }
 
-    fn record(&mut self, ending: Ending) {
+    fn record(&mut self, ending: StepEnd) {
         let state = match ending {
-            Ending::Skipped { .. } => State::Skipped,
-            _ if ending.error().is_some() => State::Failed,
-            _ => State::Done,
+            StepEnd::Skipped { .. } => StepState::Skipped,
+            _ if ending.error().is_some() => StepState::Failed,
+            _ => StepState::Done,
         };
-        self.schedule.end(ending.place(), state);
+        self.schedule.end(ending.step_id(), state);
         match ending {
-            Ending::Tried(entry) => self.ledger.enter(*entry),
-            Ending::Refused { place, error } => self.ledger.refuse(place, error),
-            Ending::Skipped { place } => self.define_if_first(place),
+            StepEnd::Tried(ended) => self.ledger.enter(*ended),
+            StepEnd::Refused { step_id, error } => self.ledger.refuse(step_id, error),
+            StepEnd::Skipped { step_id } => self.define_if_first(step_id),
         }
     }
 
     /// A family must not keep its older members, even if all the new ones are skipped.
-    fn define_if_first(&mut self, place: usize) {
-        let line = self.plan.line_of(place);
-        if place == line.steps.start
-            && let Some(member) = line.member(place)
+    fn define_if_first(&mut self, step_id: usize) {
+        let line = self.plan.line_of(step_id);
+        if step_id == line.steps.start
+            && let Some(member) = line.member(step_id)
             && let Err(error) = self.store.define_family(&member)
         {
             self.is_stopping = true;
-            self.ledger.refuse(place, error);
+            self.ledger.refuse(step_id, error);
         }
     }
 }
 
-impl Ending {
-    fn place(&self) -> usize {
+impl StepEnd {
+    fn step_id(&self) -> usize {
         match self {
-            Self::Tried(entry) => entry.place,
-            Self::Refused { place, .. } | Self::Skipped { place } => *place,
+            Self::Tried(ended) => ended.step_id,
+            Self::Refused { step_id, .. } | Self::Skipped { step_id } => *step_id,
         }
     }
 
     fn error(&self) -> Option<&Error> {
         match self {
-            Self::Tried(entry) => entry.product.as_ref().err(),
+            Self::Tried(ended) => ended.product.as_ref().err(),
             Self::Refused { error, .. } => Some(error),
             Self::Skipped { .. } => None,
         }

@@ -9,7 +9,7 @@ use std::time::Instant;
 use crate::tally::Tally;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum State {
+pub(crate) enum StepState {
     Waiting,
     Started,
     Done,
@@ -19,9 +19,9 @@ pub(crate) enum State {
 }
 
 pub(crate) struct Schedule<'a> {
-    /// For a step's place, those of the earlier steps whose results it reads.
+    /// For a step's id, the ids of the earlier steps whose results it reads.
     needs: &'a dyn Fn(usize) -> Vec<usize>,
-    states: Vec<State>,
+    states: Vec<StepState>,
     /// The steps from here on have never been looked at.
     unseen: usize,
     /// Those whose watched step has ended.
@@ -35,11 +35,11 @@ pub(crate) struct Schedule<'a> {
 
 /// A step whose inputs have all ended. It counts as started until it is postponed or ended.
 pub(crate) struct Next {
-    pub(crate) place: usize,
+    pub(crate) step_id: usize,
     pub(super) has_inputs: bool,
 }
 
-impl State {
+impl StepState {
     fn has_ended(self) -> bool {
         !matches!(self, Self::Waiting | Self::Started)
     }
@@ -49,7 +49,7 @@ impl<'a> Schedule<'a> {
     pub(crate) fn new(total: usize, needs: &'a dyn Fn(usize) -> Vec<usize>) -> Self {
         Self {
             needs,
-            states: vec![State::Waiting; total],
+            states: vec![StepState::Waiting; total],
             unseen: 0,
             woken: BTreeSet::new(),
             watchers: HashMap::new(),
@@ -65,42 +65,47 @@ impl<'a> Schedule<'a> {
     /// `None` if every step has started, or waits for one that has not ended.
     pub(crate) fn next(&mut self) -> Option<Next> {
         loop {
-            let place = self.woken.pop_first().or_else(|| self.next_unseen())?;
-            let needs = (self.needs)(place);
+            let step_id = self.woken.pop_first().or_else(|| self.next_unseen())?;
+            let needs = (self.needs)(step_id);
             let unfinished = needs.iter().filter(|&&need| !self.has_ended(need));
             if let Some(&last) = unfinished.max() {
-                self.postpone(place, last);
+                self.postpone(step_id, last);
                 continue;
             }
-            self.states[place] = State::Started;
-            let has_inputs = needs.iter().all(|&need| self.states[need] == State::Done);
-            return Some(Next { place, has_inputs });
+            self.states[step_id] = StepState::Started;
+            let has_inputs = needs
+                .iter()
+                .all(|&need| self.states[need] == StepState::Done);
+            return Some(Next {
+                step_id,
+                has_inputs,
+            });
         }
     }
 
     /// `next` gives the step again once the step `until` has ended.
-    pub(super) fn postpone(&mut self, place: usize, until: usize) {
-        self.states[place] = State::Waiting;
-        self.watchers.entry(until).or_default().push(place);
+    pub(super) fn postpone(&mut self, step_id: usize, until: usize) {
+        self.states[step_id] = StepState::Waiting;
+        self.watchers.entry(until).or_default().push(step_id);
     }
 
-    pub(crate) fn end(&mut self, place: usize, state: State) {
-        self.states[place] = state;
+    pub(crate) fn end(&mut self, step_id: usize, state: StepState) {
+        self.states[step_id] = state;
         match state {
-            State::Done => self.tally.done += 1,
-            State::Failed => self.tally.failed += 1,
+            StepState::Done => self.tally.done += 1,
+            StepState::Failed => self.tally.failed += 1,
             _ => self.tally.skipped += 1,
         }
         self.woken
-            .extend(self.watchers.remove(&place).unwrap_or_default());
+            .extend(self.watchers.remove(&step_id).unwrap_or_default());
     }
 
-    pub(super) fn has_ended(&self, place: usize) -> bool {
-        self.states[place].has_ended()
+    pub(super) fn has_ended(&self, step_id: usize) -> bool {
+        self.states[step_id].has_ended()
     }
 
-    pub(super) fn was_run(&self, place: usize) -> bool {
-        matches!(self.states[place], State::Done | State::Failed)
+    pub(super) fn was_run(&self, step_id: usize) -> bool {
+        matches!(self.states[step_id], StepState::Done | StepState::Failed)
     }
 
     /// Notes that a step is handed to a thread.
@@ -128,11 +133,11 @@ impl<'a> Schedule<'a> {
     }
 
     fn next_unseen(&mut self) -> Option<usize> {
-        let place = self.unseen;
-        if place == self.states.len() {
+        let step_id = self.unseen;
+        if step_id == self.states.len() {
             return None;
         }
         self.unseen += 1;
-        Some(place)
+        Some(step_id)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use fgdb_store::commit::sealed::{Outlook, Sealed};
+use fgdb_store::commit::sealed::{DescriptionBasis, Sealed};
 use fgdb_store::model::error::Result;
 
 pub(crate) use fgdb_store::model::observer::StoreObserver;
@@ -15,7 +15,7 @@ use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Function;
 use crate::observer::Observer;
 use crate::script::environments::Environments;
-use crate::script::python::preload::Servers;
+use crate::script::python::preload::ForkServers;
 use crate::worker::supervise::Supervisor;
 
 /// If the host is killed while it hashes the output of a quicker step, that output is kept only as
@@ -29,9 +29,9 @@ pub(super) struct Task<'a> {
     pub(super) request: RunRequest,
     pub(super) execution: Execution,
     pub(super) epoch: String,
-    pub(super) outlook: Outlook,
+    pub(super) description_basis: DescriptionBasis,
     pub(super) environments: &'a Environments,
-    pub(super) servers: &'a Servers,
+    pub(super) servers: &'a ForkServers,
 }
 
 pub(super) struct Executed {
@@ -61,7 +61,12 @@ impl Task<'_> {
         let observer = SlowToCancel::new(supervisor.observer);
         Executed {
             result: called.and_then(|stage| {
-                stage.seal_result(&self.request, &self.execution, &self.outlook, &observer)
+                stage.seal_result(
+                    &self.request,
+                    &self.execution,
+                    &self.description_basis,
+                    &observer,
+                )
             }),
             unfinished,
             execution: self.execution,

@@ -1,6 +1,6 @@
 //! What a checked operation file comes to: functions, and lines that call them.
 //!
-//! A sweep's steps are numbered, but each is spelled out only when it is needed. So a plan is as
+//! A step's id is its number in the order of the file, from 0. Each step of a sweep is spelled out only when it is needed. So a plan is as
 //! large as its lines and lists, however many steps and inputs it has.
 
 mod arguments;
@@ -36,21 +36,21 @@ pub(crate) struct Plan<'a> {
 }
 
 pub(super) struct Pending {
-    /// Its place in the plan's `functions`.
+    /// Its position in the plan's `functions`.
     pub(super) function: usize,
     pub(super) sealed: Sealed,
 }
 
 pub(super) struct Line<'a> {
     pub(super) operation: &'a Operation,
-    /// Its place in the plan's `functions`.
+    /// Its position in the plan's `functions`.
     pub(super) function: usize,
     /// One that the function ignores is left out.
-    pub(super) sources: Vec<Source>,
+    pub(super) sources: Vec<InputSource>,
     pub(super) sweep: Option<Box<Sweep>>,
-    /// The place of the last step before it that binds the same name.
+    /// The id of the last step before it that binds the same name.
     pub(super) rebinds: Option<usize>,
-    /// The places of its steps.
+    /// The ids of its steps.
     pub(super) steps: Range<usize>,
     pub(super) draws_seed: bool,
 }
@@ -63,14 +63,14 @@ pub(super) struct Sweep {
 }
 
 /// What one of a line's inputs refers to.
-pub(super) enum Source {
+pub(super) enum InputSource {
     /// The same block for every step of the line.
     One(Input),
     Members(Selection),
 }
 
 pub(super) struct Step<'p> {
-    pub(super) place: usize,
+    pub(super) id: usize,
     pub(super) line: &'p Line<'p>,
     pub(super) function: &'p Function,
     pub(super) name: String,
@@ -88,52 +88,52 @@ impl<'a> Plan<'a> {
         self.lines.last().map_or(0, |line| line.steps.end)
     }
 
-    pub(super) fn line_of(&self, place: usize) -> &Line<'a> {
-        &self.lines[self.lines.partition_point(|line| line.steps.end <= place)]
+    pub(super) fn line_of(&self, step_id: usize) -> &Line<'a> {
+        &self.lines[self.lines.partition_point(|line| line.steps.end <= step_id)]
     }
 
-    pub(super) fn step(&self, place: usize) -> Step<'_> {
-        let line = self.line_of(place);
+    pub(super) fn step(&self, step_id: usize) -> Step<'_> {
+        let line = self.line_of(step_id);
         let mut step = Step {
-            place,
+            id: step_id,
             line,
             function: &self.functions[line.function],
-            name: line.name(place),
-            member: line.member(place),
+            name: line.name(step_id),
+            member: line.member(step_id),
             inputs: Vec::new(),
             input_names: Vec::new(),
             gathered: Vec::new(),
-            params: line.params(place),
+            params: line.params(step_id),
         };
-        let values = line.values(place);
+        let values = line.values(step_id);
         for (source, reference) in line.sources.iter().zip(&line.operation.inputs) {
             match source {
-                Source::One(input) => {
+                InputSource::One(input) => {
                     step.inputs.push(*input);
                     step.input_names.push(reference.to_string());
                 }
-                Source::Members(selection) => step.add_members(selection, &values),
+                InputSource::Members(selection) => step.add_members(selection, &values),
             }
         }
         step
     }
 
-    /// The places of the steps whose results this one reads.
-    pub(super) fn needs(&self, place: usize) -> Vec<usize> {
-        let line = self.line_of(place);
-        let values = line.values(place);
+    /// The ids of the steps whose results this one reads.
+    pub(super) fn needs(&self, step_id: usize) -> Vec<usize> {
+        let line = self.line_of(step_id);
+        let values = line.values(step_id);
         let mut inputs = Vec::new();
         for source in &line.sources {
             match source {
-                Source::One(input) => inputs.push(*input),
-                Source::Members(selection) => {
+                InputSource::One(input) => inputs.push(*input),
+                InputSource::Members(selection) => {
                     let members = selection.members(&values).into_iter();
                     inputs.extend(members.filter_map(|member| selection.family.input(member)));
                 }
             }
         }
         let made_here = |input| match input {
-            Input::Step(place) => Some(place),
+            Input::Step(step_id) => Some(step_id),
             Input::Stored(_) => None,
         };
         inputs.into_iter().filter_map(made_here).collect()
@@ -146,18 +146,18 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// In these functions, `place` is that of one of the line's steps.
+/// In these functions, `step_id` is that of one of the line's steps.
 impl Line<'_> {
-    pub(super) fn name(&self, place: usize) -> String {
+    pub(super) fn name(&self, step_id: usize) -> String {
         match &self.sweep {
-            Some(sweep) => sweep.shape.member_name(place - self.steps.start),
+            Some(sweep) => sweep.shape.member_name(step_id - self.steps.start),
             None => self.operation.output.clone(),
         }
     }
 
-    pub(super) fn params(&self, place: usize) -> Params {
+    pub(super) fn params(&self, step_id: usize) -> Params {
         let indices = self.operation.indices.iter();
-        let labels: Vec<_> = indices.zip(self.values(place)).collect();
+        let labels: Vec<_> = indices.zip(self.values(step_id)).collect();
         let mut params = Params::new();
         for Param { name, value } in &self.operation.params {
             let value = match value {
@@ -173,20 +173,20 @@ impl Line<'_> {
     }
 
     /// The value of each index.
-    fn values(&self, place: usize) -> Vec<&str> {
+    fn values(&self, step_id: usize) -> Vec<&str> {
         match &self.sweep {
-            Some(sweep) => sweep.shape.values(place - self.steps.start),
+            Some(sweep) => sweep.shape.values(step_id - self.steps.start),
             None => Vec::new(),
         }
     }
 
-    pub(super) fn member(&self, place: usize) -> Option<Member> {
+    pub(super) fn member(&self, step_id: usize) -> Option<Member> {
         let sweep = self.sweep.as_ref()?;
         Some(Member {
             family: sweep.shape.family.clone(),
             line: sweep.notation.clone(),
             definition: sweep.definition,
-            labels: sweep.shape.labels(place - self.steps.start),
+            labels: sweep.shape.labels(step_id - self.steps.start),
         })
     }
 }

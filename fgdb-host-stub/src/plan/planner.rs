@@ -28,7 +28,7 @@ use crate::plan::sweep;
 use crate::plan::syntax::operations::Operations;
 use crate::plan::syntax::parser::{Operation, Param, Value, way_to_sweep};
 use crate::plan::validation::validate;
-use crate::plan::{Line, Pending, Plan, Source, Sweep};
+use crate::plan::{InputSource, Line, Pending, Plan, Sweep};
 use crate::worker::supervise::Supervisor;
 
 pub(crate) fn plan<'a>(
@@ -78,7 +78,7 @@ struct Planner<'a, 's> {
     store: &'s Reader,
     supervisor: Supervisor<'s>,
     plan: Plan<'a>,
-    /// For each reference seen so far, its place in the plan's `functions`.
+    /// For each reference seen so far, its position in the plan's `functions`.
     functions: HashMap<String, usize>,
     scope: Scope<'a, 's>,
     /// Those that are given only for the first line that they concern.
@@ -88,10 +88,10 @@ struct Planner<'a, 's> {
 impl<'a> Planner<'a, '_> {
     fn add_line(&mut self, operation: &'a Operation) -> Parsed<()> {
         let at_function = |error| operation.function.blame(error);
-        let place = self
+        let function_id = self
             .function(&operation.function.text)
             .map_err(at_function)?;
-        let sources = self.sources(operation, place)?;
+        let sources = self.sources(operation, function_id)?;
 
         let first = self.plan.step_count();
         if first == MOST_STEPS {
@@ -106,13 +106,13 @@ impl<'a> Planner<'a, '_> {
             stored.map_err(|error| reference.name.blame(error))?;
         }
 
-        let longest_params = self.check_params(operation, place)?;
-        let function = &self.plan.functions[place];
+        let longest_params = self.check_params(operation, function_id)?;
+        let function = &self.plan.functions[function_id];
         check_command_length(function, sources.len(), &longest_params).map_err(at_function)?;
 
         let line = Line {
             operation,
-            function: place,
+            function: function_id,
             sources,
             rebinds: self.scope.last_binder(operation),
             steps: first..first + shape.as_ref().map_or(1, Shape::size),
@@ -130,12 +130,12 @@ impl<'a> Planner<'a, '_> {
         Ok(())
     }
 
-    fn sources(&mut self, operation: &Operation, function: usize) -> Parsed<Vec<Source>> {
+    fn sources(&mut self, operation: &Operation, function: usize) -> Parsed<Vec<InputSource>> {
         let mut sources = Vec::with_capacity(operation.inputs.len());
         for reference in &operation.inputs {
             let source = self.scope.source(operation, reference)?;
             let name = &reference.name;
-            if matches!(source, Source::One(Input::Stored(_)))
+            if matches!(source, InputSource::One(Input::Stored(_)))
                 && reference.subscripts.is_empty()
                 && self
                     .scope
@@ -160,11 +160,11 @@ impl<'a> Planner<'a, '_> {
     }
 
     /// Refuses an input of which a stored block is missing or dropped.
-    fn require_stored(&self, source: &Source, shape: Option<&Shape>) -> Result {
+    fn require_stored(&self, source: &InputSource, shape: Option<&Shape>) -> Result {
         let seqs = match source {
-            Source::One(Input::Stored(seq)) => vec![*seq],
-            Source::One(Input::Step(_)) => Vec::new(),
-            Source::Members(selection) => sweep::stored_members(selection, shape)?,
+            InputSource::One(Input::Stored(seq)) => vec![*seq],
+            InputSource::One(Input::Step(_)) => Vec::new(),
+            InputSource::Members(selection) => sweep::stored_members(selection, shape)?,
         };
         seqs.into_iter()
             .try_for_each(|seq| self.store.refuse_dropped(seq))
@@ -221,10 +221,10 @@ impl<'a> Planner<'a, '_> {
         }
     }
 
-    /// The place of the function that a line refers to. Each is opened once.
+    /// The position of the function that a line refers to. Each is opened once.
     fn function(&mut self, reference: &str) -> Result<usize> {
-        if let Some(&place) = self.functions.get(reference) {
-            return Ok(place);
+        if let Some(&function_id) = self.functions.get(reference) {
+            return Ok(function_id);
         }
         let root = &self.store.root;
         let builtins = &self.supervisor.config.builtins;
@@ -262,12 +262,12 @@ impl<'a> Planner<'a, '_> {
     }
 
     fn add_function(&mut self, reference: &str, block: Block) -> Result<usize> {
-        let place = self.plan.functions.len();
+        let function_id = self.plan.functions.len();
         self.plan
             .functions
             .push(Function::open(block, self.supervisor)?);
-        self.functions.insert(reference.into(), place);
-        Ok(place)
+        self.functions.insert(reference.into(), function_id);
+        Ok(function_id)
     }
 
     fn add_pending(&mut self, sealed: Sealed) -> Result<usize> {

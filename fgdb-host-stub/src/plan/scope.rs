@@ -16,11 +16,11 @@ use crate::plan::selection::{Input, Members, Readable};
 use crate::plan::shape::Shape;
 use crate::plan::sweep::select;
 use crate::plan::syntax::parser::{Operation, Reference};
-use crate::plan::{Line, Source};
+use crate::plan::{InputSource, Line};
 
 pub(super) struct Scope<'a, 's> {
     store: &'s Reader,
-    /// For each name that a line binds, the place of the latest such step.
+    /// For each name that a line binds, the id of the latest such step.
     results: HashMap<&'a str, usize>,
     /// The families that earlier lines define.
     planned: HashMap<&'a str, Rc<Readable>>,
@@ -52,11 +52,11 @@ impl<'a, 's> Scope<'a, 's> {
         }
     }
 
-    /// The place of the last step so far that binds the same name. Members need no such order,
+    /// The id of the last step so far that binds the same name. Members need no such order,
     /// since each belongs to its own definition.
     pub(super) fn last_binder(&self, operation: &Operation) -> Option<usize> {
-        let place = self.results.get(&*operation.output).copied();
-        place.filter(|_| operation.indices.is_empty())
+        let step_id = self.results.get(&*operation.output).copied();
+        step_id.filter(|_| operation.indices.is_empty())
     }
 
     pub(super) fn is_family(&self, name: &str) -> Result<bool> {
@@ -67,11 +67,14 @@ impl<'a, 's> Scope<'a, 's> {
         &mut self,
         operation: &Operation,
         reference: &Reference,
-    ) -> Parsed<Source> {
+    ) -> Parsed<InputSource> {
         let name = &reference.name;
         let at_name = |error| name.blame(error);
         if reference.subscripts.is_empty() {
-            return self.single(&name.text).map(Source::One).map_err(at_name);
+            return self
+                .single(&name.text)
+                .map(InputSource::One)
+                .map_err(at_name);
         }
         let family = match self.planned.get(&*name.text) {
             Some(family) => Rc::clone(family),
@@ -81,12 +84,12 @@ impl<'a, 's> Scope<'a, 's> {
                 if let Some(values) = only_values(operation, reference)
                     && let Ok(block) = self.store.member(&family, &values)
                 {
-                    return Ok(Source::One(Input::Stored(block.seq)));
+                    return Ok(InputSource::One(Input::Stored(block.seq)));
                 }
                 self.read_family(family).map_err(at_name)?
             }
         };
-        select(operation, reference, family).map(Source::Members)
+        select(operation, reference, family).map(InputSource::Members)
     }
 
     fn single(&self, reference: &str) -> Result<Input> {

@@ -12,7 +12,7 @@ use crate::plan::shape::Shape;
 pub(crate) enum Input {
     /// The stored block with that `seq`.
     Stored(i64),
-    /// The result of the earlier step at that place.
+    /// The result of the earlier step with that id.
     Step(usize),
 }
 
@@ -23,7 +23,7 @@ pub(super) struct Readable {
 }
 
 pub(super) enum Members {
-    /// An earlier line makes them, starting with the step at that place.
+    /// An earlier line makes them, starting with the step with that id.
     Planned {
         first: usize,
     },
@@ -40,7 +40,7 @@ pub(crate) struct Selection {
 pub(super) enum Pick {
     /// The value at that position.
     Fixed(usize),
-    /// The value that the step's own index at that place has.
+    /// The value that the step's own index at that position has.
     Index(usize),
     All,
 }
@@ -86,7 +86,7 @@ impl Selection {
         members
     }
 
-    /// Describes `members`, which start at the place `first` among the inputs of a step.
+    /// Describes `members`, which start at the position `first` among the inputs of a step.
     pub(super) fn gathered(&self, members: &[usize], first: usize) -> Gathered {
         let shape = &self.family.shape;
         let mut subscripts = Vec::new();

@@ -10,7 +10,7 @@ use fgdb_store::references::cursor::{Mistake, Parsed, Word};
 use fgdb_store::references::pattern::{choices, for_each_index, misfit};
 pub(crate) use fgdb_store::references::subscripts::Subscript;
 
-use crate::plan::Source;
+use crate::plan::InputSource;
 use crate::plan::selection::{Members, Pick, Readable, Selection};
 use crate::plan::shape::{Axis, Labels, Shape};
 use crate::plan::syntax::brackets::Item;
@@ -80,29 +80,35 @@ fn no_such_value(Word { text, column }: &Word, axis: &Axis, shape: &Shape) -> Mi
 }
 
 /// Where the values of an index come from.
-enum Origin<'a> {
+enum LabelSource<'a> {
     List(&'a [Item]),
     Input(&'a Rc<Labels>),
 }
 
 /// An input's use of an index.
-struct Use<'a> {
+struct IndexUse<'a> {
     reference: &'a Reference,
     column: usize,
     labels: &'a Rc<Labels>,
 }
 
 /// The shape of a line that has indices. `room` is how many steps it may have.
-pub(super) fn shape_of(operation: &Operation, sources: &[Source], room: usize) -> Parsed<Shape> {
+pub(super) fn shape_of(
+    operation: &Operation,
+    sources: &[InputSource],
+    room: usize,
+) -> Parsed<Shape> {
     refuse_lists_without_index(operation)?;
     let mut origins = Vec::new();
     let mut size: usize = 1;
-    for (place, index) in operation.indices.iter().enumerate() {
-        let uses = uses_of(place, operation, sources);
+    for (position, index) in operation.indices.iter().enumerate() {
+        let uses = uses_of(position, operation, sources);
         let origin = origin_of(index, operation, &uses)?;
         size = size.saturating_mul(match origin {
-            Origin::List(items) => items.iter().map(Item::count).fold(0, usize::saturating_add),
-            Origin::Input(labels) => labels.len(),
+            LabelSource::List(items) => {
+                items.iter().map(Item::count).fold(0, usize::saturating_add)
+            }
+            LabelSource::Input(labels) => labels.len(),
         });
         origins.push((origin, uses));
     }
@@ -112,8 +118,8 @@ pub(super) fn shape_of(operation: &Operation, sources: &[Source], room: usize) -
     let mut axes = Vec::new();
     for (index, (origin, uses)) in operation.indices.iter().zip(origins) {
         let labels = match origin {
-            Origin::List(items) => Rc::new(expand(items)?),
-            Origin::Input(labels) => Rc::clone(labels),
+            LabelSource::List(items) => Rc::new(expand(items)?),
+            LabelSource::Input(labels) => Rc::clone(labels),
         };
         for one in &uses {
             require_agreement(index, &labels, &origin, &uses[0], one)?;
@@ -146,18 +152,22 @@ fn refuse_lists_without_index(operation: &Operation) -> Parsed<()> {
     Ok(())
 }
 
-fn uses_of<'a>(index: usize, operation: &'a Operation, sources: &'a [Source]) -> Vec<Use<'a>> {
+fn uses_of<'a>(
+    index: usize,
+    operation: &'a Operation,
+    sources: &'a [InputSource],
+) -> Vec<IndexUse<'a>> {
     let mut uses = Vec::new();
     for (source, reference) in sources.iter().zip(&operation.inputs) {
-        let Source::Members(Selection { family, picks }) = source else {
+        let InputSource::Members(Selection { family, picks }) = source else {
             continue;
         };
-        for (place, pick) in picks.iter().enumerate() {
+        for (position, pick) in picks.iter().enumerate() {
             if *pick == Pick::Index(index) {
-                uses.push(Use {
+                uses.push(IndexUse {
                     reference,
-                    column: reference.subscripts[place].column(),
-                    labels: &family.shape.axes[place].labels,
+                    column: reference.subscripts[position].column(),
+                    labels: &family.shape.axes[position].labels,
                 });
             }
         }
@@ -165,17 +175,21 @@ fn uses_of<'a>(index: usize, operation: &'a Operation, sources: &'a [Source]) ->
     uses
 }
 
-fn origin_of<'a>(index: &Word, operation: &'a Operation, uses: &[Use<'a>]) -> Parsed<Origin<'a>> {
+fn origin_of<'a>(
+    index: &Word,
+    operation: &'a Operation,
+    uses: &[IndexUse<'a>],
+) -> Parsed<LabelSource<'a>> {
     let Word { text, column } = index;
     let param = operation
         .params
         .iter()
         .find(|param| param.name.text == *text);
     if let Some(Value::List(items)) = param.map(|param| &param.value) {
-        return Ok(Origin::List(items));
+        return Ok(LabelSource::List(items));
     }
     if let Some(first) = uses.first() {
-        return Ok(Origin::Input(first.labels));
+        return Ok(LabelSource::Input(first.labels));
     }
     let message = format!("the index `{text}` gets its values from no list and no input");
     let hint = format!(
@@ -204,23 +218,23 @@ fn expand(items: &[Item]) -> Parsed<Labels> {
 fn require_agreement(
     index: &Word,
     labels: &Labels,
-    origin: &Origin,
-    first: &Use,
-    one: &Use,
+    origin: &LabelSource,
+    first: &IndexUse,
+    one: &IndexUse,
 ) -> Parsed<()> {
     let index = &index.text;
     let (reference, first) = (one.reference, first.reference);
     let lacking = labels.first_not_in(one.labels);
     let message = match (origin, lacking, one.labels.first_not_in(labels)) {
-        (Origin::List(_), Some(value), _) => {
+        (LabelSource::List(_), Some(value), _) => {
             format!("the list of `{index}` has `{value}`, which `{reference}` does not have")
         }
-        (Origin::Input(_), Some(value), _) => {
+        (LabelSource::Input(_), Some(value), _) => {
             format!(
                 "the inputs disagree on `{index}`: `{first}` has `{value}`, but not `{reference}`"
             )
         }
-        (Origin::Input(_), None, Some(value)) => {
+        (LabelSource::Input(_), None, Some(value)) => {
             format!(
                 "the inputs disagree on `{index}`: `{reference}` has `{value}`, but not `{first}`"
             )

@@ -32,7 +32,7 @@ pub struct Imported {
 }
 
 /// What a pickle has that the index lacks.
-pub(crate) struct Survey {
+pub(crate) struct PickleSurvey {
     pub(crate) adoption: Adoption,
     already_imported: usize,
     missing_folders: Vec<String>,
@@ -66,8 +66,8 @@ pub(crate) fn survey(
     pickle: &Pickle,
     existing: Option<&Reader>,
     observer: &dyn Observer,
-) -> Result<Survey> {
-    let mut survey = Survey {
+) -> Result<PickleSurvey> {
+    let mut survey = PickleSurvey {
         adoption: history_of(pickle)?,
         already_imported: 0,
         missing_folders: Vec::new(),

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use fgdb_store::disk::copy_out::{Wanted, copy_out, refuse_existing};
+use fgdb_store::disk::copy_out::{FileCopy, copy_out, refuse_existing};
 use fgdb_store::disk::seal::Contents;
 use fgdb_store::model::block::{Block, content_files};
 
@@ -36,7 +36,7 @@ pub(super) fn write(
     let mut wanted = Vec::new();
     for record in content_files(&contents.files) {
         let target = folder.join(&record.file);
-        wanted.push(Wanted { record, target });
+        wanted.push(FileCopy { record, target });
     }
     copy_out(from, &wanted, &observer)?;
     for name in &contents.structure.empty_folders {

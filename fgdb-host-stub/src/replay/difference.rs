@@ -13,7 +13,7 @@ const WITH_TIMES: [&str; 4] = [".gz", ".svg", ".xlsx", ".zip"];
 
 /// A folder, and the files that were hashed in it.
 #[derive(Clone, Copy)]
-pub(super) struct Hashed<'a> {
+pub(super) struct HashedFolder<'a> {
     pub(super) folder: &'a Path,
     pub(super) files: &'a [FileRecord],
 }
@@ -28,7 +28,7 @@ pub(super) enum Difference {
     },
 }
 
-pub(super) fn find(stored: Hashed, recomputed: Hashed) -> Option<Difference> {
+pub(super) fn find(stored: HashedFolder, recomputed: HashedFolder) -> Option<Difference> {
     let by_name: HashMap<&str, &FileRecord> = content_files(stored.files)
         .map(|record| (record.file.as_str(), record))
         .collect();

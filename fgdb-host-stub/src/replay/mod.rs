@@ -27,9 +27,9 @@ pub(crate) use fgdb_store::staging::scratch::Scratch;
 use crate::blocks::function::Function;
 use crate::config::ReplayOptions;
 use crate::execute::file_budget::FileBudget;
-use crate::execute::pool::{Event, Pool};
-use crate::execute::schedule::{Schedule, State};
-use crate::replay::difference::{Difference, Hashed};
+use crate::execute::pool::{Pool, PoolEvent};
+use crate::execute::schedule::{Schedule, StepState};
+use crate::replay::difference::{Difference, HashedFolder};
 use crate::replay::recompute::Recomputation;
 use crate::replay::replayed::{ReplayOutcome, Replayed};
 use crate::script::environments::Environments;
@@ -64,11 +64,11 @@ pub(crate) fn replay(
 
     let steps = &steps_of(&lineage);
     let codes = steps.iter().map(|step| step.block.code.as_str());
-    let places: HashMap<&str, usize> = codes.zip(0..).collect();
-    let needs = |place: usize| {
-        let inputs = steps[place].run.request.inputs.iter();
+    let step_ids: HashMap<&str, usize> = codes.zip(0..).collect();
+    let needs = |step_id: usize| {
+        let inputs = steps[step_id].run.request.inputs.iter();
         inputs
-            .filter_map(|code| places.get(code.as_str()).copied())
+            .filter_map(|code| step_ids.get(code.as_str()).copied())
             .collect()
     };
     let budget = FileBudget::obtain(options.jobs, supervisor.observer);
@@ -95,16 +95,16 @@ pub(crate) fn replay(
 }
 
 #[derive(Clone, Copy)]
-struct Step<'a> {
+struct RecordedStep<'a> {
     block: &'a Block,
     run: &'a Run,
 }
 
-fn steps_of(lineage: &[Record]) -> Vec<Step<'_>> {
+fn steps_of(lineage: &[Record]) -> Vec<RecordedStep<'_>> {
     let mut steps = Vec::new();
     for Record { block, run } in lineage {
         if let Some(run) = run {
-            steps.push(Step { block, run });
+            steps.push(RecordedStep { block, run });
         }
     }
     steps
@@ -120,7 +120,7 @@ fn longest_file_name(store: &Store, lineage: &[Record]) -> Result<usize> {
     Ok(longest)
 }
 
-fn reader_counts<'a>(steps: &[Step<'a>]) -> HashMap<&'a str, usize> {
+fn reader_counts<'a>(steps: &[RecordedStep<'a>]) -> HashMap<&'a str, usize> {
     let mut counts = HashMap::new();
     for input in steps.iter().flat_map(|step| &step.run.request.inputs) {
         *counts.entry(input.as_str()).or_default() += 1;
@@ -136,11 +136,11 @@ struct Replayer<'s, 'e> {
     /// It stands in for the store: each block has a folder of its code here.
     scratch: &'s Path,
     options: &'s ReplayOptions,
-    /// The folders that were written for the steps that have not ended yet, by their places.
+    /// The folders that were written for the steps that have not ended yet, by their ids.
     copies: HashMap<usize, PathBuf>,
     /// The `seq` of each block that was put back.
     restored: HashSet<i64>,
-    steps: &'s [Step<'s>],
+    steps: &'s [RecordedStep<'s>],
     schedule: Schedule<'s>,
     pool: Pool<'s, 'e, Result<Contents>>,
     /// The functions that were opened, by code.
@@ -159,15 +159,15 @@ impl<'s> Replayer<'s, '_> {
         loop {
             if let Some(event) = self.pool.poll() {
                 match event {
-                    Event::Progress { done, total } => observer.progress(done, total),
-                    Event::Said(saying) => saying.tell(observer),
-                    Event::Ended { place, result } => self.judge(place, result)?,
+                    PoolEvent::Progress { done, total } => observer.progress(done, total),
+                    PoolEvent::Said(message) => message.tell(observer),
+                    PoolEvent::Ended { step_id, result } => self.judge(step_id, result)?,
                 }
             } else if self.pool.has_room()
                 && let Some(next) = self.schedule.next()
             {
                 stop_if_cancelled(&observer)?;
-                self.start(next.place)?;
+                self.start(next.step_id)?;
             } else if self.pool.running() == 0 {
                 return Ok(self.replayed.into_values().collect());
             } else {
@@ -180,12 +180,12 @@ impl<'s> Replayer<'s, '_> {
         }
     }
 
-    fn start(&mut self, place: usize) -> Result {
-        let Step { block, run } = self.steps[place];
+    fn start(&mut self, step_id: usize) -> Result {
+        let RecordedStep { block, run } = self.steps[step_id];
         let (Some(function), Some(params)) = (&run.request.function_code, &run.request.params)
         else {
             let detail = "it is imported, and the Python FGDB recorded only the function's name";
-            self.end(place, ReplayOutcome::Skipped, Some(detail.into()));
+            self.end(step_id, ReplayOutcome::Skipped, Some(detail.into()));
             return Ok(());
         };
         if run
@@ -196,16 +196,16 @@ impl<'s> Replayer<'s, '_> {
         {
             self.lost.insert(&block.code);
             let detail = "an input could not be recomputed";
-            self.end(place, ReplayOutcome::Skipped, Some(detail.into()));
+            self.end(step_id, ReplayOutcome::Skipped, Some(detail.into()));
             return Ok(());
         }
         self.supervisor.observer.started(&run.to_string());
-        let task = match self.prepare(place, function, params) {
+        let task = match self.prepare(step_id, function, params) {
             Ok(task) => task,
-            Err(error) => return self.judge(place, Err(error)),
+            Err(error) => return self.judge(step_id, Err(error)),
         };
         self.schedule.count_execution();
-        self.pool.start(place, &run.request.name, |supervisor| {
+        self.pool.start(step_id, &run.request.name, |supervisor| {
             task.execute(supervisor)
         });
         Ok(())
@@ -213,11 +213,11 @@ impl<'s> Replayer<'s, '_> {
 
     fn prepare(
         &mut self,
-        place: usize,
+        step_id: usize,
         function: &'s str,
         params: &'s Params,
     ) -> Result<Recomputation<'s>> {
-        let Step { block, run } = self.steps[place];
+        let RecordedStep { block, run } = self.steps[step_id];
         if !self.functions.contains_key(function) {
             let opened = Function::open(self.fetch(function)?, self.supervisor)?;
             self.functions.insert(function, Arc::new(opened));
@@ -231,7 +231,7 @@ impl<'s> Replayer<'s, '_> {
             self.functions[function].script().is_some() && !run.execution.own_folder;
         Ok(Recomputation {
             scratch: self.scratch,
-            private_root: needs_private_root.then(|| self.scratch.join(place.to_string())),
+            private_root: needs_private_root.then(|| self.scratch.join(step_id.to_string())),
             function: Arc::clone(&self.functions[function]),
             block,
             recorded: self.top_names(block)?,
@@ -252,18 +252,18 @@ impl<'s> Replayer<'s, '_> {
         Ok(paths.map(top).collect())
     }
 
-    fn judge(&mut self, place: usize, recomputed: Result<Contents>) -> Result {
-        let Step { block, run } = self.steps[place];
+    fn judge(&mut self, step_id: usize, recomputed: Result<Contents>) -> Result {
+        let RecordedStep { block, run } = self.steps[step_id];
         if let (Ok(contents), Some(output)) = (&recomputed, &self.options.output) {
             let from = self.scratch.join(&block.code);
             let copy = copies::write(block, &from, contents, output, self.supervisor.observer)?;
-            self.copies.insert(place, copy);
+            self.copies.insert(step_id, copy);
         }
         let mut outcome = ReplayOutcome::Different;
         let mut detail = match recomputed.and_then(|contents| self.compare(block, &contents)) {
             Ok(Some(difference)) => difference,
             Ok(None) => {
-                self.end(place, ReplayOutcome::Identical, None);
+                self.end(step_id, ReplayOutcome::Identical, None);
                 return Ok(());
             }
             Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
@@ -279,12 +279,12 @@ impl<'s> Replayer<'s, '_> {
         if let Some(changes) = self.changed_environment(run) {
             detail += &format!("; the environment differs: {changes}");
         }
-        self.end(place, outcome, Some(detail));
+        self.end(step_id, outcome, Some(detail));
         Ok(())
     }
 
-    fn end(&mut self, place: usize, outcome: ReplayOutcome, detail: Option<String>) {
-        let run = self.steps[place].run;
+    fn end(&mut self, step_id: usize, outcome: ReplayOutcome, detail: Option<String>) {
+        let run = self.steps[step_id].run;
         for input in &run.request.inputs {
             let readers = self
                 .readers
@@ -296,12 +296,12 @@ impl<'s> Replayer<'s, '_> {
             }
         }
         let state = match outcome {
-            ReplayOutcome::Identical => State::Done,
-            ReplayOutcome::Different | ReplayOutcome::Failed => State::Failed,
-            ReplayOutcome::Skipped => State::Skipped,
+            ReplayOutcome::Identical => StepState::Done,
+            ReplayOutcome::Different | ReplayOutcome::Failed => StepState::Failed,
+            ReplayOutcome::Skipped => StepState::Skipped,
         };
-        self.schedule.end(place, state);
-        let block = self.steps[place].block;
+        self.schedule.end(step_id, state);
+        let block = self.steps[step_id].block;
         let restored = self.restored.contains(&block.seq);
         let result = RunResult {
             dropped: block.dropped && !restored,
@@ -315,9 +315,9 @@ impl<'s> Replayer<'s, '_> {
             restored,
             outcome,
             detail,
-            copy: self.copies.remove(&place),
+            copy: self.copies.remove(&step_id),
         };
-        self.replayed.insert(place, replayed);
+        self.replayed.insert(step_id, replayed);
     }
 
     fn changed_environment(&self, run: &Run) -> Option<String> {
@@ -335,11 +335,11 @@ impl<'s> Replayer<'s, '_> {
 
     /// How the recomputed folder differs from the stored one, if it does.
     fn compare(&mut self, block: &Block, contents: &Contents) -> Result<Option<String>> {
-        let stored = Hashed {
+        let stored = HashedFolder {
             folder: &block.path,
             files: &self.store.files(block)?,
         };
-        let recomputed = Hashed {
+        let recomputed = HashedFolder {
             folder: &self.scratch.join(&block.code),
             files: &contents.files,
         };

@@ -56,9 +56,9 @@ impl Recomputation<'_> {
             .iter()
             .chain([&self.function.block.code])
         {
-            let place = root.join(code);
-            if !place.exists() {
-                folder::link(&self.scratch.join(code), &place, &supervisor.observer)?;
+            let destination = root.join(code);
+            if !destination.exists() {
+                folder::link(&self.scratch.join(code), &destination, &supervisor.observer)?;
             }
         }
         Ok(())
@@ -95,8 +95,8 @@ impl Recomputation<'_> {
         let _ = fs::set_permissions(&output, permissions.clone());
         system_file::copy_whole(&block.path, &output)?;
         let contents = seal(&output, &permissions, &supervisor.observer)?;
-        let place = self.scratch.join(&block.code);
-        file_system::rename_folder(&output, &place).with_path("rename", &output)?;
+        let destination = self.scratch.join(&block.code);
+        file_system::rename_folder(&output, &destination).with_path("rename", &output)?;
         Ok(contents)
     }
 }

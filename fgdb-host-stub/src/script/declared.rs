@@ -7,7 +7,7 @@ use std::path::{Component, Path};
 use fgdb_store::model::error::{Error, Result, WithPath};
 
 use crate::script::block_file::{ScriptFile, Text};
-use crate::script::{Script, Word};
+use crate::script::{CommandWord, Script};
 use crate::signature::Signature;
 
 pub(crate) const BLOCK_FILE: &str = "block.json";
@@ -27,11 +27,11 @@ pub(crate) fn first_line_of_notation(folder: &Path) -> Option<String> {
 /// What is known of a folder that has only func.py.
 pub(crate) fn plain_script(folder: &Path) -> Script {
     Script {
-        program: Word {
+        program: CommandWord {
             text: "python".into(),
             is_file: false,
         },
-        words: vec![Word {
+        words: vec![CommandWord {
             text: SCRIPT_FILE.into(),
             is_file: true,
         }],
@@ -60,7 +60,7 @@ pub(crate) fn declared_script(folder: &Path, declared: ScriptFile) -> Result<Scr
         }
     }
     if let Some(command) = declared.command {
-        let mut words = command.into_iter().map(|Text(text)| Word {
+        let mut words = command.into_iter().map(|Text(text)| CommandWord {
             is_file: is_file_in(folder, &text),
             text,
         });

@@ -36,11 +36,11 @@ pub(crate) struct Environments {
     root: Option<PathBuf>,
     python: PathBuf,
     temp_dir: PathBuf,
-    known: Mutex<Known>,
+    known: Mutex<KnownPrograms>,
 }
 
 #[derive(Default)]
-struct Known {
+struct KnownPrograms {
     /// Each Python, by its name. Their probes end before the hook's folder is removed.
     interpreters: HashMap<PathBuf, Interpreter>,
     hook: Option<Hook>,
@@ -233,12 +233,12 @@ impl Environments {
         Ok(known.insert(Hook::new(self.root.as_deref(), &self.temp_dir)?))
     }
 
-    fn known(&self) -> MutexGuard<'_, Known> {
+    fn known(&self) -> MutexGuard<'_, KnownPrograms> {
         self.known.lock().expect("no holder panics")
     }
 }
 
-impl Known {
+impl KnownPrograms {
     /// The environment of a script that is not Python.
     fn program(&mut self, runtime: &Runtime) -> Result<Environment> {
         let (Runtime::OnPath(name) | Runtime::Own(name)) = runtime else {
@@ -272,9 +272,9 @@ fn interpreter<'k>(
 ) -> Result<&'k mut Interpreter> {
     Ok(match known.entry(python) {
         Entry::Occupied(found) => found.into_mut(),
-        Entry::Vacant(place) => {
-            let found = Interpreter::find(place.key(), hook, observer)?;
-            place.insert(found)
+        Entry::Vacant(slot) => {
+            let found = Interpreter::find(slot.key(), hook, observer)?;
+            slot.insert(found)
         }
     })
 }

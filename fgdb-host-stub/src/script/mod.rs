@@ -17,8 +17,8 @@ const PYTHON_NAMES: [&str; 2] = ["python", "python3"];
 
 #[derive(Clone)]
 pub(crate) struct Script {
-    pub(crate) program: Word,
-    pub(crate) words: Vec<Word>,
+    pub(crate) program: CommandWord,
+    pub(crate) words: Vec<CommandWord>,
     /// Whether its folder has a block.json.
     pub(crate) is_declared: bool,
     /// `None` if it takes any number of inputs.
@@ -34,7 +34,7 @@ pub(crate) struct Script {
 
 /// An element of a command.
 #[derive(Clone)]
-pub(crate) struct Word {
+pub(crate) struct CommandWord {
     pub(crate) text: String,
     /// Whether it names a file in the block's folder.
     pub(crate) is_file: bool,
@@ -46,7 +46,7 @@ impl Script {
     }
 
     pub(crate) fn runtime(&self) -> Runtime {
-        let Word { text, is_file } = &self.program;
+        let CommandWord { text, is_file } = &self.program;
         if *is_file {
             Runtime::Own(text.clone())
         } else if PYTHON_NAMES.contains(&text.as_str()) {
@@ -76,7 +76,7 @@ impl Script {
         given: &Params,
     ) -> Result<Vec<String>> {
         let mut args = Vec::new();
-        for Word { text, is_file } in &self.words {
+        for CommandWord { text, is_file } in &self.words {
             args.push(if *is_file {
                 format!("{folder}/{text}")
             } else {

@@ -12,7 +12,7 @@ use fgdb_store::model::error::{Error, Result};
 
 use crate::platform;
 use crate::platform::{ChildProcess, Children, Tie};
-use crate::serve::ending::Ending;
+use crate::serve::job_control::JobControl;
 use crate::worker::protocol::Reply;
 
 /// The children are judged once in this time.
@@ -47,7 +47,7 @@ struct FileState {
 }
 
 #[derive(Debug, PartialEq)]
-enum Verdict {
+enum ChildVerdict {
     Wait,
     /// They are helpers, and end with the worker.
     Leave,
@@ -57,14 +57,18 @@ enum Verdict {
 
 impl Parent<'_> {
     /// Runs the step, and if it succeeds, waits until its children have ended or are idle.
-    pub(super) fn run<T>(&self, ending: &Ending, step: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(super) fn run<T>(
+        &self,
+        control: &JobControl,
+        step: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         let children = Children::watch(self.is_forked);
         let answer = step()?;
-        self.wait_for(&children, ending)?;
+        self.wait_for(&children, control)?;
         Ok(answer)
     }
 
-    fn wait_for(&self, children: &Children, ending: &Ending) -> Result {
+    fn wait_for(&self, children: &Children, control: &JobControl) -> Result {
         let mut alive = children.alive();
         if alive.is_empty() {
             return Ok(());
@@ -74,8 +78,8 @@ impl Parent<'_> {
         let mut idle_time = Duration::ZERO;
         let mut before = Activity::now(&alive, self.output);
         loop {
-            ending.send(&Reply::WaitsFor(alive[0].name.clone()));
-            alive = after_a_round(children, ending)?;
+            control.send(&Reply::WaitsFor(alive[0].name.clone()));
+            alive = after_a_round(children, control)?;
             let Some(ChildProcess { name, id, .. }) = alive.first() else {
                 return Ok(());
             };
@@ -86,16 +90,16 @@ impl Parent<'_> {
             } else {
                 idle_time += ROUND;
                 match verdict(self.tie(&alive), idle_time) {
-                    Verdict::Wait => {}
-                    Verdict::Leave => return Ok(()),
-                    Verdict::LeaveWithWarning => {
-                        ending.send(&Reply::Warning(format!(
+                    ChildVerdict::Wait => {}
+                    ChildVerdict::Leave => return Ok(()),
+                    ChildVerdict::LeaveWithWarning => {
+                        control.send(&Reply::Warning(format!(
                             "the step left {child} idle, and that was ended; \
                              if it had more to write, make the step wait for it"
                         )));
                         return Ok(());
                     }
-                    Verdict::Fail => return Err(left_open(&child)),
+                    ChildVerdict::Fail => return Err(left_open(&child)),
                 }
             }
             before = now;
@@ -103,7 +107,7 @@ impl Parent<'_> {
                 let notice = format!(
                     "the step has exited, but {child} may still write; waiting until that ends"
                 );
-                ending.send(&Reply::Warning(notice));
+                control.send(&Reply::Warning(notice));
                 has_given_notice = true;
             }
         }
@@ -145,12 +149,12 @@ impl Activity {
 }
 
 /// The children that are left then. It returns at once when the last has ended.
-fn after_a_round(children: &Children, ending: &Ending) -> Result<Vec<ChildProcess>> {
+fn after_a_round(children: &Children, control: &JobControl) -> Result<Vec<ChildProcess>> {
     let start = Instant::now();
     loop {
         thread::sleep(PAUSE);
         let alive = children.alive();
-        if ending.is_stopping() {
+        if control.is_stopping() {
             return Err(Error::cancelled());
         }
         if alive.is_empty() || start.elapsed() >= ROUND {
@@ -159,12 +163,12 @@ fn after_a_round(children: &Children, ending: &Ending) -> Result<Vec<ChildProces
     }
 }
 
-fn verdict(tie: Tie, idle_time: Duration) -> Verdict {
+fn verdict(tie: Tie, idle_time: Duration) -> ChildVerdict {
     match tie {
-        Tie::None => Verdict::Leave,
-        Tie::KnowsFolder if idle_time >= PATIENCE_WITH_FOLDER => Verdict::LeaveWithWarning,
-        Tie::HasFileOpen if idle_time >= PATIENCE_WITH_FILE => Verdict::Fail,
-        _ => Verdict::Wait,
+        Tie::None => ChildVerdict::Leave,
+        Tie::KnowsFolder if idle_time >= PATIENCE_WITH_FOLDER => ChildVerdict::LeaveWithWarning,
+        Tie::HasFileOpen if idle_time >= PATIENCE_WITH_FILE => ChildVerdict::Fail,
+        _ => ChildVerdict::Wait,
     }
 }
 
@@ -184,11 +188,11 @@ mod tests {
     #[test]
     fn an_open_file_is_never_taken_for_whole_and_no_idle_child_is_waited_for_without_end() {
         for (tie, seconds, expected) in [
-            (Tie::None, 0, Verdict::Leave),
-            (Tie::KnowsFolder, 2, Verdict::Wait),
-            (Tie::KnowsFolder, 3, Verdict::LeaveWithWarning),
-            (Tie::HasFileOpen, 59, Verdict::Wait),
-            (Tie::HasFileOpen, 60, Verdict::Fail),
+            (Tie::None, 0, ChildVerdict::Leave),
+            (Tie::KnowsFolder, 2, ChildVerdict::Wait),
+            (Tie::KnowsFolder, 3, ChildVerdict::LeaveWithWarning),
+            (Tie::HasFileOpen, 59, ChildVerdict::Wait),
+            (Tie::HasFileOpen, 60, ChildVerdict::Fail),
         ] {
             assert_eq!(verdict(tie, Duration::from_secs(seconds)), expected);
         }

@@ -6,17 +6,17 @@ use fgdb_store::model::error::{Error, Result};
 
 use crate::platform;
 use crate::serve::children::Parent;
-use crate::serve::ending::Ending;
+use crate::serve::job_control::JobControl;
 use crate::worker::protocol::{CommandCall, Fork, command};
 
 /// Runs a script as a child of the worker, or else has it forked.
-pub(super) fn run(call: &CommandCall, ending: &Ending) -> Result {
+pub(super) fn run(call: &CommandCall, control: &JobControl) -> Result {
     let parent = Parent {
         output: &call.output,
         home: Some(&call.home),
         is_forked: call.fork.is_some(),
     };
-    parent.run(ending, || run_until_it_exits(call))
+    parent.run(control, || run_until_it_exits(call))
 }
 
 fn run_until_it_exits(call: &CommandCall) -> Result {

@@ -10,7 +10,7 @@ pub(crate) use fgdb_store::model::error::{Result, WithPath};
 use crate::observer::Observer;
 use crate::script::environments::Environments;
 use crate::serve::command;
-use crate::serve::ending::Ending;
+use crate::serve::job_control::JobControl;
 use crate::worker::protocol::{Answer, Lookup, Reply, Runtime, ScriptCall};
 
 /// Slurm's own name for a node is the one in its messages, and need not be the host name.
@@ -25,13 +25,17 @@ pub(super) fn enter(folder: &Path) -> Result {
     entered.map_err(|error| error.with_hint(hint))
 }
 
-pub(super) fn run_script(call: &ScriptCall, lookup: &Lookup, ending: &Ending) -> Result<Answer> {
+pub(super) fn run_script(
+    call: &ScriptCall,
+    lookup: &Lookup,
+    control: &JobControl,
+) -> Result<Answer> {
     let current = env::current_dir().with_path("read", Path::new("."))?;
     let environments = in_users_folder(lookup);
-    let launch = environments.launch(call, &current, ending)?;
+    let launch = environments.launch(call, &current, control)?;
     enter(&current)?;
-    let ended = command::run(&launch.command, ending);
-    ending.send(&Reply::Used(Box::new(
+    let ended = command::run(&launch.command, control);
+    control.send(&Reply::Used(Box::new(
         environments.used(launch, call, None),
     )));
     ended.map(|()| Answer::Done)
@@ -41,9 +45,9 @@ pub(super) fn present(
     runtime: &Runtime,
     earlier: &Environment,
     lookup: &Lookup,
-    ending: &Ending,
+    control: &JobControl,
 ) -> Result<Answer> {
-    let now = in_users_folder(lookup).present(runtime, earlier, ending)?;
+    let now = in_users_folder(lookup).present(runtime, earlier, control)?;
     Ok(Answer::Environment(Box::new(now)))
 }
 
@@ -53,7 +57,7 @@ fn in_users_folder(lookup: &Lookup) -> Environments {
     Environments::outside_store(lookup.python.clone(), env::temp_dir())
 }
 
-impl Observer for Ending {
+impl Observer for JobControl {
     fn cancelled(&self) -> bool {
         self.is_stopping()
     }

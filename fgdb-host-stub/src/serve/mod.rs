@@ -3,7 +3,7 @@
 pub(crate) mod builtin;
 mod children;
 mod command;
-mod ending;
+mod job_control;
 mod launched;
 pub(crate) mod native;
 
@@ -16,7 +16,7 @@ use fgdb_store::model::error::{Error, Result};
 use crate::platform;
 use crate::serve::builtin::Builtin;
 use crate::serve::children::Parent;
-use crate::serve::ending::Ending;
+use crate::serve::job_control::JobControl;
 use crate::worker::protocol::{Answer, Job, Order, Reply};
 
 /// Serves one job on stdin and stdout, then ends the process. The program that
@@ -40,37 +40,37 @@ pub fn serve_builtins(builtins: &[Builtin]) -> ! {
     if is_launched {
         platform::lead_own_tree();
     }
-    let ending = &Ending::new(&job, channel.replies, is_launched);
+    let control = &JobControl::new(&job, channel.replies, is_launched);
     thread::scope(|scope| {
         scope.spawn(move || {
             // The lines end when the host closes the channel, or dies.
             for _request in jobs.lines().map_while(io::Result::ok) {
-                scope.spawn(|| ending.stop(Error::cancelled()));
+                scope.spawn(|| control.stop(Error::cancelled()));
             }
-            ending.leave()
+            control.leave()
         });
         if let Some(limit) = time_limit {
-            scope.spawn(move || ending.stop_at(limit));
+            scope.spawn(move || control.stop_at(limit));
         }
         // A panic would leave this thread waiting for the others.
         let guarded = AssertUnwindSafe(|| {
             if let Some(folder) = &launched_for {
                 launched::enter(folder)?;
             }
-            work(job, builtins, ending)
+            work(job, builtins, control)
         });
         let Ok(result) = panic::catch_unwind(guarded) else {
             process::abort()
         };
         platform::flush_c_streams();
         let _ = io::stdout().flush();
-        ending.answer(result);
+        control.answer(result);
         if is_launched {
-            ending.leave()
+            control.leave()
         }
         // Staying until the host ends the tree keeps the block's stray children findable.
     });
-    ending.leave()
+    control.leave()
 }
 
 fn read_order(jobs: &mut impl BufRead) -> io::Result<Order<Job>> {
@@ -79,7 +79,7 @@ fn read_order(jobs: &mut impl BufRead) -> io::Result<Order<Job>> {
     Ok(serde_json::from_str(&line)?)
 }
 
-fn work(job: Job, builtins: &[Builtin], ending: &Ending) -> Result<Answer> {
+fn work(job: Job, builtins: &[Builtin], control: &JobControl) -> Result<Answer> {
     let load = |source| native::load(source, builtins);
     match &job {
         Job::Inspect(source) => native::inspect(&load(source)?),
@@ -92,17 +92,17 @@ fn work(job: Job, builtins: &[Builtin], ending: &Ending) -> Result<Answer> {
                 home: None,
                 is_forked: false,
             };
-            parent.run(ending, || native::run(&load(&call.source)?, call, ending))
+            parent.run(control, || native::run(&load(&call.source)?, call, control))
         }
         Job::Command(call) => {
-            command::run(call, ending)?;
+            command::run(call, control)?;
             Ok(Answer::Done)
         }
-        Job::Script { call, lookup } => launched::run_script(call, lookup, ending),
+        Job::Script { call, lookup } => launched::run_script(call, lookup, control),
         Job::Present {
             runtime,
             earlier,
             lookup,
-        } => launched::present(runtime, earlier, lookup, ending),
+        } => launched::present(runtime, earlier, lookup, control),
     }
 }

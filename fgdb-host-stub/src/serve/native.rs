@@ -14,9 +14,9 @@ use fgdb_store::model::error::{Error, Result};
 use fgdb_store::model::run::Params;
 
 use crate::serve::builtin::Builtin;
-use crate::serve::ending::Ending;
+use crate::serve::job_control::JobControl;
 use crate::signature::Signature;
-use crate::worker::protocol::{Answer, Interface, LoadStep, Mode, NativeCall, Reply, Source};
+use crate::worker::protocol::{Answer, Interface, LoadStep, Mode, NativeCall, NativeSource, Reply};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 
@@ -30,11 +30,11 @@ pub(crate) fn from_loader(error: fgdb_loader::Error) -> Error {
     }
 }
 
-pub(super) fn load(source: &Source, builtins: &[Builtin]) -> Result<NativeBlock> {
+pub(super) fn load(source: &NativeSource, builtins: &[Builtin]) -> Result<NativeBlock> {
     match source {
         // SAFETY: The user has vouched for the library by registering it.
-        Source::Library(path) => unsafe { NativeBlock::load(path) }.map_err(from_loader),
-        Source::Builtin(wanted) => {
+        NativeSource::Library(path) => unsafe { NativeBlock::load(path) }.map_err(from_loader),
+        NativeSource::Builtin(wanted) => {
             let Some(builtin) = builtins.iter().find(|builtin| builtin.name == wanted) else {
                 let message = format!("this host has no built-in block `{wanted}`");
                 return Err(Error::new(message));
@@ -99,11 +99,11 @@ pub(super) fn validate(block: &NativeBlock, sets: &[Params]) -> Answer {
 }
 
 /// The first output is written on this thread, and each other one on a thread of its own.
-pub(super) fn run(block: &NativeBlock, call: &NativeCall, ending: &Ending) -> Result<Answer> {
+pub(super) fn run(block: &NativeBlock, call: &NativeCall, control: &JobControl) -> Result<Answer> {
     let together = Barrier::new(call.outputs.len());
     let run = |output: &Path| {
         together.wait();
-        run_once(block, call, output, ending)
+        run_once(block, call, output, control)
     };
     thread::scope(|scope| {
         let mut others = Vec::new();
@@ -122,10 +122,10 @@ fn run_once(
     block: &NativeBlock,
     call: &NativeCall,
     output: &Path,
-    ending: &Ending,
+    control: &JobControl,
 ) -> Result<Answer> {
-    let relay = Relay {
-        ending,
+    let relay = CallbackRelay {
+        control,
         cancels: call.mode == Mode::Cancelled,
         was_asked: Cell::new(false),
         last_report: Cell::new(Instant::now()),
@@ -145,19 +145,19 @@ fn run_once(
 }
 
 /// Passes a block's callbacks on to the host.
-struct Relay<'a> {
-    ending: &'a Ending,
+struct CallbackRelay<'a> {
+    control: &'a JobControl,
     /// The answer when the block asks whether it is cancelled.
     cancels: bool,
     was_asked: Cell<bool>,
     last_report: Cell<Instant>,
 }
 
-impl CallObserver for Relay<'_> {
+impl CallObserver for CallbackRelay<'_> {
     fn progress(&self, done: u64, total: u64) {
         if self.last_report.get().elapsed() >= PROGRESS_EVERY {
             self.last_report.set(Instant::now());
-            self.ending.send(&Reply::Progress { done, total });
+            self.control.send(&Reply::Progress { done, total });
         }
     }
 
@@ -167,6 +167,6 @@ impl CallObserver for Relay<'_> {
 
     fn cancelled(&self) -> bool {
         self.was_asked.set(true);
-        self.cancels || self.ending.is_stopping()
+        self.cancels || self.control.is_stopping()
     }
 }

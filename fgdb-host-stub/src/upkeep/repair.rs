@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use fgdb_store::integrity::damage::Damage;
 use fgdb_store::model::block::Block;
 use fgdb_store::model::error::Result;
-use fgdb_store::recovery::rebuild::Missing;
+use fgdb_store::recovery::rebuild::MissingBlocks;
 use fgdb_store::recovery::take_in::Unindexed;
 use fgdb_store::{PICKLE_FILE, Store};
 use serde::Serialize;
@@ -53,7 +53,7 @@ pub(crate) fn repair(root: &Path, config: &Config, observer: &dyn Observer) -> R
         let pickle = Pickle::read(root, &config.python)?;
         imported = Some(survey(root, &pickle, sound.as_deref(), observer)?.adoption);
     }
-    let missing = Missing::new(blocks, imported, &observer)?;
+    let missing = MissingBlocks::new(blocks, imported, &observer)?;
     let recovered = match &sound {
         Some(store) => store.complete(&missing)?,
         None => Store::rebuild(root, &missing)?,

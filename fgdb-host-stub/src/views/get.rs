@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 
-use fgdb_store::disk::copy_out::{Wanted, copy_out};
+use fgdb_store::disk::copy_out::{FileCopy, copy_out};
 use fgdb_store::disk::file_names::composed;
 use fgdb_store::disk::structure::structure_of;
 use fgdb_store::folders::outputs::guard_output;
@@ -25,7 +25,7 @@ pub(crate) fn get(
     let mut wanted = Vec::new();
     for record in files {
         if let Some(target) = place_below(target, part, &record.file) {
-            wanted.push(Wanted { record, target });
+            wanted.push(FileCopy { record, target });
         }
     }
     if wanted.is_empty() {
@@ -34,7 +34,7 @@ pub(crate) fn get(
         if target.is_dir() || target.to_string_lossy().ends_with(path::is_separator) {
             target.extend(record.file.rsplit('/').next());
         }
-        wanted.push(Wanted { record, target });
+        wanted.push(FileCopy { record, target });
     }
     let mut empty_folders = Vec::new();
     for name in &structure_of(block).empty_folders {

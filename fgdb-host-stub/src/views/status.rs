@@ -41,28 +41,28 @@ pub struct Outdated {
 
 /// A block under one of its names, or under none. A name that reused it has its own run.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Use {
+struct NamedBlock {
     name: String,
     seq: i64,
 }
 
-struct Survey<'a> {
+struct OutdatedSearch<'a> {
     store: &'a Reader,
     reuses: HashMap<(String, i64), i64>,
     /// The blocks that are still to be looked at, and all that have been here.
-    waiting: Vec<Use>,
-    seen: HashSet<Use>,
-    members: HashMap<Use, Member>,
-    reasons: HashMap<Use, String>,
+    waiting: Vec<NamedBlock>,
+    seen: HashSet<NamedBlock>,
+    members: HashMap<NamedBlock, Member>,
+    reasons: HashMap<NamedBlock, String>,
     /// For each block, those that read it, and what they call it.
-    readers: HashMap<Use, Vec<(Use, String)>>,
+    readers: HashMap<NamedBlock, Vec<(NamedBlock, String)>>,
     /// The `seq`s in the lineage of a name's newer version, by the `seq` of that.
     lineages: HashMap<i64, HashSet<i64>>,
 }
 
 /// In order of registration. `store` is a private copy.
 pub(crate) fn status(store: &Reader, observer: &dyn Observer) -> Result<Vec<Outdated>> {
-    let mut survey = Survey {
+    let mut survey = OutdatedSearch {
         store,
         reuses: store.reuses()?,
         waiting: Vec::new(),
@@ -76,7 +76,7 @@ pub(crate) fn status(store: &Reader, observer: &dyn Observer) -> Result<Vec<Outd
     named.retain(|(block, names)| !names.is_empty() && !block.dropped);
     for (block, names) in &named {
         for name in names {
-            survey.meet(Use::new(name, block));
+            survey.meet(NamedBlock::new(name, block));
         }
     }
     while let Some(one) = survey.waiting.pop() {
@@ -89,7 +89,7 @@ pub(crate) fn status(store: &Reader, observer: &dyn Observer) -> Result<Vec<Outd
     for (block, names) in named {
         let source = changed_source(store, &block, observer)?;
         for name in names {
-            let one = Use::new(&name, &block);
+            let one = NamedBlock::new(&name, &block);
             let of_source = source
                 .as_ref()
                 .map(|_| "its source has changed since it was added".into());
@@ -133,7 +133,7 @@ fn is_given_up(store: &Reader, members: &[(String, i64)]) -> Result<bool> {
     Ok(!members.is_empty())
 }
 
-impl Use {
+impl NamedBlock {
     fn new(name: &str, block: &Block) -> Self {
         Self {
             name: name.into(),
@@ -142,15 +142,15 @@ impl Use {
     }
 }
 
-impl Survey<'_> {
-    fn meet(&mut self, one: Use) {
+impl OutdatedSearch<'_> {
+    fn meet(&mut self, one: NamedBlock) {
         if self.seen.insert(one.clone()) {
             self.waiting.push(one);
         }
     }
 
     /// Looks for a reason in the block's own run, and notes its inputs.
-    fn examine(&mut self, one: Use) -> Result {
+    fn examine(&mut self, one: NamedBlock) -> Result {
         let origin = match self.reuses.get(&(one.name.clone(), one.seq)) {
             Some(&id) => self.store.run_by_id(id)?,
             None => self.store.origin(&self.store.by_seq(one.seq)?)?,
@@ -179,7 +179,7 @@ impl Survey<'_> {
         for (input, name) in inputs.iter().zip(&run.request.input_names) {
             let followed = self.name_here(&name::fold(name), input)?;
             let name = followed.clone().unwrap_or_else(|| name.clone());
-            let mut read = Use::new(&name, input);
+            let mut read = NamedBlock::new(&name, input);
             if followed.is_some() {
                 match self.current(&name)? {
                     Some(current) if have_same_content(&current, input) => read.seq = current.seq,
@@ -266,7 +266,7 @@ impl Survey<'_> {
     fn descends(&mut self, block: &Block, ancestor: i64) -> Result<bool> {
         let lineage = match self.lineages.entry(block.seq) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => place.insert(self.store.lineage_seqs(block)?),
+            Entry::Vacant(slot) => slot.insert(self.store.lineage_seqs(block)?),
         };
         Ok(lineage.contains(&ancestor))
     }
@@ -278,8 +278,8 @@ impl Survey<'_> {
         let mut outdated = VecDeque::from(outdated);
         while let Some(one) = outdated.pop_front() {
             for (reader, name) in self.readers.remove(&one).unwrap_or_default() {
-                if let Entry::Vacant(place) = self.reasons.entry(reader.clone()) {
-                    place.insert(format!("its input `{name}` is out of date"));
+                if let Entry::Vacant(slot) = self.reasons.entry(reader.clone()) {
+                    slot.insert(format!("its input `{name}` is out of date"));
                     outdated.push_back(reader);
                 }
             }

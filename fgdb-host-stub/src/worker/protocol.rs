@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 /// Where a native block's table comes from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Source {
+pub(crate) enum NativeSource {
     Library(PathBuf),
     Builtin(String),
 }
@@ -51,7 +51,7 @@ pub(crate) struct Order<J> {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Job {
     /// Answers with `Interface`.
-    Inspect(Source),
+    Inspect(NativeSource),
     /// Loads a library only as far as `last`.
     Probe {
         library: PathBuf,
@@ -61,7 +61,7 @@ pub(crate) enum Job {
     Dependencies(PathBuf),
     /// Answers with `Refused` for the first set of parameters that the block would not accept.
     Validate {
-        source: Source,
+        source: NativeSource,
         sets: Vec<Params>,
     },
     Native(NativeCall),
@@ -111,7 +111,7 @@ pub(crate) struct Usage {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct NativeCall {
-    pub(crate) source: Source,
+    pub(crate) source: NativeSource,
     /// The block runs once for each of these folders, all at the same time.
     pub(crate) outputs: Vec<PathBuf>,
     pub(crate) inputs: Vec<PathBuf>,

@@ -16,8 +16,8 @@ use crate::platform;
 use crate::platform::ProcessTree;
 use crate::worker::clock::{Clock, TICK};
 use crate::worker::launcher::Launcher;
-use crate::worker::listen::{Event, listen};
-use crate::worker::protocol::{Answer, Interface, Job, Order, Reply, Source};
+use crate::worker::listen::{WorkerEvent, listen};
+use crate::worker::protocol::{Answer, Interface, Job, NativeSource, Order, Reply};
 use crate::worker::transcript::Transcript;
 
 /// How long to wait for a pipe that a process outside the tree may hold open.
@@ -43,7 +43,7 @@ struct Watched<'a> {
     supervisor: Supervisor<'a>,
     child: Child,
     tree: ProcessTree,
-    events: Receiver<Event>,
+    events: Receiver<WorkerEvent>,
     transcript: &'a mut Transcript,
     /// The job's line, until it is sent.
     order: Option<String>,
@@ -54,7 +54,7 @@ struct Watched<'a> {
 }
 
 /// Why the host stopped listening.
-enum Ending {
+enum WatchEnd {
     Answered(Result<Answer>),
     /// It was cancelled, or it timed out.
     Stopped(Error),
@@ -77,7 +77,7 @@ impl<'a> Supervisor<'a> {
         Self { timeout, ..self }
     }
 
-    pub(crate) fn inspect(self, source: Source, folder: &Path) -> Result<Interface> {
+    pub(crate) fn inspect(self, source: NativeSource, folder: &Path) -> Result<Interface> {
         match self.ask(&Job::Inspect(source), folder)? {
             Answer::Interface(interface) => Ok(*interface),
             other => Err(Error::new(format!("the worker answered {other:?}"))),
@@ -109,7 +109,7 @@ impl<'a> Supervisor<'a> {
         stop_if_cancelled(&self.observer)?;
         let mut watched = Watched::start(self, job, folder, transcript)?;
         let mut ending = watched.watch();
-        if let Ending::Stopped(reason) = ending {
+        if let WatchEnd::Stopped(reason) = ending {
             ending = watched.stop(job, reason);
         }
         let result = watched.end(job, ending);
@@ -177,17 +177,19 @@ impl<'a> Watched<'a> {
     }
 
     /// Passes on what the worker has said, and returns it if it is the answer.
-    fn hear(&mut self, event: Event) -> Option<Result<Answer>> {
+    fn hear(&mut self, event: WorkerEvent) -> Option<Result<Answer>> {
         let observer = self.supervisor.observer;
         match event {
-            Event::Output(bytes) => self.transcript.push(&bytes, observer),
-            Event::Reply(Reply::Started { machine }) => self.transcript.machine = Some(machine),
-            Event::Reply(Reply::Progress { done, total }) => observer.progress(done, total),
-            Event::Reply(Reply::Used(usage)) => self.transcript.usage = Some(*usage),
-            Event::Reply(Reply::WaitsFor(child)) => self.awaited_child = Some(child),
-            Event::Reply(Reply::Warning(message)) => observer.warning(&message),
-            Event::Reply(Reply::Finished(result)) => return Some(result),
-            Event::ChannelClosed => {}
+            WorkerEvent::Output(bytes) => self.transcript.push(&bytes, observer),
+            WorkerEvent::Reply(Reply::Started { machine }) => {
+                self.transcript.machine = Some(machine)
+            }
+            WorkerEvent::Reply(Reply::Progress { done, total }) => observer.progress(done, total),
+            WorkerEvent::Reply(Reply::Used(usage)) => self.transcript.usage = Some(*usage),
+            WorkerEvent::Reply(Reply::WaitsFor(child)) => self.awaited_child = Some(child),
+            WorkerEvent::Reply(Reply::Warning(message)) => observer.warning(&message),
+            WorkerEvent::Reply(Reply::Finished(result)) => return Some(result),
+            WorkerEvent::ChannelClosed => {}
         }
         None
     }
@@ -196,23 +198,23 @@ impl<'a> Watched<'a> {
         matches!(self.child.try_wait(), Ok(None))
     }
 
-    fn watch(&mut self) -> Ending {
+    fn watch(&mut self) -> WatchEnd {
         loop {
             match self.events.recv_timeout(TICK) {
-                Ok(Event::ChannelClosed) | Err(RecvTimeoutError::Disconnected) => {
-                    return Ending::Died;
+                Ok(WorkerEvent::ChannelClosed) | Err(RecvTimeoutError::Disconnected) => {
+                    return WatchEnd::Died;
                 }
                 Ok(event) => {
                     if let Some(result) = self.hear(event) {
-                        return Ending::Answered(result);
+                        return WatchEnd::Answered(result);
                     }
                 }
                 // A forked child of a dead worker can keep the channel open.
-                Err(RecvTimeoutError::Timeout) if !self.is_running() => return Ending::Died,
+                Err(RecvTimeoutError::Timeout) if !self.is_running() => return WatchEnd::Died,
                 Err(RecvTimeoutError::Timeout) => {}
             }
             if self.supervisor.observer.cancelled() {
-                return Ending::Stopped(Error::cancelled());
+                return WatchEnd::Stopped(Error::cancelled());
             }
             if self.transcript.machine.is_some() {
                 self.send_order();
@@ -220,36 +222,36 @@ impl<'a> Watched<'a> {
             if let Some(clock) = &mut self.clock
                 && let Err(error) = clock.count()
             {
-                return Ending::Stopped(error);
+                return WatchEnd::Stopped(error);
             }
         }
     }
 
     /// Asks the worker to stop the job, and listens while the block tidies up.
-    fn stop(&mut self, job: &Job, reason: Error) -> Ending {
+    fn stop(&mut self, job: &Job, reason: Error) -> WatchEnd {
         if self.order.is_some() {
             self.tree.terminate();
-            return Ending::Stopped(reason);
+            return WatchEnd::Stopped(reason);
         }
         self.send("stop");
         let mut clock = Clock::new(job.grace() + DRAIN_LIMIT);
         while clock.count().is_ok() {
             match self.events.recv_timeout(TICK) {
-                Ok(Event::ChannelClosed) | Err(RecvTimeoutError::Disconnected) => break,
+                Ok(WorkerEvent::ChannelClosed) | Err(RecvTimeoutError::Disconnected) => break,
                 Ok(event) => match self.hear(event) {
                     // The job had finished before the worker was told to stop.
-                    Some(Ok(answer)) => return Ending::Answered(Ok(answer)),
+                    Some(Ok(answer)) => return WatchEnd::Answered(Ok(answer)),
                     Some(Err(_)) => break,
                     None => {}
                 },
                 Err(RecvTimeoutError::Timeout) => {}
             }
         }
-        Ending::Stopped(reason)
+        WatchEnd::Stopped(reason)
     }
 
     /// Ends all that is left of the job.
-    fn end(mut self, job: &Job, ending: Ending) -> Result<Answer> {
+    fn end(mut self, job: &Job, ending: WatchEnd) -> Result<Answer> {
         let launcher = self.supervisor.launcher;
         let mut late_answer = None;
         if launcher.is_some() {
@@ -260,7 +262,7 @@ impl<'a> Watched<'a> {
             self.wait_for_launcher();
         }
         self.tree.kill();
-        let may_have_orphans = job.is_forked() || !matches!(ending, Ending::Answered(Ok(_)));
+        let may_have_orphans = job.is_forked() || !matches!(ending, WatchEnd::Answered(Ok(_)));
         // What a launcher leaves, such as a shared connection, may serve other steps.
         if may_have_orphans && launcher.is_none() {
             self.tree.kill_orphans();
@@ -269,13 +271,13 @@ impl<'a> Watched<'a> {
         let status = self.child.wait().with_path("wait for the worker", worker)?;
         let late_answer = late_answer.or(self.drain());
         let result = match (ending, late_answer, launcher) {
-            (Ending::Stopped(error), ..) => Err(error),
+            (WatchEnd::Stopped(error), ..) => Err(error),
             // A host that was suspended may see the worker's end before its last reply.
-            (Ending::Answered(result), ..) | (Ending::Died, Some(result), _) => result,
-            (Ending::Died, None, Some(launcher)) => {
+            (WatchEnd::Answered(result), ..) | (WatchEnd::Died, Some(result), _) => result,
+            (WatchEnd::Died, None, Some(launcher)) => {
                 Err(launcher.cause_of_end(status, self.transcript))
             }
-            (Ending::Died, None, None) => Err(cause_of_death(status)),
+            (WatchEnd::Died, None, None) => Err(cause_of_death(status)),
         };
         match (result, self.awaited_child) {
             (Err(error), Some(child)) if error.kind() == ErrorKind::TimedOut => Err(error.and(
@@ -306,7 +308,7 @@ impl<'a> Watched<'a> {
         while reads < DRAIN_READS
             && let Ok(event) = self.events.recv_timeout(DRAIN_LIMIT)
         {
-            if let Event::Output(_) = event {
+            if let WorkerEvent::Output(_) = event {
                 reads += 1;
             }
             answer = answer.or(self.hear(event));

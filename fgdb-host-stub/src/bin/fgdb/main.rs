@@ -2,7 +2,7 @@
 
 mod cli;
 mod decoding;
-mod environment;
+mod invocation;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod signals;
@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use fgdb_host::Builtin;
 
-use crate::environment::{F0_NAME, WORKER_ARGUMENT};
+use crate::invocation::{F0_NAME, WORKER_ARGUMENT};
 
 fn main() -> ExitCode {
     signals::survive_file_size_limit();

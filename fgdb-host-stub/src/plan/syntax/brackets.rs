@@ -63,12 +63,12 @@ pub(super) fn indices(cursor: &mut Cursor) -> Parsed<Vec<Word>> {
         let index = cursor.name("the name of an index");
         index.map_err(|mistake| mistake.with_hint(hint))
     })?;
-    for (place, Word { text, column }) in indices.iter().enumerate() {
+    for (position, Word { text, column }) in indices.iter().enumerate() {
         let problem = if !text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
             "must start with a letter"
         } else if text == PATH_COLUMN {
             "has the name of the column that index.csv keeps for each member's folder"
-        } else if indices[..place].iter().any(|other| other.text == *text) {
+        } else if indices[..position].iter().any(|other| other.text == *text) {
             "is named twice"
         } else {
             continue;

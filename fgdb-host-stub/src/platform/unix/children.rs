@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::platform::unix::mark::Mark;
+use crate::platform::unix::mark::TreeMark;
 use crate::platform::unix::process::descendants;
 use crate::platform::{ChildProcess, Tie};
 
@@ -14,7 +14,7 @@ const TICK: Duration = Duration::from_millis(10);
 
 pub(crate) struct Children {
     /// A forked step is no descendant of its worker, so its processes are found by their mark.
-    mark: Option<Mark>,
+    mark: Option<TreeMark>,
     /// Those that were there before the step, the worker among them.
     earlier: Vec<i32>,
 }
@@ -24,7 +24,7 @@ impl Children {
     pub(crate) fn watch(is_forked: bool) -> Self {
         let own = std::process::id() as i32;
         Self {
-            mark: Mark::own().filter(|_| is_forked),
+            mark: TreeMark::own().filter(|_| is_forked),
             earlier: [vec![own], descendants(own)].concat(),
         }
     }

@@ -9,9 +9,9 @@ use rand::TryRng;
 use rand::rngs::SysRng;
 
 #[derive(Clone, Copy)]
-pub(super) struct Mark(libc::rlim64_t);
+pub(super) struct TreeMark(libc::rlim64_t);
 
-impl Mark {
+impl TreeMark {
     /// Marks a process that has no children yet.
     pub(super) fn put_on(process: i32) -> Option<Self> {
         let value = SysRng.try_next_u64().ok()? >> 1;

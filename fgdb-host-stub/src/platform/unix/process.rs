@@ -10,7 +10,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard};
 use crate::platform::Channel;
 
 #[cfg(target_os = "linux")]
-use crate::platform::unix::mark::Mark;
+use crate::platform::unix::mark::TreeMark;
 
 /// The leaders of the trees that this process has started, and not yet dropped.
 static LEADERS: Mutex<Vec<i32>> = Mutex::new(Vec::new());
@@ -68,7 +68,7 @@ pub(crate) fn flush_c_streams() {
 pub(crate) struct ProcessTree {
     leader: i32,
     #[cfg(target_os = "linux")]
-    mark: Option<Mark>,
+    mark: Option<TreeMark>,
 }
 
 impl ProcessTree {
@@ -84,7 +84,7 @@ impl ProcessTree {
         let tree = Self {
             leader,
             #[cfg(target_os = "linux")]
-            mark: Mark::put_on(leader),
+            mark: TreeMark::put_on(leader),
         };
         Ok((child, tree))
     }

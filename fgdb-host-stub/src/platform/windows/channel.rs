@@ -20,18 +20,18 @@ use crate::platform::windows::process::{ABORT_STATUS, require};
 /// MinGW links with the first, and Visual C++ with the second.
 const RUNTIME_NAMES: [&str; 2] = ["msvcrt.dll", "ucrtbase.dll"];
 
-static RUNTIMES: LazyLock<Vec<Runtime>> =
-    LazyLock::new(|| RUNTIME_NAMES.into_iter().flat_map(Runtime::load).collect());
+static RUNTIMES: LazyLock<Vec<CRuntime>> =
+    LazyLock::new(|| RUNTIME_NAMES.into_iter().flat_map(CRuntime::load).collect());
 
 /// The functions of one C runtime, which stays loaded.
-struct Runtime {
+struct CRuntime {
     open: unsafe extern "C" fn(path: *const c_char, flags: c_int, ...) -> c_int,
     dup2: unsafe extern "C" fn(from: c_int, to: c_int) -> c_int,
     fflush: unsafe extern "C" fn(stream: *mut c_void) -> c_int,
     signal: unsafe extern "C" fn(signal: c_int, handler: extern "C" fn(c_int)) -> usize,
 }
 
-impl Runtime {
+impl CRuntime {
     fn load(name: &str) -> Result<Self, libloading::Error> {
         // SAFETY: This is a DLL of the system, and its functions have these types.
         unsafe {

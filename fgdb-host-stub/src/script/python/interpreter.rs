@@ -8,7 +8,7 @@ use fgdb_store::model::error::Result;
 
 use crate::observer::Observer;
 use crate::script::python::hook::Hook;
-use crate::script::python::probe::{Location, Probe, Report};
+use crate::script::python::probe::{InterpreterReport, Location, Probe};
 use crate::worker::protocol::{Variables, command};
 
 /// A shell sets these for itself.
@@ -29,7 +29,7 @@ const SETTINGS: [(&str, Option<&str>); 5] = [
 pub(crate) struct Interpreter {
     probe: Probe,
     /// `None` if it is too old to run the probe, or no Python at all.
-    pub(super) report: Option<Report>,
+    pub(super) report: Option<InterpreterReport>,
     /// The name that the user gave, as the PATH resolves it.
     named: PathBuf,
     found: HashMap<String, Option<Location>>,
@@ -106,7 +106,7 @@ impl Interpreter {
         &self,
         current: &Path,
         hook: &Hook,
-        report: &Report,
+        report: &InterpreterReport,
         observer: &dyn Observer,
     ) -> Result<bool> {
         if self.named == report.executable {
@@ -129,7 +129,7 @@ fn settings() -> Variables {
 }
 
 /// What a wrapper has set for the interpreter.
-fn added_variables(report: &Report) -> Variables {
+fn added_variables(report: &InterpreterReport) -> Variables {
     let mut added = Variables::new();
     for (name, value) in report
         .variables

@@ -54,11 +54,11 @@ impl Packages {
         }
         let name = folder::relative_name(file, root);
         let top_level = name.split(['/', '.']).next()?;
-        let place = site
+        let position = site
             .owners
             .get(&name)
             .or_else(|| site.owners.get(top_level))?;
-        Some(site.packages[*place].clone())
+        Some(site.packages[*position].clone())
     }
 }
 

@@ -33,21 +33,21 @@ const STAND_IN: &str = "--help";
 const TICK: Duration = Duration::from_millis(20);
 
 /// A function's server, or `None` if that could not be started.
-type Slot = Arc<OnceLock<Option<Arc<Server>>>>;
+type Slot = Arc<OnceLock<Option<Arc<ForkServer>>>>;
 
 /// The servers of one run, by the code of their function.
 #[derive(Default)]
-pub(crate) struct Servers(Mutex<HashMap<String, Slot>>);
+pub(crate) struct ForkServers(Mutex<HashMap<String, Slot>>);
 
 /// The first step of a function, from which its server is made.
-pub(crate) struct Model<'a> {
+pub(crate) struct FirstStep<'a> {
     pub(crate) root: &'a Path,
     pub(crate) script: &'a Script,
     pub(crate) call: &'a ScriptCall,
     pub(crate) environments: &'a Environments,
 }
 
-pub(crate) struct Server {
+pub(crate) struct ForkServer {
     socket: String,
     /// How many of a step's arguments it has already.
     own_words: usize,
@@ -76,21 +76,21 @@ struct Listener {
     is_cancelled: Arc<AtomicBool>,
 }
 
-impl Servers {
+impl ForkServers {
     /// The first step of a function starts its server, and the others wait for that.
     pub(crate) fn get(
         &self,
         function: &str,
-        model: Model,
+        model: FirstStep,
         supervisor: Supervisor,
-    ) -> Option<Arc<Server>> {
+    ) -> Option<Arc<ForkServer>> {
         if model.script.preload.is_empty() || !fork_server::IS_POSSIBLE {
             return None;
         }
         let mut slots = self.0.lock().expect("no holder panics");
         let slot = Arc::clone(slots.entry(function.into()).or_default());
         drop(slots);
-        let start = || match Server::start(&model, supervisor) {
+        let start = || match ForkServer::start(&model, supervisor) {
             Ok(server) => Some(Arc::new(server)),
             Err(error) if error.kind() == ErrorKind::Cancelled => None,
             Err(error) => {
@@ -104,8 +104,8 @@ impl Servers {
     }
 }
 
-impl Server {
-    fn start(model: &Model, supervisor: Supervisor) -> Result<Self> {
+impl ForkServer {
+    fn start(model: &FirstStep, supervisor: Supervisor) -> Result<Self> {
         let own_words = model.script.words.len();
         let home = &model.call.home;
         // Its folder lies as deep as a step's own, so the same relative paths hold.

@@ -24,7 +24,7 @@ pub(super) struct Probe {
 }
 
 /// What an interpreter says of itself.
-pub(super) struct Report {
+pub(super) struct InterpreterReport {
     pub(super) executable: PathBuf,
     pub(super) version: String,
     pub(super) platform: String,
@@ -63,12 +63,12 @@ impl Probe {
     }
 
     /// `None` if it gives none, as Python 2 would not.
-    pub(super) fn report(&self, observer: &dyn Observer) -> Result<Option<Report>> {
+    pub(super) fn report(&self, observer: &dyn Observer) -> Result<Option<InterpreterReport>> {
         let reply = self.reply(observer)?.unwrap_or_default();
         let [executable, version, platform, search_path, variables @ ..] = &reply[..] else {
             return Ok(None);
         };
-        Ok(Some(Report {
+        Ok(Some(InterpreterReport {
             executable: executable.into(),
             version: version.clone(),
             platform: platform.clone(),

@@ -47,16 +47,17 @@ pub(super) fn of(table: &Table) -> Result<Histogram, &'static str> {
         return Err("the rows do not line up");
     }
     let width = table.rows.iter().map(Vec::len).max().unwrap_or(0);
-    for place in 0..width {
-        let name = table.columns.get(place);
+    for column_index in 0..width {
+        let name = table.columns.get(column_index);
         // pandas writes its row index first, and gives it no name.
-        if place == 0 && width > 1 && name.is_some_and(String::is_empty) {
+        if column_index == 0 && width > 1 && name.is_some_and(String::is_empty) {
             continue;
         }
-        let column = Column::read(table, place);
+        let column = Column::read(table, column_index);
         if column.numbers.len() > column.texts {
             let name = name.filter(|name| !name.is_empty());
-            let name = name.map_or_else(|| format!("column {}", place + 1), |name| clip(name));
+            let name =
+                name.map_or_else(|| format!("column {}", column_index + 1), |name| clip(name));
             return Ok(column.histogram(name));
         }
     }
@@ -70,10 +71,10 @@ pub(super) fn of(table: &Table) -> Result<Histogram, &'static str> {
 }
 
 impl<'a> Column<'a> {
-    fn read(table: &'a Table, place: usize) -> Self {
+    fn read(table: &'a Table, column_index: usize) -> Self {
         let mut column = Self::default();
         for row in &table.rows {
-            let text = row.get(place).map_or("", |cell| cell.trim());
+            let text = row.get(column_index).map_or("", |cell| cell.trim());
             match Cell::of(text) {
                 Cell::Number(value) => column.numbers.push(Sample { value, text }),
                 Cell::Infinite => column.infinite += 1,

@@ -32,12 +32,12 @@ pub(super) struct Images {
 struct Image {
     file: String,
     #[serde(flatten)]
-    content: Content,
+    content: ImageContent,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-enum Content {
+enum ImageContent {
     Uri(String),
     /// It ends the sentence "It is not shown, since".
     WhyNot(String),
@@ -69,26 +69,33 @@ impl ImageBudget {
         Ok(Images { images, more })
     }
 
-    fn content(&mut self, auditor: &Auditor, block: &Block, file: &FileRecord) -> Result<Content> {
+    fn content(
+        &mut self,
+        auditor: &Auditor,
+        block: &Block,
+        file: &FileRecord,
+    ) -> Result<ImageContent> {
         let Some(image_type) = file.image_type() else {
-            return Ok(Content::WhyNot("a page cannot show its format".into()));
+            return Ok(ImageContent::WhyNot("a page cannot show its format".into()));
         };
         if file.size > MEGABYTES_AN_IMAGE * 1_000_000 {
             let reason = format!("it is larger than {MEGABYTES_AN_IMAGE} MB");
-            return Ok(Content::WhyNot(reason));
+            return Ok(ImageContent::WhyNot(reason));
         }
         if self.bytes_spent + file.size > MEGABYTES_A_PAGE * 1_000_000 {
             let reason = format!("newer images fill the page's {MEGABYTES_A_PAGE} MB");
-            return Ok(Content::WhyNot(reason));
+            return Ok(ImageContent::WhyNot(reason));
         }
         match read(auditor, block, file) {
             Ok(bytes) => {
                 self.bytes_spent += file.size;
                 let encoded = BASE64_STANDARD.encode(bytes);
-                Ok(Content::Uri(format!("data:{image_type};base64,{encoded}")))
+                Ok(ImageContent::Uri(format!(
+                    "data:{image_type};base64,{encoded}"
+                )))
             }
             Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
-            Err(_) => Ok(Content::WhyNot("it is damaged".into())),
+            Err(_) => Ok(ImageContent::WhyNot("it is damaged".into())),
         }
     }
 }

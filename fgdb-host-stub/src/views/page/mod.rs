@@ -2,7 +2,7 @@
 //!
 //! The scripts derive both graphs from the blocks, and lay them out.
 
-mod entry;
+mod block;
 mod histogram;
 mod images;
 mod preview;
@@ -17,7 +17,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::observer::Observer;
-use crate::views::page::entry::Describer;
+use crate::views::page::block::Describer;
 
 const TEMPLATE: &str = include_str!("../../../assets/page/page.html");
 const STYLE: &str = include_str!("../../../assets/page/page.css");
@@ -35,7 +35,7 @@ const SCRIPT: &str = concat!(
 );
 
 /// What a page shows.
-pub(crate) struct Subject<'a> {
+pub(crate) struct PageSubject<'a> {
     pub(crate) title: String,
     /// The blocks whose lineages it shows, of which the first is selected. With none, it shows the
     /// whole store.
@@ -57,7 +57,7 @@ pub(crate) fn render(
             folder_name.to_string_lossy().into_owned()
         }
     };
-    let subject = Subject {
+    let subject = PageSubject {
         title,
         wanted: only.as_slice(),
         shows_name: &|_, _| true,
@@ -67,7 +67,7 @@ pub(crate) fn render(
 
 pub(crate) fn render_subject(
     store: &Reader,
-    subject: Subject,
+    subject: PageSubject,
     observer: &dyn Observer,
 ) -> Result<String> {
     let (head, tail) = TEMPLATE.split_once("/*DATA*/").expect("it has the mark");
@@ -96,7 +96,7 @@ pub(crate) fn render_subject(
 fn add_blocks(
     page: &mut String,
     store: &Reader,
-    subject: &Subject,
+    subject: &PageSubject,
     observer: &dyn Observer,
 ) -> Result<HashSet<i64>> {
     let mut waiting: BTreeSet<_> = match subject.wanted {

@@ -12,7 +12,7 @@ pub(super) struct Layout {
     pub(super) separator: u8,
     /// How many titles and comments stand above the table. Blank lines are not counted.
     pub(super) skipped_rows: usize,
-    pub(super) header: Option<Header>,
+    pub(super) header: Option<HeaderAlignment>,
     /// Then a blank line is a missing value.
     pub(super) has_one_column: bool,
     pub(super) notes: Vec<String>,
@@ -20,7 +20,7 @@ pub(super) struct Layout {
 
 /// How the names of a header line up with the cells below.
 #[derive(Clone, Copy)]
-pub(super) enum Header {
+pub(super) enum HeaderAlignment {
     Aligned,
     /// A `#` stands before the first name, as NumPy writes it.
     AfterMark,
@@ -29,7 +29,7 @@ pub(super) enum Header {
 }
 
 /// A row of the sample.
-struct Line {
+struct SampleRow {
     cells: Vec<String>,
     follows_blank: bool,
 }
@@ -51,7 +51,7 @@ impl Layout {
             });
         }
         let header = guess_header(table, separator, &mut notes);
-        let has_semicolon = |line: &Line| line.cells.iter().any(|cell| cell.contains(';'));
+        let has_semicolon = |line: &SampleRow| line.cells.iter().any(|cell| cell.contains(';'));
         let has_one_column = table.first().is_none_or(|line| line.cells.len() == 1);
         if separator == b',' && !has_one_column && table.iter().all(has_semicolon) {
             notes.push("Cells are split at commas, but every line has a semicolon too.".into());
@@ -108,12 +108,12 @@ fn has_spaced_numbers(sample: &[u8]) -> bool {
     2 * lines.iter().filter(is_spaced).count() > lines.len()
 }
 
-fn lines_of(sample: &[u8], separator: u8) -> Vec<Line> {
+fn lines_of(sample: &[u8], separator: u8) -> Vec<SampleRow> {
     let mut rows = Rows::new(sample, separator);
     let mut row = Row::default();
     let mut lines = Vec::new();
     while lines.len() < SAMPLE_ROWS && rows.read(&mut row).expect("memory can be read") {
-        lines.push(Line {
+        lines.push(SampleRow {
             cells: row.texts(),
             follows_blank: row.blank_lines_above > 0,
         });
@@ -122,14 +122,14 @@ fn lines_of(sample: &[u8], separator: u8) -> Vec<Line> {
 }
 
 /// The lines at the top that start with `#`, and Excel's `sep=;`.
-fn count_comments(lines: &[Line]) -> usize {
-    let is_comment = |line: &Line| line.cells[0].starts_with('#') || line.cells[0] == "sep=";
+fn count_comments(lines: &[SampleRow]) -> usize {
+    let is_comment = |line: &SampleRow| line.cells[0].starts_with('#') || line.cells[0] == "sep=";
     let Some(count) = lines.iter().position(|line| !is_comment(line)) else {
         return 0;
     };
     // NumPy writes its header as a comment, and people name a column `#` or `# of cells`.
     let next = &lines[count];
-    let is_header = |last: &Line| {
+    let is_header = |last: &SampleRow| {
         let is_mark = last.cells[0] == "#" && last.width() > 1;
         let fits = last.cells.len() == next.cells.len() && (is_mark || next.has_number());
         let fits_after_mark = is_mark && last.cells.len() == next.cells.len() + 1;
@@ -142,22 +142,22 @@ fn count_comments(lines: &[Line]) -> usize {
 }
 
 /// The lines above a header that are narrower than the table, or that a blank line sets apart.
-fn count_titles(lines: &[Line]) -> usize {
-    let mut widths: Vec<_> = lines.iter().map(Line::width).collect();
+fn count_titles(lines: &[SampleRow]) -> usize {
+    let mut widths: Vec<_> = lines.iter().map(SampleRow::width).collect();
     widths.sort_unstable();
     let usual_width = widths.get(widths.len() * 2 / 3).copied().unwrap_or(0);
     let first_wide = lines.iter().position(|line| line.width() >= usual_width);
-    let first_with_numbers = lines.iter().position(Line::has_number);
-    let is_set_apart = |&place: &usize| {
-        let follows_gap = lines[place].follows_blank || lines[place - 1].width() == 0;
-        follows_gap && lines[place].width() >= usual_width
+    let first_with_numbers = lines.iter().position(SampleRow::has_number);
+    let is_set_apart = |&position: &usize| {
+        let follows_gap = lines[position].follows_blank || lines[position - 1].width() == 0;
+        follows_gap && lines[position].width() >= usual_width
     };
     let above_numbers = first_with_numbers
-        .filter(|&place| place >= 2)
-        .map(|place| place - 1);
+        .filter(|&position| position >= 2)
+        .map(|position| position - 1);
     // Among rows of text, being narrow is too weak a sign.
-    let first_wide = first_wide.filter(|place| {
-        *place == 0 || first_with_numbers == Some(place + 1) || is_set_apart(place)
+    let first_wide = first_wide.filter(|position| {
+        *position == 0 || first_with_numbers == Some(position + 1) || is_set_apart(position)
     });
     match above_numbers.filter(is_set_apart).or(first_wide) {
         Some(header) if !lines[header].has_number() && header + 1 < lines.len() => header,
@@ -165,7 +165,11 @@ fn count_titles(lines: &[Line]) -> usize {
     }
 }
 
-fn guess_header(table: &[Line], separator: u8, notes: &mut Vec<String>) -> Option<Header> {
+fn guess_header(
+    table: &[SampleRow],
+    separator: u8,
+    notes: &mut Vec<String>,
+) -> Option<HeaderAlignment> {
     let (first, below) = table.split_first()?;
     if first.is_numeric() && !is_header_of_pandas(first, below) {
         notes
@@ -180,19 +184,19 @@ fn guess_header(table: &[Line], separator: u8, notes: &mut Vec<String>) -> Optio
     let all_have = |count| !top.is_empty() && top.iter().all(|line| line.cells.len() == count);
     let count = first.cells.len();
     if first.cells[0] == "#" && all_have(count - 1) {
-        return Some(Header::AfterMark);
+        return Some(HeaderAlignment::AfterMark);
     }
     // Between commas, one cell more may as well come from a decimal comma.
     if separator != b',' && count > 1 && all_have(count + 1) {
         notes
             .push("The header is one name short, so the first column is read as row names.".into());
-        return Some(Header::AfterRowNames);
+        return Some(HeaderAlignment::AfterRowNames);
     }
-    Some(Header::Aligned)
+    Some(HeaderAlignment::Aligned)
 }
 
 /// pandas names its columns 0, 1, 2 and so on, perhaps after an index that has no name.
-fn is_header_of_pandas(first: &Line, below: &[Line]) -> bool {
+fn is_header_of_pandas(first: &SampleRow, below: &[SampleRow]) -> bool {
     let has_index = first.cells[0].is_empty();
     let names = &first.cells[usize::from(has_index)..];
     let counts_up = (0..).zip(names).all(|(n, name)| *name == n.to_string());
@@ -201,7 +205,7 @@ fn is_header_of_pandas(first: &Line, below: &[Line]) -> bool {
     counts_up && (has_index || differs_below)
 }
 
-impl Line {
+impl SampleRow {
     /// Spreadsheets pad a title with empty cells, which do not count.
     fn width(&self) -> usize {
         let last = self.cells.iter().rposition(|cell| !cell.trim().is_empty());

@@ -16,7 +16,7 @@ use serde::Serialize;
 
 use crate::observer::Observer;
 use crate::views::get::open_plain_file;
-use crate::views::table::layout::{Header, Layout};
+use crate::views::table::layout::{HeaderAlignment, Layout};
 use crate::views::table::lines::{MAX_ROW_BYTES, Row, Rows};
 
 /// The layout is guessed from so much of the file.
@@ -120,9 +120,9 @@ impl Reading {
         {
             let mut names = self.decode(&row);
             match header {
-                Header::Aligned => {}
-                Header::AfterMark => drop(names.remove(0)),
-                Header::AfterRowNames => names.insert(0, String::new()),
+                HeaderAlignment::Aligned => {}
+                HeaderAlignment::AfterMark => drop(names.remove(0)),
+                HeaderAlignment::AfterRowNames => names.insert(0, String::new()),
             }
             self.table.columns = names;
         }

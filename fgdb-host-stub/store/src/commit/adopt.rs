@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rusqlite::params;
 
 use crate::folders::new_block::NewBlock;
-use crate::index::open::Draft;
+use crate::index::open::DraftIndex;
 use crate::model::block::{Block, Category, Edge};
 use crate::model::error::Result;
 use crate::model::name;
@@ -37,7 +37,7 @@ impl Store {
     ) -> Result<Self> {
         let mut created = false;
         if !Self::exists(root) {
-            created = Draft::new(root, &adoption.roots, |new| new.insert_adoption(adoption))?
+            created = DraftIndex::new(root, &adoption.roots, |new| new.insert_adoption(adoption))?
                 .install()?;
         }
         let store = Self::open(root, wait_observer)?;
@@ -105,9 +105,9 @@ impl Transaction<'_> {
             return Ok(());
         };
         // One whose folder came back after a later version was adopted does not take the name back.
-        let place = |block: &Block| adoption.order.get(&block.code);
+        let position = |block: &Block| adoption.order.get(&block.code);
         match self.by_name(block.category, &name)? {
-            Some(current) if place(&current) >= place(block) => Ok(()),
+            Some(current) if position(&current) >= position(block) => Ok(()),
             _ => self.bind(&name, block, moment_of(block), None),
         }
     }

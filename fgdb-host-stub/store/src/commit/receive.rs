@@ -9,23 +9,23 @@ use std::path::{Path, PathBuf};
 use crate::disk::sync::sync_all;
 use crate::disk::{file_system, folder};
 use crate::folders::description::{DescribedRun, Description, Naming};
-use crate::folders::found::{Found, block_folders};
+use crate::folders::found::{FoundBlock, block_folders};
 use crate::folders::markers::{remove_marker, write_markers};
 use crate::folders::new_block::NewBlock;
 use crate::folders::system_file;
-use crate::folders::system_file::{Header, SystemFile};
+use crate::folders::system_file::{SystemFile, SystemHeader};
 use crate::model::block::{Block, Category, FileRecord};
 use crate::model::error::{Error, Result, WithPath};
 use crate::recovery::cleanup::LATER;
 use crate::staging::stage::Stage;
-use crate::staging::stage_lock::Mark;
+use crate::staging::stage_lock::StageMark;
 use crate::{Reader, Store, Transaction};
 
 pub struct Delivery<'a> {
     store: &'a Store,
     stage: Stage,
     /// In order, each after its inputs.
-    found: Vec<Found>,
+    found: Vec<FoundBlock>,
     dropped: HashSet<String>,
     unsynced: Vec<PathBuf>,
     /// The names for blocks that the store has already.
@@ -55,8 +55,8 @@ impl<'a> Delivery<'a> {
 
     /// Makes the folder for a block's files.
     pub fn folder_for(&self, code: &str) -> Result<PathBuf> {
-        let place = self.store.root.join(code);
-        if place.exists() {
+        let destination = self.store.root.join(code);
+        if destination.exists() {
             let message = format!("the store has a folder {code}, which its index lacks");
             return Err(
                 Error::new(message).with_hint("`fgdb repair` takes it in, if it is a block")
@@ -78,7 +78,7 @@ impl<'a> Delivery<'a> {
         }: Arrival,
     ) -> Result {
         let folder = self.stage.folder.join(&block.code);
-        let header = Header::with_code(&self.store.root, &id, &block);
+        let header = SystemHeader::with_code(&self.store.root, &id, &block);
         if block.dropped {
             self.dropped.insert(block.code.clone());
         }
@@ -89,7 +89,7 @@ impl<'a> Delivery<'a> {
         system_file::write(&folder, &header, Some(&description))?;
         self.unsynced
             .extend(protect(&folder, &self.stage.permissions)?);
-        let found = Found::read(&folder)?;
+        let found = FoundBlock::read(&folder)?;
         self.found
             .push(found.ok_or_else(|| Error::new("a block cannot be described"))?);
         Ok(())
@@ -111,7 +111,7 @@ impl<'a> Delivery<'a> {
         let mut is_promised = false;
         let committed = store.write(|transaction| {
             self.set_markers()?;
-            self.stage.promise(Mark::Receiving)?;
+            self.stage.promise(StageMark::Receiving)?;
             is_promised = true;
             publish_received(&store.root, &self.stage.folder)?;
             for found in &self.found {
@@ -137,7 +137,7 @@ impl<'a> Delivery<'a> {
     fn set_markers(&self) -> Result {
         let root = &self.store.root;
         // Another process may have brought some of the blocks meanwhile.
-        let codes = self.found.iter().map(Found::code);
+        let codes = self.found.iter().map(FoundBlock::code);
         let new = codes.filter(|code| !root.join(code).exists());
         let (dropped, whole): (Vec<_>, Vec<_>) = new.partition(|code| self.dropped.contains(*code));
         for code in whole {
@@ -165,9 +165,10 @@ fn protect(folder: &Path, usual: &Permissions) -> Result<Vec<PathBuf>> {
 /// Moves each block of a delivery to its place, unless it is there already.
 pub(crate) fn publish_received(root: &Path, stage: &Path) -> Result {
     for code in block_folders(stage)? {
-        let place = root.join(&code);
-        if !place.exists() {
-            file_system::rename_folder(&stage.join(code), &place).with_path("create", &place)?;
+        let destination = root.join(&code);
+        if !destination.exists() {
+            file_system::rename_folder(&stage.join(code), &destination)
+                .with_path("create", &destination)?;
         }
     }
     file_system::sync_folder(root).with_path("write", root)

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::disk::folder::Entry;
+use crate::disk::folder::FolderEntry;
 use crate::disk::seal::{Contents, seal};
 use crate::disk::stamp::Stamp;
 use crate::disk::sync::sync_all;
@@ -11,7 +11,7 @@ use crate::disk::{file_names, file_system};
 use crate::folders::description::{DescribedRun, Description};
 use crate::folders::new_block::NewBlock;
 use crate::folders::system_file;
-use crate::index::sources::Source;
+use crate::index::sources::BlockSource;
 use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::StoreObserver;
@@ -27,21 +27,21 @@ pub struct Sealed {
     pub(crate) new: NewBlock,
     pub(crate) stamps: Vec<(String, Stamp)>,
     /// What it is a copy of, if a user gave it.
-    pub source: Option<Source>,
+    pub source: Option<BlockSource>,
     /// The files and subfolders that may not be on the disk yet.
     unsynced: Vec<PathBuf>,
 }
 
 /// What a result's description needs beside its run, as far as that is known when the step starts.
-pub struct Outlook {
+pub struct DescriptionBasis {
     reuse_key: String,
     order: i64,
     roots: Roots,
 }
 
 impl Store {
-    pub fn outlook(&self, reuse_key: String) -> Result<Outlook> {
-        Ok(Outlook {
+    pub fn description_basis(&self, reuse_key: String) -> Result<DescriptionBasis> {
+        Ok(DescriptionBasis {
             reuse_key,
             order: self.guess_next_moment(),
             roots: self.roots()?,
@@ -67,15 +67,19 @@ impl Stage {
         self,
         request: &RunRequest,
         execution: &Execution,
-        outlook: &Outlook,
+        description_basis: &DescriptionBasis,
         observer: &dyn StoreObserver,
     ) -> Result<Sealed> {
         let mut sealed = match self.seal_contents(&request.name, Category::Data, observer) {
             Ok(contents) => Sealed::new(self, &request.name, Category::Data, contents),
             Err(error) => return Err(self.keep(error)),
         };
-        let described = DescribedRun::new(request, execution, Some(&outlook.reuse_key));
-        match sealed.describe(outlook.order, outlook.roots.clone(), Some(described)) {
+        let described = DescribedRun::new(request, execution, Some(&description_basis.reuse_key));
+        match sealed.describe(
+            description_basis.order,
+            description_basis.roots.clone(),
+            Some(described),
+        ) {
             Ok(()) => Ok(sealed),
             Err(error) => Err(sealed.keep(error)),
         }
@@ -135,7 +139,7 @@ impl Sealed {
         let header = stage.header(&new.block.name, new.block.category);
         let description = Description::new(new, order, roots, run);
         system_file::write(&stage.folder, &header, Some(&description))?;
-        let entry = Entry::named(&stage.folder, SYSTEM_FILE)?;
+        let entry = FolderEntry::named(&stage.folder, SYSTEM_FILE)?;
         file_system::protect_file(&entry.path, &entry.metadata, &stage.permissions);
         new.set_system_file(entry.record(&())?);
         Ok(())

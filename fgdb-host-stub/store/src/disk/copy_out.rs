@@ -11,19 +11,19 @@ use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::StoreObserver;
 
 /// A file of a block, and the path of its copy.
-pub struct Wanted<'a> {
+pub struct FileCopy<'a> {
     pub record: &'a FileRecord,
     pub target: PathBuf,
 }
 
 /// `from` is the block's folder. After a failure, none of the copies is left.
-pub fn copy_out(from: &Path, files: &[Wanted], observer: &dyn StoreObserver) -> Result {
-    for Wanted { target, .. } in files {
+pub fn copy_out(from: &Path, files: &[FileCopy], observer: &dyn StoreObserver) -> Result {
+    for FileCopy { target, .. } in files {
         refuse_existing(target)?;
     }
     for (done, wanted) in files.iter().enumerate() {
         if let Err(error) = copy_one(from, wanted, observer) {
-            for Wanted { target, .. } in &files[..done] {
+            for FileCopy { target, .. } in &files[..done] {
                 let _ = fs::remove_file(target);
             }
             return Err(error);
@@ -56,10 +56,10 @@ pub fn finish(draft: NamedTempFile, target: &Path) -> Result {
 
 fn copy_one(
     from: &Path,
-    Wanted { record, target }: &Wanted,
+    FileCopy { record, target }: &FileCopy,
     observer: &dyn StoreObserver,
 ) -> Result {
-    let source = folder::Entry::named(from, &record.file)?.followed();
+    let source = folder::FolderEntry::named(from, &record.file)?.followed();
     let bytes = File::open(&source.path).with_path("read", &source.path)?;
     let mut draft = draft_of(target)?;
     if !digest::copy_and_compare(bytes, &mut draft, record, observer)? {

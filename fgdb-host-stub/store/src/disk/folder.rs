@@ -15,7 +15,7 @@ use crate::model::observer::{StoreObserver, stop_if_cancelled};
 const COPY_BYTES: usize = 256 << 10;
 
 /// Anything in a folder, at any depth. Links are not followed.
-pub struct Entry {
+pub struct FolderEntry {
     /// Its path in the folder, with `/`.
     pub name: String,
     pub path: PathBuf,
@@ -25,12 +25,12 @@ pub struct Entry {
 /// What a folder of the Python FGDB holds, which may be anything.
 #[derive(Default)]
 pub struct ImportedFiles {
-    pub files: Vec<Entry>,
+    pub files: Vec<FolderEntry>,
     /// What is no file, or has a name that is not UTF-8.
-    pub unrecordable: Vec<Entry>,
+    pub unrecordable: Vec<FolderEntry>,
 }
 
-impl Entry {
+impl FolderEntry {
     /// The entry of that name in a folder.
     pub(crate) fn named(folder: &Path, name: &str) -> Result<Self> {
         let path = folder.join(name);
@@ -76,11 +76,11 @@ pub fn relative_name(path: &Path, folder: &Path) -> String {
 }
 
 /// All that is in the folder, sorted by name.
-pub fn entries(folder: &Path) -> Result<Vec<Entry>> {
+pub fn entries(folder: &Path) -> Result<Vec<FolderEntry>> {
     let mut entries = Vec::new();
     for entry in WalkDir::new(folder).min_depth(1) {
         let path = entry.with_path("read", folder)?.into_path();
-        entries.push(Entry {
+        entries.push(FolderEntry {
             name: relative_name(&path, folder),
             metadata: fs::symlink_metadata(&path).with_path("read", &path)?,
             path,
@@ -107,7 +107,7 @@ pub fn is_real(folder: &Path) -> bool {
 
 /// Whether a step's output has no file but system.json. One that cannot be read may have some.
 pub fn lacks_content(output: &Path) -> bool {
-    let is_content = |entry: &Entry| !entry.metadata.is_dir() && entry.name != SYSTEM_FILE;
+    let is_content = |entry: &FolderEntry| !entry.metadata.is_dir() && entry.name != SYSTEM_FILE;
     entries(output).is_ok_and(|entries| !entries.iter().any(is_content))
 }
 

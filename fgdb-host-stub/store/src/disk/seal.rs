@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::disk::folder::Entry;
+use crate::disk::folder::FolderEntry;
 use crate::disk::stamp::{ALWAYS_HASHED, Stamp};
 use crate::disk::{file_system, folder};
 use crate::model::block::{FileRecord, Structure};
@@ -57,14 +57,14 @@ pub fn seal(folder: &Path, usual: &Permissions, observer: &dyn StoreObserver) ->
     })
 }
 
-fn needs_copy(entry: &Entry) -> bool {
+fn needs_copy(entry: &FolderEntry) -> bool {
     if entry.metadata.is_file() {
         return file_system::is_hard_linked(&entry.path, &entry.metadata);
     }
     !entry.metadata.is_dir()
 }
 
-fn replace_links(folder: &Path, entries: &[Entry], observer: &dyn StoreObserver) -> Result {
+fn replace_links(folder: &Path, entries: &[FolderEntry], observer: &dyn StoreObserver) -> Result {
     let links: Vec<_> = entries.iter().filter(|entry| needs_copy(entry)).collect();
     // All are checked first, so that a folder which is refused stays as it was.
     for link in &links {
@@ -87,7 +87,7 @@ fn replace_links(folder: &Path, entries: &[Entry], observer: &dyn StoreObserver)
 }
 
 /// A link may lead to any file, but only to a folder of the block's own.
-fn check_link(folder: &Path, link: &Entry) -> Result {
+fn check_link(folder: &Path, link: &FolderEntry) -> Result {
     let name = &link.name;
     if link.path.is_file() {
         return Ok(());
@@ -106,7 +106,7 @@ fn check_link(folder: &Path, link: &Entry) -> Result {
     Ok(())
 }
 
-fn refuse_loops(link: &Entry) -> Result {
+fn refuse_loops(link: &FolderEntry) -> Result {
     for entry in WalkDir::new(&link.path).follow_links(true) {
         if entry.is_err_and(|error| error.loop_ancestor().is_some()) {
             return Err(Error::new(format!("the link `{}` makes a loop", link.name)));

@@ -4,22 +4,23 @@ use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 
 use crate::disk::file_names::composed;
-use crate::disk::folder::Entry;
+use crate::disk::folder::FolderEntry;
 use crate::disk::{file_system, folder};
 use crate::model::block::{Block, SYSTEM_FILE, Structure};
 
 impl Structure {
     /// `entries` are all that is in a block's folder.
-    pub(crate) fn of(entries: &[Entry]) -> Self {
+    pub(crate) fn of(entries: &[FolderEntry]) -> Self {
         let mut parents = HashSet::new();
         for entry in entries {
             parents.extend(entry.name.rsplit_once('/').map(|(parent, _)| parent));
         }
-        let is_empty = |entry: &Entry| entry.metadata.is_dir() && !parents.contains(&*entry.name);
-        let is_executable = |entry: &Entry| file_system::is_executable(&entry.metadata);
+        let is_empty =
+            |entry: &FolderEntry| entry.metadata.is_dir() && !parents.contains(&*entry.name);
+        let is_executable = |entry: &FolderEntry| file_system::is_executable(&entry.metadata);
         // FAT and many shares call every file executable, system.json too.
         let is_plain_system_file =
-            |entry: &Entry| entry.name == SYSTEM_FILE && !is_executable(entry);
+            |entry: &FolderEntry| entry.name == SYSTEM_FILE && !is_executable(entry);
         let has_bits = cfg!(unix) && entries.iter().any(is_plain_system_file);
         Self {
             empty_folders: names_where(entries, is_empty),
@@ -69,7 +70,7 @@ pub fn structure_of(block: &Block) -> Cow<'_, Structure> {
     }
 }
 
-fn names_where(entries: &[Entry], holds: impl Fn(&Entry) -> bool) -> BTreeSet<String> {
+fn names_where(entries: &[FolderEntry], holds: impl Fn(&FolderEntry) -> bool) -> BTreeSet<String> {
     let chosen = entries.iter().filter(|entry| holds(entry));
     chosen.map(|entry| entry.name.clone()).collect()
 }

@@ -20,7 +20,7 @@ pub(crate) struct Description {
     order: i64,
     pub(crate) created: Option<String>,
     pub(crate) roots: Roots,
-    files: BTreeMap<String, Hashed>,
+    files: BTreeMap<String, SizeAndHash>,
     #[serde(flatten)]
     pub(crate) structure: Structure,
     /// `None` for a block that was added.
@@ -42,7 +42,7 @@ pub struct Naming {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Hashed {
+pub struct SizeAndHash {
     pub size: u64,
     pub sha256: String,
 }
@@ -72,7 +72,7 @@ pub struct DescribedRun {
     own_folder: bool,
 }
 
-impl Hashed {
+impl SizeAndHash {
     /// Of a block's content.
     pub fn by_name(files: &[FileRecord]) -> BTreeMap<String, Self> {
         let mut by_name = BTreeMap::new();
@@ -99,7 +99,7 @@ impl Description {
             order,
             created: new.block.created.clone(),
             roots,
-            files: Hashed::by_name(&new.files),
+            files: SizeAndHash::by_name(&new.files),
             structure: new.block.structure.clone().unwrap_or_default(),
             run,
             history_lost: new.block.history_lost,
@@ -109,7 +109,7 @@ impl Description {
 
     /// The block's content, sorted by name.
     pub(crate) fn files(&self) -> Vec<FileRecord> {
-        Hashed::records(&self.files)
+        SizeAndHash::records(&self.files)
     }
 
     pub(crate) fn has_well_formed_codes(&self) -> bool {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::disk::folder::Entry;
+use crate::disk::folder::FolderEntry;
 use crate::disk::{file_names, folder};
 use crate::folders::description::Description;
 use crate::folders::new_block::NewBlock;
@@ -16,7 +16,7 @@ use crate::model::observer::StoreObserver;
 use crate::staging::stage::Identity;
 
 /// A folder that fgdb made, of any format.
-pub struct Found {
+pub struct FoundBlock {
     /// Without a description, it has no files until `hash_if_undescribed` is called.
     pub(crate) new: NewBlock,
     pub(crate) description: Option<Description>,
@@ -24,7 +24,7 @@ pub struct Found {
     pub(crate) order: i64,
 }
 
-impl Found {
+impl FoundBlock {
     /// `None` for any other folder, such as one of the Python FGDB.
     pub(crate) fn read(folder: &Path) -> Result<Option<Self>> {
         let Some(SystemFile {
@@ -52,7 +52,7 @@ impl Found {
             new.block.created.clone_from(&description.created);
             new.block.history_lost = description.history_lost;
             new.block.structure = Some(description.structure.clone());
-            new.set_system_file(Entry::named(folder, SYSTEM_FILE)?.record(&())?);
+            new.set_system_file(FolderEntry::named(folder, SYSTEM_FILE)?.record(&())?);
         } else {
             new.block.created = Some(format!("{started:.3}"));
             new.block.history_lost = header.category == Category::Data;
@@ -95,8 +95,8 @@ impl Found {
         let present = hash_files(folder, &())?;
         file_names::respell(&mut new.files, present.iter().map(|record| &*record.file));
         let has = |record: &FileRecord| {
-            let place = present.binary_search_by(|other| other.file.cmp(&record.file));
-            place.is_ok_and(|place| present[place] == *record)
+            let position = present.binary_search_by(|other| other.file.cmp(&record.file));
+            position.is_ok_and(|position| present[position] == *record)
         };
         Ok(new.files.iter().all(has))
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::disk::folder::Entry;
+use crate::disk::folder::FolderEntry;
 use crate::disk::{digest, file_system, folder};
 use crate::folders::description::Description;
 use crate::index::format::{FORMAT, refuse_newer};
@@ -19,7 +19,7 @@ const CHECKSUM_KEY: &str = "checksum";
 
 /// The Python FGDB's keys, which are all that a running block finds in its output.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Header {
+pub(crate) struct SystemHeader {
     pub(crate) category: Category,
     pub(crate) name: String,
     pub(crate) id: String,
@@ -31,14 +31,14 @@ pub(crate) struct Header {
 
 /// A system.json that belongs to its folder.
 pub(crate) struct SystemFile {
-    pub(crate) header: Header,
+    pub(crate) header: SystemHeader,
     /// `None` if it has none, as in format 1, or if that was changed.
     pub(crate) description: Option<Description>,
     /// The `order` in a description, also in one that was changed.
     pub(crate) stated_order: Option<i64>,
 }
 
-impl Header {
+impl SystemHeader {
     pub(crate) fn new(root: &Path, id: &str, name: &str, category: Category) -> Self {
         let code = digest::of_bytes(id);
         let shape = match category {
@@ -79,7 +79,7 @@ impl SystemFile {
         let Some(mut record) = read_json(folder) else {
             return Ok(None);
         };
-        let Ok(header) = Header::deserialize(&record) else {
+        let Ok(header) = SystemHeader::deserialize(&record) else {
             return Ok(None);
         };
         if !folder.ends_with(&header.code) || header.category == Category::Root {
@@ -109,7 +109,11 @@ pub(crate) fn is_described(folder: &Path) -> Result<bool> {
 }
 
 /// Writes system.json afresh, whatever a block did to it.
-pub(crate) fn write(folder: &Path, header: &Header, description: Option<&Description>) -> Result {
+pub(crate) fn write(
+    folder: &Path,
+    header: &SystemHeader,
+    description: Option<&Description>,
+) -> Result {
     let mut record = json!(header);
     if let Some(description) = description {
         let mut described = json!(description);
@@ -143,7 +147,7 @@ pub(crate) fn forget_output(folder: &Path, scratch: &Path) -> Result {
 /// Moves a new system.json into a stored block, so that this always has one.
 pub(crate) fn replace_from(scratch: &Path, folder: &Path) -> Result {
     let (new, old) = (
-        Entry::named(scratch, SYSTEM_FILE)?,
+        FolderEntry::named(scratch, SYSTEM_FILE)?,
         folder.join(SYSTEM_FILE),
     );
     file_system::sync_file(&new.path).with_path("write", &new.path)?;
@@ -177,7 +181,7 @@ pub fn copy_whole(stored: &Path, output: &Path) -> Result {
     }
 }
 
-fn checked_description(header: &Header, described: &mut Value) -> Option<Description> {
+fn checked_description(header: &SystemHeader, described: &mut Value) -> Option<Description> {
     let checksum = described.as_object_mut()?.shift_remove(CHECKSUM_KEY)?;
     if checksum != header.checksum(described) {
         return None;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::disk::{file_system, folder};
-use crate::folders::found::{Found, block_folders};
+use crate::folders::found::{FoundBlock, block_folders};
 use crate::folders::outputs::guard_output;
 use crate::index::error::gone;
 use crate::model::error::{Error, ErrorKind, Result, WithPath};
@@ -39,14 +39,14 @@ impl Store {
         guard_output(root)?;
         Self::refuse_lost_index(root)?;
         refuse_python_store(root)?;
-        Draft::new(root, &Roots::new()?, |_| Ok(()))?.install()
+        DraftIndex::new(root, &Roots::new()?, |_| Ok(()))?.install()
     }
 
     /// Fails if the folder has no index, but block folders that no pickle could account for.
     pub fn refuse_lost_index(root: &Path) -> Result {
         let has_pickle = root.join(PICKLE_FILE).exists();
         let is_ours =
-            |code: &String| !has_pickle || !matches!(Found::read(&root.join(code)), Ok(None));
+            |code: &String| !has_pickle || !matches!(FoundBlock::read(&root.join(code)), Ok(None));
         let has_blocks = block_folders(root).is_ok_and(|codes| codes.iter().any(is_ours));
         // Another process may have made the index and a block meanwhile, so this asks last.
         if has_blocks && !Self::exists(root) {
@@ -57,12 +57,12 @@ impl Store {
 }
 
 /// A new index, which is built aside so that no process sees half of one.
-pub(crate) struct Draft<'a> {
+pub(crate) struct DraftIndex<'a> {
     root: &'a Path,
     stage: Stage,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> DraftIndex<'a> {
     pub(crate) fn new(
         root: &'a Path,
         roots: &Roots,

@@ -9,17 +9,17 @@ use crate::model::error::Result;
 use crate::{Reader, Store};
 
 #[derive(PartialEq)]
-pub struct Source {
+pub struct BlockSource {
     pub path: PathBuf,
     /// While this stays the same, so do its files.
     pub fingerprint: Option<String>,
 }
 
 impl Reader {
-    pub fn source(&self, block: &Block) -> Result<Option<Source>> {
+    pub fn source(&self, block: &Block) -> Result<Option<BlockSource>> {
         let sql = "SELECT path, fingerprint FROM sources WHERE block = ?";
         let mut found = self.rows(sql, [block.seq], |row| {
-            Ok(Source {
+            Ok(BlockSource {
                 path: row.get::<_, String>(0)?.into(),
                 fingerprint: row.get(1)?,
             })
@@ -30,7 +30,7 @@ impl Reader {
 
 impl Store {
     /// It migrates no index for this alone.
-    pub fn remember_source(&self, block: &Block, source: &Source) -> Result {
+    pub fn remember_source(&self, block: &Block, source: &BlockSource) -> Result {
         if self.has_views.get() || self.source(block)?.as_ref() == Some(source) {
             return Ok(());
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::Reader;
 use crate::disk::folder;
-use crate::disk::folder::Entry;
+use crate::disk::folder::FolderEntry;
 use crate::disk::stamp::{ALWAYS_HASHED, Stamp};
 use crate::folders::markers::{has_marker, marker_name};
 use crate::integrity::damage::{Damage, DamageKind, Findings};
@@ -44,7 +44,7 @@ impl<'a> Auditor<'a> {
     /// Checks one file before it is shown.
     pub fn require_intact_file(&self, block: &Block, record: &FileRecord) -> Result {
         self.store.refuse_dropped(block.seq)?;
-        let problem = match Entry::named(&block.path, &record.file) {
+        let problem = match FolderEntry::named(&block.path, &record.file) {
             Ok(entry) if block.imported => self.compare(block, &entry.followed(), record)?,
             Ok(entry) => self.compare(block, &entry, record)?,
             Err(_) => Some(DamageKind::Missing),
@@ -132,7 +132,7 @@ impl<'a> Auditor<'a> {
     fn compare(
         &self,
         block: &Block,
-        entry: &Entry,
+        entry: &FolderEntry,
         record: &FileRecord,
     ) -> Result<Option<DamageKind>> {
         if !entry.metadata.is_file() || entry.metadata.len() != record.size {
@@ -156,7 +156,11 @@ impl<'a> Auditor<'a> {
         Ok(problem)
     }
 
-    fn compare_bytes(&self, entry: &Entry, record: &FileRecord) -> Result<Option<DamageKind>> {
+    fn compare_bytes(
+        &self,
+        entry: &FolderEntry,
+        record: &FileRecord,
+    ) -> Result<Option<DamageKind>> {
         match entry.record(self.observer) {
             Ok(actual) if actual == *record => Ok(None),
             Ok(_) => Ok(Some(DamageKind::Changed)),
@@ -180,7 +184,7 @@ fn refusal(lead: &str, damage: &Damage) -> Error {
     Error::new(format!("{lead} {block}: {}", damage.in_words())).with_hint(hint)
 }
 
-fn present_entries(block: &Block) -> Result<Vec<Entry>> {
+fn present_entries(block: &Block) -> Result<Vec<FolderEntry>> {
     if block.imported {
         return Ok(folder::imported_files(&block.path)?.files);
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use rusqlite::params;
 
 use crate::commit::receive::id_of;
-use crate::disk::folder::Entry;
+use crate::disk::folder::FolderEntry;
 use crate::disk::seal::seal;
 use crate::disk::structure::structure_of;
 use crate::disk::sync::sync_all;
@@ -15,7 +15,7 @@ use crate::folders::description::{DescribedRun, Description};
 use crate::folders::markers::remove_marker;
 use crate::folders::new_block::NewBlock;
 use crate::folders::system_file;
-use crate::folders::system_file::Header;
+use crate::folders::system_file::SystemHeader;
 use crate::integrity::auditor::Auditor;
 use crate::integrity::damage::{Damage, DamageKind};
 use crate::integrity::structure::mend_block;
@@ -51,12 +51,13 @@ impl Store {
         self.set_aside(block, &damage, observer)?;
         let mut folders = vec![block.path.clone(), self.root.clone()];
         for record in content_files(&contents.files) {
-            let place = block.path.join(&record.file);
-            let parent = place.parent().expect("it is in the block");
+            let destination = block.path.join(&record.file);
+            let parent = destination.parent().expect("it is in the block");
             fs::create_dir_all(parent).with_path("create", parent)?;
             folders.push(parent.into());
-            if !place.exists() {
-                fs::rename(stage.folder.join(&record.file), &place).with_path("create", &place)?;
+            if !destination.exists() {
+                fs::rename(stage.folder.join(&record.file), &destination)
+                    .with_path("create", &destination)?;
             }
         }
         if !block.path.join(SYSTEM_FILE).exists() && !block.imported {
@@ -85,9 +86,9 @@ impl Store {
         if wrong.is_empty() {
             return Ok(());
         }
-        let place = kept_path(&self.root, &Identity::new("kept")?.code);
+        let destination = kept_path(&self.root, &Identity::new("kept")?.code);
         for Damage { file, .. } in wrong {
-            let target = place.join(file);
+            let target = destination.join(file);
             let parent = target.parent().expect("it is in that folder");
             fs::create_dir_all(parent).with_path("create", parent)?;
             let source = block.path.join(file);
@@ -95,7 +96,7 @@ impl Store {
         }
         observer.warning(&format!(
             "the damaged files of {block} are kept in {}",
-            place.display()
+            destination.display()
         ));
         Ok(())
     }
@@ -127,7 +128,7 @@ impl Store {
         }
         system_file::write(
             scratch,
-            &Header::with_code(&self.root, &id_of(block), block),
+            &SystemHeader::with_code(&self.root, &id_of(block), block),
             Some(&description),
         )?;
         system_file::replace_from(scratch, &block.path)
@@ -137,7 +138,7 @@ impl Store {
 impl Transaction<'_> {
     fn mark_as_whole(&self, block: &Block) -> Result {
         self.execute("UPDATE blocks SET dropped = 0 WHERE seq = ?", [block.seq])?;
-        if let Ok(entry) = Entry::named(&block.path, SYSTEM_FILE) {
+        if let Ok(entry) = FolderEntry::named(&block.path, SYSTEM_FILE) {
             let record = entry.record(&())?;
             let values = params![block.seq, record.file, record.size, record.sha256];
             self.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", values)?;

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use crate::Store;
 use crate::disk::file_names::composed;
-use crate::disk::folder::Entry;
+use crate::disk::folder::FolderEntry;
 use crate::disk::{file_system, folder};
 use crate::integrity::damage::{Damage, DamageKind};
 use crate::model::block::{Block, FileRecord, Structure};
@@ -72,7 +72,7 @@ fn mend(damage: &Damage) -> io::Result<()> {
 }
 
 /// `files` are those that were recorded, and `entries` all that is in the folder now.
-pub(crate) fn damage(block: &Block, files: &[FileRecord], entries: &[Entry]) -> Vec<Damage> {
+pub(crate) fn damage(block: &Block, files: &[FileRecord], entries: &[FolderEntry]) -> Vec<Damage> {
     let Some(recorded) = &block.structure else {
         return Vec::new();
     };

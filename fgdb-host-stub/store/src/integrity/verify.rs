@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::Reader;
-use crate::folders::found::Found;
+use crate::folders::found::FoundBlock;
 use crate::folders::markers::{has_marker, marker_name};
 use crate::index::error::damaged;
 use crate::integrity::auditor::Auditor;
@@ -15,7 +15,7 @@ use crate::model::name;
 use crate::model::observer::{StoreObserver, stop_if_cancelled};
 use crate::recovery::take_in::Unindexed;
 use crate::staging::stage::KEPT_PREFIX;
-use crate::staging::stage_lock::{Mark, RemoteStage, lock_path, lock_texts};
+use crate::staging::stage_lock::{RemoteStage, StageMark, lock_path, lock_texts};
 
 impl Reader {
     pub fn verify(&self, observer: &dyn StoreObserver) -> Result<Verified> {
@@ -35,9 +35,9 @@ impl Reader {
         }
         let unindexed = Unindexed::find(&self.root, Some(self), observer)?;
         let locks = lock_texts(&self.root);
-        let has_delivery = locks.values().any(|text| text.mark == Mark::Receiving);
+        let has_delivery = locks.values().any(|text| text.mark == StageMark::Receiving);
         let mut waiting_blocks = Vec::new();
-        for Found { new, .. } in unindexed.blocks {
+        for FoundBlock { new, .. } in unindexed.blocks {
             if has_delivery || lock_path(&self.root, &new.block.code).exists() {
                 waiting_blocks.push(new.block);
             } else {
@@ -100,11 +100,11 @@ impl Reader {
         if block.structure.is_none() {
             return Ok(true);
         }
-        let Some(Found {
+        let Some(FoundBlock {
             new,
             description: Some(description),
             ..
-        }) = Found::read(&block.path)?
+        }) = FoundBlock::read(&block.path)?
         else {
             return Ok(true);
         };

@@ -135,16 +135,16 @@ pub fn in_brackets(value: &str) -> String {
 /// Groups the inputs of a run as its block gets them.
 pub fn arguments<'a, T>(inputs: &'a [T], gathered: &'a [Gathered]) -> Vec<Argument<'a, T>> {
     let mut arguments = Vec::new();
-    let mut place = 0;
-    while place < inputs.len() {
-        let group = gathered.iter().find(|group| group.first == place);
-        let members = group.and_then(|group| inputs[place..].get(..group.labels.len()));
+    let mut position = 0;
+    while position < inputs.len() {
+        let group = gathered.iter().find(|group| group.first == position);
+        let members = group.and_then(|group| inputs[position..].get(..group.labels.len()));
         if let (Some(group), Some(members @ [_, ..])) = (group, members) {
             arguments.push(Argument::Gathered(group, members));
-            place += members.len();
+            position += members.len();
         } else {
-            arguments.push(Argument::Single(&inputs[place]));
-            place += 1;
+            arguments.push(Argument::Single(&inputs[position]));
+            position += 1;
         }
     }
     arguments

@@ -25,7 +25,7 @@ pub struct Roster {
 struct KnownValues {
     in_order: Vec<Label>,
     /// For each folded value, its place in `in_order`.
-    places: HashMap<String, usize>,
+    positions: HashMap<String, usize>,
     unknown_count: usize,
 }
 
@@ -69,7 +69,7 @@ impl Roster {
         for (in_order, count) in labels.into_iter().zip(&family.counts) {
             let values = in_order.iter().map(|label| name::fold(&label.value));
             axes.push(KnownValues {
-                places: values.zip(0..).collect(),
+                positions: values.zip(0..).collect(),
                 unknown_count: count - in_order.len(),
                 in_order,
             });
@@ -93,7 +93,7 @@ impl Roster {
     pub fn member(&self, values: &[String]) -> Option<Member> {
         let mut labels = Vec::new();
         for (axis, value) in self.axes.iter().zip(values) {
-            labels.push(axis.in_order[*axis.places.get(value)?].clone());
+            labels.push(axis.in_order[*axis.positions.get(value)?].clone());
         }
         Some(Member {
             family: self.family.name.clone(),
@@ -168,7 +168,7 @@ impl KnownValues {
             Choice::All => self.in_order.iter().map(|label| &*label.value).collect(),
             Choice::Only(values) => {
                 let may_exist = |value: &&str| {
-                    self.unknown_count > 0 || self.places.contains_key(&name::fold(value))
+                    self.unknown_count > 0 || self.positions.contains_key(&name::fold(value))
                 };
                 values
                     .iter()

@@ -9,13 +9,13 @@ use crate::Store;
 use crate::commit::receive::publish_received;
 use crate::disk::sync::sync_all;
 use crate::disk::{file_system, folder};
-use crate::folders::found::Found;
+use crate::folders::found::FoundBlock;
 use crate::model::error::{ErrorKind, Result, WithPath};
 use crate::model::observer::StoreObserver;
 use crate::recovery::take_in::Unindexed;
 use crate::staging::stage::{STAGING, kept_path};
-use crate::staging::stage_lock::{LockText, Mark, lock_path, remove_drafts, staged_codes};
-use crate::staging::{failed, sides};
+use crate::staging::stage_lock::{LockText, StageMark, lock_path, remove_drafts, staged_codes};
+use crate::staging::{failed, side_folders};
 
 /// When a clean-up takes a block in, as the end of a sentence.
 pub(crate) const LATER: &str = "with the next command that can write it, such as `fgdb repair`";
@@ -59,7 +59,7 @@ impl Store {
                 uncommitted.insert(code.as_str());
             }
         }
-        let is_delivery = |stage: &Abandoned| stage.text.mark == Mark::Receiving;
+        let is_delivery = |stage: &Abandoned| stage.text.mark == StageMark::Receiving;
         if !uncommitted.is_empty() || stages.iter().any(is_delivery) {
             self.take_in_uncommitted(&uncommitted)?;
         }
@@ -84,7 +84,7 @@ impl Store {
             text = LockText::read(lock).ok()?;
         }
         let has_folder = self.root.join(STAGING).join(&code).exists();
-        if text.mark == Mark::Kept && has_folder {
+        if text.mark == StageMark::Kept && has_folder {
             return None;
         }
         // Its owner has nothing left to write once the block is in its place.
@@ -103,16 +103,16 @@ impl Store {
     /// the folder in which the files of an unfinished step are now.
     fn empty_stage(&self, Abandoned { code, text, .. }: &Abandoned) -> Result<Option<PathBuf>> {
         let staged = self.root.join(STAGING).join(code);
-        sides::save_current(&staged)?;
-        sides::remove_abandoned(&self.root, code)?;
-        if text.mark == Mark::Receiving && staged.exists() {
+        side_folders::save_current(&staged)?;
+        side_folders::remove_abandoned(&self.root, code)?;
+        if text.mark == StageMark::Receiving && staged.exists() {
             publish_received(&self.root, &staged)?;
         }
-        let is_whole = Found::is_whole(&staged)?;
-        let is_finished = is_whole || (text.mark == Mark::Finished && staged.exists());
+        let is_whole = FoundBlock::is_whole(&staged)?;
+        let is_finished = is_whole || (text.mark == StageMark::Finished && staged.exists());
         let mut kept = None;
         // A backup may have brought back the stage of a block that was finished since.
-        if !Found::is_whole(&self.root.join(code))? {
+        if !FoundBlock::is_whole(&self.root.join(code))? {
             if is_finished {
                 self.save_finished(code, is_whole)?;
             } else if let Some(step) = text.step() {
@@ -125,9 +125,9 @@ impl Store {
 
     fn save_finished(&self, code: &str, is_whole: bool) -> Result {
         let staged = self.root.join(STAGING).join(code);
-        let place = self.root.join(code);
+        let destination = self.root.join(code);
         let mut target = kept_path(&self.root, code);
-        if is_whole && !place.exists() {
+        if is_whole && !destination.exists() {
             let mut paths = vec![staged.clone()];
             paths.extend(
                 folder::entries(&staged)?
@@ -135,7 +135,7 @@ impl Store {
                     .map(|entry| entry.path),
             );
             sync_all(&paths)?;
-            target = place;
+            target = destination;
         }
         file_system::rename_folder(&staged, &target).with_path("create", &target)
     }

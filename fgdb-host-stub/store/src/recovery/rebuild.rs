@@ -8,8 +8,8 @@ use std::sync::Arc;
 use rusqlite::Connection;
 
 use crate::commit::adopt::{Adoption, moment_of};
-use crate::folders::found::Found;
-use crate::index::open::Draft;
+use crate::folders::found::FoundBlock;
+use crate::index::open::DraftIndex;
 use crate::index::transaction::journal_of;
 use crate::model::block::Block;
 use crate::model::error::{ErrorKind, Result, WithPath};
@@ -19,9 +19,9 @@ use crate::{INDEX_FILE, Roots, Store, Transaction};
 pub(crate) const ASIDE_PREFIX: &str = "fgdb.sqlite.before-repair-";
 
 /// The blocks that the index lacks.
-pub struct Missing {
+pub struct MissingBlocks {
     /// Oldest first.
-    own: Vec<Found>,
+    own: Vec<FoundBlock>,
     imported: Option<Adoption>,
 }
 
@@ -32,9 +32,9 @@ pub struct Recovered {
     pub old_index: Option<PathBuf>,
 }
 
-impl Missing {
+impl MissingBlocks {
     pub fn new(
-        mut own: Vec<Found>,
+        mut own: Vec<FoundBlock>,
         imported: Option<Adoption>,
         observer: &dyn StoreObserver,
     ) -> Result<Self> {
@@ -115,11 +115,11 @@ impl Store {
     }
 
     /// Adds to a sound index what it lacks. Other processes may go on using it.
-    pub fn complete(&self, missing: &Missing) -> Result<Recovered> {
+    pub fn complete(&self, missing: &MissingBlocks) -> Result<Recovered> {
         if missing.own.is_empty() && missing.imported_count() == 0 {
             return Ok(Recovered::default());
         }
-        let aside = place_aside(&self.root);
+        let aside = path_aside(&self.root);
         File::create_new(&aside).with_path("create", &aside)?;
         self.copy_index(&mut Connection::open(&aside)?)?;
         Ok(Recovered {
@@ -129,13 +129,13 @@ impl Store {
     }
 
     /// Makes a new index. The old one is moved only once that is ready.
-    pub fn rebuild(root: &Path, missing: &Missing) -> Result<Recovered> {
+    pub fn rebuild(root: &Path, missing: &MissingBlocks) -> Result<Recovered> {
         let mut recovered = Recovered::default();
-        let draft = Draft::new(root, &missing.roots()?, |transaction| {
+        let draft = DraftIndex::new(root, &missing.roots()?, |transaction| {
             recovered = missing.insert(transaction)?;
             Ok(())
         })?;
-        let aside = place_aside(root);
+        let aside = path_aside(root);
         if move_if_there(&root.join(INDEX_FILE), &aside)? {
             recovered.old_index = Some(aside.clone());
         }
@@ -146,7 +146,7 @@ impl Store {
     }
 }
 
-fn place_aside(root: &Path) -> PathBuf {
+fn path_aside(root: &Path) -> PathBuf {
     let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%3f");
     root.join(format!("{ASIDE_PREFIX}{time}"))
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::folders::found::{Found, block_folders};
+use crate::folders::found::{FoundBlock, block_folders};
 use crate::folders::markers::has_marker;
 use crate::model::block::Block;
 use crate::model::error::Result;
@@ -15,7 +15,7 @@ use crate::{Reader, Transaction};
 #[derive(Default)]
 pub struct Unindexed {
     /// Those that fgdb made, oldest first.
-    pub blocks: Vec<Found>,
+    pub blocks: Vec<FoundBlock>,
     /// The names of the others.
     pub strays: Vec<String>,
 }
@@ -32,19 +32,19 @@ impl Unindexed {
             {
                 continue;
             }
-            match Found::read(&root.join(&code))? {
+            match FoundBlock::read(&root.join(&code))? {
                 Some(found) => unindexed.blocks.push(found),
                 None => unindexed.strays.push(code),
             }
         }
-        Found::sort(&mut unindexed.blocks);
+        FoundBlock::sort(&mut unindexed.blocks);
         Ok(unindexed)
     }
 }
 
 impl Reader {
     /// Whether the index has every input of the run that made the block.
-    pub(crate) fn has_inputs_of(&self, found: &Found) -> Result<bool> {
+    pub(crate) fn has_inputs_of(&self, found: &FoundBlock) -> Result<bool> {
         let run = found
             .description
             .as_ref()
@@ -65,7 +65,7 @@ impl Reader {
 impl Transaction<'_> {
     /// Returns the block as it is stored, or `None` if another process was first. A run whose input
     /// is gone cannot be recorded.
-    pub(crate) fn take_in(&self, found: &Found) -> Result<Option<Block>> {
+    pub(crate) fn take_in(&self, found: &FoundBlock) -> Result<Option<Block>> {
         if self.by_code(found.code())?.is_some() {
             return Ok(None);
         }

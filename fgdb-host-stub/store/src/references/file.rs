@@ -6,7 +6,7 @@ use crate::references::cursor::meaning;
 pub fn split_file(text: &str) -> (&str, String) {
     let mut is_in_brackets = false;
     let mut open_quote = None;
-    for (place, c) in text.char_indices() {
+    for (offset, c) in text.char_indices() {
         match meaning(c) {
             sign if open_quote == Some(sign) => open_quote = None,
             _ if open_quote.is_some() => {}
@@ -14,11 +14,11 @@ pub fn split_file(text: &str) -> (&str, String) {
             '[' => is_in_brackets = true,
             ']' => is_in_brackets = false,
             '/' | '\\' if !is_in_brackets => {
-                let mut file = text[place + c.len_utf8()..].to_owned();
+                let mut file = text[offset + c.len_utf8()..].to_owned();
                 if cfg!(windows) {
                     file = file.replace('\\', "/");
                 }
-                return (&text[..place], file.trim_end_matches('/').into());
+                return (&text[..offset], file.trim_end_matches('/').into());
             }
             _ => {}
         }

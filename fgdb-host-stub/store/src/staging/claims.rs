@@ -19,11 +19,11 @@ const CLAIMS_FILE: &str = ".fgdb-reads";
 /// Those of one run. They last until it ends.
 #[derive(Default)]
 pub struct Claims {
-    open: Option<Open>,
+    open: Option<ClaimsFile>,
     claimed: HashSet<i64>,
 }
 
-struct Open {
+struct ClaimsFile {
     // Windows removes no folder that has an open file, so this is closed first.
     file: File,
     _stage: Stage,
@@ -43,7 +43,7 @@ impl Claims {
         }
         let open = match &mut self.open {
             Some(open) => open,
-            None => self.open.insert(Open::new(root)?),
+            None => self.open.insert(ClaimsFile::new(root)?),
         };
         open.file
             .write_all(lines.as_bytes())
@@ -53,7 +53,7 @@ impl Claims {
     }
 }
 
-impl Open {
+impl ClaimsFile {
     fn new(root: &Path) -> Result<Self> {
         let stage = Stage::new(root, "claims")?;
         Ok(Self {

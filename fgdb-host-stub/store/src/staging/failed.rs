@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::disk::folder::Entry;
+use crate::disk::folder::FolderEntry;
 use crate::disk::{digest, file_system, folder};
 use crate::model::block::{Block, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
@@ -52,11 +52,11 @@ pub(crate) fn keep(root: &Path, output: &Path, step: &StagedStep) -> Result<Opti
     }
     let failed = root.join(FAILED);
     fs::create_dir_all(&failed).with_path("create", &failed)?;
-    let place = failed.join(folder_name(&step.name));
-    folder::remove(&place).with_path("remove", &place)?;
-    fs::write(reads_file(&place), step.reads.join("\n")).with_path("write in", &failed)?;
-    file_system::rename_folder(output, &place).with_path("create", &place)?;
-    Ok(Some(place))
+    let kept = failed.join(folder_name(&step.name));
+    folder::remove(&kept).with_path("remove", &kept)?;
+    fs::write(reads_file(&kept), step.reads.join("\n")).with_path("write in", &failed)?;
+    file_system::rename_folder(output, &kept).with_path("create", &kept)?;
+    Ok(Some(kept))
 }
 
 /// Removes the files of these names, which have now succeeded.
@@ -74,8 +74,8 @@ pub(crate) fn remove_outdated<'a>(root: &Path, names: impl Iterator<Item = &'a s
 
 /// Erases the files of each step that read one of these blocks.
 pub(crate) fn erase_readers_of(root: &Path, blocks: &[Block]) -> Result {
-    for place in readers_of(root, blocks)? {
-        remove(&place)?;
+    for kept in readers_of(root, blocks)? {
+        remove(&kept)?;
     }
     Ok(())
 }
@@ -83,7 +83,7 @@ pub(crate) fn erase_readers_of(root: &Path, blocks: &[Block]) -> Result {
 /// The folders of the steps that read one of these blocks.
 pub fn readers_of(root: &Path, blocks: &[Block]) -> Result<Vec<PathBuf>> {
     let failed = root.join(FAILED);
-    let mut places = Vec::new();
+    let mut folders = Vec::new();
     let codes: HashSet<_> = blocks.iter().map(|block| block.code.as_str()).collect();
     for file_name in folder::names(&failed) {
         let Some(folder_name) = file_name.strip_suffix(READS_ENDING) else {
@@ -91,10 +91,10 @@ pub fn readers_of(root: &Path, blocks: &[Block]) -> Result<Vec<PathBuf>> {
         };
         let reads = fs::read_to_string(failed.join(&file_name)).with_path("read", &failed)?;
         if reads.lines().any(|code| codes.contains(code)) {
-            places.push(failed.join(folder_name));
+            folders.push(failed.join(folder_name));
         }
     }
-    Ok(places)
+    Ok(folders)
 }
 
 /// Says where these folders of failed steps are, in one line however many they are.
@@ -115,15 +115,15 @@ pub fn whereabouts(root: &Path, folders: &[PathBuf]) -> Option<String> {
 
 /// An output that cannot be read may have some.
 fn lacks_data(output: &Path) -> bool {
-    let has_data = |entry: &Entry| {
+    let has_data = |entry: &FolderEntry| {
         entry.metadata.is_file() && entry.metadata.len() > 0 && entry.name != SYSTEM_FILE
     };
     folder::entries(output).is_ok_and(|entries| !entries.iter().any(has_data))
 }
 
-fn remove(place: &Path) -> Result {
-    folder::remove(place).with_path("remove", place)?;
-    fs::remove_file(reads_file(place)).with_path("remove", &reads_file(place))
+fn remove(kept: &Path) -> Result {
+    folder::remove(kept).with_path("remove", kept)?;
+    fs::remove_file(reads_file(kept)).with_path("remove", &reads_file(kept))
 }
 
 /// The digest keeps apart names that differ only in case, or in what a file's name cannot have.
@@ -133,8 +133,8 @@ fn folder_name(name: &str) -> String {
     format!("{readable:.NAME_CHARS$}-{digest:.DIGEST_DIGITS$}")
 }
 
-fn reads_file(place: &Path) -> PathBuf {
-    let mut path = place.as_os_str().to_owned();
+fn reads_file(kept: &Path) -> PathBuf {
+    let mut path = kept.as_os_str().to_owned();
     path.push(READS_ENDING);
     path.into()
 }

@@ -3,6 +3,6 @@
 pub mod claims;
 pub mod failed;
 pub mod scratch;
-pub mod sides;
+pub mod side_folders;
 pub mod stage;
 pub mod stage_lock;

@@ -12,14 +12,14 @@ use rand::rngs::SysRng;
 
 use crate::disk::{digest, file_system, folder};
 use crate::folders::system_file;
-use crate::folders::system_file::Header;
+use crate::folders::system_file::SystemHeader;
 use crate::model::block::Category;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::name;
 use crate::model::run::RunRequest;
 use crate::staging::failed;
 use crate::staging::failed::StagedStep;
-use crate::staging::stage_lock::{Mark, Owner, StageLock};
+use crate::staging::stage_lock::{Owner, StageLock, StageMark};
 
 pub const STAGING: &str = ".fgdb-staging";
 pub(crate) const KEPT_PREFIX: &str = "kept-";
@@ -118,27 +118,27 @@ impl Stage {
         system_file::write(&self.folder, &self.header(name, category), None)
     }
 
-    pub(crate) fn header(&self, name: &str, category: Category) -> Header {
-        Header::new(&self.root, &self.identity.id, name, category)
+    pub(crate) fn header(&self, name: &str, category: Category) -> SystemHeader {
+        SystemHeader::new(&self.root, &self.identity.id, name, category)
     }
 
     /// Gives the folder its final name. Unless `settle` follows, the lock file stays for a
     /// clean-up.
     pub(crate) fn publish(&mut self) -> Result {
         self.require_undisturbed()?;
-        let place = self.root.join(&self.identity.code);
-        file_system::rename_folder(&self.folder, &place).with_path("create", &place)?;
+        let destination = self.root.join(&self.identity.code);
+        file_system::rename_folder(&self.folder, &destination).with_path("create", &destination)?;
         self.is_left_behind = true;
         Ok(())
     }
 
     pub fn mark_as_finished(&self) {
-        let _ = self.lock.set_mark(Mark::Finished);
+        let _ = self.lock.set_mark(StageMark::Finished);
     }
 
     /// From now until `settle`, a clean-up finishes the work that the mark names, even after a loss
     /// of power.
-    pub(crate) fn promise(&mut self, mark: Mark) -> Result {
+    pub(crate) fn promise(&mut self, mark: StageMark) -> Result {
         self.require_undisturbed()?;
         let staging = self.root.join(STAGING);
         self.lock.set_mark(mark).with_path("write in", &staging)?;
@@ -158,29 +158,29 @@ impl Stage {
     /// Hands the folder to the user, as the output of a step that succeeded but cannot be stored.
     /// Returns `error`, which then says where that is.
     pub(crate) fn keep(self, error: Error) -> Error {
-        let place = self.set_aside();
+        let destination = self.set_aside();
         let hint = "`fgdb add-block -d` takes that folder once the cause is mended; \
                     fgdb never removes it";
         let hint = error.hint().unwrap_or(hint).to_owned();
-        let sequel = format_args!("its output is kept in {}", place.display());
+        let sequel = format_args!("its output is kept in {}", destination.display());
         error.and(sequel).with_hint(hint)
     }
 
     /// Keeps the files of a step that has failed, if there are any, and returns their folder.
     pub fn keep_as_failed(self, request: &RunRequest) -> Option<PathBuf> {
         match failed::keep(&self.root, &self.folder, &StagedStep::of(request)) {
-            Ok(place) => place,
+            Ok(destination) => destination,
             Err(_) => Some(self.set_aside()),
         }
     }
 
     /// Returns where the folder stays. This needs no free space.
     fn set_aside(mut self) -> PathBuf {
-        let place = kept_path(&self.root, &self.identity.code);
-        if file_system::rename_folder(&self.folder, &place).is_ok() {
-            return place;
+        let destination = kept_path(&self.root, &self.identity.code);
+        if file_system::rename_folder(&self.folder, &destination).is_ok() {
+            return destination;
         }
-        let _ = self.lock.set_mark(Mark::Kept);
+        let _ = self.lock.set_mark(StageMark::Kept);
         self.is_left_behind = true;
         self.folder.clone()
     }

@@ -25,7 +25,7 @@ const LOCK_ENDING: &str = ".lock";
 const DRAFT_ENDING: &str = ".new";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Mark {
+pub(crate) enum StageMark {
     #[default]
     None = 0,
     /// The user was told that the step's output is kept in this folder.
@@ -49,7 +49,7 @@ pub(crate) struct Owner {
 pub(crate) struct LockText {
     /// A lock file of an older release has none, nor has one that a loss of power has emptied.
     owner: Option<Owner>,
-    pub(crate) mark: Mark,
+    pub(crate) mark: StageMark,
 }
 
 /// A stage that was made on another machine. Its process may still be writing it.
@@ -90,10 +90,10 @@ impl LockText {
         Self {
             owner: serde_json::from_slice(&bytes[..bytes.len() - zeros]).ok(),
             mark: match zeros {
-                1 => Mark::Kept,
-                2 => Mark::Finished,
-                4 => Mark::Receiving,
-                _ => Mark::None,
+                1 => StageMark::Kept,
+                2 => StageMark::Finished,
+                4 => StageMark::Receiving,
+                _ => StageMark::None,
             },
         }
     }
@@ -148,7 +148,7 @@ impl StageLock {
         }
     }
 
-    pub(crate) fn set_mark(&self, mark: Mark) -> io::Result<()> {
+    pub(crate) fn set_mark(&self, mark: StageMark) -> io::Result<()> {
         self.file.set_len(self.owner_length + mark as u64)
     }
 
@@ -237,16 +237,20 @@ mod tests {
     fn a_lock_file_gives_its_owner_and_its_mark() {
         let theirs = LockText::parse(b"{\"machine\":\"another node\"}\0\0");
         assert_eq!(theirs.other_machine(), Some("another node"));
-        assert_eq!(theirs.mark, Mark::Finished);
+        assert_eq!(theirs.mark, StageMark::Finished);
 
         let ours = LockText::parse(&serde_json::to_vec(&Owner::this_process(None)).unwrap());
         assert_eq!(ours.other_machine(), None);
-        assert_eq!(ours.mark, Mark::None);
+        assert_eq!(ours.mark, StageMark::None);
     }
 
     #[test]
     fn a_lock_file_without_an_owner_is_of_this_machine() {
-        for (length, mark) in [(0, Mark::None), (4, Mark::Receiving), (20, Mark::None)] {
+        for (length, mark) in [
+            (0, StageMark::None),
+            (4, StageMark::Receiving),
+            (20, StageMark::None),
+        ] {
             let text = LockText::parse(&vec![0; length]);
             assert_eq!(text.other_machine(), None);
             assert_eq!(text.mark, mark);

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::cli::console::Console;
 use crate::cli::folded::{Folded, Part};
-use crate::environment::{Environment, absolute};
+use crate::invocation::{Invocation, absolute};
 use crate::wording::{plural, some_of};
 
 /// How many taken names get a line each.
@@ -73,12 +73,12 @@ fn exported_part(record: &Record) -> Option<Part<'_>> {
 }
 
 pub(super) fn import(
-    environment: &Environment,
+    invocation: &Invocation,
     console: &Console,
     archive: &Path,
     prefix: Option<&str>,
 ) -> Result {
-    let workspace = environment.open_or_create()?;
+    let workspace = invocation.open_or_create()?;
     let merged = workspace.import_archive(&absolute(archive)?, prefix, console)?;
     console.result(&merged, report(&merged).join("\n"));
     if merged.imported > 0 {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::builder::RangedU64ValueParser;
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
-use crate::environment::MOST_JOBS;
+use crate::invocation::MOST_JOBS;
 
 #[derive(Parser)]
 #[command(name = "fgdb", version)]

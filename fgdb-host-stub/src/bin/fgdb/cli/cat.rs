@@ -14,7 +14,7 @@ use crate::wording::some_of;
 
 /// What `--json` prints.
 #[derive(Serialize)]
-struct Content<'a> {
+struct FileJson<'a> {
     #[serde(flatten)]
     block: &'a Block,
     file: &'a str,
@@ -42,7 +42,7 @@ pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> 
             read_error: Cell::new(None),
         };
         console.result(
-            &Content {
+            &FileJson {
                 block: &block,
                 file: &file,
                 text,

@@ -5,13 +5,13 @@ use serde_json::json;
 
 use crate::cli::args::AddArgs;
 use crate::cli::console::{Console, added_line};
-use crate::environment::{Environment, absolute, function_source};
+use crate::invocation::{Invocation, absolute, function_source};
 use crate::wording::plural;
 
-pub(super) fn init(environment: &Environment, console: &Console) -> Result {
-    let created = Workspace::init(&environment.store)?;
-    environment.open()?;
-    let path = environment.store.display().to_string();
+pub(super) fn init(invocation: &Invocation, console: &Console) -> Result {
+    let created = Workspace::init(&invocation.store)?;
+    invocation.open()?;
+    let path = invocation.store.display().to_string();
     let line = if created {
         format!("created a store in {path}")
     } else {
@@ -21,7 +21,7 @@ pub(super) fn init(environment: &Environment, console: &Console) -> Result {
     Ok(())
 }
 
-pub(super) fn add(environment: &Environment, console: &Console, args: AddArgs) -> Result {
+pub(super) fn add(invocation: &Invocation, console: &Console, args: AddArgs) -> Result {
     let (category, source) = match args.function {
         Some(source) => (Category::Function, function_source(&source)?),
         None => (
@@ -29,14 +29,14 @@ pub(super) fn add(environment: &Environment, console: &Console, args: AddArgs) -
             absolute(&args.data.expect("one is required"))?,
         ),
     };
-    let workspace = environment.open_or_create()?;
+    let workspace = invocation.open_or_create()?;
     let added = workspace.add(category, &source, args.name.as_deref(), console)?;
     console.result(&added, added_line(&added));
     Ok(())
 }
 
-pub(super) fn import(environment: &Environment, console: &Console) -> Result {
-    let report = Workspace::import(&environment.store, &environment.config, console)?;
+pub(super) fn import(invocation: &Invocation, console: &Console) -> Result {
+    let report = Workspace::import(&invocation.store, &invocation.config, console)?;
     for code in &report.unrecorded_folders {
         console.warning(&format!(
             "the folder {code} is not in fgdb.pickle, and is left as it is"

@@ -12,9 +12,9 @@ use crate::wording::plural;
 pub(super) struct Folded<'a> {
     console: &'a Console,
     shows_members: bool,
-    waiting: VecDeque<Entry>,
+    waiting: VecDeque<FoldedItem>,
     /// The families that have a place in `waiting`.
-    groups: HashMap<Key, Group>,
+    groups: HashMap<Key, FamilySummary>,
 }
 
 /// A step that makes a member, and how it shows in its family's line.
@@ -30,7 +30,7 @@ pub(super) struct Part<'a> {
     pub(super) stands_out: bool,
 }
 
-enum Entry {
+enum FoldedItem {
     Line(String),
     Family(Key),
 }
@@ -41,7 +41,7 @@ struct Key {
     family: String,
 }
 
-struct Group {
+struct FamilySummary {
     title: String,
     notes: String,
     size: usize,
@@ -73,7 +73,7 @@ impl<'a> Folded<'a> {
         }
         match part {
             Some(part) => self.add_member(line, part),
-            None => self.waiting.push_back(Entry::Line(line)),
+            None => self.waiting.push_back(FoldedItem::Line(line)),
         }
         self.print_while(|group| group.count == group.size);
     }
@@ -89,8 +89,8 @@ impl<'a> Folded<'a> {
             family: member.family.clone(),
         };
         let group = self.groups.entry(key.clone()).or_insert_with(|| {
-            self.waiting.push_back(Entry::Family(key));
-            Group {
+            self.waiting.push_back(FoldedItem::Family(key));
+            FamilySummary {
                 title: part.lead + &member.line,
                 notes: part.notes,
                 size: member.family_size(),
@@ -101,26 +101,26 @@ impl<'a> Folded<'a> {
         });
         group.count(part.outcome);
         if part.stands_out {
-            self.waiting.push_back(Entry::Line(line));
+            self.waiting.push_back(FoldedItem::Line(line));
         }
     }
 
-    fn print_while(&mut self, is_complete: impl Fn(&Group) -> bool) {
+    fn print_while(&mut self, is_complete: impl Fn(&FamilySummary) -> bool) {
         while let Some(entry) = self.waiting.front() {
             match entry {
-                Entry::Line(line) => self.console.say(line),
-                Entry::Family(key) if is_complete(&self.groups[key]) => {
+                FoldedItem::Line(line) => self.console.say(line),
+                FoldedItem::Family(key) if is_complete(&self.groups[key]) => {
                     self.console.say(self.groups[key].line());
                     self.groups.remove(key);
                 }
-                Entry::Family(_) => return,
+                FoldedItem::Family(_) => return,
             }
             self.waiting.pop_front();
         }
     }
 }
 
-impl Group {
+impl FamilySummary {
     fn count(&mut self, outcome: String) {
         self.count += 1;
         match self

@@ -6,7 +6,7 @@ use fgdb_host::{Result, Workspace};
 use serde_json::json;
 
 use crate::cli::console::Console;
-use crate::environment::absolute;
+use crate::invocation::absolute;
 use crate::wording::plural;
 
 pub(super) fn get(

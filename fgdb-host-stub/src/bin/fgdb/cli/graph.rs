@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::cli::args::{Format, GraphArgs};
 use crate::cli::ascii_json;
 use crate::cli::console::Console;
-use crate::environment::absolute;
+use crate::invocation::absolute;
 
 const PAGE_FILE: &str = "fgdb_visualization.html";
 const CONTENTS: &str = "note: before you send it on: it holds names, notes and parameters (paths \

@@ -19,29 +19,29 @@ FGDB_PYTHON names the interpreter of Python blocks.
 `fgdb COMMAND --help` has each command's flags, and examples.
 ";
 
-struct Group {
+struct CommandGroup {
     heading: &'static str,
     commands: &'static [&'static str],
 }
 
-const GROUPS: [Group; 5] = [
-    Group {
+const GROUPS: [CommandGroup; 5] = [
+    CommandGroup {
         heading: "Make results",
         commands: &["init", "add-block", "run"],
     },
-    Group {
+    CommandGroup {
         heading: "Look at them",
         commands: &["list", "show", "cat", "get", "log", "status", "graph"],
     },
-    Group {
+    CommandGroup {
         heading: "Share or remove them",
         commands: &["export", "import", "drop"],
     },
-    Group {
+    CommandGroup {
         heading: "Check them",
         commands: &["replay", "verify", "repair"],
     },
-    Group {
+    CommandGroup {
         heading: "Work with other programs",
         commands: &["wrap", "check", "mcp"],
     },
@@ -51,7 +51,7 @@ const GROUPS: [Group; 5] = [
 pub(super) fn command() -> Command {
     let command = Cli::command();
     let mut template = format!("{START}\n{{usage-heading}} {{usage}}\n");
-    for Group { heading, commands } in GROUPS {
+    for CommandGroup { heading, commands } in GROUPS {
         template += &format!("\n{heading}:\n");
         for found in commands
             .iter()

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::cli::console::Console;
 use crate::cli::removal::unfinished_drop;
-use crate::environment::Environment;
+use crate::invocation::Invocation;
 use crate::wording::{plural, some_of};
 
 /// How many blocks a note names.
@@ -34,13 +34,13 @@ pub(super) fn verify(workspace: &Workspace, console: &Console) -> Result {
         console.warning(&format!(
             "litter, which is ignored, is {}: {}",
             litter.problem,
-            place(litter)
+            damaged_path(litter)
         ));
     }
     for damage in &verified.damage {
         console.result(
             damage,
-            format_args!("{:7}  {}", damage.problem, place(damage)),
+            format_args!("{:7}  {}", damage.problem, damaged_path(damage)),
         );
     }
 
@@ -78,8 +78,8 @@ fn remedy(damage: &[Damage]) -> String {
     steps.join("; ")
 }
 
-pub(super) fn repair(environment: &Environment, console: &Console) -> Result {
-    let repaired = Workspace::repair(&environment.store, &environment.config, console)?;
+pub(super) fn repair(invocation: &Invocation, console: &Console) -> Result {
+    let repaired = Workspace::repair(&invocation.store, &invocation.config, console)?;
     warn_of_strays(console, &repaired.stray_folders);
     console.result(&repaired, deeds(&repaired).join("\n"));
     if let Some(warning) = unfinished_drop(&repaired.unfinished_drops) {
@@ -103,7 +103,7 @@ fn deeds(repaired: &Repaired) -> Vec<String> {
         lines.push(format!("the old index is kept as {}", path.display()));
     }
     for damage in &repaired.mended {
-        lines.push(format!("mended   {}", place(damage)));
+        lines.push(format!("mended   {}", damaged_path(damage)));
     }
     for block in &repaired.dropped_again {
         lines.push(format!("the index had lost that {block} is dropped"));
@@ -158,7 +158,7 @@ fn losses(repaired: &Repaired) -> Vec<String> {
     losses
 }
 
-fn place(Damage { block, file, .. }: &Damage) -> String {
+fn damaged_path(Damage { block, file, .. }: &Damage) -> String {
     format!("{}/{file}  ({})", block.code, block.name)
 }
 

@@ -43,10 +43,10 @@ struct FoldedList<'a> {
     console: &'a Console,
     /// By the family's name.
     totals: HashMap<String, Total>,
-    waiting: Vec<Entry>,
+    waiting: Vec<ListItem>,
 }
 
-enum Entry {
+enum ListItem {
     Line(String),
     Family(String),
 }
@@ -91,7 +91,7 @@ impl FoldedList<'_> {
         if self.waiting.is_empty() {
             self.console.say(line);
         } else {
-            self.waiting.push(Entry::Line(line));
+            self.waiting.push(ListItem::Line(line));
         }
         Ok(())
     }
@@ -112,7 +112,7 @@ impl FoldedList<'_> {
                 older: 0,
             };
             self.totals.insert(name.into(), total);
-            self.waiting.push(Entry::Family(name.into()));
+            self.waiting.push(ListItem::Family(name.into()));
         }
         Ok(self.totals.get_mut(name))
     }
@@ -120,8 +120,8 @@ impl FoldedList<'_> {
     fn finish(self) {
         for entry in self.waiting {
             match entry {
-                Entry::Line(line) => self.console.say(line),
-                Entry::Family(name) => self.console.say(self.totals[&name].line()),
+                ListItem::Line(line) => self.console.say(line),
+                ListItem::Family(name) => self.console.say(self.totals[&name].line()),
             }
         }
     }

@@ -30,7 +30,7 @@ use fgdb_host::{Error, ErrorKind, Result};
 
 use crate::cli::args::{Cli, Command};
 use crate::cli::console::Console;
-use crate::environment::Environment;
+use crate::invocation::Invocation;
 
 const USAGE_STATUS: u8 = 2;
 
@@ -65,35 +65,35 @@ fn report_usage(error: &clap::Error) -> ExitCode {
 }
 
 fn dispatch(cli: Cli, console: &Console) -> Result {
-    let environment = &Environment::new(cli.store)?;
+    let invocation = &Invocation::new(cli.store)?;
     match cli.command {
-        Command::Init => change::init(environment, console),
-        Command::AddBlock(args) => change::add(environment, console, args),
-        Command::Run(args) => run::run(environment, console, args),
-        Command::List(folding) => list::list(&environment.open()?, console, folding),
-        Command::Show { reference } => show::show(&environment.open()?, console, &reference),
-        Command::Cat { reference } => cat::cat(&environment.open()?, console, &reference),
+        Command::Init => change::init(invocation, console),
+        Command::AddBlock(args) => change::add(invocation, console, args),
+        Command::Run(args) => run::run(invocation, console, args),
+        Command::List(folding) => list::list(&invocation.open()?, console, folding),
+        Command::Show { reference } => show::show(&invocation.open()?, console, &reference),
+        Command::Cat { reference } => cat::cat(&invocation.open()?, console, &reference),
         Command::Get { reference, output } => {
-            get::get(&environment.open()?, console, &reference, &output)
+            get::get(&invocation.open()?, console, &reference, &output)
         }
-        Command::Log(args) => history::log(&environment.open()?, console, args),
-        Command::Status(folding) => status::status(&environment.open()?, console, folding),
-        Command::Replay(args) => replay::replay(&environment.open()?, console, args),
-        Command::Drop(args) => removal::drop(&environment.open()?, console, args),
-        Command::Verify => integrity::verify(&environment.open()?, console),
-        Command::Repair => integrity::repair(environment, console),
-        Command::Graph(args) => graph::graph(&environment.open()?, console, args),
+        Command::Log(args) => history::log(&invocation.open()?, console, args),
+        Command::Status(folding) => status::status(&invocation.open()?, console, folding),
+        Command::Replay(args) => replay::replay(&invocation.open()?, console, args),
+        Command::Drop(args) => removal::drop(&invocation.open()?, console, args),
+        Command::Verify => integrity::verify(&invocation.open()?, console),
+        Command::Repair => integrity::repair(invocation, console),
+        Command::Graph(args) => graph::graph(&invocation.open()?, console, args),
         Command::Export { references, output } => {
-            archive::export(&environment.open()?, console, &references, &output)
+            archive::export(&invocation.open()?, console, &references, &output)
         }
         Command::Import {
             archive: Some(file),
             prefix,
-        } => archive::import(environment, console, &file, prefix.as_deref()),
-        Command::Import { .. } => change::import(environment, console),
-        Command::Wrap { library, output } => native::wrap(environment, console, &library, &output),
-        Command::Check { path, data } => native::check(environment, console, &path, &data),
+        } => archive::import(invocation, console, &file, prefix.as_deref()),
+        Command::Import { .. } => change::import(invocation, console),
+        Command::Wrap { library, output } => native::wrap(invocation, console, &library, &output),
+        Command::Check { path, data } => native::check(invocation, console, &path, &data),
         #[cfg(feature = "mcp")]
-        Command::Mcp => crate::mcp::serve(environment.clone()),
+        Command::Mcp => crate::mcp::serve(invocation.clone()),
     }
 }

@@ -6,17 +6,17 @@ use fgdb_host::{Error, Result, Verdict};
 use serde_json::json;
 
 use crate::cli::console::Console;
-use crate::environment::{Environment, F0_NAME, absolute, all_absolute, f0_library};
+use crate::invocation::{F0_NAME, Invocation, absolute, all_absolute, f0_library};
 use crate::wording::plural;
 
 pub(super) fn check(
-    environment: &Environment,
+    invocation: &Invocation,
     console: &Console,
     path: &Path,
     inputs: &[PathBuf],
 ) -> Result {
     let inputs = all_absolute(inputs)?;
-    let checks = fgdb_host::check(&absolute(path)?, &inputs, &environment.config, console)?;
+    let checks = fgdb_host::check(&absolute(path)?, &inputs, &invocation.config, console)?;
     let mut failed = 0;
     for check in &checks {
         let line = format!("{:14}  {:16}  {}", check.status, check.check, check.reason);
@@ -33,18 +33,18 @@ pub(super) fn check(
 }
 
 pub(super) fn wrap(
-    environment: &Environment,
+    invocation: &Invocation,
     console: &Console,
     library: &Path,
     output: &Path,
 ) -> Result {
     let output = absolute(output)?;
     let library = if library.as_os_str() == F0_NAME && !library.is_file() {
-        f0_library(&environment.config)?
+        f0_library(&invocation.config)?
     } else {
         absolute(library)?
     };
-    let name = fgdb_host::wrap(&library, &output, &environment.config, console)?;
+    let name = fgdb_host::wrap(&library, &output, &invocation.config, console)?;
     let path = output.display().to_string();
     let line = format!("wrapped `{name}` in {path}");
     console.result(&json!({ "name": name, "path": path }), line);

@@ -4,7 +4,7 @@ use fgdb_host::{ReplayOptions, Result, Workspace};
 
 use crate::cli::args::ReplayArgs;
 use crate::cli::console::Console;
-use crate::environment::absolute;
+use crate::invocation::absolute;
 use crate::wording::{replay_verdict, result_head};
 
 pub(super) fn replay(workspace: &Workspace, console: &Console, args: ReplayArgs) -> Result {

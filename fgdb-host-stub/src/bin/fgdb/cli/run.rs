@@ -8,14 +8,14 @@ use fgdb_host::{Block, Error, ErrorKind, Operations, Planned, Result, RunOptions
 use crate::cli::args::{RunArgs, Words};
 use crate::cli::console::Console;
 use crate::cli::folded::{Folded, Part};
-use crate::environment::{Environment, function_source};
+use crate::invocation::{Invocation, function_source};
 use crate::wording::head;
 
 /// A last result of up to this many rows is shown, if it fits on a line.
 const FEW_ROWS: usize = 10;
 const LINE_BYTES: usize = 250;
 
-pub(super) fn run(environment: &Environment, console: &Console, args: RunArgs) -> Result {
+pub(super) fn run(invocation: &Invocation, console: &Console, args: RunArgs) -> Result {
     let operations = read_operations(&args)?;
     let mut options = RunOptions::default();
     for path in &args.function {
@@ -31,13 +31,13 @@ pub(super) fn run(environment: &Environment, console: &Console, args: RunArgs) -
     }
     if args.dry_run {
         let mut lines = Folded::new(console, args.members);
-        let planned = dry_run(environment, console, &operations, &options, |step| {
+        let planned = dry_run(invocation, console, &operations, &options, |step| {
             lines.add(&step, planned_line(&step), planned_part(&step));
         });
         lines.finish();
         return planned;
     }
-    let workspace = environment.open_or_create()?;
+    let workspace = invocation.open_or_create()?;
     let results = workspace.run(&operations, &options, console)?;
     if !console.json
         && let Some(last) = results.last()
@@ -75,20 +75,20 @@ fn few_values(workspace: &Workspace, block: &Block) -> Option<String> {
 }
 
 fn dry_run(
-    environment: &Environment,
+    invocation: &Invocation,
     console: &Console,
     operations: &Operations,
     options: &RunOptions,
     each: impl FnMut(Planned),
 ) -> Result {
-    match environment.open() {
+    match invocation.open() {
         Ok(workspace) => workspace.dry_run(operations, options, console, each),
         // An empty store stands in for a named one that a real run would create.
-        Err(error) if error.kind() == ErrorKind::NotFound && environment.store_is_named => {
-            let folder = tempfile::tempdir_in(&environment.config.temp_dir)
+        Err(error) if error.kind() == ErrorKind::NotFound && invocation.store_is_named => {
+            let folder = tempfile::tempdir_in(&invocation.config.temp_dir)
                 .map_err(|error| Error::new(format!("cannot make a temporary folder: {error}")))?;
             Workspace::init(folder.path())?;
-            let stand_in = Workspace::open(folder.path(), environment.config.clone())?;
+            let stand_in = Workspace::open(folder.path(), invocation.config.clone())?;
             stand_in.dry_run(operations, options, console, each)
         }
         Err(error) => Err(error),

@@ -18,8 +18,8 @@ struct Facts(Vec<String>);
 
 impl Facts {
     fn add(&mut self, heading: &str, lines: impl IntoIterator<Item = impl ToString>) {
-        for (place, line) in lines.into_iter().enumerate() {
-            let heading = if place == 0 { heading } else { "" };
+        for (position, line) in lines.into_iter().enumerate() {
+            let heading = if position == 0 { heading } else { "" };
             self.0
                 .push(format!("{heading:12} {}", on_one_line(&line.to_string())));
         }

@@ -4,7 +4,7 @@ use fgdb_host::{Category, Error, Params, Result};
 use rmcp::model::{JsonObject, Tool};
 use serde_json::Value;
 
-use crate::environment::MOST_JOBS;
+use crate::invocation::MOST_JOBS;
 
 /// From 2^53 on, a JSON number may be a neighbour that the client has rounded.
 pub(super) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;

@@ -7,13 +7,13 @@ use fgdb_host::Result;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
-use crate::environment::MOST_JOBS;
+use crate::invocation::MOST_JOBS;
 use crate::mcp::arguments::{Arguments, MAX_SAFE_INTEGER};
-use crate::mcp::reply::Reply;
+use crate::mcp::reply::ToolReply;
 use crate::mcp::request::Request;
 use crate::mcp::{finding, reading, running};
 
-type Call = fn(&Request, &Arguments) -> Result<Reply>;
+type ToolCall = fn(&Request, &Arguments) -> Result<ToolReply>;
 
 const ABOUT_OPERATIONS: &str = "\
 Runs registered functions on stored data, and records each result as a block with its history.
@@ -30,10 +30,10 @@ parameters of make_random_values. Only the user can register a function or a fil
 Returns `total`, and the last `runs` that fit. If a call times out, its work goes on: do not repeat \
 it at once, but look with list_blocks, and repeat it later with `reuse`.";
 
-pub(super) struct Entry {
+pub(super) struct CatalogTool {
     pub(super) tool: Tool,
     pub(super) read_only: bool,
-    pub(super) call: Call,
+    pub(super) call: ToolCall,
 }
 
 struct Definition {
@@ -42,14 +42,14 @@ struct Definition {
     properties: Value,
     required: &'static [&'static str],
     read_only: bool,
-    call: Call,
+    call: ToolCall,
 }
 
-pub(super) fn find(name: &str) -> Option<Entry> {
+pub(super) fn find(name: &str) -> Option<CatalogTool> {
     entries().into_iter().find(|entry| entry.tool.name == name)
 }
 
-pub(super) fn entries() -> Vec<Entry> {
+pub(super) fn entries() -> Vec<CatalogTool> {
     let definitions = [
         Definition {
             name: "make_random_values",
@@ -143,7 +143,7 @@ pub(super) fn entries() -> Vec<Entry> {
     definitions.into_iter().map(entry).collect()
 }
 
-fn entry(definition: Definition) -> Entry {
+fn entry(definition: Definition) -> CatalogTool {
     let mut schema = JsonObject::new();
     schema.insert("type".into(), json!("object"));
     schema.insert("properties".into(), definition.properties);
@@ -153,7 +153,7 @@ fn entry(definition: Definition) -> Entry {
         .read_only(definition.read_only)
         .destructive(false)
         .open_world(false);
-    Entry {
+    CatalogTool {
         tool: Tool::new(definition.name, definition.about, schema).annotate(annotations),
         read_only: definition.read_only,
         call: definition.call,

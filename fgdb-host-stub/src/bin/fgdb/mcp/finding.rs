@@ -4,9 +4,9 @@ use fgdb_block::Block as _;
 use fgdb_host::{Block, Category, Error, ErrorKind, Observer, Result, RunFilter, Workspace};
 use serde_json::{Value, json};
 
-use crate::environment::F0_NAME;
+use crate::invocation::F0_NAME;
 use crate::mcp::arguments::{Arguments, Paging};
-use crate::mcp::reply::Reply;
+use crate::mcp::reply::ToolReply;
 use crate::mcp::request::Request;
 use crate::mcp::shorten::{cut, size};
 
@@ -18,7 +18,7 @@ const MOST_ITEMS: u64 = 40;
 const DESCRIPTION_BYTES: usize = 5000;
 const LISTED_INPUTS: usize = 10;
 
-pub(super) fn list_blocks(request: &Request, arguments: &Arguments) -> Result<Reply> {
+pub(super) fn list_blocks(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
     let workspace = &request.workspace;
     let Paging { offset, limit } = arguments.paging()?;
     let category = arguments.category()?;
@@ -30,10 +30,10 @@ pub(super) fn list_blocks(request: &Request, arguments: &Arguments) -> Result<Re
     } else {
         let key = format!("{category:?} {text:?} of {total}");
         let build = || search(request, category, text);
-        let places = request.kept.searches.get(key, offset, build)?;
-        total = places.len() as u64;
-        for &place in on_page(&places, offset, limit) {
-            blocks.extend(workspace.blocks(place, 1)?);
+        let positions = request.kept.searches.get(key, offset, build)?;
+        total = positions.len() as u64;
+        for &position in on_page(&positions, offset, limit) {
+            blocks.extend(workspace.blocks(position, 1)?);
         }
     }
     let entries = blocks.into_iter().map(|(block, names)| {
@@ -42,26 +42,27 @@ pub(super) fn list_blocks(request: &Request, arguments: &Arguments) -> Result<Re
         entry["size"] = json!(block.size);
         entry
     });
-    Ok(Reply::new(json!({})).with_page("blocks", entries, offset, total))
+    Ok(ToolReply::new(json!({})).with_page("blocks", entries, offset, total))
 }
 
-/// The places of the blocks that match, in order of registration.
+/// The positions of the blocks that match, in order of registration.
 fn search(request: &Request, category: Option<Category>, text: Option<&str>) -> Result<Vec<u64>> {
     let workspace = &request.workspace;
     let filter = RunFilter::new(text, None)?;
-    let mut places = Vec::new();
+    let mut positions = Vec::new();
     for start in (0..workspace.block_count()?).step_by(BLOCKS_AT_A_TIME as usize) {
         if request.watcher.cancelled() {
             return Err(Error::new("cancelled"));
         }
-        for (place, (block, names)) in (start..).zip(workspace.blocks(start, BLOCKS_AT_A_TIME)?) {
+        for (position, (block, names)) in (start..).zip(workspace.blocks(start, BLOCKS_AT_A_TIME)?)
+        {
             let is_of_category = category.is_none_or(|wanted| wanted == block.category);
             if is_of_category && (text.is_none() || matches(workspace, &filter, block, &names)?) {
-                places.push(place);
+                positions.push(position);
             }
         }
     }
-    Ok(places)
+    Ok(positions)
 }
 
 fn matches(
@@ -79,7 +80,7 @@ fn on_page<T>(items: &[T], offset: u64, limit: u64) -> impl Iterator<Item = &T> 
     rest.take(limit.min(MOST_ITEMS) as usize)
 }
 
-pub(super) fn get_lineage(request: &Request, arguments: &Arguments) -> Result<Reply> {
+pub(super) fn get_lineage(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
     let workspace = &request.workspace;
     let Paging { offset, limit } = arguments.paging()?;
     let block = workspace.find(arguments.text("ref")?)?;
@@ -89,7 +90,7 @@ pub(super) fn get_lineage(request: &Request, arguments: &Arguments) -> Result<Re
         Ok(records.map(|record| record.block.code).collect())
     };
     let codes = request.kept.lineages.get(key, offset, build)?;
-    let reply = Reply::new(json!({}));
+    let reply = ToolReply::new(json!({}));
     let mut steps = Vec::new();
     let mut used = 0;
     for code in on_page(&codes, offset, limit) {
@@ -103,12 +104,12 @@ pub(super) fn get_lineage(request: &Request, arguments: &Arguments) -> Result<Re
     Ok(reply.with_page("steps", steps, offset, codes.len() as u64))
 }
 
-pub(super) fn describe_block(request: &Request, arguments: &Arguments) -> Result<Reply> {
+pub(super) fn describe_block(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
     let workspace = &request.workspace;
     let reference = arguments.text("ref")?;
     let block = match workspace.find(reference) {
         Err(error) if error.kind() == ErrorKind::NotFound && reference == F0_NAME => {
-            return Ok(Reply::new(unregistered_f0()));
+            return Ok(ToolReply::new(unregistered_f0()));
         }
         found => found?,
     };
@@ -135,7 +136,7 @@ pub(super) fn describe_block(request: &Request, arguments: &Arguments) -> Result
     if size(&description) > DESCRIPTION_BYTES {
         notes.push("The description is too long for a reply, and is cut at each `…`.".into());
     }
-    let reply = Reply::new(cut(description, DESCRIPTION_BYTES)).with_notes(notes);
+    let reply = ToolReply::new(cut(description, DESCRIPTION_BYTES)).with_notes(notes);
     let Paging { offset, limit } = arguments.paging()?;
     let wanted = on_page(&files, offset, limit).map(|file| json!(file));
     Ok(reply.with_page("files", wanted, offset, files.len() as u64))

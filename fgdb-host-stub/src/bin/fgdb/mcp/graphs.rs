@@ -17,7 +17,7 @@ pub(super) struct PagedGraph {
 /// Where a page starts. A node with many inputs has its edges on several pages, and is itself on
 /// the first.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct GraphCursor {
     pub(super) node: usize,
     /// 0 stands for the node itself, and 1 for its first edge.
     pub(super) part: usize,
@@ -25,17 +25,17 @@ pub(super) struct Place {
 
 pub(super) struct GraphPage {
     pub(super) value: Value,
-    pub(super) next: Option<Place>,
+    pub(super) next: Option<GraphCursor>,
 }
 
 impl PagedGraph {
     pub(super) fn new(graph: Graph) -> Self {
         let codes = graph.nodes.iter().map(|node| node.code.clone());
-        let places: HashMap<_, usize> = codes.zip(0..).collect();
+        let positions: HashMap<_, usize> = codes.zip(0..).collect();
         let edge_count = graph.edges.len();
         let mut incoming = vec![Vec::new(); graph.nodes.len()];
         for edge in graph.edges {
-            incoming[places[&edge.to]].push(edge);
+            incoming[positions[&edge.to]].push(edge);
         }
         Self {
             nodes: graph.nodes,
@@ -44,18 +44,18 @@ impl PagedGraph {
         }
     }
 
-    pub(super) fn page(&self, mut place: Place, bytes: usize) -> GraphPage {
+    pub(super) fn page(&self, mut cursor: GraphCursor, bytes: usize) -> GraphPage {
         let mut nodes = Vec::new();
         let mut edges = Vec::new();
         let mut used = 0;
-        while let Some(node) = self.nodes.get(place.node) {
-            let (list, item) = if place.part == 0 {
+        while let Some(node) = self.nodes.get(cursor.node) {
+            let (list, item) = if cursor.part == 0 {
                 (&mut nodes, json!(node))
-            } else if let Some(edge) = self.incoming[place.node].get(place.part - 1) {
+            } else if let Some(edge) = self.incoming[cursor.node].get(cursor.part - 1) {
                 (&mut edges, json!(edge))
             } else {
-                place.node += 1;
-                place.part = 0;
+                cursor.node += 1;
+                cursor.part = 0;
                 continue;
             };
             let item = cut(item, bytes);
@@ -64,7 +64,7 @@ impl PagedGraph {
                 break;
             }
             list.push(item);
-            place.part += 1;
+            cursor.part += 1;
         }
         GraphPage {
             value: json!({
@@ -73,7 +73,7 @@ impl PagedGraph {
                 "total_nodes": self.nodes.len(),
                 "total_edges": self.edge_count,
             }),
-            next: (place.node < self.nodes.len()).then_some(place),
+            next: (cursor.node < self.nodes.len()).then_some(cursor),
         }
     }
 }

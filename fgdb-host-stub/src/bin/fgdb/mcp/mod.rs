@@ -24,7 +24,7 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use tokio::io::DuplexStream;
 
-use crate::environment::Environment;
+use crate::invocation::Invocation;
 use crate::mcp::server::Server;
 use crate::signals::interrupt_flag;
 
@@ -33,9 +33,9 @@ const GRACE: Duration = Duration::from_millis(1500);
 /// How often the flag that a signal sets is looked at.
 const POLL: Duration = Duration::from_millis(100);
 
-pub(crate) fn serve(environment: Environment) -> Result {
+pub(crate) fn serve(invocation: Invocation) -> Result {
     let stopping = Arc::clone(interrupt_flag());
-    let server = Server::new(environment, Arc::clone(&stopping));
+    let server = Server::new(invocation, Arc::clone(&stopping));
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()

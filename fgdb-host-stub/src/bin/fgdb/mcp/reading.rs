@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::decoding::decoded;
 use crate::mcp::arguments::{Arguments, Paging};
-use crate::mcp::reply::{Reply, extend};
+use crate::mcp::reply::{ToolReply, extend};
 use crate::mcp::request::Request;
 use crate::mcp::shorten::{cut, size, start_within};
 
@@ -23,7 +23,7 @@ const MOST_IMAGE_MEGABYTES: u64 = 3;
 const IMAGE_NOTE: &str =
     "The image is attached. If you cannot see it, open `path` with your own tool for files.";
 
-pub(super) fn read_data(request: &Request, arguments: &Arguments) -> Result<Reply> {
+pub(super) fn read_data(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
     let workspace = &request.workspace;
     let Paging { offset, limit } = arguments.paging()?;
     let block = workspace.find(arguments.text("ref")?)?;
@@ -37,7 +37,7 @@ pub(super) fn read_data(request: &Request, arguments: &Arguments) -> Result<Repl
         let count = table.columns.len();
         notes.push(format!("The header of {count} columns is cut at each `…`."));
     }
-    let mut reply = Reply::new(cut(value, BLOCK_BYTES)).with_notes(notes);
+    let mut reply = ToolReply::new(cut(value, BLOCK_BYTES)).with_notes(notes);
     reply.set("columns", cut(columns, COLUMNS_BYTES));
     reply.set("offset", offset);
     let rows = reply.fitting(table.rows.iter().map(|row| json!(row)));
@@ -58,7 +58,7 @@ pub(super) fn offset_after(table: &Table, offset: u64, shown: usize) -> Option<u
     has_more.then_some(next)
 }
 
-pub(super) fn read_file(request: &Request, arguments: &Arguments) -> Result<Reply> {
+pub(super) fn read_file(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
     let workspace = &request.workspace;
     let (block, part) = workspace.find_path(arguments.text("ref")?)?;
     let file = match arguments.texts.get("file").unwrap_or(&part) {
@@ -77,19 +77,19 @@ pub(super) fn read_file(request: &Request, arguments: &Arguments) -> Result<Repl
     }
 }
 
-fn image(about: Value, file: &FileRecord, path: &Path, media_type: &str) -> Result<Reply> {
+fn image(about: Value, file: &FileRecord, path: &Path, media_type: &str) -> Result<ToolReply> {
     if file.size > MOST_IMAGE_MEGABYTES * 1_000_000 {
         let message = format!("{} is larger than {MOST_IMAGE_MEGABYTES} MB", file.file);
         return Err(Error::new(message).with_hint(where_it_is(path)));
     }
     let bytes = fs::read(path).map_err(|error| unreadable(path, &error))?;
-    let reply = Reply::new(about).with_notes(vec![IMAGE_NOTE.into()]);
+    let reply = ToolReply::new(about).with_notes(vec![IMAGE_NOTE.into()]);
     Ok(reply.with_image(BASE64_STANDARD.encode(bytes), media_type))
 }
 
 /// `offset` counts the bytes of the text in UTF-8.
-fn text(about: Value, file: &FileRecord, path: &Path, offset: u64) -> Result<Reply> {
-    let mut reply = Reply::new(about);
+fn text(about: Value, file: &FileRecord, path: &Path, offset: u64) -> Result<ToolReply> {
+    let mut reply = ToolReply::new(about);
     let bytes = read_part(path, offset, reply.room()).map_err(|error| unreadable(path, &error))?;
     if bytes.contains(&0) {
         let message = format!("{} is neither text nor an image", file.file);

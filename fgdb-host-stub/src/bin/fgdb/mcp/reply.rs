@@ -16,14 +16,14 @@ const NOTES_BYTES: usize = 1400;
 const CUT_NOTE: &str = "An item was too long for a reply, and is cut at each `…`.";
 
 /// A tool's answer.
-pub(super) struct Reply {
+pub(super) struct ToolReply {
     value: Value,
     /// The failure that cut its work short.
     error: Option<Error>,
     image: Option<ContentBlock>,
 }
 
-impl Reply {
+impl ToolReply {
     pub(super) fn new(value: Value) -> Self {
         Self {
             value,
@@ -96,8 +96,8 @@ impl Reply {
     }
 }
 
-pub(super) fn tool_result(reply: Result<Reply>) -> CallToolResult {
-    let reply = reply.unwrap_or_else(|error| Reply::new(json!({})).with_error(Some(error)));
+pub(super) fn tool_result(reply: Result<ToolReply>) -> CallToolResult {
+    let reply = reply.unwrap_or_else(|error| ToolReply::new(json!({})).with_error(Some(error)));
     if let Some(error) = &reply.error {
         return failure(error, reply.value);
     }

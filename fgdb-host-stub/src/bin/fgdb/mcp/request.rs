@@ -10,15 +10,15 @@ pub(super) struct Request<'a> {
     /// It has a connection of its own.
     pub(super) workspace: Workspace,
     pub(super) watcher: &'a Watcher,
-    pub(super) kept: &'a Kept,
+    pub(super) kept: &'a SharedListings,
 }
 
 /// What all requests share.
 #[derive(Default)]
-pub(super) struct Kept {
+pub(super) struct SharedListings {
     /// Each is a list of codes.
     pub(super) lineages: Listings<Vec<String>>,
-    /// Each is a list of places in the order of registration.
+    /// Each is a list of positions in the order of registration.
     pub(super) searches: Listings<Vec<u64>>,
     pub(super) graphs: Listings<PagedGraph>,
 }

@@ -5,7 +5,7 @@ use percent_encoding::percent_decode_str;
 use rmcp::model::{Resource, ResourceContents, ResourceTemplate};
 use serde_json::{Value, json};
 
-use crate::mcp::graphs::{PagedGraph, Place};
+use crate::mcp::graphs::{GraphCursor, PagedGraph};
 use crate::mcp::reading::offset_after;
 use crate::mcp::request::Request;
 use crate::mcp::shorten::{cut, fit};
@@ -157,12 +157,12 @@ fn graph_page(request: &Request, address: &Address, choose: fn(Graphs) -> Graph)
     let build = || Ok(PagedGraph::new(choose(request.workspace.graphs(None)?)));
     let key = format!("{} of {}", address.path, request.workspace.block_count()?);
     let graph = request.kept.graphs.get(key, address.offset, build)?;
-    let start = Place {
+    let start = GraphCursor {
         node: address.offset as usize,
         part: address.part,
     };
     let mut page = graph.page(start, BYTES);
-    if let Some(Place { node, part }) = page.next {
+    if let Some(GraphCursor { node, part }) = page.next {
         page.value["next"] = format!("{}&part={part}", address.at(node as u64)).into();
     }
     Ok(page.value)

@@ -9,9 +9,9 @@ use fgdb_host::{
 };
 use serde_json::{Value, json};
 
-use crate::environment::F0_NAME;
+use crate::invocation::F0_NAME;
 use crate::mcp::arguments::Arguments;
-use crate::mcp::reply::{Reply, extend};
+use crate::mcp::reply::{ToolReply, extend};
 use crate::mcp::request::Request;
 use crate::mcp::shorten::{cut, fit};
 use crate::wording::replay_verdict;
@@ -28,7 +28,7 @@ const RUN_BYTES: usize = 5500;
 const OUTPUT_BYTES: usize = 300;
 const FAILED_OUTPUT_BYTES: usize = 1000;
 
-pub(super) fn make_random_values(request: &Request, arguments: &Arguments) -> Result<Reply> {
+pub(super) fn make_random_values(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
     let Request {
         workspace, watcher, ..
     } = request;
@@ -39,7 +39,7 @@ pub(super) fn make_random_values(request: &Request, arguments: &Arguments) -> Re
 
     let step = &watcher.take_runs().latest[0];
     let params = step.run.request.params.clone().unwrap_or_default();
-    let mut reply = Reply::new(cut(describe_run(request, step), RUN_BYTES));
+    let mut reply = ToolReply::new(cut(describe_run(request, step), RUN_BYTES));
     reply.set("seed", json!(params.get("seed")));
     if results[0].size > COUNTED_BYTES
         && let Some(count) = params.get("n")
@@ -83,7 +83,7 @@ fn is_builtin(block: &Block) -> bool {
     block.category == Category::Function && declared["builtin"] == F0_NAME
 }
 
-pub(super) fn run_operations(request: &Request, arguments: &Arguments) -> Result<Reply> {
+pub(super) fn run_operations(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
     let Request {
         workspace, watcher, ..
     } = request;
@@ -96,7 +96,7 @@ pub(super) fn run_operations(request: &Request, arguments: &Arguments) -> Result
 
     // If not all fit, the last are kept: they are the results that were wanted, or the failure.
     let runs = watcher.take_runs();
-    let mut reply = Reply::new(json!({ "total": runs.total }))
+    let mut reply = ToolReply::new(json!({ "total": runs.total }))
         .with_error(error)
         .with_notes(watcher.take_notes());
     let newest_first = runs.latest.iter().rev();
@@ -145,7 +145,7 @@ fn row_count(request: &Request, block: &Block, preview: &Table) -> Option<u64> {
     end.ok()?.count
 }
 
-pub(super) fn replay(request: &Request, arguments: &Arguments) -> Result<Reply> {
+pub(super) fn replay(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
     let workspace = &request.workspace;
     let block = workspace.find(arguments.text("ref")?)?;
     let mut options = ReplayOptions::default();
@@ -153,7 +153,7 @@ pub(super) fn replay(request: &Request, arguments: &Arguments) -> Result<Reply> 
     let steps = workspace.replay(block, &options, request.watcher)?;
     let error = replay_verdict(&steps).err();
     let summary = json!({ "identical": error.is_none(), "total": steps.len() });
-    let mut reply = Reply::new(summary).with_error(error);
+    let mut reply = ToolReply::new(summary).with_error(error);
     let shown = reply.fitting(steps.iter().map(describe_replayed));
     reply.set("omitted", steps.len() - shown.len());
     reply.set("steps", shown);

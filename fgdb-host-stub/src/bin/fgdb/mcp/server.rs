@@ -13,9 +13,9 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::{Semaphore, mpsc};
 
-use crate::environment::Environment;
+use crate::invocation::Invocation;
 use crate::mcp::arguments::Arguments;
-use crate::mcp::request::{Kept, Request};
+use crate::mcp::request::{Request, SharedListings};
 use crate::mcp::resources::{self, Failure};
 use crate::mcp::shorten::clip;
 use crate::mcp::watcher::Watcher;
@@ -37,7 +37,7 @@ type Page = Option<PaginatedRequestParams>;
 
 #[derive(Clone)]
 pub(super) struct Server {
-    environment: Environment,
+    invocation: Invocation,
     /// Once it is set, every request is cancelled.
     stopping: Arc<AtomicBool>,
     /// A call has found no store, which makes the server's exit a failure.
@@ -45,13 +45,13 @@ pub(super) struct Server {
     /// Requests that run blocks queue apart from those that read, so that they never hold them up.
     running: Arc<Semaphore>,
     reading: Arc<Semaphore>,
-    kept: Arc<Kept>,
+    kept: Arc<SharedListings>,
 }
 
 impl Server {
-    pub(super) fn new(environment: Environment, stopping: Arc<AtomicBool>) -> Self {
+    pub(super) fn new(invocation: Invocation, stopping: Arc<AtomicBool>) -> Self {
         Self {
-            environment,
+            invocation,
             stopping,
             lacks_store: Arc::default(),
             running: Arc::new(Semaphore::new(AT_ONCE as usize)),
@@ -62,7 +62,7 @@ impl Server {
 
     /// Only a request opens the store. That may have to wait, and `initialize` must not.
     fn open(&self) -> Result<Workspace> {
-        match self.environment.open_or_create() {
+        match self.invocation.open_or_create() {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 let hint = "in the client's entry for this server, put \"--store\", \
                             \"/absolute/folder\" in `args`, or set FGDB_STORE in `env`";
@@ -102,7 +102,7 @@ impl Server {
             return Ok(work(Err(Error::new("cancelled"))));
         }
         let mut server = self.clone();
-        server.environment.config.wait_observer = Some(Arc::new(WaitUntil(is_cancelled.clone())));
+        server.invocation.config.wait_observer = Some(Arc::new(WaitUntil(is_cancelled.clone())));
         let task = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             let watcher = Watcher::new(sender, Box::new(is_cancelled));

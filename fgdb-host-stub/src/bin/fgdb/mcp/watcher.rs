@@ -15,12 +15,12 @@ const HEARTBEAT: Duration = Duration::from_secs(1);
 const KEPT_RUNS: usize = 20;
 const KEPT_NOTES: usize = 5;
 
-pub(super) struct Report {
+pub(super) struct ProgressReport {
     progress: f64,
     message: String,
 }
 
-impl Report {
+impl ProgressReport {
     pub(super) fn for_token(self, token: ProgressToken) -> ProgressNotificationParam {
         ProgressNotificationParam::new(token, self.progress).with_message(self.message)
     }
@@ -34,7 +34,7 @@ pub(super) struct Runs {
 }
 
 pub(super) struct Watcher {
-    reports: Sender<Report>,
+    reports: Sender<ProgressReport>,
     is_cancelled: Box<dyn Fn() -> bool>,
     /// The notation of the step under way.
     step: RefCell<String>,
@@ -45,7 +45,10 @@ pub(super) struct Watcher {
 }
 
 impl Watcher {
-    pub(super) fn new(reports: Sender<Report>, is_cancelled: Box<dyn Fn() -> bool>) -> Self {
+    pub(super) fn new(
+        reports: Sender<ProgressReport>,
+        is_cancelled: Box<dyn Fn() -> bool>,
+    ) -> Self {
         let start = Instant::now();
         Self {
             reports,
@@ -72,7 +75,7 @@ impl Watcher {
             return;
         }
         self.last_report.set(Instant::now());
-        let report = Report {
+        let report = ProgressReport {
             // The protocol's number must only grow, across steps too, so it is the seconds so far.
             progress: self.start.elapsed().as_secs_f64(),
             message: format!("{:.200}{detail}", self.step.borrow()),

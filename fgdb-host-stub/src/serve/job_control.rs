@@ -12,25 +12,25 @@ use crate::platform;
 use crate::worker::clock::{Clock, TICK};
 use crate::worker::protocol::{Answer, Job, Reply};
 
-pub(super) struct Ending {
+pub(super) struct JobControl {
     replies: File,
     /// How long the block gets to tidy up.
     grace: Duration,
     /// A script is stopped as by Ctrl-C. A native block asks whether it is cancelled.
     is_script: bool,
     is_launched: bool,
-    state: Mutex<State>,
+    state: Mutex<JobState>,
     answered: Condvar,
 }
 
-enum State {
+enum JobState {
     Working,
     /// Whatever the block returns now, its work may be incomplete.
     Stopping(Error),
     Answered,
 }
 
-impl Ending {
+impl JobControl {
     pub(super) fn new(job: &Job, replies: File, is_launched: bool) -> Self {
         let is_script = job.is_script();
         if is_script {
@@ -41,7 +41,7 @@ impl Ending {
             grace: job.grace(),
             is_script,
             is_launched,
-            state: Mutex::new(State::Working),
+            state: Mutex::new(JobState::Working),
             answered: Condvar::new(),
         }
     }
@@ -51,31 +51,31 @@ impl Ending {
     }
 
     pub(super) fn is_stopping(&self) -> bool {
-        matches!(*self.state(), State::Stopping(_))
+        matches!(*self.state(), JobState::Stopping(_))
     }
 
     pub(super) fn answer(&self, result: Result<Answer>) {
         let mut state = self.state();
         match &*state {
-            State::Working => self.send(&Reply::Finished(result)),
-            State::Stopping(reason) => self.send(&Reply::Finished(Err(reason.clone()))),
-            State::Answered => {}
+            JobState::Working => self.send(&Reply::Finished(result)),
+            JobState::Stopping(reason) => self.send(&Reply::Finished(Err(reason.clone()))),
+            JobState::Answered => {}
         }
-        *state = State::Answered;
+        *state = JobState::Answered;
         self.answered.notify_all();
     }
 
     /// Interrupts the block, and ends it after its grace. A job that has finished is not changed.
     pub(super) fn stop(&self, reason: Error) {
         let mut state = self.state();
-        if !matches!(*state, State::Working) {
+        if !matches!(*state, JobState::Working) {
             return;
         }
-        *state = State::Stopping(reason.clone());
+        *state = JobState::Stopping(reason.clone());
         if self.is_script {
             platform::interrupt_own_tree();
         }
-        let is_unanswered = |state: &mut State| !matches!(state, State::Answered);
+        let is_unanswered = |state: &mut JobState| !matches!(state, JobState::Answered);
         drop(
             self.answered
                 .wait_timeout_while(state, self.grace, is_unanswered),
@@ -105,7 +105,7 @@ impl Ending {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, JobState> {
         self.state.lock().expect("no holder panics")
     }
 }

@@ -17,9 +17,9 @@ pub const SPARE_FOLDER: &str = "current-folder";
 
 /// They are removed when this is dropped.
 #[derive(Default)]
-pub struct Sides(Vec<PathBuf>);
+pub struct SideFolders(Vec<PathBuf>);
 
-impl Sides {
+impl SideFolders {
     /// Makes the current folder of the step that has this output.
     pub fn create_current(&mut self, output: &Path) -> Result<PathBuf> {
         self.add(beside(output, CURRENT_ENDING))
@@ -37,7 +37,7 @@ impl Sides {
     }
 }
 
-impl Drop for Sides {
+impl Drop for SideFolders {
     fn drop(&mut self) {
         for side in &self.0 {
             let _ = folder::remove(side);

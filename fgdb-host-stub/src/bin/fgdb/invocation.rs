@@ -18,14 +18,14 @@ pub(crate) const F0_NAME: &str = "f0";
 pub(crate) const MOST_JOBS: u64 = 1024;
 
 #[derive(Clone)]
-pub(crate) struct Environment {
+pub(crate) struct Invocation {
     pub(crate) store: PathBuf,
     /// Whether `--store` or `FGDB_STORE` names it.
     pub(crate) store_is_named: bool,
     pub(crate) config: Config,
 }
 
-impl Environment {
+impl Invocation {
     pub(crate) fn new(store_flag: Option<PathBuf>) -> Result<Self> {
         let named = store_flag.or_else(|| path_in("FGDB_STORE"));
         Ok(Self {

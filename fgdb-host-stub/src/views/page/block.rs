@@ -20,7 +20,7 @@ const LISTED_FILES: usize = 8;
 /// A field that is empty or false is left out, since a page may have 100,000 of these.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Entry {
+pub(super) struct PageBlock {
     code: String,
     pub(crate) name: String,
     category: Category,
@@ -93,7 +93,7 @@ impl<'a> Describer<'a> {
         }
     }
 
-    pub(super) fn describe(&mut self, block: Block) -> Result<Entry> {
+    pub(super) fn describe(&mut self, block: Block) -> Result<PageBlock> {
         let current = self.store.current_names(&block)?;
         let mut former = self.store.all_names(&block)?;
         former.retain(|name| !current.contains(name));
@@ -116,7 +116,7 @@ impl<'a> Describer<'a> {
             preview = preview::of(&auditor, &block, &files, self.observer)?;
             images = self.image_budget.spend_on(&auditor, &block, &files)?;
         }
-        Ok(Entry {
+        Ok(PageBlock {
             names: self.as_shown(&block, current),
             former_names: self.as_shown(&block, former),
             code: block.code,
