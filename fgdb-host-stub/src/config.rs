@@ -58,7 +58,7 @@ pub struct RunOptions {
     /// A program and its arguments, which are put before the command of each step's worker. That
     /// may then run on another machine, where the store and the worker have the same paths.
     pub launcher: Vec<OsString>,
-    /// It is kept with the run of each step, and has 1,000 characters at most.
+    /// A remark that is kept with the run of each step. It has 1,000 characters at most.
     pub note: Option<String>,
 }
 

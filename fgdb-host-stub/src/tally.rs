@@ -8,13 +8,13 @@ use std::time::Duration;
 pub struct Tally {
     /// All of them.
     pub total: usize,
-    /// Those that have succeeded or were reused.
+    /// The steps that have succeeded or were reused.
     pub done: usize,
-    /// Those under way, or waiting for a launcher.
+    /// The steps under way, or waiting for a launcher.
     pub running: usize,
-    /// Those that have failed.
+    /// The steps that have failed.
     pub failed: usize,
-    /// Those that will not run, since an input is missing.
+    /// The steps that will not run, since an input is missing.
     pub skipped: usize,
     /// An estimate from the steps that were executed so far.
     pub time_left: Option<Duration>,

@@ -85,7 +85,8 @@ impl Workspace {
         work().map_err(|error| long_path::add_hint(error, &self.store.root))
     }
 
-    /// Does work that changes the store, once what dead processes left there is finished or cleared.
+    /// Does work that changes the store, once what dead processes left there is finished or
+    /// cleared.
     fn writing<T>(&self, observer: &dyn Observer, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.store.clean_up(&observer)?;
         self.staging(work)
@@ -163,7 +164,7 @@ impl Workspace {
         self.find_with(references, Chosen::whole)
     }
 
-    /// The same, but it leaves out the members that are missing.
+    /// Like [`find_all`](Self::find_all), but it leaves out the members that are missing.
     pub fn find_existing(&self, references: &[String]) -> Result<Vec<Block>> {
         self.find_with(references, |chosen| {
             Ok(chosen.made.into_iter().map(|(_, seq)| seq).collect())
@@ -205,7 +206,7 @@ impl Workspace {
         show::show(&self.store, block, self.supervisor(observer))
     }
 
-    /// The same for each block of a reference. One such as `x[10,*]` gives those members in sweep
+    /// Shows each block of a reference. One such as `x[10,*]` gives those members in sweep
     /// order, each under its name in that family, and `x[*]` gives all.
     pub fn show_all(&self, reference: &str, observer: &dyn Observer) -> Result<Showing> {
         show::show_all(&self.store, reference, self.supervisor(observer))
@@ -268,8 +269,8 @@ impl Workspace {
         Auditor::new(&self.store, &observer).require_intact_file(block, file)
     }
 
-    /// Up to `limit` rows, and about 1 MiB, after the first `offset` of the block's table: data.csv,
-    /// else its first CSV or TSV file. It fails if that file is damaged.
+    /// Up to `limit` rows, and about 1 MiB, after the first `offset` of the block's table:
+    /// data.csv, else its first CSV or TSV file. It fails if that file is damaged.
     pub fn table(
         &self,
         block: &Block,
@@ -377,7 +378,7 @@ impl Workspace {
         Graphs::new(&copy, &graph::records(&copy, only)?)
     }
 
-    /// The same as one self-contained HTML page.
+    /// Both graphs, of the whole store or of one block's lineage, as one self-contained HTML page.
     pub fn page(&self, only: Option<Block>, observer: &dyn Observer) -> Result<String> {
         page::render(&self.store.private_copy()?, only, observer)
     }

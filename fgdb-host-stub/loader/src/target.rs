@@ -13,7 +13,7 @@ pub(super) struct Target {
 }
 
 impl Target {
-    /// That of this program.
+    /// The target of this program.
     pub(super) fn ours() -> Self {
         let format = if cfg!(windows) {
             BinaryFormat::Pe

@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 
 pub(super) const MANIFEST_FILE: &str = "fgdb.json";
 pub(super) const FORMAT: u32 = 1;
-/// It is read whole, so this bounds the memory that an import takes.
+/// The manifest is read whole, so this bounds the memory that an import takes.
 pub(super) const MOST_MANIFEST_BYTES: u64 = 128 << 20;
 const CHECKSUM_KEY: &str = "checksum";
 
@@ -55,9 +55,9 @@ pub(super) struct PackedBlock {
     pub(super) dropped: bool,
     pub(super) files: BTreeMap<String, SizeAndHash>,
     pub(super) structure: Structure,
-    /// It has no reuse key, since that is not taken on trust.
+    /// The run that made the block, without its reuse key, which the receiver computes anew.
     pub(super) run: Option<DescribedRun>,
-    /// Those that referred to it in the sender's store.
+    /// The names that referred to the block in the sender's store.
     pub(super) names: Vec<Naming>,
 }
 

@@ -22,7 +22,7 @@ pub(super) struct Namer<'a> {
 
 pub(super) enum NameVerdict {
     Give(Naming),
-    /// It means that very block already.
+    /// The name means that very block already.
     Known,
     Taken(String),
     /// The Python FGDB allowed names that no line could use.
@@ -64,8 +64,8 @@ impl<'a> Namer<'a> {
         Ok(NameVerdict::Taken(naming.name))
     }
 
-    /// Adds the prefix. A family keeps its definition, so that another archive can bring more of its
-    /// members, unless the sender's clock is ahead.
+    /// Adds the prefix. A family keeps its definition, so that another archive can bring more of
+    /// its members, unless the sender's clock is ahead.
     fn localise(&mut self, Naming { name, member }: &Naming) -> Option<Naming> {
         let with_prefix = |name: &str| name::checked(&format!("{}{name}", self.prefix)).ok();
         let Some(mut member) = member.clone() else {

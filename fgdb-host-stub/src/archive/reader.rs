@@ -28,7 +28,7 @@ struct Versioned {
 }
 
 impl ArchiveReader {
-    /// It reads no file of a block yet, but refuses all that it can tell without.
+    /// Reads and checks the manifest and the list of entries, but no file of a block yet.
     pub(super) fn open(path: &Path, observer: &dyn Observer) -> Result<(Self, Manifest)> {
         let file = File::open(path).map_err(|error| Error::new(error.to_string()))?;
         let mut reader = Self(ZipArchive::new(BufReader::new(file)).map_err(unreadable)?);

@@ -1,4 +1,5 @@
-//! A step's current folder. It is empty and the step's own, and what is left there joins the result.
+//! A step's current folder. It is empty and the step's own, and what is left there joins the
+//! result.
 
 use std::collections::BTreeSet;
 use std::fs;

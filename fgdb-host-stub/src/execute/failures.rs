@@ -12,7 +12,7 @@ use crate::plan::Plan;
 /// Each part of the error has this many lines at most.
 const MOST_LINES: usize = 20;
 
-/// It has the kind and the hint of the first failure. There is at least one.
+/// One error for all failures, with the kind and the hint of the first. There is at least one.
 pub(super) fn summarize(
     root: &Path,
     plan: &Plan,

@@ -25,7 +25,7 @@ pub(crate) struct Pool<'s, 'e, T> {
     jobs: usize,
     running: usize,
     sender: Sender<Message<T>>,
-    /// It needs no bound, since a block is heard only up to 4 MiB.
+    /// This queue needs no bound, since a block is heard only up to 4 MiB.
     messages: Receiver<Message<T>>,
     /// The one that ended the last wait.
     received: Option<Message<T>>,

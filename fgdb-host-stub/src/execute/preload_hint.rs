@@ -23,7 +23,7 @@ pub(super) struct PreloadHint(BTreeMap<usize, ShortSteps>);
 struct ShortSteps {
     count: usize,
     time: Duration,
-    /// Those that the last of them imported from outside its block and the standard library.
+    /// The modules that the last step imported from outside its block and the standard library.
     modules: BTreeSet<String>,
 }
 
@@ -39,7 +39,7 @@ impl PreloadHint {
         }
     }
 
-    /// It is about the function whose short steps took longest.
+    /// The hint for the function whose short steps took longest.
     pub(super) fn text(&self, plan: &Plan) -> Option<String> {
         let would_gain = |steps: &ShortSteps| {
             steps.count >= LEAST_STEPS && steps.time >= LEAST_TIME && !steps.modules.is_empty()

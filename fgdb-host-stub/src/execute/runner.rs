@@ -112,7 +112,7 @@ struct Runner<'s, 'e> {
 
 enum StepEnd {
     Tried(Box<EndedStep>),
-    /// It failed before there was anything to log.
+    /// The step failed before there was anything to log.
     Refused {
         step_id: usize,
         error: Error,
@@ -142,7 +142,7 @@ impl<'s> Runner<'s, '_> {
             }
             observer.tally(&self.schedule.tally(self.pool.running()));
         }
-        // These wait for steps that will not run any more.
+        // The steps that are still held wait for others that will not run any more.
         while let Some((_, ending)) = self.held.pop_first() {
             self.record(ending);
         }

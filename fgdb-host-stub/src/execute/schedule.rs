@@ -24,7 +24,7 @@ pub(crate) struct Schedule<'a> {
     states: Vec<StepState>,
     /// The steps from here on have never been looked at.
     unseen: usize,
-    /// Those whose watched step has ended.
+    /// The waiting steps whose watched step has ended.
     woken: BTreeSet<usize>,
     watchers: HashMap<usize, Vec<usize>>,
     tally: Tally,

@@ -1,7 +1,8 @@
 //! What a checked operation file comes to: functions, and lines that call them.
 //!
-//! A step's id is its number in the order of the file, from 0. Each step of a sweep is spelled out only when it is needed. So a plan is as
-//! large as its lines and lists, however many steps and inputs it has.
+//! A step's id is its number in the order of the file, from 0. Each step of a sweep is spelled out
+//! only when it is needed. So a plan is as large as its lines and lists, however many steps and
+//! inputs it has.
 
 mod arguments;
 pub(crate) mod planner;
@@ -45,7 +46,7 @@ pub(super) struct Line<'a> {
     pub(super) operation: &'a Operation,
     /// Its position in the plan's `functions`.
     pub(super) function: usize,
-    /// One that the function ignores is left out.
+    /// What each input refers to. An input that the function ignores is left out.
     pub(super) sources: Vec<InputSource>,
     pub(super) sweep: Option<Box<Sweep>>,
     /// The id of the last step before it that binds the same name.
@@ -58,7 +59,7 @@ pub(super) struct Line<'a> {
 pub(super) struct Sweep {
     pub(super) shape: Rc<Shape>,
     pub(super) notation: String,
-    /// It is 0 until the plan is run.
+    /// The moment at which the line defines its family. It is 0 until the plan is run.
     pub(super) definition: i64,
 }
 
@@ -79,7 +80,7 @@ pub(super) struct Step<'p> {
     pub(super) inputs: Vec<Input>,
     pub(super) input_names: Vec<String>,
     pub(super) gathered: Vec<Gathered>,
-    /// Those that the line gives.
+    /// The parameters that the line gives.
     pub(super) params: Params,
 }
 

@@ -81,7 +81,7 @@ struct Planner<'a, 's> {
     /// For each reference seen so far, its position in the plan's `functions`.
     functions: HashMap<String, usize>,
     scope: Scope<'a, 's>,
-    /// Those that are given only for the first line that they concern.
+    /// The warnings that were given, and are not repeated for later lines.
     warnings: HashSet<String>,
 }
 

@@ -24,7 +24,7 @@ pub(super) struct Scope<'a, 's> {
     results: HashMap<&'a str, usize>,
     /// The families that earlier lines define.
     planned: HashMap<&'a str, Rc<Readable>>,
-    /// Those that were read from the store so far.
+    /// The families that were read from the store so far.
     stored: HashMap<String, Rc<Readable>>,
 }
 

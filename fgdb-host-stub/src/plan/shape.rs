@@ -67,7 +67,7 @@ impl Shape {
         Self { family, axes }
     }
 
-    /// It saturates.
+    /// How many members the family has, or `usize::MAX` if there are more.
     pub(super) fn size(&self) -> usize {
         let lengths = self.axes.iter().map(|axis| axis.labels.len());
         lengths.fold(1, usize::saturating_mul)

@@ -27,7 +27,7 @@ pub(crate) struct ChildProcess {
     /// On Linux it has the variables too.
     pub(crate) command_line: String,
     pub(crate) cpu_time: std::time::Duration,
-    /// It is running just now, or waits only for a processor or a disk.
+    /// The process is running just now, or waits only for a processor or a disk.
     pub(crate) is_runnable: bool,
 }
 

@@ -108,7 +108,7 @@ impl OldGraph {
 }
 
 impl OldNode {
-    /// Its id is its name and then the time in seconds.
+    /// When the block was made. Its id is its name and then that time in seconds.
     pub(super) fn created(&self) -> Option<String> {
         let second = self.id.strip_prefix(&self.name)?.parse().ok()?;
         Some(jiff::Timestamp::from_second(second).ok()?.to_string())

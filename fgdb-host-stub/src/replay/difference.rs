@@ -81,8 +81,8 @@ fn have_same_lines(first: &Path, second: &Path) -> io::Result<bool> {
     }
 }
 
-/// It skips a carriage return before a line feed, or before another: Python's `csv` writes two on
-/// Windows.
+/// The next byte, without any carriage return before a line feed or before another carriage return.
+/// Python's `csv` writes two of them on Windows.
 fn next_byte(file: &mut BufReader<File>) -> io::Result<Option<u8>> {
     loop {
         let Some(&byte) = file.fill_buf()?.first() else {

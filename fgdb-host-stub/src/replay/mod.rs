@@ -133,7 +133,7 @@ struct Replayer<'s, 'e> {
     supervisor: Supervisor<'s>,
     auditor: Auditor<'s>,
     environments: &'s Environments,
-    /// It stands in for the store: each block has a folder of its code here.
+    /// The stand-in for the store: each block has a folder of its code here.
     scratch: &'s Path,
     options: &'s ReplayOptions,
     /// The folders that were written for the steps that have not ended yet, by their ids.

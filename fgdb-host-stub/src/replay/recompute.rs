@@ -21,7 +21,7 @@ use crate::script::environments::Environments;
 use crate::worker::supervise::Supervisor;
 
 pub(super) struct Recomputation<'a> {
-    /// It stands in for the store: the function and each input have a folder of their code here.
+    /// The stand-in for the store. The function and each input have a folder of their code here.
     pub(super) scratch: &'a Path,
     /// A script that had the store as its current folder gets this folder as a store of its own,
     /// with links to what it reads.

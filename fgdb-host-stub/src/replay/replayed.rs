@@ -23,7 +23,7 @@ pub struct Replayed {
     /// The folder that has a copy of what was recomputed, if one was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub copy: Option<PathBuf>,
-    /// It was dropped or damaged, and is whole again.
+    /// The result was dropped or damaged, and is whole again.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub restored: bool,
 }
@@ -39,7 +39,7 @@ pub enum ReplayOutcome {
     Different,
     /// The block failed, or the store is damaged.
     Failed,
-    /// It was not run: it is imported, or an input failed.
+    /// The step was not run: it is imported, or an input failed.
     Skipped,
 }
 

@@ -189,7 +189,8 @@ impl Environments {
         imports::present(earlier, interpreter, &mut known.packages, observer)
     }
 
-    /// The same on a machine of the launcher's choice. Steps that imported the same ask only once.
+    /// What an earlier environment would come to on a machine of the launcher's choice. Steps that
+    /// imported the same modules ask only once.
     fn present_elsewhere(
         &self,
         runtime: &Runtime,

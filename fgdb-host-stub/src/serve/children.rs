@@ -1,7 +1,8 @@
-//! Waits for the children that a step leaves at work, since its output is not whole before they end.
+//! Waits for the children that a step leaves at work, since its output is not whole before they
+//! end.
 //!
-//! No one can tell a child that sleeps before its next write from a helper that will sleep for ever.
-//! So the stronger the sign that it may write, the longer an idle child is waited for.
+//! No one can tell a child that sleeps before its next write from a helper that will sleep for
+//! ever. So the stronger the sign that it may write, the longer an idle child is waited for.
 
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -20,7 +21,8 @@ const ROUND: Duration = Duration::from_millis(200);
 /// A helper that only polls uses less processor time in a round.
 const BUSY_TIME: Duration = Duration::from_millis(20);
 const PAUSE: Duration = Duration::from_millis(4);
-/// How long children may be idle if they know the output folder, and if they have a file open in it.
+/// How long children may be idle if they know the output folder, and if they have a file open in
+/// it.
 const PATIENCE_WITH_FOLDER: Duration = Duration::from_secs(3);
 const PATIENCE_WITH_FILE: Duration = Duration::from_secs(60);
 const NOTICE_AFTER: Duration = Duration::from_secs(2);
@@ -49,7 +51,7 @@ struct FileState {
 #[derive(Debug, PartialEq)]
 enum ChildVerdict {
     Wait,
-    /// They are helpers, and end with the worker.
+    /// The children are helpers, and end with the worker.
     Leave,
     LeaveWithWarning,
     Fail,

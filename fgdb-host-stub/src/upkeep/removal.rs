@@ -18,7 +18,7 @@ use crate::observer::Observer;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum ToDrop {
-    /// These.
+    /// The blocks that the user has named.
     Blocks(Vec<Block>),
     /// Every computed result that no name refers to, and from which no named result descends.
     /// It spares the older members of a family that is incomplete now, and a result from an archive

@@ -26,7 +26,7 @@ pub struct Repaired {
     pub recovered: usize,
     /// How many of them had recorded no hashes, so that their files were taken as they are now.
     pub hashed_anew: usize,
-    /// Those of them whose run is lost: they are of format 1, their system.json was changed, or an
+    /// The blocks whose run is lost: they are of format 1, their system.json was changed, or an
     /// input's folder is gone.
     pub without_history: Vec<Block>,
     /// Where the index from before is kept, if it was changed.

@@ -10,7 +10,7 @@ use jiff::tz::TimeZone;
 /// The default lets every run pass.
 #[derive(Clone, Debug, Default)]
 pub struct RunFilter {
-    /// It is folded, and in lower case.
+    /// The text to look for, folded and in lower case.
     text: Option<String>,
     since: Option<Timestamp>,
 }
@@ -31,7 +31,8 @@ impl RunFilter {
             && self.text.as_ref().is_none_or(|text| mentions(run, text))
     }
 
-    /// The same for a block of a lineage, which may have been added.
+    /// Whether a block of a lineage is one of those wanted. It may have been added, and have no
+    /// run.
     pub fn matches_record(&self, Record { block, run }: &Record) -> bool {
         if let Some(run) = run {
             return self.matches(run);

@@ -47,7 +47,7 @@ struct Watched<'a> {
     transcript: &'a mut Transcript,
     /// The job's line, until it is sent.
     order: Option<String>,
-    /// It runs from then on.
+    /// The time limit, which runs from the moment the job is sent.
     clock: Option<Clock>,
     /// The name of a child that has outlived its step.
     awaited_child: Option<String>,
@@ -56,7 +56,7 @@ struct Watched<'a> {
 /// Why the host stopped listening.
 enum WatchEnd {
     Answered(Result<Answer>),
-    /// It was cancelled, or it timed out.
+    /// The job was cancelled, or it timed out.
     Stopped(Error),
     Died,
 }

@@ -11,7 +11,7 @@ const SHOWN_BYTES: usize = 4 << 20;
 
 #[derive(Default)]
 pub(crate) struct Transcript {
-    /// It is known once the worker has started.
+    /// The worker's machine, once the worker has started.
     pub(crate) machine: Option<String>,
     /// What a script ran with.
     pub(crate) usage: Option<Usage>,

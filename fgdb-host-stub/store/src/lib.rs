@@ -1,7 +1,8 @@
 //! A store of FGDB: a folder for each block, and an index of them and their runs.
 //!
 //! A [`Reader`] answers queries and changes nothing. A [`Store`] is a reader that may also write,
-//! and each change of its index is one transaction. This crate starts no process and loads no block.
+//! and each change of its index is one transaction. This crate starts no process and loads no
+//! block.
 //!
 //! It is a part of the crate `fgdb-host-stub`, whose `Workspace` is the API for other programs. Its
 //! own API may change in any release.
@@ -29,7 +30,8 @@ const INDEX_FILE: &str = "fgdb.sqlite";
 /// The Python FGDB's index.
 pub const PICKLE_FILE: &str = "fgdb.pickle";
 
-/// A store that may be changed. Each change of its index is a `Transaction`. It is a [`Reader`] too.
+/// A store that may be changed. Each change of its index is a `Transaction`. It is a [`Reader`]
+/// too.
 pub struct Store {
     reader: Reader,
     /// The latest moment that this process has given to a binding, or seen on one.
@@ -39,7 +41,9 @@ pub struct Store {
 /// The codes of `MG_ROOT` and `OG_ROOT`.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Roots {
+    /// The code of `MG_ROOT`.
     pub mg: String,
+    /// The code of `OG_ROOT`.
     pub og: String,
 }
 

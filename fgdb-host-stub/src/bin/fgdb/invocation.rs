@@ -105,7 +105,7 @@ pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
     }
 }
 
-/// The same for a function block, which may also be a built-in one.
+/// The absolute path of a function block, or `builtin:NAME` as it was given.
 pub(crate) fn function_source(path: &Path) -> Result<PathBuf> {
     if path.to_string_lossy().starts_with("builtin:") && !path.exists() {
         return Ok(path.into());

@@ -5,7 +5,7 @@ use std::panic::RefUnwindSafe;
 
 use fgdb_host::WaitObserver;
 
-/// It says so on stderr, and gives up once its function returns `true`.
+/// Reports a wait for the index on stderr, and ends the wait once its function returns `true`.
 pub(crate) struct WaitUntil<F>(pub(crate) F);
 
 impl<F: Fn() -> bool + Send + Sync + RefUnwindSafe> WaitObserver for WaitUntil<F> {

@@ -25,7 +25,7 @@ pub(crate) enum Values {
 }
 
 impl Item {
-    /// It saturates.
+    /// How many values it stands for, or `usize::MAX` if there are more.
     pub(crate) fn count(&self) -> usize {
         match self.values {
             Values::One(_) => 1,

@@ -15,12 +15,12 @@ const TICK: Duration = Duration::from_millis(10);
 pub(crate) struct Children {
     /// A forked step is no descendant of its worker, so its processes are found by their mark.
     mark: Option<TreeMark>,
-    /// Those that were there before the step, the worker among them.
+    /// The processes that were there before the step, the worker among them.
     earlier: Vec<i32>,
 }
 
 impl Children {
-    /// It is called before the step starts.
+    /// Notes the processes that exist before the step starts.
     pub(crate) fn watch(is_forked: bool) -> Self {
         let own = std::process::id() as i32;
         Self {

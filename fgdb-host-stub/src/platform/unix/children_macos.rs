@@ -9,12 +9,12 @@ use crate::platform::{ChildProcess, Tie};
 const MOST_PROCESSES: usize = 4096;
 
 pub(crate) struct Children {
-    /// Those that were there before the step, the worker among them.
+    /// The processes that were there before the step, the worker among them.
     earlier: Vec<u32>,
 }
 
 impl Children {
-    /// It is called before the step starts.
+    /// Notes the processes that exist before the step starts.
     pub(crate) fn watch(_is_forked: bool) -> Self {
         Self {
             earlier: own_group(),

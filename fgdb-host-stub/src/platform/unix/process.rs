@@ -152,7 +152,7 @@ pub(crate) fn kill_own_tree() -> ! {
     std::process::exit(1)
 }
 
-/// The same with the exit status 0.
+/// Ends the calling worker with the status 0, and all that it started.
 pub(crate) fn exit_without_children() -> ! {
     let own = std::process::id() as i32;
     // SAFETY: SIG_IGN is no handler, so no code runs for the signal.

@@ -51,7 +51,7 @@ struct CommandLine {
 }
 
 impl Children {
-    /// It is called before the step starts.
+    /// Notes the processes that exist before the step starts.
     pub(crate) fn watch(_is_forked: bool) -> Self {
         let job = job_without_limits().ok();
         if let Some(job) = &job {

@@ -19,17 +19,18 @@ const HOOK_FILES: [(&str, &str); 5] = [
     ("fgdb_imports.py", include_str!("hook/fgdb_imports.py")),
     ("sitecustomize.py", include_str!("hook/sitecustomize.py")),
 ];
-/// It has the entries that PYTHONPATH cannot hold, one on each line. sitecustomize.py reads it.
+/// The variable with the entries that PYTHONPATH cannot hold, one on each line. sitecustomize.py
+/// reads it.
 const SEARCH_PATH_VARIABLE: &str = "FGDB_SEARCH_PATH";
 
 pub(crate) struct Hook {
-    /// It has the hook's files, and a folder for each step's record.
+    /// The folder with the hook's files, and a folder for each step's record.
     scratch: Scratch,
     step_count: u32,
 }
 
 impl Hook {
-    /// It lies in the store at `root`, if there is one and PYTHONPATH can hold its path.
+    /// Writes the hook in the store at `root`, if there is one and PYTHONPATH can hold its path.
     pub(crate) fn new(root: Option<&Path>, temp_dir: &Path) -> Result<Self> {
         let scratch = match root.filter(|root| fits_a_list(root)) {
             Some(root) => Scratch::new(root, temp_dir, 0)?,

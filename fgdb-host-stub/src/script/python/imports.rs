@@ -77,7 +77,8 @@ pub(crate) fn recorded(
 }
 
 impl Before<'_> {
-    /// It is `complete` unless something is in doubt already.
+    /// The environment before the record is read. It is `complete` unless something is in doubt
+    /// already.
     fn into_environment(self, record: &Path) -> Environment {
         let mut environment = match self {
             Self::Program(program) => return *program,

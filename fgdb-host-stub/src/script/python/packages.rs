@@ -15,8 +15,8 @@ const MODULE_ENDINGS: [&str; 4] = [".py", ".pyc", ".pyd", ".so"];
 pub(super) struct Package {
     pub(super) name: String,
     pub(super) version: String,
-    /// It was installed from a folder, a file or a repository, so its version may not follow its
-    /// code.
+    /// The package was installed from a folder, a file or a repository, so its version may not
+    /// follow its code.
     pub(super) is_local: bool,
 }
 

@@ -28,7 +28,7 @@ use crate::worker::transcript::Transcript;
 
 /// The process prints this once it takes requests.
 const READY: &[u8] = b"\0fgdb is ready\n";
-/// It stands for a step's arguments. A Python that ignores the hook runs the script with it.
+/// The stand-in for a step's arguments. A Python that ignores the hook runs the script with it.
 const STAND_IN: &str = "--help";
 const TICK: Duration = Duration::from_millis(20);
 
@@ -57,7 +57,7 @@ pub(crate) struct ForkServer {
     _process: Process,
 }
 
-/// It is ended when this is dropped.
+/// The server's process, which is ended when this is dropped.
 struct Process {
     is_cancelled: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,

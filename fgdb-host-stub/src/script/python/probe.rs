@@ -17,7 +17,7 @@ use crate::script::python::failure::no_interpreter;
 const TICK: Duration = Duration::from_millis(20);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
-/// It is ended when this is dropped.
+/// The probe's process, which is ended when this is dropped.
 pub(super) struct Probe {
     child: Child,
     replies: Receiver<Vec<String>>,

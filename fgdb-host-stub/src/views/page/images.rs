@@ -39,7 +39,7 @@ struct Image {
 #[serde(rename_all = "camelCase")]
 enum ImageContent {
     Uri(String),
-    /// It ends the sentence "It is not shown, since".
+    /// The end of the sentence "It is not shown, since".
     WhyNot(String),
 }
 

@@ -120,7 +120,7 @@ fn add_blocks(
     Ok(shown)
 }
 
-/// Those edges of the Python FGDB that no run explains, and that leave no block of the page out.
+/// The edges of the Python FGDB that no run explains, and that leave no block of the page out.
 fn imported_edges(store: &Reader, graph: &str, shown: &HashSet<i64>) -> Result<Vec<Edge>> {
     // A code that is no block's is a root's.
     let is_shown = |code: &str| -> Result<bool> {

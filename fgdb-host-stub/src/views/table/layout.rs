@@ -3,7 +3,7 @@
 use crate::views::table::cell::Cell;
 use crate::views::table::lines::{Row, Rows};
 
-/// So many rows are looked at.
+/// The layout is guessed from this many rows.
 const SAMPLE_ROWS: usize = 100;
 /// The library tries others too, which split the dates and names of a file with one column.
 const OTHER_SEPARATORS: [(u8, &str); 3] = [(b';', "semicolons"), (b'\t', "tabs"), (b'|', "`|`")];

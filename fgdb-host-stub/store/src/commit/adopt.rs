@@ -17,6 +17,7 @@ use crate::{Roots, Store, Transaction};
 
 /// All that one import records.
 pub struct Adoption {
+    /// The codes of the roots in the pickle.
     pub roots: Roots,
     /// In the Python FGDB's order.
     pub blocks: Vec<NewBlock>,

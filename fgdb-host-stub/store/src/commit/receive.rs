@@ -21,6 +21,7 @@ use crate::staging::stage::Stage;
 use crate::staging::stage_lock::StageMark;
 use crate::{Reader, Store, Transaction};
 
+/// The new blocks of one archive, gathered in a stage until all are committed together.
 pub struct Delivery<'a> {
     store: &'a Store,
     stage: Stage,
@@ -34,14 +35,20 @@ pub struct Delivery<'a> {
 
 /// A block whose files are in its folder in the delivery.
 pub struct Arrival {
+    /// The block's record.
     pub block: Block,
+    /// The `id` of its system.json.
     pub id: String,
+    /// Its content, sorted by name.
     pub files: Vec<FileRecord>,
+    /// The run that made it, unless it was added.
     pub run: Option<DescribedRun>,
+    /// The names that it gets in this store.
     pub names: Vec<Naming>,
 }
 
 impl<'a> Delivery<'a> {
+    /// Starts an empty delivery.
     pub fn new(store: &'a Store) -> Result<Self> {
         Ok(Self {
             store,
@@ -67,6 +74,7 @@ impl<'a> Delivery<'a> {
         Ok(folder)
     }
 
+    /// Describes and protects a block whose files are in place.
     pub fn add(
         &mut self,
         Arrival {
@@ -95,12 +103,14 @@ impl<'a> Delivery<'a> {
         Ok(())
     }
 
+    /// Gives names to a block that the store has already.
     pub fn name_held(&mut self, block: Block, names: Vec<Naming>) {
         if !names.is_empty() {
             self.for_held.push((block, names));
         }
     }
 
+    /// Moves all the blocks into the store, and records them.
     pub fn commit(mut self) -> Result {
         let store = self.store;
         if self.found.is_empty() && self.for_held.is_empty() {

@@ -40,6 +40,7 @@ pub struct DescriptionBasis {
 }
 
 impl Store {
+    /// Reads from the index what a step's description needs, so that the step can do without it.
     pub fn description_basis(&self, reuse_key: String) -> Result<DescriptionBasis> {
         Ok(DescriptionBasis {
             reuse_key,

@@ -14,22 +14,32 @@ use crate::{Reader, Store, Transaction};
 
 /// A step that succeeded, and is not in the index yet.
 pub struct Success {
+    /// What was asked for.
     pub request: RunRequest,
+    /// What running it showed.
     pub execution: Execution,
+    /// Its result.
     pub product: Product,
 }
 
 /// A step that succeeded, and is in the index.
 pub struct Committed {
+    /// The run as it is recorded.
     pub run: Run,
+    /// The block that its name now means.
     pub result: Block,
 }
 
+/// The result of a step that has succeeded.
 pub enum Product {
+    /// The step was executed.
     New {
+        /// Its output.
         sealed: Box<Sealed>,
+        /// The key under which later runs find it.
         reuse_key: String,
     },
+    /// An earlier result stands for the step.
     Reused(Box<Block>),
 }
 
@@ -93,6 +103,7 @@ impl Store {
         Ok(results)
     }
 
+    /// Records a run that has failed.
     pub fn commit_failure(&self, run: &Run) -> Result {
         self.write(|transaction| {
             if let Some(member) = &run.request.member {

@@ -12,7 +12,9 @@ use crate::model::observer::StoreObserver;
 
 /// A file of a block, and the path of its copy.
 pub struct FileCopy<'a> {
+    /// The file as it was stored.
     pub record: &'a FileRecord,
+    /// The path of the copy.
     pub target: PathBuf,
 }
 
@@ -32,6 +34,7 @@ pub fn copy_out(from: &Path, files: &[FileCopy], observer: &dyn StoreObserver) -
     Ok(())
 }
 
+/// Fails if anything is at that path, even a broken link.
 pub fn refuse_existing(path: &Path) -> Result {
     if path.symlink_metadata().is_ok() {
         let error = Error::new(format!("{} exists already", path.display()));
@@ -48,6 +51,7 @@ pub fn draft_of(target: &Path) -> Result<NamedTempFile> {
     draft.with_path("write in", parent)
 }
 
+/// Gives a draft its name, unless a file has taken that meanwhile.
 pub fn finish(draft: NamedTempFile, target: &Path) -> Result {
     // Windows renames no file that is open.
     let draft = draft.into_temp_path();

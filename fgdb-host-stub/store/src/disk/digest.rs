@@ -15,11 +15,12 @@ use crate::model::observer::{StoreObserver, stop_if_cancelled};
 const BUFFER_BYTES: u64 = 1 << 20;
 const BUFFERS: usize = 4;
 
+/// Hashes bytes that are in memory.
 pub fn of_bytes(bytes: impl AsRef<[u8]>) -> String {
     base16ct::lower::encode_string(&Sha256::digest(bytes))
 }
 
-/// It is the same however the JSON was laid out, and in whatever order its keys were.
+/// A hash that is the same however the JSON was laid out, and in whatever order its keys were.
 pub fn of_json(mut value: serde_json::Value) -> String {
     value.sort_all_objects();
     of_bytes(value.to_string())

@@ -72,6 +72,7 @@ pub fn respell<'a>(records: &mut [FileRecord], present: impl Iterator<Item = &'a
     }
 }
 
+/// The name in Unicode's composed form (NFC), in which its spellings are equal.
 pub fn composed(name: &str) -> String {
     name.nfc().collect()
 }

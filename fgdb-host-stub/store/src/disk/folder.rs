@@ -18,13 +18,16 @@ const COPY_BYTES: usize = 256 << 10;
 pub struct FolderEntry {
     /// Its path in the folder, with `/`.
     pub name: String,
+    /// Its whole path.
     pub path: PathBuf,
+    /// What the file system said of it when it was listed.
     pub metadata: Metadata,
 }
 
 /// What a folder of the Python FGDB holds, which may be anything.
 #[derive(Default)]
 pub struct ImportedFiles {
+    /// The files, with links followed.
     pub files: Vec<FolderEntry>,
     /// What is no file, or has a name that is not UTF-8.
     pub unrecordable: Vec<FolderEntry>,
@@ -176,12 +179,12 @@ pub fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Links are followed.
+/// Copies a folder. Links are followed.
 pub fn copy(from: &Path, to: &Path, observer: &dyn StoreObserver) -> Result {
     copy_with(copy_file, from, to, observer)
 }
 
-/// The same with hard links, where the file system has them.
+/// Copies a folder as hard links, where the file system has them.
 pub fn link(from: &Path, to: &Path, observer: &dyn StoreObserver) -> Result {
     let link_file =
         |from: &Path, to: &Path| fs::hard_link(from, to).or_else(|_| copy_file(from, to));

@@ -17,8 +17,9 @@ use crate::model::observer::StoreObserver;
 pub struct Contents {
     /// Sorted by name.
     pub files: Vec<FileRecord>,
+    /// The empty folders and executable bits.
     pub structure: Structure,
-    /// Those of the large files, by name, from just before they were hashed.
+    /// The stamps of the large files, by name, from just before they were hashed.
     pub(crate) stamps: Vec<(String, Stamp)>,
     /// Every file and subfolder.
     pub(crate) paths: Vec<PathBuf>,

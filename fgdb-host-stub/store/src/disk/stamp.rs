@@ -14,12 +14,14 @@ const COARSE_TICK: Duration = Duration::from_secs(2);
 
 /// What the file system says of a file.
 pub struct Stamp {
-    /// It is stored, but a change in its form only makes files be hashed once more.
+    /// The size, identity and time of change. A change in this form only makes files be hashed
+    /// again.
     pub text: String,
     changed: SystemTime,
 }
 
 impl Stamp {
+    /// The stamp of the file that has this metadata.
     pub fn of(metadata: &Metadata) -> Self {
         let changed = file_system::last_change(metadata);
         let nanoseconds = since_1970(changed).as_nanos();

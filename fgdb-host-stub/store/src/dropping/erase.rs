@@ -46,7 +46,7 @@ pub(crate) fn files(root: &Path, blocks: &[Block]) -> Result {
     Ok(())
 }
 
-/// It says whether there was anything to clear.
+/// Clears what the blocks' runs printed, and says whether there was anything.
 pub(crate) fn printed(transaction: &Transaction, blocks: &[Block]) -> Result<bool> {
     Ok(transaction.execute(CLEAR_PRINTED, [&codes_as_json(blocks), CLEARED_ERROR])? > 0)
 }

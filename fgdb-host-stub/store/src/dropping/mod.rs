@@ -100,7 +100,8 @@ impl Store {
         })
     }
 
-    /// It can be repeated. What frees space comes before what needs some.
+    /// Erases what is left of the blocks. This can be repeated. What frees space comes before what
+    /// needs some.
     fn finish_drop(&self, blocks: &[Block], observer: &dyn StoreObserver) -> Result {
         erase::files(&self.root, blocks)?;
         let scratch = Stage::new(&self.root, "drop")?;

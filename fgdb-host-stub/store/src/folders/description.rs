@@ -25,7 +25,7 @@ pub(crate) struct Description {
     pub(crate) structure: Structure,
     /// `None` for a block that was added.
     pub(crate) run: Option<DescribedRun>,
-    /// It had lost its run before it came here in an archive.
+    /// The block had lost its run before it came here in an archive.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) history_lost: bool,
     /// For a block from an archive, the names that it got here, in place of its own.
@@ -36,17 +36,23 @@ pub(crate) struct Description {
 /// A name for a block, which may be that of a member.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Naming {
+    /// The folded name.
     pub name: String,
+    /// For a member's name, its labels and the definition of its family.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub member: Option<Member>,
 }
 
+/// What a record keeps of one file, beside its name.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SizeAndHash {
+    /// The length in bytes.
     pub size: u64,
+    /// The SHA-256, in hex.
     pub sha256: String,
 }
 
+/// A run, as system.json and an archive have it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct DescribedRun {
     function: String,
@@ -56,6 +62,7 @@ pub struct DescribedRun {
     pub(crate) inputs: Vec<String>,
     input_names: Vec<String>,
     params: Option<Params>,
+    /// The key under which later runs find the result.
     pub reuse_key: Option<String>,
     started: Option<String>,
     finished: Option<String>,
@@ -73,7 +80,7 @@ pub struct DescribedRun {
 }
 
 impl SizeAndHash {
-    /// Of a block's content.
+    /// The size and hash of each file of a block's content.
     pub fn by_name(files: &[FileRecord]) -> BTreeMap<String, Self> {
         let mut by_name = BTreeMap::new();
         for FileRecord { file, size, sha256 } in content_files(files).cloned() {
@@ -123,6 +130,7 @@ impl Description {
 }
 
 impl DescribedRun {
+    /// Describes a run that has succeeded.
     pub fn new(request: &RunRequest, execution: &Execution, reuse_key: Option<&str>) -> Self {
         let (request, execution) = (request.clone(), execution.clone());
         Self {
@@ -163,6 +171,7 @@ impl DescribedRun {
         }
     }
 
+    /// What running it showed.
     pub fn execution(&self) -> Execution {
         Execution {
             started: self.started.clone(),

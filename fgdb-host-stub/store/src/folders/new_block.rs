@@ -8,6 +8,7 @@ use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE, content_file
 /// A block that is not in the index yet.
 #[derive(Clone)]
 pub struct NewBlock {
+    /// Its record, which has no `seq` yet.
     pub block: Block,
     /// Sorted by name, system.json included.
     pub(crate) files: Vec<FileRecord>,
@@ -34,7 +35,8 @@ impl NewBlock {
         Self { block, files }
     }
 
-    /// That file is no part of the content, so the digest stays.
+    /// Replaces the record of system.json. That file is no part of the content, so the digest
+    /// stays.
     pub(crate) fn set_system_file(&mut self, record: FileRecord) {
         self.files.retain(|other| other.file != SYSTEM_FILE);
         self.files.push(record);

@@ -8,6 +8,7 @@ use crate::model::error::Result;
 use crate::{Reader, Roots};
 
 impl Reader {
+    /// The codes of the two roots, which never change.
     pub fn roots(&self) -> Result<Roots> {
         if let Some(roots) = self.roots.get() {
             return Ok(roots.clone());
@@ -20,6 +21,7 @@ impl Reader {
         Ok(self.roots.get_or_init(|| roots).clone())
     }
 
+    /// How many blocks there are, dropped ones too.
     pub fn block_count(&self) -> Result<u64> {
         let sql = "SELECT coalesce(max(seq), 0) FROM blocks";
         self.value(sql, [])
@@ -31,7 +33,7 @@ impl Reader {
         self.select_blocks("WHERE b.seq > ? ORDER BY b.seq LIMIT ?", values)
     }
 
-    /// The same, each with the names that refer to it now.
+    /// Blocks in order of registration, each with the names that refer to it now.
     pub fn named_blocks(&self, offset: u64, limit: u64) -> Result<Vec<(Block, Vec<String>)>> {
         self.snapshot(|| {
             let mut named = Vec::new();
@@ -43,11 +45,13 @@ impl Reader {
         })
     }
 
+    /// The block at that position in the order of registration.
     pub fn by_seq(&self, seq: i64) -> Result<Block> {
         let found = self.select_blocks("WHERE b.seq = ?", [seq])?.pop();
         found.ok_or_else(|| damaged("a block is missing"))
     }
 
+    /// The block that has this full code.
     pub fn by_code(&self, code: &str) -> Result<Option<Block>> {
         Ok(self.select_blocks("WHERE b.code = ?", [code])?.pop())
     }
@@ -59,6 +63,7 @@ impl Reader {
         Ok(self.select_blocks(latest, [category.as_str(), name])?.pop())
     }
 
+    /// The names that refer to the block now.
     pub fn current_names(&self, block: &Block) -> Result<Vec<String>> {
         let sql = "SELECT name FROM bindings n WHERE block = ? AND iif(
             definition IS NULL,
@@ -80,7 +85,7 @@ impl Reader {
         })
     }
 
-    /// The same, with each name spelled as it is on the disk now.
+    /// The block's files, with each name spelled as it is on the disk now.
     pub fn files(&self, block: &Block) -> Result<Vec<FileRecord>> {
         let mut files = self.recorded_files(block)?;
         folder::respell(&mut files, &block.path);

@@ -6,11 +6,12 @@ use crate::model::block::{Block, Category};
 use crate::model::error::{Error, ErrorKind, Result};
 
 impl Reader {
-    /// Asks the index anew.
+    /// Whether the block is dropped now. A `Block` that was read earlier may not know that.
     pub fn is_dropped(&self, seq: i64) -> Result<bool> {
         self.value("SELECT dropped FROM blocks WHERE seq = ?", [seq])
     }
 
+    /// Fails if the block is dropped, with a hint on how to restore it.
     pub fn refuse_dropped(&self, seq: i64) -> Result {
         if !self.is_dropped(seq)? {
             return Ok(());
@@ -43,6 +44,7 @@ impl Reader {
         Ok(unfinished)
     }
 
+    /// Whether the block is dropped, and something is left that `drop_blocks` would erase.
     pub fn is_unfinished_drop(&self, block: &Block) -> Result<bool> {
         Ok(block.dropped && Auditor::new(self, &()).first_damage(block)?.is_some())
     }

@@ -12,6 +12,7 @@ use crate::model::roster::{Chosen, Roster};
 use crate::references::pattern::{choices, for_each_index, misfit, parse_starred};
 
 impl Reader {
+    /// The latest definition of the family that has this folded name.
     pub fn family(&self, name: &str) -> Result<Option<Family>> {
         let sql = "SELECT indices, counts, definition FROM families WHERE name = ?
                    ORDER BY definition DESC LIMIT 1";
@@ -28,6 +29,7 @@ impl Reader {
         Ok(found.pop())
     }
 
+    /// Reads the values and the members of a definition.
     pub fn roster(&self, family: Family) -> Result<Roster> {
         if family.size() > MOST_STEPS {
             let message = format!("`{family}` has more members than any sweep can make");
@@ -56,12 +58,13 @@ impl Reader {
         Ok(Roster::new(family, labels, seqs.into_iter().collect()))
     }
 
-    /// The same for the family of that name, if there is one.
+    /// The roster of the family of that name, if there is one.
     pub fn roster_of(&self, name: &str) -> Result<Option<Roster>> {
         let family = self.family(name)?;
         family.map(|family| self.roster(family)).transpose()
     }
 
+    /// All families, in the order of their latest definitions.
     pub fn family_names(&self) -> Result<Vec<String>> {
         let sql = "SELECT name FROM families GROUP BY name ORDER BY max(definition)";
         self.rows(sql, [], |row| row.get(0))

@@ -44,7 +44,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// It reads the format anew, since another process may have migrated the index meanwhile.
+    /// Brings the index to the latest format. Another process may have done so since it was opened.
     pub(crate) fn migrate(&self) -> Result {
         if self.has_views.get() {
             let sql = "SELECT name FROM temp.sqlite_schema";

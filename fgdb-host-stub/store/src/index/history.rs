@@ -17,7 +17,9 @@ const LONGEST_UNDER_LOCK: usize = 500;
 
 /// The run that made a block, without what it printed, and that run's inputs.
 pub struct Origin {
+    /// The run.
     pub run: Run,
+    /// The blocks that it read, in order.
     pub inputs: Vec<Block>,
 }
 
@@ -34,6 +36,7 @@ impl Reader {
         Ok(rows.into_iter().collect())
     }
 
+    /// The run that has this id in the log.
     pub fn run_by_id(&self, id: i64) -> Result<Option<Origin>> {
         self.select_origin("WHERE r.id = ?", id)
     }
@@ -62,6 +65,7 @@ impl Reader {
         Ok(self.select_blocks(clauses, values)?.pop())
     }
 
+    /// The block with the run that made it.
     pub fn record(&self, block: Block) -> Result<Record> {
         let run = self.origin(&block)?.map(|origin| origin.run);
         Ok(Record { block, run })
@@ -78,7 +82,7 @@ impl Reader {
         self.lineages(vec![block])
     }
 
-    /// The same for several blocks together.
+    /// The blocks and their ancestors, each once, oldest first.
     pub fn lineages(&self, blocks: Vec<Block>) -> Result<Vec<Record>> {
         let mut walk = Ancestry {
             records: Vec::new(),
@@ -107,6 +111,7 @@ impl Reader {
             .collect())
     }
 
+    /// Every run, newest first.
     pub fn log(&self) -> Log<'_> {
         Log {
             store: self,
@@ -124,6 +129,7 @@ impl Reader {
         Ok(self.select_blocks(clauses, params![reuse_key, seq])?.pop())
     }
 
+    /// Whether the run that made the block had that key.
     pub fn was_made_by(&self, block: &Block, reuse_key: &str) -> Result<bool> {
         // The `+` keeps SQLite from using the index of keys, in which many results may share one.
         let sql = "SELECT 1 FROM runs WHERE result = ? AND status = 'ok' AND +reuse_key = ?";

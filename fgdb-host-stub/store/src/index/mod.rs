@@ -1,4 +1,5 @@
-//! The SQLite index: its formats, the queries of a `Reader`, and the rows that a `Transaction` adds.
+//! The SQLite index: its formats, the queries of a `Reader`, and the rows that a `Transaction`
+//! adds.
 
 pub(crate) mod blocks;
 pub(crate) mod dropped;

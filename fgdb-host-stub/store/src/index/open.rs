@@ -14,10 +14,12 @@ use crate::staging::stage::{Identity, Stage};
 use crate::{INDEX_FILE, PICKLE_FILE, Reader, Roots, Store, Transaction};
 
 impl Store {
+    /// Whether the folder has an index.
     pub fn exists(root: &Path) -> bool {
         root.join(INDEX_FILE).exists()
     }
 
+    /// Opens the store in the absolute folder `root`. This changes nothing.
     pub fn open(root: &Path, wait_observer: Option<Arc<dyn WaitObserver>>) -> Result<Self> {
         if !Self::exists(root) {
             Self::refuse_lost_index(root)?;

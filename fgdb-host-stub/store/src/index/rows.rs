@@ -75,7 +75,7 @@ impl Reader {
         })
     }
 
-    /// It has no inputs yet.
+    /// Reads a run without its inputs. The row has `RUN_COLUMNS`.
     fn read_run(&self, row: &Row) -> rusqlite::Result<RunRow> {
         let params: Option<Json<Params>> = row.get(7)?;
         let environment: Option<Json<Environment>> = row.get(12)?;

@@ -8,14 +8,17 @@ use crate::model::block::Block;
 use crate::model::error::Result;
 use crate::{Reader, Store};
 
+/// The file or folder from which a block was added.
 #[derive(PartialEq)]
 pub struct BlockSource {
+    /// Its absolute path.
     pub path: PathBuf,
     /// While this stays the same, so do its files.
     pub fingerprint: Option<String>,
 }
 
 impl Reader {
+    /// Where the block was last added from, if that is known.
     pub fn source(&self, block: &Block) -> Result<Option<BlockSource>> {
         let sql = "SELECT path, fingerprint FROM sources WHERE block = ?";
         let mut found = self.rows(sql, [block.seq], |row| {
@@ -29,7 +32,7 @@ impl Reader {
 }
 
 impl Store {
-    /// It migrates no index for this alone.
+    /// Records where the block was added from. No index is migrated for this alone.
     pub fn remember_source(&self, block: &Block, source: &BlockSource) -> Result {
         if self.has_views.get() || self.source(block)?.as_ref() == Some(source) {
             return Ok(());

@@ -9,8 +9,8 @@ use crate::index::format::{APPLICATION_ID, FORMAT};
 use crate::model::error::Result;
 use crate::{INDEX_FILE, Reader, Roots, Store};
 
-/// It holds the lock on the index. Unless it is committed, all its changes are rolled back. Its
-/// [`Reader`] sees those changes.
+/// The holder of the lock on the index. Unless it is committed, all its changes are rolled back.
+/// Its [`Reader`] sees those changes.
 pub(crate) struct Transaction<'a> {
     store: &'a Store,
     lock: rusqlite::Transaction<'a>,
@@ -67,7 +67,7 @@ impl Store {
         Ok(result)
     }
 
-    /// The same for the first transaction of an empty file, which makes it an index.
+    /// Makes an empty file an index, and does the work in the same transaction.
     pub(crate) fn write_first(
         &self,
         roots: &Roots,

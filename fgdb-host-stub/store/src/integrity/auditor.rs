@@ -24,6 +24,7 @@ pub struct Auditor<'a> {
 }
 
 impl<'a> Auditor<'a> {
+    /// An auditor that skips a large file whose stamp is unchanged.
     pub fn new(store: &'a Reader, observer: &'a dyn StoreObserver) -> Self {
         Self {
             store,
@@ -32,7 +33,7 @@ impl<'a> Auditor<'a> {
         }
     }
 
-    /// One that reads every byte.
+    /// An auditor that reads every byte.
     pub fn thorough(store: &'a Reader, observer: &'a dyn StoreObserver) -> Self {
         Self {
             store,
@@ -63,6 +64,7 @@ impl<'a> Auditor<'a> {
         Ok(self.findings(block)?.damage.into_iter().next())
     }
 
+    /// Whether the block is neither dropped nor damaged.
     pub fn is_intact(&self, block: &Block) -> Result<bool> {
         Ok(!block.dropped && self.first_damage(block)?.is_none())
     }

@@ -29,15 +29,15 @@ pub struct Damage {
 pub enum DamageKind {
     /// Its bytes differ.
     Changed,
-    /// It is gone.
+    /// The file is gone.
     Missing,
-    /// It was not there when the block was stored.
+    /// The file was not there when the block was stored.
     Extra,
-    /// It cannot be read.
+    /// The file cannot be read.
     Unreadable,
-    /// It has gained or lost its executable bit.
+    /// The file has gained or lost its executable bit.
     Mode,
-    /// It describes a block, or a drop, that the index lacks.
+    /// The file describes a block, or a drop, that the index lacks.
     Unindexed,
 }
 

@@ -18,6 +18,7 @@ use crate::staging::stage::KEPT_PREFIX;
 use crate::staging::stage_lock::{RemoteStage, StageMark, lock_path, lock_texts};
 
 impl Reader {
+    /// Checks the index, and reads every stored file.
     pub fn verify(&self, observer: &dyn StoreObserver) -> Result<Verified> {
         let blocks = self.checked_blocks(observer)?;
         let auditor = Auditor::thorough(self, observer);

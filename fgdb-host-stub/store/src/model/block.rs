@@ -10,6 +10,7 @@ use crate::model::name;
 
 /// The file of a block's folder that the host owns. It is not part of the block's content.
 pub const SYSTEM_FILE: &str = "system.json";
+/// The usual name of a data block's table.
 pub const DATA_FILE: &str = "data.csv";
 
 /// The kind of a block or a graph node.
@@ -41,7 +42,7 @@ pub struct Block {
     /// When it was registered, in RFC 3339; unknown for some imported blocks.
     #[serde(skip)]
     pub created: Option<String>,
-    /// It was recovered from a folder that does not tell whether it was added or computed.
+    /// The block was recovered from a folder that does not tell whether it was added or computed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub history_lost: bool,
     /// Its files were deleted, and only its record is left.
@@ -56,7 +57,7 @@ pub struct Block {
     /// Whether the Python FGDB made its folder.
     #[serde(skip)]
     pub imported: bool,
-    /// It was not recorded for an imported block, or for one of format 1.
+    /// Its empty folders and executable bits. An imported block, or one of format 1, recorded none.
     #[serde(skip)]
     pub structure: Option<Structure>,
 }
@@ -145,6 +146,7 @@ impl FileRecord {
 }
 
 impl Category {
+    /// The word that JSON and the index have for it.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Root => "root",
@@ -186,6 +188,7 @@ impl Display for Block {
     }
 }
 
+/// All files but system.json.
 pub fn content_files(files: &[FileRecord]) -> impl Iterator<Item = &FileRecord> {
     files.iter().filter(|file| file.file != SYSTEM_FILE)
 }

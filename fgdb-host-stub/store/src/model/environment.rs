@@ -80,7 +80,7 @@ impl Environment {
         tops.map(String::from).collect()
     }
 
-    /// The same without any path of the user's machine.
+    /// A copy without any path of the user's machine.
     pub fn without_paths(&self) -> Self {
         let shorten = |name: &str| match name.rsplit(['/', '\\']).next() {
             Some(last) if is_whole_path(name) => last.to_owned(),

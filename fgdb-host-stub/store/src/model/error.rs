@@ -63,6 +63,7 @@ impl Error {
         }
     }
 
+    /// The error of work that an observer has cancelled.
     pub fn cancelled() -> Self {
         Self::of(ErrorKind::Cancelled, "cancelled")
     }
@@ -109,6 +110,7 @@ impl Error {
 
 /// Names the action and the path of a failed file operation.
 pub trait WithPath<T> {
+    /// The error reads "cannot ACTION PATH: CAUSE".
     fn with_path(self, action: &str, path: &Path) -> Result<T>;
 }
 

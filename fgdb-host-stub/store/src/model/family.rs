@@ -34,16 +34,20 @@ pub struct Member {
     pub line: String,
     /// A number that the members of one run of that line share. A later run has a greater one.
     pub definition: i64,
+    /// The value of each index, in the order of the indices.
     pub labels: Vec<Label>,
 }
 
 /// The value that one index has in a member.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Label {
+    /// The index's name.
     pub index: String,
+    /// The value, as the line has it.
     pub value: String,
     /// Its place among the `count` values of the index.
     pub position: usize,
+    /// How many values the index has.
     pub count: usize,
 }
 
@@ -54,6 +58,7 @@ pub struct Gathered {
     pub name: String,
     /// The place of its first member among the inputs.
     pub first: usize,
+    /// The names of the family's indices.
     pub indices: Vec<String>,
     /// For each member, the value of each index.
     pub labels: Vec<Vec<String>>,
@@ -61,7 +66,9 @@ pub struct Gathered {
 
 /// An input as the block gets it. `T` is a code, a name or a block.
 pub enum Argument<'a, T> {
+    /// One block.
     Single(&'a T),
+    /// The members that an input with `*` stands for.
     Gathered(&'a Gathered, &'a [T]),
 }
 

@@ -39,6 +39,7 @@ const PATTERNS: [(&str, &str); 9] = [
     ("~$", ""),
 ];
 
+/// Whether a file or a folder of that name is litter, wherever it lies.
 pub fn is_litter_name(name: &str) -> bool {
     let fits = |&(start, end): &(&str, &str)| {
         name.len() > start.len() + end.len() && name.starts_with(start) && name.ends_with(end)
@@ -53,6 +54,7 @@ pub struct Litter {
 }
 
 impl Litter {
+    /// `paths` are all that one block has, with `/`.
     pub fn among<'a>(paths: impl IntoIterator<Item = &'a str>) -> Self {
         let mut environments = HashSet::new();
         for path in paths {
@@ -63,6 +65,7 @@ impl Litter {
         Self { environments }
     }
 
+    /// Whether that path is litter, or lies in a folder that is.
     pub fn has(&self, path: &str) -> bool {
         let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
         path.split('/').any(is_litter_name)

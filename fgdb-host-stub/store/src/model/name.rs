@@ -65,6 +65,7 @@ pub(crate) fn is_prefix(text: &str) -> bool {
     (HEAD..=CODE).contains(&text.len()) && text.bytes().all(is_digit)
 }
 
+/// Whether the text is 64 hex digits in lower case.
 pub fn is_code(text: &str) -> bool {
     text.len() == CODE && is_prefix(text)
 }

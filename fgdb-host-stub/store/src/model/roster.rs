@@ -9,12 +9,13 @@ use crate::model::error::{Error, Result};
 use crate::model::family::{Family, Label, Member, in_brackets, member_name};
 use crate::model::name;
 
-/// So many of the missing members are named, and so many of those in a sentence.
+/// At most this many missing members are named in a list, and this many in a sentence.
 const MOST_NAMED: usize = 1000;
 const MOST_IN_A_SENTENCE: usize = 6;
 
 /// All that a store knows of a family's latest definition.
 pub struct Roster {
+    /// The definition.
     pub family: Family,
     axes: Vec<KnownValues>,
     /// For the name of each member that was made, the `seq` of its block.
@@ -32,7 +33,9 @@ struct KnownValues {
 /// The values of one index that are asked for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Choice {
+    /// Every value.
     All,
+    /// Only these values, in this order.
     Only(Vec<String>),
 }
 
@@ -40,6 +43,7 @@ pub enum Choice {
 pub struct Chosen {
     /// The name and the `seq` of each that was made, in sweep order.
     pub made: Vec<(String, i64)>,
+    /// What is missing, if anything is.
     pub incomplete: Option<Incomplete>,
 }
 
@@ -56,7 +60,7 @@ pub struct Incomplete {
     pub missing: Vec<String>,
     /// How many are missing in all.
     pub missing_count: usize,
-    /// The same in a sentence.
+    /// What is missing, as a sentence.
     pub reason: String,
     /// What the user can do about it.
     pub hint: &'static str,
@@ -77,14 +81,17 @@ impl Roster {
         Self { family, axes, seqs }
     }
 
+    /// The `seq` of a member's block, unless that member was not made.
     pub fn seq(&self, member_name: &str) -> Option<i64> {
         self.seqs.get(member_name).copied()
     }
 
+    /// The values of the index at that position, as far as the sweep has reached them.
     pub fn known_values(&self, axis: usize) -> impl Iterator<Item = &str> {
         self.axes[axis].in_order.iter().map(|label| &*label.value)
     }
 
+    /// Whether the sweep has reached every value of every index.
     pub fn knows_all_values(&self) -> bool {
         self.axes.iter().all(|axis| axis.unknown_count == 0)
     }
@@ -134,6 +141,7 @@ impl Roster {
         Chosen { made, incomplete }
     }
 
+    /// Every member of the family.
     pub fn choose_all(&self) -> Chosen {
         self.choose(&vec![Choice::All; self.axes.len()])
     }

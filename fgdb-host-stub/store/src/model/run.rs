@@ -72,18 +72,19 @@ pub struct Execution {
     pub machine: Option<String>,
     /// The last 64 KiB that the block printed.
     pub output: String,
-    /// Whether it had a current folder of its own. A run of an older release may have had the store's.
+    /// Whether it had a current folder of its own. A run of an older release may have had the
+    /// store's.
     pub own_folder: bool,
 }
 
 /// How a run ended.
 #[derive(Clone, Debug)]
 pub enum Outcome {
-    /// It made this new block.
+    /// The run made this new block.
     Computed(RunResult),
-    /// It bound its name to this result of an earlier run.
+    /// The run bound its name to this result of an earlier run.
     Reused(RunResult),
-    /// It made nothing.
+    /// The run made nothing.
     Failed {
         /// Why it failed.
         error: String,
@@ -105,11 +106,11 @@ pub struct RunResult {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
-    /// It made a new block.
+    /// The run made a new block.
     Ok,
-    /// It reused a block.
+    /// The run reused a block.
     Reused,
-    /// It made nothing.
+    /// The run made nothing.
     Failed,
 }
 

@@ -25,14 +25,19 @@ pub struct MissingBlocks {
     imported: Option<Adoption>,
 }
 
+/// What was taken into the index.
 #[derive(Default)]
 pub struct Recovered {
+    /// How many blocks.
     pub count: usize,
+    /// The blocks whose run is lost.
     pub without_history: Vec<Block>,
+    /// Where the index from before is kept.
     pub old_index: Option<PathBuf>,
 }
 
 impl MissingBlocks {
+    /// Hashes the files of those blocks that have recorded no hashes.
     pub fn new(
         mut own: Vec<FoundBlock>,
         imported: Option<Adoption>,

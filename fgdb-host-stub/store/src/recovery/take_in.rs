@@ -14,7 +14,7 @@ use crate::{Reader, Transaction};
 /// The folders that are named like a block, but that the index does not know.
 #[derive(Default)]
 pub struct Unindexed {
-    /// Those that fgdb made, oldest first.
+    /// The folders that fgdb made, oldest first.
     pub blocks: Vec<FoundBlock>,
     /// The names of the others.
     pub strays: Vec<String>,

@@ -10,6 +10,7 @@ const FORM: &str = "a line has the form `y=f(x, n=3)`";
 /// A folded name.
 #[derive(Clone, Debug)]
 pub struct Word {
+    /// The name after NFKC.
     pub text: String,
     /// Where it starts, counted in characters from 1.
     pub column: usize,
@@ -17,13 +18,17 @@ pub struct Word {
 
 /// An error, and where in the line it is.
 pub struct Mistake {
+    /// The column of the cause, counted in characters from 1.
     pub column: usize,
+    /// What is wrong.
     pub error: Error,
 }
 
+/// The result of reading a part of a line.
 pub type Parsed<T> = Result<T, Mistake>;
 
 impl Word {
+    /// Points an error at this word.
     pub fn blame(&self, error: Error) -> Mistake {
         let column = self.column;
         Mistake { column, error }
@@ -31,11 +36,13 @@ impl Word {
 }
 
 impl Mistake {
+    /// A mistake with no hint.
     pub fn new(column: usize, message: impl Into<String>) -> Self {
         let error = Error::new(message);
         Self { column, error }
     }
 
+    /// Sets what the user can do about it.
     pub fn with_hint(self, hint: &str) -> Self {
         let error = self.error.with_hint(hint);
         Self { error, ..self }
@@ -80,11 +87,14 @@ fn is_in_bare_value(c: char) -> bool {
 
 /// The part of a line that is not read yet.
 pub struct Cursor<'a> {
+    /// The text that is not read yet.
     pub rest: &'a str,
+    /// The column at which `rest` starts, counted in characters from 1.
     pub column: usize,
 }
 
 impl<'a> Cursor<'a> {
+    /// Starts at the first column.
     pub fn new(line: &'a str) -> Self {
         Self {
             rest: line,
@@ -108,6 +118,7 @@ impl<'a> Cursor<'a> {
         is_next
     }
 
+    /// Moves past `wanted`, or fails with "expected `what`".
     pub fn expect(&mut self, wanted: char, what: &str) -> Parsed<()> {
         if self.eat(wanted) {
             Ok(())
@@ -116,6 +127,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Reads a name, or fails with "expected `what`".
     pub fn name(&mut self, what: &str) -> Parsed<Word> {
         self.peek();
         let column = self.column;
@@ -129,14 +141,17 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Reads a parameter's value, bare or in quotes.
     pub fn value(&mut self) -> Parsed<String> {
         self.value_of(is_in_bare_value)
     }
 
+    /// Reads a value that a square bracket may end.
     pub fn value_in_brackets(&mut self) -> Parsed<String> {
         self.value_of(|c| is_in_bare_value(c) && !matches!(meaning(c), '[' | ']'))
     }
 
+    /// Skips spaces, and says whether a quote opens next.
     pub fn is_at_quote(&mut self) -> bool {
         matches!(self.peek(), Some('"' | '\''))
     }

@@ -34,6 +34,7 @@ pub fn for_each_index(subscripts: &[Subscript], count: usize) -> Option<Vec<Subs
     }
 }
 
+/// The error of a reference that has too few or too many subscripts.
 pub fn misfit(reference: impl Display, family: impl Display) -> Error {
     Error::new(format!(
         "`{reference}` does not fit the indices of `{family}`"

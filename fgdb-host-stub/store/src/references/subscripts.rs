@@ -11,18 +11,22 @@ use crate::references::cursor::{Cursor, Parsed, Word};
 pub enum Subscript {
     /// `*`
     All {
+        /// Where it stands in the line.
         column: usize,
     },
     /// An index if the result has one of that name, and else a value.
     Bare(Word),
+    /// A value, even if an index has that name.
     Quoted(Word),
 }
 
 impl Subscript {
+    /// Whether it is `*`.
     pub fn is_star(&self) -> bool {
         matches!(self, Self::All { .. })
     }
 
+    /// Where it starts in the line.
     pub fn column(&self) -> usize {
         match self {
             Self::All { column } => *column,

@@ -13,10 +13,10 @@ use crate::model::error::{Error, Result, WithPath};
 use crate::staging::stage::{STAGING, Stage};
 use crate::staging::stage_lock::{lock_path, lock_texts, staged_codes};
 
-/// It is in a stage of its own, and has a code on each line.
+/// The file of a run's claims. It is in a stage of its own, and has a code on each line.
 const CLAIMS_FILE: &str = ".fgdb-reads";
 
-/// Those of one run. They last until it ends.
+/// The claims of one run, which last until it ends.
 #[derive(Default)]
 pub struct Claims {
     open: Option<ClaimsFile>,
@@ -30,6 +30,7 @@ struct ClaimsFile {
 }
 
 impl Claims {
+    /// Claims the blocks, before the run checks and reads them.
     pub fn add<'a>(&mut self, root: &Path, blocks: impl Iterator<Item = &'a Block>) -> Result {
         let new: Vec<_> = blocks
             .filter(|block| !self.claimed.contains(&block.seq))

@@ -14,7 +14,7 @@ const STAGE_LENGTH: usize = STAGING.len() + 64 + 3;
 /// A block may also write files that it does not keep, with names of about this length.
 const TEMPORARY_NAME: usize = 30;
 
-/// It is removed when this is dropped.
+/// A scratch folder, which is removed when this is dropped.
 pub enum Scratch {
     /// Beside the store there is room for its data, and a clean-up follows a crash.
     InStore(Stage),
@@ -35,11 +35,13 @@ impl Scratch {
         Self::outside(temp_dir)
     }
 
+    /// A new folder in `temp_dir`.
     pub fn outside(temp_dir: &Path) -> Result<Self> {
         let folder = tempfile::tempdir_in(temp_dir).with_path("write in", temp_dir)?;
         Ok(Self::Elsewhere(folder))
     }
 
+    /// The folder.
     pub fn path(&self) -> &Path {
         match self {
             Self::InStore(stage) => &stage.folder,

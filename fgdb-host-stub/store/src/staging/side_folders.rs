@@ -15,7 +15,7 @@ const CURRENT_ENDING: &str = "c";
 /// The folder of an output for those files of the step's current folder that have no other place.
 pub const SPARE_FOLDER: &str = "current-folder";
 
-/// They are removed when this is dropped.
+/// The side folders of one step, which are removed when this is dropped.
 #[derive(Default)]
 pub struct SideFolders(Vec<PathBuf>);
 
@@ -45,7 +45,8 @@ impl Drop for SideFolders {
     }
 }
 
-/// Moves the current folder of a step whose files were not joined into its output, unless it is empty.
+/// Moves the current folder of a step whose files were not joined into its output, unless it is
+/// empty.
 pub fn save_current(output: &Path) -> Result {
     let current = beside(output, CURRENT_ENDING);
     if !current.exists() || folder::lacks_content(&current) {
@@ -59,7 +60,7 @@ pub fn save_current(output: &Path) -> Result {
     file_system::rename_folder(&current, &output.join(name)).with_path("move", &current)
 }
 
-/// Removes those that a dead process left for the stage of that code.
+/// Removes the side folders that a dead process left for the stage of that code.
 pub(crate) fn remove_abandoned(root: &Path, code: &str) -> Result {
     let staging = root.join(STAGING);
     for name in folder::names(&staging) {

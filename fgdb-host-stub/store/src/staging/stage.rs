@@ -21,10 +21,12 @@ use crate::staging::failed;
 use crate::staging::failed::StagedStep;
 use crate::staging::stage_lock::{Owner, StageLock, StageMark};
 
+/// The folder of a store that has all stages.
 pub const STAGING: &str = ".fgdb-staging";
 pub(crate) const KEPT_PREFIX: &str = "kept-";
 const RANDOM_BYTES: usize = 16;
 
+/// The id of a new block or stage, and the code that follows from it.
 pub struct Identity {
     /// The name, the time in seconds and 128 random bits. The Python FGDB's had only the first two,
     /// which are not unique.
@@ -33,18 +35,22 @@ pub struct Identity {
     pub code: String,
 }
 
+/// A folder in the staging folder, which this process has locked. It is removed when this is
+/// dropped.
 pub struct Stage {
+    /// The folder, which is named by its code.
     pub folder: PathBuf,
     root: PathBuf,
     identity: Identity,
     lock: StageLock,
-    /// Those of the folder when it was new, which follow from the umask.
+    /// The permissions of the folder when it was new, which follow from the umask.
     pub(crate) permissions: Permissions,
     /// The folder and the lock file stay when this is dropped.
     is_left_behind: bool,
 }
 
 impl Identity {
+    /// Draws an id that starts with `name`.
     pub fn new(name: &str) -> Result<Self> {
         let mut random = [0; RANDOM_BYTES];
         if let Err(error) = SysRng.try_fill_bytes(&mut random) {
@@ -71,6 +77,7 @@ impl Identity {
 }
 
 impl Stage {
+    /// Makes an empty stage whose id starts with `name`.
     pub fn new(root: &Path, name: &str) -> Result<Self> {
         Self::create(root, name, &Owner::this_process(None))
     }
@@ -132,6 +139,7 @@ impl Stage {
         Ok(())
     }
 
+    /// Notes that the step has succeeded, so that a clean-up keeps its output after a kill.
     pub fn mark_as_finished(&self) {
         let _ = self.lock.set_mark(StageMark::Finished);
     }

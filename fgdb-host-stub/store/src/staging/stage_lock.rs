@@ -3,8 +3,8 @@
 //! The file has its owner as JSON, and then as many zero bytes as its mark's number. So setting a
 //! mark takes neither space nor the right to write in the store.
 //!
-//! The system drops a lock when its process dies. But on many cluster file systems a lock holds only
-//! within one machine, so only the owner's machine can tell from it that the owner is dead.
+//! The system drops a lock when its process dies. But on many cluster file systems a lock holds
+//! only within one machine, so only the owner's machine can tell from it that the owner is dead.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};

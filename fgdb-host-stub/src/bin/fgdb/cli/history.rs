@@ -170,7 +170,7 @@ pub(super) fn origin(run: &Run) -> String {
     text + &doubt(run)
 }
 
-/// They follow a run as comments.
+/// The comment and the note of a run, as the comments that follow its line.
 pub(super) fn notes(run: &Run) -> String {
     let texts = run.request.comment.iter().chain(&run.request.note);
     texts

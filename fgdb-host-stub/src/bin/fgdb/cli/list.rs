@@ -54,7 +54,7 @@ enum ListItem {
 struct Total {
     family: Family,
     members: usize,
-    /// Those among them that were dropped.
+    /// How many of the members were dropped.
     dropped: usize,
     bytes: u64,
     /// The blocks that earlier definitions made, and that are no member now.

@@ -9,7 +9,7 @@ use crate::wording::{NAMED, some_of};
 #[derive(Default)]
 pub(super) struct Reused {
     count: usize,
-    /// Those of the first few.
+    /// The names of the first few steps.
     names: Vec<String>,
     first_line: String,
     lead: String,

@@ -9,7 +9,7 @@ use crate::cli::console::Console;
 use crate::cli::history::{origin, to_the_second};
 use crate::wording::on_one_line;
 
-/// So many files, or missing members, are listed. `--json` has more.
+/// At most this many files, or missing members, are listed. `--json` has more.
 const LISTED: usize = 50;
 
 /// Lines with a heading at their start.

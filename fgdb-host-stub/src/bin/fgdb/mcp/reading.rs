@@ -14,7 +14,7 @@ use crate::mcp::reply::{ToolReply, extend};
 use crate::mcp::request::Request;
 use crate::mcp::shorten::{cut, size, start_within};
 
-// These are the shares of a reply that its smaller parts get.
+// Each smaller part of a reply may take this many bytes.
 const BLOCK_BYTES: usize = 1500;
 const COLUMNS_BYTES: usize = 2500;
 

@@ -7,7 +7,7 @@ use crate::mcp::listings::Listings;
 use crate::mcp::watcher::Watcher;
 
 pub(super) struct Request<'a> {
-    /// It has a connection of its own.
+    /// The store, with a connection to the index for this request alone.
     pub(super) workspace: Workspace,
     pub(super) watcher: &'a Watcher,
     pub(super) kept: &'a SharedListings,

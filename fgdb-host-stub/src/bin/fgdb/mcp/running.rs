@@ -22,7 +22,7 @@ const PREVIEW_ROWS: usize = 10;
 /// The rows of a larger result are not counted, since that takes as long as reading them.
 const COUNTED_BYTES: u64 = 256 << 20;
 
-// These are the shares of a reply that its smaller parts get.
+// Each smaller part of a reply may take this many bytes.
 const PREVIEW_BYTES: usize = 800;
 const RUN_BYTES: usize = 5500;
 const OUTPUT_BYTES: usize = 300;

@@ -13,8 +13,10 @@ use tempfile::TempPath;
 pub const LONGEST_PATH: usize = 1023;
 /// SQLite takes paths of up to 512 bytes, and makes a new index in a staging folder.
 pub const LONGEST_STORE_PATH: usize = 400;
+/// What `path_length` counts.
 pub const PATH_UNIT: &str = "bytes";
 
+/// The length that the system's limits apply to.
 pub fn path_length(path: &Path) -> usize {
     path.as_os_str().len()
 }
@@ -32,6 +34,7 @@ pub fn protect_file(path: &Path, metadata: &Metadata, usual: &Permissions) {
     let _ = fs::set_permissions(path, Permissions::from_mode(mode));
 }
 
+/// Puts a file's bytes on the disk.
 pub fn sync_file(path: &Path) -> io::Result<()> {
     sync(&File::open(path)?)
 }
@@ -76,6 +79,7 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     Ok(draft.persist(to)?)
 }
 
+/// Renames a folder or a file within one file system.
 pub fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(from, to)
 }
@@ -85,6 +89,7 @@ pub fn leave_link(link: &Path, target: &Path) {
     let _ = std::os::unix::fs::symlink(target, link);
 }
 
+/// Whether it is a file that its owner may run.
 pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.is_file() && metadata.mode() & 0o100 != 0
 }
@@ -107,6 +112,7 @@ pub fn flip_executable_bit(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Puts a folder's entries on the disk, where the file system can.
 pub fn sync_folder(path: &Path) -> io::Result<()> {
     match sync(&File::open(path)?) {
         // Some network and shared-folder file systems cannot sync a folder.
@@ -115,6 +121,7 @@ pub fn sync_folder(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Lets its owner change or remove a file or a folder.
 pub fn make_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
     let owners_rights = if metadata.is_dir() { 0o700 } else { 0o600 };
     let mode = metadata.mode() | owners_rights;
@@ -132,8 +139,8 @@ pub fn last_change(metadata: &Metadata) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::new(seconds, metadata.ctime_nsec() as u32)
 }
 
-/// It differs for a file that has taken another's name. FAT has no true time of change, so that of
-/// the last write is part of it.
+/// A text that changes when another file takes this file's name. FAT has no true time of change, so
+/// the time of the last write is part of it.
 pub fn file_identity(metadata: &Metadata) -> String {
     format!("{}/{}", metadata.ino(), metadata.mtime())
 }

@@ -16,10 +16,13 @@ use windows_sys::Win32::Storage::FileSystem::{
 
 /// The longest path that a block can open, unless both it and the system have opted for more.
 pub const LONGEST_PATH: usize = 259;
-/// With the way from a step's current folder to its output, this leaves 11 characters for the name of a file.
+/// With the way from a step's current folder to its output, this leaves 11 characters for the name
+/// of a file.
 pub const LONGEST_STORE_PATH: usize = 150;
+/// What `path_length` counts.
 pub const PATH_UNIT: &str = "characters";
 
+/// The length that the system's limits apply to.
 pub fn path_length(path: &Path) -> usize {
     path.as_os_str().encode_wide().count()
 }
@@ -49,7 +52,8 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     Ok(TempPath::try_from_path(from)?.persist_noclobber(to)?)
 }
 
-/// It fails for as long as a virus scanner or the search indexer has a file in the folder open.
+/// Tries for 30 s, since a rename fails while a virus scanner or the search indexer has a file
+/// open.
 pub fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
     for _ in 0..600 {
         match fs::rename(from, to) {
@@ -70,10 +74,12 @@ pub fn is_executable(_: &Metadata) -> bool {
     false
 }
 
+/// Fails, since Windows has no such bit.
 pub fn flip_executable_bit(_: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+/// Puts a folder's entries on the disk, where the file system can.
 pub fn sync_folder(path: &Path) -> io::Result<()> {
     // Not every file system can flush a folder; NTFS journals its entries in any case.
     let folder = File::options()
@@ -86,6 +92,7 @@ pub fn sync_folder(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Takes the read-only attribute off a file or a folder.
 pub fn make_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
     set_readonly(path, metadata, false)
 }
@@ -107,11 +114,12 @@ pub fn is_hard_linked(path: &Path, _: &Metadata) -> bool {
     filled != 0 && information.nNumberOfLinks > 1
 }
 
+/// The time of the last write, since the standard library gives no time of change here.
 pub fn last_change(metadata: &Metadata) -> SystemTime {
     metadata.modified().unwrap_or_else(|_| SystemTime::now())
 }
 
-/// It differs for most files that have taken another's name.
+/// A text that mostly changes when another file takes this file's name.
 pub fn file_identity(metadata: &Metadata) -> String {
     metadata.creation_time().to_string()
 }
