@@ -1,5 +1,5 @@
-//! All that differs by platform: the worker's channel, ending a process tree, syncing,
-//! read-only files and names. Both halves have the same items.
+//! All that differs by platform: the worker's channel, and finding and ending a process
+//! tree. Both halves have the same items.
 #![allow(unsafe_code)]
 
 pub(crate) mod fork_server;

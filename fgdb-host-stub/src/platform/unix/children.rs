@@ -5,6 +5,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
 
+use rustix::process::{Pid, getpid};
+
 use crate::platform::unix::mark::TreeMark;
 use crate::platform::unix::process::descendants;
 use crate::platform::{ChildProcess, Tie};
@@ -16,13 +18,13 @@ pub(crate) struct Children {
     /// A forked step is no descendant of its worker, so its processes are found by their mark.
     mark: Option<TreeMark>,
     /// The processes that were there before the step, the worker among them.
-    earlier: Vec<i32>,
+    earlier: Vec<Pid>,
 }
 
 impl Children {
     /// Notes the processes that exist before the step starts.
     pub(crate) fn watch(is_forked: bool) -> Self {
-        let own = std::process::id() as i32;
+        let own = getpid();
         Self {
             mark: TreeMark::own().filter(|_| is_forked),
             earlier: [vec![own], descendants(own)].concat(),
@@ -42,10 +44,10 @@ impl Children {
         }
     }
 
-    fn ids(&self) -> Vec<i32> {
+    fn ids(&self) -> Vec<Pid> {
         let mut ids = match self.mark {
             Some(mark) => mark.bearers(),
-            None => descendants(std::process::id() as i32),
+            None => descendants(getpid()),
         };
         ids.retain(|id| !self.earlier.contains(id));
         ids
@@ -77,7 +79,7 @@ pub(crate) fn tie_to(folder: &Path, children: &[ChildProcess]) -> Tie {
 }
 
 /// `None` if it has ended. proc_pid_stat(5) has the fields.
-fn describe(id: i32) -> Option<ChildProcess> {
+fn describe(id: Pid) -> Option<ChildProcess> {
     let read = |file| {
         Some(String::from_utf8_lossy(&fs::read(format!("/proc/{id}/{file}")).ok()?).into_owned())
     };
@@ -94,7 +96,7 @@ fn describe(id: i32) -> Option<ChildProcess> {
         .iter()
         .flat_map(|field| field.parse::<u32>());
     Some(ChildProcess {
-        id: id as u32,
+        id: id.as_raw_pid() as u32,
         name: name.into(),
         command_line: ["cmdline", "environ"]
             .into_iter()

@@ -2,10 +2,14 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, RawFd};
+use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::{LazyLock, Mutex, MutexGuard};
+
+use rustix::event::{self, PollFd, PollFlags, Timespec};
+use rustix::process::{self, Pid, Resource, Rlimit, Signal};
+use rustix::stdio;
 
 use crate::platform::Channel;
 
@@ -13,7 +17,7 @@ use crate::platform::Channel;
 use crate::platform::unix::mark::TreeMark;
 
 /// The leaders of the trees that this process has started, and not yet dropped.
-static LEADERS: Mutex<Vec<i32>> = Mutex::new(Vec::new());
+static LEADERS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 
 /// Takes the worker's stdin and stdout for its channel. The block then reads nothing from stdin,
 /// and what it prints goes to stderr.
@@ -22,40 +26,20 @@ pub(crate) fn take_channel() -> io::Result<Channel> {
         jobs: io::stdin().as_fd().try_clone_to_owned()?.into(),
         replies: io::stdout().as_fd().try_clone_to_owned()?.into(),
     };
-    let nothing = File::open("/dev/null")?;
-    redirect(libc::STDIN_FILENO, nothing.as_raw_fd())?;
-    redirect(libc::STDOUT_FILENO, libc::STDERR_FILENO)?;
-    adopt_orphans();
+    stdio::dup2_stdin(File::open("/dev/null")?)?;
+    stdio::dup2_stdout(io::stderr())?;
+    // Orphans below this process become its children, where `descendants` finds them.
+    #[cfg(target_os = "linux")]
+    let _ = process::set_child_subreaper(Some(process::getpid()));
     Ok(channel)
-}
-
-fn redirect(stream: RawFd, target: RawFd) -> io::Result<()> {
-    // SAFETY: Both descriptors are open, and the standard stream stays open.
-    if unsafe { libc::dup2(target, stream) } < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    Ok(())
 }
 
 /// Whether a pipe to the host is full, so that the block waits until the host reads on.
 pub(crate) fn waits_for_host(replies: &File) -> bool {
-    let mut pipes = [replies.as_raw_fd(), libc::STDERR_FILENO].map(|fd| libc::pollfd {
-        fd,
-        events: libc::POLLOUT,
-        revents: 0,
-    });
-    // SAFETY: The array has as many entries as the call is told.
-    let ready = unsafe { libc::poll(pipes.as_mut_ptr(), pipes.len() as libc::nfds_t, 0) };
-    ready < pipes.len() as i32
-}
-
-/// On Linux, orphans below this process become its children, where `descendants` finds them.
-fn adopt_orphans() {
-    #[cfg(target_os = "linux")]
-    // SAFETY: This call takes no pointer.
-    unsafe {
-        libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1 as libc::c_ulong);
-    }
+    let mut pipes = [replies.as_fd(), stdio::stderr()]
+        .map(|pipe| PollFd::from_borrowed_fd(pipe, PollFlags::OUT));
+    let at_once = Timespec::default();
+    event::poll(&mut pipes, Some(&at_once)) != Ok(pipes.len())
 }
 
 /// Writes out what a C or C++ block left in its `FILE` buffers.
@@ -66,7 +50,7 @@ pub(crate) fn flush_c_streams() {
 
 /// A worker and all that it starts: its process group.
 pub(crate) struct ProcessTree {
-    leader: i32,
+    leader: Pid,
     #[cfg(target_os = "linux")]
     mark: Option<TreeMark>,
 }
@@ -79,7 +63,7 @@ impl ProcessTree {
     ) -> io::Result<(Child, Self)> {
         let mut leaders = leaders();
         let child = command.process_group(0).spawn()?;
-        let leader = child.id() as i32;
+        let leader = Pid::from_child(&child);
         leaders.push(leader);
         let tree = Self {
             leader,
@@ -95,15 +79,15 @@ impl ProcessTree {
 
     /// Asks it to end.
     pub(crate) fn terminate(&self) {
-        send(-self.leader, libc::SIGTERM);
+        send_to_group(self.leader, Signal::TERM);
     }
 
     /// Ends those that left the group of a worker which died, and so are no one's descendants.
     pub(crate) fn kill_orphans(&self) {
         #[cfg(target_os = "linux")]
         if let Some(mark) = self.mark {
-            for process in mark.bearers() {
-                send(process, libc::SIGKILL);
+            for id in mark.bearers() {
+                kill(id);
             }
         }
     }
@@ -115,7 +99,7 @@ impl Drop for ProcessTree {
     }
 }
 
-fn leaders() -> MutexGuard<'static, Vec<i32>> {
+fn leaders() -> MutexGuard<'static, Vec<Pid>> {
     LEADERS
         .lock()
         .unwrap_or_else(|poisoned| poisoned.into_inner())
@@ -124,12 +108,12 @@ fn leaders() -> MutexGuard<'static, Vec<i32>> {
 /// No tree starts meanwhile.
 pub(crate) fn with_trees_suspended(pause: impl FnOnce()) {
     let leaders = leaders();
-    for leader in leaders.iter() {
-        send(-leader, libc::SIGSTOP);
+    for &leader in leaders.iter() {
+        send_to_group(leader, Signal::STOP);
     }
     pause();
-    for leader in leaders.iter() {
-        send(-leader, libc::SIGCONT);
+    for &leader in leaders.iter() {
+        send_to_group(leader, Signal::CONT);
     }
 }
 
@@ -143,23 +127,23 @@ pub(crate) fn survive_interrupts() {
 
 /// Does to the calling worker's tree what Ctrl-C does in a terminal.
 pub(crate) fn interrupt_own_tree() {
-    send(-(std::process::id() as i32), libc::SIGINT);
+    send_to_group(process::getpid(), Signal::INT);
 }
 
 /// Ends the calling worker and all that it started.
 pub(crate) fn kill_own_tree() -> ! {
-    kill_tree(std::process::id() as i32);
+    kill_tree(process::getpid());
     std::process::exit(1)
 }
 
 /// Ends the calling worker with the status 0, and all that it started.
 pub(crate) fn exit_without_children() -> ! {
-    let own = std::process::id() as i32;
+    let own = process::getpid();
     // SAFETY: SIG_IGN is no handler, so no code runs for the signal.
     unsafe { libc::signal(libc::SIGTERM, libc::SIG_IGN) };
-    send(-own, libc::SIGTERM);
-    for process in descendants(own) {
-        send(process, libc::SIGKILL);
+    send_to_group(own, Signal::TERM);
+    for id in descendants(own) {
+        kill(id);
     }
     // SAFETY: This call takes no pointer. Unlike `exit`, it runs no code of a block.
     unsafe { libc::_exit(0) }
@@ -168,7 +152,7 @@ pub(crate) fn exit_without_children() -> ! {
 /// On Linux, the command gets SIGTERM when the calling thread ends, even by a kill.
 pub(crate) fn terminate_with_this_thread(command: &mut Command) {
     let ask_for_signal = || {
-        set_signal_at_parents_death(libc::SIGTERM);
+        set_signal_at_parents_death(Some(Signal::TERM));
         Ok(())
     };
     // SAFETY: The closure makes one system call, which is safe after a fork.
@@ -177,34 +161,34 @@ pub(crate) fn terminate_with_this_thread(command: &mut Command) {
 
 /// Gives a worker that a launcher has started a group of its own, which it alone will end.
 pub(crate) fn lead_own_tree() {
-    set_signal_at_parents_death(0);
-    // SAFETY: This call takes no pointer. It fails only for a leader of a session, which has one.
-    unsafe { libc::setpgid(0, 0) };
+    set_signal_at_parents_death(None);
+    // This fails only for the leader of a session, which has a group of its own already.
+    let _ = process::setpgid(None, None);
 }
 
-fn set_signal_at_parents_death(_signal: libc::c_int) {
+fn set_signal_at_parents_death(_signal: Option<Signal>) {
     #[cfg(target_os = "linux")]
-    // SAFETY: This call takes no pointer.
-    unsafe {
-        libc::prctl(libc::PR_SET_PDEATHSIG, _signal as libc::c_ulong);
-    }
+    let _ = process::set_parent_process_death_signal(_signal);
 }
 
-fn kill_tree(leader: i32) {
-    for process in descendants(leader) {
-        send(process, libc::SIGKILL);
+fn kill_tree(leader: Pid) {
+    for id in descendants(leader) {
+        kill(id);
     }
-    send(-leader, libc::SIGKILL);
+    send_to_group(leader, Signal::KILL);
 }
 
-/// A negative id means a whole group.
-fn send(target: i32, signal: i32) {
-    // SAFETY: This call takes no pointer.
-    unsafe { libc::kill(target, signal) };
+/// A process that has ended meanwhile is no error.
+fn kill(id: Pid) {
+    let _ = process::kill_process(id, Signal::KILL);
+}
+
+fn send_to_group(leader: Pid, signal: Signal) {
+    let _ = process::kill_process_group(leader, signal);
 }
 
 /// This finds the processes that have left the group too. Only Linux lists any.
-pub(super) fn descendants(ancestor: i32) -> Vec<i32> {
+pub(super) fn descendants(ancestor: Pid) -> Vec<Pid> {
     let mut found = Vec::new();
     let mut waiting = vec![ancestor];
     while let Some(parent) = waiting.pop() {
@@ -213,7 +197,7 @@ pub(super) fn descendants(ancestor: i32) -> Vec<i32> {
         };
         for thread in threads.flatten() {
             let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-            for child in children.split_whitespace().flat_map(str::parse::<i32>) {
+            for child in children.split_whitespace().filter_map(parse_id) {
                 found.push(child);
                 waiting.push(child);
             }
@@ -222,12 +206,16 @@ pub(super) fn descendants(ancestor: i32) -> Vec<i32> {
     found
 }
 
+pub(super) fn parse_id(text: &str) -> Option<Pid> {
+    Pid::from_raw(text.parse().ok()?)
+}
+
 /// What ended a process, unless it exited by itself.
 pub(crate) fn crash_cause(status: ExitStatus) -> Option<String> {
-    Some(match status.signal()? {
-        libc::SIGSEGV => "a segmentation fault (SIGSEGV)".into(),
-        libc::SIGABRT => "an abort (SIGABRT)".into(),
-        libc::SIGKILL => "SIGKILL, perhaps for lack of memory".into(),
+    Some(match Signal::from_named_raw(status.signal()?) {
+        Some(Signal::SEGV) => "a segmentation fault (SIGSEGV)".into(),
+        Some(Signal::ABORT) => "an abort (SIGABRT)".into(),
+        Some(Signal::KILL) => "SIGKILL, perhaps for lack of memory".into(),
         _ => status.to_string(),
     })
 }
@@ -261,24 +249,15 @@ pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
 
 /// Raises this process's limit on open files to `count`, as far as it may, and returns the limit.
 pub(crate) fn allow_open_files(count: usize) -> usize {
-    let mut limit = libc::rlimit {
-        rlim_cur: 0,
-        rlim_max: 0,
-    };
-    // SAFETY: The struct is ours to fill.
-    if unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) } != 0 {
-        return count;
-    }
-    let raised = libc::rlimit {
-        rlim_cur: limit.rlim_max.min(count as libc::rlim_t),
+    let limit = process::getrlimit(Resource::Nofile);
+    let current = limit.current.unwrap_or(u64::MAX);
+    let wanted = limit.maximum.unwrap_or(u64::MAX).min(count as u64);
+    let raised = Rlimit {
+        current: Some(wanted),
         ..limit
     };
-    if limit.rlim_cur >= raised.rlim_cur {
-        return limit.rlim_cur as usize;
+    if wanted > current && process::setrlimit(Resource::Nofile, raised).is_ok() {
+        return wanted as usize;
     }
-    // SAFETY: The struct is ours, and the call only reads it.
-    if unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &raised) } == 0 {
-        limit = raised;
-    }
-    limit.rlim_cur as usize
+    current as usize
 }

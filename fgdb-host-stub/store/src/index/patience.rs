@@ -8,6 +8,7 @@ use std::{io, thread};
 
 use rusqlite::ErrorCode;
 
+use crate::disk::file_system;
 use crate::index::error::no_locks;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::{INDEX_FILE, Reader};
@@ -36,7 +37,7 @@ impl Reader {
             }
             // SQLite also says "busy" where the system has no locks to give.
             let cause = io::Error::last_os_error();
-            if cfg!(unix) && cause.raw_os_error() == Some(libc::ENOLCK) {
+            if file_system::is_lack_of_locks(&cause) {
                 return Err(no_locks(cause));
             }
             if let Some(observer) = &self.wait_observer {

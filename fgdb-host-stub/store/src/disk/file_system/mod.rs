@@ -1,6 +1,5 @@
 //! What differs by platform: syncing, renaming, read-only files and the length of a path. Both
 //! halves have the same items.
-#![allow(unsafe_code)]
 
 #[cfg(unix)]
 mod unix;

@@ -2,11 +2,11 @@
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io;
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use rustix::io::Errno;
 use tempfile::TempPath;
 
 /// The longest path that a block can open. Linux allows more.
@@ -43,11 +43,7 @@ fn sync(file: &File) -> io::Result<()> {
     match file.sync_all() {
         // On macOS that was F_FULLFSYNC, which SMB and others refuse.
         Err(error) if cfg!(target_os = "macos") && is_unsupported(&error) => {
-            // SAFETY: The descriptor is open.
-            if unsafe { libc::fsync(file.as_raw_fd()) } != 0 {
-                return Err(io::Error::last_os_error());
-            }
-            Ok(())
+            Ok(rustix::fs::fsync(file)?)
         }
         result => result,
     }
@@ -55,13 +51,18 @@ fn sync(file: &File) -> io::Result<()> {
 
 fn is_unsupported(error: &io::Error) -> bool {
     let refusals = [
-        libc::EINVAL,
-        libc::ENOSYS,
-        libc::ENOTSUP,
-        libc::ENOTTY,
-        libc::EOPNOTSUPP,
+        Errno::INVAL,
+        Errno::NOSYS,
+        Errno::NOTSUP,
+        Errno::NOTTY,
+        Errno::OPNOTSUPP,
     ];
-    refusals.contains(&error.raw_os_error().unwrap_or_default())
+    Errno::from_io_error(error).is_some_and(|code| refusals.contains(&code))
+}
+
+/// Whether the file system has no locks to give, as NFS without its lock service.
+pub fn is_lack_of_locks(error: &io::Error) -> bool {
+    Errno::from_io_error(error) == Some(Errno::NOLCK)
 }
 
 /// Renames a file, and fails if its new name is taken.

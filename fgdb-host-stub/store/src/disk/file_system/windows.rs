@@ -64,6 +64,11 @@ pub fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(from, to)
 }
 
+/// Every file system of Windows has locks.
+pub fn is_lack_of_locks(_: &io::Error) -> bool {
+    false
+}
+
 fn is_in_use(error: &io::Error) -> bool {
     let code = error.raw_os_error().unwrap_or_default() as u32;
     code == ERROR_ACCESS_DENIED || code == ERROR_SHARING_VIOLATION
@@ -104,6 +109,7 @@ fn set_readonly(path: &Path, metadata: &Metadata, readonly: bool) -> io::Result<
 }
 
 /// Whether the file has another name too, through which it could change.
+#[allow(unsafe_code)]
 pub fn is_hard_linked(path: &Path, _: &Metadata) -> bool {
     let Ok(file) = File::open(path) else {
         return false;
