@@ -16,7 +16,7 @@ use crate::archive::manifest::PackedBlock;
 use crate::archive::naming::{NameVerdict, Namer};
 use crate::archive::reader::ArchiveReader;
 use crate::config::Config;
-use crate::execute::reuse::key_of;
+use crate::execute::reuse_key::key_of;
 use crate::observer::Observer;
 
 /// What the import of an archive did.

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use fgdb_store::Reader;
-use fgdb_store::disk::digest;
 use fgdb_store::disk::structure::have_same_content;
 use fgdb_store::index::history::Origin;
 use fgdb_store::integrity::auditor::Auditor;
@@ -12,9 +11,9 @@ use fgdb_store::model::environment::Environment;
 use fgdb_store::model::error::{Result, listed};
 use fgdb_store::model::family;
 
-pub(crate) use fgdb_store::model::family::{Argument, Gathered};
+use crate::execute::reuse_key::key_of;
+pub(crate) use fgdb_store::model::family::Argument;
 use fgdb_store::model::run::{Params, Run};
-use serde_json::json;
 
 use crate::blocks::function::Function;
 use crate::plan::Step;
@@ -52,28 +51,6 @@ struct Rejected {
     first_reason: Option<String>,
     /// One of them shows that the environment matters, and has changed.
     is_environment_other: bool,
-}
-
-/// The digest of the files and parameters that decide a result. It is stored, so its form is part
-/// of the store's format. `function` and `inputs` are digests of content.
-pub(crate) fn key_of(
-    function: &str,
-    inputs: &[&str],
-    gathered: &[Gathered],
-    params: &Params,
-) -> String {
-    // The labels count too, but not the name of their family, which the block does not see.
-    let mut layout = inputs.len().to_string();
-    for gathered in gathered {
-        layout += &json!([gathered.first, gathered.indices, gathered.labels]).to_string();
-    }
-    let mut texts = vec![function, &layout];
-    texts.extend(inputs);
-    for (name, value) in params {
-        texts.push(name);
-        texts.push(value);
-    }
-    digest::of_list(&texts)
 }
 
 pub(super) fn key(ReadyStep { step, inputs }: ReadyStep, params: &Params) -> String {

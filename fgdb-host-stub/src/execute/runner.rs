@@ -17,7 +17,6 @@ use crate::execute::failures;
 use crate::execute::file_budget::FileBudget;
 use crate::execute::ledger::{EndedStep, Ledger};
 use crate::execute::pool::{Pool, PoolEvent};
-use crate::execute::preload_hint::PreloadHint;
 use crate::execute::reuse::Finder;
 use crate::execute::schedule::{Next, Schedule, StepState};
 use crate::execute::seeds::DrawnSeeds;
@@ -27,6 +26,7 @@ use crate::plan::selection::Input;
 use crate::plan::{Plan, Step};
 use crate::script::environments::Environments;
 use crate::script::python::preload::ForkServers;
+use crate::script::python::preload_hint::PreloadHint;
 use crate::worker::supervise::Supervisor;
 
 pub(crate) fn run(
@@ -149,7 +149,7 @@ impl<'s> Runner<'s, '_> {
         let summary = self.ledger.close();
         // Behind a launcher the key changes nothing.
         if self.options.launcher.is_empty()
-            && let Some(hint) = self.preload_hint.text(self.plan)
+            && let Some(hint) = self.preload_hint.text()
         {
             observer.note(&hint);
         }
@@ -265,11 +265,7 @@ impl<'s> Runner<'s, '_> {
             PoolEvent::Ended { step_id, result } => {
                 let attempt = self.attempts.remove(&step_id).expect("it was started");
                 self.note_joined_files(&attempt.step, &result.joined);
-                if let (Ok(_), Some(environment)) = (&result.result, &result.execution.environment)
-                {
-                    let time = attempt.start.elapsed();
-                    self.preload_hint.count(&attempt.step, time, environment);
-                }
+                self.count_for_preload_hint(&attempt, &result);
                 let ended = attempt.accept(result, self.store, observer);
                 self.end(StepEnd::Tried(Box::new(ended)));
                 // Otherwise the next step is started first, and the commit follows meanwhile.
@@ -277,6 +273,18 @@ impl<'s> Runner<'s, '_> {
                     self.ledger.commit_overdue_work();
                 }
             }
+        }
+    }
+
+    fn count_for_preload_hint(&mut self, attempt: &Attempt, executed: &Executed) {
+        let function = attempt.step.function;
+        if executed.result.is_ok()
+            && let Some(script) = function.script()
+            && let Some(environment) = &executed.execution.environment
+        {
+            let time = attempt.start.elapsed();
+            self.preload_hint
+                .count(&function.block.name, script, time, environment);
         }
     }
 

@@ -6,4 +6,5 @@ pub(crate) mod imports;
 pub(crate) mod interpreter;
 pub(crate) mod packages;
 pub(crate) mod preload;
+pub(crate) mod preload_hint;
 mod probe;

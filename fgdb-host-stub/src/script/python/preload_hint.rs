@@ -6,8 +6,8 @@ use std::time::Duration;
 use fgdb_store::model::environment::Environment;
 use serde_json::json;
 
-use crate::plan::{Plan, Step};
 use crate::platform::fork_server;
+use crate::script::Script;
 
 /// The hint needs this many short steps of one function, which took this long together.
 const LEAST_STEPS: usize = 8;
@@ -15,9 +15,9 @@ const LEAST_TIME: Duration = Duration::from_secs(2);
 /// Imports are a small part of a longer step.
 const LONGEST_STEP: Duration = Duration::from_secs(5);
 
-/// By the place of the function in the plan.
+/// The short steps of a run so far, by the name of their function.
 #[derive(Default)]
-pub(super) struct PreloadHint(BTreeMap<usize, ShortSteps>);
+pub(crate) struct PreloadHint(BTreeMap<String, ShortSteps>);
 
 #[derive(Default)]
 struct ShortSteps {
@@ -28,11 +28,16 @@ struct ShortSteps {
 }
 
 impl PreloadHint {
-    pub(super) fn count(&mut self, step: &Step, time: Duration, environment: &Environment) {
-        let script = step.function.script();
-        let could_preload = script.is_some_and(|it| it.is_python() && it.preload.is_empty());
+    pub(crate) fn count(
+        &mut self,
+        function: &str,
+        script: &Script,
+        time: Duration,
+        environment: &Environment,
+    ) {
+        let could_preload = script.is_python() && script.preload.is_empty();
         if could_preload && fork_server::IS_POSSIBLE && time <= LONGEST_STEP {
-            let steps = self.0.entry(step.line.function).or_default();
+            let steps = self.0.entry(function.into()).or_default();
             steps.count += 1;
             steps.time += time;
             steps.modules = environment.top_modules();
@@ -40,17 +45,16 @@ impl PreloadHint {
     }
 
     /// The hint for the function whose short steps took longest.
-    pub(super) fn text(&self, plan: &Plan) -> Option<String> {
+    pub(crate) fn text(&self) -> Option<String> {
         let would_gain = |steps: &ShortSteps| {
             steps.count >= LEAST_STEPS && steps.time >= LEAST_TIME && !steps.modules.is_empty()
         };
         let candidates = self.0.iter().filter(|(_, steps)| would_gain(steps));
-        let (&function, steps) = candidates.max_by_key(|(_, steps)| steps.time)?;
+        let (function, steps) = candidates.max_by_key(|(_, steps)| steps.time)?;
         Some(format!(
-            "{} short steps of `{}` each imported their modules; with `\"preload\": {}` in its \
-             block.json, that is done once",
+            "{} short steps of `{function}` each imported their modules; with \
+             `\"preload\": {}` in its block.json, that is done once",
             steps.count,
-            plan.functions[function].block.name,
             json!(steps.modules)
         ))
     }
