@@ -14,7 +14,7 @@ import pytest
 
 from conftest import BUILT, REPO, SEED_42, run
 
-CRATES = ("fgdb-block", "f0-core", "fgdb-loader", "f0-plugin", "fgdb-host-stub")
+CRATES = ("fgdb-block", "f0-core", "fgdb-loader", "fgdb-store", "f0-plugin", "fgdb-host-stub")
 
 
 def unpack(archive, folder):
@@ -36,8 +36,7 @@ def install_by_pip(clone, root, env):
 
 def install_from_packages(clone, root, env):
     # The installs below build the packages, so Cargo need not verify them by building them too.
-    packages = [f"--package={crate}" for crate in CRATES]
-    run("cargo", "package", "--locked", "--no-verify", *packages, cwd=clone, env=env)
+    run("cargo", "package", "--locked", "--no-verify", "--workspace", cwd=clone, env=env)
     for package in (root / "build/package").glob("*.crate"):
         unpack(package, root / "crates")
     unpacked = {crate: next((root / "crates").glob(f"{crate}-[0-9]*")) for crate in CRATES}
