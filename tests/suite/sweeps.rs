@@ -85,46 +85,6 @@ fn a_study_makes_every_combination_and_a_merge_gets_its_labels() {
 }
 
 #[test]
-fn inputs_meet_by_value_and_an_index_can_be_renamed_narrowed_or_added() {
-    let sandbox = Sandbox::new();
-    sandbox.python_block("any", "(out / 'a').touch()");
-    sandbox.run("a[n]=f0(n=[1..3])\nb[n]=f0(n=[3, 1, 2])").ok();
-    let planned = |line: &str| {
-        let plan = sandbox
-            .fgdb(&["run", "--dry-run", "--members", "-e", line])
-            .ok();
-        plan.out
-            .replace("line 1: ", "")
-            .lines()
-            .map(String::from)
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(
-        planned("c[n]=any(b[n], a[n], a[2])"),
-        [
-            "c[3]=any(b[3], a[3], a[2])",
-            "c[1]=any(b[1], a[1], a[2])",
-            "c[2]=any(b[2], a[2], a[2])"
-        ]
-    );
-    assert_eq!(
-        planned("c[p,q]=any(a[p], a[q])")[5],
-        "c[2,3]=any(a[2], a[3])"
-    );
-    assert_eq!(
-        planned("c[k,n]=any(a[n], b[*], n=[2], k=[x, 'y z'])"),
-        [
-            "c[x,2]=any(a[2], b[*], k=x, n=2)",
-            r#"c["y z",2]=any(a[2], b[*], k="y z", n=2)"#
-        ]
-    );
-    sandbox
-        .run("c[n]=any(a[n], size=n)")
-        .ok()
-        .says("-e:1:16: `size` gets the text `n`");
-}
-
-#[test]
 fn a_label_stays_text_in_a_name_and_in_the_index() {
     let sandbox = study();
     sandbox.python_block("echo", "(out / 'data.csv').write_bytes(rest[0].encode())");
@@ -158,41 +118,12 @@ fn a_label_stays_text_in_a_name_and_in_the_index() {
 }
 
 #[test]
-fn a_mistake_in_a_sweep_has_its_line_column_and_hint_and_nothing_runs() {
+fn a_native_block_refuses_one_member_of_a_sweep_before_anything_runs() {
     let sandbox = study();
     let before = sandbox.names();
-    let mut report = String::new();
-    for line in [
-        "y[k]=f0(n=3)",
-        "y[n]=f0(n=[])",
-        "y[n]=f0(n=[5..1])",
-        "y[n]=f0(n=[0.1..0.5])",
-        "y[n]=f0(n=[01..10])",
-        "y[n]=f0(n=[1..3, 2])",
-        "y[n]=f0(n=[1 2])",
-        "y[n]=f0(n=[1, two])",
-        "y[min]=f0(min=[1, 2000], max=5)",
-        "y[n,n]=f0(n=[1])",
-        "y[path]=total(x[1,1], path=[a])",
-        "y[1]=f0()",
-        "y[n]=f0(n=[1], seed=[1])",
-        "y=f0(seed=[1..3])",
-        "y=f0(seed=[1, 2])",
-        "y[n]=total(x[n,seed])",
-        "y[n]=total(x[n])",
-        "y[n,seed]=total(x[seed,n])",
-        "y=total(x[1,9])",
-        "y=total(x)",
-        "y=total(xx[1])",
-        "y[seed]=total(x[1,seed], w[seed])",
-        "y[seed]=total(w[seed], seed=[7])",
-        "y[n,seed]=f0(n=[1..1000], seed=[1..1000])",
-        "y[seed]=f0(seed=[0..18446744073709551615])",
-    ] {
-        let file = format!("x[n,seed]=f0(n=[1,2], seed=[1..3])\nw[seed]=f0(seed=[1..2])\n{line}");
-        report += &format!("{line}\n{}\n", sandbox.run(&file).fails("-e:3:").err);
-    }
-    insta::assert_snapshot!(report);
+    sandbox
+        .run("x=f0()\ny[min]=f0(min=[1, 2000], max=5)")
+        .fails("error: -e:2:8: `y[2000]`: parameter `min` is 2000, which is above `max`, 5\n");
     assert_eq!(sandbox.names(), before);
 }
 

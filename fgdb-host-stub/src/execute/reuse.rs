@@ -12,6 +12,7 @@ use fgdb_store::model::error::{Result, listed};
 use fgdb_store::model::family;
 
 use crate::execute::reuse_key::key_of;
+
 pub(crate) use fgdb_store::model::family::Argument;
 use fgdb_store::model::run::{Params, Run};
 

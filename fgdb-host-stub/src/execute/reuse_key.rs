@@ -26,3 +26,72 @@ pub(crate) fn key_of(
     }
     digest::of_list(&texts)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    fn params(pairs: &[(&str, &str)]) -> Params {
+        pairs
+            .iter()
+            .map(|&(name, value)| (name.into(), value.into()))
+            .collect()
+    }
+
+    fn gathered(name: &str, index: &str, values: [&str; 2]) -> [Gathered; 1] {
+        [Gathered {
+            name: name.into(),
+            first: 0,
+            indices: vec![index.into()],
+            labels: values.map(|value| vec![value.into()]).into(),
+        }]
+    }
+
+    /// Each is the SHA-256 of the texts after their lengths, such as `1:f1:21:a1:b1:n1:3`.
+    #[test]
+    fn the_keys_of_stored_results_never_change() {
+        assert_eq!(
+            key_of("f", &["a", "b"], &[], &params(&[("n", "3")])),
+            "fc7d5060c0da39b9effc568f3662406e0ff3a5577580699fd0ff99d08512d69b"
+        );
+        let members = gathered("s[*]", "seed", ["1", "2"]);
+        assert_eq!(
+            key_of("f", &["a", "b"], &members, &params(&[])),
+            "732065d0d8e34ff1612fa05de387b118ee2ba7f371b3919a041a196eaed922e5"
+        );
+    }
+
+    #[test]
+    fn all_that_a_block_can_see_changes_the_key() {
+        let none = params(&[]);
+        let with_labels =
+            |index, values| key_of("f", &["a", "b"], &gathered("s[*]", index, values), &none);
+        let keys = [
+            key_of("f", &["a", "b"], &[], &none),
+            key_of("g", &["a", "b"], &[], &none),
+            key_of("f", &["b", "a"], &[], &none),
+            key_of("f", &["ab"], &[], &none),
+            key_of("f", &[], &[], &params(&[("a", "b")])),
+            key_of("f", &[], &[], &params(&[("ab", "")])),
+            with_labels("seed", ["1", "2"]),
+            with_labels("seed", ["2", "1"]),
+            with_labels("rep", ["1", "2"]),
+        ];
+        assert_eq!(HashSet::from(keys.clone()).len(), keys.len());
+    }
+
+    #[test]
+    fn the_name_of_a_gathered_family_does_not_change_the_key() {
+        let key = |name| {
+            key_of(
+                "f",
+                &["a", "b"],
+                &gathered(name, "seed", ["1", "2"]),
+                &params(&[]),
+            )
+        };
+        assert_eq!(key("s[*]"), key("t[*]"));
+    }
+}

@@ -141,3 +141,96 @@ impl<'a> Schedule<'a> {
         Some(step_id)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::iter;
+
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// Step 2 reads steps 0 and 1, step 3 reads step 2, and step 4 reads nothing.
+    fn merge_then_plot(step_id: usize) -> Vec<usize> {
+        match step_id {
+            2 => vec![0, 1],
+            3 => vec![2],
+            _ => Vec::new(),
+        }
+    }
+
+    fn start_all(schedule: &mut Schedule) -> Vec<usize> {
+        iter::from_fn(|| schedule.next())
+            .map(|next| next.step_id)
+            .collect()
+    }
+
+    #[test]
+    fn a_step_starts_once_all_its_inputs_have_ended_and_holds_up_no_other() {
+        let mut schedule = Schedule::new(5, &merge_then_plot);
+        assert_eq!(start_all(&mut schedule), [0, 1, 4]);
+        schedule.end(1, StepState::Done);
+        assert!(schedule.next().is_none());
+        schedule.end(0, StepState::Done);
+        assert_eq!(start_all(&mut schedule), [2]);
+    }
+
+    #[test]
+    fn a_step_after_a_failed_or_skipped_input_is_given_without_inputs() {
+        let mut schedule = Schedule::new(5, &merge_then_plot);
+        start_all(&mut schedule);
+        schedule.end(0, StepState::Failed);
+        schedule.end(1, StepState::Done);
+        for expected in [2, 3] {
+            let next = schedule.next().unwrap();
+            assert_eq!((next.step_id, next.has_inputs), (expected, false));
+            schedule.end(expected, StepState::Skipped);
+        }
+        let tally = schedule.tally(0);
+        assert_eq!((tally.done, tally.failed, tally.skipped), (1, 1, 2));
+    }
+
+    #[test]
+    fn a_postponed_step_comes_again_before_later_ones() {
+        let mut schedule = Schedule::new(3, &|_| Vec::new());
+        schedule.next();
+        schedule.next();
+        schedule.postpone(1, 0);
+        schedule.end(0, StepState::Done);
+        assert_eq!(start_all(&mut schedule), [1, 2]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_earliest_ready_step_is_next_in_whatever_order_steps_end(
+            steps in prop::collection::vec((any::<[Index; 2]>(), any::<Index>()), 1..30),
+            jobs in 1..5usize,
+        ) {
+            // Each step reads up to two earlier ones.
+            let needs = |id: usize| -> Vec<usize> {
+                let picked = steps[id].0.iter().map(|pick| pick.index(steps.len()));
+                picked.filter(|&need| need < id).collect()
+            };
+            let mut schedule = Schedule::new(steps.len(), &needs);
+            let mut waiting: BTreeSet<_> = (0..steps.len()).collect();
+            let mut running = Vec::new();
+            for (_, which_ends) in &steps {
+                while running.len() < jobs {
+                    let has_ended = |id: &usize| !waiting.contains(id) && !running.contains(id);
+                    let ready = waiting.iter().copied().find(|&id| needs(id).iter().all(has_ended));
+                    prop_assert_eq!(schedule.next().map(|next| next.step_id), ready);
+                    let Some(id) = ready else { break };
+                    waiting.remove(&id);
+                    running.push(id);
+                }
+                let ended = running.swap_remove(which_ends.index(running.len()));
+                schedule.end(ended, StepState::Done);
+            }
+            prop_assert_eq!(schedule.tally(0).done, steps.len());
+        }
+    }
+}

@@ -11,6 +11,8 @@ pub(crate) mod selection;
 mod shape;
 mod sweep;
 pub(crate) mod syntax;
+#[cfg(test)]
+mod tests;
 mod validation;
 
 use std::ops::Range;

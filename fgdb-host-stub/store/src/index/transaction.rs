@@ -135,3 +135,23 @@ pub(crate) fn journal_of(index: &Path) -> PathBuf {
     name.push("-journal");
     name.into()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::error::Error;
+
+    #[test]
+    fn a_transaction_sees_its_own_rows_and_leaves_none_if_it_fails() {
+        let folder = tempfile::tempdir().unwrap();
+        Store::init(folder.path()).unwrap();
+        let store = Store::open(folder.path(), None).unwrap();
+        let failed: Result = store.write(|transaction| {
+            transaction.execute("INSERT INTO families VALUES ('x', 1, '[]', '[]')", [])?;
+            assert_eq!(transaction.family_names()?, ["x"]);
+            Err(Error::new("a later statement fails"))
+        });
+        assert_eq!(failed.unwrap_err().to_string(), "a later statement fails");
+        assert_eq!(store.family_names().unwrap(), [""; 0]);
+    }
+}

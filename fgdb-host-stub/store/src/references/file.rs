@@ -25,3 +25,20 @@ pub fn split_file(text: &str) -> (&str, String) {
     }
     (text, String::new())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_slash_outside_brackets_starts_the_file() {
+        for (text, block, file) in [
+            ("y", "y", ""),
+            ("y/plots/", "y", "plots"),
+            ("x[1/2]/a/b.csv", "x[1/2]", "a/b.csv"),
+            ("x[']/']/b.csv", "x[']/']", "b.csv"),
+        ] {
+            assert_eq!(split_file(text), (block, file.into()));
+        }
+    }
+}

@@ -58,3 +58,40 @@ fn parse(reference: &str) -> Option<(String, Vec<Subscript>)> {
     let subscripts = subscripts(&mut cursor).ok()?;
     (!subscripts.is_empty() && cursor.peek().is_none()).then_some((family, subscripts))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn asked(reference: &str, index_count: usize) -> Option<Vec<Choice>> {
+        let (_, subscripts) = parse_starred(reference)?;
+        Some(choices(&for_each_index(&subscripts, index_count)?, |_| {
+            false
+        }))
+    }
+
+    #[test]
+    fn a_member_is_the_same_however_its_brackets_are_typed() {
+        for reference in ["x[10,a]", "x [ 10 , 'a' , ]", "ｘ［１０、“a”］"] {
+            let values = vec!["10".to_owned(), "a".to_owned()];
+            assert_eq!(
+                parse_member(reference),
+                Some(("x".into(), values)),
+                "{reference}"
+            );
+        }
+        for reference in ["x", "x[]", "x[1", "x[1]y", "x[1,*]"] {
+            assert_eq!(parse_member(reference), None, "{reference}");
+        }
+    }
+
+    #[test]
+    fn a_lone_star_stands_for_every_index_and_a_quoted_one_is_a_value() {
+        assert_eq!(asked("x[*]", 2), Some(vec![Choice::All; 2]));
+        assert_eq!(
+            asked("x['*',*]", 2),
+            Some(vec![Choice::Only(vec!["*".into()]), Choice::All])
+        );
+        assert_eq!(asked("x[1,*]", 3), None);
+    }
+}
