@@ -182,7 +182,7 @@ def hostile(store):
     renamed = unframed.replace(pickled_string("double"), pickled_string(HOSTILE + '"'))
     pickle.write_bytes(renamed)
     store("import")
-    store.add_python("echo", "(args.o / 'data.csv').write_text(f'\"{rest[0][3:]}\"\\n' * 2)")
+    store.add_python("echo", "(args.o / 'data.csv').write_text(f'\"{rest[1]}\"\\n' * 2)")
     store("run", "-e", f'w=echo(y, s="{HOSTILE}")')
     return store
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import zipfile
 
@@ -42,12 +43,13 @@ def python(request, store):
     return request.param
 
 
-def by_hand(store, python, *args):
-    """Runs a block as fgdb 1.0 did, but with the entries of PYTHONPATH made absolute."""
+def by_hand(store, python, current, *args):
+    """Runs a block in a folder that lies as deep as a step's own, with the entries of PYTHONPATH made absolute."""
     path = os.pathsep.join(str(store.folder / entry) for entry in store.env["PYTHONPATH"].split(os.pathsep))
     settings = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1", "PYTHONPATH": path}
     env = {**store.env, **settings}
-    return subprocess.run([python, *args], cwd=store.path, env=env, capture_output=True, text=True, check=False)
+    current.mkdir()
+    return subprocess.run([python, *args], cwd=current, env=env, capture_output=True, text=True, check=False)
 
 
 def test_a_block_sees_what_it_would_see_without_fgdb(store, python):
@@ -62,9 +64,9 @@ def test_a_block_sees_what_it_would_see_without_fgdb(store, python):
     (y,) = store.json("run", "--reuse", "-e", "y=looks()")
     seen = json.loads(store("cat", "y"))
 
-    output = store.path / seen["argv"][2]
+    output = store.path / ".fgdb-staging" / y["code"]
     output.mkdir()
-    assert by_hand(store, python, *seen["argv"]).stderr == ""
+    assert by_hand(store, python, output.with_name(f"{y['code'][:12]}.c"), *seen["argv"]).stderr == ""
     expected = json.loads((output / "seen.json").read_text())
     # The hook needs this one module, which is built in.
     assert set(seen.pop("modules")) - {"atexit"} == set(expected.pop("modules")) - {"atexit"}
@@ -85,6 +87,7 @@ def test_tracebacks_and_exit_codes_are_as_without_fgdb(store, python, helper):
     store.add_python("fails", "assert 'sitecustomize' not in sys.modules\nimport helper")
     store.fails("run", "-e", "y=fails()")
     (failed,) = store.json("log")
-    expected = by_hand(store, python, f"{failed['function_code']}/func.py")
-    assert failed.get("output", "") == expected.stderr
+    script = f"../../{failed['function_code']}/func.py"
+    expected = by_hand(store, python, store.path / ".fgdb-staging/current", script, "-o", "../output")
+    assert re.sub(r"[0-9a-f]{12}\.c/", "current/", failed.get("output", "")) == expected.stderr
     assert f"exited with status {expected.returncode}" in failed["error"]
