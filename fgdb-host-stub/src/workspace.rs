@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use fgdb_store::Store;
 use fgdb_store::folders::long_path;
+use fgdb_store::index::conflicts::Conflict;
 use fgdb_store::integrity::auditor::Auditor;
 use fgdb_store::integrity::damage::Verified;
 
@@ -62,8 +63,8 @@ impl Workspace {
         import::import(folder, config, observer)
     }
 
-    /// Brings the index in `folder` into line with the block folders, whether it is gone, damaged
-    /// or older than they are, and puts back their empty folders and executable bits.
+    /// Puts back the empty folders and executable bits of the blocks in `folder`, and records the
+    /// blocks that its journal lacks.
     pub fn repair(folder: &Path, config: &Config, observer: &dyn Observer) -> Result<Repaired> {
         repair::repair(folder, config, observer)
     }
@@ -74,6 +75,12 @@ impl Workspace {
             store: Store::open(folder, config.wait_observer.clone())?,
             config,
         })
+    }
+
+    /// The store as it is now, for a call that starts from a name or from all blocks.
+    fn latest(&self) -> &Store {
+        self.store.refresh();
+        &self.store
     }
 
     fn supervisor<'a>(&'a self, observer: &'a dyn Observer) -> Supervisor<'a> {
@@ -143,19 +150,19 @@ impl Workspace {
             launcher: launcher.as_ref(),
             ..self.supervisor(observer)
         };
-        let plan = self.staging(|| plan(&self.store, operations, options, supervisor))?;
+        let plan = self.staging(|| plan(self.latest(), operations, options, supervisor))?;
         dry_run(&self.store, &plan, options.reuse, supervisor, &mut each)
     }
 
     /// The latest definition of the family with that name, which has no brackets.
     pub fn family(&self, name: &str) -> Result<Option<Family>> {
-        self.store.family(&name::fold(name))
+        self.latest().family(&name::fold(name))
     }
 
     /// The block of a full code, else a name, else a unique prefix of 8 or more digits. Data wins
     /// over a function of the same name. `y~1` is the version of `y` before the current one.
     pub fn find(&self, reference: &str) -> Result<Block> {
-        self.store.find(reference)
+        self.latest().find(reference)
     }
 
     /// The blocks of several references. One such as `x[10,*]` gives those members in sweep order,
@@ -167,23 +174,23 @@ impl Workspace {
     /// Like [`find_all`](Self::find_all), but it leaves out the members that are missing.
     pub fn find_existing(&self, references: &[String]) -> Result<Vec<Block>> {
         self.find_with(references, |chosen| {
-            Ok(chosen.made.into_iter().map(|(_, seq)| seq).collect())
+            Ok(chosen.made.into_iter().map(|(_, code)| code).collect())
         })
     }
 
     fn find_with(
         &self,
         references: &[String],
-        seqs_of: fn(Chosen) -> Result<Vec<i64>>,
+        codes_of: fn(Chosen) -> Result<Vec<String>>,
     ) -> Result<Vec<Block>> {
         let mut blocks = Vec::new();
         for reference in references {
-            let Some((_, chosen)) = self.store.find_members(reference)? else {
+            let Some((_, chosen)) = self.latest().find_members(reference)? else {
                 blocks.push(self.find(reference)?);
                 continue;
             };
-            for seq in seqs_of(chosen)? {
-                blocks.push(self.store.by_seq(seq)?);
+            for code in codes_of(chosen)? {
+                blocks.push(self.store.block(&code)?);
             }
         }
         Ok(blocks)
@@ -209,7 +216,7 @@ impl Workspace {
     /// Shows each block of a reference. One such as `x[10,*]` gives those members in sweep
     /// order, each under its name in that family, and `x[*]` gives all.
     pub fn show_all(&self, reference: &str, observer: &dyn Observer) -> Result<Showing> {
-        show::show_all(&self.store, reference, self.supervisor(observer))
+        show::show_all(self.latest(), reference, self.supervisor(observer))
     }
 
     /// Writes checked, writable copies of a block, or of the file or folder `path` in it, and
@@ -222,29 +229,34 @@ impl Workspace {
         target: &Path,
         observer: &dyn Observer,
     ) -> Result<Vec<PathBuf>> {
-        self.store.refuse_dropped(block.seq)?;
+        self.store.refuse_dropped(&block.code)?;
         get::get(block, &self.files(block)?, path, target, observer)
     }
 
     /// Each name whose result is out of date, or whose source has changed since it was added.
     pub fn status(&self, observer: &dyn Observer) -> Result<Vec<Outdated>> {
-        status::status(&self.store.private_copy()?, observer)
+        status::status(&self.latest().private_copy()?, observer)
+    }
+
+    /// Each name that two copies of the store have bound to different content.
+    pub fn conflicts(&self) -> Result<Vec<Conflict>> {
+        self.latest().conflicts()
     }
 
     /// Each family that lacks members, unless all that it has are dropped.
     pub fn incomplete_families(&self) -> Result<Vec<Incomplete>> {
-        status::incomplete_families(&self.store)
+        status::incomplete_families(self.latest())
     }
 
     /// How many blocks there are.
     pub fn block_count(&self) -> Result<u64> {
-        self.store.block_count()
+        self.latest().block_count()
     }
 
     /// Up to `limit` blocks after the first `offset`, in order of registration, each with the names
     /// that refer to it now.
     pub fn blocks(&self, offset: u64, limit: u64) -> Result<Vec<(Block, Vec<String>)>> {
-        self.store.named_blocks(offset, limit)
+        self.latest().named_blocks(offset, limit)
     }
 
     /// The files of a block's content.
@@ -255,7 +267,7 @@ impl Workspace {
     /// The file that stands for a block: its data.csv, else its func.txt, its table or its only
     /// file.
     pub fn main_file(&self, block: &Block) -> Result<FileRecord> {
-        self.store.refuse_dropped(block.seq)?;
+        self.store.refuse_dropped(&block.code)?;
         choice::main_file(block, &self.files(block)?).cloned()
     }
 
@@ -294,7 +306,7 @@ impl Workspace {
 
     /// The runs, newest first, failed ones too. They are read as the iterator advances.
     pub fn runs(&self) -> impl Iterator<Item = Result<Run>> {
-        self.store.log()
+        self.latest().log()
     }
 
     /// The block with the run that made it.
@@ -330,11 +342,12 @@ impl Workspace {
         archive: &Path,
         observer: &dyn Observer,
     ) -> Result<Exported> {
-        export::export(&self.store.private_copy()?, blocks, archive, observer)
+        export::export(&self.latest().private_copy()?, blocks, archive, observer)
     }
 
-    /// Merges such a file into the store, all or nothing, and runs none of its code. A name that is
-    /// taken keeps its meaning; `prefix` is put before each of the archive's names.
+    /// Merges such a file, or the folder that it unpacks to, into the store, all or nothing, and
+    /// runs none of its code. A name that is taken keeps its meaning; `prefix` is put before each
+    /// of the archive's names.
     pub fn import_archive(
         &self,
         archive: &Path,
@@ -356,30 +369,30 @@ impl Workspace {
 
     /// Says what [`drop_blocks`](Self::drop_blocks) would do.
     pub fn dry_drop(&self, which: ToDrop) -> Result<Dropped> {
-        removal::drop(&self.store, which, true, &())
+        removal::drop(self.latest(), which, true, &())
     }
 
     /// The dropped blocks of which something is left, since the drop was interrupted or a backup
     /// has brought their files back. Dropping them again erases it.
     pub fn unfinished_drops(&self) -> Result<Vec<Block>> {
-        self.store.unfinished_drops()
+        self.latest().unfinished_drops()
     }
 
-    /// Checks the index, and every stored file against it.
+    /// Checks the journal and the index, and every stored file against them.
     pub fn verify(&self, observer: &dyn Observer) -> Result<Verified> {
-        let verified = self.store.verify(&observer);
+        let verified = self.latest().verify(&observer);
         self.store.remove_false_stamps();
         verified
     }
 
     /// Both graphs, of the whole store or of one block's lineage.
     pub fn graphs(&self, only: Option<Block>) -> Result<Graphs> {
-        let copy = self.store.private_copy()?;
+        let copy = self.latest().private_copy()?;
         Graphs::new(&copy, &graph::records(&copy, only)?)
     }
 
     /// Both graphs, of the whole store or of one block's lineage, as one self-contained HTML page.
     pub fn page(&self, only: Option<Block>, observer: &dyn Observer) -> Result<String> {
-        page::render(&self.store.private_copy()?, only, observer)
+        page::render(&self.latest().private_copy()?, only, observer)
     }
 }

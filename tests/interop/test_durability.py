@@ -67,7 +67,7 @@ def restore(state, inode, folder):
             (folder / name).write_bytes(state.get(int(child), b""))
 
 
-@pytest.mark.parametrize("start", ["nothing", "format 1"])
+@pytest.mark.parametrize("start", ["nothing", "store-format-1", "store-format-2/store"])
 def test_a_loss_of_power_before_any_sync_loses_nothing_that_was_reported(tmp_path, start):
     disk = tmp_path / "disk"
     disk.mkdir()
@@ -75,8 +75,8 @@ def test_a_loss_of_power_before_any_sync_loses_nothing_that_was_reported(tmp_pat
     store.path = disk / "new/store"
     store.write_python("nested", NESTED)
     stored_before = set()
-    if start == "format 1":
-        shutil.copytree(REPO / "tests/fixtures/store-format-1", store.path)
+    if start != "nothing":
+        shutil.copytree(REPO / "tests/fixtures" / start, store.path)
         stored_before = {block["code"] for block in store.json("list")}
     state = durable_state(disk)
     syncs, printed = watch(store, tmp_path / "logs", "run", "--reuse", "-f", "nested", "-e", STUDY)
@@ -93,11 +93,15 @@ def test_a_loss_of_power_before_any_sync_loses_nothing_that_was_reported(tmp_pat
         assert stored_before <= names.keys()
         for run in reported:
             assert run["name"] in names[run["code"]]
+        survivor("repair")
+        with_index = survivor.json("list"), survivor.json("log")
+        (survivor.path / "fgdb.sqlite").unlink()
+        assert (survivor.json("list"), survivor.json("log")) == with_index
         if sync:
             state[sync.inode] = sync.copy.read_bytes()
 
 
-def test_an_unchanged_rerun_syncs_as_often_for_1000_steps_as_for_10(store, tmp_path):
+def test_a_rerun_that_only_binds_names_syncs_as_often_for_1000_steps_as_for_10(store, tmp_path):
     counts = []
     for steps in (10, 1000):
         (tmp_path / "operation.txt").write_text("".join(f"y{seed % 7}=f0(seed={seed})\n" for seed in range(steps)))
@@ -106,3 +110,10 @@ def test_an_unchanged_rerun_syncs_as_often_for_1000_steps_as_for_10(store, tmp_p
         assert printed.count(b'"reused"') == steps
         counts.append(len(syncs))
     assert 0 < counts[0] == counts[1]
+
+
+def test_a_rerun_that_changes_nothing_syncs_nothing(store, tmp_path):
+    study = "x[seed]=f0(seed=[1..3])\ny=f0(seed=4)"
+    store("run", "-e", study)
+    syncs, printed = watch(store, tmp_path / "logs", "run", "--reuse", "-e", study)
+    assert (printed.count(b'"reused"'), syncs) == (4, [])

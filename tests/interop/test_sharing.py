@@ -47,6 +47,14 @@ def test_a_read_only_store_of_format_1_is_read_as_it_is(lab):
     assert "data\n2\n4\n" in as_user(FIRST, lab, "fgdb verify; fgdb log; fgdb graph; fgdb replay x; fgdb cat z")
 
 
+def test_a_read_only_store_of_format_2_and_one_without_its_index_are_read(lab):
+    shutil.copytree(REPO / "tests/fixtures/store-format-2/store", lab / "store")
+    reads = "fgdb verify; fgdb log; fgdb status; fgdb cat x"
+    before = as_user(FIRST, lab, reads)
+    as_user(0, lab, "fgdb repair; rm store/fgdb.sqlite; chmod -R g-w store")
+    assert as_user(FIRST, lab, reads) == before
+
+
 @pytest.mark.parametrize("locked", ["store", "store/fgdb.sqlite"])
 def test_no_step_starts_in_a_store_that_cannot_be_written(lab, store, locked):
     store.write_python("marks", "(home / 'started').touch()")
@@ -67,22 +75,26 @@ def test_output_that_cannot_even_be_moved_is_kept_where_it_is(lab, store):
     assert os.listdir(lab / "store/.fgdb-staging") == []
 
 
-def test_a_hot_journal_in_a_read_only_store_is_named(lab, store):
-    store("run", "-e", "y=f0(seed=42)")
+@pytest.mark.parametrize("is_migrated", [True, False])
+def test_an_interrupted_write_to_a_read_only_index_matters_only_without_a_journal(lab, store, is_migrated):
+    shutil.copytree(REPO / "tests/fixtures/store-format-1", store.path)
+    if is_migrated:
+        store("repair")
     with closing(sqlite3.connect(store.path / "fgdb.sqlite")) as index:
         # With so small a cache, this reaches the file before any commit.
         index.executescript("PRAGMA cache_size = 1; BEGIN; UPDATE runs SET output = hex(zeroblob(1000000))")
         shutil.copytree(store.path, lab / "store")
-    out = as_user(FIRST, lab, "fgdb cat y", status=1)
-    assert "was interrupted" in out and "free space" not in out
-    assert as_user(0, lab, "fgdb cat y") == as_user(FIRST, lab, "fgdb cat y") == SEED_42
+    out = as_user(FIRST, lab, "fgdb cat z", status=0 if is_migrated else 1)
+    assert out == "data\n2\n4\n" if is_migrated else "was interrupted" in out and "free space" not in out
+    assert as_user(0, lab, "fgdb cat z") == as_user(FIRST, lab, "fgdb cat z") == "data\n2\n4\n"
 
 
 @pytest.mark.parametrize("cause", ["ENOLCK", "ENOSYS"])
-def test_a_file_system_without_locks_is_named(store, tmp_path, cause):
-    store("run", "-e", "y=f0()")
+def test_a_file_system_without_locks_is_read_and_is_named_by_a_write(store, tmp_path, cause):
+    store("run", "-e", "y=f0(seed=42)")
     store.env["LD_PRELOAD"] = str(preloadable("no_locks", tmp_path, f"-DCAUSE={cause}"))
-    errors = [store.fails("list"), store.fails("repair")]
+    assert store("cat", "y") == SEED_42
+    errors = [store.fails("run", "-e", "y=f0()"), store.fails("repair")]
     store.path = tmp_path / "new"
     errors.append(store.fails("init"))
     for error in errors:

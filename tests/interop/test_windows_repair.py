@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from conftest import REPO, SEED_42, Store
+from conftest import REPO, SEED_42, Store, run
 
 NESTED = """
     (args.o / '空').mkdir()
@@ -28,8 +28,10 @@ def test_an_index_is_rebuilt_and_an_empty_folder_put_back(windows, maker, index)
     if index:
         (windows.path / "fgdb.sqlite").write_text(index * 100)
 
+    assert windows.json("log", "結果") == before[0]
     (report,) = windows.json("repair")
-    assert (report["recovered"], len(report["mended"]), bool(report["old_index"])) == (4, 1, bool(index))
+    assert len(report["mended"]) == 1
+    assert len(list(windows.path.glob("fgdb.sqlite.before-repair-*"))) == bool(index)
     assert (windows.json("log", "結果"), windows.json("graph", "--format", "json")) == before
     windows("replay", "結果")
     first.assert_clean()
@@ -44,6 +46,20 @@ def test_an_older_index_of_format_1_is_migrated_and_takes_in_a_result(windows):
     windows("run", "-e", "v=f0()")
     assert windows("cat", "w") == SEED_42
     windows.assert_clean()
+
+
+def test_a_store_of_format_2_is_migrated_on_both_systems_and_the_copies_are_united(windows, tmp_path_factory):
+    linux = Store(tmp_path_factory.mktemp("linux"))
+    for store, seed in [(linux, 1), (windows, 42)]:
+        shutil.copytree(REPO / "tests/fixtures/store-format-2/store", store.path)
+        store("run", "-e", f"x=f0(seed={seed})")
+    run("rsync", "--archive", f"{linux.path}/", windows.path)
+    assert (windows("cat", "x"), windows("cat", "x~1")) == (SEED_42, linux("cat", "x"))
+    assert "conflict  x" in windows("status")
+    assert "refused kept-remark" in windows("log")
+    windows("drop", "測定")
+    assert "refused kept-remark" not in windows("log")
+    windows("verify")
 
 
 def test_output_that_cannot_be_committed_is_kept(windows):

@@ -121,7 +121,13 @@ fn folders_that_cannot_be_blocks_are_refused() {
         .fails("is not a file in the block's folder");
     assert_eq!(
         listing(&sandbox.path("store")),
-        [".fgdb-staging", "fgdb.sqlite"]
+        [
+            ".fgdb-staging",
+            ".gitattributes",
+            ".gitignore",
+            "fgdb.journal",
+            "fgdb.sqlite"
+        ]
     );
 }
 

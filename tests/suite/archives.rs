@@ -30,7 +30,6 @@ fn lineage(sandbox: &Sandbox, reference: &str) -> Vec<Value> {
 
 fn lose_index(sandbox: &Sandbox) {
     fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-    sandbox.fgdb(&["repair"]).ok();
 }
 
 #[test]
@@ -221,16 +220,6 @@ fn a_dropped_block_travels_as_its_record_and_is_not_brought_back() {
         .fgdb(&["replay", "total", "--restore"])
         .ok()
         .prints("(restored)");
-    theirs.assert_clean();
-}
-
-#[test]
-fn a_marker_from_a_killed_import_drops_no_block_that_comes_whole() {
-    let (ours, theirs) = (Sandbox::new(), Sandbox::new());
-    let code = text(&ours.runs("x=f0()")[0], "code").to_owned();
-    theirs.write(&format!("store/.fgdb-dropped/{code}"), "");
-    send(&ours, &["x"], &theirs, &[]);
-    assert_eq!(theirs.cat("x"), ours.cat("x"));
     theirs.assert_clean();
 }
 

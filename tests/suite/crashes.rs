@@ -19,7 +19,7 @@ fn sigkill_while_a_store_is_created_leaves_none_or_a_whole_one() {
         std::thread::sleep(Duration::from_micros(300) * (attempt % WANTED));
         child.kill().unwrap();
         ended(child);
-        if !sandbox.path("store/fgdb.sqlite").exists() {
+        if !sandbox.path("store/fgdb.journal").exists() {
             killed_midway += 1;
         }
         sandbox.run("y=f0()").ok();

@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::Value;
 
+use crate::answers::INDEX;
 use crate::build::fixture;
-use crate::keeping::with_index_set_back;
 use crate::parallel::meeting;
 use crate::sandbox::{
     Finish, SEED_42, Sandbox, column, copy_tree, ended, file_of, kept_in, list, listing, snapshot,
@@ -49,11 +49,8 @@ fn dropped_names(sandbox: &Sandbox) -> Vec<String> {
 #[test]
 fn no_byte_of_a_dropped_block_is_left_and_its_record_is() {
     let sandbox = with_personal_data();
-    fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-    sandbox.fgdb(&["repair"]).ok();
-    sandbox.run("failed=copy(people, fail=1)").fails(SECRET);
     fs::copy(
-        sandbox.path("store/fgdb.sqlite"),
+        sandbox.path(INDEX),
         sandbox.path("store/fgdb.sqlite.before-repair-1"),
     )
     .unwrap();
@@ -133,7 +130,6 @@ fn using_a_dropped_block_gives_the_way_back_and_that_works() {
     sandbox.assert_clean();
 
     fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-    sandbox.fgdb(&["repair"]).ok();
     assert_eq!(dropped_names(&sandbox), [""; 0]);
     sandbox.fgdb(&["replay", "total"]).ok();
 }
@@ -156,7 +152,6 @@ fn a_name_that_restores_another_block_gets_one_of_its_own() {
     add("1").says("the dropped block `a` (");
     assert_eq!(dropped_names(&sandbox), ["c"]);
     fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-    sandbox.fgdb(&["repair"]).ok();
     assert_eq!(sandbox.cat("a"), "1");
 }
 
@@ -227,25 +222,6 @@ fn a_block_with_the_same_content_is_named() {
 }
 
 #[test]
-fn a_new_or_an_older_index_learns_of_a_drop_from_a_repair() {
-    for loses_index in [false, true] {
-        let sandbox = with_personal_data();
-        with_index_set_back(&sandbox, || {
-            sandbox.fgdb(&["drop", "people", "copied"]).ok()
-        });
-        sandbox.fgdb(&["verify"]).fails("`fgdb repair`");
-        if loses_index {
-            fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-        }
-        sandbox.fgdb(&["repair"]).ok();
-        assert_eq!(dropped_names(&sandbox), ["people", "copied"]);
-        assert!(!holds_secret(&sandbox));
-        assert_eq!(sandbox.json(&["log", "total"]).len(), 3);
-        sandbox.assert_clean();
-    }
-}
-
-#[test]
 fn files_that_a_backup_brings_back_are_reported_and_only_a_drop_erases_them() {
     let sandbox = with_personal_data();
     let people = sandbox.json(&["show", "people"]).remove(0);
@@ -279,13 +255,12 @@ fn data_that_was_added_again_outlives_the_return_of_its_older_drop() {
         let d = sandbox.json(&["add-block", "-d", "d.csv"]).remove(0);
         sandbox.fgdb(&["drop", "d"]).ok();
         let add = || sandbox.fgdb(&["add-block", "-d", "d.csv"]).ok();
-        if index == "older" {
-            with_index_set_back(&sandbox, add);
-        } else {
-            add();
-        }
-        if index == "lost" {
-            fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
+        let older = fs::read(sandbox.path(INDEX)).unwrap();
+        add().prints("restored");
+        match index {
+            "older" => sandbox.write(INDEX, older),
+            "lost" => fs::remove_file(sandbox.path(INDEX)).unwrap(),
+            _ => {}
         }
         let code = text(&d, "code");
         sandbox.write(&format!("store/.fgdb-dropped/{code}"), "");
@@ -293,14 +268,7 @@ fn data_that_was_added_again_outlives_the_return_of_its_older_drop() {
         let lock = format!("store/.fgdb-staging/{}.lock", "a".repeat(64));
         sandbox.write(&lock, [0; 3]);
 
-        sandbox
-            .fgdb(&["repair"])
-            .ok()
-            .prints("left the files of the dropped block `d`")
-            .says("`fgdb add-block -d FOLDER --name NAME`");
-        sandbox
-            .fgdb(&["add-block", "-d", text(&d, "path"), "--name", "d"])
-            .prints("restored");
+        sandbox.fgdb(&["repair"]).ok().prints("nothing to repair");
         assert_eq!(sandbox.cat("d"), "v\n7\n");
         sandbox.assert_clean();
     }
@@ -356,7 +324,6 @@ fn restore_mends_damage_and_keeps_what_it_replaces() {
     sandbox.assert_clean();
 
     fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-    sandbox.fgdb(&["repair"]).ok();
     sandbox.fgdb(&["replay", "y"]).ok();
 }
 
@@ -387,7 +354,6 @@ fn blocks_of_format_1_and_of_the_python_fgdb_are_dropped_only_as_asked() {
 
         sandbox.fgdb(&["drop", code]).ok();
         fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-        sandbox.fgdb(&["repair"]).ok();
         assert_eq!(sandbox.json(&["show", code])[0]["dropped"], true);
         if first == "list" {
             let add = ["add-block", "-d", "copy", "--name", "anew"];

@@ -194,7 +194,6 @@ fn source_date_epoch_is_the_runs_start_or_the_users_and_is_the_same_in_a_replay(
     assert_eq!(sandbox.cat("y"), "7");
 
     fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-    sandbox.fgdb(&["repair"]).ok();
     with_epoch("", &["replay", "y"]);
 }
 

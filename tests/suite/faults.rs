@@ -1,4 +1,4 @@
-//! Blocks that hang, flood or vandalise; disks that fill; indexes that are damaged.
+//! Blocks that hang, flood or vandalise; disks that fill; an index that is too new.
 
 use std::fs;
 use std::io::Read;
@@ -122,65 +122,24 @@ fn a_closed_pipe_ends_quietly_and_stops_no_run() {
 }
 
 #[test]
-fn a_damaged_or_newer_index_is_reported_and_not_touched() {
+fn a_newer_index_is_reported_and_not_touched() {
     let sandbox = Sandbox::new();
     sandbox.run("y=f0()").ok();
     sandbox.write("x.csv", "1\n");
-    let whole = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
-    let mut newer = whole.clone();
+    let mut newer = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
     // This is the last byte of SQLite's `user_version`.
-    newer[63] = 3;
-    let mut scrambled = whole.clone();
-    scrambled[4096..].fill(0xAA);
-    for (index, cause) in [
-        (&newer[..], "has format 3, newer than"),
-        (&scrambled, "is damaged"),
-        (&whole[..whole.len() / 2], "is damaged"),
-        (
-            b"not a database at all, but long enough to have a header of some kind",
-            "is damaged",
-        ),
-        (b"", "is damaged"),
+    newer[63] = 4;
+    sandbox.write("store/fgdb.sqlite", newer);
+    let before = snapshot(&sandbox.path("store"));
+    for command in [
+        &["list"][..],
+        &["init"],
+        &["verify"],
+        &["repair"],
+        &["run", "-e", "y=f0()"],
+        &["add-block", "-d", "x.csv"],
     ] {
-        sandbox.write("store/fgdb.sqlite", index);
-        let before = snapshot(&sandbox.path("store"));
-        for command in [
-            &["list"][..],
-            &["verify"],
-            &["run", "-e", "y=f0()"],
-            &["add-block", "-d", "x.csv"],
-        ] {
-            sandbox.fgdb(command).fails(cause);
-        }
-        sandbox.fgdb(&["init"]);
-        assert!(snapshot(&sandbox.path("store")) == before, "{cause}");
+        sandbox.fgdb(command).fails("has format 4, newer than");
     }
-}
-
-#[test]
-fn a_run_that_meets_a_damaged_page_leaves_the_index_alone() {
-    let sandbox = Sandbox::new();
-    sandbox.run("y=f0()").ok();
-    let whole = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
-    let index = rusqlite::Connection::open(sandbox.path("store/fgdb.sqlite")).unwrap();
-    let sql = "SELECT rootpage FROM sqlite_schema WHERE name = ?";
-    let first_page = |name| index.query_one(sql, [name], |row| row.get(0)).unwrap();
-    let tables = ["files", "bindings_by_block", "runs", "runs_by_reuse_key"];
-    let pages: [usize; 4] = tables.map(first_page);
-    for page in pages {
-        let mut damaged = whole.clone();
-        damaged[(page - 1) * 4096..][..4096].fill(0);
-        sandbox.write("store/fgdb.sqlite", &damaged);
-        sandbox.run("z=f0()").fails("is damaged");
-        let after = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
-        assert!(after == damaged, "page {page}");
-    }
-}
-
-#[test]
-fn a_lost_index_is_not_replaced_by_an_empty_one() {
-    let sandbox = Sandbox::new();
-    sandbox.run("y=f0()").ok();
-    fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-    sandbox.run("y=f0()").fails("its index fgdb.sqlite is gone");
+    assert!(snapshot(&sandbox.path("store")) == before);
 }

@@ -195,7 +195,6 @@ fn the_log_finds_names_whole_parameters_notes_and_dates() {
         .fails("1,000 characters");
 
     fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-    sandbox.fgdb(&["repair"]).ok();
     sandbox
         .fgdb(&["log"])
         .prints("  # Pilot study  # 予備実験\n");
@@ -206,7 +205,10 @@ fn reused_steps_that_follow_each_other_are_one_line() {
     let sandbox = Sandbox::new();
     let file = "a=f0(seed=1)\nb=f0(seed=2)\nc=f0(n=20)\nd=f0(n=20, seed=3)";
     sandbox.run(file).ok();
-    let printed = sandbox.fgdb(&["run", "--reuse", "-e", file]).ok().out;
+    let printed = sandbox
+        .fgdb(&["run", "--reuse", "-m", "again", "-e", file])
+        .ok()
+        .out;
     let lines: Vec<_> = printed.lines().map(|line| &line[10..]).collect();
     assert_eq!(lines.len(), 3);
     assert_eq!(lines[0], "2 steps: a, b  (reused)");

@@ -206,7 +206,7 @@ fn reuse_goes_by_content_and_never_takes_a_drawn_failed_or_damaged_result() {
     assert_eq!(reuse(&sandbox, constant).why, ["it draws a seed", "reused"]);
 
     tamper(&file_of(&runs[1], "data.csv"), "data\n0\n");
-    assert!(reuse(&sandbox, constant).why[1].ends_with("is damaged"));
+    assert!(reuse(&sandbox, constant).why[1].ends_with("is damaged, or has not all arrived"));
     assert_eq!(sandbox.cat("y"), format!("data\n{}", "14\n".repeat(5)));
 
     sandbox.python_block(

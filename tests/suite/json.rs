@@ -35,13 +35,10 @@ fn wrong_usage_is_an_object_too() {
 }
 
 #[test]
-fn a_damaged_index_has_a_kind_of_its_own() {
+fn a_store_without_its_records_has_a_kind_of_its_own() {
     let sandbox = Sandbox::new();
     sandbox.run("x=f0()").ok();
-    sandbox.write(
-        "store/fgdb.sqlite",
-        "not a database, though it is long enough",
-    );
+    std::fs::remove_dir_all(sandbox.path("store/fgdb.journal")).unwrap();
     let ended = sandbox.fgdb(&["--json", "list"]);
     assert_eq!(ended.failure()["kind"], "index_damaged");
 }

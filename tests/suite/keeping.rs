@@ -5,6 +5,7 @@ use std::fs;
 use rusqlite::Connection;
 use serde_json::Value;
 
+use crate::answers::{copy_of, copy_over};
 use crate::build::fixture;
 use crate::sandbox::{
     Finish, SEED_42, Sandbox, column, copy_tree, ended, file_of, kept_in, listing, tamper, text,
@@ -17,11 +18,13 @@ fn leave_lock(sandbox: &Sandbox, block: &Value) {
     sandbox.write(&format!("store/.fgdb-staging/{code}.lock"), "");
 }
 
-/// Does the work, and then puts back the index from before it.
-pub(crate) fn with_index_set_back<T>(sandbox: &Sandbox, work: impl FnOnce() -> T) -> T {
-    let older = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
+/// Does the work, and then puts back the journal and the index from before it. That is what a host
+/// leaves that is killed between moving its blocks into place and its commit.
+pub(crate) fn without_its_commits<T>(sandbox: &Sandbox, work: impl FnOnce() -> T) -> T {
+    let before = copy_of(sandbox);
     let result = work();
-    sandbox.write("store/fgdb.sqlite", older);
+    fs::remove_dir_all(sandbox.path("store/fgdb.journal")).unwrap();
+    copy_over(&before, sandbox);
     result
 }
 
@@ -70,13 +73,15 @@ fn a_backup_from_the_middle_of_a_step_is_restored_over_its_result() {
 fn a_result_that_is_taken_in_late_does_not_take_the_name_of_a_newer_one() {
     let sandbox = Sandbox::new();
     sandbox.run("y=f0(seed=1)\nw=f0(seed=42)").ok();
-    let lost = with_index_set_back(&sandbox, || sandbox.runs("x=f0(seed=42)\ny=f0()\nz=f0()"));
+    let lost = without_its_commits(&sandbox, || sandbox.runs("x=f0(seed=42)\ny=f0()\nz=f0()"));
     sandbox.run("y=f0(seed=42)").ok();
     sandbox
         .fgdb(&["run", "--reuse", "-e", "z=f0(seed=42)"])
         .ok();
 
-    leave_lock(&sandbox, &lost[2]);
+    for block in &lost {
+        leave_lock(&sandbox, block);
+    }
     sandbox.clean_up();
     assert_eq!(sandbox.names().len(), 7);
     for name in ["x", "y", "z"] {
@@ -89,7 +94,7 @@ fn a_result_that_is_taken_in_late_does_not_take_the_name_of_a_newer_one() {
 fn a_whole_block_that_is_still_staged_is_taken_in_and_a_partial_one_is_cleared() {
     let sandbox = Sandbox::new();
     sandbox.run("w=f0()").ok();
-    let lost = with_index_set_back(&sandbox, || sandbox.runs("x=f0(seed=42)\ny=f0()\nz=f0()"));
+    let lost = without_its_commits(&sandbox, || sandbox.runs("x=f0(seed=42)\ny=f0()\nz=f0()"));
     tamper(&file_of(&lost[1], "data.csv"), "");
     // A block may copy its input's system.json.
     let of_input = fs::read_to_string(file_of(&lost[0], "system.json")).unwrap();
@@ -127,28 +132,27 @@ fn a_folder_of_format_1_is_taken_in_and_a_foreign_one_is_left_alone() {
 }
 
 #[test]
-fn results_that_the_index_refuses_are_kept_and_join_the_store_later() {
+fn results_that_the_journal_refuses_are_kept_and_join_the_store_later() {
     let sandbox = Sandbox::new();
-    sandbox.run("w=f0()").ok();
-    let index = Connection::open(sandbox.path("store/fgdb.sqlite")).unwrap();
-    let refuse = "CREATE TRIGGER refuse BEFORE INSERT ON runs BEGIN SELECT RAISE(ABORT, 'no'); END";
-    index.execute_batch(refuse).unwrap();
-    let failed = sandbox.fgdb(&["--json", "run", "-e", "x=f0(seed=42)\ny=f0(seed=42)"]);
-    let failed = failed.fails("-e:1:3: `x=f0(seed=42)` failed");
+    let body = "
+        heads = home / 'store/fgdb.journal/heads'
+        for head in heads.iterdir():
+            head.unlink()
+        heads.rmdir()
+        heads.touch()
+        (out / 'data.csv').write_text('1')";
+    sandbox.python_block("obstruct", body);
+    let failed = sandbox.fgdb(&["--json", "run", "-e", "x=obstruct(k=1)"]);
+    let failed = failed.fails("-e:1:3: `x=obstruct(k=1)` failed");
     assert_eq!(column(&failed.json(), "status"), ["failed"]);
     let kept = kept_in(text(&failed.json()[0], "error"));
-    assert_eq!(fs::read_to_string(kept.join("data.csv")).unwrap(), SEED_42);
-    assert_eq!(sandbox.names(), ["f0", "w"]);
+    assert_eq!(fs::read_to_string(kept.join("data.csv")).unwrap(), "1");
 
-    index.execute_batch("DROP TRIGGER refuse").unwrap();
+    fs::remove_file(sandbox.path("store/fgdb.journal/heads")).unwrap();
+    assert_eq!(sandbox.names(), ["obstruct"]);
     sandbox.fgdb(&["verify"]).ok().says("could not record it");
     sandbox.clean_up();
-    assert_eq!(sandbox.json(&["log", "x"])[0]["params"]["seed"], "42");
-    // The second step may have been cancelled, and was named in a warning if it was not.
-    assert_eq!(
-        sandbox.names().len(),
-        2 + failed.err.matches(" is kept in ").count()
-    );
+    assert_eq!(sandbox.json(&["log", "x"])[0]["params"]["k"], "1");
     sandbox.assert_clean();
 }
 
@@ -231,15 +235,12 @@ fn a_result_whose_host_is_killed_while_it_waits_for_the_index_keeps_its_history(
 }
 
 #[test]
-fn a_result_whose_index_is_damaged_during_the_step_comes_back_with_a_repair() {
+fn a_result_whose_index_is_damaged_during_the_step_is_stored_all_the_same() {
     let sandbox = Sandbox::new();
     let (child, finish) = start_step(&sandbox);
     sandbox.write("store/fgdb.sqlite", "junk".repeat(100));
     finish();
-    ended(child)
-        .fails("its result is kept in")
-        .says("`fgdb repair`");
-    sandbox.fgdb(&["repair"]).ok();
+    ended(child).ok();
     assert_eq!(sandbox.json(&["log", "y"])[0]["params"]["k"], "1");
 }
 

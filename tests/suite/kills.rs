@@ -5,9 +5,10 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::build::fixture;
+use crate::answers::{INDEX, answers, assert_same_with_index, copy_over};
 use crate::dropping::{holds_secret, with_personal_data};
 use crate::linux::processes_in;
+use crate::migration::released_store;
 use crate::sandbox::{Finish, Sandbox, column, copy_tree, ended, listing, text, wait_until};
 
 /// Each test kills this many hosts in one store, so that checking it stays quick.
@@ -49,7 +50,7 @@ fn kill_throughout(
             }
         }
         wait_until("no worker lives on", || {
-            processes_in(&sandbox.path("store")) == 0
+            processes_in(&sandbox.path("")) == 0
         });
         check(&reported);
 
@@ -95,9 +96,10 @@ fn add_block_loses_nothing() {
 fn run_loses_nothing() {
     for _ in 0..rounds() {
         let sandbox = Sandbox::with_double();
-        let lines = "x=f0(n=2000)\ny=double(x)\nz=f0()\nw=f0()";
+        let lines = "x=f0(n=2000)\ny=double(x)\nz=f0(seed=1)\nz=f0(seed=2)\nw=f0()";
         let check = |reported: &[String]| assert_has(&sandbox, reported);
-        kill_throughout(&sandbox, &["run", "-e", lines], |_| {}, check);
+        kill_throughout(&sandbox, &["run", "--reuse", "-e", lines], |_| {}, check);
+        assert_same_with_index(&sandbox, None, &answers(&sandbox));
     }
 }
 
@@ -167,33 +169,42 @@ fn an_import_brings_all_or_nothing() {
 }
 
 #[test]
-fn the_migration_from_format_1_loses_nothing() {
+fn a_migration_loses_nothing() {
     for _ in 0..rounds() {
         let sandbox = Sandbox::new();
-        let start_anew = |_| {
+        let formats = ["store-format-1", "store-format-2/store"].map(released_store);
+        let start_anew = |attempt: u32| {
             let _ = fs::remove_dir_all(sandbox.path("store"));
-            copy_tree(&fixture("store-format-1"), &sandbox.path("store"));
-            fs::create_dir(sandbox.path("store/.fgdb-staging")).unwrap();
+            copy_over(&formats[attempt as usize % 2], &sandbox);
+            sandbox.write("log", sandbox.fgdb(&["--json", "log"]).ok().out);
         };
-        start_anew(0);
-        let old_log = sandbox.json(&["log"]);
         let check = |reported: &[String]| {
-            assert!(sandbox.json(&["log"]).ends_with(&old_log));
+            let has_old_log = || {
+                sandbox
+                    .fgdb(&["--json", "log"])
+                    .ok()
+                    .out
+                    .ends_with(&sandbox.read("log"))
+            };
+            assert!(has_old_log());
             sandbox.run("v=f0()").ok();
             assert_has(&sandbox, reported);
+            fs::remove_file(sandbox.path(INDEX)).unwrap();
+            assert!(has_old_log());
         };
         kill_throughout(&sandbox, &["run", "-e", "w=f0()"], start_anew, check);
     }
 }
 
 #[test]
-fn repair_can_be_repeated() {
+fn making_a_damaged_index_again_can_be_repeated() {
     for _ in 0..rounds() {
         let sandbox = Sandbox::new();
         sandbox.run("x=f0()\ny=f0()\nx=f0()").ok();
         let before = sandbox.json(&["list"]);
-        let damage_index = |_| sandbox.write("store/fgdb.sqlite", "damaged");
+        let damage_index = |_| sandbox.write(INDEX, "damaged");
         let check = |_: &[String]| {
+            assert_eq!(sandbox.json(&["list"]), before);
             sandbox.fgdb(&["repair"]).ok();
             assert_eq!(sandbox.json(&["list"]), before);
         };

@@ -2,10 +2,12 @@
 
 mod abi;
 mod add;
+mod answers;
 mod archives;
 mod build;
 mod check;
 mod children;
+mod copies;
 mod crashes;
 mod current_folder;
 mod declared;
@@ -20,6 +22,7 @@ mod graph;
 mod history;
 mod import;
 mod interrupts;
+mod journal;
 mod json;
 mod keeping;
 #[cfg(target_os = "linux")]
@@ -30,6 +33,8 @@ mod layers;
 mod linux;
 mod litter;
 mod mcp;
+mod migration;
+mod model;
 mod native;
 mod operations;
 mod outputs;

@@ -78,7 +78,6 @@ fn a_name_that_is_bound_twice_keeps_its_last_line_though_that_ends_first() {
     sandbox.fgdb(&["run", "-j", "2", "-e", file]).ok();
     assert_eq!(sandbox.cat("z"), "d b");
     std::fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-    sandbox.fgdb(&["repair"]).ok();
     assert_eq!(sandbox.cat("y"), "b");
 }
 

@@ -1,18 +1,16 @@
-//! `repair`, and the migration from format 1.
+//! `repair`.
 
 use std::fs;
 
-use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use crate::build::fixture;
+use crate::answers::INDEX;
 use crate::import::old_store;
-use crate::keeping::with_index_set_back;
+use crate::keeping::without_its_commits;
+use crate::migration::released_store;
 use crate::sandbox::{
     Finish, SEED_42, Sandbox, column, copy_tree, ended, file_of, list, snapshot, tamper, text,
 };
-
-const INDEX: &str = "store/fgdb.sqlite";
 
 /// Names with several versions, added data, a block that prints, and a branch.
 fn study() -> Sandbox {
@@ -53,27 +51,27 @@ fn repair(sandbox: &Sandbox) -> Value {
     report
 }
 
-fn format_1_store() -> Sandbox {
-    let sandbox = Sandbox::new();
-    copy_tree(&fixture("store-format-1"), &sandbox.path("store"));
-    sandbox
+fn lose_records(sandbox: &Sandbox) {
+    fs::remove_file(sandbox.path(INDEX)).unwrap();
+    if sandbox.path("store/fgdb.journal").exists() {
+        fs::remove_dir_all(sandbox.path("store/fgdb.journal")).unwrap();
+    }
 }
 
 #[test]
-fn a_deleted_index_is_rebuilt_with_the_same_history() {
+fn a_lost_journal_is_made_again_from_the_folders() {
     let sandbox = study();
     let before = everything(&sandbox, "z");
-    fs::remove_file(sandbox.path(INDEX)).unwrap();
-    sandbox.write("store/fgdb.sqlite-journal", "left over");
+    fs::remove_dir_all(sandbox.path("store/fgdb.journal")).unwrap();
     for command in ["list", "init", "verify"] {
         sandbox
             .fgdb(&[command])
-            .fails("is gone")
+            .fails("no journal")
             .says("`fgdb repair`");
     }
     let repaired = sandbox.fgdb(&["repair"]).ok();
     repaired
-        .prints("rebuilt the index from 9 blocks")
+        .prints("made the journal again from 9 blocks")
         .prints("failed runs and names bound by reuse");
     assert_eq!(everything(&sandbox, "z"), before);
     let again = sandbox.json(&["run", "--reuse", "-e", "y=double(x)"]);
@@ -82,52 +80,12 @@ fn a_deleted_index_is_rebuilt_with_the_same_history() {
 }
 
 #[test]
-fn a_damaged_index_is_rebuilt_and_kept_aside() {
-    let sandbox = study();
-    let before = everything(&sandbox, "z");
-    let whole = fs::read(sandbox.path(INDEX)).unwrap();
-    let mut damaged = vec![
-        Vec::new(),
-        whole[..whole.len() / 2].to_vec(),
-        vec![0xAA; 9000],
-    ];
-    for sql in [
-        "DROP TABLE inputs",
-        "DELETE FROM roots",
-        r#"UPDATE runs SET params = '{"n":"4"}' WHERE id = 2"#,
-        "UPDATE files SET sha256 = 'wrong' WHERE file = 'a'",
-        "UPDATE blocks SET category = 'other' WHERE seq = 1",
-    ] {
-        sandbox.write("edited", &whole);
-        Connection::open(sandbox.path("edited"))
-            .unwrap()
-            .execute(sql, [])
-            .unwrap();
-        damaged.push(fs::read(sandbox.path("edited")).unwrap());
-    }
-    for index in damaged {
-        sandbox.write(INDEX, &index);
-        sandbox
-            .fgdb(&["verify"])
-            .fails("is damaged")
-            .says("`fgdb repair`");
-        let report = repair(&sandbox);
-        assert_eq!(report["rebuilt"], true);
-        assert!(fs::read(text(&report, "old_index")).unwrap() == index);
-        assert_eq!(sandbox.fgdb(&["graph", "--format", "json"]).out, before[8]);
-    }
-    assert_eq!(everything(&sandbox, "z"), before);
-}
-
-#[test]
-fn an_older_index_is_completed_and_keeps_what_only_it_knows() {
+fn folders_that_the_journal_lacks_are_reported_and_taken_in() {
     let sandbox = Sandbox::with_double();
     sandbox
         .fgdb(&["run", "--reuse", "-e", "x=f0(seed=42)\nalias=f0(seed=42)"])
         .ok();
-    sandbox.python_block("bad", "sys.exit(1)");
-    sandbox.run("b=bad()").fails("exited");
-    let before = with_index_set_back(&sandbox, || {
+    let before = without_its_commits(&sandbox, || {
         sandbox.run("x=f0()\ny=double(x)").ok();
         everything(&sandbox, "y")
     });
@@ -144,11 +102,6 @@ fn an_older_index_is_completed_and_keeps_what_only_it_knows() {
     );
     assert_eq!(everything(&sandbox, "y"), before);
     assert_eq!(sandbox.cat("alias"), SEED_42);
-    let old = Connection::open(text(&report, "old_index")).unwrap();
-    assert_eq!(
-        old.query_one("SELECT count(*) FROM blocks", [], |row| row.get(0)),
-        Ok(4)
-    );
 }
 
 #[test]
@@ -158,11 +111,7 @@ fn a_sound_store_a_newer_one_and_an_empty_folder_are_left_as_they_are() {
     sandbox.fgdb(&["repair"]).ok().prints("nothing to repair");
     assert!(snapshot(&sandbox.path("store")) == before);
 
-    let index = Connection::open(sandbox.path(INDEX)).unwrap();
-    index.pragma_update(None, "user_version", 3).unwrap();
-    drop(index);
-    sandbox.fgdb(&["repair"]).fails("has format 3");
-    fs::remove_file(sandbox.path(INDEX)).unwrap();
+    lose_records(&sandbox);
     let (file, _) = before
         .iter()
         .find(|(path, _)| path.ends_with("system.json"))
@@ -172,9 +121,9 @@ fn a_sound_store_a_newer_one_and_an_empty_folder_are_left_as_they_are() {
         &file,
         &fs::read_to_string(&file)
             .unwrap()
-            .replace(r#""format": 2"#, r#""format": 3"#),
+            .replace(r#""format": 3"#, r#""format": 4"#),
     );
-    sandbox.fgdb(&["repair"]).fails("has format 3");
+    sandbox.fgdb(&["repair"]).fails("has format 4");
     assert!(!sandbox.path(INDEX).exists());
 
     Sandbox::new().fgdb(&["repair"]).fails("there is no store");
@@ -189,7 +138,7 @@ fn blocks_of_processes_that_ran_together_keep_their_order() {
         ended(writer).ok();
     }
     let before = everything(&sandbox, "y");
-    fs::remove_file(sandbox.path(INDEX)).unwrap();
+    lose_records(&sandbox);
     repair(&sandbox);
     assert_eq!(everything(&sandbox, "y"), before);
 }
@@ -205,7 +154,7 @@ fn damage_to_a_folder_is_still_found_or_named_after_a_rebuild() {
         .replace(r#""seed": "1""#, r#""seed": "2""#);
     tamper(&system_file, &edited);
     tamper(&file_of(&runs[4], "data.csv"), "data\n0\n");
-    fs::remove_file(sandbox.path(INDEX)).unwrap();
+    lose_records(&sandbox);
 
     let report = &sandbox.json(&["repair"])[0];
     assert_eq!(column(list(report, "without_history"), "name"), ["d", "b"]);
@@ -226,22 +175,6 @@ fn damage_to_a_folder_is_still_found_or_named_after_a_rebuild() {
 }
 
 #[test]
-fn a_run_comes_back_with_the_folder_of_its_input() {
-    let sandbox = Sandbox::with_double();
-    let x = &sandbox.runs("x=f0()\ny=double(x)")[0];
-    let before = everything(&sandbox, "y");
-    fs::rename(text(x, "path"), sandbox.path("away")).unwrap();
-    fs::remove_file(sandbox.path(INDEX)).unwrap();
-    assert_eq!(
-        column(list(&repair(&sandbox), "without_history"), "name"),
-        ["y"]
-    );
-    fs::rename(sandbox.path("away"), text(x, "path")).unwrap();
-    repair(&sandbox);
-    assert_eq!(everything(&sandbox, "y"), before);
-}
-
-#[test]
 fn a_system_file_that_was_saved_again_or_harmed_moves_no_name_in_silence() {
     let sandbox = Sandbox::new();
     let file = file_of(
@@ -252,7 +185,7 @@ fn a_system_file_that_was_saved_again_or_harmed_moves_no_name_in_silence() {
     record.sort_all_objects();
     let repair_with = |text: &str| {
         tamper(&file, text);
-        fs::remove_file(sandbox.path(INDEX)).unwrap();
+        lose_records(&sandbox);
         sandbox.fgdb(&["repair"]).ok()
     };
     let saved_again = format!("\u{feff}{record:#}").replace('\n', "\r\n");
@@ -293,11 +226,11 @@ fn an_adopted_python_store_is_repaired_with_the_work_done_since() {
     sandbox.fgdb(&["import"]).ok();
     sandbox.run("x=f0()\nw=double(結果)").ok();
     let before = everything(&sandbox, "w");
-    fs::remove_file(sandbox.path(INDEX)).unwrap();
+    lose_records(&sandbox);
     for command in ["list", "import"] {
         sandbox
             .fgdb(&[command])
-            .fails("is gone")
+            .fails("no journal")
             .says("`fgdb repair`");
     }
     assert_eq!(repair(&sandbox)["hashed_anew"], 7);
@@ -306,11 +239,11 @@ fn an_adopted_python_store_is_repaired_with_the_work_done_since() {
 }
 
 #[test]
-fn blocks_of_format_1_come_back_without_their_runs() {
-    let sandbox = format_1_store();
+fn without_any_records_the_blocks_of_format_1_come_back_without_their_runs() {
+    let sandbox = released_store("store-format-1");
     sandbox.run("w=double(y)").ok();
     let graphs = sandbox.graphs();
-    fs::remove_file(sandbox.path(INDEX)).unwrap();
+    lose_records(&sandbox);
     sandbox
         .fgdb(&["repair"])
         .ok()
@@ -327,33 +260,4 @@ fn blocks_of_format_1_come_back_without_their_runs() {
         ["identical"]
     );
     sandbox.fgdb(&["verify"]).ok();
-}
-
-#[test]
-fn a_store_of_format_1_is_migrated_only_by_a_write_and_only_in_its_index() {
-    let sandbox = format_1_store();
-    let mut files = snapshot(&sandbox.path("store"));
-    let before = everything(&sandbox, "y");
-    sandbox.fgdb(&["verify"]).ok();
-    sandbox.fgdb(&["repair"]).ok().prints("nothing to repair");
-    sandbox
-        .fgdb(&["run", "--reuse", "--dry-run", "-e", "y=double(x)"])
-        .ok()
-        .prints("would reuse");
-    assert!(snapshot(&sandbox.path("store")) == files);
-
-    let again = sandbox.json(&["run", "--reuse", "-e", "y=double(x)"]);
-    assert_eq!(column(&again, "status"), ["reused"]);
-    let index = Connection::open(sandbox.path(INDEX)).unwrap();
-    assert_eq!(
-        index.query_one("PRAGMA user_version", [], |row| row.get(0)),
-        Ok(2)
-    );
-    let mut after = snapshot(&sandbox.path("store"));
-    for state in [&mut files, &mut after] {
-        state.retain(|path, _| !path.ends_with("fgdb.sqlite"));
-    }
-    assert!(after == files);
-    // The first four are the list and the log, which has one more run.
-    assert_eq!(everything(&sandbox, "y")[4..], before[4..]);
 }

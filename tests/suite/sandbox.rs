@@ -256,15 +256,25 @@ impl Sandbox {
         workspace.drop_blocks(nothing, &()).unwrap();
     }
 
-    /// The store verifies, and holds nothing but its index, its blocks and failed steps' files.
+    /// The store verifies, and holds nothing but its own files, its blocks and failed steps' files.
     #[track_caller]
     pub(crate) fn assert_clean(&self) {
         self.fgdb(&["verify"]).ok();
         let mut expected = column(&self.json(&["list"]), "code");
-        expected.extend([".fgdb-staging".into(), "fgdb.sqlite".into()]);
+        expected.extend(
+            [
+                ".fgdb-staging",
+                ".gitattributes",
+                ".gitignore",
+                "fgdb.journal",
+            ]
+            .map(String::from),
+        );
         expected.sort();
         let mut present = listing(&self.path("store"));
-        present.retain(|name| name != ".fgdb-dropped" && name != ".fgdb-failed");
+        present.retain(|name| {
+            ![".fgdb-dropped", ".fgdb-failed", "fgdb.sqlite"].contains(&name.as_str())
+        });
         assert_eq!(present, expected);
         assert_eq!(listing(&self.path("store/.fgdb-staging")), [""; 0]);
     }

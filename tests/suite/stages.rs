@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::keeping::{start_step, with_index_set_back};
+use crate::keeping::{start_step, without_its_commits};
 use crate::sandbox::{SEED_42, Sandbox, ended, listing, snapshot, text};
 
 const OF_ANOTHER_MACHINE: &str = r#"{"machine":"node-17"}"#;
@@ -19,7 +19,7 @@ fn leave_stage(sandbox: &Sandbox, digit: &str, lock_text: &str) -> String {
 fn a_command_that_only_reads_changes_nothing() {
     let sandbox = Sandbox::with_double();
     sandbox.run("x=f0(n=20000)\ny=double(x)").ok();
-    let unrecorded = with_index_set_back(&sandbox, || sandbox.runs("z=f0()"));
+    let unrecorded = without_its_commits(&sandbox, || sandbox.runs("z=f0()"));
     let code = text(&unrecorded[0], "code");
     sandbox.write(&format!("store/.fgdb-staging/{code}.lock"), "");
     leave_stage(&sandbox, "a", "");
@@ -78,7 +78,7 @@ fn each_command_that_writes_clears_a_dead_stage_of_this_machine_and_none_of_anot
 fn a_block_that_another_machine_has_put_in_its_place_is_taken_in() {
     let sandbox = Sandbox::new();
     sandbox.run("w=f0()").ok();
-    let unrecorded = with_index_set_back(&sandbox, || sandbox.runs("x=f0(seed=42)"));
+    let unrecorded = without_its_commits(&sandbox, || sandbox.runs("x=f0(seed=42)"));
     let lock_file = format!("store/.fgdb-staging/{}.lock", text(&unrecorded[0], "code"));
     sandbox.write(&lock_file, OF_ANOTHER_MACHINE);
     sandbox.clean_up();

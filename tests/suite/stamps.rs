@@ -108,7 +108,7 @@ fn once_verify_has_found_a_file_rotten_its_stamp_is_not_trusted() {
         now.ctime_nsec()
     );
     let index = rusqlite::Connection::open(sandbox.path("store/fgdb.sqlite")).unwrap();
-    let sql = "INSERT OR REPLACE INTO stamps VALUES (2, 'data.csv', ?)";
+    let sql = "INSERT OR REPLACE INTO stamps SELECT code, 'data.csv', ? FROM blocks WHERE seq = 2";
     index.execute(sql, [stamp]).unwrap();
 
     assert!(sandbox.cat("y").starts_with("DATA"));

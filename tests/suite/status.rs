@@ -114,7 +114,7 @@ fn a_changed_source_is_named_and_a_run_warns_of_a_functions() {
     sandbox.fgdb(&["graph", "-o", "store/page.html"]).ok();
     for (path, file) in snapshot(&sandbox.path("store")) {
         let has_path = String::from_utf8_lossy(&file.bytes).contains("secret place");
-        assert_eq!(has_path, path.ends_with("fgdb.sqlite"));
+        assert!(!has_path || path.ends_with("fgdb.sqlite") || path.starts_with("fgdb.journal"));
     }
     fs::remove_dir_all(sandbox.path("secret place")).unwrap();
     assert!(!status(&sandbox).iter().any(|line| line.starts_with("m:")));

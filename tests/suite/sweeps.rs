@@ -255,7 +255,6 @@ fn the_folders_give_the_families_again() {
     let state = || (sandbox.json(&["list"]), sandbox.json(&["log", "all"]));
     let before = state();
     fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
-    sandbox.fgdb(&["repair"]).ok();
     assert_eq!(state(), before);
     sandbox.fgdb(&["replay", "all"]).ok();
     assert_eq!(ran(&sandbox, "again=merge(s[3,*])"), [""; 0]);

@@ -292,7 +292,7 @@ fn a_relative_fgdb_python_is_found_from_the_users_folder() {
 }
 
 #[test]
-fn a_store_path_of_400_bytes_works_and_a_longer_ones_failure_names_its_length() {
+fn a_store_path_of_480_bytes_works_and_a_longer_ones_failure_names_its_length() {
     let sandbox = Sandbox::new();
     let in_store = |length: usize, args: &[&str]| {
         let parent = sandbox.path(&"a".repeat(200));
@@ -300,9 +300,9 @@ fn a_store_path_of_400_bytes_works_and_a_longer_ones_failure_names_its_length() 
         let mut fgdb = sandbox.fgdb_command(args);
         fgdb.env("FGDB_STORE", parent.join(name)).finish()
     };
-    in_store(400, &["run", "-e", "y=f0()"]).ok();
-    in_store(400, &["replay", "y"]).ok();
-    let refused = in_store(421, &["init"]).fails("the store's path has 421 bytes");
+    in_store(480, &["run", "-e", "y=f0()"]).ok();
+    in_store(480, &["replay", "y"]).ok();
+    let refused = in_store(500, &["init"]).fails("the store's path has 500 bytes");
     assert!(!refused.err.contains("free space"));
 }
 

@@ -71,7 +71,7 @@ pub(crate) fn register(
         Auditor::new(store, &observer).is_intact(twin)
     })?;
     for block in to_restore {
-        if block.seq == added.block.seq {
+        if block.code == added.block.code {
             added.effect = AddEffect::Restored;
         } else {
             observer.warning(&format!(
@@ -104,7 +104,7 @@ fn to_restore(store: &Store, new: &Block) -> Result<Vec<Block>> {
     for twin in &twins {
         let has_the_name = current
             .as_ref()
-            .is_some_and(|current| current.seq == twin.seq);
+            .is_some_and(|current| current.code == twin.code);
         if has_the_name || store.origin(twin)?.is_none() {
             chosen.push(twin.clone());
         }

@@ -63,31 +63,35 @@ pub(crate) fn dry_run(
         supervisor,
     };
     // Only a reused result is known ahead, so only a step whose inputs all are can be reused.
-    let mut reused_seqs: Vec<Option<i64>> = Vec::new();
+    let mut reused_codes: Vec<Option<String>> = Vec::new();
     for step_id in 0..plan.step_count() {
         stop_if_cancelled(&supervisor.observer)?;
         let step = plan.step(step_id);
         let mut reused = None;
         if reuse {
-            reused = would_reuse(&finder, &step, &reused_seqs)?;
+            reused = would_reuse(&finder, &step, &reused_codes)?;
         }
-        reused_seqs.push(reused.as_ref().map(|block| block.seq));
-        each(describe(store, plan, step, reused)?);
+        reused_codes.push(reused.as_ref().map(|block| block.code.clone()));
+        each(describe(plan, step, reused));
     }
     Ok(())
 }
 
-fn would_reuse(finder: &Finder, step: &Step, reused_seqs: &[Option<i64>]) -> Result<Option<Block>> {
+fn would_reuse(
+    finder: &Finder,
+    step: &Step,
+    reused_codes: &[Option<String>],
+) -> Result<Option<Block>> {
     let mut inputs = Vec::new();
     for input in &step.inputs {
-        let seq = match *input {
-            Input::Stored(seq) => Some(seq),
-            Input::Step(step_id) => reused_seqs[step_id],
+        let code = match input {
+            Input::Stored(code) => Some(code),
+            Input::Step(step_id) => reused_codes[*step_id].as_ref(),
         };
-        let Some(seq) = seq else {
+        let Some(code) = code else {
             return Ok(None);
         };
-        inputs.push(finder.store.by_seq(seq)?);
+        inputs.push(finder.store.block(code)?);
     }
     let current = finder.store.by_name(Category::Data, &step.name)?;
     let inputs = &inputs;
@@ -97,15 +101,15 @@ fn would_reuse(finder: &Finder, step: &Step, reused_seqs: &[Option<i64>]) -> Res
     }
 }
 
-fn describe(store: &Reader, plan: &Plan, step: Step, reused: Option<Block>) -> Result<Planned> {
+fn describe(plan: &Plan, step: Step, reused: Option<Block>) -> Planned {
     let mut inputs = Vec::new();
     for input in &step.inputs {
-        inputs.push(match *input {
-            Input::Stored(seq) => store.by_seq(seq)?.code,
-            Input::Step(step_id) => plan.line_of(step_id).name(step_id),
+        inputs.push(match input {
+            Input::Stored(code) => code.clone(),
+            Input::Step(step_id) => plan.line_of(*step_id).name(*step_id),
         });
     }
-    Ok(Planned {
+    Planned {
         notation: step.notation(),
         line: step.line.operation.line,
         name: step.name,
@@ -115,5 +119,5 @@ fn describe(store: &Reader, plan: &Plan, step: Step, reused: Option<Block>) -> R
         draws_seed: step.line.draws_seed,
         reuses: reused.map(|block| block.code),
         member: step.member,
-    })
+    }
 }

@@ -9,6 +9,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use fgdb_store::Store;
+use fgdb_store::commit::unchanged::UnchangedMembers;
+use fgdb_store::model::family::Member;
 
 pub(crate) use fgdb_store::commit::write::{Committed, Product, Success};
 use fgdb_store::model::block::Block;
@@ -37,6 +39,9 @@ pub(super) struct Ledger<'a> {
     /// A failure could not be logged, since the disk is full.
     is_out_of_room: bool,
     waiting: Waiting,
+    unchanged: UnchangedMembers,
+    /// The definitions of the families in which a member was skipped.
+    with_skipped: HashSet<i64>,
 }
 
 /// How a step has ended.
@@ -94,6 +99,8 @@ impl<'a> Ledger<'a> {
             breakage: None,
             is_out_of_room: false,
             waiting: Waiting::default(),
+            unchanged: UnchangedMembers::default(),
+            with_skipped: HashSet::new(),
         }
     }
 
@@ -188,13 +195,24 @@ impl<'a> Ledger<'a> {
         }
     }
 
+    /// A family must not keep an older member in the place of one that is skipped.
+    pub(super) fn skip_member(&mut self, member: &Member) -> Result {
+        if self.with_skipped.insert(member.definition) {
+            self.store.define_family(member, &self.unchanged)?;
+        }
+        Ok(())
+    }
+
     /// Commits and reports the steps that wait. If that fails, their results are kept.
     pub(super) fn commit(&mut self) {
         if self.is_empty() {
             return;
         }
         let mut waiting = mem::take(&mut self.waiting);
-        let results = match self.store.commit_steps(&mut waiting.steps) {
+        let results = match self
+            .store
+            .commit_steps(&mut waiting.steps, &mut self.unchanged)
+        {
             Ok(results) => results,
             Err(error) => return self.rescue(waiting, error),
         };
@@ -240,7 +258,7 @@ impl<'a> Ledger<'a> {
         }
         // An index that is damaged or locked is left alone.
         if !error.kind().is_of_index()
-            && let Err(error) = self.store.commit_failure(&run)
+            && let Err(error) = self.store.commit_failure(&run, &self.unchanged)
         {
             let warning = format!("the failure is not in the log: {error}");
             self.observer.warning(&warning);

@@ -127,7 +127,7 @@ impl Finder<'_> {
             let fate = if block.dropped {
                 "was dropped"
             } else {
-                "is damaged"
+                "is damaged, or has not all arrived"
             };
             rejected
                 .first_reason

@@ -217,10 +217,10 @@ impl<'s> Runner<'s, '_> {
         stop_if_cancelled(&self.observer)?;
         let mut inputs = Vec::new();
         for input in &step.inputs {
-            inputs.push(match *input {
-                Input::Stored(seq) => self.store.by_seq(seq)?,
+            inputs.push(match input {
+                Input::Stored(code) => self.store.block(code)?,
                 Input::Step(step_id) => {
-                    let result = self.ledger.stored_result(step_id);
+                    let result = self.ledger.stored_result(*step_id);
                     result.ok_or_else(|| Error::new("an input could not be committed"))?
                 }
             });
@@ -330,16 +330,13 @@ impl<'s> Runner<'s, '_> {
         match ending {
             StepEnd::Tried(ended) => self.ledger.enter(*ended),
             StepEnd::Refused { step_id, error } => self.ledger.refuse(step_id, error),
-            StepEnd::Skipped { step_id } => self.define_if_first(step_id),
+            StepEnd::Skipped { step_id } => self.skip(step_id),
         }
     }
 
-    /// A family must not keep its older members, even if all the new ones are skipped.
-    fn define_if_first(&mut self, step_id: usize) {
-        let line = self.plan.line_of(step_id);
-        if step_id == line.steps.start
-            && let Some(member) = line.member(step_id)
-            && let Err(error) = self.store.define_family(&member)
+    fn skip(&mut self, step_id: usize) {
+        if let Some(member) = self.plan.line_of(step_id).member(step_id)
+            && let Err(error) = self.ledger.skip_member(&member)
         {
             self.is_stopping = true;
             self.ledger.refuse(step_id, error);

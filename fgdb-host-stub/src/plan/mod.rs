@@ -112,7 +112,7 @@ impl<'a> Plan<'a> {
         for (source, reference) in line.sources.iter().zip(&line.operation.inputs) {
             match source {
                 InputSource::One(input) => {
-                    step.inputs.push(*input);
+                    step.inputs.push(input.clone());
                     step.input_names.push(reference.to_string());
                 }
                 InputSource::Members(selection) => step.add_members(selection, &values),
@@ -128,7 +128,7 @@ impl<'a> Plan<'a> {
         let mut inputs = Vec::new();
         for source in &line.sources {
             match source {
-                InputSource::One(input) => inputs.push(*input),
+                InputSource::One(input) => inputs.push(input.clone()),
                 InputSource::Members(selection) => {
                     let members = selection.members(&values).into_iter();
                     inputs.extend(members.filter_map(|member| selection.family.input(member)));

@@ -161,13 +161,14 @@ impl<'a> Planner<'a, '_> {
 
     /// Refuses an input of which a stored block is missing or dropped.
     fn require_stored(&self, source: &InputSource, shape: Option<&Shape>) -> Result {
-        let seqs = match source {
-            InputSource::One(Input::Stored(seq)) => vec![*seq],
+        let codes = match source {
+            InputSource::One(Input::Stored(code)) => vec![code.clone()],
             InputSource::One(Input::Step(_)) => Vec::new(),
             InputSource::Members(selection) => sweep::stored_members(selection, shape)?,
         };
-        seqs.into_iter()
-            .try_for_each(|seq| self.store.refuse_dropped(seq))
+        codes
+            .into_iter()
+            .try_for_each(|code| self.store.refuse_dropped(&code))
     }
 
     /// Checks every value, and returns the longest of each parameter.

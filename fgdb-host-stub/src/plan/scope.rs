@@ -84,7 +84,7 @@ impl<'a, 's> Scope<'a, 's> {
                 if let Some(values) = only_values(operation, reference)
                     && let Ok(block) = self.store.member(&family, &values)
                 {
-                    return Ok(InputSource::One(Input::Stored(block.seq)));
+                    return Ok(InputSource::One(Input::Stored(block.code)));
                 }
                 self.read_family(family).map_err(at_name)?
             }
@@ -98,7 +98,7 @@ impl<'a, 's> Scope<'a, 's> {
             return Ok(Input::Step(step));
         }
         if let Some(block) = self.store.resolve(&[Category::Data], reference)? {
-            return Ok(Input::Stored(block.seq));
+            return Ok(Input::Stored(block.code));
         }
         if let Some(family) = self.planned.get(reference) {
             let title = family.shape.title();

@@ -8,10 +8,10 @@ use fgdb_store::model::roster::Roster;
 use crate::plan::shape::Shape;
 
 /// A block that a step reads.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) enum Input {
-    /// The stored block with that `seq`.
-    Stored(i64),
+    /// The stored block with that code.
+    Stored(String),
     /// The result of the earlier step with that id.
     Step(usize),
 }
@@ -51,8 +51,8 @@ impl Readable {
         match &self.members {
             Members::Planned { first } => Some(Input::Step(first + member)),
             Members::Stored(roster) => {
-                let seq = roster.seq(&self.shape.member_name(member));
-                seq.map(Input::Stored)
+                let code = roster.code(&self.shape.member_name(member));
+                code.map(|code| Input::Stored(code.into()))
             }
         }
     }

@@ -245,11 +245,11 @@ fn require_agreement(
     Err(Mistake::new(one.column, message).with_hint(hint))
 }
 
-/// The `seq` of each stored member that the line reads. It fails if the store lacks one.
+/// The code of each stored member that the line reads. It fails if the store lacks one.
 pub(super) fn stored_members(
     selection: &Selection,
     own: Option<&Shape>,
-) -> Result<Vec<i64>, Error> {
+) -> Result<Vec<String>, Error> {
     let Readable { shape, members } = &*selection.family;
     let Members::Stored(roster) = members else {
         return Ok(Vec::new());

@@ -1,4 +1,4 @@
-//! Adopts a store of the Python FGDB in place. Only the index is written.
+//! Adopts a store of the Python FGDB in place. None of its files is changed.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -7,9 +7,10 @@ use fgdb_store::commit::adopt::Adoption;
 use fgdb_store::disk::folder;
 use fgdb_store::folders::new_block::NewBlock;
 
+use fgdb_store::index::open::refuse_own_blocks;
 pub(crate) use fgdb_store::model::block::{Category, Edge};
 use fgdb_store::model::error::Result;
-use fgdb_store::recovery::take_in::Unindexed;
+use fgdb_store::recovery::unrecorded::Unrecorded;
 use fgdb_store::{Reader, Roots, Store};
 use serde::Serialize;
 
@@ -31,7 +32,7 @@ pub struct Imported {
     pub missing_folders: Vec<String>,
 }
 
-/// What a pickle has that the index lacks.
+/// What a pickle has that the store lacks.
 pub(crate) struct PickleSurvey {
     pub(crate) adoption: Adoption,
     already_imported: usize,
@@ -40,23 +41,23 @@ pub(crate) struct PickleSurvey {
 
 pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> Result<Imported> {
     let pickle = Pickle::read(root, &config.python)?;
+    let store = Store::at(root, config.wait_observer.clone())?;
     let mut existing = None;
     if Store::exists(root) {
-        let store = Store::open(root, config.wait_observer.clone())?;
         store.clean_up(&observer)?;
-        existing = Some(store);
+        existing = Some(&*store);
     } else {
-        Store::refuse_lost_index(root)?;
+        refuse_own_blocks(root)?;
     }
-    let survey = survey(root, &pickle, existing.as_deref(), observer)?;
-    let store = Store::adopt(root, &survey.adoption, config.wait_observer.clone())?;
+    let survey = survey(root, &pickle, existing, observer)?;
+    store.adopt(&survey.adoption)?;
     for new in &survey.adoption.blocks {
         warn_of_uncertain_inputs(&store, &new.block.code, observer)?;
     }
     Ok(Imported {
         imported: survey.adoption.blocks.len(),
         already_imported: survey.already_imported,
-        unrecorded_folders: Unindexed::find(root, Some(&store), &observer)?.strays,
+        unrecorded_folders: Unrecorded::find(root, Some(&store), &observer)?.strays,
         missing_folders: survey.missing_folders,
     })
 }

@@ -138,8 +138,8 @@ struct Replayer<'s, 'e> {
     options: &'s ReplayOptions,
     /// The folders that were written for the steps that have not ended yet, by their ids.
     copies: HashMap<usize, PathBuf>,
-    /// The `seq` of each block that was put back.
-    restored: HashSet<i64>,
+    /// The code of each block that was put back.
+    restored: HashSet<String>,
     steps: &'s [RecordedStep<'s>],
     schedule: Schedule<'s>,
     pool: Pool<'s, 'e, Result<Contents>>,
@@ -302,7 +302,7 @@ impl<'s> Replayer<'s, '_> {
         };
         self.schedule.end(step_id, state);
         let block = self.steps[step_id].block;
-        let restored = self.restored.contains(&block.seq);
+        let restored = self.restored.contains(&block.code);
         let result = RunResult {
             dropped: block.dropped && !restored,
             ..block.into()
@@ -363,7 +363,7 @@ impl<'s> Replayer<'s, '_> {
             None if self.options.restore && !self.auditor.is_intact(block)? => {
                 self.store
                     .restore(block, recomputed.folder, &self.supervisor.observer)?;
-                self.restored.insert(block.seq);
+                self.restored.insert(block.code.clone());
                 return Ok(None);
             }
             None => match self.auditor.first_damage(block)? {
@@ -384,7 +384,7 @@ impl<'s> Replayer<'s, '_> {
     fn fetch(&mut self, code: &str) -> Result<Block> {
         let Some(block) = self.store.by_code(code)? else {
             let hint = "if its folder is in the store, `fgdb repair` takes it in";
-            return Err(Error::new(format!("the index lacks the block {code}")).with_hint(hint));
+            return Err(Error::new(format!("the store lacks the block {code}")).with_hint(hint));
         };
         self.auditor.require_intact(&block)?;
         let path = self.scratch.join(code);

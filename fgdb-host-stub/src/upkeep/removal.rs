@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use fgdb_store::commit::receive::was_received;
 use fgdb_store::model::block::Block;
-use fgdb_store::model::error::Result;
+use fgdb_store::model::error::{Error, Result};
 use fgdb_store::model::family::Member;
 use fgdb_store::model::run::Record;
 use fgdb_store::staging::failed;
@@ -21,8 +21,8 @@ pub enum ToDrop {
     /// The blocks that the user has named.
     Blocks(Vec<Block>),
     /// Every computed result that no name refers to, and from which no named result descends.
-    /// It spares the older members of a family that is incomplete now, and a result from an archive
-    /// that never had a name here.
+    /// It spares both sides of a conflict, the older members of a family that is incomplete now,
+    /// and a result from an archive that never had a name here.
     Superseded,
 }
 
@@ -50,13 +50,13 @@ pub(crate) fn drop(
 ) -> Result<Dropped> {
     let copy = store.private_copy()?;
     let records = copy.records()?;
-    let (chosen, unused_since) = match &which {
-        ToDrop::Blocks(blocks) => (blocks.iter().map(|block| block.seq).collect(), None),
-        ToDrop::Superseded => (superseded(&copy, &records)?, Some(copy.last_run()?)),
+    let chosen = match &which {
+        ToDrop::Blocks(blocks) => blocks.iter().map(|block| block.code.clone()).collect(),
+        ToDrop::Superseded => superseded(&copy, &records)?,
     };
     let all = || records.iter().map(|record| &record.block);
     let mut blocks = Vec::new();
-    for block in all().filter(|block| chosen.contains(&block.seq)) {
+    for block in all().filter(|block| chosen.contains(&block.code)) {
         if !block.dropped || store.is_unfinished_drop(block)? {
             blocks.push(block.clone());
         }
@@ -64,13 +64,18 @@ pub(crate) fn drop(
     let mut twins = Vec::new();
     if let ToDrop::Blocks(_) = which {
         let contents: HashSet<_> = blocks.iter().map(|block| &block.content).collect();
-        let stays = |block: &&Block| !block.dropped && !chosen.contains(&block.seq);
+        let stays = |block: &&Block| !block.dropped && !chosen.contains(&block.code);
         let is_twin = |block: &&Block| contents.contains(&block.content);
         twins.extend(all().filter(stays).filter(is_twin).cloned());
     }
     let failed_folders = failed::readers_of(&store.root, &blocks)?;
     if !is_dry_run && !blocks.is_empty() {
-        store.drop_blocks(&blocks, unused_since, &observer)?;
+        let entry_count = copy.entry_count()?;
+        let last_check = |now: &Reader| match which {
+            ToDrop::Superseded if now.entry_count()? != entry_count => refuse_needed(now, &blocks),
+            _ => Ok(()),
+        };
+        store.drop_blocks(&blocks, &last_check, &observer)?;
         for block in &mut blocks {
             block.dropped = true;
         }
@@ -84,6 +89,26 @@ pub(crate) fn drop(
     })
 }
 
+/// Fails unless all the blocks are still superseded.
+fn refuse_needed(store: &Reader, blocks: &[Block]) -> Result {
+    let superseded = superseded(store, &store.records()?)?;
+    if let Some(block) = blocks
+        .iter()
+        .find(|block| !superseded.contains(&block.code))
+    {
+        let error = Error::new(format!("another command has just used {block}"));
+        return Err(error.with_hint("nothing was dropped; try again"));
+    }
+    Ok(())
+}
+
+fn has_all_files(store: &Reader, block: &Block) -> Result<bool> {
+    let files = store.files(block)?;
+    Ok(files
+        .iter()
+        .all(|record| block.path.join(&record.file).exists()))
+}
+
 /// The Python FGDB recorded too little for that.
 fn can_be_recomputed(record: &Record) -> bool {
     record
@@ -92,7 +117,13 @@ fn can_be_recomputed(record: &Record) -> bool {
         .is_some_and(|run| run.request.function_code.is_some())
 }
 
-fn superseded(store: &Reader, records: &[Record]) -> Result<HashSet<i64>> {
+fn superseded(store: &Reader, records: &[Record]) -> Result<HashSet<String>> {
+    if !store.awaited_files()?.is_empty() {
+        let error =
+            Error::new("the journal is not whole, so it is not known which results are needed");
+        return Err(error.with_hint("`fgdb verify` names the files that it lacks"));
+    }
+    let in_conflict: HashSet<_> = store.blocks_in_conflict()?.into_iter().collect();
     let mut needed = HashSet::new();
     let mut superseded = HashSet::new();
     let mut is_complete = HashMap::new();
@@ -100,6 +131,7 @@ fn superseded(store: &Reader, records: &[Record]) -> Result<HashSet<i64>> {
         let Record { block, run } = record;
         // Nothing has superseded a result from an archive that never had a name here.
         let is_wanted = needed.contains(&block.code)
+            || in_conflict.contains(&block.code)
             || !store.current_names(block)?.is_empty()
             || (store.all_names(block)?.is_empty() && was_received(block));
         if is_wanted {
@@ -115,7 +147,10 @@ fn superseded(store: &Reader, records: &[Record]) -> Result<HashSet<i64>> {
                     continue;
                 }
             }
-            superseded.insert(block.seq);
+            // Removing a folder that is still arriving could remove it in the other copy too.
+            if block.dropped || has_all_files(store, block)? {
+                superseded.insert(block.code.clone());
+            }
         }
     }
     Ok(superseded)

@@ -86,8 +86,8 @@ pub(crate) fn show_all(store: &Reader, reference: &str, supervisor: Supervisor) 
         });
     };
     let mut blocks = Vec::new();
-    for (name, seq) in made {
-        let mut shown = show(store, store.by_seq(seq)?, supervisor)?;
+    for (name, code) in made {
+        let mut shown = show(store, store.block(&code)?, supervisor)?;
         shown.member = parse_member(&name).and_then(|(_, values)| roster.member(&values));
         shown.block.name = name;
         blocks.push(shown);

@@ -124,9 +124,9 @@ pub(crate) fn incomplete_families(store: &Reader) -> Result<Vec<Incomplete>> {
 }
 
 /// Whether a family has members, and the user has dropped them all.
-fn is_given_up(store: &Reader, members: &[(String, i64)]) -> Result<bool> {
-    for (_, seq) in members {
-        if !store.is_dropped(*seq)? {
+fn is_given_up(store: &Reader, members: &[(String, String)]) -> Result<bool> {
+    for (_, code) in members {
+        if !store.is_dropped(code)? {
             return Ok(false);
         }
     }

@@ -1,8 +1,8 @@
-//! A store of FGDB: a folder for each block, and an index of them and their runs.
+//! A store of FGDB: a folder for each block, a journal of all that has happened, and an index that
+//! is a cache of the journal.
 //!
 //! A [`Reader`] answers queries and changes nothing. A [`Store`] is a reader that may also write,
-//! and each change of its index is one transaction. This crate starts no process and loads no
-//! block.
+//! and each change is one transaction. This crate starts no process and loads no block.
 //!
 //! It is a part of the crate `fgdb-host-stub`, whose `Workspace` is the API for other programs. Its
 //! own API may change in any release.
@@ -13,29 +13,32 @@ mod dropping;
 pub mod folders;
 pub mod index;
 pub mod integrity;
+mod journal;
+mod migration;
 pub mod model;
 pub mod recovery;
 pub mod references;
 pub mod staging;
 
-use std::cell::Cell;
+use std::fmt::Display;
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
 pub use crate::index::reader::Reader;
 use crate::index::transaction::Transaction;
+use crate::model::error::{Error, Result};
 
+/// The format that this release writes.
+const FORMAT: i32 = 3;
 const INDEX_FILE: &str = "fgdb.sqlite";
 /// The Python FGDB's index.
 pub const PICKLE_FILE: &str = "fgdb.pickle";
 
-/// A store that may be changed. Each change of its index is a `Transaction`. It is a [`Reader`]
+/// A store that may be changed. Each change is a `Transaction`. It is a [`Reader`]
 /// too.
 pub struct Store {
     reader: Reader,
-    /// The latest moment that this process has given to a binding, or seen on one.
-    last_moment: Cell<i64>,
 }
 
 /// The codes of `MG_ROOT` and `OG_ROOT`.
@@ -47,28 +50,18 @@ pub struct Roots {
     pub og: String,
 }
 
-impl Store {
-    fn new(reader: Reader) -> Self {
-        let last_moment = Cell::new(0);
-        Self {
-            reader,
-            last_moment,
-        }
-    }
-
-    /// A moment that is later than every one that this process has given or seen.
-    pub fn guess_next_moment(&self) -> i64 {
-        let now = jiff::Timestamp::now().as_microsecond();
-        let moment = now.max(self.last_moment.get().saturating_add(1));
-        self.last_moment.set(moment);
-        moment
-    }
-}
-
 impl Deref for Store {
     type Target = Reader;
 
     fn deref(&self) -> &Reader {
         &self.reader
     }
+}
+
+fn refuse_newer(what: impl Display, format: i32) -> Result {
+    if format > FORMAT {
+        let message = format!("{what} has format {format}, newer than this fgdb's format {FORMAT}");
+        return Err(Error::new(message).with_hint("upgrade fgdb; the store was not changed"));
+    }
+    Ok(())
 }

@@ -10,6 +10,7 @@ mod preview;
 use std::collections::{BTreeSet, HashSet};
 
 use fgdb_store::Reader;
+use fgdb_store::folders::locate::project_folder;
 use fgdb_store::model::block::{Block, Edge};
 use fgdb_store::model::error::Result;
 use fgdb_store::model::observer::stop_if_cancelled;
@@ -53,7 +54,7 @@ pub(crate) fn render(
     let title = match &only {
         Some(block) => format!("Lineage of {} ({})", block.name, block.head()),
         None => {
-            let folder_name = store.root.file_name().unwrap_or_default();
+            let folder_name = project_folder(&store.root).file_name().unwrap_or_default();
             folder_name.to_string_lossy().into_owned()
         }
     };
@@ -99,10 +100,13 @@ fn add_blocks(
     subject: &PageSubject,
     observer: &dyn Observer,
 ) -> Result<HashSet<i64>> {
-    let mut waiting: BTreeSet<_> = match subject.wanted {
-        [] => (1..=store.block_count()? as i64).collect(),
-        wanted => wanted.iter().map(|block| block.seq).collect(),
-    };
+    let mut waiting = BTreeSet::new();
+    for block in subject.wanted {
+        waiting.insert(store.block(&block.code)?.seq);
+    }
+    if waiting.is_empty() {
+        waiting.extend(1..=store.block_count()? as i64);
+    }
     let newest = waiting.last().copied().unwrap_or(0);
     let mut describer = Describer::new(store, subject.shows_name, observer);
     let mut shown = HashSet::new();

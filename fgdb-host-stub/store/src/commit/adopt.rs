@@ -1,17 +1,13 @@
 //! Records the blocks of the Python FGDB, whose history is only the edges of two graphs.
 
 use std::collections::HashMap;
-use std::path::Path;
-use std::sync::Arc;
 
-use rusqlite::params;
-
+use crate::commit::record::PrintedIn;
 use crate::folders::new_block::NewBlock;
-use crate::index::open::DraftIndex;
+use crate::journal::event::Event;
 use crate::model::block::{Block, Category, Edge};
 use crate::model::error::Result;
 use crate::model::name;
-use crate::model::observer::WaitObserver;
 use crate::model::run::{Execution, Outcome, Run, RunRequest};
 use crate::{Roots, Store, Transaction};
 
@@ -30,36 +26,21 @@ pub struct Adoption {
 }
 
 impl Store {
-    /// Records all of it or nothing. A new index appears only once it holds the blocks.
-    pub fn adopt(
-        root: &Path,
-        adoption: &Adoption,
-        wait_observer: Option<Arc<dyn WaitObserver>>,
-    ) -> Result<Self> {
-        let mut created = false;
-        if !Self::exists(root) {
-            created = DraftIndex::new(root, &adoption.roots, |new| new.insert_adoption(adoption))?
-                .install()?;
-        }
-        let store = Self::open(root, wait_observer)?;
-        if !created {
-            store.write(|transaction| transaction.insert_adoption(adoption))?;
-        }
-        Ok(store)
+    /// Records all of it or nothing.
+    pub fn adopt(&self, adoption: &Adoption) -> Result {
+        self.write_with_roots(Some(&adoption.roots), |transaction| {
+            for new in &adoption.blocks {
+                transaction.record_adopted(new, adoption)?;
+            }
+            transaction.record_loops(adoption)
+        })
     }
 }
 
 impl Transaction<'_> {
-    fn insert_adoption(&self, adoption: &Adoption) -> Result {
-        for new in &adoption.blocks {
-            self.insert_adopted(new, adoption)?;
-        }
-        self.insert_loops(adoption)
-    }
-
-    pub(crate) fn insert_loops(&self, adoption: &Adoption) -> Result {
+    pub(crate) fn record_loops(&self, adoption: &Adoption) -> Result {
         for edge in &adoption.loops {
-            self.insert_imported_edge("mg", edge)?;
+            self.record_edge("mg", edge)?;
         }
         Ok(())
     }
@@ -67,7 +48,7 @@ impl Transaction<'_> {
     /// A code that was given out twice in one second has the edges of both uses. The run is made of
     /// those from earlier blocks. The others are kept for the graph alone, so no lineage has a
     /// cycle.
-    pub(crate) fn insert_adopted(&self, new: &NewBlock, adoption: &Adoption) -> Result {
+    pub(crate) fn record_adopted(&self, new: &NewBlock, adoption: &Adoption) -> Result {
         // Another import may have recorded it meanwhile.
         if self.by_code(&new.block.code)?.is_some() {
             return Ok(());
@@ -80,12 +61,14 @@ impl Transaction<'_> {
             let is_of_the_run = function.is_some() && edge.function.as_deref() == function;
             match self.by_code(&edge.from)? {
                 Some(input) if is_of_the_run => inputs.push(input),
-                _ => self.insert_imported_edge("og", edge)?,
+                _ => self.record_edge("og", edge)?,
             }
         }
 
-        let block = self.insert_block(new)?;
-        self.bind_adopted(&block, adoption)?;
+        self.record(&Event::from(new))?;
+        let block = self.block(&new.block.code)?;
+        self.record_earlier_drop(&block, false)?;
+        self.record_adopted_name(&block, adoption)?;
         if let Some(function) = function
             && block.category == Category::Data
         {
@@ -95,27 +78,35 @@ impl Transaction<'_> {
                 ..Execution::default()
             };
             let outcome = Outcome::Computed((&block).into());
-            self.insert_run(&Run::new(request, execution, outcome), None)?;
+            let run = Run::new(request, execution, outcome);
+            self.record_run(&run, &block.code, None, PrintedIn::Journal)?;
         }
         Ok(())
     }
 
-    fn bind_adopted(&self, block: &Block, adoption: &Adoption) -> Result {
+    fn record_adopted_name(&self, block: &Block, adoption: &Adoption) -> Result {
         // A block whose name cannot be written here is reached by its code.
         let Ok(name) = name::checked(&block.name) else {
             return Ok(());
         };
         // One whose folder came back after a later version was adopted does not take the name back.
         let position = |block: &Block| adoption.order.get(&block.code);
+        let mut moment = moment_of(block);
         match self.by_name(block.category, &name)? {
-            Some(current) if position(&current) >= position(block) => Ok(()),
-            _ => self.bind(&name, block, moment_of(block), None),
+            Some(current) if position(&current) >= position(block) => return Ok(()),
+            // Among the blocks of the pickle its order counts, whatever their times say.
+            Some(current) if position(&current).is_some() => {
+                let moments = self.current_moments(block.category, &name)?;
+                moment = moments.into_iter().fold(moment, i64::max);
+            }
+            _ => {}
         }
+        self.record_name(&name, block, moment, None)
     }
 
-    fn insert_imported_edge(&self, graph: &str, edge: &Edge) -> Result {
-        let sql = "INSERT OR IGNORE INTO imported_edges VALUES (?, ?, ?, ?)";
-        self.execute(sql, params![graph, edge.from, edge.to, edge.function])?;
+    fn record_edge(&self, graph: &str, edge: &Edge) -> Result {
+        let (graph, edge) = (graph.into(), edge.clone());
+        self.record(&Event::Edge { graph, edge })?;
         Ok(())
     }
 }

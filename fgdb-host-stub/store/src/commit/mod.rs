@@ -2,5 +2,7 @@
 
 pub mod adopt;
 pub mod receive;
+pub(crate) mod record;
 pub mod sealed;
+pub mod unchanged;
 pub mod write;

@@ -2,7 +2,6 @@
 //!
 //! They are made as subfolders of one stage. Once that is marked, a clean-up finishes the work.
 
-use std::collections::HashSet;
 use std::fs::{self, Permissions};
 use std::path::{Path, PathBuf};
 
@@ -10,7 +9,6 @@ use crate::disk::sync::sync_all;
 use crate::disk::{file_system, folder};
 use crate::folders::description::{DescribedRun, Description, Naming};
 use crate::folders::found::{FoundBlock, block_folders};
-use crate::folders::markers::{remove_marker, write_markers};
 use crate::folders::new_block::NewBlock;
 use crate::folders::system_file;
 use crate::folders::system_file::{SystemFile, SystemHeader};
@@ -19,15 +17,14 @@ use crate::model::error::{Error, Result, WithPath};
 use crate::recovery::cleanup::LATER;
 use crate::staging::stage::Stage;
 use crate::staging::stage_lock::StageMark;
-use crate::{Reader, Store, Transaction};
+use crate::{Reader, Store};
 
 /// The new blocks of one archive, gathered in a stage until all are committed together.
 pub struct Delivery<'a> {
     store: &'a Store,
     stage: Stage,
-    /// In order, each after its inputs.
-    found: Vec<FoundBlock>,
-    dropped: HashSet<String>,
+    /// The codes of the new blocks, each after its inputs.
+    codes: Vec<String>,
     unsynced: Vec<PathBuf>,
     /// The names for blocks that the store has already.
     for_held: Vec<(Block, Vec<Naming>)>,
@@ -53,8 +50,7 @@ impl<'a> Delivery<'a> {
         Ok(Self {
             store,
             stage: Stage::new(&store.root, "archive")?,
-            found: Vec::new(),
-            dropped: HashSet::new(),
+            codes: Vec::new(),
             unsynced: Vec::new(),
             for_held: Vec::new(),
         })
@@ -64,7 +60,7 @@ impl<'a> Delivery<'a> {
     pub fn folder_for(&self, code: &str) -> Result<PathBuf> {
         let destination = self.store.root.join(code);
         if destination.exists() {
-            let message = format!("the store has a folder {code}, which its index lacks");
+            let message = format!("the store has a folder {code}, which its journal lacks");
             return Err(
                 Error::new(message).with_hint("`fgdb repair` takes it in, if it is a block")
             );
@@ -87,19 +83,16 @@ impl<'a> Delivery<'a> {
     ) -> Result {
         let folder = self.stage.folder.join(&block.code);
         let header = SystemHeader::with_code(&self.store.root, &id, &block);
-        if block.dropped {
-            self.dropped.insert(block.code.clone());
-        }
+        let is_dropped = block.dropped;
+        self.codes.push(block.code.clone());
         let order = self.store.guess_next_moment();
         let mut description =
             Description::new(&NewBlock { block, files }, order, self.store.roots()?, run);
         description.received_as = Some(names);
+        description.received_dropped = is_dropped;
         system_file::write(&folder, &header, Some(&description))?;
         self.unsynced
             .extend(protect(&folder, &self.stage.permissions)?);
-        let found = FoundBlock::read(&folder)?;
-        self.found
-            .push(found.ok_or_else(|| Error::new("a block cannot be described"))?);
         Ok(())
     }
 
@@ -113,22 +106,23 @@ impl<'a> Delivery<'a> {
     /// Moves all the blocks into the store, and records them.
     pub fn commit(mut self) -> Result {
         let store = self.store;
-        if self.found.is_empty() && self.for_held.is_empty() {
+        if self.codes.is_empty() && self.for_held.is_empty() {
             return Ok(());
         }
         self.unsynced.push(self.stage.folder.clone());
         sync_all(&self.unsynced)?;
         let mut is_promised = false;
         let committed = store.write(|transaction| {
-            self.set_markers()?;
             self.stage.promise(StageMark::Receiving)?;
             is_promised = true;
             publish_received(&store.root, &self.stage.folder)?;
-            for found in &self.found {
-                transaction.take_in(found)?;
+            for code in &self.codes {
+                let found = FoundBlock::read(&store.root.join(code))?;
+                let found = found.ok_or_else(|| Error::new("a block cannot be described"))?;
+                transaction.record_block(&found)?;
             }
             for (block, names) in &self.for_held {
-                transaction.bind_free_names(block, names, transaction.next_moment()?)?;
+                transaction.record_free_names(block, names, transaction.next_moment())?;
             }
             Ok(())
         });
@@ -141,22 +135,6 @@ impl<'a> Delivery<'a> {
                 committed
             }
         }
-    }
-
-    /// An earlier import that was killed may have left a marker for a block that now comes whole.
-    fn set_markers(&self) -> Result {
-        let root = &self.store.root;
-        // Another process may have brought some of the blocks meanwhile.
-        let codes = self.found.iter().map(FoundBlock::code);
-        let new = codes.filter(|code| !root.join(code).exists());
-        let (dropped, whole): (Vec<_>, Vec<_>) = new.partition(|code| self.dropped.contains(*code));
-        for code in whole {
-            remove_marker(root, code)?;
-        }
-        if !dropped.is_empty() {
-            write_markers(root, dropped.into_iter())?;
-        }
-        Ok(())
     }
 }
 
@@ -199,17 +177,6 @@ impl Reader {
             Err(error) if error.kind().is_of_index() => Err(error),
             Err(_) => Ok(member.is_some()),
         }
-    }
-}
-
-impl Transaction<'_> {
-    pub(crate) fn bind_free_names(&self, block: &Block, names: &[Naming], moment: i64) -> Result {
-        for naming in names {
-            if self.is_free(block.category, naming)? {
-                self.bind(&naming.name, block, moment, naming.member.as_ref())?;
-            }
-        }
-        Ok(())
     }
 }
 

@@ -9,6 +9,7 @@ use crate::disk::stamp::Stamp;
 use crate::disk::sync::sync_all;
 use crate::disk::{file_names, file_system};
 use crate::folders::description::{DescribedRun, Description};
+use crate::folders::found::FoundBlock;
 use crate::folders::new_block::NewBlock;
 use crate::folders::system_file;
 use crate::index::sources::BlockSource;
@@ -81,7 +82,7 @@ impl Stage {
             description_basis.roots.clone(),
             Some(described),
         ) {
-            Ok(()) => Ok(sealed),
+            Ok(_) => Ok(sealed),
             Err(error) => Err(sealed.keep(error)),
         }
     }
@@ -129,13 +130,13 @@ impl Sealed {
         self.stage.keep(error)
     }
 
-    /// Completes system.json. From then on the folder is a block, with or without the index.
+    /// Completes system.json. From then on the folder is a block, with or without the journal.
     pub(crate) fn describe(
         &mut self,
         order: i64,
         roots: Roots,
         run: Option<DescribedRun>,
-    ) -> Result {
+    ) -> Result<FoundBlock> {
         let Self { stage, new, .. } = self;
         let header = stage.header(&new.block.name, new.block.category);
         let description = Description::new(new, order, roots, run);
@@ -143,7 +144,11 @@ impl Sealed {
         let entry = FolderEntry::named(&stage.folder, SYSTEM_FILE)?;
         file_system::protect_file(&entry.path, &entry.metadata, &stage.permissions);
         new.set_system_file(entry.record(&())?);
-        Ok(())
+        Ok(FoundBlock {
+            new: new.clone(),
+            description: Some(description),
+            order,
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 //! lock.
 
 use crate::commit::sealed::{Sealed, publish, sync_content};
+use crate::commit::unchanged::UnchangedMembers;
 use crate::disk::structure::have_same_content;
 use crate::folders::description::DescribedRun;
 use crate::model::block::{AddEffect, Added, Block};
@@ -12,7 +13,7 @@ use crate::recovery::cleanup::LATER;
 use crate::staging::failed;
 use crate::{Reader, Store, Transaction};
 
-/// A step that succeeded, and is not in the index yet.
+/// A step that succeeded, and is not recorded yet.
 pub struct Success {
     /// What was asked for.
     pub request: RunRequest,
@@ -22,7 +23,7 @@ pub struct Success {
     pub product: Product,
 }
 
-/// A step that succeeded, and is in the index.
+/// A step that succeeded, and is recorded.
 pub struct Committed {
     /// The run as it is recorded.
     pub run: Run,
@@ -64,19 +65,20 @@ impl Store {
         let mut outdated = None;
         if let Some(twin) = current_twin(self, sealed.block())? {
             if is_good(&twin)? {
+                self.settle_conflict(&sealed.block().name, &twin)?;
                 return Ok(added(twin));
             }
-            outdated = Some(twin.seq);
+            outdated = Some(twin.code);
         }
         sync_content(&mut [&mut sealed])?;
         let block = self.write(|transaction| {
             // Another process may have added the same meanwhile. That block is new, and so good.
             if let Some(twin) = current_twin(transaction, sealed.block())?
-                && Some(twin.seq) != outdated
+                && Some(&twin.code) != outdated.as_ref()
             {
                 return Ok(twin);
             }
-            let block = transaction.insert_sealed(&mut sealed, None)?;
+            let block = transaction.record_sealed(&mut sealed, None)?;
             publish(&self.root, &mut [&mut sealed])?;
             Ok(block)
         })?;
@@ -84,14 +86,28 @@ impl Store {
         Ok(added(block))
     }
 
+    /// Binds the name to its current block again, if another copy of the store has bound it too.
+    fn settle_conflict(&self, name: &str, block: &Block) -> Result {
+        if !self.is_in_conflict(block.category, name)? {
+            return Ok(());
+        }
+        self.write(|transaction| {
+            transaction.record_name(name, block, transaction.next_moment(), None)
+        })
+    }
+
     /// Records all the steps in one transaction, in their order. After an error, each is to
     /// be given to `rescue`.
-    pub fn commit_steps(&self, steps: &mut [Success]) -> Result<Vec<Committed>> {
+    pub fn commit_steps(
+        &self,
+        steps: &mut [Success],
+        unchanged: &mut UnchangedMembers,
+    ) -> Result<Vec<Committed>> {
         sync_content(&mut new_blocks(steps))?;
         let results = self.write(|transaction| {
             let mut results = Vec::new();
             for step in steps.iter_mut() {
-                results.push(transaction.insert_step(step)?);
+                results.push(transaction.record_step(step, unchanged)?);
             }
             publish(&self.root, &mut new_blocks(steps))?;
             Ok(results)
@@ -104,22 +120,26 @@ impl Store {
     }
 
     /// Records a run that has failed.
-    pub fn commit_failure(&self, run: &Run) -> Result {
+    pub fn commit_failure(&self, run: &Run, unchanged: &UnchangedMembers) -> Result {
         self.write(|transaction| {
             if let Some(member) = &run.request.member {
-                transaction.insert_member(member)?;
+                transaction.record_unchanged(Some(member), unchanged)?;
+                transaction.record_member(member)?;
             }
-            transaction.insert_run(run, None)
+            transaction.record_run_without_block(run)
         })
     }
 
-    /// Makes it the latest definition of its family, though none of its members has a run.
-    pub fn define_family(&self, member: &Member) -> Result {
-        self.write(|transaction| transaction.insert_member(member))
+    /// Makes the definition of a member that is skipped the latest of its family.
+    pub fn define_family(&self, member: &Member, unchanged: &UnchangedMembers) -> Result {
+        self.write(|transaction| {
+            transaction.record_unchanged(Some(member), unchanged)?;
+            transaction.record_member(member)
+        })
     }
 
-    /// Saves what a step made, which `error` kept out of the index. Returns that error, which then
-    /// says where it is.
+    /// Saves what a step made, which `error` kept from being recorded. Returns that error, which
+    /// then says where it is.
     pub fn rescue(&self, step: Success, error: Error) -> Error {
         let Product::New {
             mut sealed,
@@ -131,7 +151,7 @@ impl Store {
         if !sealed.stage.is_published() {
             let run = DescribedRun::new(&step.request, &step.execution, Some(&reuse_key));
             // Whatever went wrong here, the folder is either in its place now or not.
-            let _ = self.publish_without_index(&mut sealed, run);
+            let _ = self.publish_unrecorded(&mut sealed, run);
         }
         if !sealed.stage.is_published() {
             return sealed.keep(error);
@@ -142,7 +162,7 @@ impl Store {
         ))
     }
 
-    fn publish_without_index(&self, sealed: &mut Sealed, run: DescribedRun) -> Result {
+    fn publish_unrecorded(&self, sealed: &mut Sealed, run: DescribedRun) -> Result {
         sync_content(&mut [sealed])?;
         sealed.describe(self.guess_next_moment(), self.roots()?, Some(run))?;
         publish(&self.root, &mut [sealed])
@@ -156,39 +176,38 @@ fn current_twin(reader: &Reader, new: &Block) -> Result<Option<Block>> {
 }
 
 impl Transaction<'_> {
-    fn insert_step(&self, step: &mut Success) -> Result<Committed> {
+    fn record_step(
+        &self,
+        step: &mut Success,
+        unchanged: &mut UnchangedMembers,
+    ) -> Result<Committed> {
         let (request, execution) = (&step.request, &step.execution);
         let run_with = |outcome| Run::new(request.clone(), execution.clone(), outcome);
         match &mut step.product {
             Product::New { sealed, reuse_key } => {
+                self.record_unchanged(request.member.as_ref(), unchanged)?;
                 let described = DescribedRun::new(request, execution, Some(reuse_key));
-                let result = self.insert_sealed(sealed, Some(described))?;
+                let result = self.record_sealed(sealed, Some(described))?;
                 let run = run_with(Outcome::Computed((&result).into()));
-                self.insert_run(&run, Some(reuse_key))?;
                 Ok(Committed { run, result })
             }
             Product::Reused(block) => {
                 let result = Block::clone(block);
-                let member = request.member.as_ref();
-                self.bind(&request.name, &result, self.next_moment()?, member)?;
                 let run = run_with(Outcome::Reused((&result).into()));
-                self.insert_run(&run, None)?;
+                self.record_reuse(&run, &result, unchanged)?;
                 Ok(Committed { run, result })
             }
         }
     }
 
-    fn insert_sealed(&self, sealed: &mut Sealed, run: Option<DescribedRun>) -> Result<Block> {
-        let moment = self.next_moment()?;
-        let member = run.as_ref().and_then(|run| run.member.clone());
-        sealed.describe(moment, self.roots()?, run)?;
-        let block = self.insert_block(&sealed.new)?;
-        self.bind(&block.name, &block, moment, member.as_ref())?;
+    fn record_sealed(&self, sealed: &mut Sealed, run: Option<DescribedRun>) -> Result<Block> {
+        let found = sealed.describe(self.next_moment(), self.roots()?, run)?;
+        self.record_block(&found)?;
         // Nothing has written these files since, because no one else uses a staging folder.
         for (file, stamp) in sealed.stamps.iter().filter(|(_, stamp)| stamp.is_settled()) {
-            self.insert_stamp(block.seq, file, &stamp.text)?;
+            self.insert_stamp(found.code(), file, &stamp.text)?;
         }
-        Ok(block)
+        self.block(found.code())
     }
 }
 

@@ -94,7 +94,7 @@ pub fn entries(folder: &Path) -> Result<Vec<FolderEntry>> {
 }
 
 /// The names at the top of a folder, sorted. A folder that cannot be read has none.
-pub(crate) fn names(folder: &Path) -> Vec<String> {
+pub fn names(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut names: Vec<_> = entries
         .filter_map(|entry| entry.file_name().into_string().ok())

@@ -6,16 +6,17 @@ use std::path::Path;
 use rusqlite::{Connection, OpenFlags};
 use serde_json::json;
 
-use crate::Transaction;
+use crate::INDEX_FILE;
 use crate::disk::folder;
+use crate::folders::locate::project_folder;
 use crate::model::block::{Block, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
 use crate::model::observer::StoreObserver;
-use crate::recovery::rebuild::ASIDE_PREFIX;
 use crate::staging::failed;
 use crate::staging::stage::KEPT_PREFIX;
 
-/// The page that `fgdb graph` writes in the current folder, which is often the store's.
+/// The page that `fgdb graph` writes in the current folder, which is often the store's or the
+/// project's.
 const PAGE_FILE: &str = "fgdb_visualization.html";
 
 /// Clears what the blocks' own runs printed, and what the failed runs that read them did, since a
@@ -46,20 +47,23 @@ pub(crate) fn files(root: &Path, blocks: &[Block]) -> Result {
     Ok(())
 }
 
-/// Clears what the blocks' runs printed, and says whether there was anything.
-pub(crate) fn printed(transaction: &Transaction, blocks: &[Block]) -> Result<bool> {
-    Ok(transaction.execute(CLEAR_PRINTED, [&codes_as_json(blocks), CLEARED_ERROR])? > 0)
+fn is_copy_of_index(name: &str) -> bool {
+    name.starts_with("fgdb")
+        && name.contains(".sqlite")
+        && name != INDEX_FILE
+        && !name.ends_with("-journal")
 }
 
 fn codes_as_json(blocks: &[Block]) -> String {
     json!(blocks.iter().map(|block| &block.code).collect::<Vec<_>>()).to_string()
 }
 
-/// Does the same in the indexes that repairs have set aside.
+/// Clears what the blocks' runs printed in the indexes that were set aside, and in the conflict
+/// copies of a sync client. One of an older format has that text.
 pub(crate) fn printed_in_old_indexes(root: &Path, blocks: &[Block], observer: &dyn StoreObserver) {
     for name in folder::names(root) {
         let path = root.join(&name);
-        if name.starts_with(ASIDE_PREFIX) && erase_in_old_index(&path, blocks).is_err() {
+        if is_copy_of_index(&name) && erase_in_old_index(&path, blocks).is_err() {
             observer.warning(&format!(
                 "the old index {} cannot be changed, and may have what a dropped block's run \
                  printed; remove it if that matters",
@@ -79,7 +83,7 @@ pub(crate) fn other_copies(root: &Path, blocks: &[Block], observer: &dyn StoreOb
             ));
         }
     }
-    let page = root.join(PAGE_FILE);
+    let page = project_folder(root).join(PAGE_FILE);
     let text = fs::read_to_string(&page).unwrap_or_default();
     if blocks.iter().any(|block| text.contains(&block.code)) {
         observer.warning(&match fs::remove_file(&page) {

@@ -1,17 +1,16 @@
-//! All that the index knows of a block, in the form that its system.json has.
+//! All that is known of a block, in the form that its system.json has.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Roots;
 use crate::folders::new_block::NewBlock;
-use crate::index::format::FORMAT;
 use crate::model::block::{FileRecord, Structure, content_files};
 use crate::model::environment::Environment;
 use crate::model::family::{Gathered, Member};
 use crate::model::name;
 use crate::model::run::{Execution, Params, RunRequest};
+use crate::{FORMAT, Roots};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Description {
@@ -31,6 +30,9 @@ pub(crate) struct Description {
     /// For a block from an archive, the names that it got here, in place of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) received_as: Option<Vec<Naming>>,
+    /// The archive had only the block's record.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) received_dropped: bool,
 }
 
 /// A name for a block, which may be that of a member.
@@ -66,7 +68,7 @@ pub struct DescribedRun {
     pub reuse_key: Option<String>,
     started: Option<String>,
     finished: Option<String>,
-    output: String,
+    pub(crate) output: String,
     environment: Option<Environment>,
     machine: Option<String>,
     note: Option<String>,
@@ -82,8 +84,14 @@ pub struct DescribedRun {
 impl SizeAndHash {
     /// The size and hash of each file of a block's content.
     pub fn by_name(files: &[FileRecord]) -> BTreeMap<String, Self> {
+        Self::of_all(content_files(files))
+    }
+
+    pub(crate) fn of_all<'a>(
+        files: impl IntoIterator<Item = &'a FileRecord>,
+    ) -> BTreeMap<String, Self> {
         let mut by_name = BTreeMap::new();
-        for FileRecord { file, size, sha256 } in content_files(files).cloned() {
+        for FileRecord { file, size, sha256 } in files.into_iter().cloned() {
             by_name.insert(file, Self { size, sha256 });
         }
         by_name
@@ -111,6 +119,7 @@ impl Description {
             run,
             history_lost: new.block.history_lost,
             received_as: None,
+            received_dropped: false,
         }
     }
 

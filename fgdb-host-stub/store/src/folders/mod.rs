@@ -2,8 +2,9 @@
 
 pub mod description;
 pub(crate) mod found;
+pub(crate) mod git;
+pub mod locate;
 pub mod long_path;
-pub(crate) mod markers;
 pub mod new_block;
 pub mod outputs;
 pub mod system_file;

@@ -1,11 +1,11 @@
-//! What the index will record of a block.
+//! What the store will record of a block.
 
 use std::path::PathBuf;
 
 use crate::disk::digest;
 use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE, content_files};
 
-/// A block that is not in the index yet.
+/// A block that is not recorded yet.
 #[derive(Clone)]
 pub struct NewBlock {
     /// Its record, which has no `seq` yet.

@@ -8,6 +8,8 @@ use std::path::Path;
 
 use crate::disk::file_system;
 use crate::disk::real_path::real_path;
+use crate::folders::locate::is_store;
+use crate::journal::JOURNAL;
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::name;
 use crate::staging::stage::STAGING;
@@ -60,7 +62,7 @@ fn part_of_store(real: &Path) -> Option<String> {
             format!("within the stored block {}", &name[..name::HEAD])
         } else if name.starts_with(INDEX_FILE) || name == PICKLE_FILE {
             "the index of a store".into()
-        } else if name.starts_with(OWN_PREFIX) {
+        } else if name.starts_with(OWN_PREFIX) || name == JOURNAL {
             format!("within the folder {name} of a store")
         } else {
             continue;
@@ -70,10 +72,4 @@ fn part_of_store(real: &Path) -> Option<String> {
         }
     }
     None
-}
-
-/// A store may have lost its index.
-fn is_store(folder: &Path) -> bool {
-    let signs = [INDEX_FILE, PICKLE_FILE, STAGING];
-    signs.iter().any(|name| folder.join(name).exists())
 }

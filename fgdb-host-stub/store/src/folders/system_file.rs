@@ -1,4 +1,4 @@
-//! system.json: the Python FGDB's keys, and under `fgdb` all that the index knows of the block.
+//! system.json: the Python FGDB's keys, and under `fgdb` the description of the block.
 
 use std::fs;
 use std::path::Path;
@@ -9,12 +9,13 @@ use serde_json::{Value, json};
 use crate::disk::folder::FolderEntry;
 use crate::disk::{digest, file_system, folder};
 use crate::folders::description::Description;
-use crate::index::format::{FORMAT, refuse_newer};
 use crate::model::block::{Block, Category, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
+use crate::{FORMAT, refuse_newer};
 
 const DESCRIPTION_KEY: &str = "fgdb";
+const OUTPUT_POINTER: &str = "/fgdb/run/output";
 const CHECKSUM_KEY: &str = "checksum";
 
 /// The Python FGDB's keys, which are all that a running block finds in its output.
@@ -123,13 +124,20 @@ pub(crate) fn write(
     write_json(folder, &record)
 }
 
+/// What the block's run printed, if its description has that.
+pub(crate) fn printed(folder: &Path) -> String {
+    let record = read_json(folder).unwrap_or_default();
+    let output = record.pointer(OUTPUT_POINTER).and_then(Value::as_str);
+    output.unwrap_or_default().into()
+}
+
 /// Takes what the block's run printed out of its description. `scratch` is on the same disk.
 pub(crate) fn forget_output(folder: &Path, scratch: &Path) -> Result {
     let Some(mut record) = read_json(folder) else {
         return Ok(());
     };
     let is_sound = SystemFile::read(folder)?.filter(|found| found.description.is_some());
-    match record.pointer_mut("/fgdb/run/output") {
+    match record.pointer_mut(OUTPUT_POINTER) {
         Some(output) if output != "" => *output = "".into(),
         _ => return Ok(()),
     }

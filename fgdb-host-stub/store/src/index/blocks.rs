@@ -3,12 +3,13 @@
 
 use crate::disk::folder;
 use crate::index::error::damaged;
+use crate::index::rows::read_file_record;
 use crate::model::block::{Block, Category, FileRecord};
 use crate::model::error::Result;
 use crate::{Reader, Roots};
 
 impl Reader {
-    /// The codes of the two roots, which never change.
+    /// The codes of the two roots, which are read once.
     pub fn roots(&self) -> Result<Roots> {
         if let Some(roots) = self.roots.get() {
             return Ok(roots.clone());
@@ -45,7 +46,15 @@ impl Reader {
         })
     }
 
-    /// The block at that position in the order of registration.
+    /// The block of a code that the store is known to have.
+    pub fn block(&self, code: &str) -> Result<Block> {
+        self.recovering(|| {
+            self.by_code(code)?
+                .ok_or_else(|| damaged("a block is missing"))
+        })
+    }
+
+    /// The block at that position in the order of registration. It is called on a private copy.
     pub fn by_seq(&self, seq: i64) -> Result<Block> {
         let found = self.select_blocks("WHERE b.seq = ?", [seq])?.pop();
         found.ok_or_else(|| damaged("a block is missing"))
@@ -58,30 +67,37 @@ impl Reader {
 
     /// The block that the name was last bound to, for a member in any definition of its family.
     pub fn by_name(&self, category: Category, name: &str) -> Result<Option<Block>> {
-        let latest = "WHERE b.seq = (SELECT block FROM bindings WHERE category = ? AND name = ?
-                                     ORDER BY seq DESC LIMIT 1)";
+        let latest = "WHERE b.seq = (SELECT block FROM bindings INDEXED BY bindings_not_replaced
+                                     WHERE category = ? AND name = ? AND replaced IS NULL
+                                     ORDER BY moment DESC, seq DESC LIMIT 1)";
         Ok(self.select_blocks(latest, [category.as_str(), name])?.pop())
     }
 
     /// The names that refer to the block now.
     pub fn current_names(&self, block: &Block) -> Result<Vec<String>> {
-        let sql = "SELECT name FROM bindings n WHERE block = ? AND iif(
-            definition IS NULL,
-            seq = (SELECT max(seq) FROM bindings WHERE category = n.category AND name = n.name),
-            definition = (SELECT max(definition) FROM families
-                          WHERE name = substr(n.name, 1, instr(n.name, '[') - 1)))";
-        self.rows(sql, [block.seq], |row| row.get(0))
+        let sql = "SELECT DISTINCT name FROM bindings n
+            WHERE block = (SELECT seq FROM blocks WHERE code = ?) AND iif(
+              definition IS NULL,
+              seq = (SELECT seq FROM bindings INDEXED BY bindings_not_replaced
+                     WHERE category = n.category AND name = n.name AND replaced IS NULL
+                     ORDER BY moment DESC, seq DESC LIMIT 1),
+              definition = (SELECT max(definition) FROM families
+                            WHERE name = substr(n.name, 1, instr(n.name, '[') - 1)))
+            ORDER BY seq";
+        self.rows(sql, [&block.code], |row| row.get(0))
     }
 
     /// The block's files, system.json included, sorted by name.
     pub fn recorded_files(&self, block: &Block) -> Result<Vec<FileRecord>> {
-        let sql = "SELECT file, size, sha256 FROM files WHERE block = ? ORDER BY file";
-        self.rows(sql, [block.seq], |row| {
-            Ok(FileRecord {
-                file: row.get(0)?,
-                size: row.get(1)?,
-                sha256: row.get(2)?,
-            })
+        let sql = "SELECT file, size, sha256 FROM files
+                   WHERE block = (SELECT seq FROM blocks WHERE code = ?) ORDER BY file";
+        self.snapshot(|| {
+            let files = self.rows(sql, [&block.code], read_file_record)?;
+            // An older index may have been put in the place of the one that gave this block.
+            if files.is_empty() {
+                self.block(&block.code)?;
+            }
+            Ok(files)
         })
     }
 

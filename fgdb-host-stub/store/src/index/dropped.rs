@@ -7,16 +7,16 @@ use crate::model::error::{Error, ErrorKind, Result};
 
 impl Reader {
     /// Whether the block is dropped now. A `Block` that was read earlier may not know that.
-    pub fn is_dropped(&self, seq: i64) -> Result<bool> {
-        self.value("SELECT dropped FROM blocks WHERE seq = ?", [seq])
+    pub fn is_dropped(&self, code: &str) -> Result<bool> {
+        self.value("SELECT dropped FROM blocks WHERE code = ?", [code])
     }
 
     /// Fails if the block is dropped, with a hint on how to restore it.
-    pub fn refuse_dropped(&self, seq: i64) -> Result {
-        if !self.is_dropped(seq)? {
+    pub fn refuse_dropped(&self, code: &str) -> Result {
+        if !self.is_dropped(code)? {
             return Ok(());
         }
-        let block = self.by_seq(seq)?;
+        let block = self.block(code)?;
         let origin = self.origin(&block)?;
         let hint = if origin.is_some_and(|origin| origin.run.request.function_code.is_some()) {
             format!("`fgdb replay {} --restore` computes it again", block.head())
@@ -26,11 +26,6 @@ impl Reader {
             "add the same content again, with `fgdb add-block -d`, and it is restored".into()
         };
         Err(Error::of(ErrorKind::NotFound, format!("{block} was dropped")).with_hint(hint))
-    }
-
-    /// The id of the latest run.
-    pub fn last_run(&self) -> Result<i64> {
-        self.value("SELECT coalesce(max(id), 0) FROM runs", [])
     }
 
     /// The dropped blocks of which something is left that `drop_blocks` would erase.
@@ -61,6 +56,6 @@ impl Reader {
     }
 
     fn dropped_blocks(&self) -> Result<Vec<Block>> {
-        self.select_blocks("WHERE b.dropped", [])
+        self.select_blocks("WHERE b.dropped ORDER BY +b.seq", [])
     }
 }

@@ -8,25 +8,26 @@ use rusqlite::{ErrorCode, ffi};
 use crate::INDEX_FILE;
 use crate::model::error::{Error, ErrorKind};
 
-const REPAIR_HINT: &str =
-    "`fgdb repair` rebuilds the index from the block folders, which are whole";
-
 pub(crate) fn damaged(cause: impl Display) -> Error {
     let message = format!("the index {INDEX_FILE} is damaged: {cause}");
-    Error::of(ErrorKind::IndexDamaged, message).with_hint(REPAIR_HINT)
+    Error::of(ErrorKind::IndexDamaged, message).with_hint("`fgdb repair` makes it again")
 }
 
-pub(crate) fn gone(root: &Path) -> Error {
-    let root = root.display();
-    let message = format!("{root} holds block folders, but its index {INDEX_FILE} is gone");
-    Error::of(ErrorKind::IndexDamaged, message).with_hint(REPAIR_HINT)
+pub(crate) fn records_lost(root: &Path) -> Error {
+    let message = format!(
+        "{} holds block folders but no journal, and an older fgdb's index {INDEX_FILE} is gone or \
+         damaged",
+        root.display()
+    );
+    let hint = "if the store is being copied, wait for that; else `fgdb repair` records the blocks \
+                again from their folders";
+    Error::of(ErrorKind::IndexDamaged, message).with_hint(hint)
 }
 
-fn unwritable(cause: impl Display) -> Error {
+pub(super) fn unwritable(cause: impl Display) -> Error {
     let message = format!("cannot write the index {INDEX_FILE}: {cause}");
     let hint = "check the free space and the permissions of the store (its .fgdb-failed may be \
-                removed); earlier results are safe, \
-                and `fgdb repair` rebuilds an index that was harmed";
+                removed); earlier results are safe";
     Error::new(message).with_hint(hint)
 }
 

@@ -6,7 +6,7 @@ use crate::Reader;
 use crate::index::rows::Json;
 use crate::model::block::Block;
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::family::{Family, Label, MOST_STEPS, member_name};
+use crate::model::family::{Family, Label, MOST_STEPS, Member, member_name};
 use crate::model::name;
 use crate::model::roster::{Chosen, Roster};
 use crate::references::pattern::{choices, for_each_index, misfit, parse_starred};
@@ -51,11 +51,11 @@ impl Reader {
             })?);
         }
         // An archive that was imported under two prefixes gives two families one definition.
-        let sql =
-            "SELECT name, block FROM bindings WHERE definition = ? AND instr(name, ? || '[') = 1";
+        let sql = "SELECT n.name, b.code FROM bindings n JOIN blocks b ON b.seq = n.block
+                   WHERE n.definition = ? AND instr(n.name, ? || '[') = 1 ORDER BY n.moment";
         let key = params![family.definition, family.name];
-        let seqs = self.rows(sql, key, |row| Ok((row.get(0)?, row.get(1)?)))?;
-        Ok(Roster::new(family, labels, seqs.into_iter().collect()))
+        let codes = self.rows(sql, key, |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(Roster::new(family, labels, codes.into_iter().collect()))
     }
 
     /// The roster of the family of that name, if there is one.
@@ -73,14 +73,25 @@ impl Reader {
     /// A member that only an earlier definition had is an error too.
     pub fn member(&self, family: &Family, values: &[String]) -> Result<Block> {
         let name = member_name(&family.name, values.iter().map(String::as_str));
-        let clauses =
-            "WHERE b.seq = (SELECT block FROM bindings WHERE definition = ? AND name = ?)";
-        let mut found = self.select_blocks(clauses, params![family.definition, name])?;
-        found.pop().ok_or_else(|| {
+        self.member_named(family, &name)?.ok_or_else(|| {
             let message = format!("the latest run of `{family}` made no member `{name}`");
             let hint = "`fgdb log --members` shows every member that was run, with its code";
             Error::of(ErrorKind::NotFound, message).with_hint(hint)
         })
+    }
+
+    pub(crate) fn member_named(&self, family: &Family, name: &str) -> Result<Option<Block>> {
+        let clauses = "WHERE b.seq = (SELECT block FROM bindings WHERE definition = ? AND name = ?
+                                      ORDER BY moment DESC LIMIT 1)";
+        Ok(self
+            .select_blocks(clauses, params![family.definition, name])?
+            .pop())
+    }
+
+    /// Whether anything is recorded of the member's definition.
+    pub(crate) fn has_definition(&self, member: &Member) -> Result<bool> {
+        let sql = "SELECT 1 FROM families WHERE name = ? AND definition = ?";
+        self.has_row(sql, params![member.family, member.definition])
     }
 
     /// The members that a reference such as `x[10,*]` means. `None` for a reference without a `*`.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rusqlite::params;
+use rusqlite::{ToSql, params};
 
 use crate::Reader;
 use crate::index::rows::RunRow;
@@ -26,7 +26,7 @@ pub struct Origin {
 impl Reader {
     /// `None` for a block that was added.
     pub fn origin(&self, block: &Block) -> Result<Option<Origin>> {
-        self.select_origin("WHERE r.result = ? AND r.status = 'ok'", block.seq)
+        self.select_origin("WHERE r.key = ?", &block.code)
     }
 
     /// For each name and block, the id of the last run that reused that block for that name.
@@ -41,10 +41,16 @@ impl Reader {
         self.select_origin("WHERE r.id = ?", id)
     }
 
-    fn select_origin(&self, clauses: &str, key: i64) -> Result<Option<Origin>> {
+    /// The latest run that has bound that name, or has failed to.
+    pub(crate) fn latest_run_of(&self, name: &str) -> Result<Option<Run>> {
+        let latest = self.select_origin("WHERE r.name = ? ORDER BY r.id DESC LIMIT 1", name)?;
+        Ok(latest.map(|origin| origin.run))
+    }
+
+    fn select_origin(&self, clauses: &str, key: impl ToSql) -> Result<Option<Origin>> {
         let Some(RunRow {
             mut run, inputs, ..
-        }) = self.select_runs(clauses, [key])?.pop()
+        }) = self.select_runs(clauses, [&key])?.pop()
         else {
             return Ok(None);
         };
@@ -84,20 +90,19 @@ impl Reader {
 
     /// The blocks and their ancestors, each once, oldest first.
     pub fn lineages(&self, blocks: Vec<Block>) -> Result<Vec<Record>> {
-        let mut walk = Ancestry {
-            records: Vec::new(),
-            seen: HashSet::new(),
-            waiting: blocks,
-        };
-        self.snapshot(|| walk.advance(self, LONGEST_UNDER_LOCK))?;
-        if !walk.waiting.is_empty() {
-            walk.advance(&self.private_copy()?, usize::MAX)?;
+        let mut short = None;
+        if blocks.len() <= LONGEST_UNDER_LOCK {
+            short = Some(self.snapshot(|| Ancestry::walk(self, &blocks, LONGEST_UNDER_LOCK))?);
         }
+        let mut walk = match short.filter(|walk| walk.waiting.is_empty()) {
+            Some(whole) => whole,
+            None => Ancestry::walk(&self.private_copy()?, &blocks, usize::MAX)?,
+        };
         walk.records.sort_by_key(|record| record.block.seq);
         Ok(walk.records)
     }
 
-    /// The `seq` of the block and of each ancestor.
+    /// The `seq` of the block and of each ancestor. It is called on a private copy.
     pub fn lineage_seqs(&self, block: &Block) -> Result<HashSet<i64>> {
         let sql = "WITH RECURSIVE lineage (seq) AS (
                      VALUES (?) UNION
@@ -131,10 +136,8 @@ impl Reader {
 
     /// Whether the run that made the block had that key.
     pub fn was_made_by(&self, block: &Block, reuse_key: &str) -> Result<bool> {
-        // The `+` keeps SQLite from using the index of keys, in which many results may share one.
-        let sql = "SELECT 1 FROM runs WHERE result = ? AND status = 'ok' AND +reuse_key = ?";
-        let found = self.rows(sql, params![block.seq, reuse_key], |_| Ok(()))?;
-        Ok(!found.is_empty())
+        let sql = "SELECT 1 FROM runs WHERE key = ? AND reuse_key = ?";
+        self.has_row(sql, [&block.code, reuse_key])
     }
 
     /// `graph` is `mg` or `og`.
@@ -153,27 +156,33 @@ impl Reader {
 /// A walk from a block to all its ancestors.
 struct Ancestry {
     records: Vec<Record>,
-    seen: HashSet<i64>,
     waiting: Vec<Block>,
 }
 
 impl Ancestry {
     /// Goes on until it is done, or has `most` records.
-    fn advance(&mut self, store: &Reader, most: usize) -> Result {
-        while self.records.len() < most
-            && let Some(block) = self.waiting.pop()
+    fn walk(store: &Reader, blocks: &[Block], most: usize) -> Result<Self> {
+        let mut seen = HashSet::new();
+        let mut records = Vec::new();
+        let mut waiting = Vec::new();
+        // The blocks are read again, so that all have their `seq` from one index.
+        for block in blocks {
+            waiting.push(store.block(&block.code)?);
+        }
+        while records.len() < most
+            && let Some(block) = waiting.pop()
         {
-            if !self.seen.insert(block.seq) {
+            if !seen.insert(block.seq) {
                 continue;
             }
             let mut run = None;
             if let Some(origin) = store.origin(&block)? {
-                self.waiting.extend(origin.inputs);
+                waiting.extend(origin.inputs);
                 run = Some(origin.run);
             }
-            self.records.push(Record { block, run });
+            records.push(Record { block, run });
         }
-        Ok(())
+        Ok(Self { records, waiting })
     }
 }
 
@@ -205,6 +214,6 @@ impl Iterator for Log<'_> {
         }
         let row = self.page.next()?;
         self.before = row.id;
-        Some(Ok(row.run))
+        Some(self.store.with_printed(row))
     }
 }

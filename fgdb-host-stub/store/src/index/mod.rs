@@ -1,15 +1,18 @@
-//! The SQLite index: its formats, the queries of a `Reader`, and the rows that a `Transaction`
-//! adds.
+//! The SQLite index: how it follows the journal, and the queries of a `Reader`.
 
+pub(crate) mod apply;
 pub(crate) mod blocks;
+pub(crate) mod catch_up;
+pub mod conflicts;
+pub(crate) mod connection;
 pub(crate) mod dropped;
 pub(crate) mod error;
 pub(crate) mod families;
-pub(crate) mod format;
 pub mod history;
-pub(crate) mod insert;
-pub(crate) mod open;
+pub(crate) mod moments;
+pub mod open;
 pub(crate) mod patience;
+pub(crate) mod printed;
 pub(crate) mod reader;
 pub(crate) mod resolve;
 pub(crate) mod rows;

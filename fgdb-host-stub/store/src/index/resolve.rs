@@ -24,6 +24,8 @@ impl Reader {
     }
 
     /// The block that a name meant that many changes ago. Reusing its current block is no change.
+    /// The versions are in the order in which they were replaced, so the other side of a conflict
+    /// comes first.
     fn older_version(&self, reference: &str, steps: usize) -> Result<Block> {
         let current = self.resolve(&ANY_CATEGORY, reference)?;
         let current = current.ok_or_else(|| self.unknown(&ANY_CATEGORY, reference, []))?;
@@ -31,25 +33,28 @@ impl Reader {
             Some((family, values)) => member_name(&family, values.iter().map(String::as_str)),
             None => reference.into(),
         };
-        let sql = "SELECT block FROM bindings WHERE category = ? AND name = ? ORDER BY seq DESC";
-        let mut versions = vec![current.seq];
-        versions
-            .extend(self.rows::<i64>(sql, [current.category.as_str(), &name], |row| row.get(0))?);
+        let sql = "SELECT b.code FROM bindings n JOIN blocks b ON b.seq = n.block
+                   WHERE n.category = ? AND n.name = ?
+                   ORDER BY n.replaced DESC NULLS FIRST, n.moment DESC, n.seq DESC";
+        let mut versions = vec![current.code];
+        versions.extend(
+            self.rows::<String>(sql, [current.category.as_str(), &name], |row| row.get(0))?,
+        );
         versions.dedup();
-        let Some(&seq) = versions.get(steps) else {
+        let Some(code) = versions.get(steps) else {
             let message = match versions.len() - 1 {
                 0 => format!("`{name}` has no earlier version"),
                 oldest => format!("the oldest version of `{name}` is `{name}~{oldest}`"),
             };
             return Err(Error::of(ErrorKind::NotFound, message));
         };
-        self.by_seq(seq)
+        self.block(code)
     }
 
     /// Every name that has ever meant that block.
     pub fn all_names(&self, block: &Block) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT name FROM bindings WHERE block = ?";
-        self.rows(sql, [block.seq], |row| row.get(0))
+        let sql = "SELECT DISTINCT name FROM bindings WHERE block = (SELECT seq FROM blocks WHERE code = ?)";
+        self.rows(sql, [&block.code], |row| row.get(0))
     }
 
     /// Tries a full code, then a name, then a unique prefix. Earlier categories win on a name.

@@ -1,26 +1,30 @@
 //! Turns rows of the index into blocks and runs.
 
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{Row, params};
 use serde::de::DeserializeOwned;
 
 use crate::Reader;
-use crate::model::block::{Block, Category, Structure};
+use crate::journal::entry::EntryName;
+use crate::model::block::{Block, Category, FileRecord, Structure};
 use crate::model::environment::Environment;
 use crate::model::error::Result;
 use crate::model::family::{Gathered, Member};
 use crate::model::name;
 use crate::model::run::{Execution, Outcome, Params, Run, RunRequest, RunResult, Status};
 
-const BLOCK_COLUMNS: &str = "b.seq, b.code, b.name, b.category, b.created, b.content, b.size,
+pub(crate) const BLOCK_COLUMNS: &str =
+    "b.seq, b.code, b.name, b.category, b.created, b.content, b.size,
     b.imported, b.structure, b.history_lost, b.dropped";
-const RUN_COLUMNS: &str = "r.id, r.name, r.status, b.code, r.function, r.function_code,
+pub(crate) const RUN_COLUMNS: &str = "r.id, r.name, r.status, b.code, r.function, r.function_code,
     r.function_version, r.params, r.started, r.finished, r.error, r.output, r.environment, r.member,
     r.gathered, r.own_folder, r.machine, r.note, r.comment, b.dropped";
 
 /// A row of `runs`, with the blocks that it read.
 pub(super) struct RunRow {
     pub(super) id: i64,
+    pub(super) key: String,
+    pub(super) has_printed: bool,
     pub(super) run: Run,
     pub(super) inputs: Vec<Block>,
 }
@@ -43,20 +47,31 @@ impl Reader {
         values: impl rusqlite::Params + Copy,
     ) -> Result<Vec<RunRow>> {
         let tables = "runs r LEFT JOIN blocks b ON b.seq = r.result";
-        let sql = format!("SELECT {RUN_COLUMNS} FROM {tables} {clauses}");
-        let mut rows = self.rows(&sql, values, |row| self.read_run(row))?;
-        for row in &mut rows {
-            let (inputs, names) = self.inputs_of(row.id)?;
-            row.run.request.inputs = inputs.iter().map(|input| input.code.clone()).collect();
-            row.run.request.input_names = names;
-            row.inputs = inputs;
-            row.run.uncertain_inputs = self.uncertain_inputs(row)?;
-        }
-        Ok(rows)
+        let sql = format!("SELECT {RUN_COLUMNS}, r.key, r.has_printed FROM {tables} {clauses}");
+        self.snapshot(|| {
+            let mut rows = self.rows(&sql, values, |row| {
+                let Code(key) = row.get(20)?;
+                Ok(RunRow {
+                    id: row.get(0)?,
+                    key,
+                    has_printed: row.get(21)?,
+                    run: self.read_run(row)?,
+                    inputs: Vec::new(),
+                })
+            })?;
+            for row in &mut rows {
+                let (inputs, names) = self.inputs_of(row.id)?;
+                row.run.request.inputs = inputs.iter().map(|input| input.code.clone()).collect();
+                row.run.request.input_names = names;
+                row.inputs = inputs;
+                row.run.uncertain_inputs = self.uncertain_inputs(row)?;
+            }
+            Ok(rows)
+        })
     }
 
     /// The row starts with `BLOCK_COLUMNS`.
-    fn read_block(&self, row: &Row) -> rusqlite::Result<Block> {
+    pub(crate) fn read_block(&self, row: &Row) -> rusqlite::Result<Block> {
         let Code(code) = row.get(1)?;
         let structure: Option<Json<Structure>> = row.get(8)?;
         Ok(Block {
@@ -76,7 +91,7 @@ impl Reader {
     }
 
     /// Reads a run without its inputs. The row has `RUN_COLUMNS`.
-    fn read_run(&self, row: &Row) -> rusqlite::Result<RunRow> {
+    pub(crate) fn read_run(&self, row: &Row) -> rusqlite::Result<Run> {
         let params: Option<Json<Params>> = row.get(7)?;
         let environment: Option<Json<Environment>> = row.get(12)?;
         let member: Option<Json<Member>> = row.get(13)?;
@@ -109,12 +124,7 @@ impl Reader {
                 error: row.get::<_, Option<String>>(10)?.unwrap_or_default(),
             },
         };
-        let run = Run::new(request, execution, outcome);
-        Ok(RunRow {
-            id: row.get(0)?,
-            run,
-            inputs: Vec::new(),
-        })
+        Ok(Run::new(request, execution, outcome))
     }
 
     fn read_result(&self, row: &Row) -> rusqlite::Result<RunResult> {
@@ -139,7 +149,7 @@ impl Reader {
                    LIMIT 1";
         for input in inputs {
             let values = params![input.seq, run.code(), name::fold(&input.name)];
-            if !self.rows(sql, values, |_| Ok(()))?.is_empty() {
+            if self.has_row(sql, values)? {
                 names.push(input.name.clone());
             }
         }
@@ -157,8 +167,17 @@ impl Reader {
     }
 }
 
+/// The row has the name, the size and the hash.
+pub(crate) fn read_file_record(row: &Row) -> rusqlite::Result<FileRecord> {
+    Ok(FileRecord {
+        file: row.get(0)?,
+        size: row.get(1)?,
+        sha256: row.get(2)?,
+    })
+}
+
 /// A code is checked as it is read, since it becomes part of a path.
-struct Code(String);
+pub(super) struct Code(pub(super) String);
 
 impl FromSql for Code {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
@@ -170,7 +189,7 @@ impl FromSql for Code {
     }
 }
 
-pub(super) struct Json<T>(pub(super) T);
+pub(crate) struct Json<T>(pub(crate) T);
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
@@ -197,5 +216,17 @@ impl FromSql for Status {
             "failed" => Ok(Self::Failed),
             _ => Err(FromSqlError::InvalidType),
         }
+    }
+}
+
+impl FromSql for EntryName {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Self::parse(value.as_str()?).ok_or(FromSqlError::InvalidType)
+    }
+}
+
+impl ToSql for EntryName {
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        self.to_string().to_sql(assign)
     }
 }

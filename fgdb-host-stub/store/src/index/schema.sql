@@ -1,4 +1,18 @@
--- Store format 1. Rows are only ever added. Times are RFC 3339, in UTC.
+-- The index of store format 3. Every row follows from the journal, except in the last two tables.
+-- Times are RFC 3339, in UTC. A moment is in microseconds since 1970.
+
+-- The entries of the journal that the rows follow from.
+CREATE TABLE entries (
+  name    TEXT PRIMARY KEY,
+  is_head INTEGER NOT NULL          -- 1 until another entry names it as a parent
+) STRICT, WITHOUT ROWID;
+CREATE INDEX entries_that_are_heads ON entries (name) WHERE is_head;
+
+-- The entries that are known to exist, but whose files are missing or not whole.
+CREATE TABLE awaited (
+  name        TEXT PRIMARY KEY,
+  is_given_up INTEGER NOT NULL DEFAULT 0
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE roots (
   name TEXT PRIMARY KEY,            -- MG_ROOT or OG_ROOT
@@ -6,15 +20,20 @@ CREATE TABLE roots (
 ) STRICT;
 
 CREATE TABLE blocks (
-  seq      INTEGER PRIMARY KEY,     -- the order of registration, which is MG's chain
-  code     TEXT NOT NULL UNIQUE,
-  name     TEXT NOT NULL,
-  category TEXT NOT NULL,
-  created  TEXT,
-  content  TEXT NOT NULL,           -- the digest of every file but system.json
-  size     INTEGER NOT NULL,
-  imported INTEGER NOT NULL
+  seq          INTEGER PRIMARY KEY, -- the order of registration, which is MG's chain
+  code         TEXT NOT NULL UNIQUE,
+  name         TEXT NOT NULL,
+  category     TEXT NOT NULL,
+  created      TEXT,
+  content      TEXT NOT NULL,       -- the digest of every file but system.json
+  size         INTEGER NOT NULL,
+  imported     INTEGER NOT NULL,    -- 1 if the Python FGDB made it
+  structure    TEXT,                -- JSON; NULL if it is imported or of format 1
+  history_lost INTEGER NOT NULL,
+  dropped      INTEGER NOT NULL DEFAULT 0,
+  drop_moment  INTEGER NOT NULL DEFAULT 0  -- of its latest drop or restore
 ) STRICT;
+CREATE INDEX blocks_dropped ON blocks (content) WHERE dropped;
 
 CREATE TABLE files (
   block  INTEGER NOT NULL REFERENCES blocks,
@@ -24,17 +43,24 @@ CREATE TABLE files (
   PRIMARY KEY (block, file)
 ) STRICT, WITHOUT ROWID;
 
+-- A name means its binding with the latest moment. It is in conflict while several are not replaced.
 CREATE TABLE bindings (
-  seq      INTEGER PRIMARY KEY,     -- the latest of a name wins
-  category TEXT NOT NULL,
-  name     TEXT NOT NULL,           -- after NFKC
-  block    INTEGER NOT NULL REFERENCES blocks
+  seq        INTEGER PRIMARY KEY,
+  category   TEXT NOT NULL,
+  name       TEXT NOT NULL,         -- after NFKC
+  block      INTEGER NOT NULL REFERENCES blocks,
+  moment     INTEGER NOT NULL,
+  definition INTEGER,               -- for the name of a member, the definition that it belongs to
+  replaced   INTEGER                -- the moment of the binding that took its place
 ) STRICT;
-CREATE INDEX bindings_by_name ON bindings (category, name);
+CREATE UNIQUE INDEX bindings_by_name ON bindings (category, name, moment, block);
+CREATE INDEX bindings_not_replaced ON bindings (category, name, moment) WHERE replaced IS NULL;
 CREATE INDEX bindings_by_block ON bindings (block);
+CREATE INDEX bindings_by_definition ON bindings (definition, name) WHERE definition IS NOT NULL;
 
 CREATE TABLE runs (
   id               INTEGER PRIMARY KEY,
+  key              TEXT NOT NULL UNIQUE,
   name             TEXT NOT NULL,
   status           TEXT NOT NULL,
   result           INTEGER REFERENCES blocks,
@@ -45,11 +71,22 @@ CREATE TABLE runs (
   reuse_key        TEXT,            -- the digest of function content, input content and params
   started          TEXT,
   finished         TEXT,
-  error            TEXT,
-  output           TEXT NOT NULL
+  environment      TEXT,            -- JSON, as are the next two
+  member           TEXT,
+  gathered         TEXT,
+  own_folder       INTEGER NOT NULL,
+  machine          TEXT,
+  note             TEXT,
+  comment          TEXT,
+  has_printed      INTEGER NOT NULL,
+  -- These two are filled only in memory, for a store that is not migrated. Else files have the text.
+  output           TEXT NOT NULL DEFAULT '',
+  error            TEXT
 ) STRICT;
 CREATE UNIQUE INDEX runs_by_result ON runs (result) WHERE status = 'ok';
 CREATE INDEX runs_by_reuse_key ON runs (reuse_key) WHERE status = 'ok';
+CREATE INDEX runs_by_name ON runs (name);
+CREATE INDEX failed_runs_by_function ON runs (function_code) WHERE status = 'failed';
 
 -- An input is always registered before the result, so a lineage has no cycle.
 CREATE TABLE inputs (
@@ -59,6 +96,7 @@ CREATE TABLE inputs (
   name     TEXT NOT NULL,           -- as the operation referred to it
   PRIMARY KEY (run, position)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX inputs_by_block ON inputs (block);
 
 -- Imported edges that no run explains, such as the self-loop of a code that was given out twice.
 CREATE TABLE imported_edges (
@@ -67,4 +105,44 @@ CREATE TABLE imported_edges (
   target   TEXT NOT NULL,
   function TEXT,
   PRIMARY KEY (graph, source, target)
+) STRICT, WITHOUT ROWID;
+
+-- A family is its latest definition. It is in conflict while several are not replaced.
+CREATE TABLE families (
+  name       TEXT NOT NULL,
+  definition INTEGER NOT NULL,      -- a moment
+  indices    TEXT NOT NULL,         -- JSON: their names
+  counts     TEXT NOT NULL,         -- JSON: how many values each has
+  replaced   INTEGER,               -- the definition that took its place
+  PRIMARY KEY (name, definition)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE labels (
+  family     TEXT NOT NULL,
+  definition INTEGER NOT NULL,
+  axis       INTEGER NOT NULL,      -- the position of the index
+  position   INTEGER NOT NULL,      -- the position of the value
+  value      TEXT NOT NULL,
+  PRIMARY KEY (family, definition, axis, position)
+) STRICT, WITHOUT ROWID;
+
+-- Where a block was last added from.
+CREATE TABLE sources (
+  block INTEGER PRIMARY KEY REFERENCES blocks,
+  path  TEXT NOT NULL
+) STRICT;
+
+-- What the file system said of a large stored file when it last had the recorded hash.
+CREATE TABLE IF NOT EXISTS stamps (
+  code  TEXT NOT NULL,
+  file  TEXT NOT NULL,
+  stamp TEXT NOT NULL,
+  PRIMARY KEY (code, file)
+) STRICT, WITHOUT ROWID;
+
+-- A digest of the stamps that a source's files had when they were the block's.
+CREATE TABLE IF NOT EXISTS fingerprints (
+  code        TEXT PRIMARY KEY,
+  path        TEXT NOT NULL,
+  fingerprint TEXT
 ) STRICT, WITHOUT ROWID;

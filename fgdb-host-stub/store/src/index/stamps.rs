@@ -7,21 +7,21 @@ use rusqlite::params;
 use crate::disk::stamp::Stamp;
 use crate::model::block::Block;
 use crate::model::error::Result;
-use crate::{Reader, Store, Transaction};
+use crate::{Reader, Store, Transaction, journal};
 
 /// What a reader has learned, and the next transaction will save. `None` is a stamp that was false.
 pub(crate) type UnsavedStamps = HashMap<FileKey, Option<String>>;
 
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct FileKey {
-    block: i64,
+    code: String,
     file: String,
 }
 
 impl FileKey {
     fn new(block: &Block, file: &str) -> Self {
         Self {
-            block: block.seq,
+            code: block.code.clone(),
             file: file.into(),
         }
     }
@@ -33,8 +33,8 @@ impl Reader {
         if let Some(stamp) = self.unsaved_stamps.borrow().get(&FileKey::new(block, file)) {
             return Ok(stamp.clone());
         }
-        let sql = "SELECT stamp FROM stamps WHERE block = ? AND file = ?";
-        let mut found = self.rows(sql, params![block.seq, file], |row| row.get(0))?;
+        let sql = "SELECT stamp FROM stamps WHERE code = ? AND file = ?";
+        let mut found = self.rows(sql, params![block.code, file], |row| row.get(0))?;
         Ok(found.pop())
     }
 
@@ -56,7 +56,8 @@ impl Store {
     /// Removes the stamps that a thorough check has found false, so that no later run trusts them.
     pub fn remove_false_stamps(&self) {
         let has_any = self.unsaved_stamps.borrow().values().any(Option::is_none);
-        if has_any {
+        // A command that only reads migrates no store.
+        if has_any && journal::has_entries(&self.root) {
             // A store that cannot be written runs nothing either.
             let _ = self.write(|_| Ok(()));
         }
@@ -65,20 +66,20 @@ impl Store {
 
 impl Transaction<'_> {
     pub(crate) fn save_stamps(&self) -> Result {
-        for (FileKey { block, file }, stamp) in self.unsaved_stamps.take() {
+        for (FileKey { code, file }, stamp) in self.unsaved_stamps.take() {
             if let Some(stamp) = stamp {
-                self.insert_stamp(block, &file, &stamp)?;
+                self.insert_stamp(&code, &file, &stamp)?;
             } else {
-                let sql = "DELETE FROM stamps WHERE block = ? AND file = ?";
-                self.execute(sql, params![block, file])?;
+                let sql = "DELETE FROM stamps WHERE code = ? AND file = ?";
+                self.execute(sql, params![code, file])?;
             }
         }
         Ok(())
     }
 
-    pub(crate) fn insert_stamp(&self, block: i64, file: &str, stamp: &str) -> Result {
+    pub(crate) fn insert_stamp(&self, code: &str, file: &str, stamp: &str) -> Result {
         let sql = "INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)";
-        self.execute(sql, params![block, file, stamp])?;
+        self.execute(sql, params![code, file, stamp])?;
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Comparing stored folders with what the index recorded.
+//! Comparing stored folders with what was recorded.
 
 use std::collections::BTreeMap;
 
@@ -6,9 +6,11 @@ use crate::Reader;
 use crate::disk::folder;
 use crate::disk::folder::FolderEntry;
 use crate::disk::stamp::{ALWAYS_HASHED, Stamp};
-use crate::folders::markers::{has_marker, marker_name};
+use crate::folders::found::FoundBlock;
+use crate::folders::system_file;
 use crate::integrity::damage::{Damage, DamageKind, Findings};
 use crate::integrity::structure;
+use crate::journal::printed;
 use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::StoreObserver;
@@ -44,7 +46,7 @@ impl<'a> Auditor<'a> {
 
     /// Checks one file before it is shown.
     pub fn require_intact_file(&self, block: &Block, record: &FileRecord) -> Result {
-        self.store.refuse_dropped(block.seq)?;
+        self.store.refuse_dropped(&block.code)?;
         let problem = match FolderEntry::named(&block.path, &record.file) {
             Ok(entry) if block.imported => self.compare(block, &entry.followed(), record)?,
             Ok(entry) => self.compare(block, &entry, record)?,
@@ -71,7 +73,7 @@ impl<'a> Auditor<'a> {
 
     /// Checks a block before it is used.
     pub fn require_intact(&self, block: &Block) -> Result {
-        self.store.refuse_dropped(block.seq)?;
+        self.store.refuse_dropped(&block.code)?;
         self.refuse_damage(block, FOUND_DAMAGED)
     }
 
@@ -107,10 +109,7 @@ impl<'a> Auditor<'a> {
             present.remove(SYSTEM_FILE);
             let extra = |file| Damage::new(block, file, DamageKind::Extra);
             let mut found: Vec<_> = present.into_keys().map(extra).collect();
-            if !has_marker(&self.store.root, &block.code) {
-                let marker = marker_name(&block.code);
-                found.push(Damage::new(block, marker, DamageKind::Missing));
-            }
+            found.extend(self.printed_leftovers(block)?);
             return Ok(found);
         }
         let files = self.store.files(block)?;
@@ -120,6 +119,12 @@ impl<'a> Auditor<'a> {
                 Some(entry) => self.compare(block, entry, record)?,
                 None => Some(DamageKind::Missing),
             };
+            if problem == Some(DamageKind::Changed)
+                && record.file == SYSTEM_FILE
+                && describes(block)?
+            {
+                continue;
+            }
             if let Some(problem) = problem {
                 found.push(Damage::new(block, &record.file, problem));
             }
@@ -128,6 +133,28 @@ impl<'a> Auditor<'a> {
             found.push(Damage::new(block, file, DamageKind::Extra));
         }
         found.extend(structure::damage(block, &files, &entries));
+        Ok(found)
+    }
+
+    /// The files that still have what a dropped block's runs have printed.
+    fn printed_leftovers(&self, block: &Block) -> Result<Vec<Damage>> {
+        let mut found = Vec::new();
+        let run_keys = self.store.runs_that_quote(block)?;
+        for key in &run_keys {
+            let file = printed::file_name(key);
+            if self.store.root.join(&file).exists() {
+                found.push(Damage::new(block, format!("../{file}"), DamageKind::Extra));
+            }
+        }
+        let may_quote = run_keys.contains(&block.code)
+            && block.structure.is_some()
+            && block.path.join(SYSTEM_FILE).exists();
+        if may_quote
+            && (!system_file::is_described(&block.path)?
+                || !system_file::printed(&block.path).is_empty())
+        {
+            found.push(Damage::new(block, SYSTEM_FILE, DamageKind::Changed));
+        }
         Ok(found)
     }
 
@@ -178,12 +205,23 @@ fn refusal(lead: &str, damage: &Damage) -> Error {
         "`fgdb repair` puts empty folders and executable bits back as they were".into()
     } else {
         format!(
-            "`fgdb verify` lists all damage; restore {} as it was, \
+            "{}`fgdb verify` lists all damage; restore {} as it was, \
              or add or compute the block again",
+            damage
+                .late_hint()
+                .map(|hint| format!("{hint}; else "))
+                .unwrap_or_default(),
             block.path.display()
         )
     };
     Error::new(format!("{lead} {block}: {}", damage.in_words())).with_hint(hint)
+}
+
+/// Whether the block's system.json passes its checksum and lists the block's content. Its bytes may
+/// differ from the recorded ones after a drop, or if two copies of the store imported the block.
+fn describes(block: &Block) -> Result<bool> {
+    let found = FoundBlock::read(&block.path)?.filter(|found| found.description.is_some());
+    Ok(found.is_some_and(|found| found.new.block.content == block.content))
 }
 
 fn present_entries(block: &Block) -> Result<Vec<FolderEntry>> {

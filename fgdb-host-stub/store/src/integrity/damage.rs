@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::model::block::Block;
-use crate::model::litter::Litter;
+use crate::model::litter::{Litter, is_conflict_copy};
 use crate::staging::stage_lock::RemoteStage;
 
 /// A file, or an empty folder, that is not as it was stored.
@@ -37,7 +37,7 @@ pub enum DamageKind {
     Unreadable,
     /// The file has gained or lost its executable bit.
     Mode,
-    /// The file describes a block, or a drop, that the index lacks.
+    /// The file describes a block that the journal lacks.
     Unindexed,
 }
 
@@ -59,6 +59,8 @@ pub struct Verified {
     pub waiting_blocks: Vec<Block>,
     /// Work in the staging folder that only another machine can know to have ended.
     pub remote_stages: Vec<RemoteStage>,
+    /// The files of the journal that have not arrived, or are damaged.
+    pub awaited_files: Vec<PathBuf>,
 }
 
 impl Display for DamageKind {
@@ -92,6 +94,25 @@ impl Damage {
         }
     }
 
+    /// The advice to wait, if a copy or a sync that is under way could be the cause.
+    pub fn late_hint(&self) -> Option<&'static str> {
+        let is_empty = || {
+            self.block
+                .path
+                .join(&self.file)
+                .metadata()
+                .is_ok_and(|file| file.len() == 0)
+        };
+        let may_be_late = match self.problem {
+            DamageKind::Missing | DamageKind::Unindexed => true,
+            DamageKind::Changed => is_empty(),
+            _ => false,
+        };
+        may_be_late.then_some(
+            "if the store is being copied or synced, its files have not all arrived, so wait",
+        )
+    }
+
     /// Whether `fgdb repair` mends it, which it can without a backup.
     pub fn is_repairable(&self) -> bool {
         matches!(self.problem, DamageKind::Unindexed | DamageKind::Mode) || self.file.ends_with('/')
@@ -114,7 +135,13 @@ impl Findings {
         for damage in differences {
             let may_be_litter =
                 damage.problem == DamageKind::Extra || damage.block.structure.is_none();
-            if may_be_litter && litter.has(&damage.file) {
+            // In a dropped block, such a copy has the bytes that were to go.
+            let is_copy = damage.problem == DamageKind::Extra
+                && !damage.block.dropped
+                && is_conflict_copy(&damage.file, |original| {
+                    damage.block.path.join(original).is_file()
+                });
+            if is_copy || (may_be_litter && litter.has(&damage.file)) {
                 findings.litter.push(damage);
             } else {
                 findings.damage.push(damage);

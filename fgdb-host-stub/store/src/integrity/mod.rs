@@ -2,6 +2,7 @@
 
 pub mod auditor;
 pub mod damage;
+pub(crate) mod records;
 pub(crate) mod restore;
 pub(crate) mod structure;
 pub(crate) mod verify;

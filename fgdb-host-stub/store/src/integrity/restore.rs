@@ -3,27 +3,24 @@
 use std::fs;
 use std::path::Path;
 
-use rusqlite::params;
-
+use crate::Store;
 use crate::commit::receive::id_of;
-use crate::disk::folder::FolderEntry;
 use crate::disk::seal::seal;
 use crate::disk::structure::structure_of;
 use crate::disk::sync::sync_all;
 use crate::disk::{file_names, folder};
 use crate::folders::description::{DescribedRun, Description};
-use crate::folders::markers::remove_marker;
 use crate::folders::new_block::NewBlock;
 use crate::folders::system_file;
 use crate::folders::system_file::SystemHeader;
 use crate::integrity::auditor::Auditor;
 use crate::integrity::damage::{Damage, DamageKind};
 use crate::integrity::structure::mend_block;
+use crate::journal::event::Event;
 use crate::model::block::{Block, SYSTEM_FILE, content_files, first_difference};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::StoreObserver;
 use crate::staging::stage::{Identity, Stage, kept_path};
-use crate::{Store, Transaction};
 
 impl Store {
     /// `from` has the block's content, and is left as it is. A damaged file is set aside, since it
@@ -68,8 +65,15 @@ impl Store {
         folders.dedup();
         sync_all(&folders)?;
 
-        remove_marker(&self.root, &block.code)?;
-        self.write(|transaction| transaction.mark_as_whole(block))
+        self.write(|transaction| {
+            if transaction.is_dropped(&block.code)? {
+                transaction.record(&Event::Restore {
+                    block: block.code.clone(),
+                    moment: transaction.next_moment(),
+                })?;
+            }
+            Ok(())
+        })
     }
 
     fn set_aside(&self, block: &Block, damage: &[Damage], observer: &dyn StoreObserver) -> Result {
@@ -103,8 +107,9 @@ impl Store {
 
     /// Writes system.json from what the index knows.
     pub(crate) fn describe_again(&self, block: &Block, scratch: &Path) -> Result {
-        let sql = "SELECT coalesce(min(moment), 0) FROM bindings WHERE block = ?";
-        let order = self.value(sql, [block.seq])?;
+        let sql = "SELECT coalesce(min(moment), 0) FROM bindings
+                   WHERE block = (SELECT seq FROM blocks WHERE code = ?)";
+        let order = self.value(sql, [&block.code])?;
         let new = NewBlock {
             block: Block {
                 structure: Some(structure_of(block).into_owned()),
@@ -112,10 +117,10 @@ impl Store {
             },
             files: self.recorded_files(block)?,
         };
-        let sql = "SELECT reuse_key FROM runs WHERE result = ? AND status = 'ok'";
+        let sql = "SELECT reuse_key FROM runs WHERE key = ?";
         let mut run = None;
         if let Some(origin) = self.origin(block)? {
-            let reuse_key: Option<String> = self.value(sql, [block.seq])?;
+            let reuse_key: Option<String> = self.value(sql, [&block.code])?;
             run = Some(DescribedRun::new(
                 &origin.run.request,
                 &origin.run.execution,
@@ -132,17 +137,5 @@ impl Store {
             Some(&description),
         )?;
         system_file::replace_from(scratch, &block.path)
-    }
-}
-
-impl Transaction<'_> {
-    fn mark_as_whole(&self, block: &Block) -> Result {
-        self.execute("UPDATE blocks SET dropped = 0 WHERE seq = ?", [block.seq])?;
-        if let Ok(entry) = FolderEntry::named(&block.path, SYSTEM_FILE) {
-            let record = entry.record(&())?;
-            let values = params![block.seq, record.file, record.size, record.sha256];
-            self.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", values)?;
-        }
-        Ok(())
     }
 }

@@ -1,47 +1,54 @@
-//! Checks a whole store: the index against the folders, and the folders against the index.
+//! Checks a whole store: the records against the folders, and the folders against the records.
 
 use std::fs;
 use std::path::PathBuf;
 
 use crate::Reader;
 use crate::folders::found::FoundBlock;
-use crate::folders::markers::{has_marker, marker_name};
-use crate::index::error::damaged;
 use crate::integrity::auditor::Auditor;
 use crate::integrity::damage::{Damage, DamageKind, Verified};
-use crate::model::block::{Block, SYSTEM_FILE, content_files};
+use crate::integrity::records::RecordsCheck;
+use crate::model::block::SYSTEM_FILE;
 use crate::model::error::Result;
 use crate::model::name;
 use crate::model::observer::{StoreObserver, stop_if_cancelled};
-use crate::recovery::take_in::Unindexed;
+use crate::recovery::unrecorded::Unrecorded;
 use crate::staging::stage::KEPT_PREFIX;
 use crate::staging::stage_lock::{RemoteStage, StageMark, lock_path, lock_texts};
 
 impl Reader {
-    /// Checks the index, and reads every stored file.
+    /// Checks the journal and the index, and reads every stored file.
     pub fn verify(&self, observer: &dyn StoreObserver) -> Result<Verified> {
-        let blocks = self.checked_blocks(observer)?;
+        let RecordsCheck {
+            awaited,
+            index_damage,
+        } = self.check_records()?;
+        // A repair of the index must not come before a damaged journal is seen.
+        if let Some(error) = index_damage.filter(|_| awaited.is_empty()) {
+            return Err(error);
+        }
+        let blocks = self.private_copy()?.blocks(0, u64::MAX)?;
         let auditor = Auditor::thorough(self, observer);
         let mut damage = Vec::new();
         let mut litter = Vec::new();
         for block in &blocks {
-            if !block.dropped && has_marker(&self.root, &block.code) {
-                let marker = marker_name(&block.code);
-                damage.push(Damage::new(block, marker, DamageKind::Unindexed));
-                continue;
-            }
+            stop_if_cancelled(observer)?;
             let findings = auditor.findings(block)?;
             damage.extend(findings.damage);
             litter.extend(findings.litter);
         }
-        let unindexed = Unindexed::find(&self.root, Some(self), observer)?;
+        let unrecorded = Unrecorded::find(&self.root, Some(self), observer)?;
         let locks = lock_texts(&self.root);
         let has_delivery = locks.values().any(|text| text.mark == StageMark::Receiving);
         let mut waiting_blocks = Vec::new();
-        for FoundBlock { new, .. } in unindexed.blocks {
+        for FoundBlock { new, .. } in unrecorded.blocks {
             if has_delivery || lock_path(&self.root, &new.block.code).exists() {
                 waiting_blocks.push(new.block);
-            } else {
+                continue;
+            }
+            // Another process may have committed it meanwhile.
+            self.refresh();
+            if self.by_code(&new.block.code)?.is_none() {
                 damage.push(Damage::new(&new.block, SYSTEM_FILE, DamageKind::Unindexed));
             }
         }
@@ -54,9 +61,10 @@ impl Reader {
             damage,
             litter,
             kept_folders: self.kept_folders(),
-            stray_folders: unindexed.strays,
+            stray_folders: unrecorded.strays,
             waiting_blocks,
             remote_stages,
+            awaited_files: awaited,
         })
     }
 
@@ -70,66 +78,5 @@ impl Reader {
         }
         folders.sort();
         folders
-    }
-
-    /// Reads the whole index, and returns its blocks unless it is damaged.
-    pub(crate) fn checked_blocks(&self, observer: &dyn StoreObserver) -> Result<Vec<Block>> {
-        let copy = self.private_copy()?;
-        let verdict: String = copy.value("PRAGMA integrity_check(1)", [])?;
-        if verdict != "ok" {
-            return Err(damaged(verdict.lines().last().unwrap_or_default()));
-        }
-        copy.roots()?;
-        for run in copy.log() {
-            run?;
-        }
-        let blocks = copy.blocks(0, u64::MAX)?;
-        for block in &blocks {
-            stop_if_cancelled(observer)?;
-            if !copy.agrees_with_folder(block)? {
-                return Err(damaged(format_args!(
-                    "its record of {block} differs from that block's own"
-                )));
-            }
-        }
-        Ok(blocks)
-    }
-
-    /// A description has a checksum and a row has none, so where they differ the row is wrong.
-    fn agrees_with_folder(&self, block: &Block) -> Result<bool> {
-        let files = self.recorded_files(block)?;
-        if block.structure.is_none() {
-            return Ok(true);
-        }
-        let Some(FoundBlock {
-            new,
-            description: Some(description),
-            ..
-        }) = FoundBlock::read(&block.path)?
-        else {
-            return Ok(true);
-        };
-        let has_same_content = block.name == new.block.name
-            && block.category == new.block.category
-            && block.content == new.block.content
-            && block.structure == new.block.structure
-            && content_files(&files).eq(content_files(&new.files));
-        let has_same_run = match (self.origin(block)?, description.run) {
-            (Some(origin), Some(described)) => {
-                let (ours, theirs) = (origin.run.request, described.request(&block.name));
-                ours.function_code == theirs.function_code
-                    && ours.inputs == theirs.inputs
-                    && ours.params == theirs.params
-                    && origin.run.execution.environment == described.execution().environment
-                    && match &described.reuse_key {
-                        Some(key) => self.was_made_by(block, key)?,
-                        None => true,
-                    }
-            }
-            // Once its input is back, its run belongs in the index again.
-            (None, Some(described)) => block.history_lost && !self.has_all(&described.inputs)?,
-            (origin, None) => origin.is_none(),
-        };
-        Ok(has_same_content && has_same_run)
     }
 }

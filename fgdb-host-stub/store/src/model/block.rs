@@ -48,7 +48,8 @@ pub struct Block {
     /// Its files were deleted, and only its record is left.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub dropped: bool,
-    /// Its place in the order of registration, from 1.
+    /// Its position in the order of registration, from 1. The entries of another copy of the store
+    /// can shift that, so only the code identifies a block.
     #[serde(skip)]
     pub seq: i64,
     /// The digest of the names and bytes of its files.
@@ -108,7 +109,7 @@ pub enum AddEffect {
 }
 
 /// An edge between two codes.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Edge {
     /// Where it starts.
     pub from: String,

@@ -72,3 +72,70 @@ impl Litter {
             || folders.any(|folder| self.environments.contains(folder))
     }
 }
+
+/// Sync clients put these in the name of the file that has lost a conflict.
+const CONFLICT_MARKS: [&str; 4] = [
+    "conflicted copy",
+    "競合コピー",
+    ".sync-conflict-",
+    "_conflict-",
+];
+
+/// Whether a path is a copy that a sync client has made. `exists` says whether a path is a file.
+///
+/// Some clients mark such a copy only with a number or the computer's name, as in `data 2.csv`,
+/// `data (1).csv` and `data-LAPTOP.csv`. That counts only beside the original.
+pub(crate) fn is_conflict_copy(path: &str, exists: impl Fn(&str) -> bool) -> bool {
+    if CONFLICT_MARKS.iter().any(|mark| path.contains(mark)) {
+        return true;
+    }
+    let name_start = path.rfind('/').map_or(0, |slash| slash + 1);
+    let dot = path[name_start..]
+        .rfind('.')
+        .map_or(path.len(), |dot| name_start + dot);
+    let (stem, ending) = path.split_at(dot);
+    let is_number = |text: &str| text.trim_matches(['(', ')']).parse::<u8>().is_ok();
+    let is_computer = |text: &str| {
+        text.starts_with(|c: char| c.is_ascii_uppercase())
+            && text
+                .chars()
+                .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '-')
+    };
+    stem.match_indices([' ', '-']).any(|(at, separator)| {
+        let mark = &stem[at + 1..];
+        let is_mark = if separator == " " {
+            is_number(mark)
+        } else {
+            is_computer(mark)
+        };
+        is_mark && exists(&format!("{}{ending}", &stem[..at]))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_conflict_copies_of_sync_clients_are_told_from_other_files() {
+        let is_copy = |path| is_conflict_copy(path, |original| original == "a.b/data.csv");
+        for path in [
+            "a.b/data (lab-pc's conflicted copy 2026-12-29).csv",
+            "a.b/data (研究室 の競合コピー 2026-12-29).csv",
+            "a.b/data.sync-conflict-20261229-120000-ABCDEFG.csv",
+            "a.b/data-DESKTOP-4F2K9.csv",
+            "a.b/data (1).csv",
+            "a.b/data 2.csv",
+        ] {
+            assert!(is_copy(path), "{path}");
+        }
+        for path in [
+            "a.b/data-2.csv",
+            "a.b/data-old.csv",
+            "a.b/other-PC.csv",
+            "data 2.csv",
+        ] {
+            assert!(!is_copy(path), "{path}");
+        }
+    }
+}

@@ -9,7 +9,7 @@ const MAX_CHARS: usize = 255;
 /// A code's head, and the shortest prefix that refers to it.
 pub const HEAD: usize = 8;
 /// The number of digits in a code.
-const CODE: usize = 64;
+pub(crate) const CODE: usize = 64;
 
 /// The form in which names are compared.
 pub fn fold(text: &str) -> String {

@@ -25,7 +25,8 @@ impl StoreObserver for () {}
 /// Hears of a wait for another process's lock on the index, and can end it. Any call may have to
 /// wait, also one that takes no other observer. It is called on the caller's thread only.
 pub trait WaitObserver: Send + Sync + RefUnwindSafe {
-    /// The wait has lasted for two seconds, and goes on.
+    /// A wait for the lock has lasted for two seconds. Or files of the journal have not arrived,
+    /// and the call goes on without them.
     fn waiting(&self, message: &str);
 
     /// Asked a few times a second; `true` ends the wait, and the call fails.

@@ -18,8 +18,8 @@ pub struct Roster {
     /// The definition.
     pub family: Family,
     axes: Vec<KnownValues>,
-    /// For the name of each member that was made, the `seq` of its block.
-    seqs: HashMap<String, i64>,
+    /// For the name of each member that was made, the code of its block.
+    codes: HashMap<String, String>,
 }
 
 /// The values of one index that a recorded step had. A sweep that was stopped early lacks some.
@@ -41,8 +41,8 @@ pub enum Choice {
 
 /// The members that were asked for.
 pub struct Chosen {
-    /// The name and the `seq` of each that was made, in sweep order.
-    pub made: Vec<(String, i64)>,
+    /// The name and the code of each that was made, in sweep order.
+    pub made: Vec<(String, String)>,
     /// What is missing, if anything is.
     pub incomplete: Option<Incomplete>,
 }
@@ -68,7 +68,11 @@ pub struct Incomplete {
 
 impl Roster {
     /// `labels` has the known values of each index, in order.
-    pub(crate) fn new(family: Family, labels: Vec<Vec<Label>>, seqs: HashMap<String, i64>) -> Self {
+    pub(crate) fn new(
+        family: Family,
+        labels: Vec<Vec<Label>>,
+        codes: HashMap<String, String>,
+    ) -> Self {
         let mut axes = Vec::new();
         for (in_order, count) in labels.into_iter().zip(&family.counts) {
             let values = in_order.iter().map(|label| name::fold(&label.value));
@@ -78,12 +82,16 @@ impl Roster {
                 in_order,
             });
         }
-        Self { family, axes, seqs }
+        Self {
+            family,
+            axes,
+            codes,
+        }
     }
 
-    /// The `seq` of a member's block, unless that member was not made.
-    pub fn seq(&self, member_name: &str) -> Option<i64> {
-        self.seqs.get(member_name).copied()
+    /// The code of a member's block, unless that member was not made.
+    pub fn code(&self, member_name: &str) -> Option<&str> {
+        self.codes.get(member_name).map(String::as_str)
     }
 
     /// The values of the index at that position, as far as the sweep has reached them.
@@ -128,8 +136,8 @@ impl Roster {
         let mut missing = Vec::new();
         for values in combinations {
             let name = member_name(&self.family.name, values);
-            match self.seq(&name) {
-                Some(seq) => made.push((name, seq)),
+            match self.code(&name) {
+                Some(code) => made.push((name, code.into())),
                 None if missing.len() < MOST_NAMED => missing.push(name),
                 None => {}
             }
@@ -189,13 +197,13 @@ impl KnownValues {
 }
 
 impl Chosen {
-    /// The `seq` of each member. It fails if one is missing, since a result over the rest would be
+    /// The code of each member. It fails if one is missing, since a result over the rest would be
     /// wrong without a sign.
-    pub fn whole(self) -> Result<Vec<i64>> {
+    pub fn whole(self) -> Result<Vec<String>> {
         if let Some(Incomplete { reason, hint, .. }) = self.incomplete {
             return Err(Error::new(reason).with_hint(hint));
         }
-        Ok(self.made.into_iter().map(|(_, seq)| seq).collect())
+        Ok(self.made.into_iter().map(|(_, code)| code).collect())
     }
 }
 
@@ -233,7 +241,13 @@ mod tests {
         };
         let labels = vec![labels("n", &["1", "2"], 3), labels("k", &["a", "b"], 2)];
         let names = ["x[1,a]", "x[1,b]", "x[2,a]"].map(String::from);
-        Roster::new(family, labels, names.into_iter().zip(1..).collect())
+        Roster::new(
+            family,
+            labels,
+            names
+                .map(|name| (name.clone(), format!("code of {name}")))
+                .into(),
+        )
     }
 
     fn only(value: &str) -> Choice {
@@ -243,7 +257,10 @@ mod tests {
     #[test]
     fn a_whole_part_of_an_incomplete_family_is_given_in_sweep_order() {
         let chosen = stopped_sweep().choose(&[only("1"), Choice::All]);
-        assert_eq!(chosen.whole().unwrap(), [1, 2]);
+        assert_eq!(
+            chosen.whole().unwrap(),
+            ["code of x[1,a]", "code of x[1,b]"]
+        );
     }
 
     #[test]

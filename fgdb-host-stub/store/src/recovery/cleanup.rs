@@ -1,6 +1,5 @@
 //! Finishes or clears what dead processes left in the staging folder. No block is removed.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::PathBuf;
@@ -11,8 +10,8 @@ use crate::disk::sync::sync_all;
 use crate::disk::{file_system, folder};
 use crate::folders::found::FoundBlock;
 use crate::model::error::{ErrorKind, Result, WithPath};
-use crate::model::observer::StoreObserver;
-use crate::recovery::take_in::Unindexed;
+use crate::model::observer::{StoreObserver, stop_if_cancelled};
+use crate::recovery::unrecorded::Unrecorded;
 use crate::staging::stage::{STAGING, kept_path};
 use crate::staging::stage_lock::{LockText, StageMark, lock_path, remove_drafts, staged_codes};
 use crate::staging::{failed, side_folders};
@@ -24,7 +23,7 @@ pub(crate) const LATER: &str = "with the next command that can write it, such as
 struct Abandoned {
     code: String,
     /// We hold its lock, if it has a lock file.
-    _lock: Option<File>,
+    lock: Option<File>,
     text: LockText,
 }
 
@@ -32,18 +31,36 @@ impl Store {
     /// Every command that writes does this first, and no command that only reads. Whatever fails is
     /// left for the next.
     pub fn clean_up(&self, observer: &dyn StoreObserver) -> Result {
-        match self.finish_abandoned_stages(observer) {
-            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+        stop_if_cancelled(observer)?;
+        let cleaned = self
+            .update_index()
+            .and_then(|()| self.finish_abandoned_stages(false, observer));
+        match cleaned {
+            Err(error) if error.kind() == ErrorKind::Cancelled || error.kind().is_of_index() => {
+                Err(error)
+            }
             _ => Ok(()),
         }
     }
 
-    fn finish_abandoned_stages(&self, observer: &dyn StoreObserver) -> Result {
+    /// Also clears the stages that have no lock file. A sync client may have brought such a folder
+    /// from a machine that is still writing it, and would carry its removal back. So only a repair
+    /// does this.
+    pub fn clean_up_thoroughly(&self, observer: &dyn StoreObserver) -> Result {
+        self.finish_abandoned_stages(true, observer)
+    }
+
+    fn finish_abandoned_stages(
+        &self,
+        takes_unlocked: bool,
+        observer: &dyn StoreObserver,
+    ) -> Result {
         remove_drafts(&self.root);
         let mut stages = Vec::new();
         let mut kept = Vec::new();
         for code in staged_codes(&self.root) {
             if let Some(stage) = self.claim(code)
+                && (takes_unlocked || stage.lock.is_some())
                 && let Ok(unfinished_output) = self.empty_stage(&stage)
             {
                 stages.push(stage);
@@ -53,20 +70,11 @@ impl Store {
         if let Some(whereabouts) = failed::whereabouts(&self.root, &kept) {
             observer.warning(&format!("an earlier run was killed; {whereabouts}"));
         }
-        let mut uncommitted = BTreeSet::new();
-        for Abandoned { code, .. } in &stages {
-            if self.root.join(code).exists() && self.by_code(code)?.is_none() {
-                uncommitted.insert(code.as_str());
-            }
-        }
-        let is_delivery = |stage: &Abandoned| stage.text.mark == StageMark::Receiving;
-        if !uncommitted.is_empty() || stages.iter().any(is_delivery) {
-            self.take_in_uncommitted(&uncommitted)?;
-        }
+        self.record_published(&stages)?;
         for Abandoned { code, .. } in &stages {
             let _ = fs::remove_file(lock_path(&self.root, code));
         }
-        self.clear_journal()
+        Ok(())
     }
 
     /// `None` for a stage that a process may be using, or whose folder is kept for the user.
@@ -92,11 +100,7 @@ impl Store {
         if text.other_machine().is_some() && !is_published {
             return None;
         }
-        Some(Abandoned {
-            code,
-            _lock: lock,
-            text,
-        })
+        Some(Abandoned { code, lock, text })
     }
 
     /// Moves a whole block to its place, keeps a step's other output, and removes the rest. Returns
@@ -140,25 +144,30 @@ impl Store {
         file_system::rename_folder(&staged, &target).with_path("create", &target)
     }
 
-    /// The index may be older than the folders, so every described block comes in with these.
-    fn take_in_uncommitted(&self, codes: &BTreeSet<&str>) -> Result {
-        let mut blocks = Unindexed::find(&self.root, Some(self), &())?.blocks;
-        blocks.retain(|found| found.description.is_some() || codes.contains(found.code()));
+    /// Records the blocks that have left these stages for their place in the store.
+    fn record_published(&self, stages: &[Abandoned]) -> Result {
+        let mut blocks = Vec::new();
+        // A delivery does not say which blocks it has moved.
+        if stages
+            .iter()
+            .any(|stage| stage.text.mark == StageMark::Receiving)
+        {
+            blocks = Unrecorded::find(&self.root, Some(self), &())?.blocks;
+            blocks.retain(|found| found.description.is_some());
+        }
+        for Abandoned { code, .. } in stages {
+            if self.by_code(code)?.is_none() {
+                blocks.extend(FoundBlock::read(&self.root.join(code))?);
+            }
+        }
         if blocks.is_empty() {
             return Ok(());
         }
         for found in &mut blocks {
             found.hash_if_undescribed(&())?;
         }
+        FoundBlock::sort(&mut blocks);
         file_system::sync_folder(&self.root).with_path("write", &self.root)?;
-        self.write(|transaction| {
-            for found in &blocks {
-                // An input may yet be copied in, so giving up the run is left to `fgdb repair`.
-                if self.has_inputs_of(found)? {
-                    transaction.take_in(found)?;
-                }
-            }
-            Ok(())
-        })
+        self.write(|transaction| transaction.take_in_with_their_inputs(&blocks))
     }
 }

@@ -1,5 +1,5 @@
-//! Brings the index into line with the folders, after a kill or the loss of the index.
+//! Records the blocks that a killed process, or a lost part of the journal, has left unrecorded.
 
 pub(crate) mod cleanup;
-pub mod rebuild;
-pub mod take_in;
+pub mod repair;
+pub mod unrecorded;

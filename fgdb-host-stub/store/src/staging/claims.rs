@@ -20,7 +20,7 @@ const CLAIMS_FILE: &str = ".fgdb-reads";
 #[derive(Default)]
 pub struct Claims {
     open: Option<ClaimsFile>,
-    claimed: HashSet<i64>,
+    claimed: HashSet<String>,
 }
 
 struct ClaimsFile {
@@ -33,7 +33,7 @@ impl Claims {
     /// Claims the blocks, before the run checks and reads them.
     pub fn add<'a>(&mut self, root: &Path, blocks: impl Iterator<Item = &'a Block>) -> Result {
         let new: Vec<_> = blocks
-            .filter(|block| !self.claimed.contains(&block.seq))
+            .filter(|block| !self.claimed.contains(&block.code))
             .collect();
         let lines: String = new
             .iter()
@@ -49,7 +49,8 @@ impl Claims {
         open.file
             .write_all(lines.as_bytes())
             .with_path("write in", root)?;
-        self.claimed.extend(new.iter().map(|block| block.seq));
+        self.claimed
+            .extend(new.iter().map(|block| block.code.clone()));
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! `.fgdb-staging/CODE/` belongs to the process that `.fgdb-staging/CODE.lock` names. The lock file
 //! outlives the folder's rename to `CODE/` until the commit, so a clean-up learns of a block that
-//! the index may lack.
+//! the journal may lack.
 
 use std::fs::Permissions;
 use std::path::{Path, PathBuf};

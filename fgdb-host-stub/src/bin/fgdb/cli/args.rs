@@ -11,7 +11,7 @@ use crate::invocation::MOST_JOBS;
 #[derive(Parser)]
 #[command(name = "fgdb", version)]
 pub(crate) struct Cli {
-    /// The store [default: FGDB_STORE, else the current folder]
+    /// The store [default: FGDB_STORE, else the nearest from the current folder upwards]
     #[arg(long, global = true, value_name = "DIR")]
     pub(crate) store: Option<PathBuf>,
     /// Print one JSON object a line
@@ -23,8 +23,8 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Create a store; an existing one is left as it is
-    #[command(after_help = "Example:\n  fgdb --store work init")]
+    /// Create a store, in .fgdb/ unless one is named; an existing one is left as it is
+    #[command(after_help = "Examples:\n  fgdb init\n  fgdb --store work init")]
     Init,
     /// Register a copy of a function or of data
     #[command(visible_alias = "add_block")]
@@ -75,7 +75,7 @@ pub(crate) enum Command {
   fgdb log y
   fgdb log --find n=1000 --since 2026-12-01")]
     Log(LogArgs),
-    /// List the results that are out of date, and the sources that have changed
+    /// List the results that are out of date, changed sources, and names in conflict
     #[command(after_help = "Example:\n  fgdb status")]
     Status(Folding),
     /// Recompute a result's lineage, and say whether the bytes are identical
@@ -89,7 +89,7 @@ pub(crate) enum Command {
     /// Name each stored file that is changed, missing or extra
     #[command(after_help = "Example:\n  fgdb verify")]
     Verify,
-    /// Rebuild an index that is gone, damaged or out of date from the block folders
+    /// Put back empty folders and executable bits, and record blocks that the journal lacks
     #[command(after_help = "Example:\n  fgdb repair")]
     Repair,
     /// Draw the Management Graph and the Operation Graph

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use fgdb_host::{Damage, Error, Observer, RemoteStage, Repaired, Result, Workspace};
+use fgdb_host::{Damage, Error, Observer, RemoteStage, Repaired, Result, Verified, Workspace};
 use serde_json::json;
 
 use crate::cli::console::Console;
@@ -43,8 +43,15 @@ pub(super) fn verify(workspace: &Workspace, console: &Console) -> Result {
             format_args!("{:7}  {}", damage.problem, damaged_path(damage)),
         );
     }
+    for path in &verified.awaited_files {
+        let problem = if path.exists() { "changed" } else { "missing" };
+        console.result(
+            &json!({ "file": path, "problem": problem }),
+            format_args!("{problem:7}  {}", path.display()),
+        );
+    }
 
-    let problems = verified.damage.len();
+    let problems = verified.damage.len() + verified.awaited_files.len();
     let verdict = match problems {
         0 => "all as stored".into(),
         _ => plural(problems, "problem"),
@@ -53,15 +60,30 @@ pub(super) fn verify(workspace: &Workspace, console: &Console) -> Result {
     let blocks = plural(verified.blocks as usize, "block");
     console.result(&summary, format_args!("verified {blocks}: {verdict}"));
     if problems > 0 {
-        return Err(Error::new("the store is damaged").with_hint(remedy(&verified.damage)));
+        return Err(Error::new("the store is damaged").with_hint(remedy(&verified)));
     }
     Ok(())
 }
 
-fn remedy(damage: &[Damage]) -> String {
+fn remedy(
+    Verified {
+        damage,
+        awaited_files,
+        ..
+    }: &Verified,
+) -> String {
     let (of_dropped, of_others): (Vec<_>, Vec<_>) =
         damage.iter().partition(|damage| damage.block.dropped);
     let mut steps = Vec::new();
+    if !awaited_files.is_empty() {
+        steps.push(
+            "wait for the journal's files if the store is being copied or synced, or restore them \
+             from a backup; `fgdb repair` goes on without them"
+                .into(),
+        );
+    } else if let Some(hint) = of_others.iter().find_map(|damage| damage.late_hint()) {
+        steps.push(hint.to_owned());
+    }
     if of_others.iter().any(|damage| !damage.is_repairable()) {
         steps.push("restore these files from a backup, and remove the extra ones".into());
     }
@@ -95,9 +117,9 @@ fn deeds(repaired: &Repaired) -> Vec<String> {
     let mut lines = Vec::new();
     let blocks = plural(repaired.recovered, "block");
     if repaired.rebuilt {
-        lines.push(format!("rebuilt the index from {blocks}"));
+        lines.push(format!("made the journal again from {blocks}"));
     } else if repaired.recovered > 0 {
-        lines.push(format!("took {blocks} into the index"));
+        lines.push(format!("took {blocks} into the journal"));
     }
     if let Some(path) = &repaired.old_index {
         lines.push(format!("the old index is kept as {}", path.display()));
@@ -105,8 +127,8 @@ fn deeds(repaired: &Repaired) -> Vec<String> {
     for damage in &repaired.mended {
         lines.push(format!("mended   {}", damaged_path(damage)));
     }
-    for block in &repaired.dropped_again {
-        lines.push(format!("the index had lost that {block} is dropped"));
+    for path in &repaired.given_up {
+        lines.push(format!("the store goes on without {}", path.display()));
     }
     for block in &repaired.unfinished_drops {
         lines.push(format!("left the files of the dropped block {block}"));
@@ -119,9 +141,9 @@ fn deeds(repaired: &Repaired) -> Vec<String> {
 
 fn losses(repaired: &Repaired) -> Vec<String> {
     let mut losses = Vec::new();
-    if repaired.rebuilt || repaired.recovered > 0 {
+    if repaired.rebuilt || !repaired.given_up.is_empty() {
         losses.push(
-            "any failed runs and names bound by reuse that the index had lost; such a name means \
+            "any failed runs and names bound by reuse that the lost records held; such a name means \
              its last computed version or nothing, and a family its last definition that computed \
              a member, until `fgdb run --reuse` binds it again"
                 .into(),

@@ -1,6 +1,6 @@
 //! `status`.
 
-use fgdb_host::{Incomplete, Observer, Outdated, Result, Workspace};
+use fgdb_host::{Conflict, Incomplete, Observer, Outdated, Result, Workspace};
 
 use crate::cli::args::Folding;
 use crate::cli::console::Console;
@@ -19,10 +19,18 @@ pub(super) fn status(workspace: &Workspace, console: &Console, folding: Folding)
         let Incomplete { name, reason, .. } = family;
         console.result(family, format_args!("{:8}  {name}: {reason}", "family"));
     }
+    let conflicts = workspace.conflicts()?;
+    for conflict in &conflicts {
+        let Conflict { name, reason, .. } = conflict;
+        console.result(conflict, format_args!("conflict  {name}: {reason}"));
+    }
+    if !conflicts.is_empty() {
+        console.aside("note: a conflict ends when its name is made again; `--reuse` will do");
+    }
     if let Some(warning) = unfinished_drop(&workspace.unfinished_drops()?) {
         console.warning(&warning);
     }
-    if outdated.is_empty() && families.is_empty() {
+    if outdated.is_empty() && families.is_empty() && conflicts.is_empty() {
         console.say("every named result is up to date");
     }
     Ok(())

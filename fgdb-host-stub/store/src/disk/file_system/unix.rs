@@ -11,8 +11,8 @@ use tempfile::TempPath;
 
 /// The longest path that a block can open. Linux allows more.
 pub const LONGEST_PATH: usize = 1023;
-/// SQLite takes paths of up to 512 bytes, and makes a new index in a staging folder.
-pub const LONGEST_STORE_PATH: usize = 400;
+/// SQLite takes paths of up to 512 bytes, with the name of its own journal.
+pub const LONGEST_STORE_PATH: usize = 480;
 /// What `path_length` counts.
 pub const PATH_UNIT: &str = "bytes";
 

@@ -1,6 +1,4 @@
--- What format 2 adds to schema.sql. A new index runs this too, so all indexes have one form.
-
--- From this format on, rows are also changed: by a drop, and in `stamps` and `sources`.
+-- What format 2 adds to format 1. An index of format 1 gets this first, so that both are read alike.
 
 -- JSON: the block's empty folders and executable files. NULL if it is imported or of format 1.
 ALTER TABLE blocks ADD COLUMN structure TEXT;

@@ -1,0 +1,122 @@
+//! The names that two copies of a store have each bound, neither knowing of the other.
+
+use std::collections::BTreeSet;
+
+use rusqlite::params;
+use serde::Serialize;
+
+use crate::Reader;
+use crate::model::block::{Block, Category};
+use crate::model::error::Result;
+
+/// A name, or a family, that means the later of two things. This lasts until it is made again.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Conflict {
+    /// The name. That of a family has no brackets.
+    pub name: String,
+    /// Function or data.
+    pub category: Category,
+    /// The code of the block that it means, unless it is a family.
+    pub code: Option<String>,
+    /// The codes of the blocks that it meant in the other copies. They are `NAME~1` and so on.
+    pub conflicts_with: Vec<String>,
+    /// All that in a sentence.
+    pub reason: String,
+}
+
+impl Reader {
+    /// The conflicts in which the two sides have different content, by name.
+    pub fn conflicts(&self) -> Result<Vec<Conflict>> {
+        let mut conflicts = Vec::new();
+        let sql =
+            "SELECT category, name FROM bindings WHERE replaced IS NULL AND definition IS NULL
+                   GROUP BY category, name HAVING count(*) > 1";
+        for (category, name) in self.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))? {
+            conflicts.extend(self.conflict_of_name(category, name)?);
+        }
+        let sql =
+            "SELECT name FROM families WHERE replaced IS NULL GROUP BY name HAVING count(*) > 1";
+        for name in self.rows(sql, [], |row| row.get(0))? {
+            conflicts.extend(self.conflict_of_family(name)?);
+        }
+        Ok(conflicts)
+    }
+
+    /// The codes of the blocks on all sides of those conflicts.
+    pub fn blocks_in_conflict(&self) -> Result<Vec<String>> {
+        let sql = "SELECT b.code FROM families f JOIN bindings n ON n.definition = f.definition
+                   JOIN blocks b ON b.seq = n.block WHERE f.name = ? AND f.replaced IS NULL";
+        let mut codes = Vec::new();
+        for conflict in self.conflicts()? {
+            if conflict.code.is_none() {
+                codes.extend(self.rows::<String>(sql, [&conflict.name], |row| row.get(0))?);
+            }
+            codes.extend(conflict.code.into_iter().chain(conflict.conflicts_with));
+        }
+        Ok(codes)
+    }
+
+    pub(crate) fn is_in_conflict(&self, category: Category, name: &str) -> Result<bool> {
+        Ok(self.current_moments(category, name)?.len() > 1)
+    }
+
+    /// The moments of a name's bindings that no other has replaced, oldest first.
+    pub(crate) fn current_moments(&self, category: Category, name: &str) -> Result<Vec<i64>> {
+        let sql = "SELECT moment FROM bindings INDEXED BY bindings_not_replaced
+                   WHERE category = ? AND name = ? AND replaced IS NULL ORDER BY moment";
+        self.rows(sql, [category.as_str(), name], |row| row.get(0))
+    }
+
+    /// The definitions of a family that no other has replaced, oldest first.
+    pub(crate) fn current_definitions(&self, family: &str) -> Result<Vec<i64>> {
+        let sql = "SELECT definition FROM families WHERE name = ? AND replaced IS NULL ORDER BY 1";
+        self.rows(sql, [family], |row| row.get(0))
+    }
+
+    fn conflict_of_name(&self, category: Category, name: String) -> Result<Option<Conflict>> {
+        let clauses = "JOIN bindings n ON n.block = b.seq
+                       WHERE n.category = ? AND n.name = ? AND n.replaced IS NULL
+                       ORDER BY n.moment DESC, n.seq DESC";
+        let mut blocks = self.select_blocks(clauses, [category.as_str(), &name])?;
+        blocks.dedup_by_key(|block| block.seq);
+        let [later, others @ ..] = &blocks[..] else {
+            return Ok(None);
+        };
+        if others.iter().all(|other| other.content == later.content) {
+            return Ok(None);
+        }
+        let reason = format!(
+            "two copies of the store each made it; it means the later, {}, and `{name}~1` is {}",
+            later.head(),
+            others[0].head()
+        );
+        let code = |block: &Block| block.code.clone();
+        Ok(Some(Conflict {
+            name,
+            category,
+            code: Some(code(later)),
+            conflicts_with: others.iter().map(code).collect(),
+            reason,
+        }))
+    }
+
+    fn conflict_of_family(&self, name: String) -> Result<Option<Conflict>> {
+        let sql = "SELECT n.name, b.content FROM bindings n JOIN blocks b ON b.seq = n.block
+                   WHERE n.definition = ? AND instr(n.name, ? || '[') = 1 ORDER BY n.name";
+        let mut variants: BTreeSet<Vec<(String, String)>> = BTreeSet::new();
+        for definition in self.current_definitions(&name)? {
+            let key = params![definition, name];
+            variants.insert(self.rows(sql, key, |row| Ok((row.get(0)?, row.get(1)?)))?);
+        }
+        let reason = "two copies of the store each ran this sweep; the family is the later run, \
+                      and `fgdb log --members` has both";
+        Ok((variants.len() > 1).then(|| Conflict {
+            name,
+            category: Category::Data,
+            code: None,
+            conflicts_with: Vec::new(),
+            reason: reason.into(),
+        }))
+    }
+}

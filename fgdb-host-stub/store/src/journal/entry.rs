@@ -1,0 +1,154 @@
+//! One file of the journal: a line of JSON as its header, and then one for each event.
+
+use std::fmt::{self, Display};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::journal::entry_path;
+use crate::journal::event::Event;
+use crate::model::error::{Error, Result, WithPath};
+use crate::refuse_newer;
+
+/// `MOMENT-HASH`. Its text sorts as its value does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) struct EntryName {
+    pub(crate) moment: i64,
+    /// The first 8 bytes of the SHA-256 of the entry's text.
+    hash: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct EntryHeader {
+    pub(crate) format: i32,
+    /// The entries that its writer had, and that no other entry had named.
+    #[serde(default)]
+    pub(crate) parents: Vec<EntryName>,
+}
+
+/// Hashes lines as if each ended in a line feed, since git may have changed their ends.
+#[derive(Default)]
+pub(super) struct LineHasher(Sha256);
+
+/// An entry that is whole, and is being read.
+pub(crate) struct EntryReader {
+    path: PathBuf,
+    lines: io::Lines<BufReader<File>>,
+    pub(crate) parents: Vec<EntryName>,
+}
+
+impl EntryName {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (moment, hash) = text.split_once('-')?;
+        let name = Self {
+            moment: moment.parse().ok()?,
+            hash: u64::from_str_radix(hash, 16).ok()?,
+        };
+        (name.to_string() == text).then_some(name)
+    }
+}
+
+impl Display for EntryName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:019}-{:016x}", self.moment, self.hash)
+    }
+}
+
+impl From<EntryName> for String {
+    fn from(name: EntryName) -> Self {
+        name.to_string()
+    }
+}
+
+impl TryFrom<String> for EntryName {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Self::parse(&text).ok_or("not the name of an entry")
+    }
+}
+
+impl LineHasher {
+    pub(super) fn add(&mut self, line: &[u8]) {
+        self.0.update(line.strip_suffix(b"\r").unwrap_or(line));
+        self.0.update(b"\n");
+    }
+
+    pub(super) fn into_name(self, moment: i64) -> EntryName {
+        let digest = self.0.finalize();
+        let start = digest.first_chunk().expect("a digest has 32 bytes");
+        let hash = u64::from_be_bytes(*start);
+        EntryName { moment, hash }
+    }
+}
+
+impl EntryReader {
+    /// `None` if the file has not arrived, or not all of it, or if it is damaged.
+    pub(crate) fn open(root: &Path, name: &EntryName) -> Result<Option<Self>> {
+        let path = entry_path(root, name);
+        let mut file = match File::open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            file => BufReader::new(file.with_path("read", &path)?),
+        };
+        let mut hasher = LineHasher::default();
+        for line in (&mut file).split(b'\n') {
+            hasher.add(&line.with_path("read", &path)?);
+        }
+        if hasher.into_name(name.moment) != *name {
+            return Ok(None);
+        }
+        file.rewind().with_path("read", &path)?;
+        let mut reader = Self {
+            path,
+            lines: file.lines(),
+            parents: Vec::new(),
+        };
+        if let Some(EntryHeader { format, parents }) = reader.next_line()? {
+            refuse_newer(reader.path.display(), format)?;
+            reader.parents = parents;
+        }
+        Ok(Some(reader))
+    }
+
+    pub(crate) fn next_event(&mut self) -> Result<Option<Event>> {
+        self.next_line()
+    }
+
+    fn next_line<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
+        let Some(line) = self.lines.next() else {
+            return Ok(None);
+        };
+        serde_json::from_str(&line.with_path("read", &self.path)?)
+            .map(Some)
+            .map_err(|error| Error::new(format!("{} is malformed: {error}", self.path.display())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_name_of_an_entry_has_the_start_of_its_hash_whatever_its_line_ends() {
+        for line in ["{}", "{}\r"] {
+            let mut hasher = LineHasher::default();
+            hasher.add(line.as_bytes());
+            let name = hasher.into_name(42).to_string();
+            assert_eq!(name, "0000000000000000042-ca3d163bab055381");
+        }
+    }
+
+    #[test]
+    fn a_conflict_copy_has_no_name_of_an_entry() {
+        let name = "0000000000000000042-00003bab05538101";
+        assert_eq!(EntryName::parse(name).unwrap().to_string(), name);
+        for ending in [" (conflicted copy)", "-LAPTOP", " 2", "0"] {
+            assert_eq!(EntryName::parse(&format!("{name}{ending}")), None);
+        }
+    }
+}

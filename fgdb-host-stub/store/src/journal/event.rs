@@ -1,0 +1,130 @@
+//! All that can happen to a store. Their JSON is part of the store's format.
+//!
+//! An event that the index has already changes nothing. So two copies of a store may each record
+//! the same one, as when both were migrated.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Roots;
+use crate::folders::description::{DescribedRun, SizeAndHash};
+use crate::folders::new_block::NewBlock;
+use crate::journal::entry::EntryName;
+use crate::model::block::{Category, Edge, Structure};
+use crate::model::run::Status;
+
+/// The moment of a drop whose time is not known. Any restore is later.
+pub(crate) const LONG_AGO: i64 = 1;
+
+/// A `block` is a code. A `moment` is in microseconds since 1970, and is later than every moment
+/// that its writer knew of, even if the clock is set back.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Event {
+    /// The first of these counts.
+    Roots(Roots),
+    Block(BlockEvent),
+    Run(Box<RunEvent>),
+    Name(NameEvent),
+    Family(FamilyEvent),
+    Label(LabelEvent),
+    /// An edge of the Python FGDB that no run explains.
+    Edge {
+        graph: String,
+        edge: Edge,
+    },
+    /// The block was added from that path.
+    Source {
+        block: String,
+        path: String,
+    },
+    Drop {
+        block: String,
+        moment: i64,
+    },
+    Restore {
+        block: String,
+        moment: i64,
+    },
+    /// The user has chosen to go on without that entry, which is lost or damaged.
+    GiveUp(EntryName),
+}
+
+/// A block is registered. This repeats its system.json, so that its name keeps its meaning while
+/// the folder is late or damaged.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct BlockEvent {
+    pub(crate) code: String,
+    pub(crate) name: String,
+    pub(crate) category: Category,
+    pub(crate) created: Option<String>,
+    /// Its content and its system.json.
+    pub(crate) files: BTreeMap<String, SizeAndHash>,
+    pub(crate) structure: Option<Structure>,
+    pub(crate) imported: bool,
+    pub(crate) history_lost: bool,
+}
+
+/// A step has ended. What it printed, and why it failed, are kept apart so that a drop can erase
+/// them.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct RunEvent {
+    /// The code of the block that it computed, or else 64 other hex digits.
+    pub(crate) key: String,
+    pub(crate) name: String,
+    pub(crate) status: Status,
+    pub(crate) result: Option<String>,
+    pub(crate) has_printed: bool,
+    pub(crate) run: DescribedRun,
+}
+
+/// A name is bound to a block.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct NameEvent {
+    pub(crate) name: String,
+    pub(crate) block: String,
+    pub(crate) moment: i64,
+    /// For the name of a member, the definition of its family.
+    pub(crate) definition: Option<i64>,
+    /// The moments of the name's current bindings, as its writer knew them. Two bindings are in
+    /// conflict if neither writer knew of the other.
+    pub(crate) knew: Vec<i64>,
+}
+
+/// A family is defined anew.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct FamilyEvent {
+    pub(crate) name: String,
+    /// The moment at which its line started.
+    pub(crate) definition: i64,
+    pub(crate) indices: Vec<String>,
+    pub(crate) counts: Vec<usize>,
+    /// The family's current definitions, as its writer knew them.
+    pub(crate) knew: Vec<i64>,
+}
+
+/// A sweep has reached a value of one of its indices.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct LabelEvent {
+    pub(crate) family: String,
+    pub(crate) definition: i64,
+    pub(crate) axis: usize,
+    pub(crate) position: usize,
+    pub(crate) value: String,
+}
+
+impl From<&NewBlock> for Event {
+    fn from(NewBlock { block, files }: &NewBlock) -> Self {
+        Self::Block(BlockEvent {
+            code: block.code.clone(),
+            name: block.name.clone(),
+            category: block.category,
+            created: block.created.clone(),
+            files: SizeAndHash::of_all(files),
+            structure: block.structure.clone(),
+            imported: block.imported,
+            history_lost: block.history_lost,
+        })
+    }
+}
