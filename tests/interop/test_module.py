@@ -14,7 +14,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 from playwright.sync_api import expect
 
-from conftest import REPO, build_release, run, wait_until
+from conftest import FGDB, REPO, build_release, run, wait_until
 
 STAT = "(args.o / 'data.csv').write_text(f'sum\\n{sum(map(int, (args.i[0] / \"data.csv\").read_text().split()[1:]))}')"
 SLOW = """
@@ -168,3 +168,21 @@ def test_a_kernel_is_interrupted_and_shows_the_page(kernel, store, browser):
     with browser.new_page() as notebook:
         notebook.set_content(shown["text/html"])
         expect(notebook.frame_locator("iframe").locator("#og .node .name")).to_have_text(["OG_ROOT", "x"])
+
+
+def test_a_store_is_found_as_the_command_finds_it_and_only_a_write_creates_one(fgdb, tmp_path, monkeypatch):
+    monkeypatch.delenv("FGDB_STORE", raising=False)
+    mistyped = fgdb.Store("wrok")
+    with pytest.raises(fgdb.Error, match="there is no store"):
+        mistyped["y"]
+    assert mistyped._repr_html_() is None
+    assert not (tmp_path / "wrok").exists()
+
+    (y,) = fgdb.Store().run("y=f0()")
+    (tmp_path / "notebooks").mkdir()
+    monkeypatch.chdir(tmp_path / "notebooks")
+    for store in (fgdb.Store(), fgdb.Store(tmp_path)):
+        assert (store.path, store["y"]) == (tmp_path / ".fgdb", y)
+    assert y.code[:8] in run(FGDB, "list")
+    monkeypatch.setenv("FGDB_STORE", "other")
+    assert fgdb.Store().path == tmp_path / "notebooks/other"

@@ -32,6 +32,7 @@ mod layers;
 #[cfg(target_os = "linux")]
 mod linux;
 mod litter;
+mod locating;
 mod mcp;
 mod migration;
 mod model;

@@ -13,6 +13,9 @@ from fgdb._command import Error, call
 
 __all__ = ["Block", "Error", "Store"]
 
+HIDDEN_STORE = ".fgdb"
+SIGNS_OF_A_STORE = ("fgdb.journal", "fgdb.sqlite", "fgdb.pickle", ".fgdb-staging")
+
 
 @dataclass(frozen=True)
 class Block:
@@ -47,15 +50,37 @@ def _text(reference: str | Block) -> str:
     return reference.code if isinstance(reference, Block) else reference
 
 
+def _store_at(folder: Path) -> Path | None:
+    if (folder / HIDDEN_STORE).is_dir():
+        return folder / HIDDEN_STORE
+    return folder if any((folder / sign).exists() for sign in SIGNS_OF_A_STORE) else None
+
+
+def _locate(path: str | os.PathLike[str] | None) -> Path:
+    """The rule of the command. Where that finds no store, this is the one that `fgdb init` would make."""
+    named = path if path is not None else os.environ.get("FGDB_STORE") or None
+    if named is not None:
+        folder = Path(named).absolute()
+        return _store_at(folder) or folder
+    current = Path.cwd()
+    for folder in (current, *current.parents):
+        found = _store_at(folder)
+        if found:
+            return found
+    return current / HIDDEN_STORE
+
+
 class Store:
-    """A folder of blocks with their history. It is created unless it is there."""
+    """A folder of blocks with their history. With no path, it is the store that the `fgdb` command would use.
+
+    A store that is not there is created by the first write.
+    """
 
     # Without this, Python would iterate by asking for store[0], store[1] and so on.
     __iter__ = None
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).absolute()
-        call(self.path, "init")
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = _locate(path)
 
     def add_function(self, path: str | os.PathLike[str], name: str | None = None) -> Block:
         """Registers a copy of a folder with func.py or block.json, of a .py file, or of a shared library."""
@@ -118,8 +143,10 @@ class Store:
     def __repr__(self) -> str:
         return f"fgdb.Store({str(self.path)!r})"
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         """Jupyter shows the graph page. In its frame it cannot reach the notebook."""
+        if not _store_at(self.path):
+            return None
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "page.html")
             call(self.path, "graph", f"--output={file}", is_quiet=True)

@@ -5,7 +5,7 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
-use fgdb_host::{Config, Error, Result, Workspace};
+use fgdb_host::{Config, Error, Result, Workspace, named_store, nearest_store, own_store};
 
 use crate::signals::was_interrupted;
 use crate::waiting::WaitUntil;
@@ -28,11 +28,26 @@ pub(crate) struct Invocation {
 impl Invocation {
     pub(crate) fn new(store_flag: Option<PathBuf>) -> Result<Self> {
         let named = store_flag.or_else(|| path_in("FGDB_STORE"));
+        let store = match &named {
+            Some(folder) => named_store(&absolute(folder)?),
+            None => {
+                let current = absolute(Path::new("."))?;
+                nearest_store(&current).unwrap_or(current)
+            }
+        };
         Ok(Self {
+            store,
             store_is_named: named.is_some(),
-            store: absolute(named.as_deref().unwrap_or(Path::new(".")))?,
             config: config()?,
         })
+    }
+
+    /// The store that `init` makes. One that lies further up is another project's.
+    pub(crate) fn new_store(&self) -> Result<PathBuf> {
+        if self.store_is_named {
+            return Ok(self.store.clone());
+        }
+        Ok(own_store(&absolute(Path::new("."))?))
     }
 
     pub(crate) fn open(&self) -> Result<Workspace> {

@@ -9,9 +9,11 @@ use crate::invocation::{Invocation, absolute, function_source};
 use crate::wording::plural;
 
 pub(super) fn init(invocation: &Invocation, console: &Console) -> Result {
-    let created = Workspace::init(&invocation.store)?;
-    invocation.open()?;
-    let path = invocation.store.display().to_string();
+    let store = invocation.new_store()?;
+    let created = Workspace::init(&store)?;
+    // This refuses a store that is there, but cannot be read.
+    Workspace::open(&store, invocation.config.clone())?.block_count()?;
+    let path = store.display().to_string();
     let line = if created {
         format!("created a store in {path}")
     } else {
