@@ -42,6 +42,7 @@ mod outputs;
 mod parallel;
 mod preload;
 mod python;
+mod repacked;
 mod repair;
 mod sandbox;
 mod stages;

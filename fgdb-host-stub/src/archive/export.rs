@@ -1,6 +1,6 @@
 //! Writes an archive.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -10,20 +10,17 @@ use fgdb_store::commit::receive::id_of;
 use fgdb_store::disk::copy_out::{draft_of, finish, refuse_existing};
 use fgdb_store::disk::structure::structure_of;
 use fgdb_store::disk::{digest, file_system, folder};
-use fgdb_store::folders::description::{DescribedRun, Naming, SizeAndHash};
+use fgdb_store::folders::description::{DescribedRun, SizeAndHash};
 use fgdb_store::folders::outputs::guard_output;
 
 pub(crate) use fgdb_store::model::block::{Block, Category};
 pub(crate) use fgdb_store::model::error::{Error, Result, WithPath, listed};
-use fgdb_store::model::family::Member;
-use fgdb_store::model::roster::Roster;
 use fgdb_store::model::run::Record;
-use fgdb_store::references::pattern::parse_member;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use crate::archive::manifest::{FORMAT, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, PackedBlock};
-use crate::archive::{ro_crate, vet};
+use crate::archive::{ro_crate, sent_names, vet};
 use crate::observer::Observer;
 use crate::views::graph;
 use crate::views::page::{self, PageSubject};
@@ -61,14 +58,13 @@ pub(crate) fn export(
         "Lineage of {}",
         listed(wanted.iter().map(|block| block.name.clone()).collect())
     );
-    let crate_metadata = ro_crate::metadata(&title, &manifest);
     let mut packed_names = HashSet::new();
     for packed in &manifest.blocks {
         let names = packed.names.iter();
         packed_names.extend(names.map(|naming| (&*packed.code, &*naming.name)));
     }
     let subject = PageSubject {
-        title,
+        title: title.clone(),
         wanted: &wanted,
         shows_name: &|block, name| packed_names.contains(&(&*block.code, name)),
     };
@@ -79,9 +75,16 @@ pub(crate) fn export(
         zip: ZipWriter::new(BufWriter::new(draft.as_file())),
         path,
     };
-    writer.add_text(MANIFEST_FILE, &manifest_text(&manifest)?)?;
-    writer.add_text(ro_crate::METADATA_FILE, &crate_metadata)?;
-    writer.add_text(ro_crate::PREVIEW_FILE, &preview)?;
+    if writer.add_text(MANIFEST_FILE, |file| manifest.write(file))? > MOST_MANIFEST_BYTES {
+        let error = Error::new("the records of these blocks are larger than the limit of 128 MiB");
+        return Err(error.with_hint("export fewer results at a time"));
+    }
+    writer.add_text(ro_crate::METADATA_FILE, |file| {
+        ro_crate::write(file, &title, &manifest)
+    })?;
+    writer.add_text(ro_crate::PREVIEW_FILE, move |file| {
+        file.write_all(preview.as_bytes())
+    })?;
     for (packed, record) in manifest.blocks.iter().zip(&records) {
         if !packed.dropped {
             writer.add_block(packed, &record.block, observer)?;
@@ -97,21 +100,10 @@ pub(crate) fn export(
     Ok(Exported { path, records })
 }
 
-/// A block takes along its own name, and those by which it is wanted or was read.
 fn pack_all(store: &Reader, records: &[Record], wanted: &[Block]) -> Result<Vec<PackedBlock>> {
-    let wanted: HashSet<_> = wanted.iter().map(|block| block.seq).collect();
-    let runs = records.iter().filter_map(|record| record.run.as_ref());
-    let read_as: HashSet<_> = runs.flat_map(|run| &run.request.input_names).collect();
-    let mut rosters = Rosters::default();
-    let mut blocks = Vec::new();
-    for Record { block, run } in records {
-        let mut names = Vec::new();
-        for name in store.current_names(block)? {
-            if name == block.name || wanted.contains(&block.seq) || read_as.contains(&name) {
-                let member = rosters.member(store, &name)?;
-                names.push(Naming { name, member });
-            }
-        }
+    let all_names = sent_names::of_all(store, records, wanted)?;
+    let mut blocks = Vec::with_capacity(records.len());
+    for (Record { block, run }, names) in records.iter().zip(all_names) {
         blocks.push(PackedBlock {
             code: block.code.clone(),
             id: id_of(block),
@@ -129,33 +121,6 @@ fn pack_all(store: &Reader, records: &[Record], wanted: &[Block]) -> Result<Vec<
         });
     }
     Ok(blocks)
-}
-
-/// The families that were asked for so far, by their names.
-#[derive(Default)]
-struct Rosters(HashMap<String, Option<Roster>>);
-
-impl Rosters {
-    /// `None` unless the name is that of a member.
-    fn member(&mut self, store: &Reader, name: &str) -> Result<Option<Member>> {
-        let Some((family, values)) = parse_member(name) else {
-            return Ok(None);
-        };
-        if !self.0.contains_key(&family) {
-            self.0.insert(family.clone(), store.roster_of(&family)?);
-        }
-        let roster = self.0[&family].as_ref();
-        Ok(roster.and_then(|roster| roster.member(&values)))
-    }
-}
-
-fn manifest_text(manifest: &Manifest) -> Result<String> {
-    let text = manifest.to_json();
-    if text.len() as u64 > MOST_MANIFEST_BYTES {
-        let error = Error::new("the records of these blocks are larger than the limit of 128 MiB");
-        return Err(error.with_hint("export fewer results at a time"));
-    }
-    Ok(text)
 }
 
 struct Writer<'a, W: Write + Seek> {
@@ -176,11 +141,20 @@ impl<W: Write + Seek> Writer<'_, W> {
             .with_path("write", self.path)
     }
 
-    fn add_text(&mut self, name: &str, text: &str) -> Result {
-        self.start(name.into(), text.len() as u64, false)?;
-        self.zip
-            .write_all(text.as_bytes())
-            .with_path("write", self.path)
+    /// Adds a file that is written piece by piece, so that it is never whole in memory. Returns its
+    /// size.
+    fn add_text(
+        &mut self,
+        name: &str,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<u64> {
+        self.start(name.into(), 0, false)?;
+        let mut file = BufWriter::new(Counting {
+            inner: &mut self.zip,
+            count: 0,
+        });
+        write(&mut file).with_path("write", self.path)?;
+        Ok(file.into_inner().with_path("write", self.path)?.count)
     }
 
     fn add_block(
@@ -222,5 +196,23 @@ impl<W: Write + Seek> Writer<'_, W> {
         finished
             .and_then(|mut file| file.flush())
             .with_path("write", self.path)
+    }
+}
+
+/// Counts the bytes that pass through it.
+struct Counting<W> {
+    inner: W,
+    count: u64,
+}
+
+impl<W: Write> Write for Counting<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.inner.write(bytes)?;
+        self.count += written as u64;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner.flush()
     }
 }

@@ -1,6 +1,7 @@
 //! fgdb.json: all that a store needs to know of an archive's blocks. Its form is a format.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use fgdb_store::disk::digest;
@@ -62,12 +63,12 @@ pub(super) struct PackedBlock {
 }
 
 impl Manifest {
-    pub(super) fn to_json(&self) -> String {
+    pub(super) fn write(&self, file: &mut dyn Write) -> io::Result<()> {
         let manifest = Manifest {
             format: self.format,
             blocks: self.blocks.iter().map(Outgoing).collect(),
         };
-        serde_json::to_string(&manifest).expect("it is plain data")
+        Ok(serde_json::to_writer(file, &manifest)?)
     }
 }
 

@@ -4,6 +4,8 @@ pub(crate) mod export;
 mod manifest;
 pub(crate) mod merge;
 mod naming;
+mod package;
 mod reader;
 mod ro_crate;
+mod sent_names;
 mod vet;

@@ -1,6 +1,5 @@
 //! Reads an archive. Only what its manifest lists is written, and each byte of that is checked.
 
-use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{BufReader, Read};
 use std::path::Path;
@@ -10,16 +9,15 @@ use fgdb_store::disk::{digest, file_names, file_system};
 pub(crate) use fgdb_store::model::error::{Error, Result, WithPath, listed};
 use fgdb_store::model::name::HEAD;
 use serde::Deserialize;
-use zip::ZipArchive;
-use zip::result::ZipError;
 
 use crate::archive::manifest::{
     Checksum, FORMAT, Incoming, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, PackedBlock,
 };
+use crate::archive::package::{Package, damaged};
 use crate::archive::vet;
 use crate::observer::Observer;
 
-pub(super) struct ArchiveReader(ZipArchive<BufReader<File>>);
+pub(super) struct ArchiveReader(Package);
 
 /// A later format may differ in all but this.
 #[derive(Deserialize)]
@@ -30,9 +28,7 @@ struct Versioned {
 impl ArchiveReader {
     /// Reads and checks the manifest and the list of entries, but no file of a block yet.
     pub(super) fn open(path: &Path, observer: &dyn Observer) -> Result<(Self, Manifest)> {
-        let file = File::open(path).map_err(|error| Error::new(error.to_string()))?;
-        let mut reader = Self(ZipArchive::new(BufReader::new(file)).map_err(unreadable)?);
-        reader.check_entries()?;
+        let mut reader = Self(Package::open(path)?);
         let Versioned { format } = reader.read_manifest()?;
         if format > FORMAT {
             let message = format!("it has format {format}, newer than this fgdb's format {FORMAT}");
@@ -65,7 +61,7 @@ impl ArchiveReader {
         }
         for record in &records {
             let name = format!("{}{}", block.folder(), record.file);
-            let bytes = self.0.by_name(&name).map_err(unreadable)?;
+            let bytes = self.0.read(&name)?;
             let path = folder.join(&record.file);
             let parent = path.parent().expect("it is in the folder");
             fs::create_dir_all(parent).with_path("create", parent)?;
@@ -91,52 +87,21 @@ impl ArchiveReader {
         Ok(())
     }
 
-    /// Other programs will unpack it too, so a bad entry is refused even if fgdb would not read it.
-    fn check_entries(&mut self) -> Result {
-        if self.0.has_duplicate_names() || self.0.has_overlapping_entries().map_err(unreadable)? {
-            return Err(damaged(
-                "two of its entries have the same name or the same bytes",
-            ));
-        }
-        for position in 0..self.0.len() {
-            let entry = self.0.by_index_data(position).map_err(unreadable)?;
-            let name = entry.name().map_err(unreadable)?;
-            if !vet::stays_inside(name.strip_suffix('/').unwrap_or(&name)) {
-                return Err(Error::new(format!(
-                    "its entry {name:?} would leave the folder"
-                )));
-            }
-            if entry.is_symlink() {
-                return Err(Error::new(format!("its entry {name:?} is a link")));
-            }
-        }
-        Ok(())
-    }
-
     fn read_manifest<T: serde::de::DeserializeOwned>(&mut self) -> Result<T> {
-        let entry = self.0.by_name(MANIFEST_FILE).map_err(|error| match error {
-            ZipError::FileNotFound => Error::new(format!("it has no {MANIFEST_FILE} at its top"))
-                .with_hint("import the ZIP file just as `fgdb export` wrote it"),
-            error => unreadable(error),
-        })?;
-        let size = entry.size();
+        let size = self.0.size_of(MANIFEST_FILE)?;
         if size > MOST_MANIFEST_BYTES {
             return Err(Error::new(format!(
                 "its {MANIFEST_FILE} is larger than the limit of 128 MiB"
             )));
         }
-        serde_json::from_reader(BufReader::new(entry.take(size)))
+        serde_json::from_reader(BufReader::new(self.0.read(MANIFEST_FILE)?.take(size)))
             .map_err(|error| damaged(format_args!("its {MANIFEST_FILE} is malformed: {error}")))
     }
 
     fn check_sizes(&self, block: &PackedBlock) -> Result {
         for (file, hashed) in &block.files {
             let name = format!("{}{file}", block.folder());
-            let position = self
-                .0
-                .index_for_name(&name)
-                .ok_or_else(|| damaged(format_args!("it lacks {name}")))?;
-            if self.0.by_index_data(position).map_err(unreadable)?.size() != hashed.size {
+            if self.0.size_of(&name)? != hashed.size {
                 return Err(damaged(format_args!(
                     "{name} does not have its declared size"
                 )));
@@ -164,12 +129,4 @@ fn check_checksums(manifest: &Manifest, checksums: &[Checksum], observer: &dyn O
         }
     }
     Ok(())
-}
-
-fn unreadable(error: ZipError) -> Error {
-    damaged(format_args!("it cannot be read as a ZIP file: {error}"))
-}
-
-fn damaged(cause: impl Display) -> Error {
-    Error::new(cause.to_string()).with_hint("it is damaged, or was changed; ask for it again")
 }

@@ -1,10 +1,12 @@
 //! The archive's description for readers without fgdb: RO-Crate 1.1, as a Process Run Crate.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 
 pub(crate) use fgdb_store::model::block::Category;
 use fgdb_store::model::run::{Execution, RunRequest, now};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::archive::manifest::{MANIFEST_FILE, Manifest, PackedBlock};
@@ -19,28 +21,51 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_');
 
-pub(super) fn metadata(title: &str, manifest: &Manifest) -> String {
+pub(super) fn write(file: &mut dyn Write, title: &str, manifest: &Manifest) -> io::Result<()> {
+    let context = [
+        "https://w3id.org/ro/crate/1.1/context",
+        "https://w3id.org/ro/terms/workflow-run/context",
+    ];
+    let descriptor = json!({
+        "@id": METADATA_FILE,
+        "@type": "CreativeWork",
+        "about": link("./"),
+        "conformsTo": link("https://w3id.org/ro/crate/1.1"),
+    });
+    write!(
+        file,
+        "{{\"@context\": {}, \"@graph\": [\n{descriptor}",
+        json!(context)
+    )?;
+    let blocks = manifest.blocks.iter();
     let mut graph = CrateGraph {
-        ids: manifest
-            .blocks
-            .iter()
-            .map(|block| (block.code.as_str(), id_of(block)))
-            .collect(),
-        entities: Vec::new(),
+        blocks: blocks.map(|block| (block.code.as_str(), block)).collect(),
+        entities: vec![
+            json!({
+                "@id": PROFILE,
+                "@type": "CreativeWork",
+                "name": "Process Run Crate",
+                "version": "0.5",
+            }),
+            json!({ "@id": PREVIEW_FILE, "@type": "CreativeWork", "about": link("./") }),
+            json!({
+                "@id": MANIFEST_FILE,
+                "@type": "File",
+                "name": "The records that `fgdb import` reads",
+                "encodingFormat": "application/json",
+            }),
+        ],
         parts: vec![link(MANIFEST_FILE)],
         mentions: Vec::new(),
     };
     for block in &manifest.blocks {
         graph.add_block(block);
+        for entity in graph.entities.drain(..) {
+            write!(file, ",\n{entity}")?;
+        }
     }
-    let mut entities = vec![
-        json!({
-            "@id": METADATA_FILE,
-            "@type": "CreativeWork",
-            "about": link("./"),
-            "conformsTo": link("https://w3id.org/ro/crate/1.1"),
-        }),
-        json!({
+    let root = RootEntity {
+        about: json!({
             "@id": "./",
             "@type": "Dataset",
             "name": title,
@@ -48,37 +73,37 @@ pub(super) fn metadata(title: &str, manifest: &Manifest) -> String {
             "datePublished": now(),
             "license": "No licence is stated; ask whoever shared it.",
             "conformsTo": link(PROFILE),
-            "hasPart": graph.parts,
-            "mentions": graph.mentions,
         }),
-        json!({
-            "@id": PROFILE,
-            "@type": "CreativeWork",
-            "name": "Process Run Crate",
-            "version": "0.5",
-        }),
-        json!({ "@id": PREVIEW_FILE, "@type": "CreativeWork", "about": link("./") }),
-        json!({
-            "@id": MANIFEST_FILE,
-            "@type": "File",
-            "name": "The records that `fgdb import` reads",
-            "encodingFormat": "application/json",
-        }),
-    ];
-    entities.extend(graph.entities);
-    let context = [
-        "https://w3id.org/ro/crate/1.1/context",
-        "https://w3id.org/ro/terms/workflow-run/context",
-    ];
-    format!("{:#}\n", json!({ "@context": context, "@graph": entities }))
+        has_part: graph.parts,
+        mentions: graph.mentions,
+    };
+    file.write_all(b",\n")?;
+    serde_json::to_writer(&mut *file, &root)?;
+    file.write_all(b"\n]}\n")
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct RootEntity {
+    #[serde(flatten)]
+    about: Value,
+    has_part: Vec<Link>,
+    mentions: Vec<Link>,
+}
+
+#[derive(Serialize)]
+struct Link {
+    #[serde(rename = "@id")]
+    id: String,
 }
 
 struct CrateGraph<'a> {
     /// By code.
-    ids: HashMap<&'a str, String>,
+    blocks: HashMap<&'a str, &'a PackedBlock>,
+    /// The entities that are not written yet.
     entities: Vec<Value>,
-    parts: Vec<Value>,
-    mentions: Vec<Value>,
+    parts: Vec<Link>,
+    mentions: Vec<Link>,
 }
 
 impl CrateGraph<'_> {
@@ -99,7 +124,7 @@ impl CrateGraph<'_> {
             entity["description"] = "Its files were deleted, and only its record is here.".into();
             self.mentions.push(link(&id));
         } else {
-            entity["hasPart"] = self.add_files(block).into();
+            entity["hasPart"] = json!(self.add_files(block));
             self.parts.push(link(&id));
         }
         self.entities.push(entity);
@@ -108,7 +133,7 @@ impl CrateGraph<'_> {
         }
     }
 
-    fn add_files(&mut self, block: &PackedBlock) -> Vec<Value> {
+    fn add_files(&mut self, block: &PackedBlock) -> Vec<Link> {
         let mut links = Vec::new();
         for (name, hashed) in &block.files {
             let id = format!("{}{}", block.folder(), utf8_percent_encode(name, ESCAPED));
@@ -131,7 +156,7 @@ impl CrateGraph<'_> {
         let mut objects: Vec<_> = request
             .inputs
             .iter()
-            .map(|code| link(&self.ids[code.as_str()]))
+            .map(|code| link(&id_of(self.blocks[code.as_str()])))
             .collect();
         for (position, (name, value)) in request.params.iter().flatten().enumerate() {
             let id = format!("{id}-parameter-{position}");
@@ -140,7 +165,7 @@ impl CrateGraph<'_> {
                 .push(json!({ "@id": id, "@type": "PropertyValue", "name": name, "value": value }));
         }
         let instrument = match &request.function_code {
-            Some(code) => self.ids[code.as_str()].clone(),
+            Some(code) => id_of(self.blocks[code.as_str()]),
             // The Python FGDB recorded only the function's name.
             None => {
                 let id = format!("{id}-function");
@@ -188,8 +213,8 @@ fn id_of(block: &PackedBlock) -> String {
     block.folder()
 }
 
-fn link(id: &str) -> Value {
-    json!({ "@id": id })
+fn link(id: &str) -> Link {
+    Link { id: id.into() }
 }
 
 fn set(entity: &mut Value, key: &str, value: Option<&str>) {
