@@ -276,6 +276,35 @@ def scale(places: Places) -> None:
         sh("rm -rf s100 s100000", base)
 
 
+def rebuild(places: Places) -> None:
+    """A look-up in a store with no index reads the whole journal."""
+    base = places["tmpfs"]
+    for count in (1000, 10_000, 100_000):
+        (base / "operation.txt").write_text("".join(f"y{index % 500}=f0()\n" for index in range(count)))
+        sh(f"fgdb --store r{count} run -j 2 -i operation.txt", base)
+    columns = []
+    for command in ("cat y7", "run -e 'y=f0()'"):
+        entrants = {
+            f"{count:,}": f"rm -f r{count}/fgdb.sqlite && fgdb --store r{count} {command}"
+            for count in (1000, 10_000, 100_000)
+        }
+        times = race(base, entrants, 3, empty=False)
+        columns.append([against(times[name], times["1,000"]) for name in entrants])
+    rows = ([*row] for row in zip(entrants, *columns, strict=True))
+    table(["Results in a store with no index, on tmpfs", "`cat y7`", "`run -e 'y=f0()'`"], rows)
+    sh("rm -rf r1000 r10000 r100000", base)
+
+
+def archive(places: Places) -> None:
+    base, count = fresh(places["tmpfs"]), 12_000
+    sh(f"fgdb --store ours run -j 2 -e 'x[seed]=f0(seed=[1..{count}])'", base)
+    rows = []
+    for name, command in [("export", "ours export 'x[*]' -o x.zip"), ("import", "theirs import x.zip")]:
+        kib = int(sh(f"peak fgdb --store {command}", base).split()[-1])
+        rows.append([f"`{name}`", megabytes(kib), f"{kib * 1024 / count / 1000:.1f}"])
+    table([f"An archive of {count:,} results", "Peak memory in MB", "kB a result"], rows)
+
+
 def wide_layers(count: int) -> str:
     """Each result has two inputs, from anywhere in the layer above."""
     chance = random.Random(1)
@@ -339,7 +368,7 @@ def page(places: Places) -> None:
 
 
 def main() -> None:
-    in_order = (f0, ranges, read, memory, host, rerun, chain, study, sweep, scale, page)
+    in_order = (f0, ranges, read, memory, host, rerun, chain, study, sweep, scale, rebuild, archive, page)
     sections = {section.__name__: section for section in in_order}
     os.environ.update(FGDB_PYTHON=sys.executable, DVC_NO_ANALYTICS="1")
     peers = ", ".join(f"{name} {version(name)}" for name in ("numpy", "pandas", "polars", "dvc", "snakemake"))
