@@ -243,6 +243,12 @@ impl Workspace {
         self.latest().conflicts()
     }
 
+    /// The blocks that are in the store's folder but not in its journal, and that only
+    /// [`repair`](Self::repair) or the arrival of their entry would record.
+    pub fn unrecorded_blocks(&self, observer: &dyn Observer) -> Result<Vec<Block>> {
+        Ok(self.latest().unrecorded_folders(&observer)?.forgotten)
+    }
+
     /// Each family that lacks members, unless all that it has are dropped.
     pub fn incomplete_families(&self) -> Result<Vec<Incomplete>> {
         status::incomplete_families(self.latest())

@@ -40,12 +40,14 @@ fn a_study_verifies_replays_and_is_reused_in_another_store() {
     send(&ours, &["all", "one"], &theirs, &[])
         .prints("imported 19 blocks\n")
         .says("none of the archive's code was run");
-    for _ in 0..2 {
+    for has_index in [true, false] {
+        if !has_index {
+            lose_index(&theirs);
+        }
         assert_eq!(lineage(&theirs, "all"), lineage(&ours, "all"));
         assert_eq!(theirs.cat("s[3,42]"), ours.cat("s[3,42]"));
         theirs.fgdb(&["status"]).prints("up to date");
         theirs.assert_clean();
-        lose_index(&theirs);
     }
     theirs.fgdb(&["replay", "all"]).ok();
     let line = format!("again=merge(s[3,*])\n{STUDY}");

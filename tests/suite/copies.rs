@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use crate::answers::{answers, assert_same, constant, copy_files, copy_of, copy_over, value_of};
 use crate::dropping::{holds_secret, with_personal_data};
@@ -257,4 +258,92 @@ fn an_archive_that_both_copies_have_imported_verifies_in_their_union() {
     copy_over(&workstation, &laptop);
     laptop.fgdb(&["status"]).prints("up to date");
     laptop.assert_clean();
+}
+
+/// Two copies in which `x` was 1 and then 2. In the first it is 1 again, by reuse.
+fn copies_that_differ_by_one_entry() -> (Sandbox, Sandbox) {
+    let (laptop, _) = two_copies();
+    laptop.run(&constant("x", 2)).ok();
+    let workstation = copy_of(&laptop);
+    workstation.run("other=f0()").ok();
+    laptop
+        .fgdb(&["run", "--reuse", "-e", &constant("x", 1)])
+        .ok();
+    (laptop, workstation)
+}
+
+#[test]
+fn a_head_without_its_entry_is_reported_until_a_repair() {
+    let (laptop, workstation) = copies_that_differ_by_one_entry();
+    copy_files(&laptop.path("store"), &workstation.path("store"), |path| {
+        path.starts_with("fgdb.journal/heads") || path.ends_with("fgdb.sqlite")
+    });
+    workstation
+        .fgdb(&["cat", "x"])
+        .ok()
+        .says("a name may mean an older version");
+    workstation
+        .fgdb(&["drop", "--superseded"])
+        .fails("the journal is not whole");
+    workstation
+        .fgdb(&["verify"])
+        .fails("wait for the journal's files");
+    workstation
+        .fgdb(&["repair"])
+        .ok()
+        .prints("the store goes on without");
+    assert_eq!(workstation.fgdb(&["verify"]).ok().err, "");
+}
+
+#[test]
+fn an_entry_without_its_head_counts() {
+    let (laptop, workstation) = copies_that_differ_by_one_entry();
+    // The clock by which a folder is stamped must have moved on.
+    std::thread::sleep(Duration::from_millis(50));
+    copy_files(&laptop.path("store"), &workstation.path("store"), |path| {
+        path.extension().is_some_and(|ending| ending == "jsonl")
+    });
+    assert_eq!(value_of(&workstation, "x"), 1);
+    workstation.fgdb(&["drop", "--superseded"]).ok();
+    assert_eq!(value_of(&workstation, "x"), 1);
+}
+
+#[test]
+fn folders_without_their_entry_are_named_by_status_and_keep_their_inputs_from_a_drop() {
+    let (laptop, workstation) = two_copies();
+    laptop.run("y=double(x)").ok();
+    workstation.run(&constant("x", 2)).ok();
+    copy_files(&laptop.path("store"), &workstation.path("store"), |path| {
+        !arg(path).starts_with("fgdb")
+    });
+    workstation
+        .fgdb(&["status"])
+        .ok()
+        .says("the journal lacks `y`");
+    workstation
+        .fgdb(&["drop", "--superseded"])
+        .fails("the journal is not whole");
+
+    workstation.fgdb(&["repair"]).ok();
+    copy_over(&laptop, &workstation);
+    assert_eq!(column(&workstation.json(&["log"]), "name"), ["x", "y", "x"]);
+    workstation.assert_clean();
+}
+
+#[test]
+fn a_failed_steps_files_that_come_back_after_a_drop_are_reported_and_erased() {
+    let laptop = Sandbox::new();
+    laptop.python_block("fails", "(out / 'part').write_text('half')\nsys.exit(1)");
+    laptop.run("x=f0()\ny=fails(x)").fails("its files are kept");
+    let workstation = copy_of(&laptop);
+    laptop.fgdb(&["drop", "x"]).ok();
+    copy_files(&workstation.path("store"), &laptop.path("store"), |path| {
+        path.starts_with(".fgdb-failed")
+    });
+    laptop
+        .fgdb(&["verify"])
+        .fails("` finishes it")
+        .prints(".fgdb-failed");
+    laptop.fgdb(&["drop", "x"]).ok();
+    assert_eq!(listing(&laptop.path("store/.fgdb-failed")), [""; 0]);
 }

@@ -135,11 +135,8 @@ fn a_folder_of_format_1_is_taken_in_and_a_foreign_one_is_left_alone() {
 fn results_that_the_journal_refuses_are_kept_and_join_the_store_later() {
     let sandbox = Sandbox::new();
     let body = "
-        heads = home / 'store/fgdb.journal/heads'
-        for head in heads.iterdir():
-            head.unlink()
-        heads.rmdir()
-        heads.touch()
+        (home / 'store/fgdb.journal').rename(home / 'journal')
+        (home / 'store/fgdb.journal').touch()
         (out / 'data.csv').write_text('1')";
     sandbox.python_block("obstruct", body);
     let failed = sandbox.fgdb(&["--json", "run", "-e", "x=obstruct(k=1)"]);
@@ -148,7 +145,8 @@ fn results_that_the_journal_refuses_are_kept_and_join_the_store_later() {
     let kept = kept_in(text(&failed.json()[0], "error"));
     assert_eq!(fs::read_to_string(kept.join("data.csv")).unwrap(), "1");
 
-    fs::remove_file(sandbox.path("store/fgdb.journal/heads")).unwrap();
+    fs::remove_file(sandbox.path("store/fgdb.journal")).unwrap();
+    fs::rename(sandbox.path("journal"), sandbox.path("store/fgdb.journal")).unwrap();
     assert_eq!(sandbox.names(), ["obstruct"]);
     sandbox.fgdb(&["verify"]).ok().says("could not record it");
     sandbox.clean_up();

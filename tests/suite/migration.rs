@@ -10,7 +10,7 @@ use crate::answers::{
     value_of,
 };
 use crate::build::fixture;
-use crate::sandbox::{Sandbox, arg, column, snapshot};
+use crate::sandbox::{Sandbox, arg, column, file_of, snapshot};
 
 const FORMATS: [&str; 2] = ["store-format-1", "store-format-2/store"];
 
@@ -107,6 +107,23 @@ fn an_old_index_that_comes_back_takes_no_name_back() {
         sandbox.fgdb(&["drop", "y"]).ok();
         assert_same_with_index(&sandbox, Some(&old_index), &answers(&sandbox));
     }
+}
+
+#[test]
+fn an_old_index_that_comes_back_drops_no_block_that_was_restored_before_the_migration() {
+    let sandbox = released_store(FORMATS[1]);
+    let old_index = fs::read(sandbox.path(INDEX)).unwrap();
+    // This is what that release did to restore the block.
+    let people = sandbox.json(&["show", "people"]).remove(0);
+    fs::write(file_of(&people, "data.csv"), "data\ngone-remark\n").unwrap();
+    fs::remove_dir_all(sandbox.path("store/.fgdb-dropped")).unwrap();
+    let index = rusqlite::Connection::open(sandbox.path(INDEX)).unwrap();
+    index.execute("UPDATE blocks SET dropped = 0", []).unwrap();
+    drop(index);
+
+    sandbox.clean_up();
+    sandbox.write(INDEX, old_index);
+    assert_eq!(sandbox.cat("people"), "data\ngone-remark\n");
 }
 
 #[test]

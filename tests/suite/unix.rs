@@ -295,7 +295,7 @@ fn a_relative_fgdb_python_is_found_from_the_users_folder() {
 fn a_store_path_of_480_bytes_works_and_a_longer_ones_failure_names_its_length() {
     let sandbox = Sandbox::new();
     let in_store = |length: usize, args: &[&str]| {
-        let parent = sandbox.path(&"a".repeat(200));
+        let parent = sandbox.path(&"a".repeat(250));
         let name = "b".repeat(length - parent.as_os_str().len() - 1);
         let mut fgdb = sandbox.fgdb_command(args);
         fgdb.env("FGDB_STORE", parent.join(name)).finish()

@@ -48,6 +48,12 @@ pub(crate) fn drop(
     is_dry_run: bool,
     observer: &dyn Observer,
 ) -> Result<Dropped> {
+    if let ToDrop::Superseded = which {
+        if !is_dry_run {
+            store.catch_up_thoroughly()?;
+        }
+        require_whole_journal(store, observer)?;
+    }
     let copy = store.private_copy()?;
     let records = copy.records()?;
     let chosen = match &which {
@@ -89,6 +95,15 @@ pub(crate) fn drop(
     })
 }
 
+fn require_whole_journal(store: &Reader, observer: &dyn Observer) -> Result {
+    let folders = store.unrecorded_folders(&observer)?;
+    if store.awaited_files()?.is_empty() && folders.forgotten.is_empty() {
+        return Ok(());
+    }
+    let error = Error::new("the journal is not whole, so it is not known which results are needed");
+    Err(error.with_hint("`fgdb verify` names what it lacks"))
+}
+
 /// Fails unless all the blocks are still superseded.
 fn refuse_needed(store: &Reader, blocks: &[Block]) -> Result {
     let superseded = superseded(store, &store.records()?)?;
@@ -118,11 +133,6 @@ fn can_be_recomputed(record: &Record) -> bool {
 }
 
 fn superseded(store: &Reader, records: &[Record]) -> Result<HashSet<String>> {
-    if !store.awaited_files()?.is_empty() {
-        let error =
-            Error::new("the journal is not whole, so it is not known which results are needed");
-        return Err(error.with_hint("`fgdb verify` names the files that it lacks"));
-    }
     let in_conflict: HashSet<_> = store.blocks_in_conflict()?.into_iter().collect();
     let mut needed = HashSet::new();
     let mut superseded = HashSet::new();

@@ -7,7 +7,7 @@ use crate::index::error::damaged;
 use crate::journal::entry::{EntryName, EntryReader};
 use crate::journal::{self, JOURNAL};
 use crate::model::error::{Error, Result};
-use crate::{FORMAT, INDEX_FILE, Reader, Transaction, refuse_newer};
+use crate::{FORMAT, INDEX_FILE, Reader, Store, Transaction, refuse_newer};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FGDB");
 /// The format of a file that has no table yet.
@@ -28,8 +28,8 @@ pub(crate) const DERIVED_TABLES: [&str; 11] = [
 ];
 
 impl Reader {
-    /// Whether the index has just the journal's entries. It looks only at the heads and at what is
-    /// awaited, so it costs the same in a store of any size.
+    /// Whether the index has just the journal's entries. Unless files have been copied in, it looks
+    /// only at the heads and at what is awaited, which costs the same in a store of any size.
     pub(super) fn is_current(&self) -> Result<bool> {
         if self.format()? != FORMAT {
             return Ok(false);
@@ -45,8 +45,12 @@ impl Reader {
             return Ok(false);
         }
         let awaited = self.entry_names("SELECT name FROM awaited")?;
-        for head in heads.iter().filter(|head| !awaited.contains(head)) {
-            if !self.has_entry(head)? && exists(head) {
+        let mut present = heads;
+        if journal::has_changed_after_heads(&self.root) {
+            present = journal::entry_names(&self.root)?;
+        }
+        for name in present.iter().filter(|name| !awaited.contains(name)) {
+            if !self.has_entry(name)? && exists(name) {
                 return Ok(false);
             }
         }
@@ -65,7 +69,11 @@ impl Reader {
     }
 
     pub(crate) fn awaited_entries(&self) -> Result<Vec<EntryName>> {
-        self.entry_names("SELECT name FROM awaited WHERE NOT is_given_up")
+        let mut names = self.entry_names("SELECT name FROM awaited WHERE NOT is_given_up")?;
+        names.extend(journal::heads_without_entry(&self.root)?);
+        names.sort();
+        names.dedup();
+        Ok(names)
     }
 
     /// Tells the observer, once, if some entries are awaited.
@@ -111,6 +119,13 @@ impl Reader {
         }
         refuse_newer(INDEX_FILE, format)?;
         Ok(format)
+    }
+}
+
+impl Store {
+    /// Catches up from a list of the whole journal, and so with an entry that has no head too.
+    pub fn catch_up_thoroughly(&self) -> Result {
+        self.write(|transaction| transaction.catch_up(&journal::entry_names(&self.root)?))
     }
 }
 

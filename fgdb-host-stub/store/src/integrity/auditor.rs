@@ -1,6 +1,7 @@
 //! Comparing stored folders with what was recorded.
 
 use std::collections::BTreeMap;
+use std::slice;
 
 use crate::Reader;
 use crate::disk::folder;
@@ -14,6 +15,7 @@ use crate::journal::printed;
 use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::StoreObserver;
+use crate::staging::failed;
 
 const FOUND_DAMAGED: &str = "the store has damage in";
 
@@ -136,7 +138,8 @@ impl<'a> Auditor<'a> {
         Ok(found)
     }
 
-    /// The files that still have what a dropped block's runs have printed.
+    /// The files that still have what a dropped block's runs have printed, or its failed readers
+    /// have written.
     fn printed_leftovers(&self, block: &Block) -> Result<Vec<Damage>> {
         let mut found = Vec::new();
         let run_keys = self.store.runs_that_quote(block)?;
@@ -144,6 +147,16 @@ impl<'a> Auditor<'a> {
             let file = printed::file_name(key);
             if self.store.root.join(&file).exists() {
                 found.push(Damage::new(block, format!("../{file}"), DamageKind::Extra));
+            }
+        }
+        if run_keys.iter().any(|key| *key != block.code) {
+            for kept in failed::readers_of(&self.store.root, slice::from_ref(block))? {
+                let folder = folder::relative_name(&kept, &self.store.root);
+                found.push(Damage::new(
+                    block,
+                    format!("../{folder}"),
+                    DamageKind::Extra,
+                ));
             }
         }
         let may_quote = run_keys.contains(&block.code)

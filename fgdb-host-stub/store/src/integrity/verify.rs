@@ -4,7 +4,6 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::Reader;
-use crate::folders::found::FoundBlock;
 use crate::integrity::auditor::Auditor;
 use crate::integrity::damage::{Damage, DamageKind, Verified};
 use crate::integrity::records::RecordsCheck;
@@ -12,9 +11,8 @@ use crate::model::block::SYSTEM_FILE;
 use crate::model::error::Result;
 use crate::model::name;
 use crate::model::observer::{StoreObserver, stop_if_cancelled};
-use crate::recovery::unrecorded::Unrecorded;
 use crate::staging::stage::KEPT_PREFIX;
-use crate::staging::stage_lock::{RemoteStage, StageMark, lock_path, lock_texts};
+use crate::staging::stage_lock::{RemoteStage, lock_texts};
 
 impl Reader {
     /// Checks the journal and the index, and reads every stored file.
@@ -37,23 +35,12 @@ impl Reader {
             damage.extend(findings.damage);
             litter.extend(findings.litter);
         }
-        let unrecorded = Unrecorded::find(&self.root, Some(self), observer)?;
-        let locks = lock_texts(&self.root);
-        let has_delivery = locks.values().any(|text| text.mark == StageMark::Receiving);
-        let mut waiting_blocks = Vec::new();
-        for FoundBlock { new, .. } in unrecorded.blocks {
-            if has_delivery || lock_path(&self.root, &new.block.code).exists() {
-                waiting_blocks.push(new.block);
-                continue;
-            }
-            // Another process may have committed it meanwhile.
-            self.refresh();
-            if self.by_code(&new.block.code)?.is_none() {
-                damage.push(Damage::new(&new.block, SYSTEM_FILE, DamageKind::Unindexed));
-            }
+        let unrecorded = self.unrecorded_folders(observer)?;
+        for block in &unrecorded.forgotten {
+            damage.push(Damage::new(block, SYSTEM_FILE, DamageKind::Unindexed));
         }
         let mut remote_stages = Vec::new();
-        for (code, text) in &locks {
+        for (code, text) in &lock_texts(&self.root) {
             remote_stages.extend(RemoteStage::of(&self.root, code, text));
         }
         Ok(Verified {
@@ -62,7 +49,7 @@ impl Reader {
             litter,
             kept_folders: self.kept_folders(),
             stray_folders: unrecorded.strays,
-            waiting_blocks,
+            waiting_blocks: unrecorded.waiting,
             remote_stages,
             awaited_files: awaited,
         })

@@ -74,13 +74,13 @@ impl DraftEntry {
         self.stage.require_undisturbed()?;
         printed::move_in(root, &self.stage.folder, &self.printed)?;
 
-        // A head whose entry never comes is ignored, but an entry without its head could be missed.
         let name = self.hasher.into_name(moment);
-        journal::add_head(root, &name)?;
         let path = journal::entry_path(root, &name);
+        journal::create_folder(&root.join(JOURNAL))?;
         file_system::rename_folder(&draft, &path).with_path("create", &path)?;
-        journal::sync_folder(&journal::heads_folder(root))?;
         journal::sync_folder(&root.join(JOURNAL))?;
+        journal::add_head(root, &name)?;
+        journal::sync_folder(&journal::heads_folder(root))?;
         Ok(name)
     }
 }

@@ -4,7 +4,7 @@
 //! store never collide, and sorted names are the order in which all entries count.
 //!
 //! Each entry names the latest entries before it, as a commit of git does. An entry that no other
-//! names has an empty file in `heads/`. So a look at that small folder tells whether an index has
+//! names has a file in `heads/`. So a look at that small folder tells whether an index has
 //! all entries. Those files are only a shortcut: without them, the whole journal is listed.
 
 pub(crate) mod draft;
@@ -12,9 +12,8 @@ pub(crate) mod entry;
 pub(crate) mod event;
 pub(crate) mod printed;
 
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use crate::disk::{file_system, folder};
 use crate::journal::entry::EntryName;
@@ -46,10 +45,24 @@ pub(crate) fn heads(root: &Path) -> Result<Vec<EntryName>> {
     names_in(&heads_folder(root), "")
 }
 
+/// The heads whose entries have not arrived, or are lost. A head is made only after its entry.
+pub(crate) fn heads_without_entry(root: &Path) -> Result<Vec<EntryName>> {
+    let mut heads = heads(root)?;
+    heads.retain(|head| !entry_path(root, head).exists());
+    Ok(heads)
+}
+
+/// Whether an entry may have come ahead of its head. A commit changes the heads last.
+pub(crate) fn has_changed_after_heads(root: &Path) -> bool {
+    let modified = |folder: PathBuf| folder.metadata().and_then(|folder| folder.modified()).ok();
+    modified(root.join(JOURNAL)) > modified(heads_folder(root))
+}
+
 pub(crate) fn add_head(root: &Path, name: &EntryName) -> Result {
     let heads = heads_folder(root);
     create_folder(&heads)?;
-    File::create(heads.join(name.to_string())).with_path("write in", &heads)?;
+    // Some tools copy no empty file.
+    fs::write(heads.join(name.to_string()), name.to_string()).with_path("write in", &heads)?;
     Ok(())
 }
 

@@ -93,8 +93,9 @@ impl Transaction<'_> {
         let sql = "SELECT file, size, sha256 FROM old_files WHERE block = ? ORDER BY file";
         let files = self.rows(sql, [seq], read_file_record)?;
         let new = NewBlock { block, files };
-        self.record(&Event::from(&new))?;
-        if new.block.dropped {
+        let is_new = self.record(&Event::from(&new))?;
+        // An old index that has come back may be from before the block was restored.
+        if new.block.dropped && (is_new || has_drop_marker(&self.root, &new.block.code)) {
             let block = new.block.code.clone();
             self.record(&Event::Drop {
                 block,

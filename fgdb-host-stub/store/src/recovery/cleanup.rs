@@ -70,6 +70,10 @@ impl Store {
         if let Some(whereabouts) = failed::whereabouts(&self.root, &kept) {
             observer.warning(&format!("an earlier run was killed; {whereabouts}"));
         }
+        if !stages.is_empty() {
+            // A process may have died between an entry and its head.
+            self.catch_up_thoroughly()?;
+        }
         self.record_published(&stages)?;
         for Abandoned { code, .. } in &stages {
             let _ = fs::remove_file(lock_path(&self.root, code));

@@ -94,7 +94,7 @@ impl Store {
             }
             return Ok(false);
         }
-        match self.update_index() {
+        match self.catch_up_thoroughly() {
             Ok(()) => Ok(true),
             Err(error) if error.kind() == ErrorKind::IndexDamaged => Ok(false),
             // That is the refusal of a store of the Python FGDB.
@@ -118,11 +118,12 @@ impl Store {
     /// Records the blocks, and goes on without the entries that are awaited.
     pub fn recover(&self, missing: &MissingBlocks) -> Result<Recovered> {
         self.write_with_roots(Some(&missing.roots()?), |transaction| {
-            // An entry that has no head is found only so.
-            transaction.catch_up(&journal::entry_names(&self.root)?)?;
             let given_up = transaction.awaited_files()?;
             for entry in transaction.awaited_entries()? {
                 transaction.record(&Event::GiveUp(entry))?;
+            }
+            for head in journal::heads_without_entry(&self.root)? {
+                journal::remove_head(&self.root, &head);
             }
             Ok(Recovered {
                 without_history: missing.record(transaction)?,

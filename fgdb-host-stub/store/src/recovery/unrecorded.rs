@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use crate::folders::found::{FoundBlock, block_folders};
+use crate::model::block::Block;
 use crate::model::error::Result;
 use crate::model::observer::{StoreObserver, stop_if_cancelled};
+use crate::staging::stage_lock::{StageMark, lock_path, lock_texts};
 use crate::{Reader, Transaction};
 
 /// The folders that are named like a block, but that the store does not know.
@@ -35,6 +37,42 @@ impl Unrecorded {
         }
         FoundBlock::sort(&mut unrecorded.blocks);
         Ok(unrecorded)
+    }
+}
+
+/// Those folders, by what will become of them.
+#[derive(Default)]
+pub struct UnrecordedFolders {
+    /// The blocks whose command has ended before its commit. The next write records them.
+    pub waiting: Vec<Block>,
+    /// The blocks whose entry is late or lost, or that an older release has made in another copy.
+    pub forgotten: Vec<Block>,
+    /// The names of the folders that are no blocks.
+    pub strays: Vec<String>,
+}
+
+impl Reader {
+    /// Lists the store's folder, and looks up each block in it.
+    pub fn unrecorded_folders(&self, observer: &dyn StoreObserver) -> Result<UnrecordedFolders> {
+        let Unrecorded { blocks, strays } = Unrecorded::find(&self.root, Some(self), observer)?;
+        let mut folders = UnrecordedFolders {
+            strays,
+            ..UnrecordedFolders::default()
+        };
+        let locks = lock_texts(&self.root);
+        let has_delivery = locks.values().any(|text| text.mark == StageMark::Receiving);
+        for FoundBlock { new, .. } in blocks {
+            if has_delivery || lock_path(&self.root, &new.block.code).exists() {
+                folders.waiting.push(new.block);
+                continue;
+            }
+            // Another process may have committed it meanwhile.
+            self.refresh();
+            if self.by_code(&new.block.code)?.is_none() {
+                folders.forgotten.push(new.block);
+            }
+        }
+        Ok(folders)
     }
 }
 

@@ -77,7 +77,7 @@ pub(super) fn unfinished_drop(blocks: &[Block]) -> Option<String> {
     ))
 }
 
-fn named(blocks: &[Block]) -> String {
+pub(super) fn named(blocks: &[Block]) -> String {
     let names: Vec<_> = blocks.iter().map(Block::to_string).collect();
     some_of(&names, names.len())
 }

@@ -5,7 +5,7 @@ use fgdb_host::{Conflict, Incomplete, Observer, Outdated, Result, Workspace};
 use crate::cli::args::Folding;
 use crate::cli::console::Console;
 use crate::cli::folded::{Folded, Part};
-use crate::cli::removal::unfinished_drop;
+use crate::cli::removal::{named, unfinished_drop};
 
 pub(super) fn status(workspace: &Workspace, console: &Console, folding: Folding) -> Result {
     let outdated = workspace.status(console)?;
@@ -26,6 +26,14 @@ pub(super) fn status(workspace: &Workspace, console: &Console, folding: Folding)
     }
     if !conflicts.is_empty() {
         console.aside("note: a conflict ends when its name is made again; `--reuse` will do");
+    }
+    let unrecorded = workspace.unrecorded_blocks(console)?;
+    if !unrecorded.is_empty() {
+        console.warning(&format!(
+            "the journal lacks {}, whose folders are here, so a name may mean an older version; \
+             unless a sync is under way, run `fgdb repair`",
+            named(&unrecorded)
+        ));
     }
     if let Some(warning) = unfinished_drop(&workspace.unfinished_drops()?) {
         console.warning(&warning);
