@@ -239,6 +239,17 @@ fn an_adopted_python_store_is_repaired_with_the_work_done_since() {
 }
 
 #[test]
+fn an_adopted_python_store_that_has_lost_only_its_journal_is_read_from_its_pickle_again() {
+    let sandbox = old_store();
+    sandbox.fgdb(&["import"]).ok();
+    let before = everything(&sandbox, "結果");
+    fs::remove_dir_all(sandbox.path("store/fgdb.journal")).unwrap();
+    sandbox.fgdb(&["list"]).fails("`fgdb repair`");
+    assert_eq!(repair(&sandbox)["rebuilt"], true);
+    assert_eq!(everything(&sandbox, "結果"), before);
+}
+
+#[test]
 fn without_any_records_the_blocks_of_format_1_come_back_without_their_runs() {
     let sandbox = released_store("store-format-1");
     sandbox.run("w=double(y)").ok();

@@ -62,7 +62,8 @@ pub(crate) fn no_store(root: &Path) -> Error {
     Error::of(ErrorKind::NotFound, message).with_hint(hint)
 }
 
-/// Fails if the folder has blocks and no journal, since an empty store would hide them.
+/// Fails if the folder has blocks or a pickle, and no journal, since an empty store would hide
+/// them.
 pub(crate) fn refuse_lost_records(root: &Path) -> Result {
     if journal::has_entries(root) {
         return Ok(());
@@ -72,7 +73,13 @@ pub(crate) fn refuse_lost_records(root: &Path) -> Result {
         let message = format!("{} is a store of the Python FGDB", root.display());
         let hint = "adopt it with `fgdb import`, which changes none of its files; \
                     `fgdb repair` does the same if it was adopted before";
-        return Err(Error::new(message).with_hint(hint));
+        // An index with no records beside the pickle is what a killed import leaves.
+        let kind = if Store::exists(root) {
+            ErrorKind::IndexDamaged
+        } else {
+            ErrorKind::Other
+        };
+        return Err(Error::of(kind, message).with_hint(hint));
     }
     Ok(())
 }

@@ -97,10 +97,6 @@ impl Store {
         match self.catch_up_thoroughly() {
             Ok(()) => Ok(true),
             Err(error) if error.kind() == ErrorKind::IndexDamaged => Ok(false),
-            // That is the refusal of a store of the Python FGDB.
-            Err(_) if self.root.join(PICKLE_FILE).exists() && self.block_count().is_err() => {
-                Ok(false)
-            }
             Err(error) => Err(error),
         }
     }
