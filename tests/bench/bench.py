@@ -252,9 +252,12 @@ def megabytes(kib: int) -> str:
     return f"{kib * 1024 / 1e6:.1f}"
 
 
+SCALES = (100, 10_000, 100_000)
+
+
 def scale(places: Places) -> None:
     """The stores are made on tmpfs by real runs, and copied to the disk."""
-    for count in (100, 100_000):
+    for count in SCALES:
         lines = "".join(f"y{index % (count // 2)}=f0()\n" for index in range(count))
         (places["tmpfs"] / "operation.txt").write_text(lines)
         sh(f"fgdb --store s{count} run -i operation.txt && cp -r s{count} {places['disk']} && sync", places["tmpfs"])
@@ -272,27 +275,22 @@ def scale(places: Places) -> None:
         ["`fgdb graph`", "tmpfs", "Peak memory in MB", "File in MB"],
         [["100,000 nodes", seconds, megabytes(kib), f"{size / 1e6:.0f}"]],
     )
+    rebuild(places["tmpfs"])
     for base in places.values():
-        sh("rm -rf s100 s100000", base)
+        sh("rm -rf s100 s10000 s100000", base)
 
 
-def rebuild(places: Places) -> None:
-    """A look-up in a store with no index reads the whole journal."""
-    base = places["tmpfs"]
-    for count in (1000, 10_000, 100_000):
-        (base / "operation.txt").write_text("".join(f"y{index % 500}=f0()\n" for index in range(count)))
-        sh(f"fgdb --store r{count} run -j 2 -i operation.txt", base)
+def rebuild(base: Path) -> None:
+    """A command in a store with no index reads the whole journal. `scale` has made the stores."""
     columns = []
     for command in ("cat y7", "run -e 'y=f0()'"):
         entrants = {
-            f"{count:,}": f"rm -f r{count}/fgdb.sqlite && fgdb --store r{count} {command}"
-            for count in (1000, 10_000, 100_000)
+            f"{count:,}": f"rm -f s{count}/fgdb.sqlite && fgdb --store s{count} {command}" for count in SCALES[1:]
         }
         times = race(base, entrants, 3, empty=False)
-        columns.append([against(times[name], times["1,000"]) for name in entrants])
+        columns.append([against(times[name], times["10,000"]) for name in entrants])
     rows = ([*row] for row in zip(entrants, *columns, strict=True))
     table(["Results in a store with no index, on tmpfs", "`cat y7`", "`run -e 'y=f0()'`"], rows)
-    sh("rm -rf r1000 r10000 r100000", base)
 
 
 def archive(places: Places) -> None:
@@ -368,7 +366,7 @@ def page(places: Places) -> None:
 
 
 def main() -> None:
-    in_order = (f0, ranges, read, memory, host, rerun, chain, study, sweep, scale, rebuild, archive, page)
+    in_order = (f0, ranges, read, memory, host, rerun, chain, study, sweep, scale, archive, page)
     sections = {section.__name__: section for section in in_order}
     os.environ.update(FGDB_PYTHON=sys.executable, DVC_NO_ANALYTICS="1")
     peers = ", ".join(f"{name} {version(name)}" for name in ("numpy", "pandas", "polars", "dvc", "snakemake"))
