@@ -24,6 +24,7 @@ F0 = f"f0 -o out --seed 1 -n {N}"
 HOSTED = f"fgdb --store s run -e 'y=f0(n={N}, seed=1)'"
 STEPS = 20
 PAIRS = 200
+SCALES = (100, 10_000, 100_000)
 Places = dict[str, Path]
 
 
@@ -250,9 +251,6 @@ def sweep(places: Places) -> None:
 
 def megabytes(kib: int) -> str:
     return f"{kib * 1024 / 1e6:.1f}"
-
-
-SCALES = (100, 10_000, 100_000)
 
 
 def scale(places: Places) -> None:

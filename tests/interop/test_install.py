@@ -36,7 +36,7 @@ def install_by_pip(clone, root, env):
 
 def install_from_packages(clone, root, env):
     # The installs below build the packages, so Cargo need not verify them by building them too.
-    run("cargo", "package", "--locked", "--no-verify", "--workspace", cwd=clone, env=env)
+    run("cargo", "package", "--locked", "--no-verify", "--workspace", "--exclude=fgdb-tests", cwd=clone, env=env)
     for package in (root / "build/package").glob("*.crate"):
         unpack(package, root / "crates")
     unpacked = {crate: next((root / "crates").glob(f"{crate}-[0-9]*")) for crate in CRATES}
