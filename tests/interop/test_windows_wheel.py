@@ -57,5 +57,5 @@ def test_it_gives_both_commands_the_library_and_the_module(windows):
     windows.write_python("slow", "(home / 'started').touch(); time.sleep(600)")
     (windows.folder / "use.py").write_text(dedent(USE))
     assert windows.program("env/Scripts/python.exe", "use.py") == "interrupted\n"
-    windows("list")
+    windows("repair")
     windows.assert_clean()
