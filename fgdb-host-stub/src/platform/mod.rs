@@ -33,7 +33,7 @@ pub(crate) struct ChildProcess {
 
 /// What shows that some processes may write in a folder, from the weakest sign to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(target_os = "macos", expect(dead_code))]
+#[cfg_attr(all(target_os = "macos", not(test)), expect(dead_code))]
 pub(crate) enum Tie {
     None,
     KnowsFolder,
