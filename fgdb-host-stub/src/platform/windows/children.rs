@@ -1,34 +1,35 @@
 //! The processes that a worker's step has started: those of a job object of the worker's own.
 
 use std::fs::File;
+use std::mem::offset_of;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::Path;
 use std::time::Duration;
-use std::{io, ptr, slice};
+use std::{io, ptr};
 
 use fgdb_store::disk::folder;
-use windows_sys::Wdk::System::Threading::{
-    NtQueryInformationProcess, ProcessCommandLineInformation,
-};
+use windows_sys::Wdk::System::Threading::{NtQueryInformationProcess, ProcessBasicInformation};
 use windows_sys::Win32::Foundation::{ERROR_SHARING_VIOLATION, FALSE, FILETIME, UNICODE_STRING};
 use windows_sys::Win32::Storage::FileSystem::{
     DELETE, FILE_FLAG_BACKUP_SEMANTICS, FILE_SHARE_DELETE, FILE_SHARE_READ,
 };
+use windows_sys::Win32::System::Diagnostics::Debug::ReadProcessMemory;
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, JobObjectBasicProcessIdList, QueryInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    GetCurrentProcess, GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION,
-    QueryFullProcessImageNameW,
+    GetCurrentProcess, GetProcessTimes, OpenProcess, PEB, PROCESS_BASIC_INFORMATION,
+    PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_VM_READ, QueryFullProcessImageNameW,
+    RTL_USER_PROCESS_PARAMETERS,
 };
 
 use crate::platform::windows::process::job_without_limits;
 use crate::platform::{ChildProcess, Tie};
 
 const MOST_PROCESSES: usize = 4096;
-/// No path and no command line has more UTF-16 units.
-const LONGEST_TEXT: usize = 32_768;
+/// No path has more UTF-16 units.
+const LONGEST_PATH: usize = 32_768;
 
 pub(crate) struct Children {
     /// Unlike the host's, it lacks the process behind the worker's console.
@@ -41,13 +42,6 @@ struct ProcessIds {
     assigned: u32,
     listed: u32,
     ids: [usize; MOST_PROCESSES],
-}
-
-/// The system writes the text behind the struct that points to it.
-#[repr(C)]
-struct CommandLine {
-    text: UNICODE_STRING,
-    room: [u16; LONGEST_TEXT],
 }
 
 impl Children {
@@ -113,27 +107,31 @@ pub(crate) fn tie_to(folder: &Path, _children: &[ChildProcess]) -> Tie {
     Tie::None
 }
 
-/// `None` if it is gone.
-fn describe(id: u32) -> Option<ChildProcess> {
+/// `None` if the process is gone, or does not grant that access.
+fn open(id: u32, access: u32) -> Option<OwnedHandle> {
     // SAFETY: This call takes no pointer.
-    let handle = unsafe { OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, id) };
+    let handle = unsafe { OpenProcess(access, FALSE, id) };
     if handle.is_null() {
         return None;
     }
     // SAFETY: The handle is new, and nothing else owns it.
-    let process = unsafe { OwnedHandle::from_raw_handle(handle) };
+    Some(unsafe { OwnedHandle::from_raw_handle(handle) })
+}
+
+fn describe(id: u32) -> Option<ChildProcess> {
+    let process = open(id, PROCESS_QUERY_LIMITED_INFORMATION)?;
     Some(ChildProcess {
         id,
         name: program_name(&process),
-        command_line: command_line(&process),
+        command_line: command_line(id).unwrap_or_default(),
         cpu_time: cpu_time(&process),
         is_runnable: false,
     })
 }
 
 fn program_name(process: &OwnedHandle) -> String {
-    let mut path = vec![0; LONGEST_TEXT];
-    let mut length = LONGEST_TEXT as u32;
+    let mut path = vec![0; LONGEST_PATH];
+    let mut length = LONGEST_PATH as u32;
     // SAFETY: The handle is open, and the buffer has as many units as the call is told.
     unsafe {
         QueryFullProcessImageNameW(process.as_raw_handle(), 0, path.as_mut_ptr(), &mut length)
@@ -143,28 +141,52 @@ fn program_name(process: &OwnedHandle) -> String {
     name.unwrap_or_default().into()
 }
 
-fn command_line(process: &OwnedHandle) -> String {
-    let mut line = CommandLine {
-        text: UNICODE_STRING::default(),
-        room: [0; LONGEST_TEXT],
-    };
-    // SAFETY: The handle is open, and the buffer has as many bytes as the call is told.
-    let status = unsafe {
+/// The command line is in the process's own memory, where winternl.h shows the way to it.
+fn command_line(id: u32) -> Option<String> {
+    let process = open(id, PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_VM_READ)?;
+    let mut basics = PROCESS_BASIC_INFORMATION::default();
+    // SAFETY: The handle is open, and the struct has as many bytes as the call is told.
+    unsafe {
         NtQueryInformationProcess(
             process.as_raw_handle(),
-            ProcessCommandLineInformation,
-            ptr::from_mut(&mut line).cast(),
-            size_of::<CommandLine>() as u32,
+            ProcessBasicInformation,
+            ptr::from_mut(&mut basics).cast(),
+            size_of_val(&basics) as u32,
             ptr::null_mut(),
         )
     };
-    if status < 0 || line.text.Buffer.is_null() {
-        return String::new();
-    }
-    // SAFETY: The call has put a text of that many bytes in `line`, which outlives the slice.
-    let units =
-        unsafe { slice::from_raw_parts(line.text.Buffer, usize::from(line.text.Length) / 2) };
-    String::from_utf16_lossy(units)
+    let read_pointer = |address: usize| {
+        let bytes = read_memory(&process, address, size_of::<usize>())?;
+        Some(usize::from_ne_bytes(bytes.try_into().ok()?))
+    };
+    let parameters =
+        read_pointer(basics.PebBaseAddress.addr() + offset_of!(PEB, ProcessParameters))?;
+    let line = parameters + offset_of!(RTL_USER_PROCESS_PARAMETERS, CommandLine);
+    let length = read_memory(
+        &process,
+        line + offset_of!(UNICODE_STRING, Length),
+        size_of::<u16>(),
+    )?;
+    let length = u16::from_ne_bytes(length.try_into().ok()?);
+    let text = read_pointer(line + offset_of!(UNICODE_STRING, Buffer))?;
+    let bytes = read_memory(&process, text, length.into())?;
+    Some(encoding_rs::UTF_16LE.decode(&bytes).0.into_owned())
+}
+
+fn read_memory(process: &OwnedHandle, address: usize, length: usize) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    // SAFETY: The handle is open, and the buffer has that many bytes. The system checks the
+    // address.
+    let succeeded = unsafe {
+        ReadProcessMemory(
+            process.as_raw_handle(),
+            ptr::without_provenance(address),
+            bytes.as_mut_ptr().cast(),
+            length,
+            ptr::null_mut(),
+        )
+    };
+    (succeeded != FALSE).then_some(bytes)
 }
 
 fn cpu_time(process: &OwnedHandle) -> Duration {
