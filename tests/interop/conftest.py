@@ -52,7 +52,8 @@ class Release(NamedTuple):
 @functools.cache
 def build_release(*target):
     """Builds the wheel and the archive, or finds that their programs are up to date."""
-    wheel, archive = run(REPO / ".ci/release", *target).splitlines()[-2:]
+    # The Windows tests may run beside the others, and two wheels cannot be built at once.
+    wheel, archive = run("flock", "--close", BUILT.with_name("wheel.lock"), REPO / ".ci/release", *target).splitlines()[-2:]
     return Release(Path(wheel), Path(archive))
 
 
