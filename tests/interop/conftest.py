@@ -53,7 +53,8 @@ class Release(NamedTuple):
 def build_release(*target):
     """Builds the wheel and the archive, or finds that their programs are up to date."""
     # The Windows tests may run beside the others, and two wheels cannot be built at once.
-    wheel, archive = run("flock", "--close", BUILT.with_name("wheel.lock"), REPO / ".ci/release", *target).splitlines()[-2:]
+    printed = run("flock", "--close", BUILT.with_name("wheel.lock"), REPO / ".ci/release", *target)
+    wheel, archive = printed.splitlines()[-2:]
     return Release(Path(wheel), Path(archive))
 
 
