@@ -20,9 +20,9 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use crate::archive::manifest::{FORMAT, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, PackedBlock};
+use crate::archive::sent_names::SentBlock;
 use crate::archive::{ro_crate, sent_names, vet};
 use crate::observer::Observer;
-use crate::views::graph;
 use crate::views::page::{self, PageSubject};
 
 /// A file may grow a little as it is compressed, so ZIP64 is used from well below 4 GiB.
@@ -34,8 +34,8 @@ const LARGE_FILE: u64 = 3 << 30;
 pub struct Exported {
     /// The archive.
     pub path: PathBuf,
-    /// All that is in it: first the data that was added, then the functions, then the results.
-    pub records: Vec<Record>,
+    /// Its blocks: first the data that was added, then the functions, then the results.
+    pub codes: Vec<String>,
 }
 
 /// `store` is a private copy.
@@ -47,34 +47,29 @@ pub(crate) fn export(
 ) -> Result<Exported> {
     guard_output(path)?;
     refuse_existing(path)?;
-    let mut records = graph::with_functions(store, wanted.clone())?;
-    let manifest = Manifest {
-        format: FORMAT,
-        blocks: pack_all(store, &records, &wanted)?,
-    };
-    // What no store would take is better refused now.
-    vet::check(&manifest).map_err(|error| error.within("cannot export these blocks"))?;
+    let sent = sent_names::of_all(store, &wanted)?;
     let title = format!(
         "Lineage of {}",
         listed(wanted.iter().map(|block| block.name.clone()).collect())
     );
-    let mut packed_names = HashSet::new();
-    for packed in &manifest.blocks {
-        let names = packed.names.iter();
-        packed_names.extend(names.map(|naming| (&*packed.code, &*naming.name)));
-    }
-    let subject = PageSubject {
-        title: title.clone(),
-        wanted: &wanted,
-        shows_name: &|block, name| packed_names.contains(&(&*block.code, name)),
-    };
-    let preview = page::render_subject(store, subject, observer)?;
-
     let draft = draft_of(path)?;
     let mut writer = Writer {
         zip: ZipWriter::new(BufWriter::new(draft.as_file())),
         path,
     };
+
+    // The page and the manifest are each large, so only one is in memory at a time.
+    let preview = preview(store, &title, &wanted, &sent, observer)?;
+    writer.add_text(ro_crate::PREVIEW_FILE, move |file| {
+        file.write_all(preview.as_bytes())
+    })?;
+    drop(wanted);
+    let manifest = Manifest {
+        format: FORMAT,
+        blocks: pack_all(store, sent)?,
+    };
+    // What no store would take is better refused now.
+    vet::check(&manifest).map_err(|error| error.within("cannot export these blocks"))?;
     if writer.add_text(MANIFEST_FILE, |file| manifest.write(file))? > MOST_MANIFEST_BYTES {
         let error = Error::new("the records of these blocks are larger than the limit of 128 MiB");
         return Err(error.with_hint("export fewer results at a time"));
@@ -82,28 +77,51 @@ pub(crate) fn export(
     writer.add_text(ro_crate::METADATA_FILE, |file| {
         ro_crate::write(file, &title, &manifest)
     })?;
-    writer.add_text(ro_crate::PREVIEW_FILE, move |file| {
-        file.write_all(preview.as_bytes())
-    })?;
-    for (packed, record) in manifest.blocks.iter().zip(&records) {
-        if !packed.dropped {
-            writer.add_block(packed, &record.block, observer)?;
-        }
+    let codes = in_listed_order(&manifest);
+    for packed in manifest.blocks.into_iter().filter(|packed| !packed.dropped) {
+        writer.add_block(&packed, &store.block(&packed.code)?, observer)?;
     }
     writer.finish()?;
     file_system::sync_file(draft.path()).with_path("write", path)?;
     finish(draft, path)?;
-
-    records
-        .sort_by_key(|Record { block, run }| (run.is_some(), block.category == Category::Function));
     let path = path.into();
-    Ok(Exported { path, records })
+    Ok(Exported { path, codes })
 }
 
-fn pack_all(store: &Reader, records: &[Record], wanted: &[Block]) -> Result<Vec<PackedBlock>> {
-    let all_names = sent_names::of_all(store, records, wanted)?;
-    let mut blocks = Vec::with_capacity(records.len());
-    for (Record { block, run }, names) in records.iter().zip(all_names) {
+fn in_listed_order(manifest: &Manifest) -> Vec<String> {
+    let mut blocks: Vec<_> = manifest.blocks.iter().collect();
+    blocks.sort_by_key(|block| (block.run.is_some(), block.category == Category::Function));
+    blocks.iter().map(|block| block.code.clone()).collect()
+}
+
+/// The page, which shows no name that stays behind.
+fn preview(
+    store: &Reader,
+    title: &str,
+    wanted: &[Block],
+    sent: &[SentBlock],
+    observer: &dyn Observer,
+) -> Result<String> {
+    let mut sent_names = HashSet::new();
+    for SentBlock { code, names } in sent {
+        sent_names.extend(
+            names
+                .iter()
+                .map(|naming| (code.as_str(), naming.name.as_str())),
+        );
+    }
+    let subject = PageSubject {
+        title: title.into(),
+        wanted,
+        shows_name: &|block, name| sent_names.contains(&(&*block.code, name)),
+    };
+    page::render_subject(store, subject, observer)
+}
+
+fn pack_all(store: &Reader, sent: Vec<SentBlock>) -> Result<Vec<PackedBlock>> {
+    let mut blocks = Vec::with_capacity(sent.len());
+    for SentBlock { code, names } in sent {
+        let Record { block, run } = &store.record(store.block(&code)?)?;
         blocks.push(PackedBlock {
             code: block.code.clone(),
             id: id_of(block),

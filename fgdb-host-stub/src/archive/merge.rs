@@ -54,26 +54,23 @@ pub(crate) fn merge(
 ) -> Result<Merged> {
     let (mut reader, manifest) = ArchiveReader::open(archive, observer)?;
     let mut namer = Namer::new(store, prefix, &config.builtins)?;
-    let blocks = manifest
-        .blocks
-        .iter()
-        .map(|packed| packed.to_block(store.root.join(&packed.code)));
-    let blocks: Vec<_> = blocks.collect();
-    let mut held = Vec::new();
-    for (packed, block) in manifest.blocks.iter().zip(&blocks) {
-        held.push(held_twin(store, packed, block)?);
+    let block_of = |packed: &PackedBlock| packed.to_block(store.root.join(&packed.code));
+    let mut contents = HashMap::new();
+    for packed in &manifest.blocks {
+        let block = block_of(packed);
+        // An archive that clashes with the store is refused before anything is extracted.
+        held_twin(store, packed, &block)?;
+        contents.insert(block.code, block.content);
     }
     store.require_writable()?;
 
-    let contents = blocks
-        .iter()
-        .map(|block| (block.code.as_str(), block.content.as_str()));
-    let contents: HashMap<_, _> = contents.collect();
     let mut merged = Merged::default();
     let mut delivery = Delivery::new(store)?;
-    for ((packed, block), held) in manifest.blocks.iter().zip(&blocks).zip(held) {
+    for packed in manifest.blocks {
         stop_if_cancelled(&observer)?;
-        let names = merged.name(&mut namer, packed, held.as_ref().unwrap_or(block))?;
+        let block = block_of(&packed);
+        let held = held_twin(store, &packed, &block)?;
+        let names = merged.name(&mut namer, &packed, held.as_ref().unwrap_or(&block))?;
         if let Some(held) = held {
             merged.already_imported += 1;
             if held.dropped && !packed.dropped {
@@ -84,14 +81,14 @@ pub(crate) fn merge(
         }
         let folder = delivery.folder_for(&packed.code)?;
         if !packed.dropped {
-            reader.extract(packed, &folder, observer)?;
+            reader.extract(&packed, &folder, observer)?;
         }
         let mut run = packed.run.clone();
         if let Some(run) = &mut run {
             run.reuse_key = reuse_key(&run.request(&packed.name), &contents);
         }
         delivery.add(Arrival {
-            block: block.clone(),
+            block,
             id: packed.id.clone(),
             files: packed.records(),
             run,
@@ -99,6 +96,7 @@ pub(crate) fn merge(
         })?;
         merged.imported += 1;
     }
+    drop(reader);
     delivery.commit()?;
     Ok(merged)
 }
@@ -156,12 +154,12 @@ fn held_twin(store: &Store, packed: &PackedBlock, block: &Block) -> Result<Optio
 }
 
 /// `contents` has the digest of each block's content, by code.
-fn reuse_key(request: &RunRequest, contents: &HashMap<&str, &str>) -> Option<String> {
-    let function = contents[request.function_code.as_deref()?];
+fn reuse_key(request: &RunRequest, contents: &HashMap<String, String>) -> Option<String> {
+    let function = &contents[request.function_code.as_deref()?];
     let inputs: Vec<_> = request
         .inputs
         .iter()
-        .map(|code| contents[code.as_str()])
+        .map(|code| contents[code].as_str())
         .collect();
     Some(key_of(
         function,

@@ -1,49 +1,48 @@
-//! The names that blocks take along into an archive.
+//! The blocks that go into an archive, and the names that they take along.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use fgdb_store::Reader;
 use fgdb_store::disk::structure::have_same_content;
 use fgdb_store::folders::description::Naming;
+use fgdb_store::index::history::Origin;
 use fgdb_store::model::block::Block;
 use fgdb_store::model::error::Result;
 use fgdb_store::model::family::Member;
 use fgdb_store::model::roster::Roster;
-use fgdb_store::model::run::Record;
 use fgdb_store::references::pattern::parse_member;
 
-/// The names of each record's block, in the order of the records.
+/// A block that goes out. Its record is read when it is needed, since thousands would fill memory.
+pub(super) struct SentBlock {
+    pub(super) code: String,
+    pub(super) names: Vec<Naming>,
+}
+
+/// By the `seq` of each block, the names by which the runs of the archive referred to it.
+type Lineages = BTreeMap<i64, BTreeSet<String>>;
+
+/// The wanted blocks with their lineages and functions, in order of registration.
 ///
 /// A block has the names that mean it here, as far as it is wanted, was made or was read under
 /// them. A reused result may have read an earlier block whose name now means another with the same
 /// content, and then that block has the name.
-pub(super) fn of_all(
-    store: &Reader,
-    records: &[Record],
-    wanted: &[Block],
-) -> Result<Vec<Vec<Naming>>> {
+pub(super) fn of_all(store: &Reader, wanted: &[Block]) -> Result<Vec<SentBlock>> {
+    let lineages = lineages(store, wanted)?;
     let wanted: HashSet<_> = wanted.iter().map(|block| &block.code).collect();
-    let read_as = names_in_lines(records);
-    let is_in_archive: HashSet<_> = records.iter().map(|record| &record.block.code).collect();
     let mut lent = HashSet::new();
     let mut rosters = Rosters::default();
-    let mut all = Vec::new();
+    let mut all = Vec::with_capacity(lineages.len());
     // Of several blocks that could stand for a name, the newest does.
-    for Record { block, .. } in records.iter().rev() {
-        let mut used = vec![&*block.name];
-        used.extend(read_as.get(&*block.code).into_iter().flatten());
-        let current = store.current_names(block)?;
-        let is_needed =
-            |name: &&String| wanted.contains(&block.code) || used.contains(&name.as_str());
+    for (&seq, read_as) in lineages.iter().rev() {
+        let block = store.by_seq(seq)?;
+        let is_used = |name: &String| *name == block.name || read_as.contains(name);
+        let current = store.current_names(&block)?;
+        let is_needed = |name: &&String| wanted.contains(&block.code) || is_used(name);
         let mut names: Vec<_> = current.iter().filter(is_needed).cloned().collect();
-        let former = store.all_names(block)?;
-        for name in former
-            .into_iter()
-            .filter(|name| used.contains(&name.as_str()))
-        {
+        for name in store.all_names(&block)?.into_iter().filter(is_used) {
             if let Ok(Some(now)) = store.resolve(&[block.category], &name)
-                && !is_in_archive.contains(&now.code)
-                && have_same_content(&now, block)
+                && !lineages.contains_key(&now.seq)
+                && have_same_content(&now, &block)
                 && lent.insert((block.category.as_str(), name.clone()))
             {
                 names.push(name);
@@ -52,37 +51,41 @@ pub(super) fn of_all(
         if names.is_empty() {
             names = current;
         }
-        let mut namings = Vec::new();
+        let mut namings = Vec::with_capacity(names.len());
         for name in names {
             let member = rosters.member(store, &name)?;
             namings.push(Naming { name, member });
         }
-        namings.shrink_to_fit();
-        all.push(namings);
+        all.push(SentBlock {
+            code: block.code,
+            names: namings,
+        });
     }
     all.reverse();
     Ok(all)
 }
 
-/// For the code of each input and function, the names by which the runs referred to it.
-fn names_in_lines(records: &[Record]) -> HashMap<&str, HashSet<&str>> {
-    let mut names: HashMap<_, HashSet<_>> = HashMap::new();
-    for run in records.iter().filter_map(|record| record.run.as_ref()) {
-        let request = &run.request;
-        let function = request.function_code.iter().zip([&request.function]);
-        for (code, name) in request
-            .inputs
-            .iter()
-            .zip(&request.input_names)
-            .chain(function)
-        {
-            names
-                .entry(code.as_str())
-                .or_default()
-                .insert(name.as_str());
+fn lineages(store: &Reader, wanted: &[Block]) -> Result<Lineages> {
+    let mut lineages = Lineages::new();
+    for block in wanted {
+        lineages.insert(store.block(&block.code)?.seq, BTreeSet::new());
+    }
+    let mut waiting: Vec<_> = lineages.keys().copied().collect();
+    while let Some(seq) = waiting.pop() {
+        let block = store.by_seq(seq)?;
+        let Some(Origin { run, inputs }) = store.origin(&block)? else {
+            continue;
+        };
+        let function = store.function_of(&block, &run)?;
+        let inputs = inputs.iter().zip(run.request.input_names);
+        for (read, name) in inputs.chain(function.iter().zip([run.request.function])) {
+            if !lineages.contains_key(&read.seq) {
+                waiting.push(read.seq);
+            }
+            lineages.entry(read.seq).or_default().insert(name);
         }
     }
-    names
+    Ok(lineages)
 }
 
 /// The families that were asked for so far, by their names.

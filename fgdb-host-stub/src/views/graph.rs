@@ -45,14 +45,13 @@ pub struct Node {
 /// Every block, or one block's lineage with the functions that it used, in order of registration.
 pub(crate) fn records(store: &Reader, only: Option<Block>) -> Result<Vec<Record>> {
     match only {
-        Some(block) => with_functions(store, vec![block]),
+        Some(block) => with_functions(store, block),
         None => store.records(),
     }
 }
 
-/// The lineages of the blocks with the functions that they used, in order of registration.
-pub(crate) fn with_functions(store: &Reader, blocks: Vec<Block>) -> Result<Vec<Record>> {
-    let mut records = store.lineages(blocks)?;
+fn with_functions(store: &Reader, block: Block) -> Result<Vec<Record>> {
+    let mut records = store.lineage(block)?;
     let mut functions = HashMap::new();
     for Record { block, run } in &records {
         if let Some(run) = run

@@ -85,19 +85,10 @@ impl Reader {
 
     /// The block and its ancestors, each once, oldest first.
     pub fn lineage(&self, block: Block) -> Result<Vec<Record>> {
-        self.lineages(vec![block])
-    }
-
-    /// The blocks and their ancestors, each once, oldest first.
-    pub fn lineages(&self, blocks: Vec<Block>) -> Result<Vec<Record>> {
-        let mut short = None;
-        if blocks.len() <= LONGEST_UNDER_LOCK {
-            short = Some(self.snapshot(|| Ancestry::walk(self, &blocks, LONGEST_UNDER_LOCK))?);
+        let mut walk = self.snapshot(|| Ancestry::walk(self, &block, LONGEST_UNDER_LOCK))?;
+        if !walk.waiting.is_empty() {
+            walk = Ancestry::walk(&self.private_copy()?, &block, usize::MAX)?;
         }
-        let mut walk = match short.filter(|walk| walk.waiting.is_empty()) {
-            Some(whole) => whole,
-            None => Ancestry::walk(&self.private_copy()?, &blocks, usize::MAX)?,
-        };
         walk.records.sort_by_key(|record| record.block.seq);
         Ok(walk.records)
     }
@@ -161,14 +152,11 @@ struct Ancestry {
 
 impl Ancestry {
     /// Goes on until it is done, or has `most` records.
-    fn walk(store: &Reader, blocks: &[Block], most: usize) -> Result<Self> {
+    fn walk(store: &Reader, block: &Block, most: usize) -> Result<Self> {
         let mut seen = HashSet::new();
         let mut records = Vec::new();
-        let mut waiting = Vec::new();
-        // The blocks are read again, so that all have their `seq` from one index.
-        for block in blocks {
-            waiting.push(store.block(&block.code)?);
-        }
+        // The block is read again, so that all have their `seq` from one index.
+        let mut waiting = vec![store.block(&block.code)?];
         while records.len() < most
             && let Some(block) = waiting.pop()
         {

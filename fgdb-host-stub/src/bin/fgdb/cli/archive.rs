@@ -27,14 +27,15 @@ pub(super) fn export(
         workspace.export(workspace.find_all(references)?, &absolute(output)?, console)?;
     let mut lines = Folded::new(console, false);
     let mut bytes = 0;
-    for record in &exported.records {
+    for code in &exported.codes {
+        let record = &workspace.record(workspace.find(code)?)?;
         lines.add(record, exported_line(record), exported_part(record));
         if !record.block.dropped {
             bytes += record.block.size;
         }
     }
     lines.finish();
-    let count = exported.records.len();
+    let count = exported.codes.len();
     let path = exported.path.display().to_string();
     let line = format!(
         "wrote {} ({}) to {path}",
