@@ -61,5 +61,6 @@ pub use views::graph::{Graph, Graphs, Node};
 pub use views::show::{Showing, Shown, Takes};
 pub use views::status::Outdated;
 pub use views::table::Table;
+pub use views::table::family::FamilyTable;
 pub use worker::supervise::with_blocks_suspended;
 pub use workspace::Workspace;

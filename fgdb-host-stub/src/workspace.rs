@@ -21,6 +21,7 @@ use crate::archive::export::Exported;
 use crate::archive::merge;
 use crate::archive::merge::Merged;
 use crate::blocks::intake;
+use crate::blocks::watch::refuse_takeover;
 use crate::config::{Config, ReplayOptions, RunOptions};
 use crate::execute::dry_run::{Planned, dry_run};
 use crate::execute::runner;
@@ -38,6 +39,7 @@ use crate::upkeep::repair::Repaired;
 use crate::views::graph::{self, Graphs};
 use crate::views::show::{self, Showing, Shown};
 use crate::views::status::{self, Outdated};
+use crate::views::table::family::FamilyTable;
 use crate::views::table::{self, Table, Window};
 use crate::views::{choice, get, page};
 use crate::worker::launcher::Launcher;
@@ -100,7 +102,8 @@ impl Workspace {
     }
 
     /// Registers a copy of a folder or a file, under `name` or else its own.
-    /// The path `builtin:NAME` stands for a built-in function.
+    /// The path `builtin:NAME` stands for a built-in function. Without `name`, it fails if its own
+    /// means a result or another file.
     pub fn add(
         &self,
         category: Category,
@@ -109,8 +112,18 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Added> {
         let supervisor = self.supervisor(observer);
+        let name = name.map(name::checked).transpose()?;
         self.writing(observer, || {
-            let sealed = intake::stage(&self.store.root, category, source, name, supervisor)?;
+            let sealed = intake::stage(
+                &self.store.root,
+                category,
+                source,
+                name.as_deref(),
+                supervisor,
+            )?;
+            if name.is_none() {
+                refuse_takeover(&self.store, &sealed)?;
+            }
             intake::register(&self.store, sealed, observer)
         })
     }
@@ -221,7 +234,7 @@ impl Workspace {
 
     /// Writes checked, writable copies of a block, or of the file or folder `path` in it, and
     /// returns their paths. A single file goes into `target` if that is a folder, or ends in a
-    /// separator. It overwrites nothing.
+    /// separator. It replaces only an unedited copy of some version of the block.
     pub fn get(
         &self,
         block: &Block,
@@ -230,12 +243,40 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Vec<PathBuf>> {
         self.store.refuse_dropped(&block.code)?;
-        get::get(block, &self.files(block)?, path, target, observer)
+        get::get(
+            &self.store,
+            block,
+            &self.files(block)?,
+            path,
+            target,
+            observer,
+        )
     }
 
     /// Each name whose result is out of date, or whose source has changed since it was added.
     pub fn status(&self, observer: &dyn Observer) -> Result<Vec<Outdated>> {
         status::status(&self.latest().private_copy()?, observer)
+    }
+
+    /// What [`status`](Self::status) says of the blocks of these references, which may name a file
+    /// too.
+    pub fn outdated(
+        &self,
+        references: &[String],
+        observer: &dyn Observer,
+    ) -> Result<Vec<Outdated>> {
+        let mut blocks = Vec::new();
+        for reference in references {
+            // A name from the Python FGDB may have a slash in it.
+            let (block, _) = split_file(reference);
+            let is_whole = block == reference || self.find(reference).is_ok();
+            blocks.push(if is_whole {
+                reference.clone()
+            } else {
+                block.into()
+            });
+        }
+        status::outdated(self.latest(), &blocks, observer)
     }
 
     /// Each name that two copies of the store have bound to different content.
@@ -308,6 +349,16 @@ impl Workspace {
             bytes: TABLE_BYTES,
         };
         table::read(block, file, window, observer)
+    }
+
+    /// The tables of the members that a reference such as `x[*]` or `x[10,*]/FILE` means, as one.
+    /// `None` if the reference has no `*`.
+    pub fn family_table(
+        &self,
+        reference: &str,
+        observer: &dyn Observer,
+    ) -> Result<Option<FamilyTable<'_>>> {
+        FamilyTable::new(self.latest(), reference, observer)
     }
 
     /// The runs, newest first, failed ones too. They are read as the iterator advances.

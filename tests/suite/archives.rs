@@ -50,11 +50,10 @@ fn a_study_verifies_replays_and_is_reused_in_another_store() {
         theirs.assert_clean();
     }
     theirs.fgdb(&["replay", "all"]).ok();
-    let line = format!("again=merge(s[3,*])\n{STUDY}");
-    assert_eq!(
-        column(&theirs.json(&["run", "--reuse", "-e", &line]), "status"),
-        ["reused"; 17]
-    );
+    for (lines, count) in [("again=merge(s[3,*])", 1), (STUDY, 16)] {
+        let steps = theirs.json(&["run", "--reuse", "-e", lines]);
+        assert_eq!(column(&steps, "status"), vec!["reused"; count]);
+    }
 
     let before = snapshot(&theirs.path("store"));
     theirs

@@ -134,8 +134,9 @@ fn a_module_is_compared_where_python_would_find_it_now() {
     with_path(&sandbox, "first", &["replay", "y"]).ok();
     assert_eq!(why(&sandbox, "same"), "reused");
     assert_eq!(why(&sandbox, "second"), "helper.py changed");
-    with_path(&sandbox, "none", &["replay", "y"])
-        .fails("helper.py is no longer what would be imported");
+    with_path(&sandbox, "none", &["replay", "y"]).ok();
+    with_path(&sandbox, "none", &["run", "--reuse", "-e", "y=f()"])
+        .fails("No module named 'helper'");
 }
 
 #[test]

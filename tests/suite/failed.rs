@@ -116,7 +116,7 @@ fn a_sweep_of_many_failures_names_one_folder() {
     let line = "y[mark]=trains(mark=[1..25], end=badly)";
     let failed = sandbox.fgdb(&["run", "--keep-going", "-j", "4", "-e", line]);
     let failed = failed.fails("the files of 25 steps are kept in");
-    assert_eq!(failed.err.matches(".fgdb-failed").count(), 1);
+    assert_eq!(failed.err.matches("are kept in").count(), 1);
     assert_eq!(folder_in(&failed.err), sandbox.path("store/.fgdb-failed"));
     assert_eq!(checkpoints(&sandbox).len(), 25);
 }

@@ -182,8 +182,9 @@ fn reuse_skips_equal_steps_and_says_why_the_others_ran() {
         .fgdb(&["run", "--reuse", "--dry-run", "-e", &first])
         .ok()
         .prints("y=double(x)  (would reuse");
-    let again = reuse(&sandbox, &format!("{first}\nalias=double(x)"));
-    assert_eq!(again.why, ["reused"; 3]);
+    let again = reuse(&sandbox, &first);
+    assert_eq!(again.why, ["reused"; 2]);
+    assert_eq!(reuse(&sandbox, "alias=double(x)").why, ["reused"]);
     let original_codes = column(&original.runs, "code");
     assert_eq!(column(&again.runs, "code")[..2], original_codes);
     assert_eq!(sandbox.cat("y"), "data\n270\n");

@@ -62,7 +62,8 @@ fn without_its_index_a_store_reads_the_same_and_the_next_write_makes_one() {
 #[test]
 fn a_damaged_index_changes_no_answer_and_the_next_write_sets_it_aside() {
     let original = history();
-    let before = answers(&original);
+    // A copy of the store has no source beside it.
+    let before = answers(&copy_of(&original));
     let whole = fs::read(original.path(INDEX)).unwrap();
     let mut damaged = vec![whole[..whole.len() / 2].to_vec(), vec![0xAA; 9000]];
     for sql in ["DROP TABLE inputs", "UPDATE blocks SET category = 'other'"] {

@@ -122,6 +122,36 @@ fn a_mistake_comes_back_with_its_hint() {
 }
 
 #[test]
+fn a_study_runs_but_takes_no_path() {
+    let sandbox = Sandbox::new();
+    sandbox.write("private.csv", "v\n1\n");
+    let mut client = Client::start(&sandbox);
+    for line in [
+        "data d = 'private.csv'",
+        "data d[i] = '{i}.csv'",
+        "function d = 'private.csv'",
+    ] {
+        let refused = client.call(
+            "run_operations",
+            json!({ "operations": format!("y=f0()\n{line}") }),
+        );
+        let error = refused["error"].as_str().unwrap();
+        assert!(
+            error.starts_with("operations:2:") && error.ends_with("a path is not allowed here")
+        );
+    }
+    assert_eq!(sandbox.names(), [""; 0]);
+    let study = json!({ "operations": "seed 1\nx[rep=1..2]=f0(n=1e1)", "reuse": true });
+    for status in ["ok", "reused"] {
+        assert_eq!(
+            client.call("run_operations", study.clone())["runs"][1]["status"],
+            status
+        );
+    }
+    client.finish();
+}
+
+#[test]
 fn a_damaged_file_is_not_served() {
     let sandbox = Sandbox::new();
     let y = &sandbox.runs("y=f0(seed=42)")[0];

@@ -180,8 +180,11 @@ fn a_run_that_goes_wrong_fails_with_its_cause_and_leaves_no_block() {
         (faulty(&here, "silent_failure"), "status 7"),
         (faulty(&here, "hangs"), "timed out after 1.5 s"),
     ] {
+        sandbox
+            .fgdb(&["add-block", "-f", &library, "--name", "faulty"])
+            .ok();
         let mut fgdb = sandbox.fgdb_command(&["--json", "run", "-e", "y=faulty()"]);
-        fgdb.args(["-f", &library, "--timeout", "1.5"]);
+        fgdb.args(["--timeout", "1.5"]);
         let run = &fgdb.finish().fails(cause).json()[0];
         assert_eq!(run["status"], "failed");
         assert_eq!(run["code"], Value::Null);

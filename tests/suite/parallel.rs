@@ -108,7 +108,7 @@ fn with_reuse_two_equal_steps_have_one_result() {
         "4",
         "--reuse",
         "-e",
-        "a=noise()\nb=noise()\na=noise()",
+        "a=noise(seed=1)\nb=noise(seed=1)\na=noise(seed=1)",
     ]);
     assert_eq!(column(&runs, "status"), ["ok", "reused", "reused"]);
     assert_eq!(sandbox.cat("a"), sandbox.cat("b"));
@@ -175,8 +175,12 @@ fn keep_going_runs_all_that_does_not_depend_on_a_failure_and_lists_the_rest() {
         let args = ["--json", "run", "-j", jobs, "--keep-going", "-e", STUDY];
         let mut command = sandbox.fgdb_command(&args);
         let ran = command.env("REFUSE", SUM_OF_3_42).finish();
+        let failure = ran.failure();
+        let (summary, _) = text(&failure, "error")
+            .split_once("\nthis repeats `s[3,42]` by hand")
+            .unwrap();
         assert_eq!(
-            ran.failure()["error"],
+            summary,
             "2 steps failed:\n  \
              -e:2:13: `s[3,42]=total(x[3,42])` failed: func.py exited with status 1: \
              AssertionError: refused\n  \

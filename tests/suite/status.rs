@@ -82,7 +82,7 @@ fn a_family_that_is_defined_anew_outdates_what_merges_it() {
 }
 
 #[test]
-fn a_changed_source_is_named_and_a_run_warns_of_a_functions() {
+fn a_changed_source_is_named_with_the_results_that_were_made_from_it() {
     let sandbox = Sandbox::with_double();
     sandbox.write("secret place/m.csv", "data\n1\n");
     sandbox
@@ -98,18 +98,13 @@ fn a_changed_source_is_named_and_a_run_warns_of_a_functions() {
     let reason = "its source has changed since it was added";
     assert_eq!(
         status(&sandbox),
-        ["double", "m"].map(|name| format!("{name}: {reason}"))
+        [
+            format!("double: {reason}"),
+            format!("m: {reason}"),
+            "y: the source of its function `double` has changed".into()
+        ]
     );
     sandbox.fgdb(&["status"]).prints("m.csv)\n");
-    let ran = sandbox.run("y=double(m)\nz=double(y)").ok();
-    assert_eq!(
-        ran.err
-            .matches("the source of the function `double`")
-            .count(),
-        1
-    );
-    let added_again = sandbox.fgdb(&["run", "-f", "double", "-e", "y=double(m)"]);
-    assert!(!added_again.ok().err.contains("the source"));
 
     sandbox.fgdb(&["graph", "-o", "store/page.html"]).ok();
     for (path, file) in snapshot(&sandbox.path("store")) {

@@ -152,7 +152,7 @@ fn labels_count_for_reuse_and_a_reused_member_has_its_own() {
     };
     assert_eq!(
         ran(&sandbox, &constant("[1, 2]")),
-        ["x[1]", "x[2]", "s[1]", "m"]
+        ["x[1]", "x[2]", "s[1]", "s[2]", "m"]
     );
     assert_eq!(sandbox.cat("m"), "seed|path\n1|7\n2|7\n");
     assert_eq!(ran(&sandbox, &constant("[2, 1]")), ["m"]);

@@ -20,8 +20,9 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use crate::archive::manifest::{FORMAT, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, PackedBlock};
+use crate::archive::requirements::{self, REQUIREMENTS_FILE};
 use crate::archive::sent_names::SentBlock;
-use crate::archive::{ro_crate, sent_names, vet};
+use crate::archive::{ro_crate, sent_names, studies, vet};
 use crate::observer::Observer;
 use crate::views::page::{self, PageSubject};
 
@@ -64,9 +65,11 @@ pub(crate) fn export(
         file.write_all(preview.as_bytes())
     })?;
     drop(wanted);
+    let mut blocks = pack_all(store, sent)?;
     let manifest = Manifest {
         format: FORMAT,
-        blocks: pack_all(store, sent)?,
+        studies: studies::cut_down(store, &mut blocks)?,
+        blocks,
     };
     // What no store would take is better refused now.
     vet::check(&manifest).map_err(|error| error.within("cannot export these blocks"))?;
@@ -76,6 +79,9 @@ pub(crate) fn export(
     }
     writer.add_text(ro_crate::METADATA_FILE, |file| {
         ro_crate::write(file, &title, &manifest)
+    })?;
+    writer.add_text(REQUIREMENTS_FILE, |file| {
+        file.write_all(requirements::text(&manifest).as_bytes())
     })?;
     let codes = in_listed_order(&manifest);
     for packed in manifest.blocks.into_iter().filter(|packed| !packed.dropped) {
@@ -121,7 +127,14 @@ fn preview(
 fn pack_all(store: &Reader, sent: Vec<SentBlock>) -> Result<Vec<PackedBlock>> {
     let mut blocks = Vec::with_capacity(sent.len());
     for SentBlock { code, names } in sent {
-        let Record { block, run } = &store.record(store.block(&code)?)?;
+        let Record { block, mut run } = store.record(store.block(&code)?)?;
+        if let Some(environment) = run
+            .as_mut()
+            .and_then(|run| run.execution.environment.as_mut())
+        {
+            environment.withhold_variables();
+        }
+        let block = &block;
         blocks.push(PackedBlock {
             code: block.code.clone(),
             id: id_of(block),

@@ -1,6 +1,6 @@
 //! fgdb.json: all that a store needs to know of an archive's blocks. Its form is a format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -22,8 +22,11 @@ const CHECKSUM_KEY: &str = "checksum";
 #[derive(Serialize, Deserialize)]
 pub(super) struct Manifest<B = PackedBlock> {
     pub(super) format: u32,
-    /// Each comes after its function and its inputs.
+    /// Each comes after its function, its modules and its inputs.
     pub(super) blocks: Vec<B>,
+    /// The texts to which the runs refer by their SHA-256.
+    #[serde(default)]
+    pub(super) studies: BTreeSet<String>,
 }
 
 /// A record as it is written, with its checksum.
@@ -67,6 +70,7 @@ impl Manifest {
         let manifest = Manifest {
             format: self.format,
             blocks: self.blocks.iter().map(Outgoing).collect(),
+            studies: self.studies.clone(),
         };
         Ok(serde_json::to_writer(file, &manifest)?)
     }

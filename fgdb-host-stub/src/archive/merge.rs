@@ -64,6 +64,9 @@ pub(crate) fn merge(
     }
     store.require_writable()?;
 
+    for text in manifest.studies {
+        store.offer_study(text);
+    }
     let mut merged = Merged::default();
     let mut delivery = Delivery::new(store)?;
     for packed in manifest.blocks {

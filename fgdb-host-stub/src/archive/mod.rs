@@ -6,6 +6,8 @@ pub(crate) mod merge;
 mod naming;
 mod package;
 mod reader;
+mod requirements;
 mod ro_crate;
 mod sent_names;
+mod studies;
 mod vet;

@@ -34,11 +34,14 @@ impl ArchiveReader {
             let message = format!("it has format {format}, newer than this fgdb's format {FORMAT}");
             return Err(Error::new(message).with_hint("upgrade fgdb"));
         }
-        let Manifest::<Incoming> { blocks, .. } = reader.read_manifest()?;
+        let Manifest::<Incoming> {
+            blocks, studies, ..
+        } = reader.read_manifest()?;
         let checksums: Vec<_> = blocks.iter().map(|record| record.checksum).collect();
         let manifest = Manifest {
             format,
             blocks: blocks.into_iter().map(|record| record.packed).collect(),
+            studies,
         };
         vet::check(&manifest)?;
         check_checksums(&manifest, &checksums, observer)?;

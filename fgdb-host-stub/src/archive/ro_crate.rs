@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::archive::manifest::{MANIFEST_FILE, Manifest, PackedBlock};
+use crate::archive::requirements::REQUIREMENTS_FILE;
 
 pub(super) const METADATA_FILE: &str = "ro-crate-metadata.json";
 pub(super) const PREVIEW_FILE: &str = "ro-crate-preview.html";
@@ -54,8 +55,14 @@ pub(super) fn write(file: &mut dyn Write, title: &str, manifest: &Manifest) -> i
                 "name": "The records that `fgdb import` reads",
                 "encodingFormat": "application/json",
             }),
+            json!({
+                "@id": REQUIREMENTS_FILE,
+                "@type": "File",
+                "name": "The Python packages that the steps imported",
+                "encodingFormat": "text/plain",
+            }),
         ],
-        parts: vec![link(MANIFEST_FILE)],
+        parts: vec![link(MANIFEST_FILE), link(REQUIREMENTS_FILE)],
         mentions: Vec::new(),
     };
     for block in &manifest.blocks {
@@ -156,6 +163,7 @@ impl CrateGraph<'_> {
         let mut objects: Vec<_> = request
             .inputs
             .iter()
+            .chain(&execution.modules)
             .map(|code| link(&id_of(self.blocks[code.as_str()])))
             .collect();
         for (position, (name, value)) in request.params.iter().flatten().enumerate() {

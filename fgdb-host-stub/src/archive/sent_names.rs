@@ -21,7 +21,7 @@ pub(super) struct SentBlock {
 /// By the `seq` of each block, the names by which the runs of the archive referred to it.
 type Lineages = BTreeMap<i64, BTreeSet<String>>;
 
-/// The wanted blocks with their lineages and functions, in order of registration.
+/// The wanted blocks with their lineages, functions and modules, in order of registration.
 ///
 /// A block has the names that mean it here, as far as it is wanted, was made or was read under
 /// them. A reused result may have read an earlier block whose name now means another with the same
@@ -77,6 +77,9 @@ fn lineages(store: &Reader, wanted: &[Block]) -> Result<Lineages> {
             continue;
         };
         let function = store.function_of(&block, &run)?;
+        if let Some(code) = &run.execution.modules {
+            lineages.entry(store.block(code)?.seq).or_default();
+        }
         let inputs = inputs.iter().zip(run.request.input_names);
         for (read, name) in inputs.chain(function.iter().zip([run.request.function])) {
             if !lineages.contains_key(&read.seq) {

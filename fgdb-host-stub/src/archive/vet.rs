@@ -1,7 +1,8 @@
 //! Checks a manifest, which comes from someone else, before anything is done with it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use fgdb_store::disk::digest;
 use fgdb_store::folders::description::DescribedRun;
 
 pub(crate) use fgdb_store::model::block::{Category, SYSTEM_FILE};
@@ -16,6 +17,7 @@ const MOST_BYTES: u64 = 1 << 60;
 const LONGEST_NAME: usize = 8 << 10;
 
 pub(super) fn check(manifest: &Manifest) -> Result {
+    let studies: HashSet<_> = manifest.studies.iter().map(digest::of_bytes).collect();
     let mut earlier = HashMap::new();
     for block in &manifest.blocks {
         if !name::is_code(&block.code) {
@@ -24,7 +26,15 @@ pub(super) fn check(manifest: &Manifest) -> Result {
                 block.code.chars().take(80).collect::<String>()
             )));
         }
+        let study = block.run.as_ref().and_then(|run| run.study.as_ref());
+        let has_study = study.is_none_or(|study| studies.contains(&study.text));
         check_block(block, &earlier)
+            .and_then(|()| {
+                require(
+                    has_study,
+                    "the text of its study file is missing or changed",
+                )
+            })
             .map_err(|error| error.within(format_args!("the block {}", block.code)))?;
         earlier.insert(block.code.as_str(), block.category);
     }
@@ -87,6 +97,7 @@ fn check_run(run: &DescribedRun, block: &PackedBlock, earlier: &HashMap<&str, Ca
             && request
                 .function_code
                 .iter()
+                .chain(&execution.modules)
                 .all(|code| is_earlier(code, Category::Function)),
         "its function or an input does not come before it, so its lineage has a gap or a cycle",
     )?;

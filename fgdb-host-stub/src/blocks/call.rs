@@ -21,7 +21,9 @@ use crate::script::Script;
 use crate::script::environments::{EPOCH_VARIABLE, Environments};
 use crate::script::python::failure::explain_failure;
 use crate::script::python::preload::{FirstStep, ForkServers};
-use crate::worker::protocol::{Answer, Job, Mode, NativeCall, Runtime, ScriptCall};
+use crate::worker::protocol::{
+    Answer, Job, Mode, ModuleFolders, NativeCall, Runtime, ScriptCall, Threads,
+};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
@@ -43,6 +45,8 @@ pub(crate) struct Call<'a> {
     pub(crate) servers: Option<&'a ForkServers>,
     /// What a script finds in `SOURCE_DATE_EPOCH`. Without it, that is inherited.
     pub(crate) epoch: Option<&'a str>,
+    pub(crate) modules: &'a ModuleFolders,
+    pub(crate) threads: Threads,
 }
 
 /// What a call leaves for the log, however it ends.
@@ -113,7 +117,7 @@ impl Call<'_> {
                 Argument::Single(code) => folders.push(code.clone()),
                 Argument::Gathered(gathered, codes) => {
                     let side = side_folders.create(self.output)?;
-                    gather::write_index(&side, gathered, codes)?;
+                    gather::write_index(&side, gathered, codes, "../..")?;
                     folders.push(folder::relative_name(&side, self.root));
                 }
             }
@@ -134,6 +138,11 @@ impl Call<'_> {
     fn script_call(&self, script: &Script, inputs: &[String]) -> Result<ScriptCall> {
         let home = self.root.join(self.function);
         let way_to = |folder: &str| self.current.way_to(folder);
+        let mut own_folders = vec![home.clone(), self.output.into()];
+        own_folders.extend(self.in_root(self.inputs));
+        if !self.gathered.is_empty() {
+            own_folders.extend(self.in_root(inputs));
+        }
         let inputs: Vec<_> = inputs.iter().map(|input| way_to(input)).collect();
         let output = way_to(&folder::relative_name(self.output, self.root));
         Ok(ScriptCall {
@@ -141,11 +150,9 @@ impl Call<'_> {
             args: script.arguments(&way_to(self.function), &inputs, &output, self.params)?,
             label: script.label().into(),
             epoch: self.epoch.map(String::from),
-            own_folders: [
-                self.in_root(self.inputs),
-                vec![home.clone(), self.output.into()],
-            ]
-            .concat(),
+            own_folders,
+            modules: self.modules.clone(),
+            threads: self.threads.clone(),
             home,
             output: self.output.into(),
         })
@@ -205,7 +212,7 @@ impl Call<'_> {
             }
         }
         let ended = supervisor.run(&Job::Command(command), current, transcript);
-        let preloaded = server.as_ref().map(|server| &server.environment);
+        let preloaded = server.as_ref().map(|server| &server.usage);
         transcript.usage = Some(self.environments.used(launch, call, preloaded));
         ended
     }

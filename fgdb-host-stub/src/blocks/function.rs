@@ -2,19 +2,21 @@
 
 use std::path::Path;
 
-use fgdb_block::Manifest;
 use fgdb_block::host::Seeds;
+use fgdb_block::{Kind, Manifest, Parameter};
 use fgdb_store::model::block::Block;
 use fgdb_store::model::error::Result;
+use fgdb_store::model::number;
 
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::script::Script;
-use crate::worker::protocol::Interface;
+use crate::worker::protocol::{Interface, ModuleFolders};
 use crate::worker::supervise::Supervisor;
 
 pub(crate) struct Function {
     pub(crate) block: Block,
     pub(crate) program: Program,
+    pub(crate) modules: ModuleFolders,
 }
 
 /// What runs when a function is called.
@@ -67,9 +69,17 @@ impl Program {
 }
 
 impl Function {
-    pub(crate) fn open(block: Block, supervisor: Supervisor) -> Result<Self> {
+    pub(crate) fn open(
+        block: Block,
+        modules: ModuleFolders,
+        supervisor: Supervisor,
+    ) -> Result<Self> {
         match Program::inspect(&block.path, supervisor) {
-            Ok(program) => Ok(Self { block, program }),
+            Ok(program) => Ok(Self {
+                block,
+                program,
+                modules,
+            }),
             Err(error) => Err(error.within(format_args!("cannot use the function {block}"))),
         }
     }
@@ -85,6 +95,22 @@ impl Function {
         match &self.program {
             Program::Native { .. } => None,
             Program::Command(script) => Some(script),
+        }
+    }
+
+    /// `None` unless its manifest declares that parameter.
+    pub(crate) fn parameter(&self, name: &str) -> Option<&Parameter> {
+        let parameters = &self.program.manifest()?.parameters;
+        parameters.iter().find(|parameter| parameter.name == name)
+    }
+
+    /// A parameter's value as the block gets it: an integer such as `1e3` has all its digits.
+    pub(crate) fn as_passed(&self, name: &str, value: String) -> String {
+        match self.parameter(name) {
+            Some(parameter) if parameter.kind == Kind::Integer => {
+                number::spelled_out(&value).unwrap_or(value)
+            }
+            _ => value,
         }
     }
 

@@ -7,8 +7,13 @@ use fgdb_store::model::family::{Gathered, PATH_COLUMN};
 
 const INDEX_FILE: &str = "index.csv";
 
-/// `folder` is in the staging folder, and `codes` are those of the members.
-pub(super) fn write_index(folder: &Path, gathered: &Gathered, codes: &[String]) -> Result {
+/// `codes` are those of the members, and `way` leads from `folder` to the folder that has them.
+pub(crate) fn write_index(
+    folder: &Path,
+    gathered: &Gathered,
+    codes: &[String],
+    way: &str,
+) -> Result {
     let path = folder.join(INDEX_FILE);
     let write = || -> csv::Result<()> {
         let mut file = csv::Writer::from_path(&path)?;
@@ -20,7 +25,7 @@ pub(super) fn write_index(folder: &Path, gathered: &Gathered, codes: &[String]) 
                 .chain([PATH_COLUMN]),
         )?;
         for (values, code) in gathered.labels.iter().zip(codes) {
-            file.write_record(values.iter().chain([&format!("../../{code}")]))?;
+            file.write_record(values.iter().chain([&format!("{way}/{code}")]))?;
         }
         Ok(file.flush()?)
     };

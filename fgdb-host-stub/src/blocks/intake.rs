@@ -15,7 +15,9 @@ use serde_json::json;
 
 use crate::blocks::function::Program;
 use crate::blocks::outside::warn_of_outside_libraries;
-use crate::blocks::source::{copy_data, copy_function, is_python_file, resolve, write_line};
+use crate::blocks::source::{
+    copy_data, copy_function, is_python_file, require_addable, write_line,
+};
 use crate::blocks::watch;
 use crate::observer::Observer;
 use crate::script::declared::{BLOCK_FILE, NOTATION_FILE};
@@ -25,7 +27,7 @@ use crate::worker::supervise::Supervisor;
 /// Before a name, this stands for a built-in block where the path of a function is expected.
 pub(crate) const BUILTIN_PREFIX: &str = "builtin:";
 
-/// Stages a function or data block from `source`, under `name` or else its own.
+/// Stages a function or data block from `source`, under the folded `name` or else its own.
 pub(crate) fn stage(
     root: &Path,
     category: Category,
@@ -56,12 +58,8 @@ pub(crate) fn stage_builtin(
 }
 
 /// Registers a staged block. Equal content still replaces a block that is damaged.
-pub(crate) fn register(
-    store: &Store,
-    mut sealed: Sealed,
-    observer: &dyn Observer,
-) -> Result<Added> {
-    let source = sealed.source.take();
+pub(crate) fn register(store: &Store, sealed: Sealed, observer: &dyn Observer) -> Result<Added> {
+    let source = sealed.source.clone();
     let to_restore = to_restore(store, sealed.block())?;
     for block in &to_restore {
         store.restore(block, &sealed.block().path, &observer)?;
@@ -133,18 +131,14 @@ fn stage_source(
     supervisor: Supervisor,
 ) -> Result<Sealed> {
     let observer = supervisor.observer;
-    let given_name = given_name.map(name::checked).transpose()?;
+    let given_name = given_name.map(String::from);
     if category == Category::Function
         && let Some(builtin) = source.to_string_lossy().strip_prefix(BUILTIN_PREFIX)
     {
         let name = given_name.as_deref().unwrap_or(builtin);
         return stage_builtin(root, builtin, name, supervisor);
     }
-    let real = resolve(source)?;
-    if real.is_dir() && resolve(root)?.starts_with(&real) {
-        let error = Error::new("it contains the store");
-        return Err(error.with_hint("keep each block in a folder of its own"));
-    }
+    let real = require_addable(root, source)?;
     let own_name = own_name(source, &real);
 
     if category == Category::Function && real.is_file() && !is_python_file(source) {

@@ -59,8 +59,18 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
         .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
+/// The canonical path of a source, unless it is missing or holds the store at `root`.
+pub(crate) fn require_addable(root: &Path, source: &Path) -> Result<PathBuf> {
+    let real = resolve(source)?;
+    if real.is_dir() && resolve(root)?.starts_with(&real) {
+        let error = Error::new("it contains the store");
+        return Err(error.with_hint("keep each block in a folder of its own"));
+    }
+    Ok(real)
+}
+
 /// The canonical path of a file or a folder.
-pub(super) fn resolve(source: &Path) -> Result<PathBuf> {
+fn resolve(source: &Path) -> Result<PathBuf> {
     refuse_broken_link(source, "it")?;
     let real = source
         .canonicalize()

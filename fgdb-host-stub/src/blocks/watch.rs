@@ -4,14 +4,16 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use fgdb_store::Reader;
+use fgdb_store::commit::sealed::Sealed;
 use fgdb_store::disk::file_names::composed;
 use fgdb_store::disk::folder::FolderEntry;
 use fgdb_store::disk::stamp::Stamp;
-use fgdb_store::disk::{digest, folder};
+use fgdb_store::disk::structure::have_same_content;
+use fgdb_store::disk::{digest, file_system, folder};
 use fgdb_store::index::sources::BlockSource;
-use fgdb_store::model::block::{Block, FileRecord, SYSTEM_FILE, content_files};
-
-pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
+use fgdb_store::integrity::auditor::Auditor;
+use fgdb_store::model::block::{Block, Category, FileRecord, SYSTEM_FILE, content_files};
+use fgdb_store::model::error::{Error, ErrorKind, Result};
 use walkdir::WalkDir;
 
 use crate::blocks::source::is_litter;
@@ -25,44 +27,143 @@ pub(super) fn look_at(path: &Path) -> Option<BlockSource> {
     })
 }
 
-/// The source's path, if it has changed. One that is gone, as on another machine, has not.
+/// The source's path, if it has changed. One that is gone, as on another machine, has not. Nor has
+/// one that was added under another name since, for then this block is meant as an earlier state.
 pub(crate) fn changed_source(
     store: &Reader,
     block: &Block,
     observer: &dyn Observer,
 ) -> Result<Option<PathBuf>> {
-    let Some(BlockSource {
-        path,
-        fingerprint: then,
-    }) = store.source(block)?
-    else {
+    let Some(path) = store.source(block)? else {
         return Ok(None);
     };
     let Some(entries) = files_of(&path) else {
         return Ok(None);
     };
-    if then.is_some() && then == fingerprint(&entries) {
+    if store.has_source_gone_on(block)? || is_copy(store, block, &path, &entries, observer)? {
         return Ok(None);
+    }
+    Ok(Some(path))
+}
+
+/// The source's path, if that is there and has not changed.
+pub(crate) fn unchanged_source(
+    store: &Reader,
+    block: &Block,
+    observer: &dyn Observer,
+) -> Result<Option<PathBuf>> {
+    if let Some(path) = store.source(block)?
+        && let Some(entries) = files_of(&path)
+        && is_copy(store, block, &path, &entries, observer)?
+    {
+        return Ok(Some(path));
+    }
+    Ok(None)
+}
+
+/// The block that the name means, if adding that path under it would change nothing.
+pub(crate) fn unchanged_copy(
+    store: &Reader,
+    category: Category,
+    name: &str,
+    path: &Path,
+    observer: &dyn Observer,
+) -> Result<Option<Block>> {
+    if let Some(block) = store.by_name(category, name)?
+        && store.is_source_of(&block, path)? == Some(true)
+        && !store.is_in_conflict(category, name)?
+        && let Some(entries) = files_of(path)
+        && is_copy(store, &block, path, &entries, observer)?
+        && Auditor::new(store, &observer).is_intact(&block)?
+    {
+        return Ok(Some(block));
+    }
+    Ok(None)
+}
+
+/// Refuses a block that has only its file's name, if that means a result or another file so far.
+pub(crate) fn refuse_takeover(store: &Reader, sealed: &Sealed) -> Result {
+    let new = sealed.block();
+    let (Some(source), Some(current)) = (&sealed.source, store.by_name(new.category, &new.name)?)
+    else {
+        return Ok(());
+    };
+    if current.dropped || have_same_content(&current, new) {
+        return Ok(());
+    }
+    let meaning = match (store.source(&current)?, store.origin(&current)?) {
+        (Some(_), _) if store.is_source_of(&current, &source.path)? == Some(true) => return Ok(()),
+        (Some(other), _) => format!("a copy of {}", other.display()),
+        (None, Some(origin)) => format!("the result of `{}`", origin.run),
+        (None, None) => return Ok(()),
+    };
+    let (path, name) = (source.path.display(), &new.name);
+    let message = format!("cannot add {path}: the name `{name}` means {meaning}");
+    Err(Error::new(message).with_hint(format!(
+        "give it another name with `fgdb add-block --name`, or `--name {name}` to make it the next \
+         version"
+    )))
+}
+
+/// Whether the block has the source's files. They are read only if their stamps have changed.
+fn is_copy(
+    store: &Reader,
+    block: &Block,
+    source: &Path,
+    entries: &[FolderEntry],
+    observer: &dyn Observer,
+) -> Result<bool> {
+    let now = fingerprint(entries);
+    if now.is_some() && now == store.source_fingerprint(block)? {
+        return Ok(true);
     }
     let stored = store.files(block)?;
     let stored: Vec<_> = content_files(&stored).collect();
-    match is_unchanged(&entries, path.is_dir(), &stored, observer) {
-        Ok(true) => Ok(None),
-        Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
-        _ => Ok(Some(path)),
+    let compared = if source.is_dir() {
+        has_same_files(entries, block, &stored, observer)
+    } else {
+        has_file(&entries[0], &stored, observer)
+    };
+    let is_same = match compared {
+        Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+        compared => compared.unwrap_or(false),
+    };
+    if is_same && let Some(now) = now {
+        store.remember_fingerprint(block, now);
     }
+    Ok(is_same)
 }
 
-fn is_unchanged(
+/// A single file may be stored under another name, and beside files that fgdb has made.
+fn has_file(entry: &FolderEntry, stored: &[&FileRecord], observer: &dyn Observer) -> Result<bool> {
+    if stored
+        .iter()
+        .all(|record| record.size != entry.metadata.len())
+    {
+        return Ok(false);
+    }
+    let now = entry.record(&observer)?;
+    Ok(stored.iter().any(|record| record.sha256 == now.sha256))
+}
+
+fn has_same_files(
     entries: &[FolderEntry],
-    is_folder: bool,
+    block: &Block,
     stored: &[&FileRecord],
     observer: &dyn Observer,
 ) -> Result<bool> {
-    if !is_folder {
-        // A single file may be stored under another name, and beside files that fgdb has made.
-        let now = entries[0].record(&observer)?;
-        return Ok(stored.iter().any(|record| record.sha256 == now.sha256));
+    // A script that is its own program needs the bit, and `chmod` changes nothing else.
+    let executables = block
+        .structure
+        .as_ref()
+        .and_then(|structure| structure.executables.as_ref());
+    let has_become_executable = |entry: &FolderEntry| {
+        block.category == Category::Function
+            && file_system::is_executable(&entry.metadata)
+            && executables.is_some_and(|names| !names.contains(&entry.name))
+    };
+    if entries.iter().any(has_become_executable) {
+        return Ok(false);
     }
     let by_name: HashMap<_, _> = stored
         .iter()

@@ -19,7 +19,7 @@ use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Program;
 use crate::blocks::source::copy_data;
 use crate::script::environments::Environments;
-use crate::worker::protocol::{Answer, Job, Mode, NativeCall};
+use crate::worker::protocol::{Answer, Job, Mode, ModuleFolders, NativeCall, Threads};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
@@ -47,6 +47,7 @@ pub(super) struct CheckedBlock {
     /// The copy of its folder.
     pub(super) home: PathBuf,
     pub(super) program: Program,
+    pub(super) modules: ModuleFolders,
 }
 
 /// How to call the block.
@@ -189,6 +190,8 @@ impl<'a> Bench<'a> {
             servers: None,
             environments: &self.environments,
             epoch: Some(EPOCH),
+            modules: &self.subject.modules,
+            threads: Threads::Inherited,
         };
         call.make(supervisor, &mut Traces::default())
     }

@@ -12,6 +12,7 @@ use fgdb_store::model::observer::stop_if_cancelled;
 
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::blocks::function::Program;
+use crate::blocks::modules::folder_beside;
 use crate::blocks::outside::warn_of_outside_libraries;
 use crate::blocks::source::copy_function;
 use crate::check::bench::{Bench, CheckedBlock};
@@ -20,6 +21,7 @@ use crate::check::verdict::{Check, Finding, Verdict};
 use crate::config::Config;
 use crate::observer::Observer;
 use crate::script::Script;
+use crate::worker::protocol::ModuleFolders;
 use crate::worker::protocol::{Job, LoadStep};
 use crate::worker::supervise::Supervisor;
 
@@ -91,7 +93,15 @@ pub fn check(
     if report.failed_gate.is_none() {
         warn_of_outside_libraries(&home, supervisor).map_err(unusable)?;
         let program = Program::inspect(&home, supervisor).map_err(unusable)?;
-        let subject = CheckedBlock { home, program };
+        let modules = ModuleFolders {
+            beside: folder_beside(path),
+            ..ModuleFolders::default()
+        };
+        let subject = CheckedBlock {
+            home,
+            program,
+            modules,
+        };
         bench = Some(Bench::new(supervisor, subject, inputs, scratch.path()).map_err(unusable)?);
     }
     for rule in RULES {

@@ -9,7 +9,7 @@ pub(crate) use fgdb_store::commit::write::{Product, Success};
 use fgdb_store::integrity::auditor::Auditor;
 pub(crate) use fgdb_store::model::block::{Block, Category};
 pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
-use fgdb_store::model::run::{Execution, RunRequest, now};
+use fgdb_store::model::run::{Execution, RunRequest, StudyLine, now};
 use fgdb_store::staging::claims::Claims;
 
 use crate::blocks::call::epoch_of;
@@ -22,6 +22,7 @@ use crate::execute::task::{Executed, SlowToCancel, Task};
 use crate::observer::Observer;
 use crate::plan::Step;
 use crate::script::python::preload::ForkServers;
+use crate::worker::protocol::Threads;
 
 /// A step that has started.
 pub(super) struct Attempt<'a> {
@@ -42,6 +43,7 @@ impl<'a> Attempt<'a> {
         step: Step<'a>,
         inputs: Vec<Block>,
         options: &RunOptions,
+        study: Option<&str>,
         drawn: &mut DrawnSeeds,
     ) -> Result<Self> {
         let function = step.function;
@@ -66,6 +68,10 @@ impl<'a> Attempt<'a> {
             gathered: step.gathered.clone(),
             note: options.note.clone(),
             comment: step.line.operation.comment.clone(),
+            study: study.map(|text| StudyLine {
+                text: text.into(),
+                line: step.line.operation.line,
+            }),
             ..RunRequest::new(&step.name, &function.block.name, &inputs)
         };
         let execution = Execution {
@@ -88,7 +94,7 @@ impl<'a> Attempt<'a> {
     /// Looks for a result to reuse. `bound` is what its name means, if the index lacks that so far.
     pub(super) fn reuse(
         &mut self,
-        finder: &Finder,
+        finder: &mut Finder,
         bound: Option<&Block>,
     ) -> Result<Option<Product>> {
         let current = match bound {
@@ -102,6 +108,7 @@ impl<'a> Attempt<'a> {
         match finder.decide(ready, current)? {
             Decision::Reuse(Candidate { block, run }) => {
                 self.execution.environment = run.execution.environment;
+                self.execution.modules = run.execution.modules;
                 self.execution.finished = Some(now());
                 Ok(Some(Product::Reused(Box::new(block))))
             }
@@ -118,6 +125,7 @@ impl<'a> Attempt<'a> {
         store: &'a Store,
         finder: &Finder<'a>,
         servers: &'a ForkServers,
+        threads: Threads,
         claims: &mut Claims,
     ) -> Result<Task<'a>> {
         claims.add(&store.root, self.blocks_read())?;
@@ -132,6 +140,7 @@ impl<'a> Attempt<'a> {
             execution: self.execution.clone(),
             description_basis: store.description_basis(self.reuse_key.clone())?,
             epoch: epoch_of(self.started),
+            threads,
             environments: finder.environments,
             servers,
         })

@@ -12,6 +12,7 @@ use fgdb_store::model::observer::stop_if_cancelled;
 use fgdb_store::model::run::Params;
 use serde::Serialize;
 
+use crate::execute::replicates::Replicates;
 use crate::execute::reuse::{Candidate, Decision, Finder, ReadyStep};
 use crate::plan::selection::Input;
 use crate::plan::{Plan, Step};
@@ -28,7 +29,7 @@ pub struct Planned {
     pub name: String,
     /// The function's name.
     pub function: String,
-    /// The code of each stored input, and the name of each that an earlier line makes.
+    /// The code of each stored input, and the name of each that a line adds or makes.
     pub inputs: Vec<String>,
     /// The given parameters.
     pub params: Params,
@@ -57,10 +58,11 @@ pub(crate) fn dry_run(
     supervisor: Supervisor,
     each: &mut dyn FnMut(Planned),
 ) -> Result {
-    let finder = Finder {
+    let mut finder = Finder {
         store,
         environments: &Environments::new(&store.root, supervisor.config),
         supervisor,
+        replicates: Replicates::new(plan),
     };
     // Only a reused result is known ahead, so only a step whose inputs all are can be reused.
     let mut reused_codes: Vec<Option<String>> = Vec::new();
@@ -69,7 +71,7 @@ pub(crate) fn dry_run(
         let step = plan.step(step_id);
         let mut reused = None;
         if reuse {
-            reused = would_reuse(&finder, &step, &reused_codes)?;
+            reused = would_reuse(&mut finder, plan, &step, &reused_codes)?;
         }
         reused_codes.push(reused.as_ref().map(|block| block.code.clone()));
         each(describe(plan, step, reused));
@@ -78,7 +80,8 @@ pub(crate) fn dry_run(
 }
 
 fn would_reuse(
-    finder: &Finder,
+    finder: &mut Finder,
+    plan: &Plan,
     step: &Step,
     reused_codes: &[Option<String>],
 ) -> Result<Option<Block>> {
@@ -86,6 +89,7 @@ fn would_reuse(
     for input in &step.inputs {
         let code = match input {
             Input::Stored(code) => Some(code),
+            Input::File { line, file } => plan.data[*line].files[*file].code.as_ref(),
             Input::Step(step_id) => reused_codes[*step_id].as_ref(),
         };
         let Some(code) = code else {
@@ -106,6 +110,10 @@ fn describe(plan: &Plan, step: Step, reused: Option<Block>) -> Planned {
     for input in &step.inputs {
         inputs.push(match input {
             Input::Stored(code) => code.clone(),
+            Input::File { line, file } => {
+                let file = &plan.data[*line].files[*file];
+                file.code.as_ref().unwrap_or(&file.name).clone()
+            }
             Input::Step(step_id) => plan.line_of(*step_id).name(*step_id),
         });
     }

@@ -14,7 +14,7 @@ use fgdb_store::model::family::Member;
 
 pub(crate) use fgdb_store::commit::write::{Committed, Product, Success};
 use fgdb_store::model::block::Block;
-use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::error::{Error, ErrorKind, Result};
 pub(crate) use fgdb_store::model::run::{Execution, Outcome, Run, RunRequest, now};
 use fgdb_store::staging::stage::Stage;
 
@@ -34,6 +34,7 @@ pub(super) struct Ledger<'a> {
     failures: BTreeMap<usize, Error>,
     /// The folder with each failed step's files, by its id.
     kept: BTreeMap<usize, PathBuf>,
+    to_repeat: Option<FailedScript>,
     /// Why a commit has failed. No other is tried after that.
     breakage: Option<Error>,
     /// A failure could not be logged, since the disk is full.
@@ -85,6 +86,13 @@ pub(super) struct RunSummary {
     pub(super) failures: BTreeMap<usize, Error>,
     /// The folders with the files of failed steps.
     pub(super) kept: BTreeMap<usize, PathBuf>,
+    /// The earliest step whose script has failed.
+    pub(super) to_repeat: Option<FailedScript>,
+}
+
+pub(super) struct FailedScript {
+    pub(super) step_id: usize,
+    pub(super) request: RunRequest,
 }
 
 impl<'a> Ledger<'a> {
@@ -96,6 +104,7 @@ impl<'a> Ledger<'a> {
             committed: BTreeMap::new(),
             failures: BTreeMap::new(),
             kept: BTreeMap::new(),
+            to_repeat: None,
             breakage: None,
             is_out_of_room: false,
             waiting: Waiting::default(),
@@ -112,6 +121,7 @@ impl<'a> Ledger<'a> {
             results: self.committed,
             failures: self.failures,
             kept: self.kept,
+            to_repeat: self.to_repeat.filter(|_| !self.is_out_of_room),
         }
     }
 
@@ -133,9 +143,9 @@ impl<'a> Ledger<'a> {
     }
 
     /// Whether a new block that the index lacks so far has that name or that reuse key.
-    pub(super) fn hides(&self, name: &str, reuse_key: &str) -> bool {
+    pub(super) fn hides(&self, name: &str, reuse_key: Option<&str>) -> bool {
         let has_name = self.waiting.names.contains_key(name) && self.reused_as(name).is_none();
-        has_name || self.waiting.keys.contains(reuse_key)
+        has_name || reuse_key.is_some_and(|key| self.waiting.keys.contains(key))
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -249,6 +259,19 @@ impl<'a> Ledger<'a> {
     fn fail(&mut self, ticket: Ticket, run: Run, mut error: Error, unfinished: Option<Stage>) {
         // This comes first, since the commit of an earlier success would remove the kept files.
         self.commit();
+        let has_script_failed = unfinished.is_some() && run.execution.environment.is_some();
+        if has_script_failed
+            && error.kind() != ErrorKind::Cancelled
+            && self
+                .to_repeat
+                .as_ref()
+                .is_none_or(|other| ticket.step_id < other.step_id)
+        {
+            self.to_repeat = Some(FailedScript {
+                step_id: ticket.step_id,
+                request: run.request.clone(),
+            });
+        }
         let kept = unfinished.and_then(|stage| stage.keep_as_failed(&run.request));
         if let Some(folder) = &kept {
             self.kept.insert(ticket.step_id, folder.clone());

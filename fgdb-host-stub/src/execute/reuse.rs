@@ -11,6 +11,7 @@ use fgdb_store::model::environment::Environment;
 use fgdb_store::model::error::{Result, listed};
 use fgdb_store::model::family;
 
+use crate::execute::replicates::{Replicates, may_vary};
 use crate::execute::reuse_key::key_of;
 
 pub(crate) use fgdb_store::model::family::Argument;
@@ -20,6 +21,7 @@ use crate::blocks::function::Function;
 use crate::plan::Step;
 use crate::script::Script;
 use crate::script::environments::Environments;
+use crate::worker::protocol::ModuleFolders;
 use crate::worker::supervise::Supervisor;
 
 /// A step whose inputs are known.
@@ -33,6 +35,7 @@ pub(super) struct Finder<'a> {
     pub(super) store: &'a Reader,
     pub(super) environments: &'a Environments,
     pub(super) supervisor: Supervisor<'a>,
+    pub(super) replicates: Replicates<'a>,
 }
 
 pub(super) enum Decision {
@@ -66,27 +69,15 @@ pub(super) fn key(ReadyStep { step, inputs }: ReadyStep, params: &Params) -> Str
 
 impl Finder<'_> {
     /// `current` is the block that the step's name means so far.
-    pub(super) fn decide(&self, ready: ReadyStep, current: Option<Block>) -> Result<Decision> {
+    pub(super) fn decide(&mut self, ready: ReadyStep, current: Option<Block>) -> Result<Decision> {
         if ready.step.line.draws_seed {
             let reason = "it draws a seed".into();
             return Ok(Decision::Run { reason });
         }
-        let key = key(ready, &ready.step.params);
         let mut rejected = Rejected::default();
-        // A function that is not deterministic has several results under one key, so the name
-        // keeps its own if it can.
-        if let Some(block) = &current
-            && self.store.was_made_by(block, &key)?
-            && let Some(found) = self.consider(block.clone(), ready, &mut rejected)?
-        {
+        if let Some(found) = self.search(ready, current.as_ref(), &mut rejected)? {
+            self.replicates.take(ready.step, &found.block.code);
             return Ok(Decision::Reuse(found));
-        }
-        let mut before = i64::MAX;
-        while let Some(block) = self.store.result_before(&key, before)? {
-            before = block.seq;
-            if let Some(found) = self.consider(block, ready, &mut rejected)? {
-                return Ok(Decision::Reuse(found));
-            }
         }
         let reason = match (rejected.first_reason, current) {
             (Some(reason), _) => reason,
@@ -94,6 +85,40 @@ impl Finder<'_> {
             (None, None) => "it has no earlier successful run".into(),
         };
         Ok(Decision::Run { reason })
+    }
+
+    fn search(
+        &mut self,
+        ready: ReadyStep,
+        current: Option<&Block>,
+        rejected: &mut Rejected,
+    ) -> Result<Option<Candidate>> {
+        let (step, key) = (ready.step, key(ready, &ready.step.params));
+        // A function that is not deterministic has several results under one key, so the name
+        // keeps its own if it can.
+        if let Some(block) = current
+            && self.store.was_made_by(block, &key)?
+        {
+            if let Some(owner) = self.replicates.other_owner(step, &block.code) {
+                rejected.first_reason = Some(format!("it shared its result with `{owner}`"));
+            } else if let Some(found) = self.consider(block.clone(), ready, rejected)? {
+                return Ok(Some(found));
+            }
+        }
+        if may_vary(step) {
+            while let Some(block) = self.replicates.next_spare(self.store, step, &key)? {
+                if let Some(found) = self.consider(block, ready, rejected)? {
+                    return Ok(Some(found));
+                }
+            }
+            return Ok(None);
+        }
+        for result in self.store.results_with(&key)?.iter().rev() {
+            if let Some(found) = self.consider(self.store.block(&result.code)?, ready, rejected)? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
     }
 
     /// Checks all that the key of an earlier result does not tell.
@@ -113,7 +138,9 @@ impl Finder<'_> {
         }
         match (ready.step.function.script(), &run.execution.environment) {
             (Some(script), Some(environment)) => {
-                if let Some(reason) = self.against(script, environment)? {
+                if let Some(reason) =
+                    self.against(script, &ready.step.function.modules, environment)?
+                {
                     rejected.first_reason.get_or_insert(reason);
                     rejected.is_environment_other = true;
                     return Ok(None);
@@ -141,15 +168,20 @@ impl Finder<'_> {
     }
 
     /// Why a result that was made in that environment cannot stand for a new one.
-    fn against(&self, script: &Script, environment: &Environment) -> Result<Option<String>> {
+    fn against(
+        &self,
+        script: &Script,
+        modules: &ModuleFolders,
+        environment: &Environment,
+    ) -> Result<Option<String>> {
         if !environment.complete {
             return Ok(Some(
                 "its earlier run left no complete record of its imports".into(),
             ));
         }
-        let changes = self
-            .environments
-            .changes(&script.runtime(), environment, self.supervisor)?;
+        let changes =
+            self.environments
+                .changes(&script.runtime(), modules, environment, self.supervisor)?;
         Ok((!changes.is_empty()).then(|| listed(changes)))
     }
 }

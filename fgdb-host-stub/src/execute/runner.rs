@@ -10,23 +10,26 @@ pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, listed};
 use fgdb_store::model::observer::stop_if_cancelled;
 use fgdb_store::staging::claims::Claims;
 
-use crate::blocks::intake;
+use crate::blocks::modules::StoredModules;
 use crate::config::RunOptions;
 use crate::execute::attempt::Attempt;
-use crate::execute::failures;
 use crate::execute::file_budget::FileBudget;
 use crate::execute::ledger::{EndedStep, Ledger};
 use crate::execute::pool::{Pool, PoolEvent};
+use crate::execute::register::register_all;
+use crate::execute::replicates::{Replicates, may_vary};
 use crate::execute::reuse::Finder;
 use crate::execute::schedule::{Next, Schedule, StepState};
 use crate::execute::seeds::DrawnSeeds;
 use crate::execute::task::Executed;
+use crate::execute::{by_hand, failures};
 use crate::observer::Observer;
 use crate::plan::selection::Input;
 use crate::plan::{Plan, Step};
 use crate::script::environments::Environments;
 use crate::script::python::preload::ForkServers;
 use crate::script::python::preload_hint::PreloadHint;
+use crate::worker::protocol::Threads;
 use crate::worker::supervise::Supervisor;
 
 pub(crate) fn run(
@@ -37,7 +40,7 @@ pub(crate) fn run(
 ) -> Result<Vec<Block>> {
     let observer = supervisor.observer;
     store.require_writable()?;
-    register_functions(store, &mut plan, observer)?;
+    register_all(store, &mut plan, supervisor)?;
     for sweep in plan.lines.iter_mut().filter_map(|line| line.sweep.as_mut()) {
         sweep.definition = store.guess_next_moment();
     }
@@ -50,14 +53,27 @@ pub(crate) fn run(
         let runner = Runner {
             plan,
             options,
+            study: plan
+                .operations
+                .text
+                .clone()
+                .map(|text| store.offer_study(text)),
             observer,
             store,
             finder: Finder {
                 store,
                 environments,
                 supervisor,
+                replicates: Replicates::new(plan),
             },
             servers,
+            // A launcher gives each step processors of its own.
+            threads: Threads::for_jobs(if options.launcher.is_empty() {
+                budget.jobs
+            } else {
+                1
+            }),
+            modules: StoredModules::default(),
             schedule: Schedule::new(plan.step_count(), &needs),
             pool: Pool::new(scope, supervisor, budget),
             ledger: Ledger::new(store, observer, budget.waiting),
@@ -74,24 +90,17 @@ pub(crate) fn run(
     })
 }
 
-fn register_functions(store: &Store, plan: &mut Plan, observer: &dyn Observer) -> Result {
-    for pending in plan.pending.drain(..) {
-        let function = &mut plan.functions[pending.function];
-        let mut added = intake::register(store, pending.sealed, observer)?;
-        added.builtin = function.program.is_builtin();
-        observer.registered(&added);
-        function.block = added.block;
-    }
-    Ok(())
-}
-
 struct Runner<'s, 'e> {
     plan: &'s Plan<'s>,
     options: &'s RunOptions,
+    /// The SHA-256 of the text that is run.
+    study: Option<String>,
     observer: &'s dyn Observer,
     store: &'s Store,
     finder: Finder<'s>,
     servers: &'s ForkServers,
+    threads: Threads,
+    modules: StoredModules,
     schedule: Schedule<'s>,
     pool: Pool<'s, 'e, Executed>,
     ledger: Ledger<'s>,
@@ -156,13 +165,27 @@ impl<'s> Runner<'s, '_> {
         if summary.failures.is_empty() {
             return Ok(summary.results.into_values().collect());
         }
-        Err(failures::summarize(
+        let command = summary.to_repeat.as_ref().and_then(|failed| {
+            let function = self.plan.step(failed.step_id).function;
+            by_hand::prepare(
+                self.store,
+                function,
+                &failed.request,
+                self.finder.supervisor,
+            )
+            .ok()
+        });
+        let error = failures::summarize(
             &self.store.root,
             self.plan,
             &self.schedule,
             summary,
             self.options.keep_going,
-        ))
+        );
+        Err(match command {
+            Some(command) => error.clone().reworded(format!("{error}\n{command}")),
+            None => error,
+        })
     }
 
     fn is_serial(&self) -> bool {
@@ -199,9 +222,10 @@ impl<'s> Runner<'s, '_> {
             Err(error) => return self.end(StepEnd::Refused { step_id, error }),
         };
         if self.options.reuse {
-            let key = &attempt.reuse_key;
+            // A replicate takes no other step's result, so it need not wait for one.
+            let key = Some(&*attempt.reuse_key).filter(|_| !may_vary(&attempt.step));
             let mut running = self.attempts.values();
-            if let Some(twin) = running.find(|other| other.reuse_key == *key) {
+            if let Some(twin) = running.find(|other| Some(&*other.reuse_key) == key) {
                 return self.schedule.postpone(step_id, twin.step.id);
             }
             if self.ledger.hides(&attempt.step.name, key) {
@@ -219,25 +243,41 @@ impl<'s> Runner<'s, '_> {
         for input in &step.inputs {
             inputs.push(match input {
                 Input::Stored(code) => self.store.block(code)?,
+                Input::File { line, file } => {
+                    let code = &self.plan.data[*line].files[*file].code;
+                    self.store.block(code.as_ref().expect("it was added"))?
+                }
                 Input::Step(step_id) => {
                     let result = self.ledger.stored_result(*step_id);
                     result.ok_or_else(|| Error::new("an input could not be committed"))?
                 }
             });
         }
-        Attempt::new(step, inputs, self.options, &mut self.seeds)
+        Attempt::new(
+            step,
+            inputs,
+            self.options,
+            self.study.as_deref(),
+            &mut self.seeds,
+        )
     }
 
     fn reuse_or_execute(&mut self, mut attempt: Attempt<'s>) {
         self.observer.started(&attempt.step.notation());
         if self.options.reuse {
             let bound = self.ledger.reused_as(&attempt.step.name);
-            if let Some(product) = attempt.reuse(&self.finder, bound).transpose() {
+            if let Some(product) = attempt.reuse(&mut self.finder, bound).transpose() {
                 self.end(StepEnd::Tried(Box::new(attempt.end(product))));
                 return self.ledger.commit_overdue_work();
             }
         }
-        let task = match attempt.task(self.store, &self.finder, self.servers, &mut self.claims) {
+        let task = match attempt.task(
+            self.store,
+            &self.finder,
+            self.servers,
+            self.threads.clone(),
+            &mut self.claims,
+        ) {
             Ok(task) => task,
             Err(error) => return self.end(StepEnd::Tried(Box::new(attempt.end(Err(error))))),
         };
@@ -262,10 +302,19 @@ impl<'s> Runner<'s, '_> {
                 }
                 message.tell(observer);
             }
-            PoolEvent::Ended { step_id, result } => {
+            PoolEvent::Ended {
+                step_id,
+                mut result,
+            } => {
                 let attempt = self.attempts.remove(&step_id).expect("it was started");
                 self.note_joined_files(&attempt.step, &result.joined);
                 self.count_for_preload_hint(&attempt, &result);
+                if let Ok(sealed) = &result.result {
+                    self.finder
+                        .replicates
+                        .take(&attempt.step, &sealed.block().code);
+                    self.store_modules(&attempt.step, &mut result);
+                }
                 let ended = attempt.accept(result, self.store, observer);
                 self.end(StepEnd::Tried(Box::new(ended)));
                 // Otherwise the next step is started first, and the commit follows meanwhile.
@@ -273,6 +322,20 @@ impl<'s> Runner<'s, '_> {
                     self.ledger.commit_overdue_work();
                 }
             }
+        }
+    }
+
+    /// A result is worth keeping even if its modules cannot be.
+    fn store_modules(&mut self, step: &Step, executed: &mut Executed) {
+        if executed.modules.is_empty() {
+            return;
+        }
+        match self.modules.code_of(self.store, &step.function.block.name, &executed.modules) {
+            Ok(code) => executed.execution.modules = Some(code),
+            Err(error) => self.observer.warning(&format!(
+                "the modules that `{}` imported are not stored, so a replay needs their files: {error}",
+                step.name
+            )),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The middle part of a step. It needs no index, so any thread can execute it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -16,6 +17,7 @@ use crate::blocks::function::Function;
 use crate::observer::Observer;
 use crate::script::environments::Environments;
 use crate::script::python::preload::ForkServers;
+use crate::worker::protocol::{OwnModule, Threads};
 use crate::worker::supervise::Supervisor;
 
 /// If the host is killed while it hashes the output of a quicker step, that output is kept only as
@@ -29,6 +31,7 @@ pub(super) struct Task<'a> {
     pub(super) request: RunRequest,
     pub(super) execution: Execution,
     pub(super) epoch: String,
+    pub(super) threads: Threads,
     pub(super) description_basis: DescriptionBasis,
     pub(super) environments: &'a Environments,
     pub(super) servers: &'a ForkServers,
@@ -41,6 +44,8 @@ pub(super) struct Executed {
     pub(super) execution: Execution,
     /// The names of what has joined its result from its current folder.
     pub(super) joined: Vec<String>,
+    /// The user's own modules that it has imported.
+    pub(super) modules: BTreeMap<String, OwnModule>,
 }
 
 impl Task<'_> {
@@ -55,7 +60,14 @@ impl Task<'_> {
             Ok(stage)
         });
         self.execution.output = traces.transcript.text();
-        self.execution.environment = traces.transcript.usage.map(|usage| usage.environment);
+        let mut modules = BTreeMap::new();
+        if let Some(mut usage) = traces.transcript.usage {
+            if usage.environment.reads.is_empty() {
+                usage.environment.module_folders.clear();
+            }
+            self.execution.environment = Some(Box::new(usage.environment));
+            modules = usage.modules;
+        }
         self.execution.machine = traces.transcript.machine;
         self.execution.finished = Some(now());
         let observer = SlowToCancel::new(supervisor.observer);
@@ -71,6 +83,7 @@ impl Task<'_> {
             unfinished,
             execution: self.execution,
             joined: traces.joined,
+            modules,
         }
     }
 
@@ -93,6 +106,8 @@ impl Task<'_> {
             environments: self.environments,
             servers: Some(self.servers),
             epoch: Some(&self.epoch),
+            modules: &self.function.modules,
+            threads: self.threads.clone(),
         };
         let ended = call.make(supervisor, traces);
         stage.require_undisturbed()?;

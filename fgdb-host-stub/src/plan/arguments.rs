@@ -58,7 +58,7 @@ fn wrong_input_count(function: &Function, taken: usize, given: usize) -> Error {
 
 pub(super) fn check_parameter(function: &Function, name: &str, value: &str) -> Result {
     match function.program.manifest() {
-        Some(manifest) => check_declared(manifest, name, value),
+        Some(manifest) => check_declared(manifest, name, &function.as_passed(name, value.into())),
         None => check_undeclared(name),
     }
 }

@@ -5,10 +5,15 @@
 //! inputs it has.
 
 mod arguments;
+pub(crate) mod data_lines;
+mod file_pattern;
 pub(crate) mod planner;
+mod replaced;
 mod scope;
+mod seeds;
 pub(crate) mod selection;
 mod shape;
+mod stale;
 mod sweep;
 pub(crate) mod syntax;
 #[cfg(test)]
@@ -18,6 +23,7 @@ mod validation;
 use std::ops::Range;
 use std::rc::Rc;
 
+use fgdb_block::host::SEED;
 use fgdb_store::commit::sealed::Sealed;
 use fgdb_store::model::error::Error;
 use fgdb_store::model::family;
@@ -25,6 +31,8 @@ use fgdb_store::model::family::{Gathered, Member};
 use fgdb_store::model::run::{Params, operation_line};
 
 use crate::blocks::function::Function;
+use crate::plan::data_lines::DataLine;
+use crate::plan::seeds::DerivedSeeds;
 use crate::plan::selection::{Input, Selection};
 use crate::plan::shape::Shape;
 use crate::plan::syntax::operations::Operations;
@@ -35,6 +43,7 @@ pub(crate) struct Plan<'a> {
     pub(super) functions: Vec<Function>,
     /// The functions to register before the first step.
     pub(super) pending: Vec<Pending>,
+    pub(super) data: Vec<DataLine<'a>>,
     pub(super) lines: Vec<Line<'a>>,
 }
 
@@ -56,6 +65,8 @@ pub(super) struct Line<'a> {
     /// The ids of its steps.
     pub(super) steps: Range<usize>,
     pub(super) draws_seed: bool,
+    /// They stand in for drawn seeds if the file has a `seed` line.
+    derived_seeds: Option<Box<DerivedSeeds>>,
 }
 
 pub(super) struct Sweep {
@@ -82,7 +93,7 @@ pub(super) struct Step<'p> {
     pub(super) inputs: Vec<Input>,
     pub(super) input_names: Vec<String>,
     pub(super) gathered: Vec<Gathered>,
-    /// The parameters that the line gives.
+    /// The parameters that the line gives, and a seed that follows from a `seed` line.
     pub(super) params: Params,
 }
 
@@ -106,7 +117,7 @@ impl<'a> Plan<'a> {
             inputs: Vec::new(),
             input_names: Vec::new(),
             gathered: Vec::new(),
-            params: line.params(step_id),
+            params: self.params(step_id),
         };
         let values = line.values(step_id);
         for (source, reference) in line.sources.iter().zip(&line.operation.inputs) {
@@ -119,6 +130,28 @@ impl<'a> Plan<'a> {
             }
         }
         step
+    }
+
+    pub(super) fn params(&self, step_id: usize) -> Params {
+        let line = self.line_of(step_id);
+        let labels = line.values(step_id);
+        let mut params = Params::new();
+        for Param { name, value } in &line.operation.params {
+            let value = match value {
+                Value::One(value) => value,
+                Value::List(_) => {
+                    let mut indices = line.operation.indices.iter();
+                    let position = indices.position(|index| index.text == name.text);
+                    labels[position.expect("every list is an index")]
+                }
+            };
+            let value = self.functions[line.function].as_passed(&name.text, value.into());
+            params.insert(name.text.clone(), value);
+        }
+        if let Some(seeds) = &line.derived_seeds {
+            params.insert(SEED.into(), seeds.seed(&labels));
+        }
+        params
     }
 
     /// The ids of the steps whose results this one reads.
@@ -137,7 +170,7 @@ impl<'a> Plan<'a> {
         }
         let made_here = |input| match input {
             Input::Step(step_id) => Some(step_id),
-            Input::Stored(_) => None,
+            Input::Stored(_) | Input::File { .. } => None,
         };
         inputs.into_iter().filter_map(made_here).collect()
     }
@@ -158,21 +191,13 @@ impl Line<'_> {
         }
     }
 
-    pub(super) fn params(&self, step_id: usize) -> Params {
-        let indices = self.operation.indices.iter();
-        let labels: Vec<_> = indices.zip(self.values(step_id)).collect();
-        let mut params = Params::new();
-        for Param { name, value } in &self.operation.params {
-            let value = match value {
-                Value::One(value) => value,
-                Value::List(_) => {
-                    let label = labels.iter().find(|(index, _)| index.text == name.text);
-                    label.expect("every list is an index").1
-                }
-            };
-            params.insert(name.text.clone(), value.into());
-        }
-        params
+    /// The id of its step that binds the member with these values, or with none its own name.
+    pub(super) fn step_with(&self, values: &[String]) -> Option<usize> {
+        let member = match &self.sweep {
+            Some(sweep) => sweep.shape.member_with(values)?,
+            None => values.is_empty().then_some(0)?,
+        };
+        Some(self.steps.start + member)
     }
 
     /// The value of each index.

@@ -12,21 +12,28 @@ use fgdb_store::integrity::auditor::Auditor;
 pub(crate) use fgdb_store::model::block::{Block, Category};
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
 use fgdb_store::model::family::MOST_STEPS;
+use fgdb_store::model::name;
 use fgdb_store::model::observer::stop_if_cancelled;
 use fgdb_store::model::run::{LONGEST_NOTE, Params};
 use fgdb_store::references::cursor::{Mistake, Parsed, Word};
 
 use crate::blocks::function::Function;
 use crate::blocks::intake::{self, BUILTIN_PREFIX};
-use crate::blocks::watch::changed_source;
+use crate::blocks::modules::folders_for;
+use crate::blocks::watch::{refuse_takeover, unchanged_copy};
 use crate::config::RunOptions;
 use crate::plan::arguments::{check_command_length, check_inputs, check_parameter};
+use crate::plan::data_lines::{DataLine, path_of};
+use crate::plan::replaced;
 use crate::plan::scope::Scope;
+use crate::plan::seeds::DerivedSeeds;
 use crate::plan::selection::Input;
 use crate::plan::shape::Shape;
+use crate::plan::stale::require_current;
 use crate::plan::sweep;
 use crate::plan::syntax::operations::Operations;
-use crate::plan::syntax::parser::{Operation, Param, Value, way_to_sweep};
+use crate::plan::syntax::parser::{Operation, Param, Reference, Value, way_to_sweep};
+use crate::plan::syntax::study::SourceLine;
 use crate::plan::validation::validate;
 use crate::plan::{InputSource, Line, Pending, Plan, Sweep};
 use crate::worker::supervise::Supervisor;
@@ -52,15 +59,22 @@ pub(crate) fn plan<'a>(
             operations,
             functions: Vec::new(),
             pending: Vec::new(),
+            data: Vec::new(),
             lines: Vec::with_capacity(operations.lines.len()),
         },
         functions: HashMap::new(),
         scope: Scope::new(store),
         warnings: HashSet::new(),
+        current: HashSet::new(),
     };
     for path in &options.functions {
         let sealed = intake::stage(&store.root, Category::Function, path, None, supervisor)?;
+        refuse_takeover(store, &sealed)?;
         planner.add_pending(sealed)?;
+    }
+    for source in &operations.sources {
+        let added = planner.add_source(source);
+        added.map_err(|error| operations.locate(source.line, source.path.column, error))?;
     }
     for operation in &operations.lines {
         stop_if_cancelled(&supervisor.observer)?;
@@ -83,9 +97,35 @@ struct Planner<'a, 's> {
     scope: Scope<'a, 's>,
     /// The warnings that were given, and are not repeated for later lines.
     warnings: HashSet<String>,
+    /// The codes of the stored inputs whose sources were looked at.
+    current: HashSet<String>,
 }
 
 impl<'a> Planner<'a, '_> {
+    fn add_source(&mut self, source: &'a SourceLine) -> Result {
+        let (operations, observer) = (self.plan.operations, self.supervisor.observer);
+        if source.category == Category::Data {
+            let data = DataLine::new(self.store, operations, source, observer)?;
+            self.scope.bind_files(&data, self.plan.data.len());
+            self.plan.data.push(data);
+            return Ok(());
+        }
+        let (name, path) = (&source.name.text, path_of(operations, source)?);
+        if let Some(block) = unchanged_copy(self.store, source.category, name, &path, observer)? {
+            self.add_function(name, block, Some(&path))?;
+        } else {
+            let root = &self.store.root;
+            self.add_pending(intake::stage(
+                root,
+                source.category,
+                &path,
+                Some(name),
+                self.supervisor,
+            )?)?;
+        }
+        Ok(())
+    }
+
     fn add_line(&mut self, operation: &'a Operation) -> Parsed<()> {
         let at_function = |error| operation.function.blame(error);
         let function_id = self
@@ -99,16 +139,32 @@ impl<'a> Planner<'a, '_> {
         }
         let mut shape = None;
         if !operation.indices.is_empty() {
-            shape = Some(sweep::shape_of(operation, &sources, MOST_STEPS - first)?);
+            let function = &self.plan.functions[function_id];
+            let new = sweep::shape_of(operation, function, &sources, MOST_STEPS - first)?;
+            self.warn_of_lost_members(operation, &new)
+                .map_err(at_function)?;
+            shape = Some(new);
         }
         for (source, reference) in sources.iter().zip(&operation.inputs) {
-            let stored = self.require_stored(source, shape.as_ref());
+            let stored = self.require_stored(source, reference, shape.as_ref());
             stored.map_err(|error| reference.name.blame(error))?;
         }
 
         let longest_params = self.check_params(operation, function_id)?;
         let function = &self.plan.functions[function_id];
         check_command_length(function, sources.len(), &longest_params).map_err(at_function)?;
+
+        let mut unseeded = function
+            .seeds()
+            .filter(|_| !longest_params.contains_key(SEED));
+        let mut derived_seeds = None;
+        if let Some(line) = self.plan.operations.seed
+            && let Some(seeds) = unseeded.take()
+        {
+            let derived = DerivedSeeds::of_line(line.seed, operation, shape.as_ref(), seeds);
+            derived_seeds = Some(Box::new(derived.map_err(at_function)?));
+        }
+        self.warn_of_equal_replicates(operation);
 
         let line = Line {
             operation,
@@ -123,7 +179,8 @@ impl<'a> Planner<'a, '_> {
                     definition: 0,
                 })
             }),
-            draws_seed: function.seeds().is_some() && !longest_params.contains_key(SEED),
+            draws_seed: unseeded.is_some(),
+            derived_seeds,
         };
         self.scope.bind(&line);
         self.plan.lines.push(line);
@@ -159,16 +216,59 @@ impl<'a> Planner<'a, '_> {
         Ok(sources)
     }
 
-    /// Refuses an input of which a stored block is missing or dropped.
-    fn require_stored(&self, source: &InputSource, shape: Option<&Shape>) -> Result {
+    /// Refuses an input of which a stored block is missing, dropped or behind its source.
+    fn require_stored(
+        &mut self,
+        source: &InputSource,
+        reference: &Reference,
+        shape: Option<&Shape>,
+    ) -> Result {
         let codes = match source {
             InputSource::One(Input::Stored(code)) => vec![code.clone()],
-            InputSource::One(Input::Step(_)) => Vec::new(),
+            InputSource::One(Input::Step(_) | Input::File { .. }) => Vec::new(),
             InputSource::Members(selection) => sweep::stored_members(selection, shape)?,
         };
-        codes
-            .into_iter()
-            .try_for_each(|code| self.store.refuse_dropped(&code))
+        for code in codes {
+            self.store.refuse_dropped(&code)?;
+            if !name::is_start_of(&reference.name.text, &code) && !self.current.contains(&code) {
+                require_current(
+                    self.store,
+                    &self.store.block(&code)?,
+                    self.supervisor.observer,
+                )?;
+                self.current.insert(code);
+            }
+        }
+        Ok(())
+    }
+
+    fn warn_of_lost_members(&self, operation: &Operation, shape: &Shape) -> Result {
+        if let Some(old) = self.scope.replaced_family(&operation.output)?
+            && let Some(warning) = replaced::warning(self.store, &old, shape)?
+        {
+            self.warn(operation, &operation.indices[0], warning);
+        }
+        Ok(())
+    }
+
+    fn warn_of_equal_replicates(&self, operation: &Operation) {
+        let seed = operation
+            .params
+            .iter()
+            .find(|param| param.name.text == SEED);
+        if let (Some(seed), Some(replicates)) = (seed, operation.replicates.first())
+            && operation
+                .inputs
+                .iter()
+                .all(|input| input.subscripts.is_empty())
+        {
+            let warning = format!(
+                "every value of `{}` gets the same seed, and so the same result; a line such as \
+                 `seed 42` gives each its own",
+                replicates.index
+            );
+            self.warn(operation, &seed.name, warning);
+        }
     }
 
     /// Checks every value, and returns the longest of each parameter.
@@ -237,15 +337,11 @@ impl<'a> Planner<'a, '_> {
                 }
                 checked => checked?,
             }
-            // The path stays out of this warning, since that may be passed on.
-            if changed_source(self.store, &block, self.supervisor.observer)?.is_some() {
-                self.supervisor.observer.warning(&format!(
-                    "the source of the function {block} has changed since it was added, and the \
-                     stored code runs; `fgdb add-block -f` takes the change, and `fgdb status` \
-                     says where it is"
-                ));
+            if !name::is_start_of(reference, &block.code) {
+                require_current(self.store, &block, self.supervisor.observer)?;
             }
-            return match self.add_function(reference, block) {
+            let source = self.store.source(&block)?;
+            return match self.add_function(reference, block, source.as_deref()) {
                 Err(error) if is_builtin && error.kind() != ErrorKind::Cancelled => {
                     Err(error.with_hint(way_to_builtin(root, reference)))
                 }
@@ -262,18 +358,25 @@ impl<'a> Planner<'a, '_> {
             .unknown(&[Category::Function], reference, unstored))
     }
 
-    fn add_function(&mut self, reference: &str, block: Block) -> Result<usize> {
+    fn add_function(
+        &mut self,
+        reference: &str,
+        block: Block,
+        source: Option<&Path>,
+    ) -> Result<usize> {
         let function_id = self.plan.functions.len();
+        let modules = folders_for(self.store, &block, source)?;
         self.plan
             .functions
-            .push(Function::open(block, self.supervisor)?);
+            .push(Function::open(block, modules, self.supervisor)?);
         self.functions.insert(reference.into(), function_id);
         Ok(function_id)
     }
 
     fn add_pending(&mut self, sealed: Sealed) -> Result<usize> {
         let block = sealed.block();
-        let function = self.add_function(&block.name, block.clone())?;
+        let source = sealed.source.as_ref().map(|source| source.path.as_path());
+        let function = self.add_function(&block.name, block.clone(), source)?;
         self.plan.pending.push(Pending { function, sealed });
         Ok(function)
     }

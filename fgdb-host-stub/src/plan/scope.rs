@@ -9,9 +9,11 @@ pub(crate) use fgdb_store::model::block::Category;
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
 use fgdb_store::model::family::Family;
 use fgdb_store::model::name;
+use fgdb_store::model::roster::Roster;
 use fgdb_store::references::cursor::Parsed;
 pub(crate) use fgdb_store::references::subscripts::Subscript;
 
+use crate::plan::data_lines::DataLine;
 use crate::plan::selection::{Input, Members, Readable};
 use crate::plan::shape::Shape;
 use crate::plan::sweep::select;
@@ -20,8 +22,8 @@ use crate::plan::{InputSource, Line};
 
 pub(super) struct Scope<'a, 's> {
     store: &'s Reader,
-    /// For each name that a line binds, the id of the latest such step.
-    results: HashMap<&'a str, usize>,
+    /// What each name means that a line has bound so far.
+    results: HashMap<&'a str, Input>,
     /// The families that earlier lines define.
     planned: HashMap<&'a str, Rc<Readable>>,
     /// The families that were read from the store so far.
@@ -48,15 +50,39 @@ impl<'a, 's> Scope<'a, 's> {
             };
             self.planned.insert(name, Rc::new(family));
         } else {
-            self.results.insert(name, first);
+            self.results.insert(name, Input::Step(first));
         }
+    }
+
+    /// `line` is its position in the plan's `data`.
+    pub(super) fn bind_files(&mut self, data: &DataLine<'a>, line: usize) {
+        let name = data.source.name.text.as_str();
+        if let Some(shape) = &data.shape {
+            let family = Readable {
+                shape: Rc::clone(shape),
+                members: Members::Files { line },
+            };
+            self.planned.insert(name, Rc::new(family));
+        } else {
+            self.results.insert(name, Input::File { line, file: 0 });
+        }
+    }
+
+    /// The stored family that a line of that name would replace.
+    pub(super) fn replaced_family(&self, name: &str) -> Result<Option<Roster>> {
+        if self.planned.contains_key(name) {
+            return Ok(None);
+        }
+        self.store.roster_of(name)
     }
 
     /// The id of the last step so far that binds the same name. Members need no such order,
     /// since each belongs to its own definition.
     pub(super) fn last_binder(&self, operation: &Operation) -> Option<usize> {
-        let step_id = self.results.get(&*operation.output).copied();
-        step_id.filter(|_| operation.indices.is_empty())
+        match self.results.get(&*operation.output) {
+            Some(&Input::Step(step_id)) if operation.indices.is_empty() => Some(step_id),
+            _ => None,
+        }
     }
 
     pub(super) fn is_family(&self, name: &str) -> Result<bool> {
@@ -94,8 +120,8 @@ impl<'a, 's> Scope<'a, 's> {
 
     fn single(&self, reference: &str) -> Result<Input> {
         let is_stored_code = name::is_code(reference) && self.store.by_code(reference)?.is_some();
-        if !is_stored_code && let Some(&step) = self.results.get(reference) {
-            return Ok(Input::Step(step));
+        if !is_stored_code && let Some(input) = self.results.get(reference) {
+            return Ok(input.clone());
         }
         if let Some(block) = self.store.resolve(&[Category::Data], reference)? {
             return Ok(Input::Stored(block.code));

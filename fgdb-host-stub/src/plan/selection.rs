@@ -14,6 +14,8 @@ pub(crate) enum Input {
     Stored(String),
     /// The result of the earlier step with that id.
     Step(usize),
+    /// A file of the plan's `data`, by the positions of its line and of itself.
+    File { line: usize, file: usize },
 }
 
 /// A family that a line can read.
@@ -26,6 +28,10 @@ pub(super) enum Members {
     /// An earlier line makes them, starting with the step with that id.
     Planned {
         first: usize,
+    },
+    /// They are the files of the line at that position in the plan's `data`.
+    Files {
+        line: usize,
     },
     Stored(Roster),
 }
@@ -50,6 +56,10 @@ impl Readable {
     pub(super) fn input(&self, member: usize) -> Option<Input> {
         match &self.members {
             Members::Planned { first } => Some(Input::Step(first + member)),
+            Members::Files { line } => Some(Input::File {
+                line: *line,
+                file: member,
+            }),
             Members::Stored(roster) => {
                 let code = roster.code(&self.shape.member_name(member));
                 code.map(|code| Input::Stored(code.into()))

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use fgdb_store::model::family::{Label, member_name};
-use fgdb_store::model::name;
 use fgdb_store::model::roster::Roster;
+use fgdb_store::model::{name, number};
 
 pub(crate) struct Shape {
     pub(super) family: String,
@@ -34,12 +34,21 @@ impl Labels {
         earlier.is_none()
     }
 
+    pub(super) fn has(&self, value: &str) -> bool {
+        self.positions.contains_key(&name::fold(value))
+    }
+
     pub(super) fn len(&self) -> usize {
         self.in_order.len()
     }
 
+    /// An integer parameter that was given `1e3` has the label `1000`, and both find it.
     pub(super) fn position(&self, value: &str) -> Option<usize> {
-        self.positions.get(&name::fold(value)).copied()
+        let in_digits = || self.positions.get(&number::spelled_out(value)?);
+        self.positions
+            .get(&name::fold(value))
+            .or_else(in_digits)
+            .copied()
     }
 
     /// The first value that `other` does not have.
@@ -103,6 +112,15 @@ impl Shape {
             .zip(self.positions(member))
             .map(label)
             .collect()
+    }
+
+    /// The member that has these values.
+    pub(super) fn member_with(&self, values: &[String]) -> Option<usize> {
+        let mut member = 0;
+        for (Axis { labels, .. }, value) in self.axes.iter().zip(values) {
+            member = member * labels.len() + labels.position(value)?;
+        }
+        (values.len() == self.axes.len()).then_some(member)
     }
 
     pub(super) fn member_name(&self, member: usize) -> String {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use fgdb_block::host::SEED;
 use fgdb_store::model::error::{Error, listed};
 use fgdb_store::model::family::in_brackets;
 
@@ -10,6 +11,7 @@ use fgdb_store::references::cursor::{Mistake, Parsed, Word};
 use fgdb_store::references::pattern::{choices, for_each_index, misfit};
 pub(crate) use fgdb_store::references::subscripts::Subscript;
 
+use crate::blocks::function::Function;
 use crate::plan::InputSource;
 use crate::plan::selection::{Members, Pick, Readable, Selection};
 use crate::plan::shape::{Axis, Labels, Shape};
@@ -95,10 +97,12 @@ struct IndexUse<'a> {
 /// The shape of a line that has indices. `room` is how many steps it may have.
 pub(super) fn shape_of(
     operation: &Operation,
+    function: &Function,
     sources: &[InputSource],
     room: usize,
 ) -> Parsed<Shape> {
     refuse_lists_without_index(operation)?;
+    refuse_unseen_parameters(operation, function)?;
     let mut origins = Vec::new();
     let mut size: usize = 1;
     for (position, index) in operation.indices.iter().enumerate() {
@@ -118,7 +122,7 @@ pub(super) fn shape_of(
     let mut axes = Vec::new();
     for (index, (origin, uses)) in operation.indices.iter().zip(origins) {
         let labels = match origin {
-            LabelSource::List(items) => Rc::new(expand(items)?),
+            LabelSource::List(items) => Rc::new(expand(items, &index.text, function)?),
             LabelSource::Input(labels) => Rc::clone(labels),
         };
         for one in &uses {
@@ -147,6 +151,23 @@ fn refuse_lists_without_index(operation: &Operation) -> Parsed<()> {
             let message = format!("`{}` has a list, but is no index of the result", name.text);
             let hint = "add it in the result's brackets, or quote the list to pass it as text";
             return Err(Mistake::new(name.column, message).with_hint(hint));
+        }
+    }
+    Ok(())
+}
+
+/// `x[n=1..3]=f0()` looks like a sweep over `n`, but would run with its default each time.
+fn refuse_unseen_parameters(operation: &Operation, function: &Function) -> Parsed<()> {
+    for Word { text, column } in &operation.indices {
+        let may_take = text == SEED || function.parameter(text).is_some();
+        if may_take && operation.replicates_of(text).is_some() {
+            let name = &function.block.name;
+            let message = format!("`{name}` would not see these values of `{text}`");
+            let hint = format!(
+                "to pass them, write `y[{text}]={name}({text}=[...])`; for replicates, give the \
+                 index another name"
+            );
+            return Err(Mistake::new(*column, message).with_hint(&hint));
         }
     }
     Ok(())
@@ -185,6 +206,15 @@ fn origin_of<'a>(
         .params
         .iter()
         .find(|param| param.name.text == *text);
+    if let Some(items) = operation.replicates_of(text) {
+        if let Some(param) = param {
+            let message = format!("`{text}` has its values in the result's brackets already");
+            let hint =
+                "the block does not see such an index; to pass it, give only the parameter a list";
+            return Err(Mistake::new(param.name.column, message).with_hint(hint));
+        }
+        return Ok(LabelSource::List(items));
+    }
     if let Some(Value::List(items)) = param.map(|param| &param.value) {
         return Ok(LabelSource::List(items));
     }
@@ -193,20 +223,22 @@ fn origin_of<'a>(
     }
     let message = format!("the index `{text}` gets its values from no list and no input");
     let hint = format!(
-        "give the parameter a list, as in `{text}=[1..10]`, \
-         or use the index in an input, as in `x[{text}]`"
+        "give the parameter a list, as in `{text}=[1..10]`; use the index in an input, as in \
+         `x[{text}]`; or for replicates write `{text}=1..10` in the result's brackets"
     );
     Err(Mistake::new(*column, message).with_hint(&hint))
 }
 
-fn expand(items: &[Item]) -> Parsed<Labels> {
+fn expand(items: &[Item], index: &str, function: &Function) -> Parsed<Labels> {
     let mut labels = Labels::default();
     for item in items {
         for value in item.expand() {
+            let value = function.as_passed(index, value);
             let shown = in_brackets(&value);
             if !labels.push(value) {
                 let message = format!("the value `{shown}` is in this list twice");
-                let hint = "each value names one member; for replicates, sweep over seeds";
+                let hint =
+                    "each value names one member; for replicates, add an index such as `rep=1..10`";
                 return Err(Mistake::new(item.column, message).with_hint(hint));
             }
         }

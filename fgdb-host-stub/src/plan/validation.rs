@@ -15,7 +15,7 @@ const SETS_A_JOB: usize = 2000;
 
 /// `function` is its position in the plan's `functions`.
 pub(super) fn validate(plan: &Plan, function: usize, supervisor: Supervisor) -> Result {
-    let Function { block, program } = &plan.functions[function];
+    let Function { block, program, .. } = &plan.functions[function];
     let Program::Native { code, .. } = program else {
         return Ok(());
     };
@@ -28,7 +28,7 @@ pub(super) fn validate(plan: &Plan, function: usize, supervisor: Supervisor) -> 
         while sets.len() < SETS_A_JOB
             && let Some(step_id) = step_ids.next()
         {
-            let params = plan.line_of(step_id).params(step_id);
+            let params = plan.params(step_id);
             if seen.insert(params.clone()) {
                 sets.push(params);
                 first_uses.push(step_id);

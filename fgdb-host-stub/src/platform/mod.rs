@@ -1,5 +1,5 @@
-//! All that differs by platform: the worker's channel, and finding and ending a process
-//! tree. Both halves have the same items.
+//! All that differs by platform: the worker's channel, finding and ending a process tree, and a
+//! file's owner. Both halves have the same items.
 #![allow(unsafe_code)]
 
 pub(crate) mod fork_server;

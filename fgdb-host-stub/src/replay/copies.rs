@@ -36,7 +36,11 @@ pub(super) fn write(
     let mut wanted = Vec::new();
     for record in content_files(&contents.files) {
         let target = folder.join(&record.file);
-        wanted.push(FileCopy { record, target });
+        wanted.push(FileCopy {
+            record,
+            target,
+            replaces: false,
+        });
     }
     copy_out(from, &wanted, &observer)?;
     for name in &contents.structure.empty_folders {

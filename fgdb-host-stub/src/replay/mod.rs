@@ -25,6 +25,7 @@ pub(crate) use fgdb_store::model::run::{Outcome, Params, Record, Run, RunResult}
 pub(crate) use fgdb_store::staging::scratch::Scratch;
 
 use crate::blocks::function::Function;
+use crate::blocks::modules::folder_beside;
 use crate::config::ReplayOptions;
 use crate::execute::file_budget::FileBudget;
 use crate::execute::pool::{Pool, PoolEvent};
@@ -33,6 +34,7 @@ use crate::replay::difference::{Difference, HashedFolder};
 use crate::replay::recompute::Recomputation;
 use crate::replay::replayed::{ReplayOutcome, Replayed};
 use crate::script::environments::Environments;
+use crate::worker::protocol::ModuleFolders;
 use crate::worker::supervise::Supervisor;
 
 /// What the way through a step's current folder adds to a path.
@@ -219,10 +221,18 @@ impl<'s> Replayer<'s, '_> {
     ) -> Result<Recomputation<'s>> {
         let RecordedStep { block, run } = self.steps[step_id];
         if !self.functions.contains_key(function) {
-            let opened = Function::open(self.fetch(function)?, self.supervisor)?;
+            let block = self.fetch(function)?;
+            let modules = ModuleFolders {
+                beside: self
+                    .store
+                    .source(&block)?
+                    .and_then(|source| folder_beside(&source)),
+                ..ModuleFolders::default()
+            };
+            let opened = Function::open(block, modules, self.supervisor)?;
             self.functions.insert(function, Arc::new(opened));
         }
-        for input in &run.request.inputs {
+        for input in run.request.inputs.iter().chain(&run.execution.modules) {
             if !self.scratch.join(input).exists() {
                 self.fetch(input)?;
             }
@@ -321,14 +331,23 @@ impl<'s> Replayer<'s, '_> {
     }
 
     fn changed_environment(&self, run: &Run) -> Option<String> {
-        let script = self
-            .functions
-            .get(run.request.function_code.as_deref()?)?
-            .script()?;
-        let recorded = run.execution.environment.as_ref()?;
+        let function = self.functions.get(run.request.function_code.as_deref()?)?;
+        let mut recorded = run.execution.environment.clone()?;
+        // The stored modules have run, whatever has become of their files.
+        if let Some(code) = &run.execution.modules {
+            let stored = self
+                .store
+                .recorded_files(&self.store.by_code(code).ok()??)
+                .ok()?;
+            recorded
+                .files
+                .retain(|_, hash| stored.iter().all(|file| file.sha256 != *hash));
+            recorded.module_folders.clear();
+        }
+        let runtime = function.script()?.runtime();
         let changes = self
             .environments
-            .changes(&script.runtime(), recorded, self.supervisor)
+            .changes(&runtime, &function.modules, &recorded, self.supervisor)
             .ok()?;
         (!changes.is_empty()).then(|| listed(changes))
     }

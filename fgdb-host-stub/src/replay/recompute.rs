@@ -18,6 +18,7 @@ use crate::blocks::call::{Call, Traces};
 use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Function;
 use crate::script::environments::Environments;
+use crate::worker::protocol::{ModuleFolders, Threads};
 use crate::worker::supervise::Supervisor;
 
 pub(super) struct Recomputation<'a> {
@@ -71,6 +72,16 @@ impl Recomputation<'_> {
         let permissions = folder::create(&output).with_path("create", &output)?;
         system_file::copy_header(&block.path, &output)?;
         let recorded = run.execution.environment.as_ref();
+        let modules = ModuleFolders {
+            stored: run
+                .execution
+                .modules
+                .as_ref()
+                .map(|code| self.scratch.join(code)),
+            prefers_stored: true,
+            ..self.function.modules.clone()
+        };
+        let threads = recorded.and_then(|recorded| recorded.threads.clone());
         let call = Call {
             root,
             program: &self.function.program,
@@ -88,6 +99,8 @@ impl Recomputation<'_> {
             // A cold start shows a module that is not safe to fork.
             servers: None,
             epoch: recorded.and_then(|recorded| recorded.source_date_epoch.as_deref()),
+            modules: &modules,
+            threads: threads.map_or(Threads::Inherited, Threads::Recorded),
         };
         let mut traces = Traces::default();
         call.make(supervisor, &mut traces)?;

@@ -9,18 +9,24 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use fgdb_store::disk::{digest, folder};
-use fgdb_store::model::environment::Environment;
+use fgdb_store::model::environment::{Environment, PYTHON};
 
 pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
 use serde_json::json;
 
 use crate::config::Config;
 use crate::observer::Observer;
-use crate::script::python::hook::Hook;
-use crate::script::python::imports::{self, Before};
+use crate::script::outside::{self, Hashes};
+use crate::script::python::hook::{Hook, module_variables};
+use crate::script::python::imports;
 use crate::script::python::interpreter::{Interpreter, Start};
 use crate::script::python::packages::Packages;
-use crate::worker::protocol::{Answer, CommandCall, Job, Lookup, Runtime, ScriptCall, Usage};
+use crate::script::r;
+use crate::script::record::{self, Note, OwnFolders};
+use crate::script::threads::THREAD_VARIABLES;
+use crate::worker::protocol::{
+    Answer, CommandCall, Job, Lookup, ModuleFolders, Runtime, ScriptCall, Usage, Variables,
+};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
@@ -47,6 +53,9 @@ struct KnownPrograms {
     packages: Packages,
     /// Every other program, by its name in a command.
     programs: HashMap<String, Environment>,
+    /// The libraries that each `Rscript` searches, by its path.
+    r_libraries: HashMap<String, Vec<PathBuf>>,
+    hashes: Hashes,
     /// What launched workers have answered, by the question.
     elsewhere: HashMap<String, Environment>,
 }
@@ -56,8 +65,14 @@ pub(crate) struct Launch {
     pub(crate) command: CommandCall,
     /// The folder in which Python notes its imports.
     record: PathBuf,
-    /// What is known of the step's program, unless that is Python.
-    program: Option<Environment>,
+    /// What is known before the step starts.
+    environment: Environment,
+    /// A note for each file that its arguments name.
+    named_files: Vec<Note>,
+    /// The step's current folder, and the hook's.
+    own_folders: Vec<PathBuf>,
+    /// What a wrapper of Python sets.
+    added_variables: Variables,
 }
 
 impl Environments {
@@ -93,13 +108,19 @@ impl Environments {
         observer: &dyn Observer,
     ) -> Result<Launch> {
         let known = &mut *self.known();
-        let mut program = None;
+        let mut added_variables = Variables::new();
+        let mut environment = Environment {
+            program: PYTHON.into(),
+            complete: true,
+            ..Environment::default()
+        };
         let start = if let Some(python) = self.python_of(&call.runtime)? {
             let hook = self.hook(&mut known.hook)?;
-            interpreter(&mut known.interpreters, python, hook, observer)?
-                .start(current, hook, observer)?
+            let interpreter = interpreter(&mut known.interpreters, python, hook, observer)?;
+            added_variables = interpreter.added_variables();
+            interpreter.start(current, hook, observer)?
         } else {
-            let environment = program.insert(known.program(&call.runtime)?);
+            environment = known.program(&call.runtime)?;
             // The program may start Python in its turn, as `uv run` and a `#!` line do.
             let search_path = users_search_path()?;
             Start {
@@ -117,15 +138,26 @@ impl Environments {
             label: call.label.clone(),
             fork: None,
         };
-        let record = self.hook(&mut known.hook)?.new_record()?;
+        let hook = self.hook(&mut known.hook)?;
+        let record = hook.new_record()?;
         command.set(RECORD_VARIABLE, &record.to_string_lossy());
         if let Some(epoch) = &call.epoch {
             command.set(EPOCH_VARIABLE, epoch);
         }
+        command.variables.extend(module_variables(&call.modules));
+        let threads = environment.threads.insert(call.threads.variables());
+        for name in THREAD_VARIABLES {
+            command
+                .variables
+                .insert(name.into(), threads.get(name).cloned());
+        }
         Ok(Launch {
             command,
             record,
-            program,
+            environment,
+            named_files: outside::named_files(&call.args),
+            own_folders: vec![current.into(), hook.folder().into()],
+            added_variables,
         })
     }
 
@@ -134,36 +166,64 @@ impl Environments {
         &self,
         launch: Launch,
         call: &ScriptCall,
-        preloaded: Option<&Environment>,
+        preloaded: Option<&Usage>,
     ) -> Usage {
-        let before = match launch.program {
-            Some(program) => Before::Program(Box::new(program)),
-            None => Before::Python { preloaded },
-        };
-        let mut environment = imports::recorded(
-            &launch.record,
-            &call.own_folders,
-            before,
-            &mut self.known().packages,
-        );
-        let _ = folder::remove(&launch.record);
-        environment.source_date_epoch.clone_from(&call.epoch);
-        Usage {
-            program: launch.command.program,
-            environment,
+        let mut usage = preloaded.cloned().unwrap_or_else(|| Usage {
+            environment: launch.environment,
+            ..Usage::default()
+        });
+        usage.program = launch.command.program;
+        let is_python = usage.environment.program == PYTHON;
+        if is_python {
+            imports::add_interpreter(&mut usage.environment, &launch.record);
         }
+        // Another program may not have started Python at all.
+        let mut has_ended = !is_python && !imports::has_started(&launch.record);
+        let mut own = OwnFolders::new(&[&call.own_folders[..], &launch.own_folders].concat());
+        let KnownPrograms {
+            packages, hashes, ..
+        } = &mut *self.known();
+        packages.look_again();
+        for note in launch
+            .named_files
+            .into_iter()
+            .chain(record::notes(&launch.record))
+        {
+            let environment = &mut usage.environment;
+            match note {
+                _ if note.path().is_some_and(|path| own.hold(path)) => {}
+                Note::Import(import) => imports::add_noted(&mut usage, import, packages),
+                Note::Read { path, modified } => hashes.add_read(environment, &path, modified),
+                Note::Listing(path) => hashes.add_listing(environment, &path),
+                Note::Program { name, path } => hashes.add_program(environment, &name, &path),
+                Note::Variable(name) => {
+                    hashes.add_variable(environment, &name, &launch.added_variables)
+                }
+                Note::RPackage {
+                    name,
+                    library,
+                    is_usual,
+                } => r::add_package(environment, &name, &library, is_usual),
+                Note::End => has_ended = true,
+            }
+        }
+        let _ = folder::remove(&launch.record);
+        usage.environment.complete &= has_ended;
+        usage.environment.source_date_epoch.clone_from(&call.epoch);
+        usage
     }
 
     /// A phrase for each way in which the script would now run otherwise than it did.
     pub(crate) fn changes(
         &self,
         runtime: &Runtime,
+        modules: &ModuleFolders,
         earlier: &Environment,
         supervisor: Supervisor,
     ) -> Result<Vec<String>> {
         let now = match supervisor.launcher {
-            Some(_) => self.present_elsewhere(runtime, earlier, supervisor)?,
-            None => self.present(runtime, earlier, supervisor.observer)?,
+            Some(_) => self.present_elsewhere(runtime, modules, earlier, supervisor)?,
+            None => self.present(runtime, modules, earlier, supervisor.observer)?,
         };
         Ok(earlier.changes(&now))
     }
@@ -172,38 +232,59 @@ impl Environments {
     pub(crate) fn present(
         &self,
         runtime: &Runtime,
+        modules: &ModuleFolders,
         earlier: &Environment,
         observer: &dyn Observer,
     ) -> Result<Environment> {
         let known = &mut *self.known();
-        let Some(python) = self.python_of(runtime)? else {
+        let mut added_variables = Variables::new();
+        let mut now = if let Some(python) = self.python_of(runtime)? {
+            let hook = self.hook(&mut known.hook)?;
+            let interpreter = interpreter(&mut known.interpreters, python, hook, observer)?;
+            if !earlier.variables.is_empty() {
+                added_variables = interpreter.added_variables();
+            }
+            imports::present(earlier, interpreter, modules, &mut known.packages, observer)?
+        } else {
             let program = known.program(runtime)?;
-            return Ok(imports::present_by_path(
-                earlier,
-                program,
-                &mut known.packages,
-            ));
+            imports::present_by_path(earlier, program, &mut known.packages)
         };
-        let hook = self.hook(&mut known.hook)?;
-        let interpreter = interpreter(&mut known.interpreters, python, hook, observer)?;
-        imports::present(earlier, interpreter, &mut known.packages, observer)
+        known
+            .hashes
+            .add_present(earlier, &mut now, &added_variables);
+        let mut libraries = &Vec::new();
+        if r::needs_libraries(earlier) {
+            let folder = self.hook(&mut known.hook)?.folder();
+            let known = known.r_libraries.entry(now.program.clone());
+            libraries = known.or_insert_with_key(|rscript| r::usual_libraries(rscript, folder));
+        }
+        r::add_present(earlier, &mut now, libraries);
+        Ok(now)
     }
 
     /// What an earlier environment would come to on a machine of the launcher's choice. Steps that
-    /// imported the same modules ask only once.
+    /// used the same things ask only once.
     fn present_elsewhere(
         &self,
         runtime: &Runtime,
+        modules: &ModuleFolders,
         earlier: &Environment,
         supervisor: Supervisor,
     ) -> Result<Environment> {
-        let files: Vec<_> = earlier.files.keys().collect();
-        let question = json!([runtime, earlier.found_as, files]).to_string();
+        let hashed = [
+            &earlier.files,
+            &earlier.reads,
+            &earlier.programs,
+            &earlier.variables,
+        ];
+        let names = hashed.map(|hashes| Vec::from_iter(hashes.keys()));
+        let question = json!([runtime, modules, earlier.found_as, names]).to_string();
         if let Some(known) = self.known().elsewhere.get(&question) {
             return Ok(known.clone());
         }
         let job = Job::Present {
             runtime: runtime.clone(),
+            modules: modules.clone(),
             earlier: Box::new(earlier.clone()),
             lookup: self.lookup()?,
         };

@@ -4,7 +4,11 @@ mod block_file;
 pub(crate) mod declared;
 pub(crate) mod environments;
 pub(crate) mod flags;
+pub(crate) mod outside;
 pub(crate) mod python;
+mod r;
+mod record;
+pub(crate) mod threads;
 
 use fgdb_block::Manifest;
 use fgdb_store::model::error::{Error, Result};

@@ -11,7 +11,7 @@ use crate::observer::Observer;
 use crate::script::environments::Environments;
 use crate::serve::command;
 use crate::serve::job_control::JobControl;
-use crate::worker::protocol::{Answer, Lookup, Reply, Runtime, ScriptCall};
+use crate::worker::protocol::{Answer, Lookup, ModuleFolders, Reply, Runtime, ScriptCall};
 
 /// Slurm's own name for a node is the one in its messages, and need not be the host name.
 pub(super) fn machine() -> String {
@@ -43,11 +43,12 @@ pub(super) fn run_script(
 
 pub(super) fn present(
     runtime: &Runtime,
+    modules: &ModuleFolders,
     earlier: &Environment,
     lookup: &Lookup,
     control: &JobControl,
 ) -> Result<Answer> {
-    let now = in_users_folder(lookup).present(runtime, earlier, control)?;
+    let now = in_users_folder(lookup).present(runtime, modules, earlier, control)?;
     Ok(Answer::Environment(Box::new(now)))
 }
 

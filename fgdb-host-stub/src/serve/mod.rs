@@ -101,8 +101,9 @@ fn work(job: Job, builtins: &[Builtin], control: &JobControl) -> Result<Answer> 
         Job::Script { call, lookup } => launched::run_script(call, lookup, control),
         Job::Present {
             runtime,
+            modules,
             earlier,
             lookup,
-        } => launched::present(runtime, earlier, lookup, control),
+        } => launched::present(runtime, modules, earlier, lookup, control),
     }
 }

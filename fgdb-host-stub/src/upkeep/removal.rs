@@ -74,7 +74,8 @@ pub(crate) fn drop(
         let is_twin = |block: &&Block| contents.contains(&block.content);
         twins.extend(all().filter(stays).filter(is_twin).cloned());
     }
-    let failed_folders = failed::readers_of(&store.root, &blocks)?;
+    let mut failed_folders = failed::readers_of(&store.root, &blocks)?;
+    failed_folders.retain(|folder| !failed::is_scratch(folder));
     if !is_dry_run && !blocks.is_empty() {
         let entry_count = copy.entry_count()?;
         let last_check = |now: &Reader| match which {
@@ -184,6 +185,7 @@ fn unreplayable(records: &[Record], dropped: &[Block]) -> Vec<Block> {
                     .inputs
                     .iter()
                     .chain(&run.request.function_code)
+                    .chain(&run.execution.modules)
                     .any(|code| lost.contains(code)) =>
             {
                 lost.insert(&block.code);

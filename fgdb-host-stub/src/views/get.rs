@@ -3,10 +3,13 @@
 use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 
+use fgdb_store::Reader;
 use fgdb_store::disk::copy_out::{FileCopy, copy_out};
+use fgdb_store::disk::digest;
 use fgdb_store::disk::file_names::composed;
 use fgdb_store::disk::structure::structure_of;
 use fgdb_store::folders::outputs::guard_output;
+use fgdb_store::integrity::auditor::Auditor;
 use fgdb_store::model::block::{Block, FileRecord};
 
 pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
@@ -16,6 +19,7 @@ use crate::views::choice;
 
 /// `files` are the block's content, and `part` is empty for all of it. Returns the new files.
 pub(crate) fn get(
+    store: &Reader,
     block: &Block,
     files: &[FileRecord],
     part: &str,
@@ -25,7 +29,11 @@ pub(crate) fn get(
     let mut wanted = Vec::new();
     for record in files {
         if let Some(target) = place_below(target, part, &record.file) {
-            wanted.push(FileCopy { record, target });
+            wanted.push(FileCopy {
+                record,
+                target,
+                replaces: false,
+            });
         }
     }
     if wanted.is_empty() {
@@ -34,7 +42,11 @@ pub(crate) fn get(
         if target.is_dir() || target.to_string_lossy().ends_with(path::is_separator) {
             target.extend(record.file.rsplit('/').next());
         }
-        wanted.push(FileCopy { record, target });
+        wanted.push(FileCopy {
+            record,
+            target,
+            replaces: false,
+        });
     }
     let mut empty_folders = Vec::new();
     for name in &structure_of(block).empty_folders {
@@ -44,11 +56,33 @@ pub(crate) fn get(
     for path in wanted.iter().map(|one| &one.target).chain(&empty_folders) {
         guard_output(path)?;
     }
+    for copy in &mut wanted {
+        copy.replaces = is_unedited_copy(store, block, &copy.target, observer)?;
+    }
     copy_out(&block.path, &wanted, &observer)?;
     for folder in &empty_folders {
         fs::create_dir_all(folder).with_path("create", folder)?;
     }
     Ok(wanted.into_iter().map(|wanted| wanted.target).collect())
+}
+
+/// Whether the store has the bytes of the file at `path` in some version of the block, so that
+/// replacing it loses nothing.
+fn is_unedited_copy(
+    store: &Reader,
+    block: &Block,
+    path: &Path,
+    observer: &dyn Observer,
+) -> Result<bool> {
+    if !path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+        return Ok(false);
+    }
+    for version in store.versions_with(block, &digest::of_whole_file(path)?)? {
+        if Auditor::new(store, &observer).is_intact(&version)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Where a path of the block goes, if it is within the folder `part`.

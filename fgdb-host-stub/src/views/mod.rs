@@ -2,6 +2,7 @@
 
 pub(crate) mod choice;
 mod dot;
+mod edits;
 pub(crate) mod filter;
 pub(crate) mod get;
 pub(crate) mod graph;

@@ -40,9 +40,12 @@ pub struct Shown {
     pub names: Vec<String>,
     /// Its content.
     pub files: Vec<FileRecord>,
-    /// The run that made it.
+    /// The run that made it, with what that printed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<Run>,
+    /// The text of the file that had the run's line. It is left out where several blocks are shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub study: Option<String>,
     /// For a function, what it takes.
     #[serde(flatten)]
     pub takes: Option<Takes>,
@@ -65,13 +68,14 @@ pub struct Takes {
 
 pub(crate) fn show(store: &Reader, block: Block, supervisor: Supervisor) -> Result<Shown> {
     let mut takes = None;
-    if block.category == Category::Function {
+    if block.category == Category::Function && !block.is_modules() {
         takes = Some(takes_of(store, &block, supervisor)?);
     }
     Ok(Shown {
         names: store.current_names(&block)?,
         files: content_files(&store.files(&block)?).cloned().collect(),
-        run: store.origin(&block)?.map(|origin| origin.run),
+        run: store.run_of(&block)?,
+        study: None,
         takes,
         member: None,
         block,
@@ -80,8 +84,16 @@ pub(crate) fn show(store: &Reader, block: Block, supervisor: Supervisor) -> Resu
 
 pub(crate) fn show_all(store: &Reader, reference: &str, supervisor: Supervisor) -> Result<Showing> {
     let Some((roster, Chosen { made, incomplete })) = store.find_members(reference)? else {
+        let mut shown = show(store, store.find(reference)?, supervisor)?;
+        if let Some(line) = shown
+            .run
+            .as_ref()
+            .and_then(|run| run.request.study.as_ref())
+        {
+            shown.study = store.study(&line.text)?;
+        }
         return Ok(Showing {
-            blocks: vec![show(store, store.find(reference)?, supervisor)?],
+            blocks: vec![shown],
             incomplete: None,
         });
     };

@@ -11,16 +11,19 @@ use fgdb_store::index::history::Origin;
 
 pub(crate) use fgdb_store::model::block::{Block, Category};
 pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
-use fgdb_store::model::family::{Gathered, Member};
+use fgdb_store::model::family::{Gathered, Member, member_name};
 use fgdb_store::model::name;
 use fgdb_store::model::observer::stop_if_cancelled;
 use fgdb_store::model::roster::{Chosen, Incomplete};
 use fgdb_store::model::run::Run;
-use fgdb_store::references::pattern::parse_starred;
+use fgdb_store::references::pattern::{parse_member, parse_starred};
 use serde::Serialize;
 
-use crate::blocks::watch::changed_source;
 use crate::observer::Observer;
+use crate::views::edits::Edits;
+
+/// A longer lineage is read from a private copy of the index, which is quicker then.
+const LONGEST_IN_PLACE: usize = 500;
 
 /// A name whose block is behind what it was made from.
 #[derive(Clone, Debug, Serialize)]
@@ -48,7 +51,8 @@ struct NamedBlock {
 
 struct OutdatedSearch<'a> {
     store: &'a Reader,
-    reuses: HashMap<(String, i64), i64>,
+    observer: &'a dyn Observer,
+    edits: Edits,
     /// The blocks that are still to be looked at, and all that have been here.
     waiting: Vec<NamedBlock>,
     seen: HashSet<NamedBlock>,
@@ -60,53 +64,55 @@ struct OutdatedSearch<'a> {
     lineages: HashMap<i64, HashSet<i64>>,
 }
 
-/// In order of registration. `store` is a private copy.
+/// All that is out of date, in order of registration. `store` is a private copy.
 pub(crate) fn status(store: &Reader, observer: &dyn Observer) -> Result<Vec<Outdated>> {
-    let mut survey = OutdatedSearch {
-        store,
-        reuses: store.reuses()?,
-        waiting: Vec::new(),
-        seen: HashSet::new(),
-        members: HashMap::new(),
-        reasons: HashMap::new(),
-        readers: HashMap::new(),
-        lineages: HashMap::new(),
-    };
-    let mut named = store.named_blocks(0, u64::MAX)?;
-    named.retain(|(block, names)| !names.is_empty() && !block.dropped);
-    for (block, names) in &named {
-        for name in names {
-            survey.meet(NamedBlock::new(name, block));
-        }
+    let mut named = Vec::new();
+    for (block, names) in store.named_blocks(0, u64::MAX)? {
+        let names = names.into_iter().filter(|_| !block.dropped);
+        named.extend(names.map(|name| NamedBlock {
+            name,
+            seq: block.seq,
+        }));
     }
-    while let Some(one) = survey.waiting.pop() {
-        stop_if_cancelled(&observer)?;
-        survey.examine(one)?;
-    }
-    survey.spread();
+    let search = OutdatedSearch::new(store, observer);
+    Ok(search.among(named, usize::MAX)?.expect("it has no limit"))
+}
 
-    let mut outdated = Vec::new();
-    for (block, names) in named {
-        let source = changed_source(store, &block, observer)?;
-        for name in names {
-            let one = NamedBlock::new(&name, &block);
-            let of_source = source
-                .as_ref()
-                .map(|_| "its source has changed since it was added".into());
-            if let Some(reason) = of_source.or(survey.reasons.remove(&one)) {
-                outdated.push(Outdated {
-                    block: Block {
-                        name,
-                        ..block.clone()
-                    },
-                    reason,
-                    source: source.clone(),
-                    member: survey.members.remove(&one),
-                });
-            }
-        }
+/// Those blocks of these references that are out of date. It reads only their lineages.
+pub(crate) fn outdated(
+    store: &Reader,
+    references: &[String],
+    observer: &dyn Observer,
+) -> Result<Vec<Outdated>> {
+    let search = |store, most| {
+        OutdatedSearch::new(store, observer).among(named_by(store, references)?, most)
+    };
+    if let Some(found) = search(store, LONGEST_IN_PLACE)? {
+        return Ok(found);
     }
-    Ok(outdated)
+    Ok(search(&store.private_copy()?, usize::MAX)?.expect("it has no limit"))
+}
+
+/// A block that has no name now was asked for as an earlier version, and is left out.
+fn named_by(store: &Reader, references: &[String]) -> Result<Vec<NamedBlock>> {
+    let mut named = Vec::new();
+    for reference in references {
+        if let Some((_, chosen)) = store.find_members(reference)? {
+            for (name, code) in chosen.made {
+                named.push(NamedBlock::new(&name, &store.block(&code)?));
+            }
+            continue;
+        }
+        let block = store.find(reference)?;
+        let typed = match parse_member(&name::fold(reference)) {
+            Some((family, values)) => member_name(&family, values.iter().map(String::as_str)),
+            None => name::fold(reference),
+        };
+        let names = store.current_names(&block)?;
+        let name = names.iter().find(|name| **name == typed).or(names.first());
+        named.extend(name.map(|name| NamedBlock::new(name, &block)));
+    }
+    Ok(named)
 }
 
 pub(crate) fn incomplete_families(store: &Reader) -> Result<Vec<Incomplete>> {
@@ -142,7 +148,55 @@ impl NamedBlock {
     }
 }
 
-impl OutdatedSearch<'_> {
+impl<'a> OutdatedSearch<'a> {
+    fn new(store: &'a Reader, observer: &'a dyn Observer) -> Self {
+        Self {
+            store,
+            observer,
+            edits: Edits::default(),
+            waiting: Vec::new(),
+            seen: HashSet::new(),
+            members: HashMap::new(),
+            reasons: HashMap::new(),
+            readers: HashMap::new(),
+            lineages: HashMap::new(),
+        }
+    }
+
+    /// `None` if their lineages have more than `most` blocks.
+    fn among(mut self, named: Vec<NamedBlock>, most: usize) -> Result<Option<Vec<Outdated>>> {
+        for one in &named {
+            self.meet(one.clone());
+        }
+        while let Some(one) = self.waiting.pop() {
+            if self.seen.len() > most {
+                return Ok(None);
+            }
+            stop_if_cancelled(&self.observer)?;
+            self.examine(one)?;
+        }
+        self.spread();
+
+        let mut outdated = Vec::new();
+        for one in named {
+            if let Some(reason) = self.reasons.remove(&one) {
+                let block = self.store.by_seq(one.seq)?;
+                outdated.push(Outdated {
+                    reason,
+                    source: self
+                        .edits
+                        .changed_source(self.store, &block, self.observer)?,
+                    member: self.members.remove(&one),
+                    block: Block {
+                        name: one.name,
+                        ..block
+                    },
+                });
+            }
+        }
+        Ok(Some(outdated))
+    }
+
     fn meet(&mut self, one: NamedBlock) {
         if self.seen.insert(one.clone()) {
             self.waiting.push(one);
@@ -151,14 +205,21 @@ impl OutdatedSearch<'_> {
 
     /// Looks for a reason in the block's own run, and notes its inputs.
     fn examine(&mut self, one: NamedBlock) -> Result {
-        let origin = match self.reuses.get(&(one.name.clone(), one.seq)) {
-            Some(&id) => self.store.run_by_id(id)?,
-            None => self.store.origin(&self.store.by_seq(one.seq)?)?,
-        };
-        let Some(Origin { run, inputs }) = origin else {
+        let block = self.store.by_seq(one.seq)?;
+        let Some(Origin { run, inputs }) = self.store.origin_as(&one.name, &block)? else {
+            // An input that was given by its code means the stored copy.
+            if self.store.current_names(&block)?.contains(&one.name)
+                && self
+                    .edits
+                    .changed_source(self.store, &block, self.observer)?
+                    .is_some()
+            {
+                self.reasons
+                    .insert(one, "its source has changed since it was added".into());
+            }
             return Ok(());
         };
-        let mut reason = self.newer_function(&run)?;
+        let mut reason = self.changed_code(&run)?;
         for gathered in &run.request.gathered {
             // In a run from an archive, the family's name may mean another one here.
             let first = inputs
@@ -228,16 +289,36 @@ impl OutdatedSearch<'_> {
         Ok(current.is_some_and(came_with_it).then(|| name.into()))
     }
 
-    fn newer_function(&self, run: &Run) -> Result<Option<String>> {
+    /// What has become of the run's function, and of the files that it used.
+    fn changed_code(&mut self, run: &Run) -> Result<Option<String>> {
         let code = run.request.function_code.as_deref().unwrap_or_default();
-        if let Some(used) = self.store.by_code(code)?
-            && let Some(name) = self.name_here(&run.request.function, &used)?
+        let Some(mut function) = self.store.by_code(code)? else {
+            return Ok(None);
+        };
+        if let Some(name) = self.name_here(&run.request.function, &function)?
             && let Some(current) = self.store.by_name(Category::Function, &name)?
-            && !have_same_content(&used, &current)
         {
-            return Ok(Some(format!("its function `{name}` has a newer version")));
+            if !have_same_content(&function, &current) {
+                return Ok(Some(format!("its function `{name}` has a newer version")));
+            }
+            if self
+                .edits
+                .changed_source(self.store, &current, self.observer)?
+                .is_some()
+            {
+                return Ok(Some(format!(
+                    "the source of its function `{name}` has changed"
+                )));
+            }
+            function = current;
         }
-        Ok(None)
+        let Some(environment) = &run.execution.environment else {
+            return Ok(None);
+        };
+        let file = self
+            .edits
+            .changed_file(self.store, &function, environment)?;
+        Ok(file.map(|file| format!("{} has changed", file.display())))
     }
 
     /// Members that have gone are noticed one by one, so their number is enough here.

@@ -74,6 +74,7 @@ pub(crate) enum Job {
     /// Answers with `Environment`: what an earlier one would come to on the worker's machine.
     Present {
         runtime: Runtime,
+        modules: ModuleFolders,
         earlier: Box<Environment>,
         lookup: Lookup,
     },
@@ -93,6 +94,29 @@ pub(crate) struct ScriptCall {
     pub(crate) epoch: Option<String>,
     /// Files in these folders are part of the step's blocks, and not of its environment.
     pub(crate) own_folders: Vec<PathBuf>,
+    pub(crate) modules: ModuleFolders,
+    pub(crate) threads: Threads,
+}
+
+/// Where Python looks for the user's own modules, beside its usual path.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct ModuleFolders {
+    /// The folder of the file from which a single script was added. It is searched first.
+    pub(crate) beside: Option<PathBuf>,
+    /// A block with the modules of an earlier step. It is searched last.
+    pub(crate) stored: Option<PathBuf>,
+    /// The code in `stored` runs in place of any module of the same name.
+    pub(crate) prefers_stored: bool,
+}
+
+/// How many threads OpenMP and BLAS may start in a step.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Threads {
+    Inherited,
+    /// This many, unless the user has set a limit.
+    Share(usize),
+    /// The variables of a recorded run.
+    Recorded(BTreeMap<String, String>),
 }
 
 /// How the user's shell would find a script's program.
@@ -103,10 +127,18 @@ pub(crate) struct Lookup {
 }
 
 /// What a script that has ended ran with.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Usage {
     pub(crate) program: PathBuf,
     pub(crate) environment: Environment,
+    /// The source files that belong to no installed package, by names such as `lab/fit.py`.
+    pub(crate) modules: BTreeMap<String, OwnModule>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct OwnModule {
+    pub(crate) path: PathBuf,
+    pub(crate) sha256: String,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -20,7 +20,7 @@ pub(crate) const MOST_JOBS: u64 = 1024;
 #[derive(Clone)]
 pub(crate) struct Invocation {
     pub(crate) store: PathBuf,
-    /// Whether `--store` or `FGDB_STORE` names it.
+    /// Whether `--store`, `FGDB_STORE` or a study file says where it is.
     pub(crate) store_is_named: bool,
     pub(crate) config: Config,
 }
@@ -48,6 +48,15 @@ impl Invocation {
             return Ok(self.store.clone());
         }
         Ok(own_store(&absolute(Path::new("."))?))
+    }
+
+    /// If no store was named or found, takes the one nearest to a study's folder, or else names a
+    /// new one there.
+    pub(crate) fn fall_back_on_store_in(&mut self, folder: &Path) {
+        if !self.store_is_named && nearest_store(&self.store).is_none() {
+            self.store = nearest_store(folder).unwrap_or_else(|| own_store(folder));
+            self.store_is_named = true;
+        }
     }
 
     pub(crate) fn open(&self) -> Result<Workspace> {

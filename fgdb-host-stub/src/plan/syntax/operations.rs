@@ -1,13 +1,16 @@
 //! Operation files: one `out=function(inputs, name=value)` a line.
 
+use std::collections::HashMap;
 use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use fgdb_store::model::error::{Error, Result};
 use fgdb_store::model::name;
 use fgdb_store::model::run::Params;
-use fgdb_store::references::cursor::Word;
+use fgdb_store::references::cursor::{Mistake, Parsed, Word};
 
-use crate::plan::syntax::parser::{Operation, Param, Value, parse_line};
+use crate::plan::syntax::parser::{Operation, Param, Statement, Value, parse_line};
+use crate::plan::syntax::study::SourceLine;
 
 const MAX_BYTES: usize = 16 << 20;
 
@@ -16,7 +19,19 @@ const MAX_BYTES: usize = 16 << 20;
 pub struct Operations {
     /// What errors call the file; empty for an operation that has no text.
     origin: String,
+    /// The whole text, with LF line ends. A single operation has none.
+    pub(crate) text: Option<String>,
     pub(crate) lines: Vec<Operation>,
+    pub(crate) sources: Vec<SourceLine>,
+    pub(crate) seed: Option<SeedLine>,
+    /// The folder from which the paths of `sources` start.
+    pub(crate) folder: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SeedLine {
+    pub(crate) line: usize,
+    pub(crate) seed: u64,
 }
 
 impl Operations {
@@ -25,12 +40,9 @@ impl Operations {
     pub fn read(origin: &str, file: impl Read) -> Result<Self> {
         let bytes = read_within_limit(origin, file)?;
         let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let text = text.replace("\r\n", "\n");
-        let mut operations = Self {
-            origin: origin.into(),
-            lines: Vec::new(),
-        };
-        for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let mut operations = Self::empty(origin);
+        for (number, line) in (1..).zip(text.lines()) {
             if is_malformed
                 && let Some(index) = line.chars().position(|c| c == char::REPLACEMENT_CHARACTER)
             {
@@ -39,20 +51,75 @@ impl Operations {
                 let error = Error::new(format!("this is not {} text", encoding.name()));
                 return Err(operations.locate(number, index + 1, error.with_hint(hint)));
             }
-            match parse_line(number, line) {
-                Ok(Some(operation)) => operations.lines.push(operation),
-                Ok(None) => {}
-                Err(mistake) => {
-                    return Err(operations.locate(number, mistake.column, mistake.error));
-                }
+            if let Err(mistake) = operations.add_line(number, line) {
+                return Err(operations.locate(number, mistake.column, mistake.error));
             }
         }
-        if operations.lines.is_empty() {
+        operations.refuse_repeated_names()?;
+        if operations.lines.is_empty() && operations.sources.is_empty() {
             let error = Error::new(format!("{origin} holds no operation"));
             return Err(error.with_hint("write a line such as `y=f0()`"));
         }
         operations.lines.shrink_to_fit();
+        operations.text = Some(text);
         Ok(operations)
+    }
+
+    /// Lets the `function` and `data` lines take files, whose paths start from this absolute one.
+    /// Without it they are refused.
+    pub fn with_files_from(mut self, folder: &Path) -> Self {
+        self.folder = Some(folder.into());
+        self
+    }
+
+    /// Whether it has a `function`, `data` or `seed` line.
+    pub fn is_study(&self) -> bool {
+        !self.sources.is_empty() || self.seed.is_some()
+    }
+
+    fn empty(origin: &str) -> Self {
+        Self {
+            origin: origin.into(),
+            text: None,
+            lines: Vec::new(),
+            sources: Vec::new(),
+            seed: None,
+            folder: None,
+        }
+    }
+
+    fn add_line(&mut self, line: usize, text: &str) -> Parsed<()> {
+        match parse_line(line, text)? {
+            Some(Statement::Operation(operation)) => self.lines.push(operation),
+            Some(Statement::Source(source)) => self.sources.push(source),
+            Some(Statement::Seed { seed, column }) => {
+                if let Some(earlier) = self.seed.replace(SeedLine { line, seed }) {
+                    let message = format!("line {} has given the seed already", earlier.line);
+                    return Err(Mistake::new(column, message).with_hint("a file has one seed"));
+                }
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn refuse_repeated_names(&self) -> Result {
+        let mut lines = HashMap::new();
+        for SourceLine {
+            line,
+            category,
+            name,
+            ..
+        } in &self.sources
+        {
+            if let Some(earlier) = lines.insert((category.as_str(), &name.text), line) {
+                let message = format!("line {earlier} has the {category} `{}` already", name.text);
+                let hint = "all such lines take effect before the first step, so each needs a \
+                            name of its own";
+                return Err(self.locate(*line, name.column, Error::new(message).with_hint(hint)));
+            }
+        }
+        Ok(())
     }
 
     /// One operation without inputs, from values that need no quoting.
@@ -68,14 +135,15 @@ impl Operations {
             line: 1,
             output: name::checked(output)?,
             indices: Vec::new(),
+            replicates: Vec::new(),
             function: word(function)?,
             inputs: Vec::new(),
             params: named,
             comment: None,
         };
         Ok(Self {
-            origin: String::new(),
             lines: vec![operation],
+            ..Self::empty("")
         })
     }
 

@@ -11,9 +11,17 @@ use fgdb_store::references::cursor::{Cursor, Mistake, Parsed, Word};
 pub(crate) use fgdb_store::references::subscripts::{Subscript, subscripts};
 
 use crate::plan::syntax::brackets;
-use crate::plan::syntax::brackets::Item;
+use crate::plan::syntax::brackets::{Item, Replicates};
+use crate::plan::syntax::study::{self, SourceLine};
 
-/// One line of an operation file.
+/// A line that is not blank.
+pub(super) enum Statement {
+    Operation(Operation),
+    Source(SourceLine),
+    Seed { seed: u64, column: usize },
+}
+
+/// A line that calls a function.
 #[derive(Clone, Debug)]
 pub(crate) struct Operation {
     /// Its number in the file, from 1.
@@ -21,6 +29,7 @@ pub(crate) struct Operation {
     pub(crate) output: String,
     /// Only a sweep has any.
     pub(crate) indices: Vec<Word>,
+    pub(crate) replicates: Vec<Replicates>,
     pub(crate) function: Word,
     pub(crate) inputs: Vec<Reference>,
     pub(crate) params: Vec<Param>,
@@ -46,6 +55,14 @@ pub(crate) enum Value {
     List(Vec<Item>),
 }
 
+impl Operation {
+    /// The values that stand beside that index in the result's brackets.
+    pub(crate) fn replicates_of(&self, index: &str) -> Option<&[Item]> {
+        let found = self.replicates.iter().find(|one| one.index == index)?;
+        Some(&found.items)
+    }
+}
+
 /// Reads as the line would be written, with long lists cut short.
 impl Display for Operation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -53,13 +70,18 @@ impl Display for Operation {
         for Param { name, value } in &self.params {
             let value = match value {
                 Value::One(value) => name::quoted_if_needed(value),
-                Value::List(items) => {
-                    format!("[{}]", listed(items.iter().map(Item::to_string).collect()))
-                }
+                Value::List(items) => list_text(items),
             };
             arguments.push(format!("{}={value}", name.text));
         }
-        let indices = self.indices.iter().map(|index| index.text.clone());
+        let indices = self
+            .indices
+            .iter()
+            .map(|Word { text, .. }| match self.replicates_of(text) {
+                None => text.clone(),
+                Some([only]) => format!("{text}={only}"),
+                Some(items) => format!("{text}={}", list_text(items)),
+            });
         let result = with_brackets(&self.output, indices.collect());
         write!(
             f,
@@ -77,6 +99,10 @@ impl Display for Reference {
     }
 }
 
+fn list_text(items: &[Item]) -> String {
+    format!("[{}]", listed(items.iter().map(Item::to_string).collect()))
+}
+
 fn with_brackets(name: &str, entries: Vec<String>) -> String {
     if entries.is_empty() {
         return name.into();
@@ -90,20 +116,24 @@ pub(crate) fn way_to_sweep(parameter: &str) -> String {
 }
 
 /// `None` for a line that is blank or a comment.
-pub(super) fn parse_line(line: usize, text: &str) -> Parsed<Option<Operation>> {
+pub(super) fn parse_line(line: usize, text: &str) -> Parsed<Option<Statement>> {
     let mut cursor = Cursor::new(text);
     if cursor.peek().is_none() {
         return Ok(None);
     }
-    let output = cursor.name("a name for the result")?.text;
+    let output = cursor.name("a name for the result")?;
+    if let Some(statement) = study::parse_rest(line, &output, &mut cursor)? {
+        return Ok(Some(statement));
+    }
     let indices = brackets::indices(&mut cursor)?;
     cursor.expect('=', "`=`")?;
     let function = cursor.name("a function")?;
     cursor.expect('(', "`(`")?;
     let mut operation = Operation {
         line,
-        output,
-        indices,
+        output: output.text,
+        indices: indices.names,
+        replicates: indices.replicates,
         function,
         inputs: Vec::new(),
         params: Vec::new(),
@@ -122,16 +152,21 @@ pub(super) fn parse_line(line: usize, text: &str) -> Parsed<Option<Operation>> {
     }
     operation.inputs.shrink_to_fit();
     operation.params.shrink_to_fit();
-    if cursor.peek().is_some() {
-        let text: String = cursor.rest.trim_end().chars().take(40).collect();
-        let message = format!("unexpected text after the operation: {text:?}");
-        let hint = "write one operation a line; a comment starts with `#`";
-        return Err(Mistake::new(cursor.column, message).with_hint(hint));
-    }
+    require_end(&mut cursor)?;
     // What is left is empty, or starts with the comment's sign.
     let comment: String = cursor.rest.chars().skip(1).take(LONGEST_NOTE).collect();
     operation.comment = Some(comment.trim().to_owned()).filter(|text| !text.is_empty());
-    Ok(Some(operation))
+    Ok(Some(Statement::Operation(operation)))
+}
+
+pub(super) fn require_end(cursor: &mut Cursor) -> Parsed<()> {
+    if cursor.peek().is_none() {
+        return Ok(());
+    }
+    let text: String = cursor.rest.trim_end().chars().take(40).collect();
+    let message = format!("unexpected text after the operation: {text:?}");
+    let hint = "write one operation a line; a comment starts with `#`";
+    Err(Mistake::new(cursor.column, message).with_hint(hint))
 }
 
 /// Reads up to and including the closing bracket.

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::plan::syntax::operations::Operations;
-use crate::plan::syntax::parser::{Operation, Param, Value, parse_line};
+use crate::plan::syntax::parser::{Operation, Param, Statement, Value, parse_line};
 use crate::signature::Signature;
 
 fn read(text: &str) -> Result<Vec<String>> {
@@ -22,7 +22,9 @@ fn params(line: Operation) -> Params {
 
 /// The signature of the text, taken as a line of an operation file.
 fn signature_as_operation(text: &str) -> Option<Signature> {
-    let operation = parse_line(1, text).ok()??;
+    let Statement::Operation(operation) = parse_line(1, text).ok()?? else {
+        return None;
+    };
     let is_open = operation
         .inputs
         .iter()
@@ -118,6 +120,54 @@ fn sweeps_as_people_type_them_mean_the_same() {
             ["y[n,k]=f(x[n,*], k=[a, -2..3])"],
             "{text}"
         );
+    }
+}
+
+#[test]
+fn replicates_and_ranges_with_by_mean_the_same_however_they_are_typed() {
+    for text in [
+        "y[r=1..1e2,k]=f(k=[0.1..0.5 by 0.1])",
+        "y[ r = [1 .. 100] , k ] = f(k=[ 0.10 .. 0.5  by  1e-1 ])",
+        "ｙ［ｒ＝１．．１００、ｋ］＝ｆ（ｋ＝［０．１．．０．５　ｂｙ　０．１］）",
+    ] {
+        assert_eq!(
+            read(text).unwrap(),
+            ["y[r=1..100,k]=f(k=[0.1..0.5 by 0.1])"],
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_range_is_computed_in_decimal_and_stops_at_its_end() {
+    let values = |range: &str| {
+        let line = format!("y[r={range}]=f()");
+        let operations = Operations::read("op.txt", line.as_bytes())?;
+        Ok(operations.lines[0].replicates[0].items[0]
+            .expand()
+            .join(" "))
+    };
+    for (range, expected) in [
+        ("0.1..0.5 by 0.1", "0.1 0.2 0.3 0.4 0.5"),
+        ("-0.5..1.1 by 0.5", "-0.5 0 0.5 1"),
+        ("1e3..3e3 by 1e3", "1000 2000 3000"),
+        (
+            "18446744073709551614..18446744073709551615",
+            "18446744073709551614 18446744073709551615",
+        ),
+    ] {
+        assert_eq!(values(range).unwrap(), expected);
+    }
+    for range in [
+        "1..5 by 0",
+        "1..5 by -1",
+        "1..5 by",
+        "1..5 bi 2",
+        "0...5 by 1",
+        "1..1e99",
+    ] {
+        let refused: Result<String> = values(range);
+        assert!(refused.is_err(), "{range}");
     }
 }
 

@@ -4,7 +4,9 @@
 mod children;
 #[cfg(target_os = "linux")]
 mod mark;
+mod owner;
 mod process;
 
 pub(crate) use children::*;
+pub(crate) use owner::*;
 pub(crate) use process::*;

@@ -1,4 +1,5 @@
-//! The folder that makes a step's Python note its imports. It stands first in PYTHONPATH.
+//! The folder that makes a step's Python note what it uses. It stands first in PYTHONPATH, and has
+//! the hook of R too.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -6,10 +7,11 @@ use std::{env, fs};
 pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
 pub(crate) use fgdb_store::staging::scratch::Scratch;
 
-use crate::worker::protocol::Variables;
+use crate::script::r;
+use crate::worker::protocol::{ModuleFolders, Variables};
 
 const PROBE_FILE: &str = "fgdb_probe.py";
-const HOOK_FILES: [(&str, &str); 5] = [
+const HOOK_FILES: [(&str, &str); 8] = [
     (
         "fgdb_fork_safety.py",
         include_str!("hook/fgdb_fork_safety.py"),
@@ -17,6 +19,9 @@ const HOOK_FILES: [(&str, &str); 5] = [
     ("fgdb_preload.py", include_str!("hook/fgdb_preload.py")),
     (PROBE_FILE, include_str!("hook/fgdb_probe.py")),
     ("fgdb_imports.py", include_str!("hook/fgdb_imports.py")),
+    ("fgdb_reads.py", include_str!("hook/fgdb_reads.py")),
+    ("fgdb_stored.py", include_str!("hook/fgdb_stored.py")),
+    (r::HOOK_FILE, r::HOOK),
     ("sitecustomize.py", include_str!("hook/sitecustomize.py")),
 ];
 /// The variable with the entries that PYTHONPATH cannot hold, one on each line. sitecustomize.py
@@ -54,6 +59,10 @@ impl Hook {
         self.scratch.path().join(PROBE_FILE)
     }
 
+    pub(crate) fn folder(&self) -> &Path {
+        self.scratch.path()
+    }
+
     /// A new folder in which a step notes its imports.
     pub(crate) fn new_record(&mut self) -> Result<PathBuf> {
         self.step_count += 1;
@@ -79,8 +88,25 @@ impl Hook {
         Variables::from([
             ("PYTHONPATH".into(), Some(listed.to_string_lossy().into())),
             (SEARCH_PATH_VARIABLE.into(), unlisted),
+            (
+                r::HOOK_VARIABLE.into(),
+                Some(self.folder().join(r::HOOK_FILE).to_string_lossy().into()),
+            ),
         ])
     }
+}
+
+/// The variables from which sitecustomize.py learns of these folders.
+pub(crate) fn module_variables(folders: &ModuleFolders) -> Variables {
+    let text = |folder: &Option<PathBuf>| Some(folder.as_ref()?.to_string_lossy().into_owned());
+    Variables::from([
+        ("FGDB_BESIDE".into(), text(&folders.beside)),
+        ("FGDB_STORED".into(), text(&folders.stored)),
+        (
+            "FGDB_STORED_FIRST".into(),
+            folders.prefers_stored.then(|| "1".into()),
+        ),
+    ])
 }
 
 /// On Windows a path with a `;` could be quoted, but Python would not read that.

@@ -1,10 +1,7 @@
 //! Turns the files that a Python step has imported, or would import now, into an environment.
 
 use std::collections::btree_map::Entry;
-use std::collections::{HashMap, HashSet};
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::path::{Component, Path, PathBuf};
 
 use fgdb_store::disk::digest;
 use fgdb_store::model::environment::{Environment, PYTHON, is_whole_path};
@@ -12,11 +9,15 @@ use fgdb_store::model::error::Result;
 
 use crate::observer::Observer;
 use crate::script::python::interpreter::Interpreter;
-use crate::script::python::packages::Packages;
-use crate::script::python::probe::{Location, fields};
+use crate::script::python::packages::{Packages, is_site_folder};
+use crate::script::python::probe::Location;
+use crate::script::record::{self, Found, ImportNote};
+use crate::worker::protocol::{ModuleFolders, OwnModule, Usage};
 
-/// The file of a record in which the step's first process says what it is.
+/// The file of a record in which the step's first Python says what it is.
 const MAIN_FILE: &str = "main";
+/// These set up a machine, and would be wrong on another.
+const OF_THE_SITE: [&str; 2] = ["sitecustomize", "usercustomize"];
 
 struct Import {
     /// `None` if a new process would not find it by its name.
@@ -24,119 +25,76 @@ struct Import {
     location: Location,
 }
 
-/// What is known of a step's environment without its record.
-pub(crate) enum Before<'a> {
-    /// `preloaded` is what was imported before the step was forked.
-    Python { preloaded: Option<&'a Environment> },
-    /// Any other program. If it has started Python, no probe can ask that one where it would look
-    /// for a module, so each file is known by its path.
-    Program(Box<Environment>),
+/// Whether the step has started a Python that loaded the hook.
+pub(crate) fn has_started(record: &Path) -> bool {
+    record.join(MAIN_FILE).exists()
 }
 
-/// Reads the record that a step has left. Files in `own_folders` are no part of its environment.
-pub(crate) fn recorded(
-    record: &Path,
-    own_folders: &[PathBuf],
-    before: Before,
-    packages: &mut Packages,
-) -> Environment {
-    packages.look_again();
-    let is_python = matches!(before, Before::Python { .. });
-    let mut environment = before.into_environment(record);
-    let mut own_folders = OwnFolders::new(own_folders);
-    // Another program may not have started Python at all.
-    let mut has_ended = !is_python && !record.join(MAIN_FILE).exists();
-    let mut is_trustworthy = environment.complete;
-    let processes = fs::read_dir(record).into_iter().flatten().flatten();
-    for line in processes.flat_map(|process| lines(&process.path())) {
-        has_ended |= line == ["end"];
-        let [how, module, root, file, modified] = &line[..] else {
-            continue;
-        };
-        is_trustworthy &= !file.contains(char::REPLACEMENT_CHARACTER);
-        // A file that is gone by now was one of the step's temporary ones.
-        let Some(modified_now) = modification_time(file.as_ref()) else {
-            continue;
-        };
-        if own_folders.hold(root.as_ref(), file.as_ref()) {
-            continue;
+/// Takes the version and the platform of the step's first Python.
+pub(crate) fn add_interpreter(environment: &mut Environment, record: &Path) {
+    if let Some([_prefix, version, platform]) = record::lines(&record.join(MAIN_FILE))
+        .first()
+        .map(Vec::as_slice)
+    {
+        environment.version = Some(version.clone());
+        environment.platform.clone_from(platform);
+    }
+}
+
+/// Adds a module that the step has imported. If another program has started Python, no probe can
+/// ask that one where it would look for a module, so each file is known by its path.
+pub(in crate::script) fn add_noted(usage: &mut Usage, note: ImportNote, packages: &mut Packages) {
+    let environment = &mut usage.environment;
+    let ImportNote {
+        found,
+        module,
+        root,
+        file,
+        modified,
+    } = note;
+    environment.complete &= !record::is_garbled(&file);
+    // A file that is gone by now was one of the step's temporary ones.
+    let Some(modified_now) = record::modified(&file) else {
+        return;
+    };
+    environment.complete &= record::is_same_time(modified, modified_now);
+    let is_by_name = environment.program == PYTHON && found == Found::ByName;
+    let name = file_name_of(&module, &file);
+    let is_the_users = found != Found::ByFile
+        && !OF_THE_SITE.contains(&&*module)
+        && is_source_file(&name)
+        && !is_site_folder(&root)
+        && packages.owner(&root, &file).is_none();
+    let import = Import {
+        module: is_by_name.then_some(module),
+        location: Location { root, file },
+    };
+    match add(environment, &import, packages) {
+        Ok(Some(sha256)) if is_the_users => {
+            let path = import.location.file;
+            usage
+                .modules
+                .entry(name)
+                .or_insert(OwnModule { path, sha256 });
         }
-        let import = Import {
-            module: (is_python && how == "name").then(|| module.clone()),
-            location: Location {
-                root: root.into(),
-                file: file.into(),
-            },
-        };
-        // If it was edited while the step ran, what the step had read is not known.
-        is_trustworthy &= modified_now == *modified;
-        is_trustworthy &= add(&mut environment, &import, packages).is_ok();
-    }
-    environment.complete = has_ended && is_trustworthy;
-    environment
-}
-
-impl Before<'_> {
-    /// The environment before the record is read. It is `complete` unless something is in doubt
-    /// already.
-    fn into_environment(self, record: &Path) -> Environment {
-        let mut environment = match self {
-            Self::Program(program) => return *program,
-            Self::Python {
-                preloaded: Some(preloaded),
-            } => preloaded.clone(),
-            Self::Python { preloaded: None } => Environment {
-                program: PYTHON.into(),
-                complete: true,
-                ..Environment::default()
-            },
-        };
-        if let Some([_prefix, version, platform]) =
-            lines(&record.join(MAIN_FILE)).first().map(Vec::as_slice)
-        {
-            environment.version = Some(version.clone());
-            environment.platform.clone_from(platform);
-        }
-        environment
+        Ok(_) => {}
+        Err(_) => environment.complete = false,
     }
 }
 
-/// Tells the files of a step's blocks from others, whatever links lead to them.
-struct OwnFolders {
-    real: HashSet<PathBuf>,
-    /// For each folder of Python's path, its real path.
-    roots: HashMap<PathBuf, PathBuf>,
-}
-
-impl OwnFolders {
-    fn new(folders: &[PathBuf]) -> Self {
-        Self {
-            real: folders
-                .iter()
-                .flat_map(|folder| folder.canonicalize())
-                .collect(),
-            roots: HashMap::new(),
-        }
-    }
-
-    fn hold(&mut self, root: &Path, file: &Path) -> bool {
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-        let file = match file.strip_prefix(root) {
-            Ok(below) => self
-                .roots
-                .entry(root.into())
-                .or_insert_with(|| real(root))
-                .join(below),
-            Err(_) => real(file),
-        };
-        file.ancestors().any(|folder| self.real.contains(folder))
-    }
+/// Whether it is a .py file that stays within the folder that it is joined to.
+fn is_source_file(name: &str) -> bool {
+    name.ends_with(".py")
+        && Path::new(name)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)))
 }
 
 /// What the imports that `earlier` recorded would come to now.
 pub(crate) fn present(
     earlier: &Environment,
     interpreter: &mut Interpreter,
+    folders: &ModuleFolders,
     packages: &mut Packages,
     observer: &dyn Observer,
 ) -> Result<Environment> {
@@ -149,7 +107,7 @@ pub(crate) fn present(
     };
     let mut now = present_by_path(earlier, python, packages);
     for module in modules_and_paths(earlier).filter(|name| !is_whole_path(name)) {
-        if let Some(location) = interpreter.locate(&module, observer)? {
+        if let Some(location) = interpreter.locate(&module, folders, observer)? {
             let module = Some(module);
             // A file that cannot be read is reported as one that would not be imported.
             let _ = add(&mut now, &Import { module, location }, packages);
@@ -183,10 +141,15 @@ pub(crate) fn present_by_path(
 /// The name by which each of its packages and files is found again.
 fn modules_and_paths(environment: &Environment) -> impl Iterator<Item = String> {
     let files = environment.files.keys().map(|file| module_of(file));
-    environment.found_as.values().cloned().chain(files)
+    environment.python_ways().cloned().chain(files)
 }
 
-fn add(environment: &mut Environment, import: &Import, packages: &mut Packages) -> Result {
+/// Returns the file's hash, unless the version of its package stands for it.
+fn add(
+    environment: &mut Environment,
+    import: &Import,
+    packages: &mut Packages,
+) -> Result<Option<String>> {
     let Location { root, file } = &import.location;
     let whole_path = || file.to_string_lossy().into_owned();
     if let Some(package) = packages.owner(root, file) {
@@ -201,17 +164,22 @@ fn add(environment: &mut Environment, import: &Import, packages: &mut Packages) 
         }
         environment.packages.insert(package.name, package.version);
         if !package.is_local {
-            return Ok(());
+            return Ok(None);
         }
+    } else if import.module.is_some() {
+        environment
+            .module_folders
+            .insert(root.to_string_lossy().into_owned());
     }
     let name = import
         .module
         .as_ref()
         .map_or_else(whole_path, |module| file_name_of(module, file));
-    if let Entry::Vacant(entry) = environment.files.entry(name) {
-        entry.insert(digest::of_whole_file(file)?);
-    }
-    Ok(())
+    let hash = match environment.files.entry(name) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(slot) => slot.insert(digest::of_whole_file(file)?),
+    };
+    Ok(Some(hash.clone()))
 }
 
 /// `lab.fit` gives `lab/fit.py`, or `lab/fit/__init__.py`.
@@ -229,21 +197,4 @@ fn module_of(file: &str) -> String {
     }
     let stem = file.split('.').next().unwrap_or(file);
     stem.trim_end_matches("/__init__").replace('/', ".")
-}
-
-/// In nanoseconds, as Python gives it.
-fn modification_time(file: &Path) -> Option<String> {
-    let modified = fs::metadata(file).and_then(|file| file.modified()).ok()?;
-    let since_1970 = modified
-        .duration_since(SystemTime::UNIX_EPOCH)
-        .unwrap_or_default();
-    Some(since_1970.as_nanos().to_string())
-}
-
-fn lines(file: &Path) -> Vec<Vec<String>> {
-    let bytes = fs::read(file).unwrap_or_default();
-    bytes
-        .split(|&byte| byte == b'\n')
-        .filter_map(fields)
-        .collect()
 }

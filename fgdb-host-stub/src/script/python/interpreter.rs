@@ -9,14 +9,18 @@ use fgdb_store::model::error::Result;
 use crate::observer::Observer;
 use crate::script::python::hook::Hook;
 use crate::script::python::probe::{InterpreterReport, Location, Probe};
-use crate::worker::protocol::{Variables, command};
+use crate::worker::protocol::{ModuleFolders, Variables, command};
 
 /// A shell sets these for itself.
 const OF_THE_SHELL: [&str; 4] = ["PWD", "OLDPWD", "SHLVL", "_"];
 
-const SETTINGS: [(&str, Option<&str>); 5] = [
-    // A __pycache__ in the stored folder would be litter.
-    ("PYTHONDONTWRITEBYTECODE", Some("1")),
+/// A step gets this, since a __pycache__ in a stored folder would be litter.
+const NO_BYTECODE: &str = "PYTHONDONTWRITEBYTECODE";
+/// With this, the hook writes the bytecode of installed modules all the same. uv installs none, and
+/// each step would compile them again.
+const INSTALLED_BYTECODE: &str = "FGDB_BYTECODE";
+
+const SETTINGS: [(&str, Option<&str>); 4] = [
     // What the block prints keeps its order, and has the same encoding everywhere.
     ("PYTHONUNBUFFERED", Some("1")),
     ("PYTHONIOENCODING", Some("utf-8")),
@@ -32,7 +36,7 @@ pub(crate) struct Interpreter {
     pub(super) report: Option<InterpreterReport>,
     /// The name that the user gave, as the PATH resolves it.
     named: PathBuf,
-    found: HashMap<String, Option<Location>>,
+    found: HashMap<ModuleFolders, HashMap<String, Option<Location>>>,
     /// How a step is started, once one has been.
     start: Option<Start>,
 }
@@ -62,13 +66,22 @@ impl Interpreter {
     pub(super) fn locate(
         &mut self,
         module: &str,
+        folders: &ModuleFolders,
         observer: &dyn Observer,
     ) -> Result<Option<Location>> {
-        if !self.found.contains_key(module) {
-            let location = self.probe.find(module, observer)?;
-            self.found.insert(module.into(), location);
+        let found = self.found.entry(folders.clone()).or_default();
+        if !found.contains_key(module) {
+            found.insert(module.into(), self.probe.find(module, folders, observer)?);
         }
-        Ok(self.found[module].clone())
+        Ok(found[module].clone())
+    }
+
+    /// What a wrapper sets for the interpreter.
+    pub(crate) fn added_variables(&self) -> Variables {
+        self.report
+            .as_ref()
+            .map(added_variables)
+            .unwrap_or_default()
     }
 
     /// How to start a step that has `current` as its current folder.
@@ -89,6 +102,7 @@ impl Interpreter {
             program: self.named.clone(),
             variables: settings(),
         };
+        start.variables.extend(bytecode_settings());
         let Some(report) = &self.report else {
             return Ok(start);
         };
@@ -121,6 +135,14 @@ impl Interpreter {
         let other = Probe::start(there, &self.named)?.report(observer)?;
         Ok(other.is_some_and(|other| other.executable == report.executable))
     }
+}
+
+fn bytecode_settings() -> Variables {
+    let is_wanted = env::var_os(NO_BYTECODE).is_none_or(|value| value.is_empty());
+    Variables::from([
+        (NO_BYTECODE.into(), Some("1".into())),
+        (INSTALLED_BYTECODE.into(), is_wanted.then(|| "1".into())),
+    ])
 }
 
 fn settings() -> Variables {

@@ -37,7 +37,7 @@ struct Site {
 
 impl Packages {
     /// Makes the next look-up in each folder check whether that has changed.
-    pub(super) fn look_again(&mut self) {
+    pub(crate) fn look_again(&mut self) {
         for site in self.0.values_mut() {
             site.is_checked = false;
         }
@@ -84,6 +84,10 @@ impl Site {
     }
 }
 
+pub(super) fn is_site_folder(root: &Path) -> bool {
+    SITE_FOLDERS.iter().any(|name| root.ends_with(name))
+}
+
 fn read_package(record: &Path) -> Option<Package> {
     let metadata = match record.extension()?.to_str()? {
         "dist-info" => read_text(&record.join("METADATA")),
@@ -115,7 +119,7 @@ fn owned_names(root: &Path, record: &Path) -> Vec<String> {
         let is_module = |file: &String| MODULE_ENDINGS.iter().any(|ending| file.ends_with(ending));
         return files.filter(is_module).collect();
     }
-    if !SITE_FOLDERS.iter().any(|name| root.ends_with(name)) {
+    if !is_site_folder(root) {
         return Vec::new();
     }
     let names = read_text(&record.join("top_level.txt"));

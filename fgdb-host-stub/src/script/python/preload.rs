@@ -11,8 +11,6 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use fgdb_store::model::environment::Environment;
-
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
 use fgdb_store::model::observer::stop_if_cancelled;
 use fgdb_store::staging::stage::{Identity, Stage};
@@ -22,7 +20,7 @@ use crate::platform::fork_server;
 use crate::script::Script;
 use crate::script::environments::{EPOCH_VARIABLE, Environments, RECORD_VARIABLE};
 use crate::script::python::failure::explain_failure;
-use crate::worker::protocol::{CommandCall, Fork, Job, ScriptCall};
+use crate::worker::protocol::{CommandCall, Fork, Job, ScriptCall, Usage};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
@@ -53,7 +51,7 @@ pub(crate) struct ForkServer {
     own_words: usize,
     /// What the modules printed as they were imported.
     pub(crate) printed: Vec<u8>,
-    pub(crate) environment: Environment,
+    pub(crate) usage: Usage,
     _process: Process,
 }
 
@@ -118,6 +116,8 @@ impl ForkServer {
             label: model.call.label.clone(),
             epoch: None,
             own_folders: vec![home.clone()],
+            modules: model.call.modules.clone(),
+            threads: model.call.threads.clone(),
         };
         let current = stage.folder.clone();
         let socket = format!("fgdb-{}", Identity::new("socket")?.code);
@@ -137,7 +137,7 @@ impl ForkServer {
             socket,
             own_words,
             printed,
-            environment: model.environments.used(launch, &call, None).environment,
+            usage: model.environments.used(launch, &call, None),
             _process: process,
         })
     }

@@ -13,6 +13,8 @@ use fgdb_store::model::observer::stop_if_cancelled;
 use crate::observer::Observer;
 use crate::platform;
 use crate::script::python::failure::no_interpreter;
+use crate::script::record::fields;
+use crate::worker::protocol::ModuleFolders;
 
 const TICK: Duration = Duration::from_millis(20);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -80,11 +82,24 @@ impl Probe {
     pub(super) fn find(
         &mut self,
         module: &str,
+        folders: &ModuleFolders,
         observer: &dyn Observer,
     ) -> Result<Option<Location>> {
         let requests = self.child.stdin.as_mut().expect("it is piped");
+        let text = |folder: &Option<PathBuf>| {
+            folder
+                .clone()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
+        let question = [module.into(), text(&folders.beside), text(&folders.stored)].join("\0");
         // A process that has ended gives no reply.
-        let _ = requests.write_all(format!("{}\n", module.replace('\n', " ")).as_bytes());
+        let _ = writeln!(
+            requests,
+            "{}",
+            base16ct::lower::encode_string(question.as_bytes())
+        );
         let reply = self.reply(observer)?.unwrap_or_default();
         let [root, file] = &reply[..] else {
             return Ok(None);
@@ -113,15 +128,4 @@ impl Drop for Probe {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
-}
-
-/// Reads a line that `fgdb_imports.line` has made.
-pub(super) fn fields(line: &[u8]) -> Option<Vec<String>> {
-    let bytes = base16ct::lower::decode_vec(line.strip_prefix(b"fgdb ")?.trim_ascii_end()).ok()?;
-    Some(
-        String::from_utf8_lossy(&bytes)
-            .split('\0')
-            .map(String::from)
-            .collect(),
-    )
 }

@@ -35,6 +35,16 @@ struct SampleRow {
 }
 
 impl Layout {
+    /// The names of the columns, given the cells of the header.
+    pub(super) fn aligned(&self, mut names: Vec<String>) -> Vec<String> {
+        match self.header {
+            Some(HeaderAlignment::AfterMark) => drop(names.remove(0)),
+            Some(HeaderAlignment::AfterRowNames) => names.insert(0, String::new()),
+            Some(HeaderAlignment::Aligned) | None => {}
+        }
+        names
+    }
+
     pub(super) fn guess(sample: &[u8]) -> Self {
         let mut notes = Vec::new();
         let separator = guess_separator(sample, &mut notes);

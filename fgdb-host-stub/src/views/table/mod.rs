@@ -1,13 +1,11 @@
 //! Reading a data block's table as rows of text, for a run's summary, the page and MCP.
 
 pub(crate) mod cell;
+pub(crate) mod family;
 mod layout;
 mod lines;
+mod open;
 
-use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
-
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use fgdb_store::model::block::{Block, FileRecord};
 
 pub(crate) use fgdb_store::model::error::{Result, WithPath};
@@ -15,12 +13,10 @@ use fgdb_store::model::observer::stop_if_cancelled;
 use serde::Serialize;
 
 use crate::observer::Observer;
-use crate::views::get::open_plain_file;
-use crate::views::table::layout::{HeaderAlignment, Layout};
-use crate::views::table::lines::{MAX_ROW_BYTES, Row, Rows};
+use crate::views::table::layout::Layout;
+use crate::views::table::lines::{MAX_ROW_BYTES, Row};
+use crate::views::table::open::OpenTable;
 
-/// The layout is guessed from so much of the file.
-const SAMPLE_BYTES: u64 = 64 << 10;
 /// While rows are skipped, the observer is asked once in so many bytes.
 const BYTES_BETWEEN_QUESTIONS: usize = 1 << 20;
 
@@ -57,17 +53,7 @@ pub(crate) fn read(
     window: Window,
     observer: &dyn Observer,
 ) -> Result<Table> {
-    let path = block.path.join(&file.file);
-    let mut text = DecodeReaderBytesBuilder::new()
-        .strip_bom(true)
-        .utf8_passthru(true)
-        .build(open_plain_file(block, file)?);
-    let mut sample = Vec::new();
-    let mut start = text.by_ref().take(SAMPLE_BYTES);
-    start.read_to_end(&mut sample).with_path("read", &path)?;
-    let layout = Layout::guess(&sample);
-
-    let mut rows = Rows::new(BufReader::new(sample.chain(text)), layout.separator);
+    let mut opened = OpenTable::new(block, file)?;
     let mut reading = Reading {
         table: Table {
             file: file.clone(),
@@ -75,14 +61,14 @@ pub(crate) fn read(
             rows: Vec::new(),
             count: None,
             garbled: false,
-            notes: layout.notes.clone(),
+            notes: opened.layout.notes.clone(),
         },
         window,
         rows_passed: 0,
         bytes_kept: 0,
     };
-    reading.read(&mut rows, &layout, &path, observer)?;
-    Ok(reading.finish(&layout))
+    reading.read(&mut opened, observer)?;
+    Ok(reading.finish(&opened.layout))
 }
 
 impl Table {
@@ -104,28 +90,17 @@ struct Reading {
 }
 
 impl Reading {
-    fn read(
-        &mut self,
-        rows: &mut Rows<impl BufRead>,
-        layout: &Layout,
-        path: &Path,
-        observer: &dyn Observer,
-    ) -> Result {
+    fn read(&mut self, opened: &mut OpenTable, observer: &dyn Observer) -> Result {
+        let OpenTable {
+            rows,
+            layout,
+            path,
+            header,
+        } = opened;
+        if let Some(header) = header {
+            self.table.columns = layout.aligned(self.decode(header));
+        }
         let mut row = Row::default();
-        for _ in 0..layout.skipped_rows {
-            rows.read(&mut row).with_path("read", path)?;
-        }
-        if let Some(header) = layout.header
-            && rows.read(&mut row).with_path("read", path)?
-        {
-            let mut names = self.decode(&row);
-            match header {
-                HeaderAlignment::Aligned => {}
-                HeaderAlignment::AfterMark => drop(names.remove(0)),
-                HeaderAlignment::AfterRowNames => names.insert(0, String::new()),
-            }
-            self.table.columns = names;
-        }
         let mut bytes_unasked = 0;
         while rows.read(&mut row).with_path("read", path)? {
             let is_below_start = layout.header.is_some() || self.rows_passed > 0;

@@ -33,6 +33,7 @@ impl Transaction<'_> {
         let described = description.and_then(|description| description.run.as_ref());
         let received_as = description.and_then(|description| description.received_as.as_ref());
         match (received_as, described.and_then(|run| run.member.as_ref())) {
+            _ if block.is_modules() => {}
             (Some(namings), _) => self.record_free_names(&block, namings, found.order)?,
             (None, Some(member)) => {
                 self.record_name(&block.name, &block, found.order, Some(member))?
@@ -143,6 +144,9 @@ impl Transaction<'_> {
         reuse_key: Option<&str>,
         printed_in: PrintedIn,
     ) -> Result {
+        if let Some(line) = &run.request.study {
+            self.record_study(line)?;
+        }
         let mut described = DescribedRun::new(&run.request, &run.execution, reuse_key);
         let printed = Printed {
             output: std::mem::take(&mut described.output),

@@ -86,7 +86,12 @@ impl Reader {
     }
 
     /// Whether the family has the same shape, and the same block with the same labels.
-    fn has_member_already(&self, member: &Member, name: &str, block: &Block) -> Result<bool> {
+    pub(super) fn has_member_already(
+        &self,
+        member: &Member,
+        name: &str,
+        block: &Block,
+    ) -> Result<bool> {
         let Some(family) = self.family(&member.family)? else {
             return Ok(false);
         };

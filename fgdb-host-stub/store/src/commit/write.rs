@@ -79,6 +79,9 @@ impl Store {
                 return Ok(twin);
             }
             let block = transaction.record_sealed(&mut sealed, None)?;
+            if let Some(source) = &sealed.source {
+                transaction.record_source(&block, source)?;
+            }
             publish(&self.root, &mut [&mut sealed])?;
             Ok(block)
         })?;
@@ -135,6 +138,28 @@ impl Store {
         self.write(|transaction| {
             transaction.record_unchanged(Some(member), unchanged)?;
             transaction.record_member(member)
+        })
+    }
+
+    /// Makes a family of blocks that were added, unless it is that already.
+    pub fn bind_members(&self, members: &[(Member, Block)]) -> Result {
+        let mut is_known = true;
+        for (member, block) in members {
+            is_known = is_known && self.has_member_already(member, &member.name(), block)?;
+        }
+        if is_known {
+            return Ok(());
+        }
+        self.write(|transaction| {
+            for (member, block) in members {
+                transaction.record_name(
+                    &member.name(),
+                    block,
+                    transaction.next_moment(),
+                    Some(member),
+                )?;
+            }
+            Ok(())
         })
     }
 

@@ -1,4 +1,4 @@
-//! Gives a user ordinary, writable copies of a block's files. It overwrites nothing.
+//! Gives a user ordinary, writable copies of a block's files.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -16,19 +16,30 @@ pub struct FileCopy<'a> {
     pub record: &'a FileRecord,
     /// The path of the copy.
     pub target: PathBuf,
+    /// Whether a file that is at `target` may be replaced.
+    pub replaces: bool,
 }
 
-/// `from` is the block's folder. After a failure, none of the copies is left.
+/// `from` is the block's folder. No copy takes its place until all are made.
 pub fn copy_out(from: &Path, files: &[FileCopy], observer: &dyn StoreObserver) -> Result {
-    for FileCopy { target, .. } in files {
+    for FileCopy { target, .. } in files.iter().filter(|file| !file.replaces) {
         refuse_existing(target)?;
     }
-    for (done, wanted) in files.iter().enumerate() {
-        if let Err(error) = copy_one(from, wanted, observer) {
-            for FileCopy { target, .. } in &files[..done] {
-                let _ = fs::remove_file(target);
-            }
-            return Err(error);
+    let mut drafts = Vec::new();
+    for wanted in files {
+        drafts.push(checked_draft(from, wanted, observer)?.into_temp_path());
+    }
+    for (
+        draft,
+        FileCopy {
+            target, replaces, ..
+        },
+    ) in drafts.iter().zip(files)
+    {
+        if *replaces {
+            fs::rename(draft, target).with_path("replace", target)?;
+        } else {
+            file_system::rename_new(draft, target).with_path("create", target)?;
         }
     }
     Ok(())
@@ -38,7 +49,9 @@ pub fn copy_out(from: &Path, files: &[FileCopy], observer: &dyn StoreObserver) -
 pub fn refuse_existing(path: &Path) -> Result {
     if path.symlink_metadata().is_ok() {
         let error = Error::new(format!("{} exists already", path.display()));
-        return Err(error.with_hint("fgdb overwrites nothing; remove it, or name another path"));
+        return Err(
+            error.with_hint("fgdb does not overwrite your work; remove it, or name another path")
+        );
     }
     Ok(())
 }
@@ -58,11 +71,11 @@ pub fn finish(draft: NamedTempFile, target: &Path) -> Result {
     file_system::rename_new(&draft, target).with_path("create", target)
 }
 
-fn copy_one(
+fn checked_draft(
     from: &Path,
-    FileCopy { record, target }: &FileCopy,
+    FileCopy { record, target, .. }: &FileCopy,
     observer: &dyn StoreObserver,
-) -> Result {
+) -> Result<NamedTempFile> {
     let source = folder::FolderEntry::named(from, &record.file)?.followed();
     let bytes = File::open(&source.path).with_path("read", &source.path)?;
     let mut draft = draft_of(target)?;
@@ -74,5 +87,5 @@ fn copy_one(
         // Not every file system has that bit.
         let _ = file_system::flip_executable_bit(draft.path());
     }
-    finish(draft, target)
+    Ok(draft)
 }

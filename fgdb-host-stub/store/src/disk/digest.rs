@@ -37,7 +37,7 @@ pub fn of_list(texts: &[&str]) -> String {
 
 /// Hashes the names and bytes of a block's content. `files` are sorted by name. The result is
 /// stored, so its form is part of the store's format.
-pub(crate) fn of_content(files: &[FileRecord]) -> String {
+pub fn of_content(files: &[FileRecord]) -> String {
     let mut texts = Vec::new();
     for record in content_files(files) {
         texts.push(record.file.as_str());

@@ -5,7 +5,7 @@ pub mod digest;
 pub mod file_names;
 pub mod file_system;
 pub mod folder;
-pub(crate) mod real_path;
+pub mod real_path;
 pub mod seal;
 pub mod stamp;
 pub mod structure;

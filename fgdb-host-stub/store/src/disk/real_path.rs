@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 const MOST_LINKS: usize = 40;
 
 /// An absolute path without `..` or links, as it would be once its missing folders were made.
-pub(crate) fn real_path(path: &Path) -> PathBuf {
+pub fn real_path(path: &Path) -> PathBuf {
     follow(path, MOST_LINKS)
 }
 

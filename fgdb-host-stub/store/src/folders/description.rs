@@ -9,7 +9,7 @@ use crate::model::block::{FileRecord, Structure, content_files};
 use crate::model::environment::Environment;
 use crate::model::family::{Gathered, Member};
 use crate::model::name;
-use crate::model::run::{Execution, Params, RunRequest};
+use crate::model::run::{Execution, Params, RunRequest, StudyLine};
 use crate::{FORMAT, Roots};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -69,10 +69,16 @@ pub struct DescribedRun {
     started: Option<String>,
     finished: Option<String>,
     pub(crate) output: String,
-    environment: Option<Environment>,
+    /// What a script ran with.
+    pub environment: Option<Box<Environment>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    modules: Option<String>,
     machine: Option<String>,
     note: Option<String>,
     comment: Option<String>,
+    /// Its line in the text that was run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub study: Option<StudyLine>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) member: Option<Member>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -132,6 +138,7 @@ impl Description {
         let mut codes = vec![&self.roots.mg, &self.roots.og];
         if let Some(run) = &self.run {
             codes.extend(&run.function_code);
+            codes.extend(&run.modules);
             codes.extend(&run.inputs);
         }
         codes.into_iter().all(|code| name::is_code(code))
@@ -154,9 +161,11 @@ impl DescribedRun {
             finished: execution.finished,
             output: execution.output,
             environment: execution.environment,
+            modules: execution.modules,
             machine: execution.machine,
             note: request.note,
             comment: request.comment,
+            study: request.study,
             member: request.member,
             gathered: request.gathered,
             own_folder: execution.own_folder,
@@ -177,6 +186,7 @@ impl DescribedRun {
             member: self.member.clone(),
             note: self.note.clone(),
             comment: self.comment.clone(),
+            study: self.study.clone(),
         }
     }
 
@@ -186,6 +196,7 @@ impl DescribedRun {
             started: self.started.clone(),
             finished: self.finished.clone(),
             environment: self.environment.clone(),
+            modules: self.modules.clone(),
             machine: self.machine.clone(),
             output: self.output.clone(),
             own_folder: self.own_folder,

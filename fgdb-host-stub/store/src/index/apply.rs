@@ -40,10 +40,18 @@ impl Transaction<'_> {
                 "INSERT OR IGNORE INTO imported_edges VALUES (?, ?, ?, ?)",
                 params![graph, edge.from, edge.to, edge.function],
             )?,
-            Event::Source { block, path } => self.execute(
-                "INSERT INTO sources SELECT seq, ?2 FROM blocks WHERE code = ?1 AND NOT dropped
-                 ON CONFLICT DO UPDATE SET path = ?2 WHERE path != ?2",
-                [block, path],
+            Event::Source {
+                block,
+                path,
+                absolute,
+            } => self.execute(
+                "INSERT INTO sources SELECT seq, ?2, ?3 FROM blocks WHERE code = ?1 AND NOT dropped
+                 ON CONFLICT DO UPDATE SET path = ?2, absolute = ?3 WHERE path != ?2",
+                params![block, path, absolute],
+            )?,
+            Event::Study(text) => self.execute(
+                "INSERT OR IGNORE INTO studies VALUES (?, ?)",
+                [&digest::of_bytes(text), text],
             )?,
             Event::GiveUp(entry) => self.execute(
                 "UPDATE awaited SET is_given_up = 1 WHERE name = ? AND NOT is_given_up",
@@ -111,8 +119,8 @@ impl Transaction<'_> {
         let sql = "INSERT INTO runs (key, name, status, result, function, function_code,
                                      function_version, params, reuse_key, started, finished,
                                      environment, member, gathered, own_folder, machine, note,
-                                     comment, has_printed)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                                     comment, study, modules, has_printed)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let (request, execution) = (run.run.request(&run.name), run.run.execution());
         let has_gathered = !request.gathered.is_empty();
         let values = params![
@@ -134,6 +142,8 @@ impl Transaction<'_> {
             execution.machine,
             request.note,
             request.comment,
+            request.study.as_ref().map(to_json),
+            execution.modules,
             run.has_printed,
         ];
         let id = self.insert(sql, values)?;

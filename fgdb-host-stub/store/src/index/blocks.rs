@@ -54,7 +54,8 @@ impl Reader {
         })
     }
 
-    /// The block at that position in the order of registration. It is called on a private copy.
+    /// The block at that position in the order of registration. A long read calls it on a private
+    /// copy.
     pub fn by_seq(&self, seq: i64) -> Result<Block> {
         let found = self.select_blocks("WHERE b.seq = ?", [seq])?.pop();
         found.ok_or_else(|| damaged("a block is missing"))

@@ -13,7 +13,7 @@ const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FGDB");
 /// The format of a file that has no table yet.
 const EMPTY: i32 = 0;
 /// The tables that follow from the journal, apart from `awaited`.
-pub(crate) const DERIVED_TABLES: [&str; 11] = [
+pub(crate) const DERIVED_TABLES: [&str; 12] = [
     "entries",
     "roots",
     "blocks",
@@ -25,6 +25,7 @@ pub(crate) const DERIVED_TABLES: [&str; 11] = [
     "families",
     "labels",
     "sources",
+    "studies",
 ];
 
 impl Reader {

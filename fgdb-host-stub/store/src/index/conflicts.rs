@@ -57,7 +57,8 @@ impl Reader {
         Ok(codes)
     }
 
-    pub(crate) fn is_in_conflict(&self, category: Category, name: &str) -> Result<bool> {
+    /// Whether two copies of the store have bound the name to different content.
+    pub fn is_in_conflict(&self, category: Category, name: &str) -> Result<bool> {
         Ok(self.current_moments(category, name)?.len() > 1)
     }
 

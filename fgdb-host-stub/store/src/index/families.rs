@@ -7,8 +7,8 @@ use crate::index::rows::Json;
 use crate::model::block::Block;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::{Family, Label, MOST_STEPS, Member, member_name};
-use crate::model::name;
 use crate::model::roster::{Chosen, Roster};
+use crate::model::{name, number};
 use crate::references::pattern::{choices, for_each_index, misfit, parse_starred};
 
 impl Reader {
@@ -73,7 +73,14 @@ impl Reader {
     /// A member that only an earlier definition had is an error too.
     pub fn member(&self, family: &Family, values: &[String]) -> Result<Block> {
         let name = member_name(&family.name, values.iter().map(String::as_str));
-        self.member_named(family, &name)?.ok_or_else(|| {
+        if let Some(block) = self.member_named(family, &name)? {
+            return Ok(block);
+        }
+        // An integer parameter that was given `1e3` has the label `1000`.
+        let digits = |value: &String| number::spelled_out(value).unwrap_or_else(|| value.clone());
+        let values: Vec<_> = values.iter().map(digits).collect();
+        let other_name = member_name(&family.name, values.iter().map(String::as_str));
+        self.member_named(family, &other_name)?.ok_or_else(|| {
             let message = format!("the latest run of `{family}` made no member `{name}`");
             let hint = "`fgdb log --members` shows every member that was run, with its code";
             Error::of(ErrorKind::NotFound, message).with_hint(hint)

@@ -1,13 +1,14 @@
 //! Queries about runs: lineages, the log, and results that could be reused.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use rusqlite::{ToSql, params};
+use rusqlite::{Params, params};
 
 use crate::Reader;
-use crate::index::rows::RunRow;
+use crate::index::rows::{Code, Json, RunRow};
 use crate::model::block::{Block, Edge};
 use crate::model::error::Result;
+use crate::model::family::Member;
 use crate::model::name;
 use crate::model::run::{Record, Run};
 
@@ -23,34 +24,46 @@ pub struct Origin {
     pub inputs: Vec<Block>,
 }
 
+/// A result that has some reuse key.
+pub struct KeyedResult {
+    /// Its code.
+    pub code: String,
+    /// Its place in the family for which it was computed.
+    pub member: Option<Member>,
+}
+
 impl Reader {
     /// `None` for a block that was added.
     pub fn origin(&self, block: &Block) -> Result<Option<Origin>> {
-        self.select_origin("WHERE r.key = ?", &block.code)
+        self.select_origin("WHERE r.key = ?", [&block.code])
     }
 
-    /// For each name and block, the id of the last run that reused that block for that name.
-    pub fn reuses(&self) -> Result<HashMap<(String, i64), i64>> {
-        let sql = "SELECT name, result, max(id) FROM runs WHERE status = 'reused' GROUP BY 1, 2";
-        let rows = self.rows(sql, [], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?;
-        Ok(rows.into_iter().collect())
+    /// The last run that reused the block for that name, or else the run that made it.
+    pub fn origin_as(&self, name: &str, block: &Block) -> Result<Option<Origin>> {
+        let clauses = "WHERE r.id = (SELECT max(id) FROM runs INDEXED BY reuses_by_result
+                                     WHERE result = ? AND name = ? AND status = 'reused')";
+        match self.select_origin(clauses, params![block.seq, name])? {
+            Some(reuse) => Ok(Some(reuse)),
+            None => self.origin(block),
+        }
     }
 
-    /// The run that has this id in the log.
-    pub fn run_by_id(&self, id: i64) -> Result<Option<Origin>> {
-        self.select_origin("WHERE r.id = ?", id)
+    /// The run that made the block, with what it printed.
+    pub fn run_of(&self, block: &Block) -> Result<Option<Run>> {
+        let row = self.select_runs("WHERE r.key = ?", [&block.code])?.pop();
+        row.map(|row| self.with_printed(row)).transpose()
     }
 
     /// The latest run that has bound that name, or has failed to.
-    pub(crate) fn latest_run_of(&self, name: &str) -> Result<Option<Run>> {
-        let latest = self.select_origin("WHERE r.name = ? ORDER BY r.id DESC LIMIT 1", name)?;
+    pub fn latest_run_of(&self, name: &str) -> Result<Option<Run>> {
+        let latest = self.select_origin("WHERE r.name = ? ORDER BY r.id DESC LIMIT 1", [name])?;
         Ok(latest.map(|origin| origin.run))
     }
 
-    fn select_origin(&self, clauses: &str, key: impl ToSql) -> Result<Option<Origin>> {
+    fn select_origin(&self, clauses: &str, values: impl Params + Copy) -> Result<Option<Origin>> {
         let Some(RunRow {
             mut run, inputs, ..
-        }) = self.select_runs(clauses, [&key])?.pop()
+        }) = self.select_runs(clauses, values)?.pop()
         else {
             return Ok(None);
         };
@@ -93,7 +106,7 @@ impl Reader {
         Ok(walk.records)
     }
 
-    /// The `seq` of the block and of each ancestor. It is called on a private copy.
+    /// The `seq` of the block and of each ancestor.
     pub fn lineage_seqs(&self, block: &Block) -> Result<HashSet<i64>> {
         let sql = "WITH RECURSIVE lineage (seq) AS (
                      VALUES (?) UNION
@@ -117,12 +130,15 @@ impl Reader {
         }
     }
 
-    /// The newest result of that key that was registered before `seq`.
-    pub fn result_before(&self, reuse_key: &str, seq: i64) -> Result<Option<Block>> {
-        let clauses = "JOIN runs r ON r.result = b.seq
-                       WHERE r.reuse_key = ? AND r.status = 'ok' AND b.seq < ?
-                       ORDER BY r.id DESC LIMIT 1";
-        Ok(self.select_blocks(clauses, params![reuse_key, seq])?.pop())
+    /// The results that were computed with that reuse key, oldest first.
+    pub fn results_with(&self, reuse_key: &str) -> Result<Vec<KeyedResult>> {
+        let sql = "SELECT key, member FROM runs WHERE reuse_key = ? AND status = 'ok' ORDER BY id";
+        self.rows(sql, [reuse_key], |row| {
+            let Code(code) = row.get(0)?;
+            let member: Option<Json<Member>> = row.get(1)?;
+            let member = member.map(|Json(member)| member);
+            Ok(KeyedResult { code, member })
+        })
     }
 
     /// Whether the run that made the block had that key.

@@ -2,6 +2,7 @@
 //! else to one in memory.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -30,6 +31,8 @@ pub struct Reader {
     pub(super) roots: OnceCell<Roots>,
     pub(super) clock: MomentClock,
     pub(super) unsaved_stamps: RefCell<UnsavedStamps>,
+    /// The texts to which new runs may refer, by their SHA-256.
+    pub(super) offered_studies: RefCell<HashMap<String, String>>,
     pub(super) wait_observer: Option<Arc<dyn WaitObserver>>,
 }
 
@@ -61,6 +64,7 @@ impl Reader {
             roots: OnceCell::new(),
             clock: MomentClock::default(),
             unsaved_stamps: RefCell::default(),
+            offered_studies: RefCell::default(),
             wait_observer,
         })
     }

@@ -51,6 +51,16 @@ impl Reader {
         self.block(code)
     }
 
+    /// The blocks that have shared a name with this one, and have a file of that hash.
+    pub fn versions_with(&self, block: &Block, sha256: &str) -> Result<Vec<Block>> {
+        let clauses = "WHERE b.seq IN (
+            SELECT other.block FROM bindings own
+            JOIN bindings other ON other.category = own.category AND other.name = own.name
+            JOIN files f ON f.block = other.block AND f.sha256 = ?2
+            WHERE own.block = (SELECT seq FROM blocks WHERE code = ?1))";
+        self.select_blocks(clauses, [&block.code, sha256])
+    }
+
     /// Every name that has ever meant that block.
     pub fn all_names(&self, block: &Block) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT name FROM bindings WHERE block = (SELECT seq FROM blocks WHERE code = ?)";
@@ -109,7 +119,7 @@ impl Reader {
             let message = format!("`{family}` is a family, not a single block");
             let member = self.some_member(family).unwrap_or_default();
             let hint = format!(
-                "name one member, such as `{member}`; in an input, `show`, `export` or `drop`, `*` means all"
+                "name one member, such as `{member}`; in an input, `cat`, `show`, `export` or `drop`, `*` means all"
             );
             return Error::of(ErrorKind::NotFound, message).with_hint(hint);
         }

@@ -11,11 +11,14 @@ use crate::model::environment::Environment;
 use crate::model::error::Result;
 use crate::model::family::{Gathered, Member};
 use crate::model::name;
-use crate::model::run::{Execution, Outcome, Params, Run, RunRequest, RunResult, Status};
+use crate::model::run::{
+    Execution, Outcome, Params, Run, RunRequest, RunResult, Status, StudyLine,
+};
 
 pub(crate) const BLOCK_COLUMNS: &str =
     "b.seq, b.code, b.name, b.category, b.created, b.content, b.size,
     b.imported, b.structure, b.history_lost, b.dropped";
+/// Those that an index of every format has.
 pub(crate) const RUN_COLUMNS: &str = "r.id, r.name, r.status, b.code, r.function, r.function_code,
     r.function_version, r.params, r.started, r.finished, r.error, r.output, r.environment, r.member,
     r.gathered, r.own_folder, r.machine, r.note, r.comment, b.dropped";
@@ -47,15 +50,21 @@ impl Reader {
         values: impl rusqlite::Params + Copy,
     ) -> Result<Vec<RunRow>> {
         let tables = "runs r LEFT JOIN blocks b ON b.seq = r.result";
-        let sql = format!("SELECT {RUN_COLUMNS}, r.key, r.has_printed FROM {tables} {clauses}");
+        let newer_columns = "r.key, r.has_printed, r.study, r.modules";
+        let sql = format!("SELECT {RUN_COLUMNS}, {newer_columns} FROM {tables} {clauses}");
         self.snapshot(|| {
             let mut rows = self.rows(&sql, values, |row| {
                 let Code(key) = row.get(20)?;
+                let study: Option<Json<StudyLine>> = row.get(22)?;
+                let modules: Option<Code> = row.get(23)?;
+                let mut run = self.read_run(row)?;
+                run.request.study = study.map(|Json(study)| study);
+                run.execution.modules = modules.map(|Code(code)| code);
                 Ok(RunRow {
                     id: row.get(0)?,
                     key,
                     has_printed: row.get(21)?,
-                    run: self.read_run(row)?,
+                    run,
                     inputs: Vec::new(),
                 })
             })?;
@@ -93,7 +102,7 @@ impl Reader {
     /// Reads a run without its inputs. The row has `RUN_COLUMNS`.
     pub(crate) fn read_run(&self, row: &Row) -> rusqlite::Result<Run> {
         let params: Option<Json<Params>> = row.get(7)?;
-        let environment: Option<Json<Environment>> = row.get(12)?;
+        let environment: Option<Json<Box<Environment>>> = row.get(12)?;
         let member: Option<Json<Member>> = row.get(13)?;
         let gathered: Option<Json<Vec<Gathered>>> = row.get(14)?;
         let request = RunRequest {
@@ -108,11 +117,13 @@ impl Reader {
             member: member.map(|Json(member)| member),
             note: row.get(17)?,
             comment: row.get(18)?,
+            study: None,
         };
         let execution = Execution {
             started: row.get(8)?,
             finished: row.get(9)?,
             environment: environment.map(|Json(environment)| environment),
+            modules: None,
             machine: row.get(16)?,
             output: row.get(11)?,
             own_folder: row.get(15)?,

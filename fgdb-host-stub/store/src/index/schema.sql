@@ -1,4 +1,4 @@
--- The index of store format 3. Every row follows from the journal, except in the last two tables.
+-- The index of store format 3. Every row follows from the journal, except in the last table.
 -- Times are RFC 3339, in UTC. A moment is in microseconds since 1970.
 
 -- The entries of the journal that the rows follow from.
@@ -34,6 +34,7 @@ CREATE TABLE blocks (
   drop_moment  INTEGER NOT NULL DEFAULT 0  -- of its latest drop or restore
 ) STRICT;
 CREATE INDEX blocks_dropped ON blocks (content) WHERE dropped;
+CREATE INDEX functions_by_content ON blocks (content) WHERE category = 'function';
 
 CREATE TABLE files (
   block  INTEGER NOT NULL REFERENCES blocks,
@@ -78,6 +79,8 @@ CREATE TABLE runs (
   machine          TEXT,
   note             TEXT,
   comment          TEXT,
+  study            TEXT,            -- JSON: the digest of the text, and the number of the line
+  modules          TEXT,            -- the code of the block with the user's own modules
   has_printed      INTEGER NOT NULL,
   -- These two are filled only in memory, for a store that is not migrated. Else files have the text.
   output           TEXT NOT NULL DEFAULT '',
@@ -85,7 +88,9 @@ CREATE TABLE runs (
 ) STRICT;
 CREATE UNIQUE INDEX runs_by_result ON runs (result) WHERE status = 'ok';
 CREATE INDEX runs_by_reuse_key ON runs (reuse_key) WHERE status = 'ok';
+CREATE INDEX reuses_by_result ON runs (result, name) WHERE status = 'reused';
 CREATE INDEX runs_by_name ON runs (name);
+CREATE INDEX runs_with_modules ON runs (function_code) WHERE modules IS NOT NULL AND status = 'ok';
 CREATE INDEX failed_runs_by_function ON runs (function_code) WHERE status = 'failed';
 
 -- An input is always registered before the result, so a lineage has no cycle.
@@ -128,21 +133,22 @@ CREATE TABLE labels (
 
 -- Where a block was last added from.
 CREATE TABLE sources (
-  block INTEGER PRIMARY KEY REFERENCES blocks,
-  path  TEXT NOT NULL
+  block    INTEGER PRIMARY KEY REFERENCES blocks,
+  path     TEXT NOT NULL,           -- from the store's folder, with /
+  absolute TEXT                     -- only if it lies outside the folder that holds the store
+) STRICT;
+CREATE INDEX sources_by_path ON sources (path);
+
+CREATE TABLE studies (
+  digest TEXT PRIMARY KEY,          -- the SHA-256 of the text
+  text   TEXT NOT NULL
 ) STRICT;
 
--- What the file system said of a large stored file when it last had the recorded hash.
+-- What the file system said of a large stored file when it last had the recorded hash. The file /
+-- stands for the block's source, and has a digest of the stamps of all the files there.
 CREATE TABLE IF NOT EXISTS stamps (
   code  TEXT NOT NULL,
   file  TEXT NOT NULL,
   stamp TEXT NOT NULL,
   PRIMARY KEY (code, file)
-) STRICT, WITHOUT ROWID;
-
--- A digest of the stamps that a source's files had when they were the block's.
-CREATE TABLE IF NOT EXISTS fingerprints (
-  code        TEXT PRIMARY KEY,
-  path        TEXT NOT NULL,
-  fingerprint TEXT
 ) STRICT, WITHOUT ROWID;

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use rusqlite::params;
 
-use crate::disk::stamp::Stamp;
 use crate::model::block::Block;
 use crate::model::error::Result;
 use crate::{Reader, Store, Transaction, journal};
@@ -38,11 +37,9 @@ impl Reader {
         Ok(found.pop())
     }
 
-    pub(crate) fn remember_stamp(&self, block: &Block, file: &str, stamp: Stamp) {
+    pub(crate) fn remember_stamp(&self, block: &Block, file: &str, stamp: String) {
         let key = FileKey::new(block, file);
-        self.unsaved_stamps
-            .borrow_mut()
-            .insert(key, Some(stamp.text));
+        self.unsaved_stamps.borrow_mut().insert(key, Some(stamp));
     }
 
     /// For a file that has changed though its stamp has not, as on a failing disk.

@@ -193,7 +193,7 @@ impl<'a> Auditor<'a> {
         if problem.is_some() && is_known {
             self.store.distrust_stamp(block, &record.file);
         } else if problem.is_none() && was_settled && !is_known {
-            self.store.remember_stamp(block, &record.file, stamp);
+            self.store.remember_stamp(block, &record.file, stamp.text);
         }
         Ok(problem)
     }

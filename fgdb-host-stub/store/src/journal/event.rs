@@ -34,11 +34,15 @@ pub(crate) enum Event {
         graph: String,
         edge: Edge,
     },
-    /// The block was added from that path.
+    /// The block was added from that path, which starts from the store's folder. A source outside
+    /// the folder that holds the store has its `absolute` path too.
     Source {
         block: String,
         path: String,
+        absolute: Option<String>,
     },
+    /// The text of an operation file, to which runs refer by its SHA-256.
+    Study(String),
     Drop {
         block: String,
         moment: i64,

@@ -165,11 +165,12 @@ impl Transaction<'_> {
             Ok(Event::Source {
                 block: row.get(0)?,
                 path: row.get(1)?,
+                absolute: None,
             })
         })?;
         self.execute_batch(
-            "INSERT INTO fingerprints SELECT b.code, s.path, s.fingerprint
-             FROM old_sources s JOIN old_blocks b ON b.seq = s.block;
+            "INSERT INTO stamps SELECT b.code, '/', s.fingerprint
+             FROM old_sources s JOIN old_blocks b ON b.seq = s.block WHERE s.fingerprint NOT NULL;
              INSERT INTO stamps SELECT b.code, s.file, s.stamp
              FROM old_stamps s JOIN old_blocks b ON b.seq = s.block",
         )

@@ -12,6 +12,8 @@ use crate::model::name;
 pub const SYSTEM_FILE: &str = "system.json";
 /// The usual name of a data block's table.
 pub const DATA_FILE: &str = "data.csv";
+/// The name of a block that holds the modules of a function's step ends so. No user's name can.
+pub const MODULES_ENDING: &str = "+modules";
 
 /// The kind of a block or a graph node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -169,11 +171,15 @@ impl Block {
     pub fn is_called(&self, reference: &str) -> bool {
         let reference = name::fold(reference);
         let reference = name::split_version(&reference).map_or(&*reference, |(name, _)| name);
-        let digits = reference.to_ascii_lowercase();
-        let is_its_code = name::is_prefix(&digits) && self.code.starts_with(&digits);
+        let is_its_code = name::is_start_of(reference, &self.code);
         // In a member's brackets, spaces and quotes may be added.
         let bare = |name: &str| name.replace([' ', '"', '\''], "");
         is_its_code || bare(reference) == bare(&name::fold(&self.name))
+    }
+
+    /// Whether it holds the user's own modules, as some step imported them. No name refers to it.
+    pub fn is_modules(&self) -> bool {
+        self.category == Category::Function && self.name.ends_with(MODULES_ENDING)
     }
 
     /// The first 8 digits of its code.

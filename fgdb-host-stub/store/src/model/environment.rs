@@ -5,10 +5,19 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::error::listed;
+
 /// The `program` of a Python step.
 pub const PYTHON: &str = "Python";
+/// In `found_as`, this starts the entry of an R package. Its library follows, unless R finds it by
+/// itself.
+pub const OF_R: &str = "R:";
+/// In place of a hash, a file that is not there or a variable that is not set.
+pub const ABSENT: &str = "absent";
+/// In place of a variable's hash, which never leaves the store.
+const WITHHELD: &str = "withheld";
 
-/// What a script's step ran with. Its packages and files are those that Python has imported.
+/// What a script's step ran with. Its packages and files are those that Python or R has loaded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Environment {
@@ -27,6 +36,23 @@ pub struct Environment {
     /// The SHA-256 of every other file that was imported. One that Python finds by itself is named
     /// after its module, as `lab/fit.py`; one that the step sought elsewhere has its whole path.
     pub files: BTreeMap<String, String>,
+    /// The SHA-256 of each other file that it read, by its whole path. A folder that it listed has
+    /// the hash of its names.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub reads: BTreeMap<String, String>,
+    /// The folders of the user's own modules, if there are `reads`. A module may read the files
+    /// beside it, so an equal one elsewhere is not the same.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub module_folders: BTreeSet<String>,
+    /// The SHA-256 of each program that it started, by its name on the PATH or else its whole path.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub programs: BTreeMap<String, String>,
+    /// A keyed hash of each variable that the user's own code read.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, String>,
+    /// The variables that limited the threads of OpenMP and BLAS. An older release recorded none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub threads: Option<BTreeMap<String, String>>,
     /// `false` if the step left no record, or ended before it could finish one.
     pub complete: bool,
     /// The value that `SOURCE_DATE_EPOCH` had.
@@ -69,12 +95,44 @@ impl Environment {
                 None => changes.push(format!("{file} is no longer what would be imported")),
             }
         }
+        if !self.module_folders.is_empty() && self.module_folders != now.module_folders {
+            changes.push("its modules are in another folder, and it has read files".into());
+        }
+        changes.extend(differences("", &self.reads, &now.reads));
+        changes.extend(differences("the program ", &self.programs, &now.programs));
+        changes.extend(differences(
+            "the variable ",
+            &self.variables,
+            &now.variables,
+        ));
         changes
+    }
+
+    /// Takes out the hashes of the variables, whose values may be secrets.
+    pub fn withhold_variables(&mut self) {
+        for hash in self.variables.values_mut().filter(|hash| *hash != ABSENT) {
+            *hash = WITHHELD.into();
+        }
+    }
+
+    /// The name and version of each Python package.
+    pub fn python_packages(&self) -> impl Iterator<Item = (&String, &String)> {
+        let is_of_r = |name: &str| {
+            self.found_as
+                .get(name)
+                .is_some_and(|way| way.starts_with(OF_R))
+        };
+        self.packages.iter().filter(move |(name, _)| !is_of_r(name))
+    }
+
+    /// The module or the whole path by which each Python package is found again.
+    pub fn python_ways(&self) -> impl Iterator<Item = &String> {
+        self.found_as.values().filter(|way| !way.starts_with(OF_R))
     }
 
     /// The top-level modules that Python found by their names.
     pub fn top_modules(&self) -> BTreeSet<String> {
-        let names = self.found_as.values().chain(self.files.keys());
+        let names = self.python_ways().chain(self.files.keys());
         let by_name = names.filter(|name| !is_whole_path(name));
         let tops = by_name.filter_map(|name| name.split(['.', '/']).next());
         tops.map(String::from).collect()
@@ -86,17 +144,41 @@ impl Environment {
             Some(last) if is_whole_path(name) => last.to_owned(),
             _ => name.to_owned(),
         };
-        let files = self
-            .files
-            .iter()
-            .map(|(file, hash)| (shorten(file), hash.clone()));
+        let shorten_all = |hashes: &BTreeMap<String, String>| {
+            let short = hashes
+                .iter()
+                .map(|(name, hash)| (shorten(name), hash.clone()));
+            short.collect()
+        };
         Self {
             program: shorten(&self.program),
-            files: files.collect(),
+            files: shorten_all(&self.files),
+            reads: shorten_all(&self.reads),
+            programs: shorten_all(&self.programs),
+            module_folders: BTreeSet::new(),
             found_as: BTreeMap::new(),
             ..self.clone()
         }
     }
+}
+
+fn differences(
+    kind: &str,
+    then: &BTreeMap<String, String>,
+    now: &BTreeMap<String, String>,
+) -> Vec<String> {
+    let mut phrases = Vec::new();
+    for (name, old) in then {
+        let how = match (old.as_str(), now.get(name).map_or(ABSENT, String::as_str)) {
+            (old, new) if old == new => continue,
+            (ABSENT, _) => "is there now",
+            (_, ABSENT) => "is gone",
+            (WITHHELD, _) => "may have had another value in the sender's run",
+            _ => "changed",
+        };
+        phrases.push(format!("{kind}{name} {how}"));
+    }
+    phrases
 }
 
 /// Reads as "Python 3.11.7 on linux-x86_64, numpy 2.4.6, helper.py (0a5374c2)".
@@ -117,6 +199,15 @@ impl Display for Environment {
         }
         for (file, hash) in &self.files {
             write!(f, ", {file} ({hash:.8})")?;
+        }
+        for (lead, hashes) in [
+            ("read", &self.reads),
+            ("started", &self.programs),
+            ("used the variables", &self.variables),
+        ] {
+            if !hashes.is_empty() {
+                write!(f, "; {lead} {}", listed(hashes.keys().cloned().collect()))?;
+            }
         }
         if !self.complete {
             f.write_str("; the step left no complete record of its imports")?;

@@ -95,6 +95,14 @@ impl Member {
         )
     }
 
+    /// The value of each index.
+    pub fn values(&self) -> Vec<String> {
+        self.labels
+            .iter()
+            .map(|label| label.value.clone())
+            .collect()
+    }
+
     /// How many members its family has.
     pub fn family_size(&self) -> usize {
         let counts = self.labels.iter().map(|label| label.count);

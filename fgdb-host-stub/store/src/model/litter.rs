@@ -81,12 +81,17 @@ const CONFLICT_MARKS: [&str; 4] = [
     "_conflict-",
 ];
 
+/// Whether a name says in words that it is a sync client's copy.
+pub fn is_marked_as_conflict(name: &str) -> bool {
+    CONFLICT_MARKS.iter().any(|mark| name.contains(mark))
+}
+
 /// Whether a path is a copy that a sync client has made. `exists` says whether a path is a file.
 ///
 /// Some clients mark such a copy only with a number or the computer's name, as in `data 2.csv`,
 /// `data (1).csv` and `data-LAPTOP.csv`. That counts only beside the original.
 pub(crate) fn is_conflict_copy(path: &str, exists: impl Fn(&str) -> bool) -> bool {
-    if CONFLICT_MARKS.iter().any(|mark| path.contains(mark)) {
+    if is_marked_as_conflict(path) {
         return true;
     }
     let name_start = path.rfind('/').map_or(0, |slash| slash + 1);

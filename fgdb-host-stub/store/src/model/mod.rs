@@ -6,6 +6,7 @@ pub mod error;
 pub mod family;
 pub mod litter;
 pub mod name;
+pub mod number;
 pub mod observer;
 pub mod roster;
 pub mod run;

@@ -65,6 +65,12 @@ pub(crate) fn is_prefix(text: &str) -> bool {
     (HEAD..=CODE).contains(&text.len()) && text.bytes().all(is_digit)
 }
 
+/// Whether a reference is 8 or more digits of that code.
+pub fn is_start_of(reference: &str, code: &str) -> bool {
+    let digits = reference.to_ascii_lowercase();
+    is_prefix(&digits) && code.starts_with(&digits)
+}
+
 /// Whether the text is 64 hex digits in lower case.
 pub fn is_code(text: &str) -> bool {
     text.len() == CODE && is_prefix(text)

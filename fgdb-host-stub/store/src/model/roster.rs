@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::model::error::{Error, Result};
 use crate::model::family::{Family, Label, Member, in_brackets, member_name};
-use crate::model::name;
+use crate::model::{name, number};
 
 /// At most this many missing members are named in a list, and this many in a sentence.
 const MOST_NAMED: usize = 1000;
@@ -183,27 +183,43 @@ impl KnownValues {
         match choice {
             Choice::All => self.in_order.iter().map(|label| &*label.value).collect(),
             Choice::Only(values) => {
-                let may_exist = |value: &&str| {
-                    self.unknown_count > 0 || self.positions.contains_key(&name::fold(value))
-                };
-                values
-                    .iter()
-                    .map(String::as_str)
-                    .filter(may_exist)
-                    .collect()
+                let mut chosen = Vec::new();
+                for value in values {
+                    match self.find(value) {
+                        Some(label) => chosen.push(&*label.value),
+                        None if self.unknown_count > 0 => chosen.push(value),
+                        None => {}
+                    }
+                }
+                chosen
             }
         }
+    }
+
+    fn find(&self, value: &str) -> Option<&Label> {
+        let in_digits = || self.positions.get(&number::spelled_out(value)?);
+        let position = self.positions.get(&name::fold(value)).or_else(in_digits)?;
+        Some(&self.in_order[*position])
     }
 }
 
 impl Chosen {
-    /// The code of each member. It fails if one is missing, since a result over the rest would be
-    /// wrong without a sign.
-    pub fn whole(self) -> Result<Vec<String>> {
-        if let Some(Incomplete { reason, hint, .. }) = self.incomplete {
-            return Err(Error::new(reason).with_hint(hint));
+    /// The name and the code of each member. It fails if one is missing, since a result over the
+    /// rest would be wrong without a sign.
+    pub fn all_members(self) -> Result<Vec<(String, String)>> {
+        match self.incomplete {
+            Some(Incomplete { reason, hint, .. }) => Err(Error::new(reason).with_hint(hint)),
+            None => Ok(self.made),
         }
-        Ok(self.made.into_iter().map(|(_, code)| code).collect())
+    }
+
+    /// The codes of [`all_members`](Self::all_members).
+    pub fn whole(self) -> Result<Vec<String>> {
+        Ok(self
+            .all_members()?
+            .into_iter()
+            .map(|(_, code)| code)
+            .collect())
     }
 }
 

@@ -57,6 +57,17 @@ pub struct RunRequest {
     pub note: Option<String>,
     /// The comment at the end of its line.
     pub comment: Option<String>,
+    /// Its line in the text that was run.
+    pub study: Option<StudyLine>,
+}
+
+/// A line of an operation file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StudyLine {
+    /// The SHA-256 of the file's text.
+    pub text: String,
+    /// Its number, from 1.
+    pub line: usize,
 }
 
 /// What becomes known while a step runs.
@@ -67,7 +78,9 @@ pub struct Execution {
     /// When it ended, in RFC 3339.
     pub finished: Option<String>,
     /// What a script ran with. A run of format 1 has none.
-    pub environment: Option<Environment>,
+    pub environment: Option<Box<Environment>>,
+    /// The code of the block that has the user's own modules, as the step imported them.
+    pub modules: Option<String>,
     /// The name of the machine on which the block ran.
     pub machine: Option<String>,
     /// The last 64 KiB that the block printed.

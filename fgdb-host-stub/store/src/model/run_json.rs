@@ -30,6 +30,8 @@ struct RunJson<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     environment: Option<&'a Environment>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    modules: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     machine: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<&'a str>,
@@ -62,7 +64,8 @@ impl Serialize for Run {
             function_version: request.function_version.as_deref(),
             started: execution.started.as_deref(),
             finished: execution.finished.as_deref(),
-            environment: execution.environment.as_ref(),
+            environment: execution.environment.as_deref(),
+            modules: execution.modules.as_deref(),
             machine: execution.machine.as_deref(),
             note: request.note.as_deref(),
             comment: request.comment.as_deref(),

@@ -11,12 +11,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::disk::folder::FolderEntry;
 use crate::disk::{digest, file_system, folder};
-use crate::model::block::{Block, SYSTEM_FILE};
+use crate::folders::system_file;
+use crate::model::block::{Block, Category, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
 use crate::model::run::RunRequest;
+use crate::staging::stage::Identity;
 
 pub(crate) const FAILED: &str = ".fgdb-failed";
+/// The folder in which the user repeats a name's failed step by hand.
+const SCRATCH_ENDING: &str = "-again";
 const READS_ENDING: &str = ".reads";
 /// A folder's name is shorter than a code, so that every path which fitted in the stage fits here.
 const NAME_CHARS: usize = 24;
@@ -50,13 +54,30 @@ pub(crate) fn keep(root: &Path, output: &Path, step: &StagedStep) -> Result<Opti
     if !folder::is_real(output) || lacks_data(output) {
         return Ok(None);
     }
-    let failed = root.join(FAILED);
-    fs::create_dir_all(&failed).with_path("create", &failed)?;
-    let kept = failed.join(folder_name(&step.name));
-    folder::remove(&kept).with_path("remove", &kept)?;
-    fs::write(reads_file(&kept), step.reads.join("\n")).with_path("write in", &failed)?;
+    let kept = make_room(root, &folder_name(&step.name), step)?;
     file_system::rename_folder(output, &kept).with_path("create", &kept)?;
     Ok(Some(kept))
+}
+
+/// Makes an empty output for repeating a step by hand. Its parent is in `.fgdb-failed/`, and goes
+/// when the name's kept files would.
+pub fn scratch_output(root: &Path, request: &RunRequest) -> Result<PathBuf> {
+    let name = folder_name(&request.name) + SCRATCH_ENDING;
+    let output = make_room(root, &name, &StagedStep::of(request))?.join("out");
+    fs::create_dir_all(&output).with_path("create", &output)?;
+    let header = Identity::new(&request.name)?.header(root, &request.name, Category::Data);
+    system_file::write(&output, &header, None)?;
+    Ok(output)
+}
+
+/// Removes the folder of that name, notes what its next one is made from, and returns its path.
+fn make_room(root: &Path, name: &str, step: &StagedStep) -> Result<PathBuf> {
+    let failed = root.join(FAILED);
+    fs::create_dir_all(&failed).with_path("create", &failed)?;
+    let path = failed.join(name);
+    folder::remove(&path).with_path("remove", &path)?;
+    fs::write(reads_file(&path), step.reads.join("\n")).with_path("write in", &failed)?;
+    Ok(path)
 }
 
 /// Removes the files of these names, which have now succeeded.
@@ -66,7 +87,12 @@ pub(crate) fn remove_outdated<'a>(root: &Path, names: impl Iterator<Item = &'a s
     if kept.is_empty() {
         return;
     }
-    for folder_name in names.map(folder_name).filter(|name| kept.contains(name)) {
+    let with_scratch = |name: String| [name.clone() + SCRATCH_ENDING, name];
+    for folder_name in names
+        .map(folder_name)
+        .flat_map(with_scratch)
+        .filter(|name| kept.contains(name))
+    {
         // The name's next success tries again.
         let _ = remove(&failed.join(folder_name));
     }
@@ -95,6 +121,11 @@ pub fn readers_of(root: &Path, blocks: &[Block]) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(folders)
+}
+
+/// Whether the folder is only for repeating a step by hand, and has no files of a failed step.
+pub fn is_scratch(folder: &Path) -> bool {
+    folder.to_string_lossy().ends_with(SCRATCH_ENDING)
 }
 
 /// Says where these folders of failed steps are, in one line however many they are.

@@ -63,6 +63,10 @@ impl Identity {
         Ok(Self { id, code })
     }
 
+    pub(crate) fn header(&self, root: &Path, name: &str, category: Category) -> SystemHeader {
+        SystemHeader::new(root, &self.id, name, category)
+    }
+
     /// When an id was drawn. `None` for one of the Python FGDB.
     pub(crate) fn time_of(id: &str) -> Option<jiff::Timestamp> {
         const SECOND_DIGITS: usize = 10;
@@ -126,7 +130,7 @@ impl Stage {
     }
 
     pub(crate) fn header(&self, name: &str, category: Category) -> SystemHeader {
-        SystemHeader::new(&self.root, &self.identity.id, name, category)
+        self.identity.header(&self.root, name, category)
     }
 
     /// Gives the folder its final name. Unless `settle` follows, the lock file stays for a

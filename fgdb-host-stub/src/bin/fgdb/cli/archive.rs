@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::cli::console::Console;
 use crate::cli::folded::{Folded, Part};
+use crate::cli::status::warn_if_outdated;
 use crate::invocation::{Invocation, absolute};
 use crate::wording::{plural, some_of};
 
@@ -29,12 +30,17 @@ pub(super) fn export(
     let mut bytes = 0;
     for code in &exported.codes {
         let record = &workspace.record(workspace.find(code)?)?;
-        lines.add(record, exported_line(record), exported_part(record));
+        lines.add(
+            record,
+            exported_line(workspace, record)?,
+            exported_part(record),
+        );
         if !record.block.dropped {
             bytes += record.block.size;
         }
     }
     lines.finish();
+    warn_if_outdated(workspace, console, references)?;
     let count = exported.codes.len();
     let path = exported.path.display().to_string();
     let line = format!(
@@ -49,9 +55,16 @@ pub(super) fn export(
     Ok(())
 }
 
-fn exported_line(Record { block, run, .. }: &Record) -> String {
+fn exported_line(workspace: &Workspace, Record { block, run, .. }: &Record) -> Result<String> {
     let (kind, what) = match (run, block.category) {
         (Some(run), _) => ("result", run.to_string()),
+        (None, _) if block.is_modules() => {
+            let files = workspace
+                .files(block)?
+                .into_iter()
+                .map(|record| record.file);
+            ("modules", files.collect::<Vec<_>>().join(", "))
+        }
         (None, Category::Function) => ("function", block.name.clone()),
         (None, _) => ("added data", block.name.clone()),
     };
@@ -60,7 +73,7 @@ fn exported_line(Record { block, run, .. }: &Record) -> String {
     } else {
         DecimalBytes(block.size).to_string()
     };
-    format!("{kind:10}  {}  {what}  ({size})", block.head())
+    Ok(format!("{kind:10}  {}  {what}  ({size})", block.head()))
 }
 
 fn exported_part(record: &Record) -> Option<Part<'_>> {

@@ -35,7 +35,7 @@ pub(crate) enum Command {
     /// Check an operation file, then run it
     #[command(visible_alias = "operation")]
     #[command(after_help = "Examples:
-  fgdb run -i operation.txt --reuse
+  fgdb run -i study.txt --reuse
   fgdb run -f double/ -e \"y=double(x)\"
   fgdb run -j 4 -e \"x[seed]=f0(seed=[1..200])\"")]
     Run(RunArgs),
@@ -49,10 +49,11 @@ pub(crate) enum Command {
         #[arg(value_name = "REF")]
         reference: String,
     },
-    /// Print a block's data.csv, or another of its files
+    /// Print a block's data.csv or another of its files, or a family as one table
     #[command(after_help = "Examples:
   fgdb cat y
-  fgdb cat y~1/summary.txt")]
+  fgdb cat y~1/summary.txt
+  fgdb cat \"x[*]\"")]
     Cat {
         /// The block
         #[arg(value_name = "REF[/FILE]")]
@@ -66,7 +67,7 @@ pub(crate) enum Command {
         /// The block
         #[arg(value_name = "REF[/FILE]")]
         reference: String,
-        /// The file or folder to write; nothing is overwritten
+        /// The file or folder to write; only an unedited copy of another version is replaced
         #[arg(short, long, value_name = "PATH")]
         output: PathBuf,
     },
@@ -153,7 +154,7 @@ pub(crate) struct Folding {
 #[derive(Args)]
 #[command(group(ArgGroup::new("operations").required(true)))]
 pub(crate) struct RunArgs {
-    /// The operation file
+    /// The operation or study file; - is the standard input
     #[arg(short, long, value_name = "FILE", group = "operations")]
     pub(crate) input: Option<PathBuf>,
     /// The operations themselves

@@ -4,11 +4,14 @@ use std::cell::Cell;
 use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
+use std::ops::ControlFlow;
 
-use fgdb_host::{Block, Error, FileRecord, Result, Workspace};
+use fgdb_host::{Block, Error, FamilyTable, FileRecord, Observer, Result, Workspace};
 use serde::{Serialize, Serializer};
+use serde_json::json;
 
 use crate::cli::console::Console;
+use crate::cli::status::warn_if_outdated;
 use crate::decoding::decoded;
 use crate::wording::some_of;
 
@@ -22,6 +25,10 @@ struct FileJson<'a> {
 }
 
 pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> Result {
+    if let Some(table) = workspace.family_table(reference, &())? {
+        warn_if_outdated(workspace, console, &[reference.into()])?;
+        return print_family(console, &table);
+    }
     let (block, path) = workspace.find_path(reference)?;
     let record = if path.is_empty() {
         choose(workspace, console, &block)?
@@ -30,6 +37,7 @@ pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> 
     };
     // Without an observer no signal is caught, so Ctrl-C ends the printing at once.
     workspace.check_file(&block, &record, &())?;
+    warn_if_outdated(workspace, console, &[reference.into()])?;
     let file = record.file;
     let path = block.path.join(&file);
     let source = File::open(&path).map_err(|error| {
@@ -56,6 +64,24 @@ pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> 
         print(console, &source);
     }
     Ok(())
+}
+
+fn print_family(console: &Console, table: &FamilyTable) -> Result {
+    for note in &table.notes {
+        console.note(note);
+    }
+    table.write_csv(|text| {
+        if console.json {
+            console.result(&json!({ "indices": table.indices, "text": text }), "");
+        } else {
+            print(console, text.as_bytes());
+        }
+        if console.is_open() {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
+    })
 }
 
 /// Names the other files too. The notation beside a result, as f0 writes it, is no rival.

@@ -6,6 +6,7 @@ use fgdb_host::{Result, Workspace};
 use serde_json::json;
 
 use crate::cli::console::Console;
+use crate::cli::status::warn_if_outdated;
 use crate::invocation::absolute;
 use crate::wording::plural;
 
@@ -21,6 +22,7 @@ pub(super) fn get(
         target.push("");
     }
     let written = workspace.get(&block, &path, &target, console)?;
+    warn_if_outdated(workspace, console, &[reference.into()])?;
     let line = match &written[..] {
         [only] => format!("wrote {}", only.display()),
         _ => format!(

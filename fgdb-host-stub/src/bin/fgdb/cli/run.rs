@@ -2,21 +2,31 @@
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use fgdb_host::{Block, Error, ErrorKind, Operations, Planned, Result, RunOptions, Workspace};
 
 use crate::cli::args::{RunArgs, Words};
 use crate::cli::console::Console;
 use crate::cli::folded::{Folded, Part};
-use crate::invocation::{Invocation, function_source};
+use crate::invocation::{Invocation, absolute, function_source};
 use crate::wording::head;
 
 /// A last result of up to this many rows is shown, if it fits on a line.
 const FEW_ROWS: usize = 10;
 const LINE_BYTES: usize = 250;
+/// As the operation file, this stands for the standard input.
+const STDIN: &str = "-";
 
 pub(super) fn run(invocation: &Invocation, console: &Console, args: RunArgs) -> Result {
-    let operations = read_operations(&args)?;
+    let folder = folder_of_text(&args)?;
+    let operations = read_operations(&args)?.with_files_from(&folder);
+    let mut invocation = invocation.clone();
+    if operations.is_study() {
+        invocation.fall_back_on_store_in(&folder);
+    }
+    let invocation = &invocation;
     let mut options = RunOptions::default();
     for path in &args.function {
         options.functions.push(function_source(path)?);
@@ -49,11 +59,24 @@ pub(super) fn run(invocation: &Invocation, console: &Console, args: RunArgs) -> 
     Ok(())
 }
 
+/// The folder from which the paths in the text start.
+fn folder_of_text(args: &RunArgs) -> Result<PathBuf> {
+    let Some(file) = args.input.as_ref().filter(|file| *file != STDIN) else {
+        return absolute(Path::new("."));
+    };
+    let mut folder = absolute(file)?;
+    folder.pop();
+    Ok(folder)
+}
+
 fn read_operations(args: &RunArgs) -> Result<Operations> {
     let Some(path) = &args.input else {
         let text = args.text.as_deref().expect("one is required");
         return Operations::read("-e", text.as_bytes());
     };
+    if path == STDIN {
+        return Operations::read("operations", io::stdin().lock());
+    }
     let origin = path.display().to_string();
     match File::open(path) {
         Ok(file) => Operations::read(&origin, file),
@@ -83,7 +106,7 @@ fn dry_run(
 ) -> Result {
     match invocation.open() {
         Ok(workspace) => workspace.dry_run(operations, options, console, each),
-        // An empty store stands in for a named one that a real run would create.
+        // An empty store stands in for one that a real run would create.
         Err(error) if error.kind() == ErrorKind::NotFound && invocation.store_is_named => {
             let folder = tempfile::tempdir_in(&invocation.config.temp_dir)
                 .map_err(|error| Error::new(format!("cannot make a temporary folder: {error}")))?;

@@ -7,10 +7,11 @@ use serde_json::json;
 
 use crate::cli::console::Console;
 use crate::cli::history::{origin, to_the_second};
-use crate::wording::on_one_line;
+use crate::wording::{head, on_one_line};
 
 /// At most this many files, or missing members, are listed. `--json` has more.
 const LISTED: usize = 50;
+const STUDY_LINES: usize = 500;
 
 /// Lines with a heading at their start.
 #[derive(Default)]
@@ -20,8 +21,8 @@ impl Facts {
     fn add(&mut self, heading: &str, lines: impl IntoIterator<Item = impl ToString>) {
         for (position, line) in lines.into_iter().enumerate() {
             let heading = if position == 0 { heading } else { "" };
-            self.0
-                .push(format!("{heading:12} {}", on_one_line(&line.to_string())));
+            let line = format!("{heading:12} {}", on_one_line(&line.to_string()));
+            self.0.push(line.trim_end().into());
         }
     }
 }
@@ -75,6 +76,7 @@ fn describe(shown: &Shown) -> String {
             facts.add("run", [run.to_string(), origin(run)]);
             facts.add("note", run.request.comment.iter().chain(&run.request.note));
             facts.add("environment", &run.execution.environment);
+            facts.add("modules", run.execution.modules.as_deref().map(head));
         }
         None if block.history_lost => {
             facts.add("origin", ["the record of how it was made is lost"])
@@ -99,7 +101,25 @@ fn describe(shown: &Shown) -> String {
         facts.add("dropped", ["these files were deleted"]);
     }
     facts.add("files", file_lines(shown));
+    if let Some(run) = run {
+        facts.add("printed", run.execution.output.lines());
+        if let Some(text) = shown
+            .study
+            .as_ref()
+            .filter(|text| text.trim() != run.to_string())
+        {
+            facts.add("study", study_lines(text));
+        }
+    }
     facts.0.join("\n")
+}
+
+fn study_lines(text: &str) -> Vec<String> {
+    let mut lines: Vec<_> = text.lines().take(STUDY_LINES).map(String::from).collect();
+    if let more @ 1.. = text.lines().count() - lines.len() {
+        lines.push(format!("and {more} more lines, which `--json` has"));
+    }
+    lines
 }
 
 fn parameter_line(parameter: &Parameter) -> String {

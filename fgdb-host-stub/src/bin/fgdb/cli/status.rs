@@ -44,6 +44,27 @@ pub(super) fn status(workspace: &Workspace, console: &Console, folding: Folding)
     Ok(())
 }
 
+/// Warns in one line if any block of these references is out of date.
+pub(super) fn warn_if_outdated(
+    workspace: &Workspace,
+    console: &Console,
+    references: &[String],
+) -> Result {
+    // Without an observer no signal is caught, so Ctrl-C still ends a `cat` at once.
+    let outdated = workspace.outdated(references, &())?;
+    if let Some(Outdated { block, reason, .. }) = outdated.first() {
+        let others = match outdated.len() - 1 {
+            0 => String::new(),
+            more => format!("; so are {more} more, which `fgdb status` lists"),
+        };
+        console.warning(&format!(
+            "`{}` is out of date: {reason}{others}",
+            block.name
+        ));
+    }
+    Ok(())
+}
+
 fn line(
     Outdated {
         block,

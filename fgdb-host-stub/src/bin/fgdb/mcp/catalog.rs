@@ -23,10 +23,11 @@ A sweep gives its result indices in brackets, and a list for each:
 x[n,seed]=f0(n=[10, 100], seed=[1..50])  # 100 members, such as x[10,7]
 s[n,seed]=stat(x[n,seed])  # one step for each member
 m[n]=merge(s[n,*])  # for each n, one step that gets all its members
+r[rep=1..50]=f0()  # replicates; a line `seed 42` makes each seed repeatable
 Here `stat` and `merge` stand for the user's functions. Find those with list_blocks \
 (category function), and their parameters with describe_block. f0 is always there, and takes the \
 parameters of make_random_values. Only the user can register a function or a file, with \
-`fgdb add-block`.
+`fgdb add-block`; leave out the `function` and `data` lines of a study file.
 Returns `total`, and the last `runs` that fit. If a call times out, its work goes on: do not repeat \
 it at once, but look with list_blocks, and repeat it later with `reuse`.";
 

@@ -8,7 +8,7 @@ use crate::invocation::F0_NAME;
 use crate::mcp::arguments::{Arguments, Paging};
 use crate::mcp::reply::ToolReply;
 use crate::mcp::request::Request;
-use crate::mcp::shorten::{cut, size};
+use crate::mcp::shorten::{cut, keep_end, size};
 
 /// A search reads this many blocks under one lock.
 const BLOCKS_AT_A_TIME: u64 = 500;
@@ -16,6 +16,7 @@ const BLOCKS_AT_A_TIME: u64 = 500;
 const MOST_ITEMS: u64 = 40;
 /// The share of a reply that a block's description gets, beside the list of its files.
 const DESCRIPTION_BYTES: usize = 5000;
+const OUTPUT_BYTES: usize = 1000;
 const LISTED_INPUTS: usize = 10;
 
 pub(super) fn list_blocks(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
@@ -130,6 +131,9 @@ pub(super) fn describe_block(request: &Request, arguments: &Arguments) -> Result
             run.request.inputs.len()
         ));
         run.request.inputs.truncate(LISTED_INPUTS);
+    }
+    if let Some(run) = &mut shown.run {
+        keep_end(&mut run.execution.output, OUTPUT_BYTES);
     }
     let files = std::mem::take(&mut shown.files);
     let description = json!(shown);

@@ -13,7 +13,7 @@ use crate::invocation::F0_NAME;
 use crate::mcp::arguments::Arguments;
 use crate::mcp::reply::{ToolReply, extend};
 use crate::mcp::request::Request;
-use crate::mcp::shorten::{cut, fit};
+use crate::mcp::shorten::{cut, fit, keep_end};
 use crate::wording::replay_verdict;
 
 /// The built-in f0 gets this name in a store where `f0` means something else.
@@ -114,9 +114,7 @@ fn describe_run(request: &Request, step: &Finished) -> Value {
         _ => OUTPUT_BYTES,
     };
     let mut step = step.clone();
-    let output = &mut step.run.execution.output;
-    let start = output.len().saturating_sub(kept);
-    output.drain(..output.ceil_char_boundary(start));
+    keep_end(&mut step.run.execution.output, kept);
 
     let workspace = &request.workspace;
     let mut value = json!(step);

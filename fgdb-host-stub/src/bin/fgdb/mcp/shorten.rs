@@ -121,3 +121,8 @@ fn both_ends(text: &str, bytes: usize) -> String {
     let end = &text[text.ceil_char_boundary(text.len() - bytes / 2)..];
     format!("{start}{MARK}{end}")
 }
+
+/// Cuts the start off a text, so that it has at most that many bytes.
+pub(super) fn keep_end(text: &mut String, bytes: usize) {
+    text.drain(..text.ceil_char_boundary(text.len().saturating_sub(bytes)));
+}

@@ -10,7 +10,9 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from importlib.machinery import ModuleSpec
+    from importlib.machinery import ModuleSpec, SourceFileLoader
+
+STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
 
 
 def line(*fields: str) -> bytes:
@@ -47,6 +49,24 @@ def is_standard(root: str) -> bool:
     return root == os.path.dirname(os.__file__) or name in ("lib-dynload", "DLLs") or is_zipped
 
 
+def is_installed(file: str) -> bool:
+    """Whether the file belongs to Python or to a package, and is not the user's own."""
+    return file.startswith((STANDARD_FOLDER, "<frozen ")) or "site-packages" in file or "dist-packages" in file
+
+
+def cache_installed_modules() -> None:
+    """Lets Python keep the bytecode of what is installed, and of nothing else."""
+    loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
+    set_data = loader.set_data
+
+    def set_installed_data(self: "SourceFileLoader", path: str, data: bytes, **options: int) -> None:
+        if is_installed(self.path):
+            set_data(self, path, data, **options)
+
+    loader.set_data = set_installed_data
+    sys.dont_write_bytecode = False
+
+
 class Recorder:
     def __init__(self, folder: str) -> None:
         # The path that every new process has. The site's `sitecustomize` and the user's `usercustomize` add to it.
@@ -72,10 +92,6 @@ class Recorder:
 
     def end_start_up(self) -> None:
         """What is added to the path from now on is the step's own doing."""
-        # Python would do this next, and it may add to the path too.
-        site = sys.modules["site"]
-        if site.ENABLE_USER_SITE:
-            site.execusercustomize()
         self.first_path = set(sys.path)
 
     def note(self, spec: "ModuleSpec", is_import: bool) -> None:
@@ -87,8 +103,8 @@ class Recorder:
         package = (spec.name.partition(".")[0], root)
         if package not in self.by_name:
             self.by_name[package] = self.is_same_python and self.is_found_by_name(spec, root, is_import)
-        how = "name" if self.by_name[package] else "path"
-        self.write(line(how, spec.name, root, file, str(os.stat(file).st_mtime_ns)))
+        how = "name" if self.by_name[package] else "path" if is_import else "file"
+        self.write(line("import", how, spec.name, root, file, str(os.stat(file).st_mtime_ns)))
 
     def is_found_by_name(self, spec: "ModuleSpec", root: str, is_import: bool) -> bool:
         """Whether a new process would find it too, without what the step has done to `sys.path`."""

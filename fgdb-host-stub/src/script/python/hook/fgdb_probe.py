@@ -3,9 +3,10 @@
 import os
 import sys
 
-# Each step then finds that module compiled.
+# Each step then finds these modules compiled.
 sys.dont_write_bytecode = False
 import fgdb_imports  # noqa: E402
+import fgdb_reads  # noqa: E402, F401
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,9 +50,15 @@ def main() -> None:
     search_path = "\n".join(map(os.path.abspath, given.split(os.pathsep))) if given else ""
     variables = [f"{name}={value}" for name, value in os.environ.items()]
     say(sys.executable, fgdb_imports.version(), fgdb_imports.platform(), search_path, *variables)
-    for request in sys.stdin.buffer:
-        spec = find(request.decode().strip())
+    usual_path, loaded = sys.path[:], set(sys.modules)
+    for request in sys.stdin:
+        name, beside, stored = bytes.fromhex(request.strip()).decode().split("\0")
+        sys.path[:] = filter(None, [beside, *usual_path, stored])
+        spec = find(name)
         say(*(spec and fgdb_imports.locate(spec) or ()))
+        # The next question may be about other folders, for which the stand-ins would be wrong.
+        for stand_in in set(sys.modules) - loaded:
+            del sys.modules[stand_in]
 
 
 main()

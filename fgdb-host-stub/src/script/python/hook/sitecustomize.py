@@ -4,10 +4,20 @@ import os
 import sys
 
 _preload = os.environ.pop("FGDB_PRELOAD", None)
+_beside = os.environ.get("FGDB_BESIDE")
+_stored = os.environ.get("FGDB_STORED")
 _recorder = None
 if sys.hexversion >= 0x03060000:
     import fgdb_imports
+    import fgdb_reads
 
+    if os.environ.get("FGDB_BYTECODE"):
+        fgdb_imports.cache_installed_modules()
+    if _stored and os.environ.get("FGDB_STORED_FIRST"):
+        import fgdb_stored
+
+        sys.meta_path.insert(0, fgdb_stored.StoredFinder(_stored))
+        del sys.modules["fgdb_stored"]
     if _preload:
         import fgdb_preload
 
@@ -17,7 +27,7 @@ sys.path[:] = [entry for entry in sys.path if entry != _here]
 # PYTHONPATH cannot hold a folder whose path has its separator.
 sys.path[:0] = os.environ.get("FGDB_SEARCH_PATH", "").splitlines()
 if sys.hexversion >= 0x03060000:
-    del sys.modules["fgdb_imports"]
+    del sys.modules["fgdb_imports"], sys.modules["fgdb_reads"]
     _recorder = fgdb_imports.start()
 
 # If the user has no module of this name, Python ignores the error as it always does.
@@ -25,8 +35,16 @@ del sys.modules["sitecustomize"]
 try:
     __import__("sitecustomize")
 finally:
+    # Python would do this next, and it may add to the path too.
+    if sys.modules["site"].ENABLE_USER_SITE:
+        sys.modules["site"].execusercustomize()
+    if _beside:
+        sys.path.insert(0, _beside)
+    if _stored:
+        sys.path.append(_stored)
     if _recorder:
         _recorder.end_start_up()
+        fgdb_reads.start(_recorder)
     if _preload and _recorder:
         del sys.modules["fgdb_preload"], sys.modules["fgdb_fork_safety"]
         fgdb_preload.serve(_preload, _recorder)

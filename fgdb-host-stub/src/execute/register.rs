@@ -1,0 +1,54 @@
+//! Adds the blocks that a plan brings with it, before its first step.
+
+use fgdb_store::Store;
+use fgdb_store::model::block::Category;
+use fgdb_store::model::error::Result;
+
+use crate::blocks::intake;
+use crate::plan::Plan;
+use crate::plan::data_lines::DataLine;
+use crate::worker::supervise::Supervisor;
+
+pub(super) fn register_all(store: &Store, plan: &mut Plan, supervisor: Supervisor) -> Result {
+    let observer = supervisor.observer;
+    for pending in plan.pending.drain(..) {
+        let function = &mut plan.functions[pending.function];
+        let mut added = intake::register(store, pending.sealed, observer)?;
+        added.builtin = function.program.is_builtin();
+        observer.registered(&added);
+        function.block = added.block;
+    }
+    for data in &mut plan.data {
+        let (line, column) = (data.source.line, data.source.path.column);
+        let registered = register_data(store, data, supervisor);
+        registered.map_err(|error| plan.operations.locate(line, column, error))?;
+    }
+    Ok(())
+}
+
+fn register_data(store: &Store, data: &mut DataLine, supervisor: Supervisor) -> Result {
+    for file in data.files.iter_mut().filter(|file| file.code.is_none()) {
+        let sealed = intake::stage(
+            &store.root,
+            Category::Data,
+            &file.path,
+            Some(&file.name),
+            supervisor,
+        )?;
+        let added = intake::register(store, sealed, supervisor.observer)?;
+        supervisor.observer.registered(&added);
+        file.code = Some(added.block.code);
+    }
+    let mut members = Vec::new();
+    for (member, file) in data
+        .members(store.guess_next_moment())
+        .into_iter()
+        .zip(&data.files)
+    {
+        members.push((
+            member,
+            store.block(file.code.as_ref().expect("it was added"))?,
+        ));
+    }
+    store.bind_members(&members)
+}

@@ -1,0 +1,34 @@
+//! Says what a sweep takes from the family that has its name so far.
+
+use fgdb_store::Reader;
+use fgdb_store::model::error::Result;
+use fgdb_store::model::roster::Roster;
+use fgdb_store::references::pattern::parse_member;
+
+use crate::plan::shape::Shape;
+
+/// `None` if every member keeps its name.
+pub(super) fn warning(store: &Reader, old: &Roster, new: &Shape) -> Result<Option<String>> {
+    let made = old.choose_all().made;
+    let is_lost = |name: &str| {
+        parse_member(name).is_none_or(|(_, values)| new.member_with(&values).is_none())
+    };
+    let lost: Vec<_> = made.iter().filter(|(name, _)| is_lost(name)).collect();
+    let Some((name, _)) = lost.first() else {
+        return Ok(None);
+    };
+    let line = match store
+        .latest_run_of(name)?
+        .and_then(|run| run.request.member)
+    {
+        Some(member) => format!("`{}`", member.line),
+        None => "its earlier line".into(),
+    };
+    Ok(Some(format!(
+        "this line replaces the family `{}` of {} members, and takes the names of {}; they stay \
+         stored, and running {line} with `--reuse` gives them back, unless their seeds were drawn",
+        old.family,
+        made.len(),
+        lost.len()
+    )))
+}

@@ -1,0 +1,203 @@
+"""Notes the files that a step reads, the programs that it starts, and the variables that the user's own code reads.
+
+Every step pays for this module, so it imports only what Python has loaded anyway. Python's audit events, which it has
+from 3.8 on, tell of files and programs. They do not tell what a C library does by itself.
+"""
+
+import os
+import sys
+
+from fgdb_imports import STANDARD_FOLDER, is_installed, line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from types import FrameType
+    from typing import Any
+
+    from fgdb_imports import Recorder
+
+OF_UNIX = ("/dev/fd", "/dev/stdin", "/proc", "/sys", "/usr/lib", "/usr/lib64", "/usr/share", "/System", "/Library")
+BELOW_PREFIX = ("lib", "lib64", "Lib", "Library", "etc", "include", "share", "ssl", "pyvenv.cfg")
+# The functions through which the user's code reads a variable.
+WAYS_TO_A_VARIABLE = ("get", "getenv", "getenvb", "__contains__", "pop", "setdefault", "expandvars", "repl")
+SHELLS = ("sh", "bash", "cmd.exe")
+
+
+def installation() -> "tuple[str, ...]":
+    """The starts of the paths that belong to Python or to the system."""
+    folders = [os.path.join(prefix, name) for prefix in (sys.prefix, sys.base_prefix) for name in BELOW_PREFIX]
+    folders += [os.environ.get("SYSTEMROOT", "C:\\Windows")] if os.name == "nt" else OF_UNIX
+    return tuple(os.path.normcase(folder) + os.sep for folder in folders)
+
+
+def is_for_the_user(frame: "FrameType | None") -> bool:
+    """Whether the user's own code has made this call, perhaps through the standard library, but not by an import."""
+    while frame and is_installed(frame.f_code.co_filename):
+        file = frame.f_code.co_filename
+        if "importlib" in file or "-packages" in file or not file.startswith((STANDARD_FOLDER, "<frozen ")):
+            return False
+        frame = frame.f_back
+    return frame is not None
+
+
+def find_program(name: str, variables: "Any") -> "str | None":
+    folders = [""] if os.path.dirname(name) else os.get_exec_path(variables)
+    endings = ["", ".exe", ".com", ".bat", ".cmd"] if os.name == "nt" else [""]
+    paths = (os.path.join(folder, name + ending) for folder in folders for ending in endings)
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
+
+
+def commands_in(text: str) -> "list[list[str]]":
+    """The words of each command in a line for a shell. This is a guess, which may find a word too many."""
+    for separator in "|&(`\n":
+        text = text.replace(separator, ";")
+    commands = []
+    for command in text.replace("'", '"').replace(")", " ").split(";"):
+        words: list[str] = []
+        for position, part in enumerate(command.split('"')):
+            words += [part] if position % 2 else part.replace("<", " ").partition(">")[0].split()
+        while words and "=" in words[0]:
+            del words[0]
+        commands.append(words)
+    return [words for words in commands if words]
+
+
+class Watcher:
+    def __init__(self, recorder: "Recorder") -> None:
+        self.recorder = recorder
+        self.installation = installation()
+        self.noted: set[tuple[str, ...]] = set()
+        # The files that this process has made or emptied, and so owes nothing to.
+        self.written: set[str] = set()
+        # While all variables are being copied, the names that are still to come, last first.
+        self.being_copied: list[object] = []
+
+    def note(self, *fields: str) -> None:
+        if fields not in self.noted:
+            self.noted.add(fields)
+            self.recorder.try_to_write(line(*fields))
+
+    def outside_path(self, given: "Any") -> "str | None":
+        if isinstance(given, int):
+            return None
+        path = os.fsdecode("." if given is None else given)
+        if not os.path.isabs(path):
+            path = os.path.join(os.getcwd(), path)
+        is_of_installation = (os.path.normcase(path) + os.sep).startswith(self.installation) or is_installed(path)
+        return None if is_of_installation or "\0" in path else path
+
+    def read(self, path: "str | None", caller: "FrameType | None" = None) -> None:
+        if path is None or path in self.written:
+            return
+        try:
+            self.note("read", path, str(os.stat(path).st_mtime_ns))
+        except OSError:
+            # Libraries look for many files that are not there.
+            if is_for_the_user(caller):
+                self.note("read", path, "")
+
+    def opened(self, caller: "FrameType", given: "Any", _mode: object, flags: int) -> None:
+        is_import = caller.f_code.co_name == "get_data" and str(given).endswith((".py", ".pyc"))
+        path = None if is_import else self.outside_path(given)
+        # matplotlib makes this cache by itself, from the fonts of the system.
+        if path is None or os.path.basename(path).startswith("fontlist-"):
+            return
+        if flags & (os.O_TRUNC | os.O_EXCL):
+            self.written.add(path)
+        elif not flags & os.O_WRONLY:
+            self.read(path, caller)
+
+    def connected(self, _caller: "FrameType", database: "Any") -> None:
+        self.read(self.outside_path(database))
+
+    def listed(self, caller: "FrameType", given: "Any") -> None:
+        if is_for_the_user(caller):
+            path = self.outside_path(given)
+            if path:
+                self.note("listing", path)
+
+    def started(self, words: "list[str]", variables: "Any") -> None:
+        program = find_program(words[0], variables)
+        if program and program != sys.executable:
+            self.note("program", words[0], os.path.abspath(program))
+        if os.path.basename(words[0]).lower() in SHELLS and len(words) > 2 and words[1] in ("-c", "/c"):
+            self.run_by_shell(None, " ".join(words[2:]), variables)
+            return
+        # A program is likely to read the files that its arguments name.
+        for word in words[1:]:
+            path = word.rpartition("=")[2] if word.startswith("-") else word
+            if os.path.isabs(path):
+                self.read(self.outside_path(path))
+
+    def run_by_shell(self, _caller: object, command: "Any", variables: "Any" = None) -> None:
+        for words in commands_in(os.fsdecode(command)):
+            self.started(words, variables)
+
+    def executed(self, _caller: object, program: "Any", arguments: "Any", variables: "Any") -> None:
+        self.started([os.fsdecode(word) for word in [program, *arguments[1:]]], variables)
+
+    def spawned(self, caller: object, program: "Any", arguments: "Any", _folder: object, variables: "Any") -> None:
+        # On Windows the arguments are one line.
+        if isinstance(arguments, str):
+            self.run_by_shell(caller, arguments, variables)
+        else:
+            self.executed(caller, program, arguments, variables)
+
+    def watch_events(self) -> None:
+        handlers: dict[str, Callable[..., None]] = {
+            "open": self.opened,
+            "sqlite3.connect": self.connected,
+            "os.listdir": self.listed,
+            "os.scandir": self.listed,
+            "os.system": self.run_by_shell,
+            "os.exec": self.executed,
+            "os.posix_spawn": self.executed,
+            "subprocess.Popen": self.spawned,
+        }
+
+        def hear(event: str, arguments: "tuple[Any, ...]") -> None:
+            if event in handlers:
+                try:
+                    handlers[event](sys._getframe(1), *arguments)
+                except (FileNotFoundError, TypeError, ValueError):
+                    # The call itself is about to fail in the same way, or Python is ending.
+                    pass
+                except Exception:  # noqa: BLE001 - the step must not notice, and its record stays incomplete
+                    self.recorder.has_failed = True
+
+        sys.addaudithook(hear)
+
+    def looked_up(self, name: "Any", caller: "FrameType | None") -> None:
+        # A copy for a child reads every variable, and each new terminal has others.
+        if self.being_copied and self.being_copied[-1] == name:
+            self.being_copied.pop()
+            return
+        self.being_copied = []
+        while caller and caller.f_code.co_name in WAYS_TO_A_VARIABLE and is_installed(caller.f_code.co_filename):
+            caller = caller.f_back
+        if caller and not is_installed(caller.f_code.co_filename) and isinstance(name, (str, bytes)):
+            self.note("variable", os.fsdecode(name))
+
+    def watch_variables(self) -> None:
+        kind: Any = type(os.environ)
+        get_item, iterate = kind.__getitem__, kind.__iter__
+
+        def watched_get_item(variables: object, name: object) -> object:
+            self.looked_up(name, sys._getframe(1))
+            return get_item(variables, name)
+
+        def watched_iterate(variables: object) -> "Iterator[object]":
+            names = list(iterate(variables))
+            self.being_copied = names[::-1]
+            return iter(names)
+
+        kind.__getitem__ = watched_get_item
+        kind.__iter__ = watched_iterate
+
+
+def start(recorder: "Recorder") -> None:
+    watcher = Watcher(recorder)
+    watcher.watch_variables()
+    if hasattr(sys, "addaudithook"):
+        watcher.watch_events()
