@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 from textwrap import dedent
 
 import pandas
@@ -56,11 +57,51 @@ def test_the_documented_example(fgdb, store):
 
     x = work["x[7]"]
     assert (x.function, x.params, x.labels) == ("f0", {"n": "100", "seed": "7"}, {"seed": "7"})
-    assert variables["table"]["sum"][0] == pandas.read_csv(x.path / "data.csv")["data"].sum()
+    assert variables["table"].set_index("seed")["sum"][7] == pandas.read_csv(Path(x, "data.csv"))["data"].sum()
     assert work.lineage("s[7]") == work.lineage(work["s[7]"]) == [work["s[7]"], x]
     assert [block.name for block in work.members("s")] == [f"s[{seed}]" for seed in range(1, 51)]
     assert (work["measured"].function, work["measured"].params) == (None, {})
     assert work.run("again=f0(n=100, seed=7)", reuse=True) == [x]
+
+
+@pytest.mark.parametrize(
+    ("labels", "values"),
+    [
+        ("10, -2, 18446744073709551615", [10, -2, 2**64 - 1]),
+        ("0..0.00002 by 0.00001", [0.0, 1e-5, 2e-5]),
+        ("1.10, 1.1", ["1.10", "1.1"]),
+        ("1, 1.0", ["1", "1.0"]),
+        ("007, 8", ["007", "8"]),
+        ("NA, 1", ["NA", "1"]),
+        ("nan, 0.5", ["nan", "0.5"]),
+        ("True, ''", ["True", ""]),
+    ],
+)
+def test_an_index_of_a_table_is_numeric_only_if_that_loses_nothing(fgdb, labels, values):
+    work = fgdb.Store("store")
+    work.run(f"x[k=[{labels}]]=f0(n=1)")
+    found = work.table("x")["k"].tolist()
+    assert found == values and list(map(type, found)) == list(map(type, values))
+
+
+def test_a_table_has_every_digit_and_says_if_it_is_out_of_date(fgdb, store, capsys):
+    (store.folder / "in").mkdir()
+    for name in ("1", "2"):
+        (store.folder / f"in/{name}.csv").write_text("n,v\n5,0.21672980046384815\n6,\n")
+    work = fgdb.Store("store")
+    work.run("data t[n] = 'in/{n}.csv'")
+    table = work.table("t/data.csv")
+    assert (list(table), table["n"].tolist(), table["v"][2]) == (["n", "n.1", "v"], [1, 1, 2, 2], 0.21672980046384815)
+    assert work.status() == []
+    (store.folder / "in/2.csv").write_text("edited")
+    assert work.table("t[*]").equals(table) and "`t[2]` is out of date" in capsys.readouterr().err
+    assert work.status() == [fgdb.Finding("t[2]", "its source has changed since it was added")]
+    with pytest.raises(fgdb.Error, match="a single block"):
+        work.table("t[1]")
+
+
+def test_pandas_is_imported_only_for_a_table(site):
+    run(sys.executable, "-c", "import fgdb, sys; assert 'pandas' not in sys.modules", env={"PYTHONPATH": str(site)})
 
 
 def test_a_failure_has_the_commands_message_and_hint(fgdb, store, capsys):

@@ -7,11 +7,14 @@ import os
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fgdb._command import Error, call
 
-__all__ = ["Block", "Error", "Store"]
+if TYPE_CHECKING:
+    import pandas
+
+__all__ = ["Block", "Error", "Finding", "Store"]
 
 HIDDEN_STORE = ".fgdb"
 SIGNS_OF_A_STORE = ("fgdb.journal", "fgdb.sqlite", "fgdb.pickle", ".fgdb-staging")
@@ -19,7 +22,7 @@ SIGNS_OF_A_STORE = ("fgdb.journal", "fgdb.sqlite", "fgdb.pickle", ".fgdb-staging
 
 @dataclass(frozen=True)
 class Block:
-    """A stored function or data block. Two are equal if they have the same code."""
+    """A stored function or data block. Two are equal if they have the same code. As a path, it is its folder."""
 
     name: str = field(compare=False)
     code: str
@@ -31,6 +34,17 @@ class Block:
     """The parameters of that run, a drawn seed among them. Each value is text."""
     labels: dict[str, str] = field(compare=False, repr=False)
     """For a member of a family, the value of each index."""
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A name that is out of date or in conflict, or a family that lacks members."""
+
+    name: str
+    reason: str
 
 
 def _block(line: dict[str, Any]) -> Block:
@@ -98,21 +112,15 @@ class Store:
     def run(self, operations: str, *, jobs: int = 1, reuse: bool = False, keep_going: bool = False) -> list[Block]:
         """Runs lines such as `y=f(x)`, and returns the results in the order in which they were finished.
 
-        After a failure or Ctrl-C, the steps that had finished stay recorded.
+        The paths of `function` and `data` lines start from the current folder. After a failure or Ctrl-C,
+        the steps that had finished stay recorded.
         """
         flags = [f"--jobs={jobs}"]
         if reuse:
             flags.append("--reuse")
         if keep_going:
             flags.append("--keep-going")
-        # A command line is too short for a long text.
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, "operations")
-            file.write_bytes(operations.encode())
-            try:
-                return [_block(line) for line in call(self.path, "run", f"--input={file}", *flags)]
-            except Error as error:
-                raise Error(error.message.replace(str(file), file.name), error.hint, error.kind) from None
+        return [_block(line) for line in call(self.path, "run", "--input=-", *flags, stdin=operations)]
 
     def __getitem__(self, reference: str | Block) -> Block:
         """The block of a name, a member such as `x[10,7]`, an earlier version such as `y~1`, or a code."""
@@ -135,6 +143,20 @@ class Store:
                 hint = "run its line again with `--reuse`, which computes it"
                 raise Error(f"`{line['name']}` was dropped", hint, "not_found")
         return [_block(line) for line in lines]
+
+    def table(self, family: str) -> pandas.DataFrame:
+        """The tables of a family such as `c`, `c[10,*]` or `c/FILE` as one, with a column for each index."""
+        from fgdb._table import data_frame
+
+        name, slash, file = family.partition("/")
+        pieces = call(self.path, "cat", "--", family if "[" in name else f"{name}[*]{slash}{file}")
+        if "indices" not in pieces[0]:
+            raise Error(f"`{family}` is a single block", "write `*` for an index, or read the files in its `path`")
+        return data_frame("".join(piece["text"] for piece in pieces), len(pieces[0]["indices"]))
+
+    def status(self) -> list[Finding]:
+        """What `fgdb status` lists. It is empty if every named result is up to date."""
+        return [Finding(line["name"], line["reason"]) for line in call(self.path, "status", is_quiet=True)]
 
     def lineage(self, reference: str | Block) -> list[Block]:
         """A block and all that it was computed from, newest first."""

@@ -76,7 +76,7 @@ class Printed:
             raise Error(f"fgdb ended with the status {status}")
 
 
-def call(store: Path, *arguments: str, is_quiet: bool = False) -> list[dict[str, Any]]:
+def call(store: Path, *arguments: str, is_quiet: bool = False, stdin: str = "") -> list[dict[str, Any]]:
     """Returns the objects that the command prints. Python blocks get this interpreter by default."""
     command = [program(), f"--store={store}", "--json", *arguments]
     env = {**os.environ, "FGDB_PYTHON": os.environ.get("FGDB_PYTHON") or sys.executable}
@@ -84,9 +84,12 @@ def call(store: Path, *arguments: str, is_quiet: bool = False) -> list[dict[str,
     with tempfile.TemporaryDirectory() as folder:
         out_path = Path(folder, "out")
         err_path = Path(folder, "err")
-        with out_path.open("wb") as out, err_path.open("wb") as err, err_path.open("rb") as err_reader:
+        in_path = Path(folder, "in")
+        in_path.write_bytes(stdin.encode())
+        with in_path.open("rb") as given, out_path.open("wb") as out, err_path.open("wb") as err:
+            process = subprocess.Popen(command, stdin=given, stdout=out, stderr=err, env=env)
+        with err_path.open("rb") as err_reader:
             printed = Printed(err_reader, is_quiet)
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=env)
             try:
                 while not has_ended(process, POLL_SECONDS):
                     printed.show_new()
