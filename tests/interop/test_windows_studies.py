@@ -1,6 +1,13 @@
-"""The Windows archive under Wine: sweeps, parallel steps and launchers."""
+"""The Windows archive under Wine: study files, sweeps, parallel steps and launchers."""
+
+import shlex
+import shutil
 
 import pytest
+
+import tutorial
+from conftest import BLOCK_HEAD
+from wine import WINE, windows_path
 
 STUDY = "値[seed]=f0(n=2, seed=[41..43])\ns[seed]=total(値[seed])\nm=merge(s[*])"
 LAUNCHER = "import subprocess, sys\nsys.exit(subprocess.call(sys.argv[1:]))"
@@ -45,3 +52,58 @@ def test_keep_going_lists_what_failed_and_timed_out(windows):
     err = windows.fails("run", "-j", "3", "--keep-going", "--timeout", "10", "-e", line)
     assert "2 steps failed" in err and "timed out" in err and "1 step was not run" in err
     windows.assert_clean()
+
+
+def test_the_tutorial_in_a_clone_with_crlf(windows):
+    def words_of(command):
+        return [WINE, windows.release / "bin/fgdb.exe", *shlex.split(command)[1:]]
+
+    tutorial.follow("tutorial.ja.md", windows.folder, words_of, windows.env, has_crlf=True)
+
+
+def test_a_study_follows_its_files_modules_programs_and_variables(windows):
+    body = (
+        "import 補助\n"
+        "said = subprocess.check_output(['cmd', '/c', 'echo 1'], text=True).strip()\n"
+        "gain = (home / 'gain.txt').read_text()\n"
+        "parts = [(args.i[0] / 'data.csv').read_text(), 補助.K, gain, os.environ['Lab'], said]\n"
+        "(args.o / 'data.csv').write_text('v\\n' + ''.join(parts) + '\\n')"
+    )
+    study = 'function f = "解析\\f.py"\r\ndata 生[日] = "生\\{日}.csv"\r\ny[日] = f(生[日])\r\n'
+    files = {"study.txt": study, "解析/f.py": BLOCK_HEAD + body, "解析/補助.py": "K = 'a'", "gain.txt": "b"}
+    for name, text in (files | {"生/10.csv": "x", "生/2.CSV": "y"}).items():
+        (windows.folder / name).parent.mkdir(exist_ok=True)
+        (windows.folder / name).write_text(text)
+    windows.env["LAB"] = "c"
+
+    def reasons():
+        return {step.get("reason", "reused") for step in windows.json("run", "--reuse", "-i", "study.txt")}
+
+    assert [reasons(), reasons()] == [{"it has no earlier successful run"}, {"reused"}]
+    assert windows("cat", "y[*]") == "日,v\n2,yabc1\n10,xabc1\n"
+    assert list(windows.json("log", "y[2]")[0]["environment"]["programs"]) == ["cmd"]
+    (windows.folder / "解析/補助.py").write_text("K = 'A'")
+    assert reasons() == {"補助.py changed"}
+    windows.env["LAB"] = "C"
+    assert "the variable LAB changed" in reasons()
+    (windows.folder / "gain.txt").write_text("B")
+    assert f"{windows_path(windows.folder / 'gain.txt')} changed" in reasons()
+
+    (windows.folder / "生/10.csv").write_text("edited")
+    assert "10.csv has changed" in windows.fails("run", "-e", "z=f(生[10])")
+    shutil.rmtree(windows.folder / "解析")
+    windows("replay", "y[2]")
+    windows.assert_clean()
+
+
+def test_a_figure_is_refreshed_and_a_failed_step_is_repeated_by_hand(windows):
+    for seed in (41, 42):
+        windows("run", "-e", f"x=f0(n=1, seed={seed})")
+        windows("get", "x/data.csv", "-o", "図.csv")
+    assert (windows.folder / "図.csv").read_text() == "data\n135\n"
+    windows.add_python(
+        "f", "print(rest, (args.i[0] / 'data.csv').read_text())\nassert 'FGDB_IMPORTS' not in os.environ"
+    )
+    command = windows.fails("run", "-e", "y=f(x, tag='a b')").splitlines()[-1]
+    words = [word.strip("'") for word in shlex.split(command, posix=False) if word != "&"]
+    assert windows.program(*words).split() == ["['--tag=a", "b']", "data", "135"]
