@@ -231,8 +231,20 @@ impl Sandbox {
     /// Makes the folder of a Python block whose body has `args`, `rest`, `inputs` and `out`, and
     /// `home`: the folder that holds the store.
     pub(crate) fn write_python_block(&self, name: &str, body: &str) {
-        let script = format!("{BLOCK_HEAD}{}", dedent(body));
-        self.write(&format!("{name}/func.py"), script);
+        self.write_script(&format!("{name}/func.py"), body);
+    }
+
+    /// Writes a single script with such a body.
+    pub(crate) fn write_script(&self, path: &str, body: &str) {
+        self.write(path, format!("{BLOCK_HEAD}{}", dedent(body)));
+    }
+
+    /// Runs with `--reuse`, and returns the names of the steps that were computed.
+    #[track_caller]
+    pub(crate) fn computed(&self, args: &[&str]) -> Vec<String> {
+        let mut steps = self.json(&[&["run", "--reuse"], args].concat());
+        steps.retain(|step| step["status"] == "ok");
+        column(&steps, "name")
     }
 
     /// Makes such a block, and registers it.
