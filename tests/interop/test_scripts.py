@@ -52,6 +52,37 @@ def test_an_edit_to_a_project_that_was_installed_from_its_folder_reruns_a_step(s
         assert [rerun(store), rerun(store), store("cat", "y")] == [reason, "reused", str(value)]
 
 
+def test_an_archive_of_a_uv_project_replays_from_its_requirements(store, tmp_path):
+    project = tmp_path / "project"
+    (project / "src/lab").mkdir(parents=True)
+    (project / "pyproject.toml").write_text('[project]\nname = "lab"\nversion = "1"\ndependencies = ["six==1.16.0"]')
+    (project / "src/lab/__init__.py").write_text("import six\nK = six.__version__")
+    uv_install = [sys.executable, "-m", "uv", "pip", "install", "--python"]
+    store.env["FGDB_PYTHON"] = make_environment(tmp_path / "ours")
+    store.env.pop("PYTHONDONTWRITEBYTECODE", None)
+    run(*uv_install, store.env["FGDB_PYTHON"], "--editable", project)
+    store.add_python("uses", USES_LAB)
+    rerun(store)
+    assert list(tmp_path.glob("ours/lib/*/site-packages/__pycache__/six.*")) and not list(project.rglob("*.pyc"))
+    assert "lab/__init__.py" in store("export", "y", "-o", "y.zip")
+
+    shutil.rmtree(project)
+    shutil.unpack_archive(tmp_path / "y.zip", tmp_path / "y")
+    store.path = tmp_path / "their store"
+    store.env["FGDB_PYTHON"] = make_environment(tmp_path / "theirs")
+    run(*uv_install, store.env["FGDB_PYTHON"], "-r", tmp_path / "y/requirements.txt")
+    store("import", "y")
+    assert store("replay", "y").startswith("identical")
+
+
+def test_a_table_that_pandas_reads_from_outside_is_all_that_it_adds_to_the_record(store):
+    (store.folder / "gain.csv").write_text("k\n1\n")
+    store.add_python("uses", "import pandas\npandas.read_csv(home / 'gain.csv').to_csv(args.o / 'data.csv')")
+    (y,) = store.json("run", "-e", "y=uses()")
+    assert list(y["environment"]["reads"]) == [str(store.folder / "gain.csv")]
+    assert "variables" not in y["environment"] and rerun(store) == "reused"
+
+
 def test_a_shim_that_goes_by_the_current_folder_picks_the_users_python(store, tmp_path):
     """This is what pyenv's shim does with .python-version."""
     project = tmp_path / "project"
@@ -97,10 +128,39 @@ def test_the_example_in_r_gets_a_seed_replays_and_passes_the_check(store):
     example = REPO / "docs/examples/resample"
     _, y = store.json("run", "-f", example, "-e", "x=f0(n=50)\ny=resample(x, times=3)")
     assert len(store("cat", "y").split()) == 4
-    assert (y["environment"]["program"], y["environment"]["packages"]) == (shutil.which("Rscript"), {})
+    assert (y["environment"]["program"], list(y["environment"]["packages"])) == (shutil.which("Rscript"), ["base"])
     assert "seed" in y["params"]
     store("replay", "y")
     store("check", example)
+
+
+def install_in_r(library, version):
+    source = library.with_name("source")
+    (source / "R").mkdir(parents=True, exist_ok=True)
+    (source / "DESCRIPTION").write_text(f"Package: lab\nVersion: {version}\n")
+    (source / "NAMESPACE").write_text("export(k)\n")
+    (source / "R/k.R").write_text(f'k <- "{version}"\n')
+    library.mkdir(exist_ok=True)
+    run("R", "CMD", "INSTALL", f"--library={library}", source)
+
+
+@pytest.mark.parametrize("flags", [[], ["--vanilla"]])
+def test_a_package_or_a_sourced_file_of_r_reruns_a_step(store, tmp_path, flags):
+    helper = tmp_path / "補助.R"
+    helper.write_text("own <- basename(sys.frame(1)$ofile)")
+    (tmp_path / "uses").mkdir()
+    (tmp_path / "uses/block.json").write_text(json.dumps({"command": ["Rscript", *flags, "func.R"]}))
+    script = f'source("{helper}")\ncat(lab::k, own, file = file.path(tail(commandArgs(), 1), "data.csv"))'
+    (tmp_path / "uses/func.R").write_text(script)
+    store("add-block", "-f", "uses")
+    store.env |= {"R_LIBS": f"{tmp_path}/mine:{tmp_path}/site", "LC_ALL": "C.UTF-8"}
+    install_in_r(tmp_path / "site", "1.0")
+    rerun(store)
+    assert [rerun(store), store("cat", "y")] == ["reused", "1.0 補助.R"]
+    install_in_r(tmp_path / "mine", "1.1")
+    assert rerun(store) == "lab 1.0 is now 1.1"
+    helper.write_text("own <- 2")
+    assert [rerun(store), rerun(store), store("cat", "y")] == [f"{helper} changed", "reused", "1.1 2"]
 
 
 def test_an_error_in_r_is_quoted(store):

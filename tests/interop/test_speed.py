@@ -4,6 +4,7 @@ import os
 import re
 import sqlite3
 import tempfile
+import time
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
@@ -157,3 +158,19 @@ def test_a_command_about_a_few_blocks_scans_no_table(large, command):
 def test_a_command_about_all_blocks_is_seen_to_scan(large):
     assert "blocks" in scanned(large, "list")
     assert "runs" in scanned(large, "log")
+
+
+def test_a_source_is_read_again_only_once_after_it_was_touched(used_store):
+    source = used_store.folder / "large.csv"
+    source.write_bytes(b"1\n" * 100_000)
+
+    def is_opened(operations):
+        return any("large.csv" in call for call in system_calls(used_store, "openat", "run", "-e", operations))
+
+    study = "data large = 'large.csv'\ny=script(large)"
+    for _ in range(2):
+        source.touch()
+        # A later edit within the same tick of the clock would not show in the file's times.
+        time.sleep(2.1 if source.stat().st_ctime_ns % 10**7 == 0 else 0.1)
+        assert is_opened(study)
+        assert not is_opened(study) and not is_opened("y=script(large)")

@@ -110,6 +110,14 @@ def test_a_failed_step_that_has_filled_the_disk_stops_the_run_and_says_what_to_r
     assert out.endswith("verified 3 blocks: all as stored\n")
 
 
+def test_an_edited_source_of_another_user_gets_only_a_warning(store):
+    store.add_csv("theirs", "data\n1\n")
+    store.add_python("f", "(args.o / 'a').touch()")
+    (store.folder / "theirs.csv").write_text("data\n2\n")
+    shutil.chown(store.folder / "theirs.csv", "nobody")
+    assert "it is another user's, so the stored copy is used" in store.stderr("run", "-e", "y=f(theirs)", status=0)
+
+
 def test_an_ordinary_user_meets_read_only_folders():
     user = {"user": "nobody"} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory() as name:
