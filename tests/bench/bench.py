@@ -24,6 +24,7 @@ F0 = f"f0 -o out --seed 1 -n {N}"
 HOSTED = f"fgdb --store s run -e 'y=f0(n={N}, seed=1)'"
 STEPS = 20
 PAIRS = 200
+UV_PAIRS = 50
 SCALES = (100, 10_000, 100_000)
 Places = dict[str, Path]
 
@@ -219,6 +220,28 @@ def study(places: Places) -> None:
         raise SystemExit("the tools' results differ")
 
 
+def uv(places: Places) -> None:
+    """uv installs no bytecode. Each round starts without any, so the first import is timed too."""
+    base = places["disk"]
+    sh(f"uv venv --python {sys.executable} uv && uv pip install --python uv pandas=={version('pandas')}", base)
+    start = f"export PATH={base}/uv/bin:$PATH FGDB_PYTHON={base}/uv/bin/python; unset PYTHONDONTWRITEBYTECODE"
+    start += f"; find {base}/uv -name __pycache__ -prune -exec rm -r {{}} +"
+
+    def entrant(command: str) -> Work:
+        def work(folder: Path) -> None:
+            study_files.write(folder, UV_PAIRS)
+            sh(f"{start}; {command}", folder)
+
+        return work
+
+    entrants = {
+        "`make -j2`": entrant("make -j2"),
+        "`fgdb run -j 2`": entrant("fgdb --store s run -j 2 -f stat -f merge -i operation.txt"),
+    }
+    compare(f"{UV_PAIRS} such pairs in a new uv environment", {"disk": base}, entrants, 3)
+    shutil.rmtree(base / "uv")
+
+
 def sweep(places: Places) -> None:
     base = places["disk"]
     peaks: dict[str, int] = {}
@@ -364,7 +387,7 @@ def page(places: Places) -> None:
 
 
 def main() -> None:
-    in_order = (f0, ranges, read, memory, host, rerun, chain, study, sweep, scale, archive, page)
+    in_order = (f0, ranges, read, memory, host, rerun, chain, study, uv, sweep, scale, archive, page)
     sections = {section.__name__: section for section in in_order}
     os.environ.update(FGDB_PYTHON=sys.executable, DVC_NO_ANALYTICS="1")
     peers = ", ".join(f"{name} {version(name)}" for name in ("numpy", "pandas", "polars", "dvc", "snakemake"))
