@@ -96,6 +96,9 @@ class Recorder:
 
     def note(self, spec: "ModuleSpec", is_import: bool) -> None:
         self.seen.add(spec.name)
+        # Most modules are of the standard library, and this is the quickest way to tell.
+        if spec.origin and spec.origin.startswith(STANDARD_FOLDER) and "-packages" not in spec.origin:
+            return
         found = locate(spec)
         if found is None or is_standard(found[0]):
             return
