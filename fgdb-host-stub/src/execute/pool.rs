@@ -105,6 +105,7 @@ impl<'s, 'e, T: Send + 's> Pool<'s, 'e, T> {
             config,
             timeout,
             launcher,
+            spare,
             ..
         } = self.supervisor;
         self.running += 1;
@@ -114,6 +115,7 @@ impl<'s, 'e, T: Send + 's> Pool<'s, 'e, T> {
                 observer: &relay,
                 timeout,
                 launcher,
+                spare,
             };
             let result = panic::catch_unwind(AssertUnwindSafe(|| work(supervisor)));
             relay.end(result.map(|result| PoolEvent::Ended { step_id, result }));

@@ -29,6 +29,7 @@ use crate::plan::{Plan, Step};
 use crate::script::environments::Environments;
 use crate::script::python::preload::ForkServers;
 use crate::script::python::preload_hint::PreloadHint;
+use crate::worker::process::SpareWorker;
 use crate::worker::protocol::Threads;
 use crate::worker::supervise::Supervisor;
 
@@ -49,6 +50,11 @@ pub(crate) fn run(
     let servers = &ForkServers::default();
     let needs = |step_id| plan.needs(step_id);
     let budget = FileBudget::obtain(options.jobs, observer);
+    let spare = &SpareWorker::new(&store.root);
+    let supervisor = Supervisor {
+        spare: Some(spare).filter(|_| options.jobs <= 1 && options.launcher.is_empty()),
+        ..supervisor
+    };
     thread::scope(|scope| {
         let runner = Runner {
             plan,
@@ -282,6 +288,9 @@ impl<'s> Runner<'s, '_> {
             Err(error) => return self.end(StepEnd::Tried(Box::new(attempt.end(Err(error))))),
         };
         let step = &attempt.step;
+        if let Some(spare) = self.finder.supervisor.spare {
+            spare.set_wanted(self.plan.is_script(step.id + 1));
+        }
         self.schedule.count_execution();
         self.pool
             .start(step.id, &step.name, |supervisor| task.execute(supervisor));

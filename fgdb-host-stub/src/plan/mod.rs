@@ -106,6 +106,14 @@ impl<'a> Plan<'a> {
         &self.lines[self.lines.partition_point(|line| line.steps.end <= step_id)]
     }
 
+    /// Whether there is a step of that id, and it calls a script.
+    pub(super) fn is_script(&self, step_id: usize) -> bool {
+        step_id < self.step_count()
+            && self.functions[self.line_of(step_id).function]
+                .script()
+                .is_some()
+    }
+
     pub(super) fn step(&self, step_id: usize) -> Step<'_> {
         let line = self.line_of(step_id);
         let mut step = Step {

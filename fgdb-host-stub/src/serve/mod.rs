@@ -9,9 +9,9 @@ pub(crate) mod native;
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::{process, thread};
+use std::{env, process, thread};
 
-use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::error::{Error, Result, WithPath};
 
 use crate::platform;
 use crate::serve::builtin::Builtin;
@@ -31,12 +31,12 @@ pub fn serve_builtins(builtins: &[Builtin]) -> ! {
     let Ok(Order {
         job,
         time_limit,
-        launched_for,
+        folder,
+        is_launched,
     }) = read_order(&mut jobs)
     else {
         process::exit(1)
     };
-    let is_launched = launched_for.is_some();
     if is_launched {
         platform::lead_own_tree();
     }
@@ -54,8 +54,10 @@ pub fn serve_builtins(builtins: &[Builtin]) -> ! {
         }
         // A panic would leave this thread waiting for the others.
         let guarded = AssertUnwindSafe(|| {
-            if let Some(folder) = &launched_for {
-                launched::enter(folder)?;
+            match &folder {
+                Some(folder) if is_launched => launched::enter(folder)?,
+                Some(folder) => env::set_current_dir(folder).with_path("work in", folder)?,
+                None => {}
             }
             work(job, builtins, control)
         });

@@ -11,6 +11,7 @@
 pub(crate) mod clock;
 pub(crate) mod launcher;
 mod listen;
+pub(crate) mod process;
 pub(crate) mod protocol;
 pub(crate) mod supervise;
 pub(crate) mod transcript;

@@ -44,8 +44,9 @@ pub(crate) struct Interface {
 pub(crate) struct Order<J> {
     pub(crate) job: J,
     pub(crate) time_limit: Option<Duration>,
-    /// A launcher may start the worker in any folder, so it is told the job's current one.
-    pub(crate) launched_for: Option<PathBuf>,
+    /// The job's current folder, unless the worker was started there.
+    pub(crate) folder: Option<PathBuf>,
+    pub(crate) is_launched: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

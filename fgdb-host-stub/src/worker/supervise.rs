@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ExitStatus};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -16,7 +16,8 @@ use crate::platform;
 use crate::platform::ProcessTree;
 use crate::worker::clock::{Clock, TICK};
 use crate::worker::launcher::Launcher;
-use crate::worker::listen::{WorkerEvent, listen};
+use crate::worker::listen::WorkerEvent;
+use crate::worker::process::{SpareWorker, WorkerProcess};
 use crate::worker::protocol::{Answer, Interface, Job, NativeSource, Order, Reply};
 use crate::worker::transcript::Transcript;
 
@@ -36,6 +37,8 @@ pub(crate) struct Supervisor<'a> {
     pub(crate) observer: &'a dyn Observer,
     pub(crate) timeout: Option<Duration>,
     pub(crate) launcher: Option<&'a Launcher>,
+    /// Only a serial run with no launcher has one.
+    pub(crate) spare: Option<&'a SpareWorker>,
 }
 
 /// A worker that has been started, or the launcher that will start it.
@@ -69,6 +72,7 @@ impl<'a> Supervisor<'a> {
             observer,
             timeout: None,
             launcher: None,
+            spare: None,
         }
     }
 
@@ -128,28 +132,26 @@ impl<'a> Watched<'a> {
         let Supervisor {
             config, launcher, ..
         } = supervisor;
+        let spare = supervisor.spare.filter(|_| job.is_script());
+        let waiting = spare.and_then(SpareWorker::take);
         let order = Order {
             job,
             time_limit: supervisor.timeout,
-            launched_for: launcher.map(|_| folder.into()),
+            folder: (launcher.is_some() || waiting.is_some()).then(|| folder.into()),
+            is_launched: launcher.is_some(),
         };
         let order = serde_json::to_string(&order).map_err(|error| Error::new(error.to_string()))?;
-        let mut command = Command::new(&config.worker);
-        command.current_dir(folder);
-        if let Some(launcher) = launcher {
-            command = launcher.command();
-            command.arg(&config.worker);
-        }
-        command
-            .args(&config.worker_args)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let (mut child, tree) = ProcessTree::spawn(&mut command, job.is_script())
-            .with_path("start the worker", command.get_program().as_ref())?;
+        let WorkerProcess {
+            child,
+            tree,
+            events,
+        } = match waiting {
+            Some(process) => process,
+            None => WorkerProcess::start(config, launcher, folder, job.is_script())?,
+        };
         let mut watched = Self {
             supervisor,
-            events: listen(&mut child, launcher.is_some()),
+            events,
             child,
             tree,
             transcript,
@@ -159,6 +161,9 @@ impl<'a> Watched<'a> {
         };
         if launcher.is_none() {
             watched.send_order();
+        }
+        if let Some(spare) = spare {
+            spare.start_if_wanted(config);
         }
         Ok(watched)
     }
