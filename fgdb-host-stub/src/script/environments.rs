@@ -17,7 +17,7 @@ use serde_json::json;
 use crate::config::Config;
 use crate::observer::Observer;
 use crate::script::outside::{self, Hashes};
-use crate::script::python::hook::{Hook, module_variables};
+use crate::script::python::hook::{Hook, module_variables, users_search_path};
 use crate::script::python::imports;
 use crate::script::python::interpreter::{Interpreter, Start};
 use crate::script::python::packages::Packages;
@@ -116,8 +116,8 @@ impl Environments {
         };
         let start = if let Some(python) = self.python_of(&call.runtime)? {
             let hook = self.hook(&mut known.hook)?;
-            let interpreter = interpreter(&mut known.interpreters, python, hook, observer)?;
-            added_variables = interpreter.added_variables();
+            let interpreter = interpreter(&mut known.interpreters, python, hook)?;
+            added_variables = interpreter.added_variables(observer)?;
             interpreter.start(current, hook, observer)?
         } else {
             environment = known.program(&call.runtime)?;
@@ -240,9 +240,9 @@ impl Environments {
         let mut added_variables = Variables::new();
         let mut now = if let Some(python) = self.python_of(runtime)? {
             let hook = self.hook(&mut known.hook)?;
-            let interpreter = interpreter(&mut known.interpreters, python, hook, observer)?;
+            let interpreter = interpreter(&mut known.interpreters, python, hook)?;
             if !earlier.variables.is_empty() {
-                added_variables = interpreter.added_variables();
+                added_variables = interpreter.added_variables(observer)?;
             }
             imports::present(earlier, interpreter, modules, &mut known.packages, observer)?
         } else {
@@ -350,12 +350,11 @@ fn interpreter<'k>(
     known: &'k mut HashMap<PathBuf, Interpreter>,
     python: PathBuf,
     hook: &Hook,
-    observer: &dyn Observer,
 ) -> Result<&'k mut Interpreter> {
     Ok(match known.entry(python) {
         Entry::Occupied(found) => found.into_mut(),
         Entry::Vacant(slot) => {
-            let found = Interpreter::find(slot.key(), hook, observer)?;
+            let found = Interpreter::find(slot.key(), hook)?;
             slot.insert(found)
         }
     })
@@ -367,15 +366,4 @@ fn find_program(name: &str) -> Result<PathBuf> {
                     each word of `command` is an element of its own";
         Error::new(format!("cannot find the program `{name}`")).with_hint(hint)
     })
-}
-
-/// The entries of PYTHONPATH, as they are meant in the user's folder.
-fn users_search_path() -> Result<Vec<PathBuf>> {
-    let Some(given) = env::var_os("PYTHONPATH").filter(|list| !list.is_empty()) else {
-        return Ok(Vec::new());
-    };
-    let folder = env::current_dir().with_path("read", Path::new("."))?;
-    Ok(env::split_paths(&given)
-        .map(|entry| folder.join(entry))
-        .collect())
 }

@@ -109,6 +109,17 @@ pub(crate) fn module_variables(folders: &ModuleFolders) -> Variables {
     ])
 }
 
+/// The entries of PYTHONPATH, as they are meant in the user's folder.
+pub(crate) fn users_search_path() -> Result<Vec<PathBuf>> {
+    let Some(given) = env::var_os("PYTHONPATH").filter(|list| !list.is_empty()) else {
+        return Ok(Vec::new());
+    };
+    let folder = env::current_dir().with_path("read", Path::new("."))?;
+    Ok(env::split_paths(&given)
+        .map(|entry| folder.join(entry))
+        .collect())
+}
+
 /// On Windows a path with a `;` could be quoted, but Python would not read that.
 fn fits_a_list(path: &Path) -> bool {
     env::join_paths([path]).is_ok_and(|list| list == path.as_os_str())

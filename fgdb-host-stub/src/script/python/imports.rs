@@ -98,7 +98,7 @@ pub(crate) fn present(
     packages: &mut Packages,
     observer: &dyn Observer,
 ) -> Result<Environment> {
-    let report = interpreter.report.as_ref();
+    let report = interpreter.report(observer)?;
     let python = Environment {
         program: PYTHON.into(),
         version: Some(report.map_or("unknown", |report| &report.version).into()),

@@ -5,9 +5,10 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use fgdb_store::model::error::Result;
+use fgdb_store::model::litter::VENV_FILE;
 
 use crate::observer::Observer;
-use crate::script::python::hook::Hook;
+use crate::script::python::hook::{Hook, users_search_path};
 use crate::script::python::probe::{InterpreterReport, Location, Probe};
 use crate::worker::protocol::{ModuleFolders, Variables, command};
 
@@ -32,8 +33,10 @@ const SETTINGS: [(&str, Option<&str>); 4] = [
 
 pub(crate) struct Interpreter {
     probe: Probe,
+    /// Whether the probe's report has been waited for.
+    has_reported: bool,
     /// `None` if it is too old to run the probe, or no Python at all.
-    pub(super) report: Option<InterpreterReport>,
+    report: Option<InterpreterReport>,
     /// The name that the user gave, as the PATH resolves it.
     named: PathBuf,
     found: HashMap<ModuleFolders, HashMap<String, Option<Location>>>,
@@ -48,18 +51,34 @@ pub(crate) struct Start {
 }
 
 impl Interpreter {
-    pub(crate) fn find(python: &Path, hook: &Hook, observer: &dyn Observer) -> Result<Self> {
+    pub(crate) fn find(python: &Path, hook: &Hook) -> Result<Self> {
         let named = which::which(python).unwrap_or_else(|_| python.into());
         let mut in_users_folder = command(&named, &settings());
         in_users_folder.arg(hook.probe_file());
         let probe = Probe::start(in_users_folder, python)?;
         Ok(Self {
-            report: probe.report(observer)?,
+            has_reported: false,
+            report: None,
             probe,
             named,
             found: HashMap::new(),
             start: None,
         })
+    }
+
+    /// What it says of itself. The first call waits for that.
+    pub(super) fn report(&mut self, observer: &dyn Observer) -> Result<Option<&InterpreterReport>> {
+        if !self.has_reported {
+            self.report = self.probe.report(observer)?;
+            self.has_reported = true;
+        }
+        Ok(self.report.as_ref())
+    }
+
+    /// Such a Python is no wrapper, so its first step need not wait for the probe.
+    fn is_of_virtual_environment(&self) -> bool {
+        let environment = self.named.ancestors().nth(2);
+        environment.is_some_and(|folder| folder.join(VENV_FILE).is_file())
     }
 
     /// Where it would import the module from.
@@ -69,6 +88,7 @@ impl Interpreter {
         folders: &ModuleFolders,
         observer: &dyn Observer,
     ) -> Result<Option<Location>> {
+        self.report(observer)?;
         let found = self.found.entry(folders.clone()).or_default();
         if !found.contains_key(module) {
             found.insert(module.into(), self.probe.find(module, folders, observer)?);
@@ -76,12 +96,15 @@ impl Interpreter {
         Ok(found[module].clone())
     }
 
-    /// What a wrapper sets for the interpreter.
-    pub(crate) fn added_variables(&self) -> Variables {
-        self.report
-            .as_ref()
+    /// What is set for the interpreter, by fgdb and by a wrapper.
+    pub(crate) fn added_variables(&mut self, observer: &dyn Observer) -> Result<Variables> {
+        if self.is_of_virtual_environment() {
+            return Ok(settings());
+        }
+        Ok(self
+            .report(observer)?
             .map(added_variables)
-            .unwrap_or_default()
+            .unwrap_or_default())
     }
 
     /// How to start a step that has `current` as its current folder.
@@ -97,12 +120,24 @@ impl Interpreter {
         Ok(self.start.clone().expect("it was just set"))
     }
 
-    fn choose_start(&self, current: &Path, hook: &Hook, observer: &dyn Observer) -> Result<Start> {
+    fn choose_start(
+        &mut self,
+        current: &Path,
+        hook: &Hook,
+        observer: &dyn Observer,
+    ) -> Result<Start> {
         let mut start = Start {
             program: self.named.clone(),
             variables: settings(),
         };
         start.variables.extend(bytecode_settings());
+        if self.is_of_virtual_environment() {
+            start
+                .variables
+                .extend(hook.variables(&users_search_path()?));
+            return Ok(start);
+        }
+        self.report(observer)?;
         let Some(report) = &self.report else {
             return Ok(start);
         };
