@@ -7,6 +7,7 @@
 mod arguments;
 pub(crate) mod data_lines;
 mod file_pattern;
+mod functions;
 pub(crate) mod planner;
 mod replaced;
 mod scope;

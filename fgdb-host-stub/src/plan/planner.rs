@@ -1,16 +1,13 @@
 //! Checks a whole operation file before anything has an effect.
 
-use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use fgdb_block::host::SEED;
 use fgdb_store::Reader;
-use fgdb_store::commit::sealed::Sealed;
-use fgdb_store::integrity::auditor::Auditor;
 
-pub(crate) use fgdb_store::model::block::{Block, Category};
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+pub(crate) use fgdb_store::model::block::Category;
+pub(crate) use fgdb_store::model::error::{Error, Result};
 use fgdb_store::model::family::MOST_STEPS;
 use fgdb_store::model::name;
 use fgdb_store::model::observer::stop_if_cancelled;
@@ -18,12 +15,10 @@ use fgdb_store::model::run::{LONGEST_NOTE, Params};
 use fgdb_store::references::cursor::{Mistake, Parsed, Word};
 
 use crate::blocks::function::Function;
-use crate::blocks::intake::{self, BUILTIN_PREFIX};
-use crate::blocks::modules::folders_for;
-use crate::blocks::watch::{refuse_takeover, unchanged_copy};
 use crate::config::RunOptions;
 use crate::plan::arguments::{check_command_length, check_inputs, check_parameter};
 use crate::plan::data_lines::{DataLine, path_of};
+use crate::plan::functions::Functions;
 use crate::plan::replaced;
 use crate::plan::scope::Scope;
 use crate::plan::seeds::DerivedSeeds;
@@ -35,7 +30,7 @@ use crate::plan::syntax::operations::Operations;
 use crate::plan::syntax::parser::{Operation, Param, Reference, Value, way_to_sweep};
 use crate::plan::syntax::study::SourceLine;
 use crate::plan::validation::validate;
-use crate::plan::{InputSource, Line, Pending, Plan, Sweep};
+use crate::plan::{InputSource, Line, Plan, Sweep};
 use crate::worker::supervise::Supervisor;
 
 pub(crate) fn plan<'a>(
@@ -62,15 +57,13 @@ pub(crate) fn plan<'a>(
             data: Vec::new(),
             lines: Vec::with_capacity(operations.lines.len()),
         },
-        functions: HashMap::new(),
+        functions: Functions::new(store, supervisor),
         scope: Scope::new(store),
         warnings: HashSet::new(),
         current: HashSet::new(),
     };
     for path in &options.functions {
-        let sealed = intake::stage(&store.root, Category::Function, path, None, supervisor)?;
-        refuse_takeover(store, &sealed)?;
-        planner.add_pending(sealed)?;
+        planner.functions.add_file(path)?;
     }
     for source in &operations.sources {
         let added = planner.add_source(source);
@@ -82,6 +75,8 @@ pub(crate) fn plan<'a>(
             return Err(operations.locate(operation.line, column, error));
         }
     }
+    planner.plan.functions = planner.functions.opened;
+    planner.plan.pending = planner.functions.pending;
     for function in 0..planner.plan.functions.len() {
         validate(&planner.plan, function, supervisor)?;
     }
@@ -92,8 +87,8 @@ struct Planner<'a, 's> {
     store: &'s Reader,
     supervisor: Supervisor<'s>,
     plan: Plan<'a>,
-    /// For each reference seen so far, its position in the plan's `functions`.
-    functions: HashMap<String, usize>,
+    /// They join the plan at the end.
+    functions: Functions<'s>,
     scope: Scope<'a, 's>,
     /// The warnings that were given, and are not repeated for later lines.
     warnings: HashSet<String>,
@@ -110,26 +105,15 @@ impl<'a> Planner<'a, '_> {
             self.plan.data.push(data);
             return Ok(());
         }
-        let (name, path) = (&source.name.text, path_of(operations, source)?);
-        if let Some(block) = unchanged_copy(self.store, source.category, name, &path, observer)? {
-            self.add_function(name, block, Some(&path))?;
-        } else {
-            let root = &self.store.root;
-            self.add_pending(intake::stage(
-                root,
-                source.category,
-                &path,
-                Some(name),
-                self.supervisor,
-            )?)?;
-        }
-        Ok(())
+        let path = path_of(operations, source)?;
+        self.functions.add_named(&source.name.text, &path)
     }
 
     fn add_line(&mut self, operation: &'a Operation) -> Parsed<()> {
         let at_function = |error| operation.function.blame(error);
         let function_id = self
-            .function(&operation.function.text)
+            .functions
+            .position_of(&operation.function.text)
             .map_err(at_function)?;
         let sources = self.sources(operation, function_id)?;
 
@@ -139,7 +123,7 @@ impl<'a> Planner<'a, '_> {
         }
         let mut shape = None;
         if !operation.indices.is_empty() {
-            let function = &self.plan.functions[function_id];
+            let function = &self.functions.opened[function_id];
             let new = sweep::shape_of(operation, function, &sources, MOST_STEPS - first)?;
             self.warn_of_lost_members(operation, &new)
                 .map_err(at_function)?;
@@ -151,7 +135,7 @@ impl<'a> Planner<'a, '_> {
         }
 
         let longest_params = self.check_params(operation, function_id)?;
-        let function = &self.plan.functions[function_id];
+        let function = &self.functions.opened[function_id];
         check_command_length(function, sources.len(), &longest_params).map_err(at_function)?;
 
         let mut unseeded = function
@@ -207,7 +191,7 @@ impl<'a> Planner<'a, '_> {
             }
             sources.push(source);
         }
-        let accepted = check_inputs(&self.plan.functions[function], &operation.inputs)
+        let accepted = check_inputs(&self.functions.opened[function], &operation.inputs)
             .map_err(|error| operation.function.blame(error))?;
         sources.truncate(accepted.used);
         if let Some(warning) = accepted.warning {
@@ -275,7 +259,7 @@ impl<'a> Planner<'a, '_> {
     fn check_params(&mut self, operation: &Operation, function: usize) -> Parsed<Params> {
         let mut longest = Params::new();
         for Param { name, value } in &operation.params {
-            let function = &self.plan.functions[function];
+            let function = &self.functions.opened[function];
             let longest = longest.entry(name.text.clone()).or_default();
             match value {
                 Value::One(value) => {
@@ -321,65 +305,6 @@ impl<'a> Planner<'a, '_> {
             self.warn(operation, word, warning);
         }
     }
-
-    /// The position of the function that a line refers to. Each is opened once.
-    fn function(&mut self, reference: &str) -> Result<usize> {
-        if let Some(&function_id) = self.functions.get(reference) {
-            return Ok(function_id);
-        }
-        let root = &self.store.root;
-        let builtins = &self.supervisor.config.builtins;
-        let is_builtin = builtins.iter().any(|builtin| builtin == reference);
-        if let Some(block) = self.store.resolve(&[Category::Function], reference)? {
-            match Auditor::new(self.store, &self.supervisor.observer).require_intact(&block) {
-                Err(error) if is_builtin && block.dropped => {
-                    return Err(error.with_hint(way_to_builtin(root, reference)));
-                }
-                checked => checked?,
-            }
-            if !name::is_start_of(reference, &block.code) {
-                require_current(self.store, &block, self.supervisor.observer)?;
-            }
-            let source = self.store.source(&block)?;
-            return match self.add_function(reference, block, source.as_deref()) {
-                Err(error) if is_builtin && error.kind() != ErrorKind::Cancelled => {
-                    Err(error.with_hint(way_to_builtin(root, reference)))
-                }
-                added => added,
-            };
-        }
-        if is_builtin {
-            let sealed = intake::stage_builtin(root, reference, reference, self.supervisor)?;
-            return self.add_pending(sealed);
-        }
-        let unstored = self.functions.keys().chain(builtins).map(String::as_str);
-        Err(self
-            .store
-            .unknown(&[Category::Function], reference, unstored))
-    }
-
-    fn add_function(
-        &mut self,
-        reference: &str,
-        block: Block,
-        source: Option<&Path>,
-    ) -> Result<usize> {
-        let function_id = self.plan.functions.len();
-        let modules = folders_for(self.store, &block, source)?;
-        self.plan
-            .functions
-            .push(Function::open(block, modules, self.supervisor)?);
-        self.functions.insert(reference.into(), function_id);
-        Ok(function_id)
-    }
-
-    fn add_pending(&mut self, sealed: Sealed) -> Result<usize> {
-        let block = sealed.block();
-        let source = sealed.source.as_ref().map(|source| source.path.as_path());
-        let function = self.add_function(&block.name, block.clone(), source)?;
-        self.plan.pending.push(Pending { function, sealed });
-        Ok(function)
-    }
 }
 
 fn check_single(function: &Function, name: &Word, value: &str) -> Parsed<()> {
@@ -390,11 +315,4 @@ fn check_single(function: &Function, name: &Word, value: &str) -> Parsed<()> {
         }
         mistake
     })
-}
-
-/// The hint for a stored function that cannot be used here, and hides a built-in one.
-fn way_to_builtin(root: &Path, name: &str) -> String {
-    let root = root.display();
-    let command = format!("fgdb --store \"{root}\" add-block -f {BUILTIN_PREFIX}{name}");
-    format!("`{command}` gives its name to the built-in {name}, which runs on every system")
 }
