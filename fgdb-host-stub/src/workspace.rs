@@ -26,6 +26,7 @@ use crate::config::{Config, ReplayOptions, RunOptions};
 use crate::execute::dry_run::{Planned, dry_run};
 use crate::execute::runner;
 use crate::observer::Observer;
+use crate::plan::Plan;
 use crate::plan::planner::plan;
 use crate::plan::syntax::operations::Operations;
 use crate::python_fgdb::import;
@@ -128,6 +129,20 @@ impl Workspace {
         })
     }
 
+    fn plan<'a>(
+        &self,
+        operations: &'a Operations,
+        options: &RunOptions,
+        supervisor: Supervisor,
+    ) -> Result<Plan<'a>> {
+        let plan = plan(self.latest(), operations, options, supervisor)?;
+        let inputs = Vec::from_iter(plan.stored_inputs.iter().cloned());
+        if let Some(warning) = status::warning(&self.store, &inputs, supervisor.observer)? {
+            supervisor.observer.warning(&format!("the input {warning}"));
+        }
+        Ok(plan)
+    }
+
     /// Checks every line, then runs them, and returns the result of each step in their order. After
     /// a failure the finished steps stay recorded; the observer hears of each as it is committed.
     pub fn run(
@@ -143,7 +158,7 @@ impl Workspace {
             ..self.supervisor(observer)
         };
         self.writing(observer, || {
-            let plan = plan(&self.store, operations, options, supervisor)?;
+            let plan = self.plan(operations, options, supervisor)?;
             runner::run(&self.store, plan, options, supervisor)
         })
     }
@@ -163,7 +178,7 @@ impl Workspace {
             launcher: launcher.as_ref(),
             ..self.supervisor(observer)
         };
-        let plan = self.staging(|| plan(self.latest(), operations, options, supervisor))?;
+        let plan = self.staging(|| self.plan(operations, options, supervisor))?;
         dry_run(&self.store, &plan, options.reuse, supervisor, &mut each)
     }
 
@@ -258,13 +273,13 @@ impl Workspace {
         status::status(&self.latest().private_copy()?, observer)
     }
 
-    /// What [`status`](Self::status) says of the blocks of these references, which may name a file
-    /// too.
-    pub fn outdated(
+    /// A warning if [`status`](Self::status) would list a block of these references, which may name
+    /// a file too.
+    pub fn warning_if_outdated(
         &self,
         references: &[String],
         observer: &dyn Observer,
-    ) -> Result<Vec<Outdated>> {
+    ) -> Result<Option<String>> {
         let mut blocks = Vec::new();
         for reference in references {
             // A name from the Python FGDB may have a slash in it.
@@ -276,7 +291,7 @@ impl Workspace {
                 block.into()
             });
         }
-        status::outdated(self.latest(), &blocks, observer)
+        status::warning(self.latest(), &blocks, observer)
     }
 
     /// Each name that two copies of the store have bound to different content.

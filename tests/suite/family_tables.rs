@@ -41,7 +41,7 @@ fn files_as_people_save_them_give_the_same_rows() {
         ("2", "\u{feff}a,b\r\n1.10,試\r\n\r\n".as_bytes()),
         ("3", "\"a\",\"b\"\r\r\n1.10,\"試\",\r\r\n".as_bytes()),
         ("4", &utf16),
-        ("5", b"a,b\n"),
+        ("5", b"a,b\n  \n"),
     ]);
     assert_eq!(
         sandbox.cat("t[*]"),

@@ -158,3 +158,22 @@ fn get_replaces_only_a_copy_that_the_store_still_has() {
         assert_eq!(sandbox.read("paper.csv"), mine);
     }
 }
+
+#[test]
+fn a_run_says_if_a_stored_input_is_out_of_date_or_a_study_has_lost_its_line() {
+    let sandbox = measured();
+    sandbox.run("z[k=1..2]=double(y)").ok();
+    for input in ["y", "z[1]", "z[k]"] {
+        let line = format!("w[k=1]=double({input})");
+        assert_eq!(sandbox.run(&line).ok().err, "");
+        sandbox
+            .run(&format!("data d = 'd.csv'\n{line}"))
+            .ok()
+            .says("-e:2:15: no earlier line makes");
+    }
+    sandbox.write("d.csv", "data\n4\n");
+    sandbox
+        .run("w=double(z[2])")
+        .ok()
+        .says("the input `z[2]` is out of date: its input `y` is");
+}

@@ -21,6 +21,7 @@ pub(crate) mod syntax;
 mod tests;
 mod validation;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -46,6 +47,8 @@ pub(crate) struct Plan<'a> {
     pub(super) pending: Vec<Pending>,
     pub(super) data: Vec<DataLine<'a>>,
     pub(super) lines: Vec<Line<'a>>,
+    /// The references to stored results that the lines read by name.
+    pub(super) stored_inputs: BTreeSet<String>,
 }
 
 pub(super) struct Pending {

@@ -1,6 +1,6 @@
 //! Checks a whole operation file before anything has an effect.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
 use fgdb_block::host::SEED;
@@ -55,6 +55,7 @@ pub(crate) fn plan<'a>(
             functions: Vec::new(),
             pending: Vec::new(),
             data: Vec::new(),
+            stored_inputs: BTreeSet::new(),
             lines: Vec::with_capacity(operations.lines.len()),
         },
         functions: Functions::new(store, supervisor),
@@ -189,6 +190,8 @@ impl<'a> Planner<'a, '_> {
                 );
                 self.warn_once(operation, name, warning);
             }
+            self.note_stored_input(operation, reference, &source)
+                .map_err(|error| name.blame(error))?;
             sources.push(source);
         }
         let accepted = check_inputs(&self.functions.opened[function], &operation.inputs)
@@ -198,6 +201,41 @@ impl<'a> Planner<'a, '_> {
             self.warn(operation, &operation.function, warning);
         }
         Ok(sources)
+    }
+
+    /// A study that reads a result which it does not make has probably lost or renamed a line.
+    fn note_stored_input(
+        &mut self,
+        operation: &Operation,
+        reference: &Reference,
+        source: &InputSource,
+    ) -> Result {
+        let name = &reference.name;
+        let (code, stored) = match source {
+            InputSource::One(Input::Stored(code)) if !name::is_start_of(&name.text, code) => {
+                (code.clone(), reference.to_string())
+            }
+            InputSource::Members(selection)
+                if let Some(code) = selection.family.some_stored_member() =>
+            {
+                (code, format!("{}[*]", name.text))
+            }
+            _ => return Ok(()),
+        };
+        if self.plan.stored_inputs.contains(&stored)
+            || self.store.origin(&self.store.block(&code)?)?.is_none()
+        {
+            return Ok(());
+        }
+        self.plan.stored_inputs.insert(stored);
+        if !self.plan.operations.sources.is_empty() {
+            let warning = format!(
+                "no earlier line makes `{}`, so this is a stored result, which a fresh clone lacks",
+                name.text
+            );
+            self.warn_once(operation, name, warning);
+        }
+        Ok(())
     }
 
     /// Refuses an input of which a stored block is missing, dropped or behind its source.

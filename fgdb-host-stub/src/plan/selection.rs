@@ -52,6 +52,16 @@ pub(super) enum Pick {
 }
 
 impl Readable {
+    /// The code of one member, unless an earlier line makes the family.
+    pub(super) fn some_stored_member(&self) -> Option<String> {
+        (0..self.shape.size())
+            .find_map(|member| self.input(member))
+            .and_then(|input| match input {
+                Input::Stored(code) => Some(code),
+                Input::Step(_) | Input::File { .. } => None,
+            })
+    }
+
     /// `None` if that member is missing.
     pub(super) fn input(&self, member: usize) -> Option<Input> {
         match &self.members {

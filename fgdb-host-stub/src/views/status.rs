@@ -78,8 +78,28 @@ pub(crate) fn status(store: &Reader, observer: &dyn Observer) -> Result<Vec<Outd
     Ok(search.among(named, usize::MAX)?.expect("it has no limit"))
 }
 
-/// Those blocks of these references that are out of date. It reads only their lineages.
-pub(crate) fn outdated(
+/// One sentence on the blocks of these references that are out of date, if any is.
+pub(crate) fn warning(
+    store: &Reader,
+    references: &[String],
+    observer: &dyn Observer,
+) -> Result<Option<String>> {
+    let outdated = outdated(store, references, observer)?;
+    let Some(Outdated { block, reason, .. }) = outdated.first() else {
+        return Ok(None);
+    };
+    let others = match outdated.len() - 1 {
+        0 => String::new(),
+        more => format!("; `fgdb status` lists {more} more"),
+    };
+    Ok(Some(format!(
+        "`{}` is out of date: {reason}{others}",
+        block.name
+    )))
+}
+
+/// This reads only the lineages of these references.
+fn outdated(
     store: &Reader,
     references: &[String],
     observer: &dyn Observer,

@@ -136,6 +136,9 @@ impl<'a> FamilyTable<'a> {
             while rows.read(&mut row).with_path("read", &path)? {
                 check_row(&row, self.columns.len())
                     .map_err(|error| error.within(format_args!("`{name}`")))?;
+                if !layout.has_one_column && row.has_only_spaces() {
+                    continue;
+                }
                 // In one column, a blank line is a missing value.
                 if layout.has_one_column && is_below_start {
                     for _ in 0..row.blank_lines_above {

@@ -34,6 +34,10 @@ impl Row {
         self.cells().map(text).collect()
     }
 
+    pub(super) fn has_only_spaces(&self) -> bool {
+        self.ends.len() == 1 && self.bytes.trim_ascii().is_empty()
+    }
+
     /// About as many bytes as it has in the file.
     pub(super) fn size(&self) -> usize {
         self.bytes.len() + self.ends.len()

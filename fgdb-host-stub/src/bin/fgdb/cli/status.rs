@@ -51,16 +51,8 @@ pub(super) fn warn_if_outdated(
     references: &[String],
 ) -> Result {
     // Without an observer no signal is caught, so Ctrl-C still ends a `cat` at once.
-    let outdated = workspace.outdated(references, &())?;
-    if let Some(Outdated { block, reason, .. }) = outdated.first() {
-        let others = match outdated.len() - 1 {
-            0 => String::new(),
-            more => format!("; so are {more} more, which `fgdb status` lists"),
-        };
-        console.warning(&format!(
-            "`{}` is out of date: {reason}{others}",
-            block.name
-        ));
+    if let Some(warning) = workspace.warning_if_outdated(references, &())? {
+        console.warning(&warning);
     }
     Ok(())
 }
