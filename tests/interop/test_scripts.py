@@ -83,6 +83,19 @@ def test_a_table_that_pandas_reads_from_outside_is_all_that_it_adds_to_the_recor
     assert "variables" not in y["environment"] and rerun(store) == "reused"
 
 
+def test_a_file_that_pandas_did_not_find_reruns_a_step_once_it_is_there(store):
+    body = """
+        import contextlib, pandas
+        (args.o / 'a').touch()
+        with contextlib.suppress(FileNotFoundError):
+            pandas.read_csv(home / 'fix.csv')
+    """
+    store.add_python("uses", body)
+    rerun(store)
+    (store.folder / "fix.csv").write_text("k\n1\n")
+    assert rerun(store).endswith("fix.csv is there now")
+
+
 def test_a_shim_that_goes_by_the_current_folder_picks_the_users_python(store, tmp_path):
     """This is what pyenv's shim does with .python-version."""
     project = tmp_path / "project"
@@ -150,7 +163,11 @@ def test_a_package_or_a_sourced_file_of_r_reruns_a_step(store, tmp_path, flags):
     helper.write_text("own <- basename(sys.frame(1)$ofile)")
     (tmp_path / "uses").mkdir()
     (tmp_path / "uses/block.json").write_text(json.dumps({"command": ["Rscript", *flags, "func.R"]}))
-    script = f'source("{helper}")\ncat(lab::k, own, file = file.path(tail(commandArgs(), 1), "data.csv"))'
+    script = f"""
+        source("{helper}")
+        k <- parallel::mclapply(1:2, function(i) lab::k, mc.cores = 2)[[1]]
+        cat(k, own, file = file.path(tail(commandArgs(), 1), "data.csv"))
+    """
     (tmp_path / "uses/func.R").write_text(script)
     store("add-block", "-f", "uses")
     store.env |= {"R_LIBS": f"{tmp_path}/mine:{tmp_path}/site", "LC_ALL": "C.UTF-8"}

@@ -65,6 +65,8 @@ def test_a_study_follows_its_files_modules_programs_and_variables(windows):
     body = (
         "import 補助\n"
         "said = subprocess.check_output(['cmd', '/c', 'echo 1'], text=True).strip()\n"
+        "subprocess.run([home / 'tools (x86)/f0.exe', '--help'], check=True)\n"
+        "subprocess.run('hostname > name.txt && del name.txt', shell=True, check=True)\n"
         "gain = (home / 'gain.txt').read_text()\n"
         "parts = [(args.i[0] / 'data.csv').read_text(), 補助.K, gain, os.environ['Lab'], said]\n"
         "(args.o / 'data.csv').write_text('v\\n' + ''.join(parts) + '\\n')"
@@ -74,6 +76,7 @@ def test_a_study_follows_its_files_modules_programs_and_variables(windows):
     for name, text in (files | {"生/10.csv": "x", "生/2.CSV": "y"}).items():
         (windows.folder / name).parent.mkdir(exist_ok=True)
         (windows.folder / name).write_text(text)
+    shutil.copytree(windows.release / "bin", windows.folder / "tools (x86)")
     windows.env["LAB"] = "c"
 
     def reasons():
@@ -81,7 +84,8 @@ def test_a_study_follows_its_files_modules_programs_and_variables(windows):
 
     assert [reasons(), reasons()] == [{"it has no earlier successful run"}, {"reused"}]
     assert windows("cat", "y[*]") == "日,v\n2,yabc1\n10,xabc1\n"
-    assert list(windows.json("log", "y[2]")[0]["environment"]["programs"]) == ["cmd"]
+    programs = windows.json("log", "y[2]")[0]["environment"]["programs"]
+    assert {"cmd", "hostname", windows_path(windows.folder / "tools (x86)/f0.exe")} <= programs.keys()
     (windows.folder / "解析/補助.py").write_text("K = 'A'")
     assert reasons() == {"補助.py changed"}
     windows.env["LAB"] = "C"

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::sandbox::{Finish, Sandbox, arg, snapshot, text};
 
@@ -12,6 +12,11 @@ const THREADS: [&str; 4] = [
     "MKL_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 ];
+
+/// Prints the files of y.zip that have its argument.
+const SEARCH_ARCHIVE: &str = "import sys, zipfile
+archive = zipfile.ZipFile('y.zip')
+print([name for name in archive.namelist() if sys.argv[1].encode() in archive.read(name)])";
 
 /// A store whose block `f` has that body, and then writes `K`.
 fn with_body(body: &str) -> Sandbox {
@@ -94,12 +99,83 @@ fn so_does_a_file_that_appears_where_the_step_had_looked() {
 }
 
 #[test]
+fn so_does_a_new_folder_an_edited_cache_and_a_database() {
+    let make_database =
+        "import sqlite3; sqlite3.connect('lab/a.db').execute('PRAGMA user_version = 5')";
+    for (body, edit) in [
+        (
+            "import glob\nK = len(glob.glob(str(home / 'lab/more/*')))",
+            "import os; os.makedirs('lab/more/a')",
+        ),
+        (
+            "cache = home / 'lab/cache'\nif not cache.exists(): cache.write_text('0')\nK = cache.read_text()",
+            "open('lab/cache', 'w').write('1')",
+        ),
+        (
+            "import sqlite3\nuri = (home / 'lab/a.db').as_uri() + '?mode=ro'\n\
+             K = sqlite3.connect(uri, uri=True).execute('PRAGMA user_version').fetchone()[0] // 5",
+            make_database,
+        ),
+    ] {
+        let sandbox = with_body(body);
+        sandbox.write("lab/a.db", "");
+        rerun(&sandbox, &[]);
+        assert_eq!(
+            [why(&sandbox, &[]), sandbox.cat("y")],
+            ["reused", "0"],
+            "{body}"
+        );
+        sandbox.python(edit, &[]).ok();
+        rerun(&sandbox, &[]);
+        assert_eq!(sandbox.cat("y"), "1", "{body}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_leads_elsewhere_and_a_program_in_another_folder_are_noticed() {
+    for body in [
+        "K = open(home / 'lab (1)/../lab (1)/latest').read()[-1]",
+        "K = subprocess.check_output(['./latest'], cwd=home / 'lab (1)', text=True)[0]",
+        "K = os.popen(f'cd \"{home}/lab (1)\" && ./latest').read()[0]",
+        "K = os.popen(f'cat < \"{home}/lab (1)/latest\"').read()[-1]",
+    ] {
+        let sandbox = with_body(body);
+        for value in ["1", "2"] {
+            let (file, link) = (format!("lab (1)/{value}"), sandbox.path("lab (1)/latest"));
+            sandbox.write(&file, format!("#!/bin/sh\necho {value}"));
+            crate::unix::set_mode(&sandbox.path(&file), 0o755);
+            let _ = std::fs::remove_file(&link);
+            std::os::unix::fs::symlink(value, link).unwrap();
+            rerun(&sandbox, &[]);
+            assert_eq!(
+                [why(&sandbox, &[]), sandbox.cat("y")],
+                ["reused", value],
+                "{body}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_path_that_was_made_from_a_variable_stays_out_of_an_archive() {
+    let sandbox = with_body("K = open(os.path.join(os.environ['LAB'], 'k')).read()");
+    sandbox.write("hunter2/k", "1");
+    rerun(&sandbox, &[("LAB", arg(&sandbox.path("hunter2")))]);
+    sandbox.fgdb(&["export", "y", "-o", "y.zip"]).ok();
+    sandbox
+        .python(SEARCH_ARCHIVE, &["hunter2"])
+        .ok()
+        .prints("[]");
+}
+
+#[test]
 fn a_steps_own_files_and_the_installation_are_not_recorded() {
     let sandbox = with_body(
         "import csv, json, tempfile, linecache
 index = list(csv.DictReader(open(inputs[0] / 'index.csv')))
 K = (inputs[0] / index[0]['path'] / 'data.csv').read_text() + open(__file__).read() + open(json.__file__).read()
-for path in [Path('here'), out / 'there', home / 'written']:
+for path in [Path('here'), out / 'there']:
     path.write_text('1')
     K += path.read_text()
 with tempfile.TemporaryDirectory() as folder:
@@ -161,11 +237,8 @@ fn a_variable_reruns_the_step_and_its_value_is_nowhere() {
         sandbox
             .fgdb(&["export", text(&y, "code"), "-o", "y.zip"])
             .ok();
-        let search = "import sys, zipfile
-archive = zipfile.ZipFile('y.zip')
-print([name for name in archive.namelist() if sys.argv[1].encode() in archive.read(name)])";
         let hash = text(&y["environment"]["variables"], "LAB");
-        sandbox.python(search, &[hash]).ok().prints("[]");
+        sandbox.python(SEARCH_ARCHIVE, &[hash]).ok().prints("[]");
     }
 }
 
@@ -216,7 +289,7 @@ fn steps_side_by_side_share_the_cores_and_a_replay_has_the_same_threads() {
             .json()
             .remove(0);
         assert_eq!(sandbox.cat("y"), seen);
-        assert_eq!(y["environment"]["variables"], json!(null));
+        assert_eq!(y["environment"]["variables"]["MKL_NUM_THREADS"], "absent");
         fgdb(&sandbox, &["replay", "y", "-j", "2"])
             .env(THREADS[1], "7")
             .finish()

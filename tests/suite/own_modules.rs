@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::sandbox::{Finish, Sandbox, arg, column, listing};
+use crate::sandbox::{Finish, Sandbox, arg, column, copy_tree, listing};
 
 const RUN: [&str; 2] = ["-e", "function f = 'src/f.py'\ny=f()"];
 
@@ -118,6 +118,44 @@ fn in_a_replay_a_stored_module_wins_and_still_finds_the_files_beside_it() {
     sandbox.fgdb(&["replay", "y"]).ok();
     sandbox.write("lab/k.txt", "2");
     sandbox.fgdb(&["replay", "y"]).fails("k.txt changed");
+}
+
+#[test]
+fn a_copy_of_a_project_does_not_reuse_what_was_made_with_the_files_of_the_original() {
+    let (original, copy) = (with_helpers(), Sandbox::new());
+    original.write(
+        "src/helpers.py",
+        "import os, sys\nsys.path.append(os.path.dirname(__file__) + '/lib')\nfrom h import K",
+    );
+    original.write("src/lib/h.py", "K = 1");
+    original.computed(&RUN);
+    copy_tree(&original.path(""), &copy.path(""));
+    copy.write("src/lib/h.py", "K = 2");
+    copy.computed(&RUN);
+    assert_eq!(copy.cat("y"), "12");
+}
+
+#[test]
+fn a_pool_gets_the_modules_beside_the_script_and_another_program_does_not() {
+    let sandbox = with_helpers();
+    sandbox.write(
+        "src/calendar.py",
+        "raise SystemExit('this is not the standard one')",
+    );
+    sandbox.write("src/helpers.py", "def twice(n): return 2 * n");
+    let body = "
+        import helpers, multiprocessing
+        if __name__ == '__main__':
+            subprocess.run([sys.executable, '-c', 'import calendar'], check=True)
+            with multiprocessing.get_context('spawn').Pool(1) as pool:
+                (out / 'data.csv').write_text(str(pool.map(helpers.twice, [4])))";
+    sandbox.write_script("src/f.py", body);
+    let y = sandbox.runs(RUN[1]).remove(0);
+    assert_eq!(sandbox.cat("y"), "[8]");
+    assert_eq!(
+        Vec::from_iter(y["environment"]["files"].as_object().unwrap().keys()),
+        ["helpers.py"]
+    );
 }
 
 #[test]

@@ -100,7 +100,9 @@ fn quoted(word: &str) -> String {
 /// Nothing within single quotes is expanded, and each kind of them is escaped by doubling it.
 fn quoted_for_powershell(word: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || r"_-.:/\=".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
+    // PowerShell would split a word such as `-k-1.5` at its dot.
+    let is_split = word.starts_with('-') && !word.starts_with("--") && word.contains(['.', ':']);
+    if !word.is_empty() && word.chars().all(is_plain) && !is_split {
         return word.into();
     }
     let mut quoted = word.to_owned();
@@ -119,5 +121,6 @@ mod tests {
         assert_eq!(quoted_for_powershell(r"C:\実験\f.py"), r"C:\実験\f.py");
         assert_eq!(quoted_for_powershell("--tag=it's $x"), "'--tag=it''s $x'");
         assert_eq!(quoted_for_powershell(""), "''");
+        assert_eq!(quoted_for_powershell("-k-1.5"), "'-k-1.5'");
     }
 }

@@ -62,7 +62,7 @@ impl Task<'_> {
         self.execution.output = traces.transcript.text();
         let mut modules = BTreeMap::new();
         if let Some(mut usage) = traces.transcript.usage {
-            if usage.environment.reads.is_empty() {
+            if !usage.environment.has_whole_paths() {
                 usage.environment.module_folders.clear();
             }
             self.execution.environment = Some(Box::new(usage.environment));

@@ -194,7 +194,7 @@ impl Environments {
                 _ if note.path().is_some_and(|path| own.hold(path)) => {}
                 Note::Import(import) => imports::add_noted(&mut usage, import, packages),
                 Note::Read { path, modified } => hashes.add_read(environment, &path, modified),
-                Note::Listing(path) => hashes.add_listing(environment, &path),
+                Note::Visited(path) => hashes.add_as_it_is(environment, &path),
                 Note::Program { name, path } => hashes.add_program(environment, &name, &path),
                 Note::Variable(name) => {
                     hashes.add_variable(environment, &name, &launch.added_variables)

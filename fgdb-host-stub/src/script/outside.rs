@@ -15,7 +15,6 @@ use fgdb_store::staging::stage::Identity;
 use tempfile::NamedTempFile;
 
 use crate::script::record::{self, Modified, Note};
-use crate::script::threads::THREAD_VARIABLES;
 use crate::worker::protocol::Variables;
 
 /// The key of the variables' hashes is in this file of the user's home, and so in no store.
@@ -75,8 +74,8 @@ impl Hashes {
         environment.reads.insert(name_of(path), hash);
     }
 
-    pub(super) fn add_listing(&mut self, environment: &mut Environment, path: &Path) {
-        if path.is_dir() {
+    pub(super) fn add_as_it_is(&mut self, environment: &mut Environment, path: &Path) {
+        if path.exists() {
             environment.reads.insert(name_of(path), self.of_path(path));
         }
     }
@@ -104,7 +103,7 @@ impl Hashes {
         name: &str,
         added: &Variables,
     ) {
-        if !PASSING_VARIABLES.contains(&name) && !THREAD_VARIABLES.contains(&name) {
+        if !PASSING_VARIABLES.contains(&name) {
             environment
                 .variables
                 .insert(name.into(), self.of_variable(name, added));
@@ -177,13 +176,17 @@ pub(crate) fn hash_of(path: &Path) -> String {
     hash.flatten().unwrap_or_else(|| ABSENT.into())
 }
 
-/// A way through the step's own folders would lead nowhere once they are gone.
+/// A way through the step's own folders would lead nowhere once they are gone, so it is resolved up
+/// to its last `..`. Links after that stay, since one may be made to lead elsewhere.
 fn name_of(path: &Path) -> String {
-    let mut plain: PathBuf = path.components().collect();
-    if path.components().any(|part| part == Component::ParentDir) {
-        plain = real_path(path);
+    let mut name = PathBuf::new();
+    for part in path.components() {
+        name.push(part);
+        if part == Component::ParentDir {
+            name = real_path(&name);
+        }
     }
-    plain.to_string_lossy().into_owned()
+    name.to_string_lossy().into_owned()
 }
 
 /// Where no key can be kept, a new one stands in, and a step that reads a variable is not reused.

@@ -20,8 +20,9 @@ pub(super) enum Note {
         path: PathBuf,
         modified: Modified,
     },
-    /// The names in a folder were read.
-    Listing(PathBuf),
+    /// A folder was listed, or a file was read that the step had written. What is there when the
+    /// step has ended counts.
+    Visited(PathBuf),
     /// A program was started by that name, which led to that file.
     Program {
         name: String,
@@ -62,7 +63,7 @@ impl Note {
     pub(super) fn path(&self) -> Option<&Path> {
         match self {
             Self::Import(import) => Some(&import.file),
-            Self::Read { path, .. } | Self::Listing(path) | Self::Program { path, .. } => {
+            Self::Read { path, .. } | Self::Visited(path) | Self::Program { path, .. } => {
                 Some(path)
             }
             Self::RPackage { library, .. } => Some(library),
@@ -96,7 +97,7 @@ fn note_of(line: &[String]) -> Option<Note> {
             path: path.into(),
             modified: modified.parse().ok(),
         },
-        ["listing", path] => Note::Listing(path.into()),
+        ["visited", path] => Note::Visited(path.into()),
         ["program", name, path] => Note::Program {
             name: name.into(),
             path: path.into(),

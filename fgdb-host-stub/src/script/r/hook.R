@@ -10,33 +10,39 @@ local({
     try(cat("fgdb ", paste(bytes, collapse = ""), "\n", sep = "", file = file, append = TRUE), silent = TRUE)
   }
 
+  # A link is kept in the path, since it may be made to lead elsewhere.
   note_file <- function(file) {
+    if (inherits(file, "connection")) file <- summary(file)$description
     if (is.character(file) && length(file) == 1 && file.exists(file)) {
-      note("read", normalizePath(file), sprintf("%.0f", as.numeric(file.mtime(file)) * 1e9))
+      path <- path.expand(file)
+      if (!grepl("^([/\\\\]|[A-Za-z]:)", path)) path <- file.path(getwd(), path)
+      note("read", path, sprintf("%.0f", as.numeric(file.mtime(file)) * 1e9))
     }
   }
 
-  # The note goes into the function's own body, since scripts look at its frame to learn their path.
-  for (name in c("source", "sys.source")) {
+  # The version of `base` is that of R, and stands for the other packages that come with it.
+  note("r-package", "base", .Library, TRUE)
+  note_package <- function(hook_name) {
+    name <- sub("^UserHook::(.*)::onLoad$", "\\1", hook_name)
+    if (name != hook_name && isNamespaceLoaded(name)) {
+      library <- dirname(getNamespaceInfo(name, "path"))
+      if (!identical(unname(getNamespaceVersion(name)), unname(getNamespaceVersion("base")))) {
+        note("r-package", name, library, normalizePath(library, "/") %in% usual_libraries)
+      }
+    }
+  }
+
+  # The call goes into the function's own body, since scripts look at the frame of `source` to learn their path.
+  call_first <- function(name, first) {
     watched <- get(name, baseenv())
-    body(watched, envir = environment(watched)) <- bquote({
-      if (!missing(file)) .(note_file)(file)
-      .(body(watched))
-    })
+    body(watched, envir = environment(watched)) <- call("{", first, body(watched))
     was_locked <- bindingIsLocked(name, baseenv())
     unlockBinding(name, baseenv())
     assign(name, watched, baseenv())
     if (was_locked) lockBinding(name, baseenv())
   }
-
-  # The version of `base` is that of R, and stands for the other packages that come with it.
-  reg.finalizer(globalenv(), onexit = TRUE, function(unused) {
-    for (name in loadedNamespaces()) {
-      library <- dirname(system.file(package = name))
-      is_part_of_r <- identical(getNamespaceVersion(name), getNamespaceVersion("base"))
-      if (name == "base" || !is_part_of_r) {
-        note("r-package", name, library, normalizePath(library, "/") %in% usual_libraries)
-      }
-    }
-  })
+  call_first("source", bquote(if (!missing(file)) .(note_file)(file)))
+  call_first("sys.source", bquote(.(note_file)(file)))
+  # R asks for the user's hooks of each package that it has loaded, also in a forked process.
+  call_first("getHook", bquote(.(note_package)(hookName)))
 })

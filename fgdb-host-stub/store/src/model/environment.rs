@@ -40,8 +40,8 @@ pub struct Environment {
     /// the hash of its names.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub reads: BTreeMap<String, String>,
-    /// The folders of the user's own modules, if there are `reads`. A module may read the files
-    /// beside it, so an equal one elsewhere is not the same.
+    /// The folders of the user's own modules, if the step used anything by its path. A module may
+    /// use the files beside it, so an equal one elsewhere is not the same.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub module_folders: BTreeSet<String>,
     /// The SHA-256 of each program that it started, by its name on the PATH or else its whole path.
@@ -96,7 +96,9 @@ impl Environment {
             }
         }
         if !self.module_folders.is_empty() && self.module_folders != now.module_folders {
-            changes.push("its modules are in another folder, and it has read files".into());
+            changes.push(
+                "its modules are in another folder, and it has used files by their paths".into(),
+            );
         }
         changes.extend(differences("", &self.reads, &now.reads));
         changes.extend(differences("the program ", &self.programs, &now.programs));
@@ -108,8 +110,31 @@ impl Environment {
         changes
     }
 
-    /// Takes out the hashes of the variables, whose values may be secrets.
+    /// Whether the step has read, imported or started anything by its whole path.
+    pub fn has_whole_paths(&self) -> bool {
+        let mut names = self
+            .reads
+            .keys()
+            .chain(self.files.keys())
+            .chain(self.programs.keys());
+        names.any(|name| is_whole_path(name))
+    }
+
+    /// Takes out the hashes of the variables, whose values may be secrets. A path may have been
+    /// made from such a value, so the folders of the files go too.
     pub fn withhold_variables(&mut self) {
+        if self.variables.values().all(|hash| hash == ABSENT) {
+            return;
+        }
+        let mut found_as = std::mem::take(&mut self.found_as);
+        for way in found_as.values_mut().filter(|way| way.starts_with(OF_R)) {
+            *way = OF_R.into();
+        }
+        found_as.retain(|_, way| !is_whole_path(way));
+        *self = Self {
+            found_as,
+            ..self.without_paths()
+        };
         for hash in self.variables.values_mut().filter(|hash| *hash != ABSENT) {
             *hash = WITHHELD.into();
         }

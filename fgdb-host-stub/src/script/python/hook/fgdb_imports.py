@@ -90,9 +90,9 @@ class Recorder:
             with open(os.path.join(folder, "main"), "rb") as file:
                 self.is_same_python = file.read() == line(sys.prefix, version(), platform())
 
-    def end_start_up(self) -> None:
-        """What is added to the path from now on is the step's own doing."""
-        self.first_path = set(sys.path)
+    def end_start_up(self, beside: "str | None") -> None:
+        """What is added to the path from now on is the step's own doing. A pool's process gets `beside` later."""
+        self.first_path = set(filter(None, [*sys.path, beside]))
 
     def note(self, spec: "ModuleSpec", is_import: bool) -> None:
         self.seen.add(spec.name)

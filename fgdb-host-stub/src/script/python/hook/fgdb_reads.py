@@ -21,7 +21,8 @@ OF_UNIX = ("/dev/fd", "/dev/stdin", "/proc", "/sys", "/usr/lib", "/usr/lib64", "
 BELOW_PREFIX = ("lib", "lib64", "Lib", "Library", "etc", "include", "share", "ssl", "pyvenv.cfg")
 # The functions through which the user's code reads a variable.
 WAYS_TO_A_VARIABLE = ("get", "getenv", "getenvb", "__contains__", "pop", "setdefault", "expandvars", "repl")
-SHELLS = ("sh", "bash", "cmd.exe")
+SHELLS = ("sh", "bash", "zsh", "cmd", "cmd.exe")
+SHELL_SEPARATORS = ";|&()`\n"
 
 
 def installation() -> "tuple[str, ...]":
@@ -41,26 +42,38 @@ def is_for_the_user(frame: "FrameType | None") -> bool:
     return frame is not None
 
 
-def find_program(name: str, variables: "Any") -> "str | None":
-    folders = [""] if os.path.dirname(name) else os.get_exec_path(variables)
+def is_importing(frame: "FrameType | None") -> bool:
+    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    return frame is not None
+
+
+def find_program(name: str, folder: str, variables: "Any") -> "str | None":
+    entries = [""] if os.path.dirname(name) else os.get_exec_path(variables)
     endings = ["", ".exe", ".com", ".bat", ".cmd"] if os.name == "nt" else [""]
-    paths = (os.path.join(folder, name + ending) for folder in folders for ending in endings)
+    paths = (os.path.join(folder, entry, name + ending) for entry in entries for ending in endings)
     return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
 
 
-def commands_in(text: str) -> "list[list[str]]":
-    """The words of each command in a line for a shell. This is a guess, which may find a word too many."""
-    for separator in "|&(`\n":
-        text = text.replace(separator, ";")
-    commands = []
-    for command in text.replace("'", '"').replace(")", " ").split(";"):
-        words: list[str] = []
-        for position, part in enumerate(command.split('"')):
-            words += [part] if position % 2 else part.replace("<", " ").partition(">")[0].split()
-        while words and "=" in words[0]:
-            del words[0]
-        commands.append(words)
-    return [words for words in commands if words]
+def commands_in(text: str, separators: str) -> "list[list[str]]":
+    """The words of each command in a line. Nothing is expanded, so for a shell this is only a guess."""
+    quotes = '"' if os.name == "nt" else "\"'"
+    commands = [[""]]
+    open_quote = None
+    for sign in text:
+        if sign == open_quote:
+            open_quote = None
+        elif open_quote:
+            commands[-1][-1] += sign
+        elif sign in quotes:
+            open_quote = sign
+        elif sign in separators:
+            commands.append([""])
+        elif sign.isspace() or (separators and sign == "<"):
+            commands[-1].append("")
+        else:
+            commands[-1][-1] += sign
+    return [list(filter(None, words)) for words in commands if any(words)]
 
 
 class Watcher:
@@ -68,7 +81,9 @@ class Watcher:
         self.recorder = recorder
         self.installation = installation()
         self.noted: set[tuple[str, ...]] = set()
-        # The files that this process has made or emptied, and so owes nothing to.
+        # Libraries look there for many files of settings.
+        self.hidden_in_home = os.path.join(os.path.expanduser("~"), ".")
+        # The files that this process has made or emptied.
         self.written: set[str] = set()
         # While all variables are being copied, the names that are still to come, last first.
         self.being_copied: list[object] = []
@@ -88,13 +103,16 @@ class Watcher:
         return None if is_of_installation or "\0" in path else path
 
     def read(self, path: "str | None", caller: "FrameType | None" = None) -> None:
-        if path is None or path in self.written:
+        if path is None:
+            return
+        if path in self.written:
+            self.note("visited", path)
             return
         try:
             self.note("read", path, str(os.stat(path).st_mtime_ns))
         except OSError:
-            # Libraries look for many files that are not there.
-            if is_for_the_user(caller):
+            is_of_a_library = path.startswith(self.hidden_in_home) or is_importing(caller)
+            if is_for_the_user(caller) or (caller and not is_of_a_library):
                 self.note("read", path, "")
 
     def opened(self, caller: "FrameType", given: "Any", _mode: object, flags: int) -> None:
@@ -109,40 +127,58 @@ class Watcher:
             self.read(path, caller)
 
     def connected(self, _caller: "FrameType", database: "Any") -> None:
-        self.read(self.outside_path(database))
+        name = os.fsdecode(database)
+        if name.startswith("file:"):
+            from urllib.request import url2pathname
+
+            name = url2pathname(name[len("file:") :].partition("?")[0])
+        self.read(self.outside_path(name))
 
     def listed(self, caller: "FrameType", given: "Any") -> None:
-        if is_for_the_user(caller):
-            path = self.outside_path(given)
-            if path:
-                self.note("listing", path)
+        path = self.outside_path(given) if is_for_the_user(caller) else None
+        if path and os.path.isdir(path):
+            self.note("visited", path)
+        else:
+            self.read(path, caller)
 
-    def started(self, words: "list[str]", variables: "Any") -> None:
-        program = find_program(words[0], variables)
+    def started(self, words: "list[str]", folder: str, variables: "Any") -> None:
+        """`folder` is the program's current one."""
+        program = find_program(words[0], folder, variables)
         if program and program != sys.executable:
-            self.note("program", words[0], os.path.abspath(program))
+            self.note("program", words[0], program)
         if os.path.basename(words[0]).lower() in SHELLS and len(words) > 2 and words[1] in ("-c", "/c"):
-            self.run_by_shell(None, " ".join(words[2:]), variables)
+            self.started_by_shell(" ".join(words[2:]), folder, variables)
             return
         # A program is likely to read the files that its arguments name.
         for word in words[1:]:
-            path = word.rpartition("=")[2] if word.startswith("-") else word
-            if os.path.isabs(path):
+            path = os.path.join(folder, word.rpartition("=")[2] if word.startswith("-") else word)
+            if os.path.isfile(path):
                 self.read(self.outside_path(path))
 
-    def run_by_shell(self, _caller: object, command: "Any", variables: "Any" = None) -> None:
-        for words in commands_in(os.fsdecode(command)):
-            self.started(words, variables)
+    def started_by_shell(self, text: str, folder: str, variables: "Any") -> None:
+        for words in commands_in(text, SHELL_SEPARATORS):
+            while words and "=" in words[0]:
+                del words[0]
+            # What follows a `>` is written.
+            end = next((position for position, word in enumerate(words) if ">" in word), len(words))
+            if words[:1] == ["cd"]:
+                folder = os.path.join(folder, words[-1])
+            elif words[:end]:
+                self.started(words[:end], folder, variables)
 
-    def executed(self, _caller: object, program: "Any", arguments: "Any", variables: "Any") -> None:
-        self.started([os.fsdecode(word) for word in [program, *arguments[1:]]], variables)
+    def run_by_system(self, _caller: object, command: "Any") -> None:
+        self.started_by_shell(os.fsdecode(command), os.getcwd(), None)
 
-    def spawned(self, caller: object, program: "Any", arguments: "Any", _folder: object, variables: "Any") -> None:
-        # On Windows the arguments are one line.
+    def executed(self, caller: object, program: "Any", arguments: "Any", variables: "Any") -> None:
+        self.spawned(caller, program, arguments, None, variables)
+
+    def spawned(self, _caller: object, program: "Any", arguments: "Any", folder: "Any", variables: "Any") -> None:
+        # On Windows the arguments are one line, of which a shell's command is the end.
         if isinstance(arguments, str):
-            self.run_by_shell(caller, arguments, variables)
-        else:
-            self.executed(caller, program, arguments, variables)
+            start, flag, command = arguments.partition(' /c "')
+            arguments = commands_in(start, "")[0] + (["/c", command[:-1]] if flag else [])
+        words = [os.fsdecode(word) for word in [program or arguments[0], *arguments[1:]]]
+        self.started(words, os.path.join(os.getcwd(), os.fsdecode(folder or "")), variables)
 
     def watch_events(self) -> None:
         handlers: dict[str, Callable[..., None]] = {
@@ -150,7 +186,7 @@ class Watcher:
             "sqlite3.connect": self.connected,
             "os.listdir": self.listed,
             "os.scandir": self.listed,
-            "os.system": self.run_by_shell,
+            "os.system": self.run_by_system,
             "os.exec": self.executed,
             "os.posix_spawn": self.executed,
             "subprocess.Popen": self.spawned,
@@ -160,7 +196,7 @@ class Watcher:
             if event in handlers:
                 try:
                     handlers[event](sys._getframe(1), *arguments)
-                except (FileNotFoundError, TypeError, ValueError):
+                except (FileNotFoundError, IndexError, TypeError, ValueError):
                     # The call itself is about to fail in the same way, or Python is ending.
                     pass
                 except Exception:  # noqa: BLE001 - the step must not notice, and its record stays incomplete

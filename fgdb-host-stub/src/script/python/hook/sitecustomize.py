@@ -38,12 +38,13 @@ finally:
     # Python would do this next, and it may add to the path too.
     if sys.modules["site"].ENABLE_USER_SITE:
         sys.modules["site"].execusercustomize()
-    if _beside:
+    # Another Python program that the step starts must not get the user's modules in place of its own.
+    if _beside and os.path.basename(getattr(sys, "argv", ["func.py"])[0]) == "func.py":
         sys.path.insert(0, _beside)
     if _stored:
         sys.path.append(_stored)
     if _recorder:
-        _recorder.end_start_up()
+        _recorder.end_start_up(_beside)
         fgdb_reads.start(_recorder)
     if _preload and _recorder:
         del sys.modules["fgdb_preload"], sys.modules["fgdb_fork_safety"]
