@@ -23,7 +23,7 @@ A sweep gives its result indices in brackets, and a list for each:
 x[n,seed]=f0(n=[10, 100], seed=[1..50])  # 100 members, such as x[10,7]
 s[n,seed]=stat(x[n,seed])  # one step for each member
 m[n]=merge(s[n,*])  # for each n, one step that gets all its members
-r[rep=1..50]=f0()  # replicates; a line `seed 42` makes each seed repeatable
+`r[rep=1..50]=f0()` makes replicates, and a line `seed 42` makes their seeds repeatable.
 Here `stat` and `merge` stand for the user's functions. Find those with list_blocks \
 (category function), and their parameters with describe_block. f0 is always there, and takes the \
 parameters of make_random_values. Only the user can register a function or a file, with \
