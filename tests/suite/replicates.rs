@@ -61,6 +61,10 @@ fn a_family_of_replicates_can_be_widened_and_renamed() {
     );
     assert_eq!(sandbox.computed(&["-e", "z[rep=1..6]=noise()"]), [""; 0]);
     assert_eq!(sandbox.cat("z[*]"), before);
+    assert_eq!(
+        sandbox.computed(&["-e", "z[rep=7..8]=noise()"]),
+        ["z[7]", "z[8]"]
+    );
     let all = sandbox.cat("x[*]");
     assert_eq!(
         HashSet::<_>::from_iter(all.lines().skip(1).map(|line| &line[2..])).len(),

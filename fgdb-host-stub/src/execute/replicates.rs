@@ -10,6 +10,7 @@ use fgdb_store::Reader;
 use fgdb_store::index::history::KeyedResult;
 use fgdb_store::model::block::Block;
 use fgdb_store::model::error::Result;
+use fgdb_store::model::family::Member;
 use fgdb_store::references::pattern::parse_member;
 
 use crate::plan::{Line, Plan, Step};
@@ -24,12 +25,11 @@ pub(super) struct Replicates<'a> {
     spares: HashMap<String, Spares>,
 }
 
-#[derive(Default)]
 struct Spares {
-    /// The newest is last.
-    codes: Vec<String>,
-    /// The newest member that had these labels. So a family that is renamed keeps its order.
-    by_labels: HashMap<Vec<String>, String>,
+    /// All of them, oldest first.
+    any: Vec<KeyedResult>,
+    /// The codes of those that were members, oldest first. So a renamed family keeps its order.
+    by_labels: HashMap<Vec<String>, Vec<String>>,
 }
 
 /// Whether the step may give another result each time, for all that fgdb can know.
@@ -80,13 +80,9 @@ impl<'a> Replicates<'a> {
             }
             self.spares.insert(key.into(), Spares::new(results));
         }
-        let labels = step.member.as_ref().map(|member| member.values());
         loop {
             let spares = self.spares.get_mut(key).expect("they were just read");
-            let with_labels = labels
-                .as_ref()
-                .and_then(|labels| spares.by_labels.remove(labels));
-            let Some(code) = with_labels.or_else(|| spares.codes.pop()) else {
+            let Some(code) = spares.next_for(step.member.as_ref()) else {
                 return Ok(None);
             };
             if self.other_owner(step, &code).is_none() {
@@ -118,13 +114,38 @@ impl<'a> Replicates<'a> {
 
 impl Spares {
     fn new(oldest_first: Vec<KeyedResult>) -> Self {
-        let mut spares = Self::default();
-        for KeyedResult { code, member } in oldest_first {
+        let mut by_labels: HashMap<_, Vec<_>> = HashMap::new();
+        for KeyedResult { code, member } in &oldest_first {
             if let Some(member) = member {
-                spares.by_labels.insert(member.values(), code.clone());
+                by_labels
+                    .entry(member.values())
+                    .or_default()
+                    .push(code.clone());
             }
-            spares.codes.push(code);
         }
-        spares
+        Self {
+            any: oldest_first,
+            by_labels,
+        }
+    }
+
+    /// Another label of the same indices is another replicate, so its result is never given.
+    fn next_for(&mut self, member: Option<&Member>) -> Option<String> {
+        let Some(member) = member else {
+            return Some(self.any.pop()?.code);
+        };
+        if let Some(code) = self.by_labels.get_mut(&member.values()).and_then(Vec::pop) {
+            return Some(code);
+        }
+        let is_sibling = |other: &Member| {
+            let own = member.labels.iter().map(|label| &label.index);
+            own.eq(other.labels.iter().map(|label| &label.index))
+        };
+        loop {
+            let spare = self.any.pop()?;
+            if !spare.member.as_ref().is_some_and(is_sibling) {
+                return Some(spare.code);
+            }
+        }
     }
 }
