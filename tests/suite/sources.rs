@@ -77,6 +77,23 @@ fn a_source_that_is_gone_or_was_added_under_another_name_stops_nothing() {
 }
 
 #[test]
+fn two_names_of_one_file_are_both_watched_and_a_renamed_line_is_noticed() {
+    let sandbox = measured();
+    sandbox.run("data d = 'd.csv'\ndata twin = 'd.csv'").ok();
+    sandbox.write("d.csv", "data\n4\n");
+    sandbox.run("y=double(d)").fails("has changed");
+    sandbox.run("data renamed = 'd.csv'").ok();
+    sandbox
+        .run("data renamed = 'd.csv'\ny=double(d)")
+        .ok()
+        .says("no earlier line makes `d`, so it is an earlier copy of a file that now has another name");
+    sandbox
+        .run("function twice = 'double'\ny=double(renamed)")
+        .ok()
+        .says("no earlier line makes `double`");
+}
+
+#[test]
 fn another_file_takes_a_name_only_if_that_is_given() {
     let sandbox = measured();
     for (file, meaning) in [

@@ -114,6 +114,7 @@ fn with_e_a_path_starts_from_the_current_folder() {
 #[test]
 fn a_mistake_has_its_line_and_column_and_nothing_is_added() {
     let sandbox = project();
+    sandbox.write("lab/empty/.DS_Store", "");
     for (line, error) in [
         (
             r#"data z[i] = "none/{i}.csv""#,
@@ -135,6 +136,15 @@ fn a_mistake_has_its_line_and_column_and_nothing_is_added() {
             "11:6: line 3 has the data `measured` already",
         ),
         (r#"data z "raw""#, "11:8: expected `=`"),
+        (
+            "measured = total(m)",
+            "11:1: line 3 has the data `measured` already",
+        ),
+        (
+            "z = total(w)\nw = f0()",
+            "11:11: `w` is not made before line 12",
+        ),
+        (r#"data z = "empty""#, "11:10: cannot add"),
         ("seed 7", "11:6: line 5 has given the seed already"),
         ("seed -1", "11:6: `-1` is not an integer from 0"),
         (
@@ -242,6 +252,6 @@ fn a_line_that_replaces_a_family_says_so_first_and_how_to_get_it_back() {
     sandbox
         .run(point)
         .ok()
-        .says(&format!("running `{whole}` with `--reuse` gives them back"));
+        .says(&format!("`{whole}` with `--reuse` gives them back"));
     assert_eq!(sandbox.computed(&["-e", whole]), [""; 0]);
 }

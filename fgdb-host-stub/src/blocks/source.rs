@@ -59,12 +59,18 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
         .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
-/// The canonical path of a source, unless it is missing or holds the store at `root`.
+/// The canonical path of a source, unless it is missing, is empty or holds the store at `root`.
 pub(crate) fn require_addable(root: &Path, source: &Path) -> Result<PathBuf> {
     let real = resolve(source)?;
     if real.is_dir() && resolve(root)?.starts_with(&real) {
         let error = Error::new("it contains the store");
         return Err(error.with_hint("keep each block in a folder of its own"));
+    }
+    let walk = WalkDir::new(&real).into_iter();
+    let mut kept = walk.filter_entry(|entry| entry.depth() == 0 || !is_litter(entry.path()));
+    // Whatever else is wrong with it shows when it is copied.
+    if kept.all(|entry| entry.is_ok_and(|entry| entry.file_type().is_dir())) {
+        return Err(Error::new("the folder holds no file"));
     }
     Ok(real)
 }

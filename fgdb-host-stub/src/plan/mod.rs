@@ -47,7 +47,7 @@ pub(crate) struct Plan<'a> {
     pub(super) pending: Vec<Pending>,
     pub(super) data: Vec<DataLine<'a>>,
     pub(super) lines: Vec<Line<'a>>,
-    /// The references to stored results that the lines read by name.
+    /// The references to stored blocks that the lines read by name.
     pub(super) stored_inputs: BTreeSet<String>,
 }
 

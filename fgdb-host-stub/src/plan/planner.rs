@@ -1,12 +1,14 @@
 //! Checks a whole operation file before anything has an effect.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use fgdb_block::host::SEED;
 use fgdb_store::Reader;
 
-pub(crate) use fgdb_store::model::block::Category;
+use fgdb_store::disk::real_path::real_path;
+pub(crate) use fgdb_store::model::block::{Block, Category};
 pub(crate) use fgdb_store::model::error::{Error, Result};
 use fgdb_store::model::family::MOST_STEPS;
 use fgdb_store::model::name;
@@ -62,6 +64,7 @@ pub(crate) fn plan<'a>(
         scope: Scope::new(store),
         warnings: HashSet::new(),
         current: HashSet::new(),
+        declared_paths: HashSet::new(),
     };
     for path in &options.functions {
         planner.functions.add_file(path)?;
@@ -95,6 +98,8 @@ struct Planner<'a, 's> {
     warnings: HashSet<String>,
     /// The codes of the stored inputs whose sources were looked at.
     current: HashSet<String>,
+    /// The real path of each file that a `function` or `data` line takes.
+    declared_paths: HashSet<PathBuf>,
 }
 
 impl<'a> Planner<'a, '_> {
@@ -102,20 +107,32 @@ impl<'a> Planner<'a, '_> {
         let (operations, observer) = (self.plan.operations, self.supervisor.observer);
         if source.category == Category::Data {
             let data = DataLine::new(self.store, operations, source, observer)?;
+            self.declared_paths
+                .extend(data.files.iter().map(|file| real_path(&file.path)));
+            if let Some(shape) = &data.shape {
+                self.warn_of_lost_members(source.line, &source.indices[0], shape)?;
+            }
             self.scope.bind_files(&data, self.plan.data.len());
             self.plan.data.push(data);
             return Ok(());
         }
         let path = path_of(operations, source)?;
+        self.declared_paths.insert(real_path(&path));
         self.functions.add_named(&source.name.text, &path)
     }
 
     fn add_line(&mut self, operation: &'a Operation) -> Parsed<()> {
         let at_function = |error| operation.function.blame(error);
+        let known_functions = self.functions.opened.len();
         let function_id = self
             .functions
             .position_of(&operation.function.text)
             .map_err(at_function)?;
+        if function_id == known_functions && self.plan.operations.has_sources() {
+            let block = self.functions.opened[function_id].block.clone();
+            self.warn_of_undefined(operation, &operation.function, &block)
+                .map_err(at_function)?;
+        }
         let sources = self.sources(operation, function_id)?;
 
         let first = self.plan.step_count();
@@ -126,7 +143,7 @@ impl<'a> Planner<'a, '_> {
         if !operation.indices.is_empty() {
             let function = &self.functions.opened[function_id];
             let new = sweep::shape_of(operation, function, &sources, MOST_STEPS - first)?;
-            self.warn_of_lost_members(operation, &new)
+            self.warn_of_lost_members(operation.line, &operation.indices[0], &new)
                 .map_err(at_function)?;
             shape = Some(new);
         }
@@ -198,12 +215,12 @@ impl<'a> Planner<'a, '_> {
             .map_err(|error| operation.function.blame(error))?;
         sources.truncate(accepted.used);
         if let Some(warning) = accepted.warning {
-            self.warn(operation, &operation.function, warning);
+            self.warn(operation.line, &operation.function, warning);
         }
         Ok(sources)
     }
 
-    /// A study that reads a result which it does not make has probably lost or renamed a line.
+    /// A study that reads what it does not make has probably lost, moved or renamed a line.
     fn note_stored_input(
         &mut self,
         operation: &Operation,
@@ -222,19 +239,35 @@ impl<'a> Planner<'a, '_> {
             }
             _ => return Ok(()),
         };
-        if self.plan.stored_inputs.contains(&stored)
-            || self.store.origin(&self.store.block(&code)?)?.is_none()
-        {
+        if !self.plan.stored_inputs.insert(stored) || !self.plan.operations.has_sources() {
             return Ok(());
         }
-        self.plan.stored_inputs.insert(stored);
-        if !self.plan.operations.sources.is_empty() {
-            let warning = format!(
-                "no earlier line makes `{}`, so this is a stored result, which a fresh clone lacks",
-                name.text
-            );
-            self.warn_once(operation, name, warning);
+        self.warn_of_undefined(operation, name, &self.store.block(&code)?)
+    }
+
+    /// `block` is what a name means that no earlier line of the study has.
+    fn warn_of_undefined(&mut self, operation: &Operation, name: &Word, block: &Block) -> Result {
+        if name::is_start_of(&name.text, &block.code) {
+            return Ok(());
         }
+        let has_gone_on = |path: PathBuf| self.declared_paths.contains(&path);
+        let what = if self.store.origin(block)?.is_some() {
+            "a stored result"
+        } else if self
+            .store
+            .source(block)?
+            .map(|path| real_path(&path))
+            .is_some_and(has_gone_on)
+        {
+            "an earlier copy of a file that now has another name"
+        } else {
+            return Ok(());
+        };
+        let warning = format!(
+            "no earlier line makes `{}`, so it is {what}, which a fresh clone lacks",
+            name.text
+        );
+        self.warn_once(operation, name, warning);
         Ok(())
     }
 
@@ -264,11 +297,11 @@ impl<'a> Planner<'a, '_> {
         Ok(())
     }
 
-    fn warn_of_lost_members(&self, operation: &Operation, shape: &Shape) -> Result {
-        if let Some(old) = self.scope.replaced_family(&operation.output)?
+    fn warn_of_lost_members(&self, line: usize, index: &Word, shape: &Shape) -> Result {
+        if let Some(old) = self.scope.replaced_family(&shape.family)?
             && let Some(warning) = replaced::warning(self.store, &old, shape)?
         {
-            self.warn(operation, &operation.indices[0], warning);
+            self.warn(line, index, warning);
         }
         Ok(())
     }
@@ -289,7 +322,7 @@ impl<'a> Planner<'a, '_> {
                  `seed 42` gives each its own",
                 replicates.index
             );
-            self.warn(operation, &seed.name, warning);
+            self.warn(operation.line, &seed.name, warning);
         }
     }
 
@@ -324,23 +357,23 @@ impl<'a> Planner<'a, '_> {
                     "`{}` gets the text `{value}`, and not the value of that index",
                     name.text
                 );
-                self.warn(operation, name, warning);
+                self.warn(operation.line, name, warning);
             }
         }
         Ok(longest)
     }
 
-    fn warn(&self, operation: &Operation, word: &Word, warning: String) {
+    fn warn(&self, line: usize, word: &Word, warning: String) {
         let located = self
             .plan
             .operations
-            .locate(operation.line, word.column, Error::new(warning));
+            .locate(line, word.column, Error::new(warning));
         self.supervisor.observer.warning(&located.to_string());
     }
 
     fn warn_once(&mut self, operation: &Operation, word: &Word, warning: String) {
         if self.warnings.insert(warning.clone()) {
-            self.warn(operation, word, warning);
+            self.warn(operation.line, word, warning);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use fgdb_store::Reader;
 use fgdb_store::model::error::Result;
+use fgdb_store::model::family::Member;
 use fgdb_store::model::roster::Roster;
 use fgdb_store::references::pattern::parse_member;
 
@@ -17,16 +18,18 @@ pub(super) fn warning(store: &Reader, old: &Roster, new: &Shape) -> Result<Optio
     let Some((name, _)) = lost.first() else {
         return Ok(None);
     };
-    let line = match store
+    let way_back = match store
         .latest_run_of(name)?
         .and_then(|run| run.request.member)
     {
-        Some(member) => format!("`{}`", member.line),
-        None => "its earlier line".into(),
+        Some(Member { line, .. }) => {
+            format!("`{line}` with `--reuse` gives them back, given the same inputs and seeds")
+        }
+        None => "the earlier line gives them back, if its files are there".into(),
     };
     Ok(Some(format!(
         "this line replaces the family `{}` of {} members, and takes the names of {}; they stay \
-         stored, and running {line} with `--reuse` gives them back, unless their seeds were drawn",
+         stored, and {way_back}",
         old.family,
         made.len(),
         lost.len()

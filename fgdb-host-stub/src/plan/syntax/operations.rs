@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use fgdb_store::model::block::Category;
 use fgdb_store::model::error::{Error, Result};
 use fgdb_store::model::name;
 use fgdb_store::model::run::Params;
@@ -56,6 +57,7 @@ impl Operations {
             }
         }
         operations.refuse_repeated_names()?;
+        operations.refuse_uses_before_their_lines()?;
         if operations.lines.is_empty() && operations.sources.is_empty() {
             let error = Error::new(format!("{origin} holds no operation"));
             return Err(error.with_hint("write a line such as `y=f0()`"));
@@ -74,7 +76,11 @@ impl Operations {
 
     /// Whether it has a `function`, `data` or `seed` line.
     pub fn is_study(&self) -> bool {
-        !self.sources.is_empty() || self.seed.is_some()
+        self.has_sources() || self.seed.is_some()
+    }
+
+    pub(crate) fn has_sources(&self) -> bool {
+        !self.sources.is_empty()
     }
 
     fn empty(origin: &str) -> Self {
@@ -117,6 +123,33 @@ impl Operations {
                 let hint = "all such lines take effect before the first step, so each needs a \
                             name of its own";
                 return Err(self.locate(*line, name.column, Error::new(message).with_hint(hint)));
+            }
+        }
+        for Operation { line, output, .. } in &self.lines {
+            if let Some(earlier) = lines.get(&(Category::Data.as_str(), output)) {
+                let error = Error::new(format!("line {earlier} has the data `{output}` already"));
+                return Err(self.locate(*line, 1, error.with_hint("give the result another name")));
+            }
+        }
+        Ok(())
+    }
+
+    /// In a study, such a line would read the result of the run before, and so change each time.
+    fn refuse_uses_before_their_lines(&self) -> Result {
+        if !self.has_sources() {
+            return Ok(());
+        }
+        let mut first_lines = HashMap::new();
+        for operation in self.lines.iter().rev() {
+            first_lines.insert(&operation.output, operation.line);
+        }
+        for Operation { line, inputs, .. } in &self.lines {
+            for Word { text, column } in inputs.iter().map(|input| &input.name) {
+                if let Some(first) = first_lines.get(text).filter(|first| *first >= line) {
+                    let error = Error::new(format!("`{text}` is not made before line {first}"));
+                    let hint = "put each line after those that make its inputs";
+                    return Err(self.locate(*line, *column, error.with_hint(hint)));
+                }
             }
         }
         Ok(())

@@ -46,12 +46,12 @@ impl Reader {
             .map(|source| way_to(&self.root, &source) == way))
     }
 
-    /// Whether the block's source has since been added under another name.
+    /// Whether the block's source has since been added under another name, with other content.
     pub fn has_source_gone_on(&self, block: &Block) -> Result<bool> {
         let sql = "SELECT 1 FROM blocks own JOIN sources s ON s.block = own.seq
                    JOIN sources later ON later.path = s.path AND later.block > s.block
                    JOIN blocks b ON b.seq = later.block
-                   WHERE own.code = ? AND b.name != own.name LIMIT 1";
+                   WHERE own.code = ? AND b.name != own.name AND b.content != own.content LIMIT 1";
         self.has_row(sql, [&block.code])
     }
 
