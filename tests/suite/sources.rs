@@ -194,3 +194,15 @@ fn a_run_says_if_a_stored_input_is_out_of_date_or_a_study_has_lost_its_line() {
         .ok()
         .says("the input `z[2]` is out of date: its input `y` is");
 }
+
+#[test]
+fn a_result_is_out_of_date_while_the_latest_run_of_its_name_has_failed() {
+    let sandbox = measured();
+    sandbox.run("y=double(d, k=1)").fails("unrecognized");
+    sandbox
+        .fgdb(&["cat", "y"])
+        .ok()
+        .says("its latest run, `y=double(d, k=1)`, failed");
+    assert_eq!(sandbox.computed(&["-e", "y=double(d)"]), [""; 0]);
+    assert_eq!(sandbox.fgdb(&["cat", "y"]).ok().err, "");
+}

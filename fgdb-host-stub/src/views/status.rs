@@ -240,6 +240,13 @@ impl<'a> OutdatedSearch<'a> {
             return Ok(());
         };
         let mut reason = self.changed_code(&run)?;
+        if reason.is_none() && self.store.current_names(&block)?.contains(&one.name) {
+            let failed = self
+                .store
+                .latest_run_of(&one.name)?
+                .filter(|run| run.result().is_none());
+            reason = failed.map(|run| format!("its latest run, `{run}`, failed"));
+        }
         for gathered in &run.request.gathered {
             // In a run from an archive, the family's name may mean another one here.
             let first = inputs
