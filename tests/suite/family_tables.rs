@@ -63,6 +63,10 @@ fn labels_and_cells_stay_text_and_a_missing_value_stays_a_row() {
 
 #[test]
 fn a_guess_is_named() {
+    family(&[("1", b"id\n7\n")])
+        .fgdb(&["cat", "t[*]"])
+        .ok()
+        .says("Two columns are named `id`");
     let sandbox = family(&[("1", b"1.5 2.5\n"), ("2", b"3.5 4.5\n")]);
     let printed = sandbox
         .fgdb(&["cat", "t[*]"])

@@ -65,6 +65,15 @@ impl<'a> FamilyTable<'a> {
             stop_if_cancelled(&observer)?;
             table.check_member(position, observer)?;
         }
+        for index in table
+            .indices
+            .iter()
+            .filter(|index| table.columns.contains(index))
+        {
+            table.notes.push(format!(
+                "Two columns are named `{index}`, and the first is the index."
+            ));
+        }
         Ok(Some(table))
     }
 
