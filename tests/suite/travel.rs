@@ -62,7 +62,9 @@ fn replay_says_when_only_line_ends_differ() {
     let detail = |a, b| {
         let steps = with_files(a, b, &["replay", "y"]).fails("differs").json();
         assert_eq!(column(&steps, "outcome"), ["different"]);
-        text(&steps[0], "detail").to_owned()
+        let detail = text(&steps[0], "detail");
+        let (of_files, _) = detail.split_once("; the environment differs").unwrap();
+        of_files.to_owned()
     };
     for a in ["1\r\n2\r\n", "1\n2\r\r\n"] {
         assert!(detail(a, "3\r\n").starts_with("a differs only in its line ends"));
