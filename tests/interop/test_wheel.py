@@ -68,6 +68,6 @@ def test_it_needs_only_glibc_2_17_and_has_no_extension_or_dependency():
     assert "Requires-Dist" not in metadata
     assert "Requires-Python: >=3.8" in metadata
     assert {name for name in names if name.startswith("fgdb/")} == {
-        f"fgdb/{name}" for name in ("__init__.py", "_command.py", "py.typed")
+        f"fgdb/{name}" for name in ("__init__.py", "_command.py", "_table.py", "py.typed")
     }
     assert {os.path.basename(name) for name in names if "/scripts/" in name} == {"fgdb", "f0", "libf0_plugin.so"}
