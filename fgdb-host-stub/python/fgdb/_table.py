@@ -8,11 +8,15 @@ from decimal import Decimal
 
 import pandas
 
+# From this version on, pandas warns of the option that earlier ones need.
+READS_FLOATS_EXACTLY = tuple(map(int, pandas.__version__.split(".")[:2])) >= (3, 1)
+
 
 def data_frame(text: str, index_count: int) -> pandas.DataFrame:
     """The first columns are the family's indices."""
     # Without these options pandas may misread a number's last digit, or give one column two types.
-    table = pandas.read_csv(io.StringIO(text), float_precision="round_trip", low_memory=False, index_col=False)
+    exactly = {} if READS_FLOATS_EXACTLY else {"float_precision": "round_trip"}
+    table = pandas.read_csv(io.StringIO(text), low_memory=False, index_col=False, **exactly)
     labels = pandas.read_csv(io.StringIO(text), usecols=range(index_count), dtype=str, na_filter=False)
     for index, column in labels.items():
         numbers = _numbers(column.unique().tolist())
