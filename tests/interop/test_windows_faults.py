@@ -39,7 +39,8 @@ def test_a_block_on_either_c_runtime_is_heard_and_its_end_is_named(windows, runt
         ("segfault", "ended by an access violation"),
     ]:
         library = faulty_dll(windows.folder, fault, *flags)
-        assert cause in windows.fails("run", "-f", library.name, "-e", "y=faulty()")
+        windows("add-block", "-f", library.name, "--name", "faulty")
+        assert cause in windows.fails("run", "-e", "y=faulty()")
     windows.assert_clean()
 
 

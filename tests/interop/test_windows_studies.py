@@ -89,7 +89,7 @@ def test_a_study_follows_its_files_modules_programs_and_variables(windows):
     (windows.folder / "解析/補助.py").write_text("K = 'A'")
     assert reasons() == {"補助.py changed"}
     windows.env["LAB"] = "C"
-    assert "the variable LAB changed" in reasons()
+    assert "the variable Lab changed" in reasons()
     (windows.folder / "gain.txt").write_text("B")
     assert f"{windows_path(windows.folder / 'gain.txt')} changed" in reasons()
 
