@@ -79,7 +79,8 @@ def test_a_disk_that_is_really_full_loses_nothing(store, tmp_path):
     assert "No space left on device (os error 28)\nresult 1\n" in out
     assert "cannot write the index fgdb.sqlite: database or disk is full" in out and "index 1\n" in out
     assert "its result is kept in" in out and "commit 1\nhours of work\n" in out
-    assert out.endswith(f"verified 4 blocks: all as stored\n{SEED_42}")
+    assert "verified 4 blocks: all as stored\nwarning: `y` is out of date: its latest run" in out
+    assert out.endswith(f"failed\n{SEED_42}")
 
 
 def test_a_drop_makes_room_on_a_disk_that_is_full(store, tmp_path):
