@@ -1,15 +1,18 @@
 //! A loaded block, ready to be called.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use fgdb_block::host::table_of;
+use fgdb_block::host::{CallObserver, Host, RunFn, invoke, table_of};
 use fgdb_block::{Block, Manifest};
 
 use crate::error::{Error, Result};
 use crate::library::Library;
 use crate::overlap::refuse_overlap;
-use crate::request::{CallObserver, Host, Params, RunFn, invoke};
 use crate::table::Table;
+
+/// Parameters by name, each value as text.
+pub type Params = BTreeMap<String, String>;
 
 /// A native block in this process. A crash of the block is a crash of the process.
 pub struct NativeBlock {
@@ -85,7 +88,7 @@ impl NativeBlock {
     /// block uses this to see what the block itself refuses.
     pub fn run_as(&self, host: Host, output: &Path, inputs: &[&Path], params: &Params) -> Result {
         // SAFETY: Whoever loaded the block vouched for it.
-        unsafe { invoke(self.run, output, inputs, params, host) }
+        unsafe { invoke(self.run, output, inputs, params, host) }.map_err(Error::from)
     }
 
     /// Asks the block whether it would accept these parameters, if it offers that.
@@ -95,5 +98,6 @@ impl NativeBlock {
         };
         // SAFETY: Whoever loaded the block vouched for it.
         unsafe { invoke(validate, Path::new(""), &[], params, Host::Full(&())) }
+            .map_err(Error::from)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use fgdb_block::host::CallError;
+
 /// The result of any call of the loader.
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -22,13 +24,6 @@ impl Error {
         }
     }
 
-    pub(crate) fn cancelled() -> Self {
-        Self {
-            is_cancelled: true,
-            ..Self::new("cancelled")
-        }
-    }
-
     pub(crate) fn with_hint(self, hint: impl Into<String>) -> Self {
         Self {
             hint: Some(hint.into()),
@@ -44,6 +39,18 @@ impl Error {
     /// Whether the block has stopped because its observer cancelled it.
     pub fn is_cancelled(&self) -> bool {
         self.is_cancelled
+    }
+}
+
+impl From<CallError> for Error {
+    fn from(error: CallError) -> Self {
+        match error {
+            CallError::Cancelled => Self {
+                is_cancelled: true,
+                ..Self::new("cancelled")
+            },
+            CallError::Failed(message) => Self::new(message),
+        }
     }
 }
 

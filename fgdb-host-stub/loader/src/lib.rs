@@ -22,13 +22,12 @@ mod layout;
 mod library;
 mod overlap;
 mod platform;
-mod request;
 mod table;
 mod target;
 
-pub use block::NativeBlock;
+pub use block::{NativeBlock, Params};
 pub use dependencies::{bundling_advice, load_dependencies};
 pub use error::{Error, Result};
+pub use fgdb_block::host::{CallObserver, Host};
 pub use library::Library;
-pub use request::{CallObserver, Host, Params};
 pub use table::Table;

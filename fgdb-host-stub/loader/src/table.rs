@@ -4,10 +4,9 @@ use std::ffi::{CStr, c_char, c_void};
 
 use fgdb_block::Manifest;
 use fgdb_block::abi::{FGDB_ABI_MAJOR, FGDB_EXT_VALIDATE, FgdbValidate, FunctionBlock};
-use fgdb_block::host::{Notation, sized};
+use fgdb_block::host::{Notation, RunFn, sized};
 
 use crate::error::{Error, Result};
-use crate::request::RunFn;
 
 type TextFn = unsafe extern "C" fn() -> *const c_char;
 type ExtensionFn = unsafe extern "C" fn(id: *const c_char) -> *const c_void;

@@ -11,6 +11,7 @@ use crate::glue::{Described, Table, table};
 
 pub use crate::glue::sized;
 pub use crate::notation::Notation;
+pub use crate::request::{CallError, CallObserver, Host, RunFn, invoke};
 pub use crate::root::RootRef;
 pub use crate::seed::{SEED, Seeds};
 

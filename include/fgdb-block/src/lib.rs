@@ -38,6 +38,7 @@ mod manifest;
 mod notation;
 mod parameter;
 mod params;
+mod request;
 mod root;
 mod seed;
 

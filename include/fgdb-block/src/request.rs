@@ -1,4 +1,5 @@
 //! One call of a block: the request, and the callbacks that lead back to an observer.
+#![allow(unsafe_code)]
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -8,16 +9,23 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::ptr;
 
-use fgdb_block::abi::{
+use crate::abi::{
     FGDB_LOG_DEBUG, FGDB_LOG_INFO, FGDB_LOG_WARNING, FgdbHost, FgdbParam, FgdbRequest,
 };
 
-use crate::error::{Error, Result};
+/// A table's `run`, or a function that is called in the same way.
+pub type RunFn = unsafe extern "C" fn(*const FgdbRequest) -> i32;
 
-pub(super) type RunFn = unsafe extern "C" fn(*const FgdbRequest) -> i32;
+type Result<T = ()> = std::result::Result<T, CallError>;
 
-/// Parameters by name, each value as text.
-pub type Params = BTreeMap<String, String>;
+/// Why a call has not succeeded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CallError {
+    /// The block has stopped because its observer cancelled it.
+    Cancelled,
+    /// The block's own message, or why it could not be called.
+    Failed(String),
+}
 
 /// Hears a running block, and can cancel it. It is called on the caller's thread only. `()` is the
 /// observer that ignores everything.
@@ -56,13 +64,15 @@ struct Context<'a> {
     panic: RefCell<Option<Box<dyn Any + Send>>>,
 }
 
+/// Calls `function` with a request that is made of the other arguments.
+///
 /// # Safety
 /// `function` must keep the contract of `run`.
-pub(super) unsafe fn invoke(
+pub unsafe fn invoke(
     function: RunFn,
     output: &Path,
     inputs: &[&Path],
-    params: &Params,
+    params: &BTreeMap<String, String>,
     host: Host,
 ) -> Result {
     let mut strings = Strings::default();
@@ -106,7 +116,7 @@ impl Strings {
     /// The pointer is valid for as long as `self` lives.
     fn add(&mut self, text: &str) -> Result<*const c_char> {
         let Ok(string) = CString::new(text) else {
-            return Err(Error::new(format!("{text:?} holds a NUL character")));
+            return Err(CallError::Failed(format!("{text:?} holds a NUL character")));
         };
         Ok(self.0.push_mut(string).as_ptr())
     }
@@ -114,7 +124,7 @@ impl Strings {
     fn add_path(&mut self, path: &Path) -> Result<*const c_char> {
         match path.to_str() {
             Some(text) => self.add(text),
-            None => Err(Error::new(format!("{path:?} is not UTF-8"))),
+            None => Err(CallError::Failed(format!("{path:?} is not UTF-8"))),
         }
     }
 }
@@ -174,11 +184,11 @@ impl<'a> Context<'a> {
             return Ok(());
         }
         if self.observer.cancelled() {
-            return Err(Error::cancelled());
+            return Err(CallError::Cancelled);
         }
         let unexplained = || format!("the block returned status {status} without a message");
         let message = self.error.into_inner().unwrap_or_else(unexplained);
-        Err(Error::new(message))
+        Err(CallError::Failed(message))
     }
 }
 
