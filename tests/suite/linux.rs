@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::build::{c_library, faulty, fixture};
+use crate::build::{c_library, faulty, fixture, product};
 use crate::sandbox::{Finish, Sandbox, arg, column, ended, wait_until};
 use crate::unix::{let_children_get_hangups, signal};
 
@@ -214,6 +214,28 @@ fn a_dependency_beside_the_library_is_stored_with_it() {
     assert_eq!(sandbox.fgdb(&["add-block", "-f", "own"]).ok().err, "");
     fs::remove_dir_all(sandbox.path("own")).unwrap();
     sandbox.run("y=own()").ok();
+}
+
+#[test]
+fn a_c_block_that_links_against_f0_is_not_taken_for_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("own/block.json", r#"{"library": "block.so"}"#);
+    let folder = sandbox.path("own");
+    fs::copy(product("f0_plugin"), folder.join("libf0_plugin.so")).unwrap();
+    let check = |fault: &str| {
+        let flags = [
+            format!("-DFAULT={fault}"),
+            format!("-DFAULT_{fault}"),
+            format!("-L{}", folder.display()),
+            "-Wl,--no-as-needed,-lf0_plugin,-rpath,$ORIGIN".into(),
+        ];
+        c_library(&fixture("native/faulty.c"), folder.join("block.so"), &flags);
+        sandbox.fgdb(&["check", "own"])
+    };
+    check("none").ok();
+    check("no_entry")
+        .fails("failed 1 check")
+        .prints("it has no entry symbol");
 }
 
 #[test]

@@ -1,23 +1,15 @@
-//! The `abi_stable` check of a Rust block's layout. A C block has no root module, and passes.
+//! The `abi_stable` check of a Rust block's layout.
 
 use std::ptr;
 
-use abi_stable::library::{AbiHeaderRef, LibraryError, ROOT_MODULE_LOADER_NAME};
+use abi_stable::library::{AbiHeaderRef, LibraryError};
 use fgdb_block::abi::FunctionBlock;
 use fgdb_block::host::RootRef;
-use libloading::Library;
 
 use crate::error::{Error, Result};
 
 /// `RootModule::load_from_file` is of no use here: it returns the first library ever loaded.
-///
-/// # Safety
-/// A symbol with abi_stable's name in the library must be abi_stable's.
-pub(super) unsafe fn check(library: &'static Library, table: *const FunctionBlock) -> Result {
-    // SAFETY: Under this name abi_stable exports a static that starts with its header.
-    let Ok(header) = (unsafe { library.get::<AbiHeaderRef>(ROOT_MODULE_LOADER_NAME) }) else {
-        return Ok(());
-    };
+pub(super) fn check(header: AbiHeaderRef, table: *const FunctionBlock) -> Result {
     let header = header.upgrade().map_err(mismatch)?;
     let root: RootRef = header.init_root_module().map_err(mismatch)?;
     if !ptr::eq(root.table(), table) {

@@ -3,6 +3,7 @@
 use std::error::Error as _;
 use std::path::Path;
 
+use abi_stable::library::{AbiHeaderRef, ROOT_MODULE_LOADER_NAME};
 use fgdb_block::abi::{FGDB_ENTRY_SYMBOL, FunctionBlock};
 
 use crate::error::{Error, Result};
@@ -14,9 +15,9 @@ type EntryFn = unsafe extern "C" fn() -> *const FunctionBlock;
 /// A loaded library. With it, a host takes the steps of
 /// [`NativeBlock::load`](crate::NativeBlock::load) one at a time.
 pub struct Library {
-    /// It is never unloaded, since `dlclose` leaves stale code behind.
-    handle: &'static libloading::Library,
     table: *const FunctionBlock,
+    /// Only a Rust block has this.
+    root_module: Option<AbiHeaderRef>,
 }
 
 impl Library {
@@ -33,9 +34,11 @@ impl Library {
         image::check(path)?;
         // SAFETY: The caller vouches for the library.
         let opened = unsafe { platform::open_library(path) };
+        // It is never unloaded, since `dlclose` leaves stale code behind.
         let handle = Box::leak(Box::new(opened.map_err(|error| unloadable(path, &error))?));
         // SAFETY: The contract gives this symbol this type.
-        let Ok(entry) = (unsafe { handle.get::<EntryFn>(FGDB_ENTRY_SYMBOL) }) else {
+        let entry = unsafe { own_symbol::<EntryFn>(handle, path, FGDB_ENTRY_SYMBOL.to_bytes()) };
+        let Some(entry) = entry else {
             let hint = "define it as fgdb_block.h declares it, \
                         or call `fgdb_block::export_block!` in Rust";
             return Err(
@@ -49,7 +52,9 @@ impl Library {
                 "its entry symbol `fgdb_function_block_v1` returned NULL",
             ));
         }
-        Ok(Self { handle, table })
+        // SAFETY: Under this name abi_stable exports a static that starts with its header.
+        let root_module = unsafe { own_symbol(handle, path, ROOT_MODULE_LOADER_NAME.as_bytes()) };
+        Ok(Self { table, root_module })
     }
 
     /// Fails unless the table has the major version of the ABI that this loader knows.
@@ -61,12 +66,22 @@ impl Library {
     /// The table, once its version, its size and, for a Rust block, its layout are checked.
     pub fn table(&self) -> Result<Table> {
         self.check_version()?;
-        // SAFETY: Whoever opened the library vouched for it, and its table is of our version.
-        unsafe {
-            layout::check(self.handle, self.table)?;
-            Table::new(self.table)
+        if let Some(root_module) = self.root_module {
+            layout::check(root_module, self.table)?;
         }
+        // SAFETY: Whoever opened the library vouched for it, and its table is of our version.
+        unsafe { Table::new(self.table) }
     }
+}
+
+/// A symbol of the library at `path`, and not of another block that it links against.
+///
+/// # Safety
+/// `T` must be the type of a pointer to that symbol.
+unsafe fn own_symbol<T: Copy>(handle: &libloading::Library, path: &Path, name: &[u8]) -> Option<T> {
+    // SAFETY: Every symbol has an address, and the caller promises the type.
+    let (address, symbol) = unsafe { (handle.get(name).ok()?, handle.get(name).ok()?) };
+    platform::is_defined_in(*address, path).then_some(*symbol)
 }
 
 fn unloadable(path: &Path, error: &libloading::Error) -> Error {

@@ -1,5 +1,9 @@
 //! Loading shared libraries.
 
+use std::ffi::{CStr, OsStr, c_void};
+use std::mem;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
@@ -24,6 +28,22 @@ pub(crate) unsafe fn open_library(path: &Path) -> Result<libloading::Library, li
     // SAFETY: The caller accepts that the initialisers run.
     let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) }?;
     Ok(library.into())
+}
+
+/// Whether a symbol is in the library at `path` itself. A look-up also searches its dependencies.
+pub(crate) fn is_defined_in(symbol: *const c_void, path: &Path) -> bool {
+    // SAFETY: The struct holds only pointers, which may be NULL.
+    let mut found: libc::Dl_info = unsafe { mem::zeroed() };
+    // SAFETY: The call takes any address, and only fills in `found`.
+    if unsafe { libc::dladdr(symbol, &mut found) } == 0 {
+        return false;
+    }
+    // SAFETY: After a success this is the name of a loaded library, and none is unloaded.
+    let owner = unsafe { CStr::from_ptr(found.dli_fname) };
+    let owner = Path::new(OsStr::from_bytes(owner.to_bytes()));
+    // A library that was loaded before keeps its first name, which may be another link's.
+    let identity = |file: &Path| file.metadata().map(|file| (file.dev(), file.ino())).ok();
+    identity(owner) == identity(path)
 }
 
 /// The library for lack of which loading failed, from the system's `reason`.
@@ -51,7 +71,7 @@ pub(crate) fn loaded_libraries() -> Vec<PathBuf> {
 /// The files of the libraries in this process.
 #[cfg(target_os = "macos")]
 pub(crate) fn loaded_libraries() -> Vec<PathBuf> {
-    use std::ffi::{CStr, c_char};
+    use std::ffi::c_char;
 
     unsafe extern "C" {
         /// It returns NULL after the last image.

@@ -28,6 +28,11 @@ pub(crate) unsafe fn open_library(path: &Path) -> Result<libloading::Library, li
     Ok(library.into())
 }
 
+/// Windows looks a symbol up only in the library itself.
+pub(crate) fn is_defined_in(_symbol: *const std::ffi::c_void, _path: &Path) -> bool {
+    true
+}
+
 /// The DLL for lack of which loading `path` failed. The system's `reason` does not name it.
 pub(crate) fn missing_dependency(path: &Path, reason: &str) -> Option<String> {
     if !reason.ends_with(&format!("(os error {ERROR_MOD_NOT_FOUND})")) {
