@@ -65,10 +65,14 @@ impl Table {
 
     /// The block's version and parameters.
     pub fn manifest(&self) -> Result<Manifest> {
-        // SAFETY: By the contract, `manifest` returns NULL or a static C string.
-        let json = unsafe { static_text((self.manifest)(), "manifest") }?;
-        Manifest::from_json(json)
+        Manifest::from_json(self.manifest_json()?)
             .map_err(|error| Error::new(format!("its manifest is malformed: {error}")))
+    }
+
+    /// The manifest as the block gives it, with any keys that a host ignores.
+    pub fn manifest_json(&self) -> Result<&'static str> {
+        // SAFETY: By the contract, `manifest` returns NULL or a static C string.
+        unsafe { static_text((self.manifest)(), "manifest") }
     }
 
     /// Fails if the block offers an extension that is cut short.

@@ -22,7 +22,7 @@ use crate::script::environments::{EPOCH_VARIABLE, Environments};
 use crate::script::python::failure::explain_failure;
 use crate::script::python::preload::{FirstStep, ForkServers};
 use crate::worker::protocol::{
-    Answer, Job, Mode, ModuleFolders, NativeCall, Runtime, ScriptCall, Threads,
+    Answer, Job, Mode, ModuleFolders, NativeCall, NativeRequest, Runtime, ScriptCall, Threads,
 };
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
@@ -126,11 +126,14 @@ impl Call<'_> {
     }
 
     fn native_job(&self, code: &NativeCode, inputs: &[String]) -> Job {
-        Job::Native(NativeCall {
-            source: code.source(&self.root.join(self.function)),
-            outputs: vec![self.output.into()],
+        let request = NativeRequest {
+            output: self.output.into(),
             inputs: self.in_root(inputs),
             params: self.params.clone(),
+        };
+        Job::Native(NativeCall {
+            source: code.source(&self.root.join(self.function)),
+            rounds: vec![vec![request]],
             mode: Mode::Normal,
         })
     }

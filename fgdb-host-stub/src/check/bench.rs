@@ -1,25 +1,26 @@
 //! Calls a block in fresh folders, for the rules to look at.
 
 use std::cell::Cell;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, slice};
 
-use fgdb_block::host::SEED;
-use fgdb_block::{Manifest, Parameter};
+use fgdb_block::Manifest;
 use fgdb_store::disk::folder;
 use fgdb_store::model::block::{DATA_FILE, FileRecord};
 
 pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
-use fgdb_store::model::run::Params;
 use fgdb_store::staging::stage::STAGING;
 
 use crate::blocks::call::{Call, Traces};
 use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Program;
 use crate::blocks::source::copy_data;
+use crate::check::cases::{Case, Obstacle};
 use crate::script::environments::Environments;
-use crate::worker::protocol::{Answer, Job, Mode, ModuleFolders, NativeCall, Threads};
+use crate::worker::protocol::{
+    Answer, Job, Mode, ModuleFolders, NativeCall, NativeRequest, Threads,
+};
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
 
@@ -34,8 +35,7 @@ pub(super) struct Bench<'a> {
     subject: CheckedBlock,
     environments: Environments,
     pub(super) manifest: Manifest,
-    /// A seed if the block takes one, and a value for each parameter that has no default.
-    pub(super) params: Params,
+    pub(super) plain: Case,
     /// The block never sees these; it gets fresh copies each time.
     pub(super) inputs: Vec<PathBuf>,
     scratch: &'a Path,
@@ -55,16 +55,31 @@ pub(super) struct Trial<'a> {
     /// The start of the name of the folder that holds its inputs and outputs.
     pub(super) folder: &'a str,
     pub(super) mode: Mode,
-    pub(super) threads: usize,
-    pub(super) params: &'a Params,
+    /// These are called at the same time, in one process.
+    pub(super) cases: &'a [Case],
+    /// How many times that is done.
+    pub(super) rounds: usize,
 }
 
 /// What a trial left behind.
 pub(super) struct Tried {
     pub(super) answer: Answer,
-    /// The files that each thread wrote.
+    /// The files that each call wrote, round after round.
     pub(super) outputs: Vec<Vec<FileRecord>>,
+    /// The inputs of the first case.
     pub(super) inputs: Vec<PathBuf>,
+}
+
+impl<'a> Trial<'a> {
+    /// One ordinary call, for a rule to change.
+    pub(super) fn of(case: &'a Case) -> Self {
+        Self {
+            folder: "trial",
+            mode: Mode::Normal,
+            cases: slice::from_ref(case),
+            rounds: 1,
+        }
+    }
 }
 
 impl<'a> Bench<'a> {
@@ -93,7 +108,7 @@ impl<'a> Bench<'a> {
             supervisor,
             subject,
             environments: Environments::new(scratch, supervisor.config),
-            params: needed_params(&manifest),
+            plain: Case::plain(&manifest),
             manifest,
             inputs,
             scratch,
@@ -101,49 +116,41 @@ impl<'a> Bench<'a> {
         })
     }
 
-    /// An ordinary call, for a rule to change.
-    pub(super) fn plain_trial(&self) -> Trial<'_> {
-        Trial {
-            folder: "trial",
-            mode: Mode::Normal,
-            threads: 1,
-            params: &self.params,
-        }
+    /// The files that one call by itself writes.
+    pub(super) fn output_of(&self, case: &Case) -> Result<Vec<FileRecord>> {
+        Ok(self.attempt(Trial::of(case))?.outputs.remove(0))
     }
 
     /// The files that an ordinary call writes.
     pub(super) fn plain_output(&self) -> Result<Vec<FileRecord>> {
-        Ok(self.attempt(self.plain_trial())?.outputs.remove(0))
+        self.output_of(&self.plain)
     }
 
     pub(super) fn attempt(&self, trial: Trial) -> Result<Tried> {
         let number = self.trial_count.get();
         self.trial_count.set(number + 1);
         let root = self.scratch.join(format!("{}{number}", trial.folder));
-        let inputs = numbered_folders(&root, "in", self.inputs.len())?;
-        let outputs = numbered_folders(&root.join(STAGING), "out", trial.threads)?;
-        for (original, copy) in self.inputs.iter().zip(&inputs) {
-            folder::copy(original, copy, &())?;
-        }
+        let rounds = self.prepare(&root, &trial)?;
+        let inputs = rounds[0][0].inputs.clone();
+        let requests = rounds.iter().flatten();
+        let outputs: Vec<_> = requests.map(|request| request.output.clone()).collect();
 
         let limit = match trial.mode {
-            Mode::Cancelled => CANCEL_LIMIT,
-            _ => RUN_LIMIT,
+            Mode::Cancelled | Mode::OnlyCancelled => CANCEL_LIMIT,
+            _ => RUN_LIMIT * trial.cases.len() as u32,
         };
         let supervisor = self.supervisor.with_timeout(limit);
         let answer = match &self.subject.program {
             Program::Native { code, .. } => {
                 let job = Job::Native(NativeCall {
                     source: code.source(&self.subject.home),
-                    outputs: outputs.clone(),
-                    inputs: inputs.clone(),
-                    params: trial.params.clone(),
+                    rounds,
                     mode: trial.mode,
                 });
                 supervisor.run(&job, &root, &mut Transcript::default())?
             }
             Program::Command(_) => {
-                self.call_script(&root, &inputs, &outputs[0], trial.params, supervisor)?;
+                self.call_script(&root, &rounds[0][0], supervisor)?;
                 Answer::Done
             }
         };
@@ -158,22 +165,44 @@ impl<'a> Bench<'a> {
         })
     }
 
+    /// Makes the folders of each call. The rounds of a case share its inputs.
+    fn prepare(&self, root: &Path, trial: &Trial) -> Result<Vec<Vec<NativeRequest>>> {
+        let mut rounds: Vec<_> = (0..trial.rounds).map(|_| Vec::new()).collect();
+        for (number, case) in trial.cases.iter().enumerate() {
+            let inputs = numbered_folders(root, &format!("in{number}-"), self.inputs.len())?;
+            if case.obstacle != Some(Obstacle::EmptyInputs) {
+                for (original, copy) in self.inputs.iter().zip(&inputs) {
+                    folder::copy(original, copy, &())?;
+                    repeat_last_row(&copy.join(DATA_FILE), case.extra_rows)?;
+                }
+            }
+            let stem = format!("out{number}-");
+            let outputs = numbered_folders(&root.join(STAGING), &stem, trial.rounds)?;
+            for (round, output) in rounds.iter_mut().zip(outputs) {
+                if case.obstacle == Some(Obstacle::BlockedOutput) {
+                    fs::remove_dir(&output).with_path("remove", &output)?;
+                    fs::write(&output, "").with_path("write", &output)?;
+                }
+                round.push(NativeRequest {
+                    output,
+                    inputs: inputs.clone(),
+                    params: case.params.clone(),
+                });
+            }
+        }
+        Ok(rounds)
+    }
+
     pub(super) fn is_script(&self) -> bool {
         matches!(self.subject.program, Program::Command(_))
     }
 
     /// A script's arguments are relative to `root`, so it gets a copy of its folder there.
-    fn call_script(
-        &self,
-        root: &Path,
-        inputs: &[PathBuf],
-        output: &Path,
-        params: &Params,
-        supervisor: Supervisor,
-    ) -> Result {
+    fn call_script(&self, root: &Path, request: &NativeRequest, supervisor: Supervisor) -> Result {
         const FUNCTION: &str = "block";
         folder::copy(&self.subject.home, &root.join(FUNCTION), &())?;
-        let inputs: Vec<_> = inputs
+        let inputs: Vec<_> = request
+            .inputs
             .iter()
             .map(|input| folder::relative_name(input, root))
             .collect();
@@ -183,8 +212,8 @@ impl<'a> Bench<'a> {
             function: FUNCTION,
             inputs: &inputs,
             gathered: &[],
-            params,
-            output,
+            params: &request.params,
+            output: &request.output,
             current: CurrentFolder::Own,
             recorded: None,
             servers: None,
@@ -204,6 +233,19 @@ pub(super) fn files(folder: &Path) -> Result<Vec<FileRecord>> {
     entries.iter().map(|entry| entry.record(&())).collect()
 }
 
+fn repeat_last_row(table: &Path, times: usize) -> Result {
+    if times == 0 || !table.is_file() {
+        return Ok(());
+    }
+    let text = fs::read(table).with_path("read", table)?;
+    let rows = text.trim_ascii_end();
+    let last_start = rows.iter().rposition(|&byte| byte == b'\n').unwrap_or(0);
+    let longer = [rows, &rows[last_start..].repeat(times), b"\n"].concat();
+    // The copy may be read-only.
+    fs::remove_file(table).with_path("remove", table)?;
+    fs::write(table, longer).with_path("write", table)
+}
+
 /// Creates `count` folders in `parent`.
 fn numbered_folders(parent: &Path, stem: &str, count: usize) -> Result<Vec<PathBuf>> {
     let mut folders = Vec::new();
@@ -213,25 +255,4 @@ fn numbered_folders(parent: &Path, stem: &str, count: usize) -> Result<Vec<PathB
         folders.push(folder);
     }
     Ok(folders)
-}
-
-fn needed_params(manifest: &Manifest) -> Params {
-    let mut params = Params::new();
-    for parameter in &manifest.parameters {
-        let is_needed = parameter.default.is_none() || parameter.name == SEED;
-        if is_needed && let Some(value) = allowed_value(manifest, parameter) {
-            params.insert(parameter.name.clone(), value.into());
-        }
-    }
-    params
-}
-
-/// The first of its choices, 1, and its bounds that the manifest allows.
-fn allowed_value<'a>(manifest: &Manifest, parameter: &'a Parameter) -> Option<&'a str> {
-    let mut candidates: Vec<&str> = parameter.choices.iter().map(String::as_str).collect();
-    candidates.push("1");
-    candidates.extend(parameter.min.as_deref());
-    candidates.extend(parameter.max.as_deref());
-    let is_allowed = |value: &&str| manifest.resolve([(&*parameter.name, *value)]).is_ok();
-    candidates.into_iter().find(is_allowed)
 }

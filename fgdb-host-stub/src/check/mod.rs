@@ -1,7 +1,9 @@
 //! The conformance test of a block. Every call of the block has a process of its own.
 
 mod bench;
+mod cases;
 mod rules;
+mod spelling;
 pub(crate) mod verdict;
 
 use std::fs;
@@ -22,7 +24,7 @@ use crate::config::Config;
 use crate::observer::Observer;
 use crate::script::Script;
 use crate::worker::protocol::ModuleFolders;
-use crate::worker::protocol::{Job, LoadStep};
+use crate::worker::protocol::{Answer, Job, LoadStep};
 use crate::worker::supervise::Supervisor;
 
 struct LoadCheck {
@@ -128,8 +130,13 @@ fn check_loading(
                 library: home.join(library),
                 last: check.step,
             };
-            supervisor.ask(&job, home)?;
-            Ok(Finding::pass(check.reason))
+            let mut reason = check.reason.to_owned();
+            if let Answer::ManifestJson(json) = supervisor.ask(&job, home)? {
+                for word in spelling::unknown_words(&json)? {
+                    reason += &format!("; a host ignores `{word}`");
+                }
+            }
+            Ok(Finding::pass(reason))
         })?;
     }
     Ok(())

@@ -1,16 +1,21 @@
 //! The rules that a block must keep when it runs. An error is a broken rule.
 
+use std::time::{Duration, Instant};
+
 use fgdb_block::host::SEED;
-use fgdb_block::{Kind, Manifest};
-use fgdb_store::model::block::first_difference;
+use fgdb_store::model::block::{FileRecord, first_difference};
 
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
 
 use crate::check::bench::{Bench, Trial, files};
+use crate::check::cases::{Case, Obstacle, bad_values};
 use crate::check::verdict::Finding;
 use crate::worker::protocol::{Answer, Mode};
 
 const THREADS: usize = 8;
+/// Quick calls seldom overlap, so they are repeated, for about this long.
+const ROUNDS_TIME: Duration = Duration::from_secs(2);
+const MAX_ROUNDS: usize = 32;
 
 pub(super) struct Rule {
     pub(super) name: &'static str,
@@ -66,30 +71,67 @@ fn runs(bench: &Bench) -> Result<Finding> {
 }
 
 fn no_callbacks(bench: &Bench) -> Result<Finding> {
-    let trial = |mode| Trial {
-        mode,
-        ..bench.plain_trial()
-    };
-    bench
-        .attempt(trial(Mode::NullHost))
-        .map_err(|error| error.within("with a NULL host"))?;
-    agrees_with_plain_calls(bench, trial(Mode::NullCallbacks))
-        .map_err(|error| error.within("with NULL callbacks"))?;
+    for (mode, host) in [
+        (Mode::NullHost, "with a NULL host"),
+        (Mode::NullCallbacks, "with NULL callbacks"),
+    ] {
+        let trial = Trial {
+            mode,
+            ..Trial::of(&bench.plain)
+        };
+        agrees_with_plain_calls(bench, trial).map_err(|error| error.within(host))?;
+        for (case, trouble) in failing_cases(bench) {
+            crashes_only_without_callbacks(bench, &case, mode, Mode::Normal)
+                .map_err(|error| error.within(format_args!("{host} and {trouble}")))?;
+        }
+    }
+    crashes_only_without_callbacks(bench, &bench.plain, Mode::OnlyCancelled, Mode::Cancelled)
+        .map_err(|error| error.within("cancelled by a host with no other callback"))?;
     Ok(Finding::pass(
-        "it runs with a NULL host, and with NULL callbacks",
+        "it runs and fails in good order with a NULL host, and with NULL callbacks",
     ))
+}
+
+/// Cases that lead the block to report an error, each with a description.
+fn failing_cases(bench: &Bench) -> Vec<(Case, String)> {
+    let mut cases = Vec::new();
+    for (name, value) in bad_values(&bench.manifest) {
+        cases.push((bench.plain.with(name, &value), format!("{name}={value:?}")));
+    }
+    for (obstacle, trouble) in [
+        (Obstacle::EmptyInputs, "empty inputs"),
+        (Obstacle::BlockedOutput, "an output that cannot be written"),
+    ] {
+        let case = Case {
+            obstacle: Some(obstacle),
+            ..bench.plain.clone()
+        };
+        cases.push((case, trouble.into()));
+    }
+    cases
+}
+
+/// Fails with the crash, unless a host that has all callbacks sees one too.
+fn crashes_only_without_callbacks(bench: &Bench, case: &Case, bare: Mode, full: Mode) -> Result {
+    let crash = |mode| {
+        let ended = bench.attempt(Trial {
+            mode,
+            ..Trial::of(case)
+        });
+        ended
+            .err()
+            .filter(|error| error.kind() == ErrorKind::Crashed)
+    };
+    match crash(bare) {
+        Some(error) if crash(full).is_none() => Err(error),
+        _ => Ok(()),
+    }
 }
 
 fn bad_parameter(bench: &Bench) -> Result<Finding> {
     let mistakes = bad_values(&bench.manifest);
     for (name, value) in &mistakes {
-        let mut params = bench.params.clone();
-        params.insert((*name).into(), value.clone());
-        let trial = Trial {
-            params: &params,
-            ..bench.plain_trial()
-        };
-        match bench.attempt(trial) {
+        match bench.output_of(&bench.plain.with(name, value)) {
             // The block returned an error, and neither crashed nor hung.
             Err(error) if error.kind() == ErrorKind::Other => {}
             Err(error) => return Err(error.within(format_args!("with {name}={value:?}"))),
@@ -102,32 +144,10 @@ fn bad_parameter(bench: &Bench) -> Result<Finding> {
     )))
 }
 
-/// Names and values that the manifest rules out. None is above a maximum, since a block that takes
-/// such a value may fill the disk.
-fn bad_values(manifest: &Manifest) -> Vec<(&str, String)> {
-    let mut bad = vec![("no-such-parameter", "1".to_owned())];
-    for parameter in &manifest.parameters {
-        let name = parameter.name.as_str();
-        let is_numeric = parameter.kind != Kind::String;
-        if is_numeric || !parameter.choices.is_empty() {
-            bad.push((name, "not-a-value".into()));
-            bad.push((name, String::new()));
-        }
-        if is_numeric
-            && let Some(min) = &parameter.min
-            && let Ok(min) = min.parse::<i128>()
-            && let Some(below) = min.checked_sub(1)
-        {
-            bad.push((name, below.to_string()));
-        }
-    }
-    bad
-}
-
 fn same_seed(bench: &Bench) -> Result<Finding> {
     let first = bench.plain_output()?;
     let second = bench.plain_output()?;
-    let given = if bench.params.contains_key(SEED) {
+    let given = if bench.plain.params.contains_key(SEED) {
         "with the same seed"
     } else {
         "with the same arguments, and no seed,"
@@ -145,7 +165,7 @@ fn inputs_unchanged(bench: &Bench) -> Result<Finding> {
     if bench.inputs.is_empty() {
         return Ok(Finding::not_applicable("it takes no input"));
     }
-    let tried = bench.attempt(bench.plain_trial())?;
+    let tried = bench.attempt(Trial::of(&bench.plain))?;
     for (index, original) in bench.inputs.iter().enumerate() {
         if let Some(how) = first_difference(&files(original)?, &files(&tried.inputs[index])?) {
             return Err(Error::new(format!("it changed input {}: {how}", index + 1)));
@@ -157,27 +177,65 @@ fn inputs_unchanged(bench: &Bench) -> Result<Finding> {
 fn non_ascii_paths(bench: &Bench) -> Result<Finding> {
     let trial = Trial {
         folder: "測定 é 🎲",
-        ..bench.plain_trial()
+        ..Trial::of(&bench.plain)
     };
     agrees_with_plain_calls(bench, trial)?;
     Ok(Finding::pass("it works in folders with such names"))
 }
 
 fn concurrent_calls(bench: &Bench) -> Result<Finding> {
-    let trial = Trial {
-        threads: THREADS,
-        ..bench.plain_trial()
-    };
-    agrees_with_plain_calls(bench, trial)?;
+    let started = Instant::now();
+    let mut cases = Vec::new();
+    let mut outputs_alone = Vec::new();
+    for distance in 0..THREADS {
+        let (case, output) = accepted_variant(bench, distance)?;
+        cases.push(case);
+        outputs_alone.push(output);
+    }
+    let rounds = ROUNDS_TIME.div_duration_f64(started.elapsed()) as usize;
+    let tried = bench.attempt(Trial {
+        mode: Mode::Interleaved,
+        cases: &cases,
+        rounds: rounds.clamp(2, MAX_ROUNDS),
+        ..Trial::of(&bench.plain)
+    })?;
+    for round in tried.outputs.chunks(THREADS) {
+        for ((case, alone), output) in cases.iter().zip(&outputs_alone).zip(round) {
+            if let Some(how) = first_difference(alone, output) {
+                // A block that is random by itself fails `same-seed` instead.
+                if output.is_empty() || *alone == bench.output_of(case)? {
+                    return Err(Error::new(format!(
+                        "compared with the same call by itself, {how}; calls must share no state, \
+                         such as a static variable"
+                    )));
+                }
+                return Ok(Finding::not_applicable(
+                    "two calls by themselves differ too",
+                ));
+            }
+        }
+    }
     Ok(Finding::pass(format!(
-        "{THREADS} calls at once agree with a single one"
+        "each of {THREADS} different calls at once agrees with the same call by itself"
     )))
+}
+
+/// The most changed variant of the plain case that the block accepts, and what it writes for it.
+fn accepted_variant(bench: &Bench, distance: usize) -> Result<(Case, Vec<FileRecord>)> {
+    if distance > 0 {
+        for case in bench.plain.variants(&bench.manifest, distance) {
+            if let Ok(output) = bench.output_of(&case) {
+                return Ok((case, output));
+            }
+        }
+    }
+    Ok((bench.plain.clone(), bench.plain_output()?))
 }
 
 fn cancellation(bench: &Bench) -> Result<Finding> {
     let trial = Trial {
         mode: Mode::Cancelled,
-        ..bench.plain_trial()
+        ..Trial::of(&bench.plain)
     };
     match bench.attempt(trial).map(|tried| tried.answer) {
         Ok(Answer::IgnoredCancel) => Err(Error::new("it was told to stop, and reported success")),
@@ -193,15 +251,12 @@ fn cancellation(bench: &Bench) -> Result<Finding> {
 
 /// The trial must write a file. If plain calls agree with each other, it must agree with them too.
 fn agrees_with_plain_calls(bench: &Bench, trial: Trial) -> Result {
-    let tried = bench.attempt(trial)?;
+    let output = bench.attempt(trial)?.outputs.remove(0);
     let plain = bench.plain_output()?;
-    let plain_calls_agree = plain == bench.plain_output()?;
-    for output in &tried.outputs {
-        if (plain_calls_agree || output.is_empty())
-            && let Some(how) = first_difference(&plain, output)
-        {
-            return Err(Error::new(format!("compared with a plain call, {how}")));
-        }
+    if let Some(how) = first_difference(&plain, &output)
+        && (output.is_empty() || plain == bench.plain_output()?)
+    {
+        return Err(Error::new(format!("compared with a plain call, {how}")));
     }
     Ok(())
 }

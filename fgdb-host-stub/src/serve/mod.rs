@@ -90,7 +90,7 @@ fn work(job: Job, builtins: &[Builtin], control: &JobControl) -> Result<Answer> 
         Job::Validate { source, sets } => Ok(native::validate(&load(source)?, sets)),
         Job::Native(call) => {
             let parent = Parent {
-                output: &call.outputs[0],
+                output: &call.rounds[0][0].output,
                 home: None,
                 is_forked: false,
             };

@@ -16,9 +16,13 @@ use fgdb_store::model::run::Params;
 use crate::serve::builtin::Builtin;
 use crate::serve::job_control::JobControl;
 use crate::signature::Signature;
-use crate::worker::protocol::{Answer, Interface, LoadStep, Mode, NativeCall, NativeSource, Reply};
+use crate::worker::protocol::{
+    Answer, Interface, LoadStep, Mode, NativeCall, NativeRequest, NativeSource, Reply,
+};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
+const PAUSE: Duration = Duration::from_millis(1);
+const PAUSES_A_CALL: u32 = 3;
 
 pub(crate) fn from_loader(error: fgdb_loader::Error) -> Error {
     if error.is_cancelled() {
@@ -76,7 +80,10 @@ pub(super) fn probe(path: &Path, last: LoadStep) -> Result<Answer> {
             signature_of(table()?.notation().map_err(from_loader)?)?;
         }
         LoadStep::Manifest => {
-            table()?.manifest().map_err(from_loader)?;
+            let table = table()?;
+            table.manifest().map_err(from_loader)?;
+            let json = table.manifest_json().map_err(from_loader)?;
+            return Ok(Answer::ManifestJson(json.into()));
         }
     }
     Ok(Answer::Done)
@@ -98,19 +105,32 @@ pub(super) fn validate(block: &NativeBlock, sets: &[Params]) -> Answer {
     Answer::Done
 }
 
-/// The first output is written on this thread, and each other one on a thread of its own.
 pub(super) fn run(block: &NativeBlock, call: &NativeCall, control: &JobControl) -> Result<Answer> {
-    let together = Barrier::new(call.outputs.len());
-    let run = |output: &Path| {
+    let mut answer = Answer::Done;
+    for round in &call.rounds {
+        answer = run_together(block, round, call.mode, control)?;
+    }
+    Ok(answer)
+}
+
+/// The first call runs on this thread, and each other one on a thread of its own.
+fn run_together(
+    block: &NativeBlock,
+    requests: &[NativeRequest],
+    mode: Mode,
+    control: &JobControl,
+) -> Result<Answer> {
+    let together = Barrier::new(requests.len());
+    let run = |request| {
         together.wait();
-        run_once(block, call, output, control)
+        run_once(block, request, mode, control)
     };
     thread::scope(|scope| {
         let mut others = Vec::new();
-        for output in &call.outputs[1..] {
-            others.push(scope.spawn(|| run(output)));
+        for request in &requests[1..] {
+            others.push(scope.spawn(move || run(request)));
         }
-        let first = run(&call.outputs[0]);
+        let first = run(&requests[0]);
         for other in others {
             other.join().expect("the call does not panic")?;
         }
@@ -120,23 +140,30 @@ pub(super) fn run(block: &NativeBlock, call: &NativeCall, control: &JobControl) 
 
 fn run_once(
     block: &NativeBlock,
-    call: &NativeCall,
-    output: &Path,
+    request: &NativeRequest,
+    mode: Mode,
     control: &JobControl,
 ) -> Result<Answer> {
+    let pauses = if mode == Mode::Interleaved {
+        PAUSES_A_CALL
+    } else {
+        0
+    };
     let relay = CallbackRelay {
         control,
-        cancels: call.mode == Mode::Cancelled,
+        cancels: matches!(mode, Mode::Cancelled | Mode::OnlyCancelled),
         was_asked: Cell::new(false),
         last_report: Cell::new(Instant::now()),
+        pauses_left: Cell::new(pauses),
     };
-    let host = match call.mode {
+    let host = match mode {
         Mode::NullHost => Host::Null,
         Mode::NullCallbacks => Host::WithoutCallbacks,
-        Mode::Normal | Mode::Cancelled => Host::Full(&relay),
+        Mode::OnlyCancelled => Host::OnlyCancels(&relay),
+        Mode::Normal | Mode::Cancelled | Mode::Interleaved => Host::Full(&relay),
     };
-    let inputs: Vec<&Path> = call.inputs.iter().map(PathBuf::as_path).collect();
-    let ended = block.run_as(host, output, &inputs, &call.params);
+    let inputs: Vec<&Path> = request.inputs.iter().map(PathBuf::as_path).collect();
+    let ended = block.run_as(host, &request.output, &inputs, &request.params);
     ended.map_err(from_loader)?;
     if relay.cancels && relay.was_asked.get() {
         return Ok(Answer::IgnoredCancel);
@@ -151,10 +178,21 @@ struct CallbackRelay<'a> {
     cancels: bool,
     was_asked: Cell<bool>,
     last_report: Cell<Instant>,
+    pauses_left: Cell<u32>,
+}
+
+impl CallbackRelay<'_> {
+    fn let_other_calls_run(&self) {
+        if self.pauses_left.get() > 0 {
+            self.pauses_left.update(|left| left - 1);
+            thread::sleep(PAUSE);
+        }
+    }
 }
 
 impl CallObserver for CallbackRelay<'_> {
     fn progress(&self, done: u64, total: u64) {
+        self.let_other_calls_run();
         if self.last_report.get().elapsed() >= PROGRESS_EVERY {
             self.last_report.set(Instant::now());
             self.control.send(&Reply::Progress { done, total });
@@ -162,10 +200,12 @@ impl CallObserver for CallbackRelay<'_> {
     }
 
     fn log(&self, line: &str) {
+        self.let_other_calls_run();
         let _ = io::stderr().write_all(line.as_bytes());
     }
 
     fn cancelled(&self) -> bool {
+        self.let_other_calls_run();
         self.was_asked.set(true);
         self.cancels || self.control.is_stopping()
     }

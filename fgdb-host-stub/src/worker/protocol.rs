@@ -53,7 +53,7 @@ pub(crate) struct Order<J> {
 pub(crate) enum Job {
     /// Answers with `Interface`.
     Inspect(NativeSource),
-    /// Loads a library only as far as `last`.
+    /// Loads a library only as far as `last`. The last of all steps answers with `ManifestJson`.
     Probe {
         library: PathBuf,
         last: LoadStep,
@@ -145,11 +145,16 @@ pub(crate) struct OwnModule {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct NativeCall {
     pub(crate) source: NativeSource,
-    /// The block runs once for each of these folders, all at the same time.
-    pub(crate) outputs: Vec<PathBuf>,
+    /// The calls of a round run at the same time, and the rounds in turn. A step has one call.
+    pub(crate) rounds: Vec<Vec<NativeRequest>>,
+    pub(crate) mode: Mode,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct NativeRequest {
+    pub(crate) output: PathBuf,
     pub(crate) inputs: Vec<PathBuf>,
     pub(crate) params: Params,
-    pub(crate) mode: Mode,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -196,12 +201,17 @@ pub(crate) enum Mode {
     NullCallbacks,
     /// Answers with `IgnoredCancel` if the block asked, was told to stop, and still succeeded.
     Cancelled,
+    /// The same, with no other callback.
+    OnlyCancelled,
+    /// The first callbacks of a call pause, so that other calls run meanwhile.
+    Interleaved,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Answer {
     Done,
     Interface(Box<Interface>),
+    ManifestJson(String),
     Libraries(Vec<PathBuf>),
     /// `set` is its place among the job's sets.
     Refused {

@@ -51,6 +51,8 @@ pub enum Host<'a> {
     Null,
     /// Each of its callbacks is NULL.
     WithoutCallbacks,
+    /// Only `cancelled` is not NULL, and it asks this observer.
+    OnlyCancels(&'a dyn CallObserver),
     /// Its callbacks lead to this observer.
     Full(&'a dyn CallObserver),
 }
@@ -90,7 +92,7 @@ pub unsafe fn invoke(
     }
 
     let context = Context::new(host);
-    let callbacks = context.callbacks(matches!(host, Host::Full(_)));
+    let callbacks = context.callbacks(host);
     let request = FgdbRequest {
         struct_size: size_of::<FgdbRequest>() as u32,
         output_dir,
@@ -132,7 +134,7 @@ impl Strings {
 impl<'a> Context<'a> {
     fn new(host: Host<'a>) -> Self {
         let observer = match host {
-            Host::Full(observer) => observer,
+            Host::Full(observer) | Host::OnlyCancels(observer) => observer,
             Host::Null | Host::WithoutCallbacks => &(),
         };
         Self {
@@ -142,15 +144,16 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Unless they are `offered`, the callbacks are all NULL.
-    fn callbacks(&self, offered: bool) -> FgdbHost {
+    fn callbacks(&self, host: Host) -> FgdbHost {
+        let is_full = matches!(host, Host::Full(_));
+        let cancels = is_full || matches!(host, Host::OnlyCancels(_));
         FgdbHost {
             struct_size: size_of::<FgdbHost>() as u32,
             ctx: ptr::from_ref(self).cast_mut().cast(),
-            log: offered.then_some(log),
-            progress: offered.then_some(progress),
-            cancelled: offered.then_some(cancelled),
-            set_error: offered.then_some(set_error),
+            log: is_full.then_some(log),
+            progress: is_full.then_some(progress),
+            cancelled: cancels.then_some(cancelled),
+            set_error: is_full.then_some(set_error),
             get_extension: None,
         }
     }
