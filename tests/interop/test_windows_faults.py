@@ -33,10 +33,11 @@ def test_a_block_on_either_c_runtime_is_heard_and_its_end_is_named(windows, runt
     assert f"{runtime}.dll" in run("objdump", "-p", prints)
     assert "stdin gave -1" in windows.stderr("run", "-f", prints.name, "-e", "y=faulty()", status=0)
     for fault, cause in [
-        ("abort", "ended by an abort"),
+        ("abort", "ended by an abort; it was in `run`"),
         ("exit_3", "called exit(3)"),
         ("exit", "called exit(0)"),
-        ("segfault", "ended by an access violation"),
+        ("segfault", "ended by an access violation; it was in `store_at`"),
+        ("segfault_in_libc", "ended by an access violation; it was in `measure`"),
     ]:
         library = faulty_dll(windows.folder, fault, *flags)
         windows("add-block", "-f", library.name, "--name", "faulty")

@@ -152,6 +152,11 @@ pub(crate) fn rust_block_that_panics() -> PathBuf {
     rust_block("rust-block/src/lib.rs", product("fgdb_block"), "panics")
 }
 
+#[cfg(target_os = "linux")]
+pub(crate) fn rust_block_that_aborts() -> PathBuf {
+    rust_block("rust-block/src/aborts.rs", product("fgdb_block"), "aborts")
+}
+
 /// The frozen block, on its own copy of `fgdb-block` 1.0.0.
 pub(crate) fn rust_block_of_the_first_release() -> PathBuf {
     let contract = contract(&fixture("rust-v1/fgdb-block/src"), "frozen");

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::build::{c_library, faulty, fixture, product};
+use crate::build::{c_library, faulty, fixture, product, rust_block_that_aborts};
 use crate::sandbox::{Finish, Sandbox, arg, column, ended, wait_until};
 use crate::unix::{let_children_get_hangups, signal};
 
@@ -214,6 +214,30 @@ fn a_dependency_beside_the_library_is_stored_with_it() {
     assert_eq!(sandbox.fgdb(&["add-block", "-f", "own"]).ok().err, "");
     fs::remove_dir_all(sandbox.path("own")).unwrap();
     sandbox.run("y=own()").ok();
+}
+
+#[test]
+fn a_crash_names_its_signal_and_the_blocks_innermost_function() {
+    let sandbox = Sandbox::new();
+    let run = |library: &str| Sandbox::new().fgdb(&["run", "-f", library, "-e", "y=faulty()"]);
+    for (fault, end) in [
+        ("segfault", "(SIGSEGV); it was in `store_at`"),
+        ("segfault_in_libc", "(SIGSEGV); it was in `measure`"),
+        ("overflows_stack", "(SIGSEGV); it was in `descend`"),
+        ("frees_twice", "(SIGABRT); it was in `free_twice`"),
+        ("describe_crashes", "(SIGABRT); it was in `describe`"),
+    ] {
+        run(&faulty(&sandbox.path(""), fault)).fails(end);
+    }
+    run(arg(&rust_block_that_aborts())).fails("(SIGABRT); it was in `block::give_up`");
+
+    let flags = ["-DFAULT=segfault".into(), "-s".into()];
+    c_library(
+        &fixture("native/faulty.c"),
+        sandbox.path("stripped.so"),
+        &flags,
+    );
+    run(arg(&sandbox.path("stripped.so"))).fails("(SIGSEGV)\n");
 }
 
 #[test]

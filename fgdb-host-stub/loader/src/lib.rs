@@ -22,6 +22,7 @@ mod layout;
 mod library;
 mod overlap;
 mod platform;
+mod symbols;
 mod table;
 mod target;
 
@@ -30,4 +31,5 @@ pub use dependencies::{bundling_advice, load_dependencies};
 pub use error::{Error, Result};
 pub use fgdb_block::host::{CallObserver, Host};
 pub use library::Library;
+pub use symbols::functions_at;
 pub use table::Table;

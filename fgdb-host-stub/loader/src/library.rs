@@ -15,6 +15,7 @@ type EntryFn = unsafe extern "C" fn() -> *const FunctionBlock;
 /// A loaded library. With it, a host takes the steps of
 /// [`NativeBlock::load`](crate::NativeBlock::load) one at a time.
 pub struct Library {
+    entry: EntryFn,
     table: *const FunctionBlock,
     /// Only a Rust block has this.
     root_module: Option<AbiHeaderRef>,
@@ -54,7 +55,16 @@ impl Library {
         }
         // SAFETY: Under this name abi_stable exports a static that starts with its header.
         let root_module = unsafe { own_symbol(handle, path, ROOT_MODULE_LOADER_NAME.as_bytes()) };
-        Ok(Self { table, root_module })
+        Ok(Self {
+            entry,
+            table,
+            root_module,
+        })
+    }
+
+    /// Where its entry symbol lies in this process.
+    pub fn entry_address(&self) -> usize {
+        self.entry as usize
     }
 
     /// Fails unless the table has the major version of the ABI that this loader knows.

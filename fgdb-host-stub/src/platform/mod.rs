@@ -1,5 +1,5 @@
-//! All that differs by platform: the worker's channel, finding and ending a process tree, and a
-//! file's owner. Both halves have the same items.
+//! All that differs by platform: the worker's channel, finding and ending a process tree, a
+//! crash's stack, and a file's owner. Both halves have the same items.
 #![allow(unsafe_code)]
 
 pub(crate) mod fork_server;
@@ -13,6 +13,9 @@ pub(crate) use unix::*;
 mod windows;
 #[cfg(windows)]
 pub(crate) use windows::*;
+
+/// How much of a crashed thread's stack is reported.
+const CRASH_FRAMES: usize = 64;
 
 /// A worker's pipes to its host.
 pub(crate) struct Channel {

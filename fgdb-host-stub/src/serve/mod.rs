@@ -3,6 +3,7 @@
 pub(crate) mod builtin;
 mod children;
 mod command;
+mod crash;
 mod job_control;
 mod launched;
 pub(crate) mod native;
@@ -39,6 +40,9 @@ pub fn serve_builtins(builtins: &[Builtin]) -> ! {
     };
     if is_launched {
         platform::lead_own_tree();
+    }
+    if job.library().is_some() {
+        crash::watch(&channel.replies);
     }
     let control = &JobControl::new(&job, channel.replies, is_launched);
     thread::scope(|scope| {

@@ -14,6 +14,7 @@ use fgdb_store::model::error::{Error, Result};
 use fgdb_store::model::run::Params;
 
 use crate::serve::builtin::Builtin;
+use crate::serve::crash;
 use crate::serve::job_control::JobControl;
 use crate::signature::Signature;
 use crate::worker::protocol::{
@@ -34,10 +35,19 @@ pub(crate) fn from_loader(error: fgdb_loader::Error) -> Error {
     }
 }
 
+fn open(path: &Path) -> Result<Library> {
+    // SAFETY: The user has vouched for the library by registering it, or by asking for a check.
+    let library = unsafe { Library::open(path) }.map_err(from_loader)?;
+    crash::count_from(library.entry_address());
+    Ok(library)
+}
+
 pub(super) fn load(source: &NativeSource, builtins: &[Builtin]) -> Result<NativeBlock> {
     match source {
-        // SAFETY: The user has vouched for the library by registering it.
-        NativeSource::Library(path) => unsafe { NativeBlock::load(path) }.map_err(from_loader),
+        NativeSource::Library(path) => {
+            let table = open(path)?.table().map_err(from_loader)?;
+            NativeBlock::from_table(&table).map_err(from_loader)
+        }
         NativeSource::Builtin(wanted) => {
             let Some(builtin) = builtins.iter().find(|builtin| builtin.name == wanted) else {
                 let message = format!("this host has no built-in block `{wanted}`");
@@ -69,8 +79,7 @@ fn signature_of(notation: &str) -> Result<Signature> {
 
 /// Loads a library only as far as `last`.
 pub(super) fn probe(path: &Path, last: LoadStep) -> Result<Answer> {
-    // SAFETY: The user has vouched for the library by asking for a check of it.
-    let library = unsafe { Library::open(path) }.map_err(from_loader)?;
+    let library = open(path)?;
     let table = || library.table().map_err(from_loader);
     match last {
         LoadStep::Entry => {}

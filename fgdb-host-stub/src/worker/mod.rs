@@ -9,6 +9,7 @@
 //! it has started, which may be after hours in a queue.
 
 pub(crate) mod clock;
+mod crash;
 pub(crate) mod launcher;
 mod listen;
 pub(crate) mod process;

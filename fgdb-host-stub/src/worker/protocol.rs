@@ -236,6 +236,8 @@ pub(crate) enum Reply {
     /// The step has exited, and has left a child of this name.
     WaitsFor(String),
     Warning(String),
+    /// An address on the stack of a crash, counted from the entry symbol. The innermost is first.
+    CrashFrame(i64),
     Finished(Result<Answer>),
 }
 
@@ -257,6 +259,20 @@ impl Reply {
 impl Job {
     pub(crate) fn is_script(&self) -> bool {
         matches!(self, Self::Command(_) | Self::Script { .. })
+    }
+
+    /// The library whose block it calls.
+    pub(crate) fn library(&self) -> Option<&Path> {
+        let source = match self {
+            Self::Probe { library, .. } => return Some(library),
+            Self::Inspect(source) | Self::Validate { source, .. } => source,
+            Self::Native(call) => &call.source,
+            _ => return None,
+        };
+        match source {
+            NativeSource::Library(path) => Some(path),
+            NativeSource::Builtin(_) => None,
+        }
     }
 
     /// Whether the block runs in a process that is no descendant of the worker.

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::process::{Child, ExitStatus};
+use std::process::Child;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -15,6 +15,7 @@ use crate::observer::Observer;
 use crate::platform;
 use crate::platform::ProcessTree;
 use crate::worker::clock::{Clock, TICK};
+use crate::worker::crash::{cause_of_death, with_function};
 use crate::worker::launcher::Launcher;
 use crate::worker::listen::WorkerEvent;
 use crate::worker::process::{SpareWorker, WorkerProcess};
@@ -54,6 +55,7 @@ struct Watched<'a> {
     clock: Option<Clock>,
     /// The name of a child that has outlived its step.
     awaited_child: Option<String>,
+    crash_frames: Vec<i64>,
 }
 
 /// Why the host stopped listening.
@@ -158,6 +160,7 @@ impl<'a> Watched<'a> {
             order: Some(order),
             clock: None,
             awaited_child: None,
+            crash_frames: Vec::new(),
         };
         if launcher.is_none() {
             watched.send_order();
@@ -193,6 +196,7 @@ impl<'a> Watched<'a> {
             WorkerEvent::Reply(Reply::Used(usage)) => self.transcript.usage = Some(*usage),
             WorkerEvent::Reply(Reply::WaitsFor(child)) => self.awaited_child = Some(child),
             WorkerEvent::Reply(Reply::Warning(message)) => observer.warning(&message),
+            WorkerEvent::Reply(Reply::CrashFrame(frame)) => self.crash_frames.push(frame),
             WorkerEvent::Reply(Reply::Finished(result)) => return Some(result),
             WorkerEvent::ChannelClosed => {}
         }
@@ -288,6 +292,9 @@ impl<'a> Watched<'a> {
             (Err(error), Some(child)) if error.kind() == ErrorKind::TimedOut => Err(error.and(
                 format_args!("the step had exited, but not its child `{child}`"),
             )),
+            (Err(error), _) if error.kind() == ErrorKind::Crashed => {
+                Err(with_function(error, job, &self.crash_frames))
+            }
             (result, _) => result,
         }
     }
@@ -326,13 +333,4 @@ impl<'a> Watched<'a> {
 /// does this on Ctrl-Z, which does not reach the blocks by itself. Windows suspends nothing.
 pub fn with_blocks_suspended(pause: impl FnOnce()) {
     platform::with_trees_suspended(pause);
-}
-
-fn cause_of_death(status: ExitStatus) -> Error {
-    let code = status.code().unwrap_or_default();
-    let message = match platform::crash_cause(status) {
-        Some(cause) => format!("the block crashed: its process was ended by {cause}"),
-        None => format!("the block called exit({code}) instead of returning"),
-    };
-    Error::of(ErrorKind::Crashed, message)
 }

@@ -15,6 +15,7 @@ use windows_sys::Win32::System::Console::{STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, S
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
 
 use crate::platform::Channel;
+use crate::platform::windows::crash::report_callers;
 use crate::platform::windows::process::{ABORT_STATUS, require};
 
 /// MinGW links with the first, and Visual C++ with the second.
@@ -62,6 +63,7 @@ impl CRuntime {
 
 /// Left to itself, `abort` may end the process just as `exit(3)` does.
 extern "C" fn end_as_aborted(_signal: c_int) {
+    report_callers();
     // SAFETY: The handle of the current process is always valid.
     unsafe { TerminateProcess(GetCurrentProcess(), ABORT_STATUS) };
 }

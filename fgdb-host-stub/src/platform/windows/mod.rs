@@ -2,10 +2,12 @@
 
 mod channel;
 mod children;
+mod crash;
 mod owner;
 mod process;
 
 pub(crate) use channel::*;
 pub(crate) use children::*;
+pub(crate) use crash::*;
 pub(crate) use owner::*;
 pub(crate) use process::*;
