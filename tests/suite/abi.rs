@@ -116,6 +116,13 @@ fn python_ctypes_runs_f0() {
 }
 
 #[test]
+fn the_test_of_the_f1_example_passes() {
+    let sandbox = Sandbox::new();
+    let mut tests = sandbox.command(build::f1_as("test"), &[]);
+    tests.finish().ok().prints("1 passed");
+}
+
+#[test]
 fn a_rust_program_runs_f0() {
     assert_runs_f0(&Sandbox::new(), build::rust_host(), &[], &[]);
 }

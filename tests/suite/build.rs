@@ -66,7 +66,7 @@ fn artefact(message: &Value) -> Option<(String, PathBuf)> {
 /// build, since Cargo would select other features for it and build them all again.
 struct Crate<'a> {
     name: &'a str,
-    /// `bin`, `cdylib` or `rlib`.
+    /// `bin`, `cdylib`, `rlib` or `test`.
     kind: &'a str,
     source: PathBuf,
     dependencies: &'a [(&'a str, &'a Path)],
@@ -77,7 +77,7 @@ impl Crate<'_> {
     fn build(self, folder: &str) -> PathBuf {
         let name = self.name;
         let file = match self.kind {
-            "bin" => format!("{name}{EXE_SUFFIX}"),
+            "bin" | "test" => format!("{name}{EXE_SUFFIX}"),
             "cdylib" => library_file(name),
             _ => format!("lib{name}.rlib"),
         };
@@ -86,7 +86,11 @@ impl Crate<'_> {
         rustc.env("CARGO_PKG_NAME", name.replace('_', "-"));
         rustc.env("CARGO_PKG_VERSION", "1.0.0");
         rustc.args(["--edition", "2024", "-Cstrip=debuginfo"]);
-        rustc.args(["--crate-name", name, "--crate-type", self.kind]);
+        rustc.args(["--crate-name", name]);
+        match self.kind {
+            "test" => rustc.arg("--test"),
+            kind => rustc.args(["--crate-type", kind]),
+        };
         rustc.arg("--out-dir").arg(&folder).arg(&self.source);
         rustc.arg("-L").arg(product("serde").parent().unwrap());
         for (dependency, library) in self.dependencies {
@@ -100,19 +104,18 @@ impl Crate<'_> {
 
 /// docs/examples/f1.
 pub(crate) fn f1() -> &'static Path {
-    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
-        let example = Crate {
-            name: "f1",
-            kind: "cdylib",
-            source: repo("docs/examples/f1/src/lib.rs"),
-            dependencies: &[
-                ("csv", product("csv")),
-                ("fgdb_block", product("fgdb_block")),
-            ],
-        };
-        example.build("f1")
-    });
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| f1_as("cdylib"));
     &BUILT
+}
+
+pub(crate) fn f1_as(kind: &str) -> PathBuf {
+    let example = Crate {
+        name: "f1",
+        kind,
+        source: repo("docs/examples/f1/src/lib.rs"),
+        dependencies: &[("fgdb_block", product("fgdb_block"))],
+    };
+    example.build(&format!("f1-{kind}"))
 }
 
 /// docs/examples/rust-host.

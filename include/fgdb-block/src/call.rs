@@ -12,6 +12,8 @@ use crate::params::Params;
 ///
 /// It cannot be shared with another thread, since only the calling thread may call the host.
 pub struct Call<'a> {
+    #[cfg(feature = "csv")]
+    pub(crate) notation: &'static str,
     pub(crate) output_dir: &'a Path,
     pub(crate) inputs: Vec<&'a Path>,
     pub(crate) params: Params,
@@ -47,6 +49,10 @@ impl Call<'_> {
     /// Reports progress. It fails once the host has cancelled the run, so `?` on it stops in time.
     pub fn progress(&self, done: u64, total: u64) -> Result {
         self.host.progress(done, total);
+        self.stop_if_cancelled()
+    }
+
+    pub(crate) fn stop_if_cancelled(&self) -> Result {
         if self.host.is_cancelled() {
             return Err("cancelled".into());
         }

@@ -116,6 +116,8 @@ unsafe fn run_block<T: Table>(request: &FgdbRequest, host: Host) -> Result {
             inputs.push(Path::new(text(input, "an input")?));
         }
         Call {
+            #[cfg(feature = "csv")]
+            notation: T::Block::NOTATION,
             output_dir: Path::new(text(request.output_dir, "output_dir")?),
             inputs,
             params: checked_params::<T>(request)?,

@@ -29,9 +29,14 @@
 //!
 //! The macro turns an error or a panic into a failed run. It cannot contain a segfault, an abort
 //! or a call of `exit`; `fgdb` runs each block in a process of its own for those.
+//!
+//! [`testing`] calls a block from `cargo test`. With the feature `csv`, a [`Call`] reads and writes
+//! a column of data.csv.
 
 pub mod abi;
 mod call;
+#[cfg(feature = "csv")]
+mod column;
 mod glue;
 pub mod host;
 mod manifest;
@@ -41,8 +46,11 @@ mod params;
 mod request;
 mod root;
 mod seed;
+pub mod testing;
 
 pub use call::Call;
+#[cfg(feature = "csv")]
+pub use column::Column;
 pub use manifest::Manifest;
 pub use parameter::{Kind, Parameter};
 pub use params::{ParameterError, Params};

@@ -17,36 +17,16 @@ impl Block for F1 {
     fn run(call: &Call) -> Result {
         let a: f64 = call.params().get("a")?;
         let b: f64 = call.params().get("b")?;
-
-        let input = call.inputs()[0].join("data.csv");
-        let input_size = match input.metadata() {
-            Ok(metadata) => metadata.len(),
-            Err(error) => return Err(format!("x has no data.csv: {error}").into()),
-        };
-        let mut reader = csv::Reader::from_path(input)?;
-        let header = reader.headers()?;
-        // A first line that is a number is a value, so the header is missing.
-        if header.len() != 1 || header[0].trim().parse::<f64>().is_ok() {
-            return Err("x's data.csv must be one column, under a header".into());
-        }
-
-        let mut writer = csv::Writer::from_path(call.output_dir().join("data.csv"))?;
-        writer.write_record(["data"])?;
-        for row in reader.records() {
-            let row = row?;
-            let bytes_read = row.position().map_or(0, |position| position.byte());
-            // This also stops the run once the host has cancelled it.
-            call.progress(bytes_read, input_size)?;
-            let cell = &row[0];
-            let Ok(x) = cell.trim().parse::<f64>() else {
-                return Err(format!("{cell:?} is not a number").into());
-            };
-            let y = a * x + b;
-            writer.write_record([y.to_string()])?;
-        }
-        writer.flush()?;
-        Ok(())
+        let xs = call.read_column::<f64>(0)?;
+        call.write_column("data", xs.map(|x| Ok(a * x? + b)))
     }
 }
 
 fgdb_block::export_block!(F1);
+
+#[test]
+fn it_computes_a_line() {
+    let trial = fgdb_block::testing::Trial::of::<F1>().input("x\n1\n2\n");
+    let outcome = trial.param("a", 2).param("b", 0.5).run();
+    assert_eq!(outcome.text("data.csv"), "data\n2.5\n4.5\n");
+}
