@@ -1,10 +1,15 @@
 //! f0 behind the contract's `Block` trait.
 
-use fgdb_block::{Block, Call, Manifest, Params, Result};
+use std::fs::File;
+use std::path::PathBuf;
 
-use crate::NOTATION;
+use fgdb_block::abi::FunctionBlock;
+use fgdb_block::{Block, Call, Manifest, Parameter, Params, Result, function_block};
+
+use crate::load::display_csv;
 use crate::save::write_folder;
 use crate::settings::{self, Settings};
+use crate::{DATA_FILE, NOTATION};
 
 /// f0 as a function block.
 pub struct F0;
@@ -28,6 +33,29 @@ impl Block for F0 {
         }
         let keep_going = |done| call.progress(done, settings.count).is_ok();
         write_folder(&settings, call.output_dir(), keep_going)?;
+        Ok(())
+    }
+
+    fn extension(id: &str) -> Option<&'static FunctionBlock> {
+        (id == "f0.read/1").then_some(function_block!(Read))
+    }
+}
+
+/// With this, another language reads a file just as `f0 --show` does.
+struct Read;
+
+impl Block for Read {
+    const NOTATION: &str = "y=read()";
+
+    fn manifest() -> Manifest {
+        let path = Parameter::string("path", "A CSV file, or a folder that has data.csv");
+        let summary = "Writes what `f0 --show` prints to data.csv";
+        Manifest::new(env!("CARGO_PKG_VERSION"), summary, [path])
+    }
+
+    fn run(call: &Call) -> Result {
+        let path: PathBuf = call.params().get("path")?;
+        display_csv(path, File::create_new(call.output_dir().join(DATA_FILE))?)?;
         Ok(())
     }
 }

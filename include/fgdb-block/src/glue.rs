@@ -73,8 +73,14 @@ extern "C" fn manifest<T: Table>() -> *const c_char {
 
 unsafe extern "C" fn get_extension<T: Table>(id: *const c_char) -> *const c_void {
     // SAFETY: The contract makes an id that is not NULL a C string.
-    if id.is_null() || unsafe { CStr::from_ptr(id) } != FGDB_EXT_VALIDATE {
+    let Ok(id) = (unsafe { text(id, "id") }) else {
         return ptr::null();
+    };
+    if id.as_bytes() != FGDB_EXT_VALIDATE.to_bytes() {
+        return match catch_unwind(|| T::Block::extension(id)) {
+            Ok(Some(table)) => ptr::from_ref(table).cast(),
+            _ => ptr::null(),
+        };
     }
     let extension: &'static FgdbValidate = &const {
         FgdbValidate {

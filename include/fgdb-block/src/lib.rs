@@ -74,6 +74,12 @@ pub trait Block {
 
     /// Writes at least one file in [`Call::output_dir`]. Several threads may call it at once.
     fn run(call: &Call) -> Result;
+
+    /// A further function that the table offers as the extension `id`. It is a table too, which
+    /// [`function_block!`] makes of another `Block`.
+    fn extension(_id: &str) -> Option<&'static abi::FunctionBlock> {
+        None
+    }
 }
 
 /// Makes a [`Block`]'s `&'static` [`abi::FunctionBlock`] without exporting it, for a program
