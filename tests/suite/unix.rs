@@ -255,6 +255,17 @@ fn a_signal_stops_func_py_and_leaves_no_file() {
 }
 
 #[test]
+fn a_signal_leaves_no_empty_folder_of_f0s() {
+    let sandbox = Sandbox::new();
+    let args = ["-o", "new/out", "-n", "2000000000"];
+    let child = sandbox.command(product("f0"), &args).start();
+    wait_until("it starts", || sandbox.path("new/out").exists());
+    signal(&child, "TERM");
+    ended(child).fails("cancelled");
+    assert_eq!(listing(&sandbox.path("")), [""; 0]);
+}
+
+#[test]
 fn under_nohup_a_hangup_stops_neither_command() {
     let sandbox = Sandbox::new();
     let body = "

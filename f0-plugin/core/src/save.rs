@@ -15,13 +15,29 @@ use crate::{DATA_FILE, DEFAULT_COLUMN, NOTATION};
 /// data.csv.
 ///
 /// `keep_going` is told how many values are written so far, on the calling thread. Once it returns
-/// `false` the result is [`Error::Cancelled`]. After any error an earlier data.csv is as it was.
+/// `false` the result is [`Error::Cancelled`]. After any error an earlier data.csv is as it was,
+/// and no new folder is left empty.
 pub fn write_folder(
     settings: &Settings,
     folder: impl AsRef<Path>,
-    mut keep_going: impl FnMut(u64) -> bool,
+    keep_going: impl FnMut(u64) -> bool,
 ) -> Result<PathBuf, Error> {
     let folder = folder.as_ref();
+    let new_folders: Vec<_> = folder.ancestors().take_while(|one| !one.exists()).collect();
+    let written = write_files(settings, folder, keep_going);
+    if written.is_err() {
+        for new_folder in new_folders {
+            let _ = fs::remove_dir(new_folder);
+        }
+    }
+    written
+}
+
+fn write_files(
+    settings: &Settings,
+    folder: &Path,
+    mut keep_going: impl FnMut(u64) -> bool,
+) -> Result<PathBuf, Error> {
     let path = folder.join(DATA_FILE);
     let mut draft = Draft::beside(&path)?;
     draft.write(|file| write_header(&settings.column, file))?;
