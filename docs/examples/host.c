@@ -1,6 +1,8 @@
 /* Loads a block and runs it: host LIBRARY OUTPUT_DIR [NAME VALUE]... */
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "fgdb_block.h"
 
@@ -28,6 +30,10 @@ int main(int argc, char **argv) {
   }
   puts(block->describe());
 
+  if (mkdir(argv[2], 0777) != 0 && errno != EEXIST) {
+    perror(argv[2]);
+    return 1;
+  }
   FgdbParam params[MAX_PARAMS];
   size_t count = 0;
   for (int i = 3; i < argc; i += 2) params[count++] = (FgdbParam){argv[i], argv[i + 1]};

@@ -41,6 +41,7 @@ if block.abi_major != 1:
     sys.exit("the block has another ABI")
 print(block.describe().decode())
 
+os.makedirs(sys.argv[2], exist_ok=True)
 # Multiplying a ctypes type by a length gives an array type.
 ParamArray = Param * 1
 params = ParamArray(Param(name=b"seed", value=b"42"))

@@ -68,6 +68,14 @@ fn assert_runs_f0(sandbox: &Sandbox, host: impl AsRef<Path>, before: &[&str], af
     assert_eq!(listing(&sandbox.path("out")), ["data.csv", "func.txt"]);
 }
 
+/// Unlike f0, this block does not create its output folder.
+fn assert_creates_the_output(sandbox: &Sandbox, host: impl AsRef<Path>, before: &[&str]) {
+    let library = faulty(&sandbox.path(""), "accepts_anything");
+    let mut command = sandbox.command(host, before);
+    command.args([&library, "new"]).finish().ok();
+    assert_eq!(listing(&sandbox.path("new")), ["data.csv"]);
+}
+
 // These two programs use `dlopen`.
 #[cfg(unix)]
 #[test]
@@ -82,6 +90,7 @@ fn a_c_program_runs_f0() {
         .finish()
         .ok();
     assert_runs_f0(&sandbox, &host, &[], &["seed", "42"]);
+    assert_creates_the_output(&sandbox, &host, &[]);
     sandbox
         .command(host, &[])
         .arg(product("f0_plugin"))
@@ -107,12 +116,9 @@ fn a_cpp_program_runs_and_cancels_f0() {
 
 #[test]
 fn python_ctypes_runs_f0() {
-    assert_runs_f0(
-        &Sandbox::new(),
-        python(),
-        &[arg(&repo("docs/examples/host.py"))],
-        &[],
-    );
+    let (sandbox, host) = (Sandbox::new(), repo("docs/examples/host.py"));
+    assert_runs_f0(&sandbox, python(), &[arg(&host)], &[]);
+    assert_creates_the_output(&sandbox, python(), &[arg(&host)]);
 }
 
 #[test]
@@ -124,7 +130,9 @@ fn the_test_of_the_f1_example_passes() {
 
 #[test]
 fn a_rust_program_runs_f0() {
-    assert_runs_f0(&Sandbox::new(), build::rust_host(), &[], &[]);
+    let (sandbox, host) = (Sandbox::new(), build::rust_host());
+    assert_runs_f0(&sandbox, &host, &[], &[]);
+    assert_creates_the_output(&sandbox, &host, &[]);
 }
 
 #[test]
