@@ -110,7 +110,7 @@ fn check_run(run: &DescribedRun, block: &PackedBlock, earlier: &HashMap<&str, Ca
         block.category == Category::Data
             && !block.history_lost
             && request.input_names.len() == request.inputs.len()
-            && request.function_code.is_some() == request.params.is_some()
+            && (request.function_code.is_none() || request.params.is_some())
             && names.all(|name| is_printable(name))
             && is_time(&execution.started)
             && is_time(&execution.finished),

@@ -210,7 +210,7 @@ fn differences(store: &Reader, current: &Block, ready: ReadyStep) -> Result<Stri
     else {
         return Ok(not_computed);
     };
-    let Some(old_params) = &run.request.params else {
+    let (Some(_), Some(old_params)) = (&run.request.function_code, &run.request.params) else {
         return Ok(not_computed);
     };
 

@@ -1,6 +1,7 @@
 //! Adopts a store of the Python FGDB in place. None of its files is changed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs;
 use std::path::Path;
 
 use fgdb_store::commit::adopt::Adoption;
@@ -10,13 +11,17 @@ use fgdb_store::folders::new_block::NewBlock;
 use fgdb_store::index::open::refuse_own_blocks;
 pub(crate) use fgdb_store::model::block::{Category, Edge};
 use fgdb_store::model::error::Result;
+use fgdb_store::model::run::Params;
 use fgdb_store::recovery::unrecorded::Unrecorded;
 use fgdb_store::{Reader, Roots, Store};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
 use crate::observer::Observer;
 use crate::python_fgdb::pickle::{OldNode, Pickle};
+
+/// func.py writes this file.
+const PARAMETERS_FILE: &str = "fgdb-parameters.json";
 
 /// What an import did.
 #[derive(Clone, Debug, Serialize)]
@@ -30,6 +35,8 @@ pub struct Imported {
     pub unrecorded_folders: Vec<String>,
     /// The codes of the records whose folder is gone. They are left out.
     pub missing_folders: Vec<String>,
+    /// The parameters that wrapped blocks have left, by the code of each result that it adopted.
+    pub parameters: BTreeMap<String, Params>,
 }
 
 /// What a pickle has that the store lacks.
@@ -59,6 +66,7 @@ pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> R
         already_imported: survey.already_imported,
         unrecorded_folders: Unrecorded::find(root, Some(&store), &observer)?.strays,
         missing_folders: survey.missing_folders,
+        parameters: survey.adoption.params.into_iter().collect(),
     })
 }
 
@@ -87,11 +95,27 @@ pub(crate) fn survey(
                 .adoption
                 .blocks
                 .push(hash_block(root, node, observer)?);
+            if let Some(params) = left_params(root, &node.code) {
+                survey.adoption.params.insert(node.code.clone(), params);
+            }
         } else {
             survey.missing_folders.push(node.code.clone());
         }
     }
     Ok(survey)
+}
+
+/// The parameters that a wrapped block has left in this very result. Another function may have
+/// copied the file from its input.
+fn left_params(root: &Path, code: &str) -> Option<Params> {
+    #[derive(Deserialize)]
+    struct Record {
+        result: String,
+        parameters: Params,
+    }
+    let json = fs::read(root.join(code).join(PARAMETERS_FILE)).ok()?;
+    let record: Record = serde_json::from_slice(&json).ok()?;
+    (record.result == code).then_some(record.parameters)
 }
 
 fn warn_of_uncertain_inputs(store: &Reader, code: &str, observer: &dyn Observer) -> Result {
@@ -121,6 +145,7 @@ fn history_of(pickle: &Pickle) -> Result<Adoption> {
             og: pickle.og.root_code()?,
         },
         blocks: Vec::new(),
+        params: HashMap::new(),
         order: codes.zip(0..).collect(),
         incoming,
         loops: pickle

@@ -8,7 +8,7 @@ use crate::journal::event::Event;
 use crate::model::block::{Block, Category, Edge};
 use crate::model::error::Result;
 use crate::model::name;
-use crate::model::run::{Execution, Outcome, Run, RunRequest};
+use crate::model::run::{Execution, Outcome, Params, Run, RunRequest};
 use crate::{Roots, Store, Transaction};
 
 /// All that one import records.
@@ -23,6 +23,8 @@ pub struct Adoption {
     pub incoming: HashMap<String, Vec<Edge>>,
     /// The MG edges from a code to itself.
     pub loops: Vec<Edge>,
+    /// The parameters that a wrapped block has left in the result of each code.
+    pub params: HashMap<String, Params>,
 }
 
 impl Store {
@@ -72,7 +74,10 @@ impl Transaction<'_> {
         if let Some(function) = function
             && block.category == Category::Data
         {
-            let request = RunRequest::new(&block.name, function, &inputs);
+            let request = RunRequest {
+                params: adoption.params.get(&block.code).cloned(),
+                ..RunRequest::new(&block.name, function, &inputs)
+            };
             let execution = Execution {
                 finished: block.created.clone(),
                 ..Execution::default()

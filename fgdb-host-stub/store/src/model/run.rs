@@ -49,7 +49,7 @@ pub struct RunRequest {
     /// The inputs that reach the block together, since the line has a `*`.
     pub gathered: Vec<Gathered>,
     /// The given parameters and a drawn seed. The Python FGDB recorded none, so an imported run
-    /// has `None`.
+    /// has `None` unless a wrapped block has left them.
     pub params: Option<Params>,
     /// Its place in a family, if its line is a sweep.
     pub member: Option<Member>,

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::cli::args::AddArgs;
 use crate::cli::console::{Console, added_line};
 use crate::invocation::{Invocation, absolute, function_source};
-use crate::wording::plural;
+use crate::wording::{head, plural};
 
 pub(super) fn init(invocation: &Invocation, console: &Console) -> Result {
     let store = invocation.new_store()?;
@@ -53,11 +53,18 @@ pub(super) fn import(invocation: &Invocation, console: &Console) -> Result {
     if report.already_imported > 0 {
         line += &format!("; {} imported before", report.already_imported);
     }
+    for (code, params) in &report.parameters {
+        let pairs: Vec<_> = params
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
+        line += &format!("\n{} was made with {}", head(code), pairs.join(", "));
+    }
     console.result(&report, line);
     if report.imported > 0 {
         console.aside(
-            "note: imported results have only a function name; \
-             the Python FGDB recorded no parameters",
+            "note: the Python FGDB recorded no parameters, so an imported result has only a \
+             function name, unless a wrapped block made it",
         );
     }
     Ok(())

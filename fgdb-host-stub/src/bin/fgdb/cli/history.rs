@@ -71,6 +71,8 @@ fn log_entry(run: &Run) -> String {
     let mut text = format!("{time:20}  {:6}  {head:8}  {run}", run.status());
     if run.request.params.is_none() {
         text += "  (imported: no parameters were recorded)";
+    } else if run.request.function_code.is_none() {
+        text += "  (imported)";
     }
     if run.is_dropped() {
         text += "  (dropped)";
@@ -151,6 +153,9 @@ pub(super) fn origin(run: &Run) -> String {
             format!("by {} {version} ({})", run.request.function, head(code))
         }
         (Some(code), None) => format!("by {} ({})", run.request.function, head(code)),
+        (None, _) if run.request.params.is_some() => {
+            "imported, with the parameters that its wrapped block left".into()
+        }
         (None, _) if run.request.inputs.is_empty() => {
             format!("{IMPORTED}, and its input could not be imported")
         }
