@@ -1,7 +1,7 @@
 """Builds the wheel with maturin.
 
 maturin takes the commands of one crate, which gives `fgdb`. So this first builds `f0` and the shared library, and puts
-them in the folder whose files maturin installs beside it.
+them in the folder whose files maturin installs beside it. The C header goes in another such folder.
 """
 
 from __future__ import annotations
@@ -15,8 +15,9 @@ from typing import Any, Mapping
 
 import maturin
 
-# pyproject.toml names the folder above this one.
-SCRIPTS = Path("target/wheel-data/scripts")
+# pyproject.toml names this folder.
+DATA = Path("target/wheel-data")
+HEADER = Path("include/fgdb_block.h")
 # Windows has these beside a program or a library, for debuggers and linkers.
 BY_PRODUCTS = (".a", ".exp", ".lib", ".pdb")
 
@@ -43,9 +44,10 @@ def build_f0(settings: Mapping[str, Any] | None) -> list[Path]:
 def build_wheel(
     wheel_directory: str, config_settings: Mapping[str, Any] | None = None, metadata_directory: str | None = None
 ) -> str:
-    files = build_f0(config_settings)
-    shutil.rmtree(SCRIPTS, ignore_errors=True)
-    SCRIPTS.mkdir(parents=True)
-    for file in files:
-        shutil.copy(file, SCRIPTS)
+    installed = {"scripts": build_f0(config_settings), "headers": [HEADER]}
+    shutil.rmtree(DATA, ignore_errors=True)
+    for folder, files in installed.items():
+        (DATA / folder).mkdir(parents=True)
+        for file in files:
+            shutil.copy(file, DATA / folder)
     return maturin.build_wheel(wheel_directory, config_settings, metadata_directory)

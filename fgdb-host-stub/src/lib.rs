@@ -49,7 +49,7 @@ pub use native_block::NativeBlock;
 pub use observer::{Finished, Observer};
 pub use plan::syntax::operations::Operations;
 pub use python_fgdb::import::Imported;
-pub use python_fgdb::wrap::wrap;
+pub use python_fgdb::wrap::{WrapOptions, wrap};
 pub use replay::replayed::{ReplayOutcome, Replayed};
 pub use serve::builtin::Builtin;
 pub use serve::serve_builtins;

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import BLOCK_HEAD, SEED_42, TOOLS, build_release, run
+from conftest import BLOCK_HEAD, REPO, SEED_42, TOOLS, build_release, run
 
 BIN = Path(sys.executable).parent
 WITHOUT_RUST = {"PATH": "/usr/bin:/bin", "UV_NO_CACHE": "1", "UV_OFFLINE": "1"}
@@ -42,6 +42,13 @@ def test_it_gives_both_commands_the_library_and_the_module(install, version, tmp
     script = "import fgdb; store = fgdb.Store('s'); store.run('z=f0(n=3)'); print(store['z'].params['n'])"
     assert call("python", "-c", script) == "3\n"
 
+    include = call("python", "-c", "import fgdb; print(fgdb.include_dir(), end='')")
+    run("cc", "-shared", "-fPIC", "-I", include, REPO / "docs/examples/ramp.c", "-o", tmp_path / "libramp.so")
+    script = "import fgdb; fgdb.load('f0').run('loaded', seed=42); fgdb.load('libramp.so').run('ramp', n=2)"
+    call("python", "-c", script)
+    assert (tmp_path / "loaded/data.csv").read_text() == SEED_42
+    assert (tmp_path / "ramp/data.csv").read_text() == "data\n1\n2\n"
+
     # The environment is not activated, and the PATH has another Python.
     (tmp_path / "prefix.py").write_text(PREFIX_BLOCK)
     for expected, env in ((venv, {}), (sys.prefix, {"FGDB_PYTHON": sys.executable})):
@@ -68,6 +75,6 @@ def test_it_needs_only_glibc_2_17_and_has_no_extension_or_dependency():
     assert "Requires-Dist" not in metadata
     assert "Requires-Python: >=3.8" in metadata
     assert {name for name in names if name.startswith("fgdb/")} == {
-        f"fgdb/{name}" for name in ("__init__.py", "_command.py", "_table.py", "py.typed")
+        f"fgdb/{file.name}" for file in (REPO / "fgdb-host-stub/python/fgdb").iterdir() if file.is_file()
     }
     assert {os.path.basename(name) for name in names if "/scripts/" in name} == {"fgdb", "f0", "libf0_plugin.so"}

@@ -90,6 +90,7 @@ def test_func_py_runs_from_the_archive_and_from_wrap(windows):
     windows("wrap", windows_path(windows.release / "lib/f0_plugin.dll"), "-o", "f0")
     windows.program("python", "f0\\func.py", "-o", "out", "-n", "10")
     assert len((windows.folder / "out/data.csv").read_text().split()) == 11
+    windows.program("python", "f0\\main.py")
     assert "135, 408" in windows("run", "-f", "f0", "-e", "y=f0(seed=42)")
 
 

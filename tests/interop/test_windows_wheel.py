@@ -19,6 +19,14 @@ USE = """
     except fgdb.Error as error:
         assert "`乱`" in error.message and "fgdb list" in error.hint
 
+    assert Path(fgdb.include_dir(), "fgdb_block.h").is_file()
+    f0 = fgdb.load("f0")
+    f0.run("読込", seed=42)
+    try:
+        f0.run("cancelled", n=10**10, progress=lambda *_: _thread.interrupt_main())
+    except KeyboardInterrupt:
+        assert not Path("cancelled").exists()
+
     def interrupt_as_jupyter_does():
         while not Path("started").exists():
             time.sleep(0.05)
@@ -57,5 +65,6 @@ def test_it_gives_both_commands_the_library_and_the_module(windows):
     windows.write_python("slow", "(home / 'started').touch(); time.sleep(600)")
     (windows.folder / "use.py").write_text(dedent(USE))
     assert windows.program("env/Scripts/python.exe", "use.py") == "interrupted\n"
+    assert (windows.folder / "読込/data.csv").read_text() == SEED_42
     windows("repair")
     windows.assert_clean()

@@ -4,8 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::build::fixture;
-use crate::sandbox::{Sandbox, column, copy_tree, dedent, list, listing, snapshot, text};
+use crate::build::{fixture, product};
+use crate::sandbox::{Sandbox, arg, column, copy_tree, dedent, list, listing, snapshot, text};
+use crate::wrap::run_python;
 
 pub(crate) fn old_store() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -232,4 +233,38 @@ fn a_folder_that_comes_back_does_not_take_its_name_from_a_newer_version() {
     fs::rename(sandbox.path("aside"), old_y).unwrap();
     sandbox.fgdb(&["import"]).ok().prints("imported 1 block");
     assert_eq!(sandbox.cat("y"), "data\n20\n40\n");
+}
+
+#[test]
+fn the_parameters_that_a_wrapped_block_left_are_imported_with_that_result_alone() {
+    let sandbox = old_store();
+    let library = arg(product("f0_plugin"));
+    sandbox
+        .fgdb(&["wrap", library, "-o", "f0", "--set", "column=x"])
+        .ok();
+    let [made, copied] = ["3d03a930", "4bfeaebf"].map(|head| code(&sandbox, head));
+    let printed = run_python(&sandbox, &format!("f0/func.py -i any -o store/{made}"))
+        .ok()
+        .out;
+    let (_, seed) = printed.split_once("seed=").unwrap();
+    let (seed, _) = seed.split_once(')').unwrap();
+    let record = sandbox.read(&format!("store/{made}/fgdb-parameters.json"));
+    sandbox.write(&format!("store/{copied}/fgdb-parameters.json"), &record);
+
+    let shown = format!("column=x, seed={seed}");
+    sandbox
+        .fgdb(&["import"])
+        .ok()
+        .prints(&format!("was made with {shown}"));
+    let params = |sandbox: &Sandbox, code: &str| {
+        sandbox.fgdb(&["--json", "log", code]).ok().json()[0]["params"].clone()
+    };
+    sandbox.fgdb(&["log", &made]).ok().prints(&shown);
+    assert_eq!(params(&sandbox, &copied), Value::Null);
+    sandbox.fgdb(&["replay", &made]).prints("skipped");
+
+    sandbox.fgdb(&["export", &made, "-o", "made.zip"]).ok();
+    let other = Sandbox::new();
+    other.fgdb(&["import", arg(&sandbox.path("made.zip"))]).ok();
+    assert_eq!(params(&other, &made), json!({"column": "x", "seed": seed}));
 }

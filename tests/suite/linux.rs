@@ -8,6 +8,7 @@ use std::time::Duration;
 use crate::build::{c_library, faulty, fixture, product, rust_block_that_aborts};
 use crate::sandbox::{Finish, Sandbox, arg, column, ended, wait_until};
 use crate::unix::{let_children_get_hangups, signal};
+use crate::wrap::wrapped;
 
 /// Starts a child, and a grandchild that leaves the process group; then waits for ever.
 const FAMILY: &str = "
@@ -214,6 +215,21 @@ fn a_dependency_beside_the_library_is_stored_with_it() {
     assert_eq!(sandbox.fgdb(&["add-block", "-f", "own"]).ok().err, "");
     fs::remove_dir_all(sandbox.path("own")).unwrap();
     sandbox.run("y=own()").ok();
+}
+
+#[test]
+fn func_py_writes_a_file_larger_than_the_memory_that_it_may_use() {
+    const LIMIT: u64 = 100_000_000;
+    let sandbox = wrapped();
+    // Unlike `ru_maxrss`, this figure starts afresh with each program.
+    let script = "
+        import re
+        from f0 import func
+        func.run('out', n=30_000_000)
+        print(re.search(r'VmHWM:\\s*(\\d+) kB', open('/proc/self/status').read())[1], end='')";
+    let peak_kib: u64 = sandbox.python(script, &[]).ok().out.parse().unwrap();
+    assert!(peak_kib * 1024 < LIMIT, "{peak_kib}");
+    assert!(sandbox.path("out/data.csv").metadata().unwrap().len() > LIMIT);
 }
 
 #[test]

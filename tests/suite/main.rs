@@ -15,6 +15,7 @@ mod declared;
 mod dropping;
 mod environment;
 mod f0;
+mod f0_folder;
 mod failed;
 mod families;
 mod family_tables;
@@ -34,6 +35,7 @@ mod layers;
 #[cfg(target_os = "linux")]
 mod linux;
 mod litter;
+mod load;
 mod locating;
 mod mcp;
 mod migration;

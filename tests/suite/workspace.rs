@@ -8,7 +8,7 @@ use fgdb_host::{
     AddEffect, Added, Block, Category, Check, Config, Damage, DamageKind, Edge, Error, ErrorKind,
     FileRecord, Finished, Graphs, Imported, Node, Observer, Operations, Params, Planned, Record,
     ReplayOptions, ReplayOutcome, Replayed, Run, RunOptions, Status, Table, Verdict, Verified,
-    Workspace,
+    Workspace, WrapOptions,
 };
 
 use crate::build::{fixture, product, repo};
@@ -252,6 +252,13 @@ fn a_library_is_checked_and_wrapped() {
     let checks: Vec<Check> = fgdb_host::check(library, &[], &config(), &()).unwrap();
     assert_eq!(checks[0].check, "entry-symbol");
     assert_eq!(checks[0].status, Verdict::Pass);
-    let name: String = fgdb_host::wrap(library, &sandbox.path("f0"), &config(), &()).unwrap();
+    let name: String = fgdb_host::wrap(
+        library,
+        &sandbox.path("f0"),
+        &WrapOptions::default(),
+        &config(),
+        &(),
+    )
+    .unwrap();
     assert_eq!(name, "f0");
 }

@@ -16,7 +16,7 @@ pub(crate) fn wrapped() -> Sandbox {
     sandbox
 }
 
-fn run_python(sandbox: &Sandbox, args: &str) -> Ended {
+pub(crate) fn run_python(sandbox: &Sandbox, args: &str) -> Ended {
     sandbox
         .command(python(), &[])
         .args(args.split_whitespace())
@@ -29,7 +29,18 @@ fn func_py_behaves_as_the_specification_says() {
     let mut files = listing(&sandbox.path("f0"));
     assert!(files.contains(&library_file("f0_plugin")));
     files.retain(|file| !file.contains("f0_plugin"));
-    assert_eq!(files, ["block.json", "func.py", "func.txt"]);
+    assert_eq!(
+        files,
+        [
+            "README.md",
+            "block.json",
+            "func.py",
+            "func.txt",
+            "lib.py",
+            "main.py",
+            "requirements.txt"
+        ]
+    );
     for flag in ["-n", "--number"] {
         run_python(&sandbox, &format!("f0/func.py -o a/out {flag} 10"))
             .ok()
@@ -37,18 +48,92 @@ fn func_py_behaves_as_the_specification_says() {
         assert_eq!(sandbox.read("a/out/data.csv").lines().count(), 11);
         assert_eq!(sandbox.read("a/out/func.txt"), "y=f0()\n");
     }
-    run_python(&sandbox, "f0/func.py --output 出力 -n 1 --min -3 --max -3").ok();
-    assert_eq!(sandbox.read("出力/data.csv"), "data\n-3\n");
+    run_python(
+        &sandbox,
+        "f0/func.py --output 出力 -n 1 --min -1e3 --max -1000",
+    )
+    .ok();
+    assert_eq!(sandbox.read("出力/data.csv"), "data\n-1000\n");
     for (args, cause) in [
         ("", "--output"),
         ("-o out -n 0", "`n` must be at least 1"),
         ("-o out --what 1", "--what"),
+        ("-o out --min 1000", "above `max`"),
+        ("-o out --column --seed 1", "expected one argument"),
     ] {
         run_python(&sandbox, &format!("f0/func.py {args}"))
             .fails(cause)
             .says("usage:");
     }
-    run_python(&sandbox, "f0/func.py -o f0/func.txt/below").fails("below");
+    assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn func_py_prints_the_header_and_the_first_values() {
+    let sandbox = wrapped();
+    let printed = |args: &str| {
+        let ended = run_python(&sandbox, &format!("f0/func.py -o out --seed 42 {args}")).ok();
+        let lines = ended.out.lines().skip(1);
+        lines.map(|line| format!("{line}\n")).collect::<String>()
+    };
+    assert_eq!(printed(""), SEED_42);
+    let twenty = printed("-n 20");
+    assert_eq!(twenty, sandbox.read("out/data.csv"));
+    assert!(printed("-n 21").starts_with(&format!("{twenty}... (the rest is in out")));
+}
+
+#[test]
+fn a_failed_run_prints_no_usage_and_leaves_no_empty_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.fgdb(&["wrap", arg(build::f1()), "-o", "f1"]).ok();
+    assert_eq!(listing(&sandbox.path("f1")).len(), 4);
+    sandbox.write("x/data.csv", "x\n1\nNA\n");
+    fs::create_dir(sandbox.path("there")).unwrap();
+    for (args, cause) in [
+        ("-i x -o a/b", "x's data.csv, line 3: `NA`"),
+        ("-i x -o there", "line 3"),
+        ("-i none -o a/b", "the input none is not a folder"),
+        ("-i x -o f1/func.txt/below", "func.txt"),
+    ] {
+        let ended = run_python(&sandbox, &format!("f1/func.py {args}")).fails(cause);
+        assert!(ended.err.starts_with("error: "), "{}", ended.err);
+    }
+    assert_eq!(listing(&sandbox.path("")), ["f1", "there", "x"]);
+}
+
+#[test]
+fn fixed_parameters_hold_in_both_hosts_unless_a_call_gives_others() {
+    let sandbox = Sandbox::new();
+    let wrap = |sets: &[&str]| {
+        let mut fgdb = sandbox.fgdb_command(&["wrap", arg(product("f0_plugin")), "-o", "f0"]);
+        fgdb.args(sets.iter().map(|set| format!("--set={set}")))
+            .finish()
+    };
+    wrap(&["colum=x"]).fails("`colum` is unknown");
+    wrap(&["n=0"]).fails("`n` must be at least 1");
+    wrap(&["min=1000"]).fails("above `max`");
+    wrap(&["n=1", "n=2"]).fails("given twice");
+    assert_eq!(listing(&sandbox.path("")), [""; 0]);
+
+    wrap(&["column=x", "seed=42", "n=2e0"]).ok();
+    run_python(&sandbox, "f0/func.py -o a").ok();
+    run_python(&sandbox, "f0/func.py -o b -n 1").ok();
+    let lines = "seed 1\na=f0()\nb=f0(n=1)";
+    sandbox.fgdb(&["run", "-f", "f0", "-e", lines]).ok();
+    for (name, text) in [("a", "x\n135\n408\n"), ("b", "x\n135\n")] {
+        assert_eq!(sandbox.read(&format!("{name}/data.csv")), text);
+        assert_eq!(sandbox.cat(name), text);
+    }
+    sandbox
+        .fgdb(&["log", "a"])
+        .ok()
+        .prints("a=f0(column=x, n=2, seed=42)");
+    sandbox
+        .run("c[rep=1..2]=f0()")
+        .ok()
+        .says("gets the same seed");
+    sandbox.fgdb(&["check", "f0"]).ok();
+    run_python(&sandbox, "f0/main.py").ok();
 }
 
 #[test]
@@ -67,7 +152,12 @@ fn it_runs_as_the_python_fgdb_calls_it() {
     .says("takes no input, so -i is ignored");
     assert_eq!(
         listing(&sandbox.path(&output)),
-        ["data.csv", "func.txt", "system.json"]
+        [
+            "data.csv",
+            "fgdb-parameters.json",
+            "func.txt",
+            "system.json"
+        ]
     );
     assert_eq!(
         sandbox.read(&format!("{output}/system.json")),
@@ -158,6 +248,11 @@ fn wrapping_replaces_only_an_earlier_wrapping() {
         .fgdb(&["wrap", "mine/func.py", "-o", "other"])
         .fails("not a shared library");
     assert_eq!(listing(&sandbox.path("")), ["f0", "mine"]);
+    sandbox.write("f0/README.md", "My notes");
+    sandbox
+        .fgdb(&["wrap", library, "-o", "f0"])
+        .fails("would replace your");
+    assert_eq!(sandbox.read("f0/README.md"), "My notes");
 }
 
 #[test]

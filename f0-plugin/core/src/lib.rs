@@ -33,6 +33,17 @@ pub use save::{display_data, save_data_to_csv, write_folder, write_function_nota
 pub use settings::Settings;
 pub use stream::generate_random_numbers;
 
+/// The name and the text of each file that f0's folder for Python has beside func.py.
+pub const PYTHON_FILES: [(&str, &str); 4] = [
+    ("lib.py", include_str!("../python/lib.py")),
+    ("main.py", include_str!("../python/main.py")),
+    ("README.md", include_str!("../python/README.md")),
+    (
+        "requirements.txt",
+        include_str!("../python/requirements.txt"),
+    ),
+];
+
 const NOTATION: &str = "y=f0()";
 const DATA_FILE: &str = "data.csv";
 const DEFAULT_COLUMN: &str = "data";

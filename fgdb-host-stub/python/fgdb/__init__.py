@@ -1,4 +1,4 @@
-"""FGDB records how research data was made. This module drives the `fgdb` command."""
+"""FGDB records how research data was made. This module drives the `fgdb` command, and loads native blocks."""
 
 from __future__ import annotations
 
@@ -9,15 +9,33 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fgdb._command import Error, call
+from fgdb._command import call
+from fgdb._error import Error
+from fgdb._installed import installed_file
+from fgdb._native import NativeBlock
 
 if TYPE_CHECKING:
     import pandas
 
-__all__ = ["Block", "Error", "Finding", "Store"]
+__all__ = ["Block", "Error", "Finding", "NativeBlock", "Store", "include_dir", "load"]
+
+# A traceback shows this name.
+Error.__module__ = __name__
 
 HIDDEN_STORE = ".fgdb"
 SIGNS_OF_A_STORE = ("fgdb.journal", "fgdb.sqlite", "fgdb.pickle", ".fgdb-staging")
+
+
+def load(path: str | os.PathLike[str]) -> NativeBlock:
+    """Loads a block's library, or its folder, into this process. "f0" is the one that came with this module."""
+    if path == "f0":
+        path = installed_file("libf0_plugin.so", "libf0_plugin.dylib", "f0_plugin.dll")
+    return NativeBlock.load(path)
+
+
+def include_dir() -> str:
+    """The folder that holds fgdb_block.h, for a C compiler's `-I`."""
+    return str(installed_file("fgdb_block.h").parent)
 
 
 @dataclass(frozen=True)

@@ -3,46 +3,23 @@
 from __future__ import annotations
 
 import codecs
-import functools
 import json
 import os
 import signal
 import subprocess
 import sys
 import tempfile
-from importlib import metadata
 from pathlib import Path
 from typing import Any, BinaryIO
+
+from fgdb._error import Error
+from fgdb._installed import installed_file
 
 POLL_SECONDS = 0.1
 # An interrupted block has three seconds to tidy up.
 STOP_SECONDS = 4
 # With these, the last line on stderr is an object that describes the failure.
 FAILURE_STATUSES = (1, 2)
-
-
-class Error(Exception):
-    """A failure, with the `message`, the `hint` and the `kind` that the command gives. There may be no hint."""
-
-    __module__ = "fgdb"
-
-    def __init__(self, message: str, hint: str | None = None, kind: str = "other") -> None:
-        super().__init__(message, hint, kind)
-        self.message = message
-        self.hint = hint
-        self.kind = kind
-
-    def __str__(self) -> str:
-        return f"{self.message}\nhint: {self.hint}" if self.hint else self.message
-
-
-@functools.lru_cache(maxsize=None)
-def program() -> str:
-    """The command that was installed with this module, which need not be on the PATH."""
-    for file in metadata.files("fgdb") or []:
-        if file.name in ("fgdb", "fgdb.exe"):
-            return os.path.normpath(str(file.locate()))
-    raise Error("the fgdb command is not installed with this module", "install the wheel again")
 
 
 class Printed:
@@ -78,7 +55,7 @@ class Printed:
 
 def call(store: Path, *arguments: str, is_quiet: bool = False, stdin: str = "") -> list[dict[str, Any]]:
     """Returns the objects that the command prints. Python blocks get this interpreter by default."""
-    command = [program(), f"--store={store}", "--json", *arguments]
+    command = [str(installed_file("fgdb", "fgdb.exe")), f"--store={store}", "--json", *arguments]
     env = {**os.environ, "FGDB_PYTHON": os.environ.get("FGDB_PYTHON") or sys.executable}
     # Files never fill up as pipes do, and a wait for a pipe cannot be interrupted on Windows.
     with tempfile.TemporaryDirectory() as folder:

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use fgdb_store::model::error::{Error, Result};
+use fgdb_store::model::run::Params;
 use serde::Deserialize;
 
 use crate::script::Script;
@@ -12,7 +13,7 @@ use crate::script::declared::{
 use crate::worker::protocol::NativeSource;
 
 pub(crate) enum Declaration {
-    Native(NativeCode),
+    Native { code: NativeCode, fixed: Params },
     Command(Box<Script>),
 }
 
@@ -27,6 +28,8 @@ pub(crate) enum NativeCode {
 struct NativeFile {
     library: Option<String>,
     builtin: Option<String>,
+    #[serde(default, rename = "set")]
+    fixed: Params,
 }
 
 impl Declaration {
@@ -57,16 +60,19 @@ impl NativeCode {
 fn read_block_file(folder: &Path) -> Result<Declaration> {
     let text = read_text(&folder.join(BLOCK_FILE))?;
     let declared: NativeFile = serde_json::from_str(&text).map_err(malformed)?;
+    let fixed = declared.fixed;
     if let Some(file) = declared.library {
         if !is_file_in(folder, &file) {
             return Err(malformed(format!(
                 "{file:?} is not a file in the block's folder"
             )));
         }
-        return Ok(Declaration::Native(NativeCode::Library(file)));
+        let code = NativeCode::Library(file);
+        return Ok(Declaration::Native { code, fixed });
     }
     if let Some(name) = declared.builtin {
-        return Ok(Declaration::Native(NativeCode::Builtin(name)));
+        let code = NativeCode::Builtin(name);
+        return Ok(Declaration::Native { code, fixed });
     }
     // A default or a command would otherwise reach the script garbled.
     if text.contains(char::REPLACEMENT_CHARACTER) {

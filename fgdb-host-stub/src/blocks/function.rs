@@ -7,6 +7,7 @@ use fgdb_block::{Kind, Manifest, Parameter};
 use fgdb_store::model::block::Block;
 use fgdb_store::model::error::Result;
 use fgdb_store::model::number;
+use fgdb_store::model::run::Params;
 
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::script::Script;
@@ -25,6 +26,7 @@ pub(crate) enum Program {
     Native {
         code: NativeCode,
         interface: Interface,
+        fixed: Params,
     },
     /// A worker starts it as a process.
     Command(Box<Script>),
@@ -34,9 +36,13 @@ impl Program {
     /// A native block is loaded in a worker, to hear what it says about itself.
     pub(crate) fn inspect(folder: &Path, supervisor: Supervisor) -> Result<Self> {
         match Declaration::read(folder)? {
-            Declaration::Native(code) => {
+            Declaration::Native { code, fixed } => {
                 let interface = supervisor.inspect(code.source(folder), folder)?;
-                Ok(Self::Native { code, interface })
+                Ok(Self::Native {
+                    code,
+                    interface,
+                    fixed,
+                })
             }
             Declaration::Command(script) => Ok(Self::Command(script)),
         }
@@ -57,6 +63,14 @@ impl Program {
         match self {
             Self::Native { interface, .. } => Some(interface.input_count),
             Self::Command(script) => script.input_count,
+        }
+    }
+
+    /// The parameters of `wrap --set`, which hold unless a line gives other values.
+    pub(crate) fn fixed_params(&self) -> Params {
+        match self {
+            Self::Native { fixed, .. } => fixed.clone(),
+            Self::Command(_) => Params::new(),
         }
     }
 
@@ -104,14 +118,8 @@ impl Function {
         parameters.iter().find(|parameter| parameter.name == name)
     }
 
-    /// A parameter's value as the block gets it: an integer such as `1e3` has all its digits.
     pub(crate) fn as_passed(&self, name: &str, value: String) -> String {
-        match self.parameter(name) {
-            Some(parameter) if parameter.kind == Kind::Integer => {
-                number::spelled_out(&value).unwrap_or(value)
-            }
-            _ => value,
-        }
+        as_passed(self.parameter(name), value)
     }
 
     /// `None` unless its manifest declares a seed.
@@ -120,5 +128,15 @@ impl Function {
             Program::Native { interface, .. } => Seeds::of(&interface.manifest),
             Program::Command(script) => Seeds::of_script(script.manifest.as_ref()?),
         }
+    }
+}
+
+/// A parameter's value as the block gets it: an integer such as `1e3` has all its digits.
+pub(crate) fn as_passed(declared: Option<&Parameter>, value: String) -> String {
+    match declared {
+        Some(parameter) if parameter.kind == Kind::Integer => {
+            number::spelled_out(&value).unwrap_or(value)
+        }
+        _ => value,
     }
 }

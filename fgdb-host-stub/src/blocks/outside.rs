@@ -12,7 +12,11 @@ use crate::worker::supervise::Supervisor;
 
 /// Warns of each library that the function in `folder` loads from neither there nor the system.
 pub(crate) fn warn_of_outside_libraries(folder: &Path, supervisor: Supervisor) -> Result {
-    let Declaration::Native(NativeCode::Library(file)) = Declaration::read(folder)? else {
+    let Declaration::Native {
+        code: NativeCode::Library(file),
+        ..
+    } = Declaration::read(folder)?
+    else {
         return Ok(());
     };
     let job = Job::Dependencies(folder.join(&file));

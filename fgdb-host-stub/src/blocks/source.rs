@@ -87,7 +87,7 @@ fn resolve(source: &Path) -> Result<PathBuf> {
     Ok(real)
 }
 
-pub(super) fn write_line(folder: &Path, file: &str, line: &str) -> Result {
+pub(crate) fn write_line(folder: &Path, file: &str, line: &str) -> Result {
     let path = folder.join(file);
     fs::write(&path, format!("{line}\n")).with_path("write", &path)
 }

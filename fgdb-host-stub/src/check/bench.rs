@@ -96,6 +96,8 @@ impl<'a> Bench<'a> {
         }
         let manifest = subject.program.manifest().cloned();
         let manifest = manifest.unwrap_or_else(|| Manifest::new("", "", []));
+        let mut plain = Case::plain(&manifest);
+        plain.params.extend(subject.program.fixed_params());
         let inputs = numbered_folders(scratch, "input", count)?;
         for (index, input) in inputs.iter().enumerate() {
             match given.get(index) {
@@ -108,7 +110,7 @@ impl<'a> Bench<'a> {
             supervisor,
             subject,
             environments: Environments::new(scratch, supervisor.config),
-            plain: Case::plain(&manifest),
+            plain,
             manifest,
             inputs,
             scratch,

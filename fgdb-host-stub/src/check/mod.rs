@@ -83,10 +83,14 @@ pub fn check(
         observer,
     };
     match Declaration::read(&home).map_err(unusable)? {
-        Declaration::Native(NativeCode::Library(file)) => {
-            check_loading(&home, &file, supervisor, &mut report)?
-        }
-        Declaration::Native(NativeCode::Builtin(_)) => {
+        Declaration::Native {
+            code: NativeCode::Library(file),
+            ..
+        } => check_loading(&home, &file, supervisor, &mut report)?,
+        Declaration::Native {
+            code: NativeCode::Builtin(_),
+            ..
+        } => {
             return Err(unusable(Error::new("it has no library")));
         }
         Declaration::Command(script) => check_declaration(&script, &mut report)?,

@@ -147,7 +147,7 @@ impl<'a> Plan<'a> {
     pub(super) fn params(&self, step_id: usize) -> Params {
         let line = self.line_of(step_id);
         let labels = line.values(step_id);
-        let mut params = Params::new();
+        let mut params = self.functions[line.function].program.fixed_params();
         for Param { name, value } in &line.operation.params {
             let value = match value {
                 Value::One(value) => value,

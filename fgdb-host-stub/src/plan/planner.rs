@@ -166,7 +166,9 @@ impl<'a> Planner<'a, '_> {
             let derived = DerivedSeeds::of_line(line.seed, operation, shape.as_ref(), seeds);
             derived_seeds = Some(Box::new(derived.map_err(at_function)?));
         }
-        self.warn_of_equal_replicates(operation);
+        if longest_params.contains_key(SEED) {
+            self.warn_of_equal_replicates(operation);
+        }
 
         let line = Line {
             operation,
@@ -306,12 +308,14 @@ impl<'a> Planner<'a, '_> {
         Ok(())
     }
 
+    /// The step's seed is given, by the line or by `wrap --set`.
     fn warn_of_equal_replicates(&self, operation: &Operation) {
         let seed = operation
             .params
             .iter()
             .find(|param| param.name.text == SEED);
-        if let (Some(seed), Some(replicates)) = (seed, operation.replicates.first())
+        let place = seed.map_or(&operation.function, |seed| &seed.name);
+        if let Some(replicates) = operation.replicates.first()
             && operation
                 .inputs
                 .iter()
@@ -322,13 +326,13 @@ impl<'a> Planner<'a, '_> {
                  `seed 42` gives each its own",
                 replicates.index
             );
-            self.warn(operation.line, &seed.name, warning);
+            self.warn(operation.line, place, warning);
         }
     }
 
     /// Checks every value, and returns the longest of each parameter.
     fn check_params(&mut self, operation: &Operation, function: usize) -> Parsed<Params> {
-        let mut longest = Params::new();
+        let mut longest = self.functions.opened[function].program.fixed_params();
         for Param { name, value } in &operation.params {
             let function = &self.functions.opened[function];
             let longest = longest.entry(name.text.clone()).or_default();

@@ -9,257 +9,157 @@ It needs Python 3.8 or later, and only the standard library.
 from __future__ import annotations
 
 import argparse
-import ctypes
 import functools
 import json
 import os
-import secrets
 import signal
 import sys
-import threading
-from collections.abc import Callable, Sequence
-from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int32, c_size_t, c_uint16, c_uint32, c_void_p
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NoReturn, Union
+from typing import Any, NoReturn
 
-Folder = Union[str, "os.PathLike[str]"]
+from fgdb._abi import say
+from fgdb._error import Error
+from fgdb._native import Folder, NativeBlock
 
-# `fgdb wrap` fills these in. A block that takes no seed has neither choices nor a range.
-INPUT_COUNT = 0
-SEED_RANGE = range(0)
-SEED_CHOICES: list[str] = []
+__all__ = ["BlockError", "NativeBlock", "block", "describe", "manifest", "run"]
 
-Log = CFUNCTYPE(None, c_void_p, c_int32, c_char_p)
-Cancelled = CFUNCTYPE(c_int32, c_void_p)
-SetError = CFUNCTYPE(None, c_void_p, c_char_p)
+BlockError = Error
 
-
-class Host(ctypes.Structure):
-    _fields_ = (
-        ("struct_size", c_uint32),
-        ("ctx", c_void_p),
-        ("log", Log),
-        ("progress", c_void_p),
-        ("cancelled", Cancelled),
-        ("set_error", SetError),
-        ("get_extension", c_void_p),
-    )
-
-
-class Param(ctypes.Structure):
-    _fields_ = (("name", c_char_p), ("value", c_char_p))
-
-
-class Request(ctypes.Structure):
-    _fields_ = (
-        ("struct_size", c_uint32),
-        ("output_dir", c_char_p),
-        ("inputs", POINTER(c_char_p)),
-        ("input_count", c_size_t),
-        ("params", POINTER(Param)),
-        ("param_count", c_size_t),
-        ("host", POINTER(Host)),
-    )
-
-
-class Table(ctypes.Structure):
-    _fields_ = (
-        ("struct_size", c_uint32),
-        ("abi_major", c_uint16),
-        ("abi_minor", c_uint16),
-        ("describe", CFUNCTYPE(c_char_p)),
-        ("manifest", CFUNCTYPE(c_char_p)),
-        ("run", CFUNCTYPE(c_int32, POINTER(Request))),
-        ("get_extension", c_void_p),
-    )
-
-
-class BlockError(Exception):
-    """The block cannot be loaded, or its run failed."""
+SHOWN_ROWS = 20
+SHOWN_CHARS_OF_A_ROW = 200
+# `fgdb import` reads this file.
+PARAMETERS_FILE = "fgdb-parameters.json"
 
 
 @functools.lru_cache(maxsize=None)
-def _table() -> Table:
-    folder = Path(__file__).resolve().parent
-    try:
-        library = json.loads((folder / "block.json").read_bytes())["library"]
-        entry = ctypes.CDLL(str(folder / library)).fgdb_function_block_v1
-    except (OSError, ValueError, LookupError, AttributeError) as error:
-        raise BlockError(f"cannot load the block (is it built for this system?): {error}") from None
-    entry.restype = POINTER(Table)
-    pointer = entry()
-    if not pointer:
-        raise BlockError("the block's entry symbol returned NULL")
-    table: Table = pointer.contents
-    if table.abi_major != 1:
-        raise BlockError(f"the block has ABI major version {table.abi_major}, not 1")
-    least_size = ctypes.sizeof(Table)
-    if table.struct_size < least_size:
-        raise BlockError(f"the block's struct_size is {table.struct_size}, below the {least_size} of ABI 1")
-    for name in ("describe", "manifest", "run"):
-        if not getattr(table, name):
-            raise BlockError(f"`{name}` in the block's table is NULL")
-    return table
+def block() -> NativeBlock:
+    """The block, as `fgdb.load` gives it."""
+    return NativeBlock.load(Path(__file__).resolve().parent)
 
 
 def describe() -> str:
     """The block's notation, such as `y=f0()`."""
-    return str(_table().describe(), "utf-8")
+    return block().notation
 
 
 def manifest() -> dict[str, Any]:
     """The block's version, summary and parameters."""
-    return dict(json.loads(_table().manifest()))
+    return block().manifest
 
 
-def _utf8(text: object) -> bytes:
-    if "\0" in str(text):
-        raise BlockError(f"{text!r} holds a NUL character")
-    return str(text).encode("utf-8", "surrogateescape")
+def run(output: Folder, inputs: Folder | Sequence[Folder] = (), **params: object) -> dict[str, str]:
+    """Runs the block into the folder `output`. Returns the parameters, a drawn seed among them."""
+    return block().call(output, _taken_inputs(inputs), params)
 
 
-def _draw_seed() -> str:
-    if SEED_CHOICES:
-        return secrets.choice(SEED_CHOICES)
-    return str(SEED_RANGE.start + secrets.randbelow(SEED_RANGE.stop - SEED_RANGE.start))
-
-
-def _log(_ctx: int, level: int, message: bytes | None) -> None:
-    if level >= 1:
-        text = (message or b"").decode("utf-8", "replace")
-        print(text, file=sys.stdout if level == 1 else sys.stderr)
-
-
-def _interruptibly(call: Callable[[], int], interrupted: threading.Event) -> int:
-    """Holds back a signal that would end the process, until the block has removed its temporary files."""
-    if threading.current_thread() is not threading.main_thread():
-        return call()
-    received: list[int] = []
-
-    def hold_back(number: int, _frame: object) -> None:
-        received.append(number)
-        interrupted.set()
-
-    ending = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    usual = (signal.SIG_DFL, signal.default_int_handler)
-    before = {number: signal.signal(number, hold_back) for number in ending if signal.getsignal(number) in usual}
-    try:
-        return call()
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-        if received:
-            signal.raise_signal(received[0])
-
-
-def _input_folders(inputs: Folder | Sequence[Folder]) -> Sequence[Folder]:
-    if isinstance(inputs, (str, os.PathLike)):
-        inputs = [inputs]
-    if INPUT_COUNT == 0 and inputs:
-        print(f"warning: {describe()} takes no input, so -i is ignored", file=sys.stderr)
+def _taken_inputs(inputs: Folder | Sequence[Folder]) -> Folder | Sequence[Folder]:
+    """The Python FGDB gives every function an input."""
+    if block().input_count == 0 and inputs:
+        say(f"warning: {describe()} takes no input, so -i is ignored", sys.stderr)
         return []
-    if len(inputs) != INPUT_COUNT:
-        raise BlockError(f"{describe()} takes {INPUT_COUNT} input(s), not {len(inputs)}")
     return inputs
 
 
-def _identity(path: Path) -> object:
-    """The same for every name of a folder. Some drives give their files no number."""
-    if path.exists() and path.stat().st_ino:
-        return path.stat().st_dev, path.stat().st_ino
-    return path
-
-
-def _lies_in(path: Folder, folder: Folder) -> bool:
-    real_path, real_folder = (Path(os.path.realpath(os.path.abspath(one))) for one in (path, folder))
-    return _identity(real_folder) in map(_identity, [real_path, *real_path.parents])
-
-
-def _refuse_overlap(output: Folder, inputs: Sequence[Folder]) -> None:
-    for folder in inputs:
-        if _lies_in(output, folder) or _lies_in(folder, output):
-            raise BlockError(f"the output {output} overlaps the input {folder}; name a folder of its own")
-
-
-def _request(output: Folder, inputs: Sequence[Folder], params: dict[str, str], host: Host) -> Request:
-    paths = [_utf8(os.path.abspath(path)) for path in inputs]
-    pairs = [Param(_utf8(name), _utf8(value)) for name, value in params.items()]
-    return Request(
-        struct_size=ctypes.sizeof(Request),
-        output_dir=_utf8(os.path.abspath(output)),
-        inputs=(c_char_p * len(paths))(*paths),
-        input_count=len(paths),
-        params=(Param * len(pairs))(*pairs),
-        param_count=len(pairs),
-        host=ctypes.pointer(host),
-    )
-
-
-def run(output: Folder, inputs: Sequence[Folder] = (), **params: object) -> dict[str, str]:
-    """Runs the block into the folder `output`. Returns the parameters, a drawn seed among them."""
-    table = _table()
-    given = {name: str(value) for name, value in params.items() if value is not None}
-    if "seed" not in given and (SEED_RANGE or SEED_CHOICES):
-        given["seed"] = _draw_seed()
-
-    errors: list[bytes] = []
-    interrupted = threading.Event()
-    host = Host(
-        struct_size=ctypes.sizeof(Host),
-        log=Log(_log),
-        cancelled=Cancelled(lambda _ctx: interrupted.is_set()),
-        set_error=SetError(lambda _ctx, message: errors.append(message or b"")),
-    )
-    inputs = _input_folders(inputs)
-    _refuse_overlap(output, inputs)
-    request = _request(output, inputs, given, host)
-    os.makedirs(output, exist_ok=True)
-    status = _interruptibly(lambda: int(table.run(ctypes.byref(request))), interrupted)
-    if interrupted.is_set():
-        raise KeyboardInterrupt
-    if status != 0:
-        raise BlockError(errors[-1].decode("utf-8", "replace") if errors else f"status {status}")
-    return given
-
-
 class _Parser(argparse.ArgumentParser):
+    def __init__(self) -> None:
+        super().__init__(description=f"{describe()}: {manifest()['summary']}".replace("%", "%%"), allow_abbrev=False)
+        self.add_argument("-o", "--output", required=True, help="The folder for the result")
+        self.add_argument("-i", "--input", nargs="+", action="extend", help="The input folders")
+        self.parameter_flags: list[str] = []
+        for parameter in block().parameters:
+            names = [parameter["name"], *parameter.get("aliases", [])]
+            flags = [("-" if len(name) == 1 else "--") + name for name in names]
+            default = block().fixed.get(names[0], parameter.get("default"))
+            text = parameter["help"] + ("" if default is None else f" (default: {default})")
+            self.add_argument(*flags, dest=names[0], help=text.replace("%", "%%"))
+            self.parameter_flags += flags
+
+    def parse(self, words: Sequence[str]) -> dict[str, Any]:
+        """Joins each parameter's flag with its value, since argparse takes `-1e3` for a flag."""
+        flags = [*self.parameter_flags, "-o", "--output", "-i", "--input", "-h", "--help"]
+        joined: list[str] = []
+        for word in words:
+            if joined and joined[-1] in self.parameter_flags and word.partition("=")[0] not in flags:
+                joined[-1] += f"={word}"
+            else:
+                joined.append(word)
+        return vars(self.parse_args(joined))
+
     def error(self, message: str) -> NoReturn:
         """FGDB has exit status 1 for bad usage, where argparse has 2."""
         self.print_usage(sys.stderr)
         self.exit(1, f"error: {message}\n")
 
 
-def _parser() -> _Parser:
-    parser = _Parser(description=f"{describe()}: {manifest()['summary']}", allow_abbrev=False)
-    parser.add_argument("-o", "--output", required=True, help="The folder for the result")
-    parser.add_argument("-i", "--input", nargs="+", action="extend", help="The input folders")
-    for parameter in manifest()["parameters"]:
-        names = [parameter["name"], *parameter.get("aliases", [])]
-        flags = [("-" if len(name) == 1 else "--") + name for name in names]
-        default = f" (default: {parameter['default']})" if "default" in parameter else ""
-        parser.add_argument(*flags, dest=names[0], help=(parameter["help"] + default).replace("%", "%%"))
-    return parser
+class _Signalled(BaseException):
+    """A signal that ends the process, once the block has removed its temporary files."""
+
+
+def _raise_signalled(number: int, _frame: object) -> NoReturn:
+    raise _Signalled(number)
+
+
+def _record(output: Path, params: dict[str, str]) -> None:
+    """The Python FGDB stores no parameters, so they go beside a result of its store.
+
+    With the result's code in it, the file does not speak for another result into which it is copied.
+    """
+    if params and (output / "system.json").is_file():
+        record = {"result": output.resolve().name, "function": describe(), "parameters": params}
+        (output / PARAMETERS_FILE).write_bytes(f"{json.dumps(record, indent=2)}\n".encode())
+
+
+def _report(output: Path, params: dict[str, str]) -> None:
+    shown = ", ".join(f"{name}={value}" for name, value in params.items())
+    say(f"{describe()} wrote its result to {output}" + (f" ({shown})" if shown else ""), sys.stdout)
+    table = output / "data.csv"
+    if not table.is_file():
+        return
+    with open(table, encoding="utf-8-sig", errors="replace") as file:
+        for _ in range(1 + SHOWN_ROWS):
+            row = file.readline(SHOWN_CHARS_OF_A_ROW)
+            if row:
+                say(row.rstrip("\n"), sys.stdout)
+            if not row.endswith("\n"):
+                break
+        if file.read(1):
+            say(f"... (the rest is in {table})", sys.stdout)
+
+
+def _run_command(words: Sequence[str]) -> None:
+    parser = _Parser()
+    params = parser.parse(words)
+    output = Path(params.pop("output"))
+    inputs = _taken_inputs(params.pop("input") or [])
+    try:
+        given = block().call(output, inputs, params)
+    except Error as error:
+        if error.kind == "usage":
+            parser.error(str(error))
+        raise
+    _record(output, given)
+    try:
+        _report(output, given)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The run is done. This keeps Python from trying the pipe again as it ends.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def main() -> None:
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), _raise_signalled)
     try:
-        parser = _parser()
-    except BlockError as error:
+        _run_command(sys.argv[1:])
+    except (Error, OSError) as error:
         sys.exit(f"error: {error}")
-    params = vars(parser.parse_args())
-    output = params.pop("output")
-    inputs = params.pop("input") or []
-    try:
-        given = run(output, inputs, **params)
-    except (BlockError, OSError) as error:
-        parser.error(str(error))
     except KeyboardInterrupt:
         sys.exit("error: cancelled")
-    shown = ", ".join(f"{name}={value}" for name, value in given.items())
-    report = f"{describe()} wrote its result to {output}" + (f" ({shown})" if shown else "")
-    # A console that cannot show the folder's name must not fail a run that is done.
-    encoding = sys.stdout.encoding or "utf-8"
-    print(report.encode(encoding, "replace").decode(encoding))
+    except _Signalled as signalled:
+        signal.signal(signalled.args[0], signal.SIG_DFL)
+        signal.raise_signal(signalled.args[0])
 
 
 if __name__ == "__main__":

@@ -1,41 +1,67 @@
 //! Turns a native block into a folder that the Python FGDB can run.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 use fgdb_block::Manifest;
-use fgdb_block::host::Seeds;
 use fgdb_store::disk::folder;
 use fgdb_store::folders::outputs::guard_output;
-
-pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
+use fgdb_store::model::error::{Error, Result, WithPath};
+use fgdb_store::model::run::Params;
 use serde_json::json;
 
+use crate::blocks::function::as_passed;
 use crate::blocks::intake;
-use crate::blocks::source::is_python_file;
+use crate::blocks::source::{is_python_file, write_line};
 use crate::config::Config;
 use crate::observer::Observer;
 use crate::script::declared::{BLOCK_FILE, SCRIPT_FILE};
 use crate::script::flags;
-use crate::worker::protocol::Interface;
+use crate::worker::protocol::{Answer, Job, NativeSource};
 use crate::worker::supervise::Supervisor;
 
 const SCRIPT: &str = include_str!("func.py");
+/// The modules of the Python package that func.py imports, each after those that it needs.
+const MODULES: [&str; 3] = [
+    include_str!("../../python/fgdb/_error.py"),
+    include_str!("../../python/fgdb/_abi.py"),
+    include_str!("../../python/fgdb/_native.py"),
+];
+/// A file that may be replaced has this in its first line, so it never changes.
+const MARK: &str = "Written by `fgdb wrap`.";
+
+/// What a wrapped folder has beside the block.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct WrapOptions {
+    /// Parameters that hold unless a call gives other values.
+    pub fixed: Params,
+    /// More files for a block of that name: the name and the text of each.
+    pub extra_files: BTreeMap<String, &'static [(&'static str, &'static str)]>,
+}
 
 /// Writes the library, block.json, func.txt and func.py in `output`, and returns the block's name.
-/// `output` must be new, empty or an earlier wrapping. Both paths are absolute.
+/// `output` must be new, an earlier wrapping, or hold only hidden names such as `.venv`. Both paths
+/// are absolute.
 pub fn wrap(
     library: &Path,
     output: &Path,
+    options: &WrapOptions,
     config: &Config,
     observer: &dyn Observer,
 ) -> Result<String> {
     let supervisor = Supervisor::new(config, observer);
-    write_folder(library, output, supervisor)
+    write_folder(library, output, options, supervisor)
         .map_err(|error| error.within(format_args!("cannot wrap {}", library.display())))
 }
 
-fn write_folder(library: &Path, output: &Path, supervisor: Supervisor) -> Result<String> {
+fn write_folder(
+    library: &Path,
+    output: &Path,
+    options: &WrapOptions,
+    supervisor: Supervisor,
+) -> Result<String> {
     if library.is_dir() {
         return Err(Error::new("it is a folder, not a shared library"));
     }
@@ -43,8 +69,7 @@ fn write_folder(library: &Path, output: &Path, supervisor: Supervisor) -> Result
         return Err(Error::new("it is a Python file, not a shared library"));
     }
     guard_output(output)?;
-    let is_occupied = fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_some());
-    if is_occupied && !is_wrapping(output) {
+    if has_visible_files(output) && !is_wrapping(output) {
         let error = Error::new(format!("{} holds other files", output.display()));
         return Err(error.with_hint("name a new folder"));
     }
@@ -59,7 +84,23 @@ fn write_folder(library: &Path, output: &Path, supervisor: Supervisor) -> Result
         .with_path("write in", near)?;
     let interface = intake::take_library(library, draft.path(), supervisor)?;
     refuse_reserved_flags(&interface.manifest)?;
-    fs::write(draft.path().join(SCRIPT_FILE), script(&interface)).with_path("write in", near)?;
+    if !options.fixed.is_empty() {
+        let file = library.file_name().unwrap_or_default().to_string_lossy();
+        let copy = draft.path().join(&*file);
+        let fixed = accepted(&options.fixed, &interface.manifest, &copy, supervisor)?;
+        let declaration = json!({ "library": file, "set": fixed });
+        write_line(draft.path(), BLOCK_FILE, &declaration.to_string())?;
+    }
+    fs::write(draft.path().join(SCRIPT_FILE), script()).with_path("write in", near)?;
+    let extra_files = options.extra_files.get(&interface.name).copied();
+    for (name, text) in extra_files.unwrap_or_default() {
+        let path = output.join(name);
+        if path.exists() && !is_marked(&path) {
+            let error = Error::new(format!("that would replace your {}", path.display()));
+            return Err(error.with_hint("rename it, or name a new folder"));
+        }
+        fs::write(draft.path().join(name), text).with_path("write in", near)?;
+    }
 
     fs::create_dir_all(output).with_path("create", output)?;
     for entry in folder::entries(draft.path())? {
@@ -68,10 +109,43 @@ fn write_folder(library: &Path, output: &Path, supervisor: Supervisor) -> Result
     Ok(interface.name)
 }
 
-/// Our func.py is known by its first line, which therefore never changes.
+fn has_visible_files(folder: &Path) -> bool {
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+}
+
 fn is_wrapping(folder: &Path) -> bool {
-    let script = fs::read_to_string(folder.join(SCRIPT_FILE)).unwrap_or_default();
-    folder.join(BLOCK_FILE).is_file() && script.lines().next() == SCRIPT.lines().next()
+    folder.join(BLOCK_FILE).is_file() && is_marked(&folder.join(SCRIPT_FILE))
+}
+
+fn is_marked(file: &Path) -> bool {
+    let text = fs::read_to_string(file).unwrap_or_default();
+    text.lines().next().is_some_and(|line| line.contains(MARK))
+}
+
+/// The parameters as the block gets them, once its manifest and its library have accepted them.
+fn accepted(
+    given: &Params,
+    manifest: &Manifest,
+    library: &Path,
+    supervisor: Supervisor,
+) -> Result<Params> {
+    let mut params = Params::new();
+    for (name, value) in given {
+        let declared = manifest.parameters.iter().find(|one| one.name == *name);
+        let value = as_passed(declared, value.clone());
+        let checked = manifest.resolve([(&**name, &*value)]);
+        checked.map_err(|refusal| Error::new(refusal.to_string()))?;
+        params.insert(name.clone(), value);
+    }
+    let job = Job::Validate {
+        source: NativeSource::Library(library.into()),
+        sets: vec![params.clone()],
+    };
+    match supervisor.ask(&job, library)? {
+        Answer::Refused { error, .. } => Err(error),
+        _ => Ok(params),
+    }
 }
 
 fn refuse_reserved_flags(manifest: &Manifest) -> Result {
@@ -87,20 +161,22 @@ fn refuse_reserved_flags(manifest: &Manifest) -> Result {
     Ok(())
 }
 
-/// func.py, with the constants filled in that it would otherwise have to work out again.
-fn script(interface: &Interface) -> String {
-    let count = format!("INPUT_COUNT = {}", interface.input_count);
-    let script = SCRIPT.replacen("INPUT_COUNT = 0", &count, 1);
-    match Seeds::of(&interface.manifest) {
-        None => script,
-        Some(Seeds::Between { low, high }) => {
-            let range = format!("SEED_RANGE = range({low}, {high} + 1)");
-            script.replacen("SEED_RANGE = range(0)", &range, 1)
-        }
-        Some(Seeds::OneOf(choices)) => {
-            // A JSON list of strings is Python too.
-            let choices = format!("SEED_CHOICES: list[str] = {}", json!(choices));
-            script.replacen("SEED_CHOICES: list[str] = []", &choices, 1)
-        }
+/// func.py as one file that needs no package: the modules' code takes the place of their import.
+fn script() -> String {
+    let is_own_import = |line: &&str| line.starts_with("from fgdb.");
+    let mut lines: Vec<_> = SCRIPT
+        .lines()
+        .take_while(|line| !is_own_import(line))
+        .collect();
+    let start_length = lines.len();
+    for module in MODULES {
+        let code = module
+            .lines()
+            .skip_while(|line| !line.starts_with("from __future__"));
+        lines.extend(code.skip(1));
+        lines.push("");
     }
+    lines.extend(SCRIPT.lines().skip(start_length));
+    lines.retain(|line| !is_own_import(line));
+    lines.join("\n") + "\n"
 }

@@ -121,7 +121,12 @@ fn takes_of(store: &Reader, block: &Block, supervisor: Supervisor) -> Result<Tak
             }
             if let Some(manifest) = program.manifest() {
                 takes.summary = Some(manifest.summary.clone()).filter(|text| !text.is_empty());
-                takes.parameters = Some(manifest.parameters.clone());
+                let mut fixed = program.fixed_params();
+                let mut parameters = manifest.parameters.clone();
+                for parameter in &mut parameters {
+                    parameter.default = fixed.remove(&parameter.name).or(parameter.default.take());
+                }
+                takes.parameters = Some(parameters);
             }
         }
         Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
@@ -136,7 +141,10 @@ fn inspect(store: &Reader, block: &Block, supervisor: Supervisor) -> Result<Prog
     Auditor::new(store, &supervisor.observer).require_intact(block)?;
     let is_library = matches!(
         Declaration::read(&block.path)?,
-        Declaration::Native(NativeCode::Library(_))
+        Declaration::Native {
+            code: NativeCode::Library(_),
+            ..
+        }
     );
     if is_library && was_received(block) {
         return Err(Error::new(

@@ -121,13 +121,16 @@ pub(crate) enum Command {
         prefix: Option<String>,
     },
     /// Turn a native block into a folder that the Python FGDB can run
-    #[command(after_help = "Examples:\n  fgdb wrap f0 -o f0\n  fgdb wrap libf1.so -o f1")]
+    #[command(after_help = "Examples:\n  fgdb wrap f0 -o f0\n  fgdb wrap libf1.so -o f1 --set a=2")]
     Wrap {
         /// The block's shared library, or f0 for the one that is installed with fgdb
         library: PathBuf,
         /// The folder to write
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
+        /// Fix a parameter, for a host that passes none
+        #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
+        set: Vec<(String, String)>,
     },
     /// Test whether a function block behaves, and can be replayed
     #[command(after_help = "Example:\n  fgdb check libf1.so -d sample/")]
@@ -299,4 +302,9 @@ fn words(text: &str) -> Result<Words, String> {
         Ok(words) => Ok(Words(words)),
         Err(error) => Err(error.to_string()),
     }
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((name.into(), value.into()))
 }

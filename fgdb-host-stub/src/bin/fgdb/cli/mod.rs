@@ -91,7 +91,11 @@ fn dispatch(cli: Cli, console: &Console) -> Result {
             prefix,
         } => archive::import(invocation, console, &file, prefix.as_deref()),
         Command::Import { .. } => change::import(invocation, console),
-        Command::Wrap { library, output } => native::wrap(invocation, console, &library, &output),
+        Command::Wrap {
+            library,
+            output,
+            set,
+        } => native::wrap(invocation, console, &library, &output, set),
         Command::Check { path, data } => native::check(invocation, console, &path, &data),
         #[cfg(feature = "mcp")]
         Command::Mcp => crate::mcp::serve(invocation.clone()),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use fgdb_host::{Error, Result, Verdict};
+use fgdb_host::{Error, Result, Verdict, WrapOptions};
 use serde_json::json;
 
 use crate::cli::console::Console;
@@ -37,14 +37,24 @@ pub(super) fn wrap(
     console: &Console,
     library: &Path,
     output: &Path,
+    fixed: Vec<(String, String)>,
 ) -> Result {
+    let mut options = WrapOptions::default();
+    options
+        .extra_files
+        .insert(F0_NAME.into(), &f0_core::PYTHON_FILES);
+    for (name, value) in fixed {
+        if options.fixed.insert(name.clone(), value).is_some() {
+            return Err(Error::new(format!("parameter `{name}` is given twice")));
+        }
+    }
     let output = absolute(output)?;
     let library = if library.as_os_str() == F0_NAME && !library.is_file() {
         f0_library(&invocation.config)?
     } else {
         absolute(library)?
     };
-    let name = fgdb_host::wrap(&library, &output, &invocation.config, console)?;
+    let name = fgdb_host::wrap(&library, &output, &options, &invocation.config, console)?;
     let path = output.display().to_string();
     let line = format!("wrapped `{name}` in {path}");
     console.result(&json!({ "name": name, "path": path }), line);

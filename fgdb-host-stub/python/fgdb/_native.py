@@ -1,0 +1,203 @@
+"""A native block in this process. `fgdb wrap` copies this code into each func.py."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import json
+import math
+import os
+import re
+import secrets
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Union
+
+from fgdb._abi import Call, Table, Validate, load_table, table_at
+from fgdb._error import Error
+
+Folder = Union[str, "os.PathLike[str]"]
+
+# JSON clients round larger seeds, and a float may have been rounded to a larger integer.
+MAX_SAFE = 2**53 - 1
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
+
+
+class NativeBlock:
+    """A block whose code runs in this process. If it crashes, so does Python."""
+
+    def __init__(self, table: Table, path: Path, fixed: Mapping[str, str]) -> None:
+        self._table = table
+        self.path = path
+        """The file of its library."""
+        self.fixed = dict(fixed)
+        """The parameters that `fgdb wrap --set` has fixed. A call may give other values."""
+        try:
+            self.notation = str(table.describe(), "utf-8")
+            self.manifest: dict[str, Any] = json.loads(table.manifest())
+            self.parameters: list[dict[str, Any]] = self.manifest["parameters"]
+            """For each, its `name`, `type` and `help`, and any `default`, `min`, `max` and `choices`."""
+            self._declared = {parameter["name"]: parameter for parameter in self.parameters}
+            self.input_count = _count_inputs(self.notation)
+        except (TypeError, ValueError, LookupError) as error:
+            raise Error(f"{path} has a malformed notation or manifest: {error}", "`fgdb check` says more") from None
+
+    @classmethod
+    def load(cls, path: Folder) -> NativeBlock:
+        """Loads a library, or the one that a folder's block.json names."""
+        library = Path(path).resolve()
+        fixed = {}
+        if library.is_dir():
+            try:
+                declared = json.loads((library / "block.json").read_bytes())
+                library /= declared["library"]
+                fixed = declared.get("set", {})
+            except (OSError, ValueError, LookupError, TypeError):
+                raise Error(f"{path} has no block.json that names a library") from None
+        return cls(load_table(library), library, fixed)
+
+    def extension(self, name: str) -> NativeBlock:
+        """An extension that is itself a block's table, as f0's `f0.read/1` is."""
+        address = self._extension_address(name)
+        if not address:
+            raise Error(f"{self.path} does not offer `{name}`", kind="not_found")
+        return NativeBlock(table_at(address), self.path, {})
+
+    def run(
+        self,
+        output: Folder,
+        inputs: Folder | Sequence[Folder] = (),
+        *,
+        progress: Callable[[int, int], object] | None = None,
+        **params: object,
+    ) -> dict[str, str]:
+        """Runs it into the folder `output`. Returns the parameters, a drawn seed among them.
+
+        `progress` gets the work done and the total, up to ten times a second. Ctrl-C cancels the run.
+        """
+        return self.call(output, inputs, params, progress)
+
+    def call(
+        self,
+        output: Folder,
+        inputs: Folder | Sequence[Folder],
+        params: Mapping[str, object],
+        progress: Callable[[int, int], object] | None = None,
+    ) -> dict[str, str]:
+        """The same as `run`, for parameters of any name."""
+        if isinstance(inputs, (str, os.PathLike)):
+            inputs = [inputs]
+        inputs = list(inputs)
+        if len(inputs) != self.input_count:
+            raise Error(f"{self.notation} takes {self.input_count} input(s), not {len(inputs)}", kind="usage")
+        _check_folders(output, inputs)
+        given = self._complete(params)
+        self._validate(given)
+        call = Call(str(Path(output).absolute()), [str(Path(folder).absolute()) for folder in inputs], given)
+        with _created(Path(output)):
+            failure = call.make(self._table.run, progress)
+            if failure is not None:
+                raise Error(failure)
+        return given
+
+    def __repr__(self) -> str:
+        return f"<{self.notation} from {self.path}>"
+
+    def _complete(self, params: Mapping[str, object]) -> dict[str, str]:
+        """The parameters as text, with the fixed ones and a seed."""
+        given = dict(self.fixed)
+        for name, value in params.items():
+            if name not in self._declared:
+                known = ", ".join(self._declared) or "none"
+                raise Error(f"parameter `{name}` is unknown (this block takes {known})", kind="usage")
+            if value is not None:
+                is_integer = self._declared[name].get("type") == "integer"
+                given[name] = _integer_text(value) if is_integer else str(value)
+        if "seed" in self._declared and "seed" not in given:
+            given["seed"] = _draw_seed(self._declared["seed"])
+        return given
+
+    def _extension_address(self, name: str) -> int | None:
+        get_extension = self._table.get_extension
+        return get_extension(name.encode()) if get_extension else None
+
+    def _validate(self, params: Mapping[str, str]) -> None:
+        address = self._extension_address("fgdb.validate/1")
+        if not address:
+            return
+        extension = Validate.from_address(address)
+        if extension.struct_size >= ctypes.sizeof(Validate) and extension.validate:
+            refusal = Call("", [], params).make(extension.validate)
+            if refusal is not None:
+                raise Error(refusal, kind="usage")
+
+
+def _count_inputs(notation: str) -> int:
+    code = unicodedata.normalize("NFKC", notation).partition("#")[0]
+    _, inputs = code.split("(")
+    return len(re.findall(r"[^\s,、)]+", inputs))
+
+
+def _integer_text(value: object) -> str:
+    """A whole number has all its digits, also if it is the text `1e3` or the float 1000.0."""
+    text = str(value)
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) <= MAX_SAFE else text
+    if NUMBER.fullmatch(text) and "e" in text.lower() and Decimal(text) == int(Decimal(text)):
+        return str(int(Decimal(text)))
+    return text
+
+
+def _draw_seed(declared: Mapping[str, Any]) -> str:
+    """Draws as the `fgdb` command does: from 0 to MAX_SAFE, or as near to those as the bounds allow."""
+    if declared.get("choices"):
+        return str(secrets.choice(declared["choices"]))
+    bounds = {key: declared[key] for key in ("min", "max") if NUMBER.fullmatch(declared.get(key, ""))}
+    least = math.ceil(Decimal(bounds["min"])) if "min" in bounds else None
+    greatest = math.floor(Decimal(bounds["max"])) if "max" in bounds else None
+    low, high = 0, MAX_SAFE
+    if least is not None and least > high:
+        low, high = least, least + MAX_SAFE
+    if greatest is not None and greatest < low:
+        low, high = greatest - MAX_SAFE, greatest
+    low = low if least is None else max(low, least)
+    high = high if greatest is None else min(high, greatest)
+    if low > high:
+        return str(secrets.choice(list(bounds.values())))
+    return str(low + secrets.randbelow(high - low + 1))
+
+
+def _identity(path: Path) -> object:
+    """The same for every name of a folder. Some drives give their files no number."""
+    if path.exists() and path.stat().st_ino:
+        return path.stat().st_dev, path.stat().st_ino
+    return path
+
+
+def _lies_in(path: Folder, folder: Folder) -> bool:
+    real_path, real_folder = (Path(os.path.realpath(one)).absolute() for one in (path, folder))
+    return _identity(real_folder) in map(_identity, [real_path, *real_path.parents])
+
+
+def _check_folders(output: Folder, inputs: Sequence[Folder]) -> None:
+    for folder in inputs:
+        if not os.path.isdir(folder):
+            raise Error(f"the input {folder} is not a folder", kind="not_found")
+        if _lies_in(output, folder) or _lies_in(folder, output):
+            raise Error(f"the output {output} overlaps the input {folder}", "name a folder of its own", "usage")
+
+
+@contextlib.contextmanager
+def _created(folder: Path) -> Iterator[None]:
+    """After a failure, each folder that this has created is removed if it is empty."""
+    new_folders = [one for one in (folder, *folder.parents) if not os.path.lexists(one)]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        for new_folder in new_folders:
+            with contextlib.suppress(OSError):
+                new_folder.rmdir()
+        raise
