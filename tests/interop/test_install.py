@@ -86,6 +86,14 @@ def test_each_package_has_its_readme_and_licence(installed):
         assert (crate / "LICENSE").is_file()
 
 
+@pytest.mark.parametrize("readme", ["README.md", "README.ja.md"])
+def test_the_readmes_operations_run(readme, tmp_path):
+    commands = re.search(r"```sh\n(fgdb init\n.*?)```", (REPO / readme).read_text(), re.DOTALL)[1]
+    shutil.copytree(REPO / "docs/examples/double", tmp_path / "docs/examples/double")
+    env = {**os.environ, "PATH": f"{BUILT}:{os.environ['PATH']}"}
+    assert "270, 816, 904" in run("bash", "-ec", commands, cwd=tmp_path, env=env)
+
+
 def test_the_readmes_command_shows_the_numbers():
     command = re.search(r"^cargo build --release && .*$", (REPO / "README.md").read_text(), re.MULTILINE)[0]
     assert command in (REPO / "README.ja.md").read_text()
