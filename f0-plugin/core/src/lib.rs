@@ -16,9 +16,7 @@
 mod algorithm;
 mod block;
 mod cell;
-mod decimal;
 mod error;
-mod line_table;
 mod load;
 mod pipeline;
 mod render;

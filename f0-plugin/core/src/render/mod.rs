@@ -1,7 +1,10 @@
 //! Turns a piece of the stream into CSV lines.
 
-use crate::decimal::{self, LINE_ROOM};
-use crate::line_table::{BATCH_SPILL, LineTable};
+mod decimal;
+mod line_table;
+
+use crate::render::decimal::LINE_ROOM;
+use crate::render::line_table::{BATCH_SPILL, LineTable};
 use crate::settings::Settings;
 use crate::stream::{CHUNK, Piece, Reader};
 

@@ -1,6 +1,6 @@
 //! Renders a narrow range by copying finished lines from a table.
 
-use crate::decimal::{self, LINE_ROOM};
+use crate::render::decimal::{self, LINE_ROOM};
 use crate::settings::Settings;
 use crate::stream::Words;
 
