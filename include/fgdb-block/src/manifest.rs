@@ -70,6 +70,7 @@ impl Manifest {
                 return Err(ParameterError::new(name, "is given twice"));
             }
         }
+        let given = values.keys().cloned().collect();
         for parameter in &self.parameters {
             if let Some(default) = &parameter.default
                 && !values.contains_key(&parameter.name)
@@ -77,7 +78,7 @@ impl Manifest {
                 values.insert(parameter.name.clone(), default.clone());
             }
         }
-        Ok(Params { values })
+        Ok(Params { values, given })
     }
 
     fn parameter(&self, name: &str) -> Result<&Parameter, ParameterError> {

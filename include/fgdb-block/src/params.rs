@@ -1,6 +1,6 @@
 //! Checked values of parameters, and the error of one that cannot be used.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
@@ -8,6 +8,7 @@ use std::str::FromStr;
 #[derive(Clone, Debug)]
 pub struct Params {
     pub(crate) values: BTreeMap<String, String>,
+    pub(crate) given: BTreeSet<String>,
 }
 
 /// A parameter that cannot be used, and why.
@@ -22,6 +23,11 @@ impl Params {
     pub fn get<T: FromStr<Err: Display>>(&self, name: &str) -> Result<T, ParameterError> {
         let value = self.optional(name)?;
         value.ok_or_else(|| ParameterError::new(name, "is required"))
+    }
+
+    /// Whether the caller gave `name`, and did not leave it to its default.
+    pub fn is_given(&self, name: &str) -> bool {
+        self.given.contains(name)
     }
 
     /// The value of `name`, if it has one.
