@@ -97,7 +97,10 @@ impl<'a> Bench<'a> {
         let manifest = subject.program.manifest().cloned();
         let manifest = manifest.unwrap_or_else(|| Manifest::new("", "", []));
         let mut plain = Case::plain(&manifest);
-        plain.params.extend(subject.program.fixed_params());
+        let mut bare = plain.with_seed_alone();
+        for case in [&mut plain, &mut bare] {
+            case.params.extend(subject.program.fixed_params());
+        }
         let inputs = numbered_folders(scratch, "input", count)?;
         for (index, input) in inputs.iter().enumerate() {
             match given.get(index) {
@@ -106,7 +109,7 @@ impl<'a> Bench<'a> {
                 None => fs::write(input.join(DATA_FILE), SAMPLE).with_path("write in", input)?,
             }
         }
-        Ok(Self {
+        let mut bench = Self {
             supervisor,
             subject,
             environments: Environments::new(scratch, supervisor.config),
@@ -115,7 +118,12 @@ impl<'a> Bench<'a> {
             inputs,
             scratch,
             trial_count: Cell::new(0),
-        })
+        };
+        // A manifest does not say whether a parameter with no default is required.
+        if bare.params != bench.plain.params && bench.output_of(&bare).is_ok() {
+            bench.plain = bare;
+        }
+        Ok(bench)
     }
 
     /// The files that one call by itself writes.

@@ -38,6 +38,13 @@ impl Case {
         }
     }
 
+    /// The same without the parameters that `plain` has made up, which may be optional ones.
+    pub(super) fn with_seed_alone(&self) -> Self {
+        let mut case = self.clone();
+        case.params.retain(|name, _| name == SEED);
+        case
+    }
+
     pub(super) fn with(&self, name: &str, value: &str) -> Self {
         let mut case = self.clone();
         case.params.insert(name.into(), value.into());
