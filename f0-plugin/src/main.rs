@@ -1,5 +1,6 @@
 //! The `f0` command. Its flags come from the block's manifest.
 
+use std::fs;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -8,14 +9,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use f0_core::{Error, F0, Settings};
-use fgdb_block::{Block, Manifest, Parameter};
+use fgdb_block::{Block, Kind, Manifest, Parameter};
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts;
 
-/// Up to this many values are printed as well as written.
+/// Up to this many rows are printed as well as written.
 const FEW: u64 = 20;
 /// Fewer values than this are written before anyone could read a progress bar.
 const MANY: u64 = 10_000_000;
+const EXAMPLES: &str = "Examples:
+  f0 -o dice -n 1000 --seed 1 --min 1 --max 6
+  f0 -o noise -n 1000 --seed 2 --distribution normal --sd 0.5 --columns x,y --decimals 4
+  f0 -o order -n 52 --seed 3 --min 1 --max 52 --replace false
+  f0 --show dice";
 
 fn main() -> ExitCode {
     let manifest = F0::manifest();
@@ -67,7 +73,7 @@ fn command(manifest: &Manifest) -> Command {
         .version(env!("CARGO_PKG_VERSION"))
         .about(&manifest.summary)
         .override_usage("f0 -o DIR [OPTIONS]\n       f0 --show FILE_OR_DIR")
-        .after_help("Examples:\n  f0 -o out -n 1000 --seed 42 --min 1 --max 6\n  f0 --show out")
+        .after_help(EXAMPLES)
         .arg(output)
         .args(manifest.parameters.iter().map(flag))
         .arg(show)
@@ -91,7 +97,7 @@ fn flag(parameter: &Parameter) -> Arg {
         .long(long)
         .visible_aliases(aliases)
         .value_name(parameter.name.to_uppercase())
-        .allow_negative_numbers(true)
+        .allow_hyphen_values(parameter.kind != Kind::String)
         .help(help)
 }
 
@@ -107,13 +113,22 @@ fn write(manifest: &Manifest, matches: &ArgMatches) -> Result<(), Error> {
     let path = write_with_progress(&settings, folder)?;
 
     let count = settings.count();
-    let noun = if count == 1 { "value" } else { "values" };
+    let noun = if settings.columns().len() == 1 {
+        "value"
+    } else {
+        "row"
+    };
+    let plural = if count == 1 { "" } else { "s" };
     let seed = settings.seed();
-    let report = format!("wrote {count} {noun} to {} (seed {seed})", path.display());
+    let report = format!(
+        "wrote {count} {noun}{plural} to {} (seed {seed})",
+        path.display()
+    );
     let mut out = io::stdout().lock();
     writeln!(out, "{report}").map_err(Error::Display)?;
     if count <= FEW {
-        f0_core::display_csv(&path, out)?;
+        let text = fs::read(&path).map_err(|cause| Error::Read(path, cause))?;
+        out.write_all(&text).map_err(Error::Display)?;
     }
     Ok(())
 }
@@ -137,7 +152,7 @@ fn progress_bar(count: u64) -> Option<ProgressBar> {
     if count < MANY || !io::stderr().is_terminal() {
         return None;
     }
-    let template = "{wide_bar} {percent:>3}%  {human_pos} values, {eta} left";
+    let template = "{wide_bar} {percent:>3}%  {human_pos} rows, {eta} left";
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     Some(ProgressBar::new(count).with_style(style))
 }

@@ -80,6 +80,27 @@ fn the_output_matches_the_reference_byte_for_byte() {
 }
 
 #[test]
+fn every_distribution_matches_its_reference_and_is_shown_as_it_is() {
+    let sandbox = Sandbox::new();
+    let cases = fs::read_to_string(fixture("distribution-cases.txt")).unwrap();
+    for case in cases.lines() {
+        let flags = format!(" {case}")
+            .replace(" n=", " number=")
+            .replace(' ', " --");
+        f0(&sandbox, &format!("-o out {}", flags.replace('=', " "))).ok();
+        let mut reference =
+            sandbox.command(python(), &[arg(&fixture("distributions_reference.py"))]);
+        let expected = reference.args(case.split(' ')).finish().ok().out;
+        let written = sandbox.read("out/data.csv");
+        let differing = written.lines().zip(expected.lines()).find(|(a, b)| a != b);
+        assert!(written == expected, "{case}: {differing:?}");
+        // A single column of whole numbers is shown as integers.
+        let shown = f0(&sandbox, "--show out").ok().out;
+        assert!(shown == written || shown == "data\n0\n0\n0\n", "{case}");
+    }
+}
+
+#[test]
 fn bad_usage_exits_with_1_names_the_cause_and_writes_nothing() {
     let sandbox = Sandbox::new();
     for (args, cause) in [

@@ -19,9 +19,9 @@ HEADER = "data"
 
 
 def generate_random_numbers(count: int) -> list[int]:
-    """That many integers, from 0 to 999 unless `fgdb wrap --set` has fixed another range."""
+    """That many integers, from 0 to 999, whatever `fgdb wrap --set` has fixed."""
     with tempfile.TemporaryDirectory() as folder:
-        func.block().run(folder, n=count)
+        func.NativeBlock.load(func.block().path).run(folder, n=count)
         return _values_in(folder)
 
 
@@ -31,7 +31,7 @@ def save_data_to_csv(data: Iterable[int], filepath: str | os.PathLike[str]) -> N
 
 
 def load_data_from_csv(filepath: str | os.PathLike[str]) -> list[int]:
-    """Takes the files that `f0 --show` takes. For any other it raises func.BlockError, with the line."""
+    """Takes a column of integers as `f0 --show` does. For any other file it raises func.BlockError, with the line."""
     # A missing file is a FileNotFoundError, as everywhere in Python.
     os.stat(filepath)
     with tempfile.TemporaryDirectory() as folder:

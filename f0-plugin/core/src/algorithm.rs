@@ -9,7 +9,7 @@ pub(crate) type Keystream = Box<dyn Rng>;
 #[derive(Debug)]
 pub(crate) struct Algorithm {
     pub(crate) name: &'static str,
-    pub(crate) open: fn(seed: u64, chunk: u64) -> Keystream,
+    pub(crate) open: fn(key: [u8; 32], chunk: u64) -> Keystream,
 }
 
 /// The first is the default.
@@ -24,20 +24,14 @@ pub(crate) static ALGORITHMS: &[Algorithm] = &[
     },
 ];
 
-fn chacha8(seed: u64, chunk: u64) -> Keystream {
-    let mut generator = ChaCha8Rng::from_seed(key(seed));
+fn chacha8(key: [u8; 32], chunk: u64) -> Keystream {
+    let mut generator = ChaCha8Rng::from_seed(key);
     generator.set_stream(chunk);
     Box::new(generator)
 }
 
-fn chacha20(seed: u64, chunk: u64) -> Keystream {
-    let mut generator = ChaCha20Rng::from_seed(key(seed));
+fn chacha20(key: [u8; 32], chunk: u64) -> Keystream {
+    let mut generator = ChaCha20Rng::from_seed(key);
     generator.set_stream(chunk);
     Box::new(generator)
-}
-
-fn key(seed: u64) -> [u8; 32] {
-    let mut key = [0; 32];
-    key[..8].copy_from_slice(&seed.to_le_bytes());
-    key
 }

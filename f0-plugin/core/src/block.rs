@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use fgdb_block::abi::FunctionBlock;
 use fgdb_block::{Block, Call, Manifest, Parameter, Params, Result, function_block};
 
-use crate::load::display_csv;
+use crate::load::display_integers;
 use crate::save::write_folder;
 use crate::settings::{self, Settings};
 use crate::{DATA_FILE, NOTATION};
@@ -41,7 +41,7 @@ impl Block for F0 {
     }
 }
 
-/// With this, another language reads a file just as `f0 --show` does.
+/// With this, another language reads a file just as `load_data_from_csv` does.
 struct Read;
 
 impl Block for Read {
@@ -49,13 +49,14 @@ impl Block for Read {
 
     fn manifest() -> Manifest {
         let path = Parameter::string("path", "A CSV file, or a folder that has data.csv");
-        let summary = "Writes what `f0 --show` prints to data.csv";
+        let summary = "Writes the column of integers in a file to data.csv, in plain digits";
         Manifest::new(env!("CARGO_PKG_VERSION"), summary, [path])
     }
 
     fn run(call: &Call) -> Result {
         let path: PathBuf = call.params().get("path")?;
-        display_csv(path, File::create_new(call.output_dir().join(DATA_FILE))?)?;
+        let mut plain = File::create_new(call.output_dir().join(DATA_FILE))?;
+        display_integers(&path, &mut plain)?;
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! `y=f0()`: random integers that are a pure function of their seed, written as CSV.
+//! `y=f0()`: random numbers that are a pure function of their seed, written as CSV.
 //!
 //! ```
 //! use f0_core::{Settings, generate_random_numbers, load_data_from_csv, save_data_to_csv};
@@ -16,20 +16,25 @@
 mod algorithm;
 mod block;
 mod cell;
+mod distribution;
 mod error;
+mod generate;
+mod header;
 mod load;
+mod pieces;
 mod pipeline;
 mod render;
 mod save;
 mod settings;
+mod shuffle;
 mod stream;
 
 pub use block::F0;
 pub use error::Error;
+pub use generate::{Columns, generate_columns, generate_random_numbers};
 pub use load::{display_csv, load_data_from_csv};
 pub use save::{display_data, save_data_to_csv, write_folder, write_function_notation};
 pub use settings::Settings;
-pub use stream::generate_random_numbers;
 
 /// The name and the text of each file that f0's folder for Python has beside func.py.
 pub const PYTHON_FILES: [(&str, &str); 4] = [

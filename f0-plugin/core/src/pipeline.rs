@@ -1,187 +1,294 @@
-//! Renders pieces on threads while the calling thread writes them, in order.
-//!
-//! Whenever the next piece is not ready the calling thread renders too, so wide ranges, where
-//! rendering is the slower half, use every core.
+//! Each thread renders a piece, takes the next place in the file for it, and writes it there
+//! while it is still in that core's cache. Only the taking of places is done in turn.
 
-use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
 use std::num::NonZero;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
+use std::time::Duration;
 
-use crate::error::Error;
-use crate::render::Renderer;
-use crate::settings::Settings;
-use crate::stream::Piece;
+use crate::pieces::Pieces;
+use crate::render::{Renderer, Sink};
 
 /// Up to this many pieces, starting a thread costs more than it saves.
 const SERIAL_PIECES: u64 = 4;
-/// More threads would only wait for the one that writes.
-const MAX_THREADS: usize = 5;
-/// This bounds the memory: a buffer is at most 1.4 MB.
-const BUFFERS: usize = 12;
+/// More threads would only wait for the file.
+const MAX_THREADS: usize = 6;
+/// Each thread has a reader of up to 32 kB for each column.
+const MAX_READERS: usize = 256;
+/// The threads share this room for text. A piece that outgrows its share is written in parts.
+const TEXT_BYTES: usize = 16 << 20;
+/// How often a thread that waits for its turn asks whether to go on.
+const ASK_EVERY: Duration = Duration::from_millis(100);
 
-/// Passes each piece's text and its number of values to `write`, on the calling thread.
-pub(crate) fn for_each_piece(
-    settings: &Settings,
-    write: impl FnMut(&[u8], usize) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let mut threads = 0;
-    if Piece::count(settings) > SERIAL_PIECES {
+/// Why the writing has ended early.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    Unwritable(io::Error),
+    /// The caller has asked for it, or another thread has failed.
+    Cancelled,
+}
+
+/// Where the rows go.
+pub(crate) struct Target<'a> {
+    pub(crate) file: &'a File,
+    /// The place of the first row.
+    pub(crate) start: u64,
+}
+
+/// `keep_going` is told how many rows are written, on the calling thread.
+pub(crate) fn write_rows(
+    renderer: &Renderer,
+    pieces: Pieces,
+    target: Target,
+    keep_going: &mut dyn FnMut(u64) -> bool,
+) -> Result<(), Stop> {
+    let mut threads = 1;
+    if pieces.chunks.end - pieces.chunks.start > SERIAL_PIECES {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        threads = (cores - 1).min(MAX_THREADS);
+        threads = cores
+            .min(MAX_READERS / renderer.width())
+            .clamp(1, MAX_THREADS);
     }
-    with_threads(settings, threads, write)
-}
-
-fn with_threads(
-    settings: &Settings,
-    threads: usize,
-    mut write: impl FnMut(&[u8], usize) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let work = Work::new(settings);
-    thread::scope(|scope| {
-        let _stop = StopOnDrop(&work);
-        for _ in 0..threads {
-            // Where no thread can be started, this one does all the work.
-            let _ = thread::Builder::new().spawn_scoped(scope, || work.render_until_stopped());
-        }
-        for index in 0..Piece::count(settings) {
-            let text = work.take(index);
-            let values = Piece::nth(settings, index).take;
-            write(&text.buffer[..text.length], values)?;
-            work.give_back(text.buffer);
-        }
-        Ok(())
-    })
-}
-
-/// The lines of a piece, at the start of a buffer.
-struct Text {
-    buffer: Vec<u8>,
-    length: usize,
-}
-
-struct Queue {
-    /// The first piece that no thread has taken.
-    next: u64,
-    free: Vec<Vec<u8>>,
-    ready: BTreeMap<u64, Text>,
-    stopped: bool,
+    Work::new(renderer, pieces, target).run(threads, TEXT_BYTES / threads, keep_going)
 }
 
 struct Work<'a> {
-    settings: &'a Settings,
-    renderer: Renderer<'a>,
-    queue: Mutex<Queue>,
-    changed: Condvar,
+    renderer: &'a Renderer<'a>,
+    pieces: Mutex<Pieces<'a>>,
+    file: &'a File,
+    turn: Mutex<Turn>,
+    turn_changed: Condvar,
+    rows_written: AtomicU64,
+}
+
+struct Turn {
+    /// The chunk whose text comes next in the file.
+    chunk: u64,
+    /// Where that text starts.
+    place: u64,
+    is_stopped: bool,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<'a> Work<'a> {
-    fn new(settings: &'a Settings) -> Self {
-        let queue = Queue {
-            next: 0,
-            free: vec![Vec::new(); BUFFERS],
-            ready: BTreeMap::new(),
-            stopped: false,
+    fn new(renderer: &'a Renderer, pieces: Pieces<'a>, target: Target<'a>) -> Self {
+        let turn = Turn {
+            chunk: pieces.chunks.start,
+            place: target.start,
+            is_stopped: false,
         };
         Self {
-            settings,
-            renderer: Renderer::new(settings),
-            queue: Mutex::new(queue),
-            changed: Condvar::new(),
+            renderer,
+            pieces: Mutex::new(pieces),
+            file: target.file,
+            turn: Mutex::new(turn),
+            turn_changed: Condvar::new(),
+            rows_written: AtomicU64::new(0),
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn render_until_stopped(&self) {
-        let _stop = StopOnDrop(self);
-        let mut queue = self.lock();
-        while !queue.stopped {
-            queue = self.render_or_wait(queue);
-        }
-    }
-
-    /// Returns that piece, and helps with the rendering until it is ready.
-    fn take(&self, index: u64) -> Text {
-        let mut queue = self.lock();
-        loop {
-            assert!(!queue.stopped, "a rendering thread panicked");
-            if let Some(text) = queue.ready.remove(&index) {
-                return text;
+    /// The calling thread is one of the `threads`.
+    fn run(
+        &self,
+        threads: usize,
+        room: usize,
+        keep_going: &mut dyn FnMut(u64) -> bool,
+    ) -> Result<(), Stop> {
+        thread::scope(|scope| {
+            let mut others = Vec::new();
+            for _ in 1..threads {
+                // Where no thread can be started, this one does all the work.
+                let work = || self.write_pieces(room, &mut |_| true);
+                others.extend(thread::Builder::new().spawn_scoped(scope, work));
             }
-            queue = self.render_or_wait(queue);
-        }
+            let mut ended = self.write_pieces(room, keep_going);
+            for other in others {
+                if let Err(cause @ Stop::Unwritable(_)) = other.join().expect("it does not panic") {
+                    ended = Err(cause);
+                }
+            }
+            ended
+        })
     }
 
-    /// Renders the next piece if there is one and a buffer for it, and else waits for a change.
-    fn render_or_wait<'s>(&'s self, mut queue: MutexGuard<'s, Queue>) -> MutexGuard<'s, Queue> {
-        let index = queue.next;
-        if index == Piece::count(self.settings) || queue.free.is_empty() {
-            return self
-                .changed
-                .wait(queue)
-                .unwrap_or_else(PoisonError::into_inner);
-        }
-        let mut buffer = queue.free.pop().expect("there is a free buffer");
-        queue.next += 1;
-        drop(queue);
-
-        let piece = Piece::nth(self.settings, index);
-        let length = self.renderer.render(piece, &mut buffer);
-
-        let mut queue = self.lock();
-        queue.ready.insert(index, Text { buffer, length });
-        self.changed.notify_all();
-        queue
-    }
-
-    fn give_back(&self, buffer: Vec<u8>) {
-        let mut queue = self.lock();
-        queue.free.push(buffer);
-        // Waking a thread costs the writer a system call, so several buffers gather first.
-        if queue.free.len() >= BUFFERS / 4 {
-            self.changed.notify_all();
+    fn write_pieces(
+        &self,
+        room: usize,
+        keep_going: &mut dyn FnMut(u64) -> bool,
+    ) -> Result<(), Stop> {
+        let mut writer = Writer {
+            work: self,
+            keep_going,
+            text: vec![0; room],
+            length: 0,
+            chunk: 0,
+            has_finished: false,
+        };
+        loop {
+            let Some(claimed) = lock(&self.pieces).next() else {
+                writer.has_finished = true;
+                return Ok(());
+            };
+            writer.chunk = claimed.piece.chunk;
+            self.renderer.render(&claimed, &mut writer)?;
+            writer.write(claimed.piece.chunk + 1)?;
+            self.rows_written
+                .fetch_add(claimed.piece.take as u64, Ordering::Relaxed);
         }
     }
 }
 
-/// Ends the other threads however this one ends, a panic included.
-struct StopOnDrop<'a>(&'a Work<'a>);
+/// One thread's text.
+struct Writer<'a, 'run> {
+    work: &'a Work<'run>,
+    keep_going: &'a mut dyn FnMut(u64) -> bool,
+    text: Vec<u8>,
+    length: usize,
+    /// The chunk of that text.
+    chunk: u64,
+    has_finished: bool,
+}
 
-impl Drop for StopOnDrop<'_> {
-    fn drop(&mut self) {
-        let work = self.0;
-        work.lock().stopped = true;
-        work.changed.notify_all();
+impl<'a> Writer<'a, '_> {
+    /// Writes the text so far, and gives the turn to `next_chunk`.
+    fn write(&mut self, next_chunk: u64) -> Result<(), Stop> {
+        let mut turn = self.wait_for_turn()?;
+        let place = turn.place;
+        turn.place += self.length as u64;
+        turn.chunk = next_chunk;
+        drop(turn);
+        self.work.turn_changed.notify_all();
+        write_at(self.work.file, &self.text[..self.length], place).map_err(Stop::Unwritable)?;
+        self.length = 0;
+        Ok(())
     }
+
+    fn wait_for_turn(&mut self) -> Result<MutexGuard<'a, Turn>, Stop> {
+        let work = self.work;
+        while (self.keep_going)(work.rows_written.load(Ordering::Relaxed)) {
+            let must_wait = |turn: &mut Turn| turn.chunk != self.chunk && !turn.is_stopped;
+            let waited =
+                work.turn_changed
+                    .wait_timeout_while(lock(&work.turn), ASK_EVERY, must_wait);
+            let (turn, _) = waited.unwrap_or_else(PoisonError::into_inner);
+            if turn.is_stopped {
+                break;
+            }
+            if turn.chunk == self.chunk {
+                return Ok(turn);
+            }
+        }
+        Err(Stop::Cancelled)
+    }
+}
+
+impl Sink for Writer<'_, '_> {
+    type Error = Stop;
+
+    fn room(&mut self, bytes: usize) -> Result<&mut [u8], Stop> {
+        if self.length + bytes > self.text.len() {
+            self.write(self.chunk)?;
+        }
+        Ok(&mut self.text[self.length..])
+    }
+
+    fn keep(&mut self, bytes: usize) {
+        self.length += bytes;
+    }
+}
+
+/// A thread that ends early, by a panic too, ends the others.
+impl Drop for Writer<'_, '_> {
+    fn drop(&mut self) {
+        if !self.has_finished {
+            lock(&self.work.turn).is_stopped = true;
+            self.work.turn_changed.notify_all();
+        }
+    }
+}
+
+#[cfg(unix)]
+fn write_at(file: &File, text: &[u8], place: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::write_all_at(file, text, place)
+}
+
+#[cfg(windows)]
+fn write_at(file: &File, mut text: &[u8], mut place: u64) -> io::Result<()> {
+    while !text.is_empty() {
+        let written = std::os::windows::fs::FileExt::seek_write(file, text, place)?;
+        if written == 0 {
+            return Err(io::ErrorKind::WriteZero.into());
+        }
+        text = &text[written..];
+        place += written as u64;
+    }
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use std::fs;
 
-    fn text(settings: &Settings, threads: usize) -> Vec<u8> {
-        let mut text = Vec::new();
-        let collect = |piece: &[u8], _| {
-            text.extend_from_slice(piece);
-            Ok(())
+    use tempfile::NamedTempFile;
+
+    use super::*;
+    use crate::settings::Settings;
+
+    fn text(settings: &Settings, threads: usize, room: usize) -> Vec<u8> {
+        let file = NamedTempFile::new().unwrap();
+        let target = Target {
+            file: file.as_file(),
+            start: 0,
         };
-        with_threads(settings, threads, collect).unwrap();
-        text
+        let renderer = Renderer::new(settings).unwrap();
+        let work = Work::new(&renderer, Pieces::new(settings).unwrap(), target);
+        work.run(threads, room, &mut |_| true).unwrap();
+        fs::read(file).unwrap()
     }
 
     #[test]
-    fn any_number_of_threads_gives_the_same_bytes() {
-        let params = [("n", "1500000"), ("seed", "7"), ("offset", "12345")];
-        let settings = Settings::parse(params).unwrap();
-        let serial = text(&settings, 0);
-        let lines = serial.iter().filter(|&&byte| byte == b'\n').count();
-        assert_eq!(lines, 1_500_000);
-        for threads in 1..=MAX_THREADS {
-            assert!(text(&settings, threads) == serial, "{threads} threads");
+    fn any_number_of_threads_and_any_room_give_the_same_bytes() {
+        for more in [
+            &[][..],
+            &[
+                ("distribution", "normal"),
+                ("decimals", "3"),
+                ("columns", "a,b"),
+            ],
+            &[("replace", "false"), ("max", "999999")],
+        ] {
+            let params = [("n", "500000"), ("seed", "7"), ("offset", "123456")];
+            let settings = Settings::parse([&params, more].concat()).unwrap();
+            let serial = text(&settings, 1, TEXT_BYTES);
+            let lines = serial.iter().filter(|&&byte| byte == b'\n').count();
+            assert_eq!(lines, 500_000);
+            for (threads, room) in [(2, TEXT_BYTES), (3, 200_000), (MAX_THREADS, 1 << 20)] {
+                assert!(
+                    text(&settings, threads, room) == serial,
+                    "{more:?} {threads}"
+                );
+            }
         }
+    }
+
+    #[test]
+    fn a_failed_write_of_any_thread_is_the_error() {
+        let settings = Settings::parse([("n", "100000000000")]).unwrap();
+        let path = NamedTempFile::new().unwrap();
+        let read_only = File::open(&path).unwrap();
+        let target = Target {
+            file: &read_only,
+            start: 0,
+        };
+        let renderer = Renderer::new(&settings).unwrap();
+        let work = Work::new(&renderer, Pieces::new(&settings).unwrap(), target);
+        let ended = work.run(4, 1 << 20, &mut |_| true);
+        assert!(matches!(ended, Err(Stop::Unwritable(_))));
     }
 }

@@ -1,30 +1,32 @@
 //! Writing files, each of which appears whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
 use crate::error::Error;
-use crate::pipeline;
+use crate::pieces::Pieces;
+use crate::pipeline::{self, Stop, Target};
+use crate::render::Renderer;
 use crate::settings::Settings;
 use crate::{DATA_FILE, DEFAULT_COLUMN, NOTATION};
 
 /// Writes data.csv and func.txt in `folder`, which it creates if needed. Returns the path of
 /// data.csv.
 ///
-/// `keep_going` is told how many values are written so far, on the calling thread. Once it returns
+/// `keep_going` is told how many rows are written so far, on the calling thread. Once it returns
 /// `false` the result is [`Error::Cancelled`]. After any error an earlier data.csv is as it was,
 /// and no new folder is left empty.
 pub fn write_folder(
     settings: &Settings,
     folder: impl AsRef<Path>,
-    keep_going: impl FnMut(u64) -> bool,
+    mut keep_going: impl FnMut(u64) -> bool,
 ) -> Result<PathBuf, Error> {
     let folder = folder.as_ref();
     let new_folders: Vec<_> = folder.ancestors().take_while(|one| !one.exists()).collect();
-    let written = write_files(settings, folder, keep_going);
+    let written = write_files(settings, folder, &mut keep_going);
     if written.is_err() {
         for new_folder in new_folders {
             let _ = fs::remove_dir(new_folder);
@@ -36,21 +38,22 @@ pub fn write_folder(
 fn write_files(
     settings: &Settings,
     folder: &Path,
-    mut keep_going: impl FnMut(u64) -> bool,
+    keep_going: &mut dyn FnMut(u64) -> bool,
 ) -> Result<PathBuf, Error> {
     let path = folder.join(DATA_FILE);
+    let renderer = Renderer::new(settings)?;
+    let pieces = Pieces::new(settings)?;
     let mut draft = Draft::beside(&path)?;
-    draft.write(|file| write_header(&settings.column, file))?;
-    let mut done = 0;
-    pipeline::for_each_piece(settings, |text, values| {
-        draft.write(|file| file.write_all(text))?;
-        done += values as u64;
-        if keep_going(done) {
-            Ok(())
-        } else {
-            Err(Error::Cancelled)
-        }
+    let start = draft.write(|file| {
+        write_header(&settings.columns, file)?;
+        file.stream_position()
     })?;
+    let file = draft.file.as_file();
+    match pipeline::write_rows(&renderer, pieces, Target { file, start }, keep_going) {
+        Ok(()) if keep_going(settings.count) => {}
+        Ok(()) | Err(Stop::Cancelled) => return Err(Error::Cancelled),
+        Err(Stop::Unwritable(cause)) => return Err(Error::Write(path, cause)),
+    }
     write_function_notation(folder.join("func.txt"))?;
     draft.publish()?;
     Ok(path)
@@ -75,15 +78,15 @@ pub fn write_function_notation(path: impl AsRef<Path>) -> Result<(), Error> {
     draft.publish()
 }
 
-pub(crate) fn write_header(column: &str, out: &mut impl Write) -> io::Result<()> {
+pub(crate) fn write_header(columns: &[impl AsRef<[u8]>], out: &mut impl Write) -> io::Result<()> {
     let mut header = csv::Writer::from_writer(out);
-    header.write_record([column])?;
+    header.write_record(columns)?;
     header.flush()
 }
 
 fn write_values(data: &[i64], out: impl Write) -> io::Result<()> {
     let mut out = BufWriter::new(out);
-    write_header(DEFAULT_COLUMN, &mut out)?;
+    write_header(&[DEFAULT_COLUMN], &mut out)?;
     for value in data {
         writeln!(out, "{value}")?;
     }
@@ -109,7 +112,7 @@ impl<'a> Draft<'a> {
         Ok(Self { file, path })
     }
 
-    fn write(&mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Error> {
+    fn write<T>(&mut self, write: impl FnOnce(&mut File) -> io::Result<T>) -> Result<T, Error> {
         write(self.file.as_file_mut()).map_err(|error| Error::Write(self.path.into(), error))
     }
 

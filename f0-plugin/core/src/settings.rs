@@ -5,36 +5,51 @@ use fgdb_block::{Manifest, Parameter, ParameterError, Params};
 use rand::TryRng;
 use rand::rngs::SysRng;
 
-use crate::DEFAULT_COLUMN;
 use crate::algorithm::{ALGORITHMS, Algorithm};
-use crate::cell::{resembles_value, trim_cell};
+use crate::distribution::{DISTRIBUTIONS, Draw, Integers};
 use crate::error::Error;
+use crate::render::RealFormat;
+use crate::shuffle::MAX_DRAWS;
+use crate::{DEFAULT_COLUMN, header};
 
 const MAX_COUNT: u64 = 100_000_000_000;
-const MAX_COLUMN_CHARS: usize = 255;
-/// A spreadsheet runs a cell that starts with one of these.
-const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+const MAX_DECIMALS: u8 = 15;
 
 pub(crate) fn manifest() -> Manifest {
-    let signed = |name, help| Parameter::integer(name, help).min(i64::MIN).max(i64::MAX);
     let unsigned = |name, help| Parameter::integer(name, help).min(0).max(u64::MAX);
-    let parameters = [
-        Parameter::integer("n", "How many values to write")
+    let mut parameters = vec![
+        Parameter::integer("n", "How many rows to write")
             .min(1)
             .max(MAX_COUNT)
             .default(5)
             .alias("number")
             .alias("num"),
         unsigned("seed", "The seed; a fresh one is drawn if none is given"),
-        signed("min", "The least value").default(0),
-        signed("max", "The greatest value").default(999),
-        unsigned("offset", "How many values of the stream to skip").default(0),
+        Parameter::string("distribution", "The distribution of the values")
+            .choices(DISTRIBUTIONS.iter().map(|definition| definition.name))
+            .default(DISTRIBUTIONS[0].name),
+    ];
+    for definition in DISTRIBUTIONS {
+        parameters.extend((definition.parameters)());
+    }
+    parameters.extend([
+        Parameter::integer(
+            "decimals",
+            "Digits after the point; without it, as many as are needed",
+        )
+        .min(0)
+        .max(MAX_DECIMALS),
+        unsigned("offset", "How many rows of the stream to skip").default(0),
         Parameter::string("column", "The header of the column").default(DEFAULT_COLUMN),
+        Parameter::string(
+            "columns",
+            "The headers of several columns, with commas between them",
+        ),
         Parameter::string("algorithm", "The generator")
             .choices(ALGORITHMS.iter().map(|algorithm| algorithm.name))
             .default(ALGORITHMS[0].name),
-    ];
-    let summary = "Writes uniform random integers to data.csv, the same for a seed for ever";
+    ]);
+    let summary = "Writes random numbers to data.csv, the same for a seed for ever";
     Manifest::new(env!("CARGO_PKG_VERSION"), summary, parameters)
 }
 
@@ -43,23 +58,28 @@ pub(crate) fn manifest() -> Manifest {
 pub struct Settings {
     pub(crate) count: u64,
     pub(crate) seed: u64,
-    pub(crate) min: i64,
-    pub(crate) max: i64,
+    pub(crate) draw: Draw,
+    pub(crate) decimals: Option<u8>,
     pub(crate) offset: u64,
-    pub(crate) column: String,
+    pub(crate) columns: Vec<String>,
     pub(crate) algorithm: &'static Algorithm,
 }
 
 impl Settings {
-    /// Reads pairs of name and value: `n`, `seed`, `min`, `max`, `offset`, `column` and
-    /// `algorithm`. The defaults are 5 values in 0..=999 and a fresh seed.
+    /// Reads pairs of name and value, as the block takes them. The defaults are 5 integers in
+    /// 0..=999 and a fresh seed.
     pub fn parse<'a>(params: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self, Error> {
         Self::from_params(&manifest().resolve(params)?)
     }
 
-    /// The number of values.
+    /// The number of rows.
     pub fn count(&self) -> u64 {
         self.count
+    }
+
+    /// The header of each column.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
     }
 
     /// The seed, given or drawn.
@@ -77,10 +97,10 @@ impl Settings {
         let settings = Self {
             count: params.get("n")?,
             seed,
-            min: params.get("min")?,
-            max: params.get("max")?,
+            draw: read_distribution(params)?,
+            decimals: params.optional("decimals")?,
             offset: params.get("offset")?,
-            column: params.get("column")?,
+            columns: header::names(params)?,
             algorithm: algorithm.expect("the manifest lists the choices"),
         };
         settings.check()?;
@@ -89,30 +109,55 @@ impl Settings {
 
     /// Refuses what the manifest cannot rule out.
     fn check(&self) -> Result<(), ParameterError> {
-        if self.min > self.max {
-            let problem = format!("is {}, which is above `max`, {}", self.min, self.max);
-            return Err(ParameterError::new("min", problem));
-        }
         if self.offset.checked_add(self.count).is_none() {
             let problem = format!("overflows: `offset` plus `n` must be at most {}", u64::MAX);
             return Err(ParameterError::new("offset", problem));
         }
-        if let Some(reason) = column_problem(&self.column) {
-            let problem = format!("cannot be {:?}: {reason}", self.column);
-            return Err(ParameterError::new("column", problem));
+        match &self.draw {
+            Draw::Reals(reals) => RealFormat::new(reals, self.decimals).map(drop),
+            _ if self.decimals.is_some() => Err(ParameterError::new(
+                "decimals",
+                "is not for distribution=integer",
+            )),
+            Draw::WithoutReplacement(range) => self.check_draws(*range),
+            Draw::Integers(_) => Ok(()),
+        }
+    }
+
+    fn check_draws(&self, range: Integers) -> Result<(), ParameterError> {
+        let draws = self.offset + self.count;
+        let asked = match self.offset {
+            0 => format!("is {draws}"),
+            _ => format!("plus `offset` is {draws}"),
+        };
+        if draws - 1 > range.span() {
+            let (min, max, size) = (range.min, range.max, range.span() + 1);
+            let problem =
+                format!("{asked}, and {min} to {max} has only {size} to draw without replacement");
+            return Err(ParameterError::new("n", problem));
+        }
+        if draws.saturating_mul(self.columns.len() as u64) > MAX_DRAWS {
+            let problem = format!(
+                "{asked}, and without replacement all columns together have at most {MAX_DRAWS} values"
+            );
+            return Err(ParameterError::new("n", problem));
         }
         Ok(())
     }
+}
 
-    /// The largest field that gives a value.
-    pub(crate) fn span(&self) -> u64 {
-        self.max.abs_diff(self.min)
+fn read_distribution(params: &Params) -> Result<Draw, ParameterError> {
+    let name: String = params.get("distribution")?;
+    for other in DISTRIBUTIONS.iter().filter(|other| other.name != name) {
+        for parameter in (other.parameters)() {
+            if params.is_given(&parameter.name) {
+                let problem = format!("is for distribution={}, not {name}", other.name);
+                return Err(ParameterError::new(&parameter.name, problem));
+            }
+        }
     }
-
-    /// The width of a field.
-    pub(crate) fn bits(&self) -> u32 {
-        (u64::BITS - self.span().leading_zeros()).max(1)
-    }
+    let chosen = DISTRIBUTIONS.iter().find(|known| known.name == name);
+    (chosen.expect("the manifest lists the choices").read)(params)
 }
 
 /// Draws a seed as a host would.
@@ -125,26 +170,4 @@ fn draw_seed() -> Result<u64, Error> {
         .pick(random)
         .parse()
         .expect("the manifest allows only a u64"))
-}
-
-fn column_problem(column: &str) -> Option<&'static str> {
-    // Where the list separator is `;`, a spreadsheet starts a new cell after each one.
-    if column.split([';', '\t']).any(is_formula) {
-        Some("a spreadsheet would run it as a formula")
-    } else if column.contains(char::is_control) {
-        Some("it holds a control character")
-    } else if column.is_empty() || trim_cell(column) != column {
-        Some("it is empty, or starts or ends with a space, a quote or a separator")
-    } else if resembles_value(column) {
-        Some("it would be read back as a value; start it with a letter")
-    } else if column.chars().count() > MAX_COLUMN_CHARS {
-        Some("it is longer than 255 characters")
-    } else {
-        None
-    }
-}
-
-fn is_formula(cell: &str) -> bool {
-    let text = cell.trim_start().trim_start_matches([' ', '"']);
-    text.starts_with(FORMULA_SIGNS)
 }

@@ -1,42 +1,40 @@
-//! The definition of the stream: which values a seed gives. It never changes.
+//! The chunks from which every distribution draws. Their definition never changes.
 //!
-//! Chunk k holds 65,536 values and reads keystream k as little-endian 64-bit words. Each word is
-//! cut into fields from its low end; a field above `max - min` is dropped, and any other gives
-//! `min + field`. Chunks are independent, so any thread or machine can make any part.
+//! Chunk k of a column holds 65,536 values, and reads keystream k as little-endian 64-bit words.
+//! Chunks are independent, so any thread or machine can make any part.
 
-use fgdb_block::ParameterError;
+use std::ops::Range;
 
 use crate::algorithm::Keystream;
-use crate::error::Error;
+use crate::distribution::Distribution;
 use crate::settings::Settings;
 
 pub(crate) const CHUNK: u64 = 65_536;
 /// The number of words that are drawn at a time.
-const BATCH: usize = 64;
+pub(crate) const BATCH: usize = 64;
 pub(crate) type Words = [[u8; 8]; BATCH];
 
 /// The wanted values of one chunk.
 #[derive(Clone, Copy)]
 pub(crate) struct Piece {
-    chunk: u64,
+    pub(crate) chunk: u64,
     /// How many values at the start of the chunk are not wanted.
-    skip: usize,
+    pub(crate) skip: usize,
     /// How many values after those are wanted.
     pub(crate) take: usize,
 }
 
 impl Piece {
-    /// How many chunks hold wanted values.
-    pub(crate) fn count(settings: &Settings) -> u64 {
-        let first_chunk = settings.offset / CHUNK;
-        let last_chunk = (settings.offset + settings.count - 1) / CHUNK;
-        last_chunk - first_chunk + 1
+    /// The chunks that hold wanted values.
+    pub(crate) fn chunks(settings: &Settings) -> Range<u64> {
+        let last = settings.offset + settings.count - 1;
+        settings.offset / CHUNK..last / CHUNK + 1
     }
 
-    pub(crate) fn nth(settings: &Settings, index: u64) -> Self {
-        let chunk = settings.offset / CHUNK + index;
+    /// A chunk before the first wanted one is all skipped.
+    pub(crate) fn of(settings: &Settings, chunk: u64) -> Self {
         let chunk_start = chunk * CHUNK;
-        let skip = settings.offset.saturating_sub(chunk_start);
+        let skip = settings.offset.saturating_sub(chunk_start).min(CHUNK);
         let end = (settings.offset + settings.count - chunk_start).min(CHUNK);
         Self {
             chunk,
@@ -46,91 +44,90 @@ impl Piece {
     }
 }
 
-/// Reads one piece, a batch at a time.
-pub(crate) struct Reader<'a> {
-    settings: &'a Settings,
+/// The words of one chunk of one column.
+pub(crate) struct WordReader {
     keystream: Keystream,
     words: Words,
-    /// Room for all the fields of one batch.
-    values: Vec<i64>,
-    /// What is still to skip and to take.
-    left: Piece,
 }
 
-impl<'a> Reader<'a> {
-    pub(crate) fn new(settings: &'a Settings, piece: Piece) -> Self {
-        let fields_in_word = (u64::BITS / settings.bits()) as usize;
+impl WordReader {
+    pub(crate) fn new(settings: &Settings, column: usize, chunk: u64) -> Self {
+        let mut key = [0; 32];
+        key[..8].copy_from_slice(&settings.seed.to_le_bytes());
+        key[8..16].copy_from_slice(&(column as u64).to_le_bytes());
         Self {
-            settings,
-            keystream: (settings.algorithm.open)(settings.seed, piece.chunk),
+            keystream: (settings.algorithm.open)(key, chunk),
             words: [[0; 8]; BATCH],
-            values: vec![0; BATCH * fields_in_word],
-            left: piece,
         }
     }
 
-    /// The next batch's wanted values, or `None` at the end of the piece.
-    pub(crate) fn next_values(&mut self) -> Option<&[i64]> {
-        if self.left.take == 0 {
-            return None;
-        }
-        self.draw_words();
-        let kept = self.cut_words();
-        let skipped = self.left.skip.min(kept);
-        let taken = self.left.take.min(kept - skipped);
-        self.left.skip -= skipped;
-        self.left.take -= taken;
-        Some(&self.values[skipped..skipped + taken])
-    }
-
-    /// Hands raw batches to `consume` for as long as every value in one is sure to be wanted.
-    /// `consume` returns how many values the batch held.
-    pub(crate) fn whole_batches(&mut self, mut consume: impl FnMut(&Words) -> usize) {
-        while self.left.skip == 0 && self.left.take >= self.values.len() {
-            self.draw_words();
-            self.left.take -= consume(&self.words);
-        }
-    }
-
-    fn draw_words(&mut self) {
+    pub(crate) fn next_words(&mut self) -> &Words {
         self.keystream.fill_bytes(self.words.as_flattened_mut());
-    }
-
-    /// Turns the words into values, and returns how many they give.
-    fn cut_words(&mut self) -> usize {
-        let min = self.settings.min;
-        let span = self.settings.span();
-        let bits = self.settings.bits();
-        let mask = u64::MAX >> (u64::BITS - bits);
-        let mut kept = 0;
-        for word in &self.words {
-            let mut word = u64::from_le_bytes(*word);
-            for _ in 0..u64::BITS / bits {
-                let field = word & mask;
-                // A dropped field is written too, and then overwritten. A branch on a random
-                // field would often be mispredicted.
-                self.values[kept] = min.wrapping_add_unsigned(field);
-                kept += usize::from(field <= span);
-                word = word.wrapping_shr(bits);
-            }
-        }
-        kept
+        &self.words
     }
 }
 
-/// The values that `settings` describe, in memory. [`write_folder`](crate::write_folder) needs
-/// only a few megabytes for any number of them.
-pub fn generate_random_numbers(settings: &Settings) -> Result<Vec<i64>, Error> {
-    let count = usize::try_from(settings.count).unwrap_or(usize::MAX);
-    let mut values = Vec::new();
-    if values.try_reserve_exact(count).is_err() {
-        return Err(ParameterError::new("n", "is too large to hold in memory").into());
+/// A column's values, from which the caller takes as many as its piece has.
+pub(crate) trait Values<T> {
+    /// At least one value, and at most `most`.
+    fn take(&mut self, most: usize) -> &[T];
+}
+
+impl<T> Values<T> for &[T] {
+    fn take(&mut self, most: usize) -> &[T] {
+        let (taken, rest) = self.split_at(most.min(self.len()));
+        *self = rest;
+        taken
     }
-    for index in 0..Piece::count(settings) {
-        let mut reader = Reader::new(settings, Piece::nth(settings, index));
-        while let Some(batch) = reader.next_values() {
-            values.extend_from_slice(batch);
+}
+
+/// The values of one piece of one column.
+pub(crate) struct Reader<'a, T> {
+    distribution: &'a dyn Distribution<T>,
+    words: WordReader,
+    /// Room for the values of one batch.
+    values: Vec<T>,
+    /// Those that have not been taken yet.
+    ready: Range<usize>,
+}
+
+impl<'a, T: Copy + Default> Reader<'a, T> {
+    pub(crate) fn new(
+        settings: &Settings,
+        distribution: &'a dyn Distribution<T>,
+        column: usize,
+        piece: Piece,
+    ) -> Self {
+        let mut reader = Self {
+            distribution,
+            words: WordReader::new(settings, column, piece.chunk),
+            values: vec![T::default(); BATCH * distribution.most_from_a_word()],
+            ready: 0..0,
+        };
+        let mut skipped = 0;
+        while skipped < piece.skip {
+            skipped += reader.take(piece.skip - skipped).len();
         }
+        reader
     }
-    Ok(values)
+
+    /// The next batch's words in place of its values, if those come next and all are `wanted`.
+    pub(crate) fn whole_batch(&mut self, wanted: usize) -> Option<&Words> {
+        if self.ready.is_empty() && wanted >= self.values.len() {
+            return Some(self.words.next_words());
+        }
+        None
+    }
+}
+
+impl<T> Values<T> for Reader<'_, T> {
+    fn take(&mut self, most: usize) -> &[T] {
+        while self.ready.is_empty() {
+            let words = self.words.next_words();
+            self.ready = 0..self.distribution.convert(words, &mut self.values);
+        }
+        let start = self.ready.start;
+        self.ready.start += most.min(self.ready.len());
+        &self.values[start..self.ready.start]
+    }
 }

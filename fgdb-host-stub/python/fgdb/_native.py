@@ -113,8 +113,7 @@ class NativeBlock:
                 known = ", ".join(self._declared) or "none"
                 raise Error(f"parameter `{name}` is unknown (this block takes {known})", kind="usage")
             if value is not None:
-                is_integer = self._declared[name].get("type") == "integer"
-                given[name] = _integer_text(value) if is_integer else str(value)
+                given[name] = _text(value, self._declared[name])
         if "seed" in self._declared and "seed" not in given:
             given["seed"] = _draw_seed(self._declared["seed"])
         return given
@@ -140,9 +139,13 @@ def _count_inputs(notation: str) -> int:
     return len(re.findall(r"[^\s,、)]+", inputs))
 
 
-def _integer_text(value: object) -> str:
-    """A whole number has all its digits, also if it is the text `1e3` or the float 1000.0."""
+def _text(value: object, declared: Mapping[str, Any]) -> str:
+    """`False` is the choice `false`. An integer has all its digits, also if it is the text `1e3` or a float."""
     text = str(value)
+    if isinstance(value, bool) and text.lower() in declared.get("choices", ()):
+        return text.lower()
+    if declared.get("type") != "integer":
+        return text
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) <= MAX_SAFE else text
     if NUMBER.fullmatch(text) and "e" in text.lower() and Decimal(text) == int(Decimal(text)):

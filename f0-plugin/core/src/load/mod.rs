@@ -5,6 +5,7 @@
 
 mod plain;
 mod rows;
+mod table;
 mod text;
 
 use std::io::Write;
@@ -30,9 +31,18 @@ pub fn load_data_from_csv(path: impl AsRef<Path>) -> Result<Vec<i64>, Error> {
     load(Rows::open(path.as_ref())?)
 }
 
-/// Prints what [`load_data_from_csv`] would load, under its header, without holding it in memory.
+/// Prints any file that f0 can write, or what [`load_data_from_csv`] would load under its header.
+/// It does not hold the file in memory.
 pub fn display_csv(path: impl AsRef<Path>, mut out: impl Write) -> Result<(), Error> {
-    display(Rows::open(path.as_ref())?, &mut out)
+    let path = path.as_ref();
+    if table::is_table(path) {
+        return table::display(Rows::open(path)?, &mut out);
+    }
+    display_integers(path, &mut out)
+}
+
+pub(crate) fn display_integers(path: &Path, out: &mut dyn Write) -> Result<(), Error> {
+    display(Rows::open(path)?, out)
 }
 
 // These two are not generic, so that they are compiled with this crate's optimisation and not with
@@ -77,7 +87,7 @@ fn read_batch(rows: &mut Rows) -> Result<Vec<i64>, Error> {
 
 /// A second thread reads and checks the file, since that takes longer than printing it.
 fn display(mut rows: Rows, mut out: &mut dyn Write) -> Result<(), Error> {
-    write_header(&rows.header()?, &mut out).map_err(Error::Display)?;
+    write_header(&[rows.header()?], &mut out).map_err(Error::Display)?;
     thread::scope(|scope| {
         let (hand_over, full_pieces) = mpsc::channel();
         let (give_back, empty_pieces) = mpsc::channel();

@@ -108,7 +108,7 @@ impl Rows {
         Ok(false)
     }
 
-    fn read_row(&mut self) -> Result<bool, Error> {
+    pub(super) fn read_row(&mut self) -> Result<bool, Error> {
         self.reader.get_mut().set_limit(MAX_ROW_BYTES);
         let line_before = self.reader.position().line();
         let read = self.reader.read_record(&mut self.row);
@@ -140,7 +140,7 @@ impl Rows {
         Ok(has_row)
     }
 
-    fn cells(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn cells(&self) -> impl Iterator<Item = &str> {
         self.row.iter().map(trim_cell)
     }
 
@@ -196,7 +196,7 @@ impl Rows {
         })
     }
 
-    fn problem(&self, problem: impl Into<String>) -> Error {
+    pub(super) fn problem(&self, problem: impl Into<String>) -> Error {
         Error::Csv(self.path.clone(), self.line, problem.into())
     }
 }

@@ -1,11 +1,14 @@
 //! Integers as decimal lines, without a branch that depends on the digits.
 
-/// The room that [`write_line`] needs. It may scribble on all of it.
-pub(crate) const LINE_ROOM: usize = 32;
+use crate::distribution::Integers;
+use crate::render::Format;
 
-const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+/// The room that [`write_line`] needs. It may scribble on all of it.
+pub(super) const LINE_ROOM: usize = 32;
+
+pub(super) const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 /// A value is written in groups of eight digits.
-const GROUP: u64 = 100_000_000;
+pub(super) const GROUP: u64 = 100_000_000;
 /// A bit in the last of a group's eight digits.
 const LAST_DIGIT: u64 = 1 << 56;
 
@@ -20,18 +23,29 @@ static FOUR_DIGITS: [u32; 10_000] = {
     table
 };
 
-/// Writes one line a value at the start of `out`, and returns their length.
-pub(crate) type WriteLines = fn(values: &[i64], out: &mut [u8]) -> usize;
+/// The quickest writer that can write every value of a range.
+pub(super) struct IntegerFormat(fn(values: &[i64], out: &mut [u8]) -> usize);
 
-/// The quickest writer that can write every value from `min` to `max`.
-pub(crate) fn writer_for(min: i64, max: i64) -> WriteLines {
-    let largest = min.unsigned_abs().max(max.unsigned_abs());
-    if largest < GROUP {
-        write_lines::<1>
-    } else if largest < GROUP * GROUP {
-        write_lines::<2>
-    } else {
-        write_lines::<3>
+impl IntegerFormat {
+    pub(super) fn new(Integers { min, max }: Integers) -> Self {
+        let largest = min.unsigned_abs().max(max.unsigned_abs());
+        Self(if largest < GROUP {
+            write_lines::<1>
+        } else if largest < GROUP * GROUP {
+            write_lines::<2>
+        } else {
+            write_lines::<3>
+        })
+    }
+}
+
+impl Format<i64> for IntegerFormat {
+    fn line_room(&self) -> usize {
+        LINE_ROOM
+    }
+
+    fn write_lines(&self, values: &[i64], out: &mut [u8]) -> usize {
+        (self.0)(values, out)
     }
 }
 
@@ -46,7 +60,7 @@ fn write_lines<const GROUPS: usize>(values: &[i64], out: &mut [u8]) -> usize {
 
 /// Writes a value of at most `GROUPS` groups, and a line feed. Returns their length.
 #[inline(always)]
-pub(crate) fn write_line<const GROUPS: usize>(value: i64, out: &mut [u8; LINE_ROOM]) -> usize {
+pub(super) fn write_line<const GROUPS: usize>(value: i64, out: &mut [u8; LINE_ROOM]) -> usize {
     // The digits of a value that is not negative overwrite this sign.
     out[0] = b'-';
     let mut end = usize::from(value < 0);
@@ -74,7 +88,7 @@ pub(crate) fn write_line<const GROUPS: usize>(value: i64, out: &mut [u8; LINE_RO
 
 /// The digits of a group as the bytes 0 to 9, first digit lowest.
 #[inline(always)]
-fn eight_digits(group: u64) -> u64 {
+pub(super) fn eight_digits(group: u64) -> u64 {
     let group = group as u32;
     let first = FOUR_DIGITS[(group / 10_000) as usize];
     let last = FOUR_DIGITS[(group % 10_000) as usize];
@@ -96,7 +110,8 @@ mod tests {
             // Each value is written alone, and as part of a wider range.
             for max in [0, GROUP as i64, i64::MAX] {
                 let mut out = [0; LINE_ROOM];
-                let length = writer_for(value, max)(&[value], &mut out);
+                let format = IntegerFormat::new(Integers { min: value, max });
+                let length = format.write_lines(&[value], &mut out);
                 assert_eq!(out[..length], *format!("{value}\n").as_bytes());
             }
         }

@@ -1,8 +1,8 @@
 //! Renders a narrow range by copying finished lines from a table.
 
+use crate::distribution::Integers;
 use crate::render::decimal::{self, LINE_ROOM};
-use crate::settings::Settings;
-use crate::stream::Words;
+use crate::stream::{BATCH, Words};
 
 /// A table of 2^12 lines still fits in a first-level cache.
 const MAX_BITS: u32 = 12;
@@ -10,10 +10,11 @@ const MAX_LINE: usize = 8;
 /// One word gives at most 64 lines of 8 bytes, so an offset in its text is below this.
 const WORD_ROOM: usize = 1024;
 /// How far beyond its last line [`LineTable::write`] needs room.
-pub(crate) const BATCH_SPILL: usize = WORD_ROOM + MAX_LINE;
+const BATCH_SPILL: usize = WORD_ROOM + MAX_LINE;
+pub(super) const BATCH_ROOM: usize = BATCH * 64 * MAX_LINE + BATCH_SPILL;
 
 /// The finished line for each field.
-pub(crate) struct LineTable {
+pub(super) struct LineTable {
     lines: [[u8; MAX_LINE]; 1 << MAX_BITS],
     /// A line's length plus `WORD_ROOM`, so that one sum counts both bytes and values. A field
     /// that is dropped has a step of 0.
@@ -21,9 +22,9 @@ pub(crate) struct LineTable {
     kernel: Kernel,
 }
 
-pub(crate) struct Written {
-    pub(crate) bytes: usize,
-    pub(crate) values: usize,
+pub(super) struct Written {
+    pub(super) bytes: usize,
+    pub(super) values: usize,
 }
 
 type Kernel = fn(&LineTable, &Words, &mut [u8]) -> Written;
@@ -46,16 +47,17 @@ const KERNELS: [Kernel; MAX_BITS as usize] = [
 
 impl LineTable {
     /// `None` if the range is too wide, or its lines are too long.
-    pub(crate) fn new(settings: &Settings, longest_line: usize) -> Option<Box<Self>> {
-        if settings.bits() > MAX_BITS || longest_line > MAX_LINE {
+    pub(super) fn new(range: Integers) -> Option<Box<Self>> {
+        let longest_line = range.min.to_string().len().max(range.max.to_string().len()) + 1;
+        if range.bits() > MAX_BITS || longest_line > MAX_LINE {
             return None;
         }
         let mut table = Box::new(Self {
             lines: [[0; MAX_LINE]; _],
             steps: [0; _],
-            kernel: KERNELS[settings.bits() as usize - 1],
+            kernel: KERNELS[range.bits() as usize - 1],
         });
-        for (field, value) in (settings.min..=settings.max).enumerate() {
+        for (field, value) in (range.min..=range.max).enumerate() {
             let mut line = [0; LINE_ROOM];
             let length = decimal::write_line::<1>(value, &mut line);
             table.lines[field].copy_from_slice(&line[..MAX_LINE]);
@@ -65,7 +67,7 @@ impl LineTable {
     }
 
     /// Writes the lines of a batch at the start of `out`.
-    pub(crate) fn write(&self, words: &Words, out: &mut [u8]) -> Written {
+    pub(super) fn write(&self, words: &Words, out: &mut [u8]) -> Written {
         (self.kernel)(self, words, out)
     }
 }
