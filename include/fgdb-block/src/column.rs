@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::fmt::{Display, Write as _};
 use std::fs::{self, File};
-use std::io::{self, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::marker::PhantomData;
 use std::path::Path;
 use std::str::FromStr;
@@ -17,6 +17,7 @@ use crate::{Call, Result};
 const DATA_FILE: &str = "data.csv";
 const ROWS_A_REPORT: u64 = 4096;
 const QUOTED_CHARS: usize = 40;
+const MISSING: [&str; 5] = ["NA", "N/A", "#N/A", "null", "None"];
 
 /// The values of one column of an input's data.csv. Reading them reports progress, and fails once
 /// the run is cancelled. An error has its line, and is the last item.
@@ -28,7 +29,7 @@ pub struct Column<'a, T> {
     file: File,
     reader: csv::Reader<io::Chain<LineFeeds, &'static [u8]>>,
     row: ByteRecord,
-    /// The line on which `row` ends.
+    /// The line of `row`.
     line: u64,
     width: usize,
     position: usize,
@@ -43,15 +44,16 @@ impl Call<'_> {
     ///
     /// The file may be UTF-8, or UTF-16 with a byte-order mark, and have any line ends. A cell that
     /// is empty, or no `T`, is an error. So is a blank line between values, which may be a missing
-    /// one.
+    /// one, and a line break within a cell, which may be a quote that is not closed.
     pub fn read_column<T: FromStr>(&self, input: usize) -> Result<Column<'_, T>> {
         let column = Column::open(self, input)?;
         if column.width != 1 {
             return Err(column.error(format!("it has {} columns, not one", column.width)));
         }
         let header = String::from_utf8_lossy(&column.row[0]);
-        if header.trim().parse::<f64>().is_ok() {
-            return Err(column.error(format!("{header} is a value, and a header must come first")));
+        if resembles_value(header.trim()) {
+            let problem = format!("`{header}` may be a value, and a header must come first");
+            return Err(column.error(problem));
         }
         Ok(column)
     }
@@ -120,6 +122,13 @@ impl Call<'_> {
     }
 }
 
+/// Whether taking this cell for a header could drop a value, such as `−5`, `12x` or `NA`.
+fn resembles_value(cell: &str) -> bool {
+    let first = cell.chars().find(|c| c.is_alphanumeric());
+    let is_missing = MISSING.iter().any(|mark| cell.eq_ignore_ascii_case(mark));
+    first.is_none_or(char::is_numeric) || is_missing || cell.parse::<f64>().is_ok()
+}
+
 fn unwritable(cause: impl Display) -> Box<dyn std::error::Error + Send + Sync> {
     format!("cannot write {DATA_FILE}: {cause}").into()
 }
@@ -161,8 +170,14 @@ impl<'a, T: FromStr> Column<'a, T> {
 
     fn read_row(&mut self) -> Result<bool> {
         let has_row = self.reader.read_byte_record(&mut self.row);
+        let has_row = has_row.map_err(|cause| format!("cannot read {}: {cause}", self.source))?;
+        // An open quote would take in the rows after it.
+        if self.row.as_slice().contains(&b'\n') {
+            self.line += 1;
+            return Err(self.error("a quote is not closed on its line"));
+        }
         self.line = self.reader.position().line() - 1;
-        has_row.map_err(|cause| format!("cannot read {}: {cause}", self.source).into())
+        Ok(has_row)
     }
 
     fn read_value(&mut self) -> Result<Option<T>> {
@@ -178,11 +193,8 @@ impl<'a, T: FromStr> Column<'a, T> {
         self.rows_read += 1;
 
         if self.width == 1 && self.line > next_line {
-            let quoted_breaks = self.row.as_slice().iter().filter(|&&byte| byte == b'\n');
-            if self.line > next_line + quoted_breaks.count() as u64 {
-                self.line = next_line;
-                return Err(self.error("it is blank, and may stand for a missing value"));
-            }
+            self.line = next_line;
+            return Err(self.error("it is blank, and may stand for a missing value"));
         }
         if self.row.len() != self.width {
             let (cells, width) = (self.row.len(), self.width);
@@ -228,8 +240,9 @@ impl<T: FromStr> Iterator for Column<'_, T> {
 /// A file's text with a line feed for each line end, since the `csv` crate counts only those.
 /// CR CR LF, which Python's `csv` module often writes on Windows, is one line end.
 struct LineFeeds {
-    text: DecodeReaderBytes<File, Vec<u8>>,
-    follows_return: bool,
+    text: BufReader<DecodeReaderBytes<File, Vec<u8>>>,
+    /// The CRs that have just been read. Each is a line end, unless a line feed follows them.
+    returns: usize,
 }
 
 impl LineFeeds {
@@ -239,31 +252,34 @@ impl LineFeeds {
             .strip_bom(true)
             .build(file);
         Self {
-            text,
-            follows_return: false,
+            text: BufReader::new(text),
+            returns: 0,
         }
     }
 }
 
 impl Read for LineFeeds {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let length = self.text.read(buffer)?;
-            let mut kept = 0;
-            for position in 0..length {
-                let byte = buffer[position];
-                let is_line_end = matches!(byte, b'\r' | b'\n');
-                if !(is_line_end && self.follows_return) {
-                    buffer[kept] = if is_line_end { b'\n' } else { byte };
-                    kept += 1;
-                }
-                self.follows_return = byte == b'\r';
+        let mut length = 0;
+        while length < buffer.len()
+            && let Some(&byte) = self.text.fill_buf()?.first()
+        {
+            if byte == b'\r' {
+                self.returns += 1;
+                self.text.consume(1);
+                continue;
             }
-            // Keeping nothing would read as the end of the file.
-            if kept > 0 || length == 0 {
-                return Ok(kept);
+            if self.returns > 0 && byte != b'\n' {
+                self.returns -= 1;
+                buffer[length] = b'\n';
+            } else {
+                self.returns = 0;
+                buffer[length] = byte;
+                self.text.consume(1);
             }
+            length += 1;
         }
+        Ok(length)
     }
 }
 
@@ -312,7 +328,7 @@ mod tests {
         ] {
             assert_eq!(doubles(text).run().text("data.csv"), "y\n2\n5\n");
         }
-        let named = doubles("a, b\n\"two\nlines\",1\n\n,2.5\n").param("column", "b");
+        let named = doubles("a, b\n\"one, two\",1\n\n,2.5\n").param("column", "b");
         assert_eq!(named.run().text("data.csv"), "y\n2\n5\n");
     }
 
@@ -326,7 +342,11 @@ mod tests {
                 "x\r1,000\r",
                 "line 2: it has 2 cell(s), and the header has 1",
             ),
-            ("\u{feff}1\n2\n", "line 1: 1 is a value"),
+            ("\u{feff}1\n2\n", "line 1: `1` may be a value"),
+            ("−５\n2\n", "line 1: `−５` may be a value"),
+            ("NA\n2\n", "line 1: `NA` may be a value"),
+            ("x\r1\r\r2\r", "line 3: it is blank"),
+            ("\"x\n1\n2\n", "line 1: a quote is not closed"),
             ("a,b\n1,2\n", "line 1: it has 2 columns"),
         ] {
             let outcome = doubles(text).run();
@@ -338,6 +358,10 @@ mod tests {
             assert!(outcome.files.is_empty());
         }
         for (trial, cause) in [
+            (
+                doubles("a,b\n1,\"open\n2,\"again\n3,c").param("column", "a"),
+                "line 2: a quote is not closed",
+            ),
             (doubles(""), "x's data.csv is empty"),
             (doubles("a,b").param("column", "c"), "no column `c`"),
             (doubles("a,a").param("column", "a"), "more than once"),
