@@ -64,6 +64,7 @@ fn a_failure_is_an_exception_and_leaves_no_folder() {
             (lambda: f0.run('out', seed=1e19), 'usage', 'whole number'),
             (lambda: f0.run('out', ['.']), 'usage', 'takes 0 input(s)'),
             (lambda: lax.run('out', sead=1), 'usage', '`sead` is unknown'),
+            (lambda: f0.run(os.__file__), 'other', 'cannot create the folder'),
             (lambda: silent.run('out'), 'other', 'status 7'),
             (lambda: fgdb.load('none.so'), 'not_found', 'none.so'),
             (lambda: fgdb.load(os.__file__), 'other', 'cannot load'),

@@ -170,6 +170,29 @@ fn it_runs_as_the_python_fgdb_calls_it() {
 }
 
 #[test]
+fn as_a_module_it_leaves_its_seed_in_a_result_of_the_python_fgdb_but_not_in_ours() {
+    let sandbox = wrapped();
+    sandbox.write("theirs/system.json", "{}");
+    sandbox
+        .python("from f0 import func; func.run('theirs', seed=7)", &[])
+        .ok();
+    assert!(
+        sandbox
+            .read("theirs/fgdb-parameters.json")
+            .contains(r#""seed": "7""#)
+    );
+
+    sandbox.python_block(
+        "calls",
+        "sys.path.append(str(home)); from f0 import func; func.run(out, seed=7)",
+    );
+    sandbox.run("y=calls()").ok();
+    sandbox
+        .fgdb(&["cat", "y/fgdb-parameters.json"])
+        .fails("fgdb-parameters.json");
+}
+
+#[test]
 fn it_can_be_imported_and_passes_inputs_on() {
     let sandbox = wrapped();
     sandbox.fgdb(&["wrap", arg(build::f1()), "-o", "f1"]).ok();
@@ -252,7 +275,9 @@ fn wrapping_replaces_only_an_earlier_wrapping() {
     sandbox
         .fgdb(&["wrap", library, "-o", "f0"])
         .fails("would replace your");
+    sandbox.fgdb(&["wrap", arg(build::f1()), "-o", "f0"]).ok();
     assert_eq!(sandbox.read("f0/README.md"), "My notes");
+    assert!(!sandbox.path("f0/lib.py").exists());
 }
 
 #[test]

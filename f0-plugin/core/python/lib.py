@@ -35,7 +35,7 @@ def load_data_from_csv(filepath: str | os.PathLike[str]) -> list[int]:
     # A missing file is a FileNotFoundError, as everywhere in Python.
     os.stat(filepath)
     with tempfile.TemporaryDirectory() as folder:
-        func.block().extension("f0.read/1").run(folder, path=os.fspath(filepath))
+        func.block().extension("f0.read/1").run(folder, path=os.fsdecode(filepath))
         return _values_in(folder)
 
 

@@ -192,12 +192,19 @@ def _check_folders(output: Folder, inputs: Sequence[Folder]) -> None:
             raise Error(f"the output {output} overlaps the input {folder}", "name a folder of its own", "usage")
 
 
+def _create(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Error(f"cannot create the folder {folder}: {error.strerror}") from None
+
+
 @contextlib.contextmanager
 def _created(folder: Path) -> Iterator[None]:
     """After a failure, each folder that this has created is removed if it is empty."""
     new_folders = [one for one in (folder, *folder.parents) if not os.path.lexists(one)]
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        _create(folder)
         yield
     except BaseException:
         for new_folder in new_folders:

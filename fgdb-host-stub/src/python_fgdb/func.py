@@ -50,7 +50,13 @@ def manifest() -> dict[str, Any]:
 
 def run(output: Folder, inputs: Folder | Sequence[Folder] = (), **params: object) -> dict[str, str]:
     """Runs the block into the folder `output`. Returns the parameters, a drawn seed among them."""
-    return block().call(output, _taken_inputs(inputs), params)
+    return _run(output, inputs, params)
+
+
+def _run(output: Folder, inputs: Folder | Sequence[Folder], params: dict[str, object]) -> dict[str, str]:
+    given = block().call(output, _taken_inputs(inputs), params)
+    _record(Path(output), given)
+    return given
 
 
 def _taken_inputs(inputs: Folder | Sequence[Folder]) -> Folder | Sequence[Folder]:
@@ -105,7 +111,9 @@ def _record(output: Path, params: dict[str, str]) -> None:
 
     With the result's code in it, the file does not speak for another result into which it is copied.
     """
-    if params and (output / "system.json").is_file():
+    # A step of `fgdb` has a system.json too, but a folder whose name would differ in a replay.
+    is_step_of_fgdb = output.resolve().parent.name == ".fgdb-staging"
+    if params and (output / "system.json").is_file() and not is_step_of_fgdb:
         record = {"result": output.resolve().name, "function": describe(), "parameters": params}
         (output / PARAMETERS_FILE).write_bytes(f"{json.dumps(record, indent=2)}\n".encode())
 
@@ -131,14 +139,13 @@ def _run_command(words: Sequence[str]) -> None:
     parser = _Parser()
     params = parser.parse(words)
     output = Path(params.pop("output"))
-    inputs = _taken_inputs(params.pop("input") or [])
+    inputs = params.pop("input") or []
     try:
-        given = block().call(output, inputs, params)
+        given = _run(output, inputs, params)
     except Error as error:
         if error.kind == "usage":
             parser.error(str(error))
         raise
-    _record(output, given)
     try:
         _report(output, given)
         sys.stdout.flush()

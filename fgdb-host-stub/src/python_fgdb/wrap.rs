@@ -103,6 +103,13 @@ fn write_folder(
     }
 
     fs::create_dir_all(output).with_path("create", output)?;
+    // Those of an earlier wrapping must not be left to call another block.
+    for (name, _) in options.extra_files.values().copied().flatten() {
+        let path = output.join(name);
+        if extra_files.is_none() && is_marked(&path) {
+            fs::remove_file(&path).with_path("remove", &path)?;
+        }
+    }
     for entry in folder::entries(draft.path())? {
         fs::rename(&entry.path, output.join(&entry.name)).with_path("write in", output)?;
     }
