@@ -8,6 +8,8 @@
 
 #include "fgdb_block.h"
 
+#define MAX_PATH_BYTES 4096
+
 static const char *describe(void) { return "y=ramp()"; }
 
 static const char *manifest(void) {
@@ -22,16 +24,21 @@ static int32_t fail(const FgdbHost *host, const char *message) {
   return 1;
 }
 
-/* Paths are UTF-8, which fopen does not take on Windows. "b" keeps the line ends as they are. */
-static FILE *create(const char *path) {
+/* Paths are UTF-8, which the C library does not take on Windows. "b" keeps the line ends as they are. */
 #ifdef _WIN32
-  wchar_t wide[4096];
-  if (!MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, 4096)) return NULL;
-  return _wfopen(wide, L"wb");
-#else
-  return fopen(path, "wb");
-#endif
+static wchar_t *widen(const char *path, wchar_t wide[MAX_PATH_BYTES]) {
+  MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, MAX_PATH_BYTES);
+  return wide;
 }
+#define WIDE(path) widen(path, (wchar_t[MAX_PATH_BYTES]){0})
+static FILE *create(const char *path) { return _wfopen(WIDE(path), L"wb"); }
+static int move(const char *from, const char *to) { return MoveFileExW(WIDE(from), WIDE(to), MOVEFILE_REPLACE_EXISTING); }
+static void discard(const char *path) { _wremove(WIDE(path)); }
+#else
+static FILE *create(const char *path) { return fopen(path, "wb"); }
+static int move(const char *from, const char *to) { return rename(from, to) == 0; }
+static void discard(const char *path) { remove(path); }
+#endif
 
 static int32_t run(const FgdbRequest *request) {
   const FgdbHost *host = request->host;
@@ -43,9 +50,11 @@ static int32_t run(const FgdbRequest *request) {
     if (*end || n < 1 || n > 1000000000) return fail(host, "`n` must be 1 to 1000000000");
   }
 
-  char path[4096];
-  int length = snprintf(path, sizeof path, "%s/data.csv", request->output_dir);
-  FILE *file = length < (int)sizeof path ? create(path) : NULL;
+  /* The file gets its name once it is whole, so a failure keeps an earlier data.csv. */
+  char path[MAX_PATH_BYTES], draft[MAX_PATH_BYTES];
+  snprintf(path, sizeof path, "%s/data.csv", request->output_dir);
+  int length = snprintf(draft, sizeof draft, "%s/data.part", request->output_dir);
+  FILE *file = length < MAX_PATH_BYTES ? create(draft) : NULL;
   if (!file) return fail(host, "cannot create data.csv");
   int cancelled = 0;
   fputs("data\n", file);
@@ -57,8 +66,9 @@ static int32_t run(const FgdbRequest *request) {
     }
   }
   int failed = ferror(file);
-  if (fclose(file) != 0 || failed) return fail(host, "cannot write data.csv");
-  return cancelled ? fail(host, "cancelled") : 0;
+  if (fclose(file) == 0 && !failed && !cancelled && move(draft, path)) return 0;
+  discard(draft);
+  return fail(host, cancelled ? "cancelled" : "cannot write data.csv");
 }
 
 const FunctionBlock *fgdb_function_block_v1(void) {

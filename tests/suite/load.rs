@@ -4,7 +4,7 @@ use fgdb_block::host::Seeds;
 use fgdb_block::{Manifest, Parameter};
 use serde_json::json;
 
-use crate::build::{self, faulty, product, repo};
+use crate::build::{self, c_library, faulty, library_file, product, repo};
 use crate::sandbox::{Ended, Finish, SEED_42, Sandbox, arg, dedent, listing, python};
 
 const START: &str = "
@@ -84,8 +84,17 @@ fn ctrl_c_or_an_exception_in_progress_cancels_the_run() {
         for stop, expected in [(_thread.interrupt_main, KeyboardInterrupt), (lambda: 1 / 0, ZeroDivisionError)]:
             raised(lambda: f0.run('out', n=10**10, progress=lambda *_: stop()), expected)
             assert not os.listdir()
-        f0.run('out', seed=42)";
-    with_blocks(&sandbox, &[], script);
+        (ramp,) = others
+        f0.run('out', seed=42)
+        raised(lambda: ramp.run('out', n=10**9, progress=lambda *_: 1 / 0), ZeroDivisionError)";
+    let blocks = Sandbox::new();
+    let ramp = c_library(
+        &repo("docs/examples/ramp.c"),
+        blocks.path(&library_file("ramp")),
+        &[],
+    );
+    with_blocks(&sandbox, &[arg(&ramp)], script);
+    assert_eq!(listing(&sandbox.path("out")), ["data.csv", "func.txt"]);
     assert_eq!(sandbox.read("out/data.csv"), SEED_42);
 }
 
