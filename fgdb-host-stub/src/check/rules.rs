@@ -13,9 +13,9 @@ use crate::check::verdict::Finding;
 use crate::worker::protocol::{Answer, Mode};
 
 const THREADS: usize = 8;
-/// Quick calls seldom overlap, so they are repeated, for about this long.
-const ROUNDS_TIME: Duration = Duration::from_secs(2);
-const MAX_ROUNDS: usize = 32;
+/// Quick calls seldom overlap, so they are repeated, for at most about this long.
+const ROUNDS_TIME: Duration = Duration::from_secs(8);
+const MAX_ROUNDS: usize = 100;
 
 pub(super) struct Rule {
     pub(super) name: &'static str,

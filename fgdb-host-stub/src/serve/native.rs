@@ -5,7 +5,7 @@
 use std::cell::Cell;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Barrier;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -129,9 +129,13 @@ fn run_together(
     mode: Mode,
     control: &JobControl,
 ) -> Result<Answer> {
-    let together = Barrier::new(requests.len());
+    let arrived = AtomicUsize::new(0);
     let run = |request| {
-        together.wait();
+        // Threads that slept at a barrier would wake too far apart for quick calls to overlap.
+        arrived.fetch_add(1, Ordering::Relaxed);
+        while arrived.load(Ordering::Relaxed) < requests.len() {
+            thread::yield_now();
+        }
         run_once(block, request, mode, control)
     };
     thread::scope(|scope| {
