@@ -22,6 +22,7 @@ from timing import Work, against, fresh, race, sh, table, timed
 N = 10**8
 F0 = f"f0 -o out --seed 1 -n {N}"
 HOSTED = f"fgdb --store s run -e 'y=f0(n={N}, seed=1)'"
+COLUMNS = ",".join(f"x{number}" for number in range(20))
 STEPS = 20
 PAIRS = 200
 UV_PAIRS = 50
@@ -82,6 +83,22 @@ def ranges(places: Places) -> None:
     table(["Range, 10^8 values on tmpfs", "MB/s", "Slower than the default by"], rows)
 
 
+def distributions(places: Places) -> None:
+    generator = "numpy.random.default_rng(1)"
+    normal = ("-n 20000000 --distribution normal", f"{generator}.standard_normal(2 * 10**7)")
+    works = {
+        "2·10^7 normal values": (*normal, ""),
+        "The same with `decimals=6`": (f"{normal[0]} --decimals 6", normal[1], "float_precision=6"),
+        "A permutation of 10^7": ("-n 10000000 --max 9999999 --replace false", f"{generator}.permutation(10**7)", ""),
+    }
+    rows = []
+    for name, (flags, values, options) in works.items():
+        peer = f"import numpy, polars; polars.DataFrame(dict(data={values})).write_csv('data.csv', {options})"
+        times = race(places["tmpfs"], {"ours": f"f0 -o out --seed 1 {flags}", "peer": f'python -c "{peer}"'}, 11)
+        rows.append([name, *(against(seconds, times["ours"]) for seconds in times.values())])
+    table(["On tmpfs", "`f0`", "NumPy + Polars"], rows)
+
+
 def read(places: Places) -> None:
     base = places["tmpfs"]
     sh(F0, base)
@@ -105,6 +122,8 @@ def memory(places: Places) -> None:
         "`f0`, 10^8 values": F0,
         "`f0`, 10^9 values": F0 + "0",
         "`f0`, 10^8 values of all of i64": f"{F0} --min {-(2**63)} --max {2**63 - 1}",
+        "`f0`, 10^6 rows of 20 normal columns": f"f0 -o out -n 1000000 --distribution normal --columns {COLUMNS}",
+        "`f0`, a permutation of 10^7": "f0 -o out -n 10000000 --max 9999999 --replace false",
         "`f0 --show`, 10^8 values": "f0 --show ../out",
         "`fgdb run`, 10^8 values (the larger of host and worker)": HOSTED,
     }
@@ -387,7 +406,7 @@ def page(places: Places) -> None:
 
 
 def main() -> None:
-    in_order = (f0, ranges, read, memory, host, rerun, chain, study, uv, sweep, scale, archive, page)
+    in_order = (f0, ranges, distributions, read, memory, host, rerun, chain, study, uv, sweep, scale, archive, page)
     sections = {section.__name__: section for section in in_order}
     os.environ.update(FGDB_PYTHON=sys.executable, DVC_NO_ANALYTICS="1")
     peers = ", ".join(f"{name} {version(name)}" for name in ("numpy", "pandas", "polars", "dvc", "snakemake"))

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import shutil
+import sys
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -51,6 +52,15 @@ def test_f0_writes_the_same_bytes_as_on_linux(windows, options):
     for file in ("data.csv", "func.txt"):
         assert (windows.folder / "出力" / file).read_bytes() == (windows.folder / "linux" / file).read_bytes()
     assert windows.program(f0_exe, "--show", "出力") == (windows.folder / "linux/data.csv").read_text()
+
+
+def test_every_distribution_has_the_bytes_of_its_reference(windows):
+    cases = (REPO / "tests/fixtures/distribution-cases.txt").read_text().splitlines()
+    for case in map(str.split, cases):
+        flags = [f"--{word}".replace("--n=", "--number=") for word in case]
+        windows.program(windows.release / "bin/f0.exe", "-o", "out", *flags)
+        expected = run(sys.executable, REPO / "tests/fixtures/distributions_reference.py", *case)
+        assert (windows.folder / "out/data.csv").read_bytes() == expected.encode(), case
 
 
 def test_a_study_with_japanese_names_is_run_read_drawn_and_replayed(windows):

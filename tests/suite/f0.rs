@@ -101,6 +101,21 @@ fn every_distribution_matches_its_reference_and_is_shown_as_it_is() {
 }
 
 #[test]
+fn the_block_gives_the_bytes_of_the_command() {
+    let sandbox = Sandbox::new();
+    let flags = "--seed 1 -n 1000 --distribution normal --mean -1e-3 --columns x,y --decimals 4";
+    f0(&sandbox, &format!("-o out {flags}"))
+        .ok()
+        .prints("wrote 1000 rows");
+    let params = r#"seed=1, n=1e3, distribution=normal, mean=-1e-3, columns="x, y", decimals=4"#;
+    sandbox.run(&format!("y=f0({params})")).ok();
+    assert!(sandbox.cat("y") == sandbox.read("out/data.csv"));
+    sandbox
+        .run("z=f0()\nw=f0(sd=2)")
+        .fails("-e:2:3: parameter `sd` is for distribution=normal");
+}
+
+#[test]
 fn bad_usage_exits_with_1_names_the_cause_and_writes_nothing() {
     let sandbox = Sandbox::new();
     for (args, cause) in [

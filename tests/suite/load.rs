@@ -36,7 +36,8 @@ fn a_block_runs_with_inputs_parameters_and_progress() {
         reports = []
         given = f1.run('y', inputs=['a/x'], progress=lambda *report: reports.append(report), a=2)
         assert given == {'a': '2'} and reports[-1] == (25, 25), reports
-        drawn = f0.run('drawn')
+        drawn = f0.run('drawn', replace=False)
+        assert drawn['replace'] == 'false'
         f0.run('again', **drawn)";
     with_blocks(&sandbox, &[arg(build::f1())], script);
     assert_eq!(sandbox.read("a/x/data.csv"), SEED_42);

@@ -165,6 +165,46 @@ fn the_display_has_the_files_own_header_or_data() {
     }
 }
 
+fn shown(content: &str) -> Result<String, String> {
+    let mut shown = Vec::new();
+    display_csv(file_with(content), &mut shown).map_err(|error| error.to_string())?;
+    Ok(String::from_utf8(shown).unwrap())
+}
+
+#[test]
+fn real_numbers_and_columns_are_displayed_as_they_are_and_never_loaded() {
+    let late_fraction = format!("data\n{}5.1\n", "5.0\n".repeat(100_000));
+    for text in [
+        "data\n0.5\n-1e-07\n1.5e+16\n",
+        "data\n1.000\n2.000\n",
+        "a,\"b\"\"\"\n1,-2\n3,4\n",
+        &late_fraction,
+    ] {
+        assert!(shown(text).unwrap() == text);
+        let resaved = format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"));
+        assert!(shown(&resaved).unwrap() == text);
+        assert!(load(text).is_err());
+    }
+}
+
+#[test]
+fn the_display_refuses_what_f0_does_not_write() {
+    for (text, cause) in [
+        ("data\n1\n1.5\n", "line 3: \"1.5\" is not an integer"),
+        ("data\n1.000\n500\n", "line 3: `500` and the first value"),
+        ("data\n1.23457E+11\n", "does not show all its digits"),
+        ("data\n1,000\n", "is in another column"),
+        ("data\n0.5\n\"\"\n", "line 3: the value is missing"),
+        ("data\n0.5\nNaN\n", "line 3: `NaN` is not a number"),
+        (",data\n0,135\n", "is in another column"),
+        ("a,b\n1,2\n3\n", "line 3: it has 1 cell(s)"),
+        ("a,b\n1,2\n,\n", "line 3: the value is missing"),
+    ] {
+        let error = shown(text).unwrap_err();
+        assert!(error.contains(cause), "{text:?}: {error}");
+    }
+}
+
 /// Lines that are nearly plain, and load all the same.
 const UNTIDY: &[&str] = &[
     "",
@@ -243,6 +283,8 @@ proptest! {
         let mut shown = Vec::new();
         let mut expected = Vec::new();
         let succeeded = display_csv(&file, &mut shown).is_ok();
+        // The first release refused a column of real numbers.
+        prop_assume!(shown.split(|&byte| byte == b'\n').nth(1) != Some(b"1.5"));
         prop_assert_eq!(succeeded, released::display_csv(&file, &mut expected).is_ok());
         prop_assert!(shown == expected);
     }

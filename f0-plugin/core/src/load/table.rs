@@ -61,6 +61,9 @@ pub(super) fn display(mut rows: Rows, out: &mut dyn Write) -> Result<(), Error> 
         }
         line.clear();
         for (cell, first_form) in rows.cells().zip(&mut first_forms) {
+            if cell.is_empty() {
+                return Err(rows.problem("the value is missing"));
+            }
             let Some(form) = form_of(cell) else {
                 return Err(rows.problem(format!("`{cell:.60}` is not a number as f0 writes it")));
             };

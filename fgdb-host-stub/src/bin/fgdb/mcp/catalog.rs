@@ -20,10 +20,10 @@ Runs registered functions on stored data, and records each result as a block wit
 Each line is `result=function(input, ..., parameter=value)`. Inputs are names of data blocks or of \
 earlier results. Quote a value that has spaces or commas. All lines are checked before any runs.
 A sweep gives its result indices in brackets, and a list for each:
-x[n,seed]=f0(n=[10, 100], seed=[1..50])  # 100 members, such as x[10,7]
-s[n,seed]=stat(x[n,seed])  # one step for each member
+seed 42  # gives each member a seed of its own, the same in every run
+x[n,rep=1..50]=f0(n=[10, 100])  # 100 members, such as x[10,7]; rep counts replicates
+s[n,rep]=stat(x[n,rep])  # one step for each member
 m[n]=merge(s[n,*])  # for each n, one step that gets all its members
-`r[rep=1..50]=f0()` makes replicates, and a line `seed 42` makes their seeds repeatable.
 Here `stat` and `merge` stand for the user's functions. Find those with list_blocks \
 (category function), and their parameters with describe_block. f0 is always there, and takes the \
 parameters of make_random_values. Only the user can register a function or a file, with \
@@ -54,7 +54,8 @@ pub(super) fn entries() -> Vec<CatalogTool> {
     let definitions = [
         Definition {
             name: "make_random_values",
-            about: "Makes uniform random integers with f0, and stores them as a data block. \
+            about: "Makes random numbers with f0, and stores them as a data block. Give only \
+                    the parameters of the chosen distribution. \
                     Returns its code, path, hash, count, seed and first rows. \
                     The same seed always gives the same values.",
             properties: f0_properties(),
@@ -227,8 +228,10 @@ fn parameter_schema(parameter: &Parameter) -> Value {
         }
         return schema;
     }
-    if parameter.kind == Kind::Integer
-        && let Some(min) = safe_integer(&parameter.min)
+    if parameter.kind == Kind::Number {
+        return json!({ "type": "number", "description": description });
+    }
+    if let Some(min) = safe_integer(&parameter.min)
         && let Some(max) = safe_integer(&parameter.max)
     {
         return json!({
