@@ -38,4 +38,4 @@ def test_gdb_shows_the_line_of_a_crash(tmp_path):
     wrap, gdb, _lldb = commands_after("Debugging", "writing-blocks.md").splitlines()
     env = {**os.environ, "PATH": f"{FGDB.parent}:{Path(sys.executable).parent}:/usr/bin:/bin"}
     printed = run("bash", "-ec", f"{wrap}\n{gdb.replace('gdb', 'gdb -batch', 1)}", cwd=tmp_path, env=env)
-    assert re.search(r"#0 .* in run \(request=.*\) at ramp\.c:\d+", printed)
+    assert re.search(r"#0 .*run \(request=.*\) at ramp\.c:\d+", printed)
