@@ -67,7 +67,7 @@ def f0(places: Places) -> None:
 
 
 def ranges(places: Places) -> None:
-    """The ranges just above a power of two are the worst: half of their fields are dropped."""
+    """The ranges just above a power of two are the worst: half of their fields are dropped. Each file has about 400 MB."""
     bounds = {
         "0 to 999": (0, 999),
         "0 to 2^13": (0, 2**13),
@@ -76,11 +76,14 @@ def ranges(places: Places) -> None:
         "0 to 2^32": (0, 2**32),
         "all of i64": (-(2**63), 2**63 - 1),
     }
-    commands = {name: f"{F0} --min {low} --max {high}" for name, (low, high) in bounds.items()}
-    times = race(places["tmpfs"], commands, 5)
+    commands = {
+        name: f"f0 -o out --seed 1 -n {4 * N // (len(str(high)) + 1)} --min {low} --max {high}"
+        for name, (low, high) in bounds.items()
+    }
+    times = race(places["tmpfs"], commands, 15)
     rates = {name: size_of(command, places["tmpfs"]) / times[name] for name, command in commands.items()}
     rows = ([name, f"{rate / 1e6:.0f}", f"{rates['0 to 999'] / rate:.2f}x"] for name, rate in rates.items())
-    table(["Range, 10^8 values on tmpfs", "MB/s", "Slower than the default by"], rows)
+    table(["Range, about 400 MB on tmpfs", "MB/s", "Slower than the default by"], rows)
 
 
 def distributions(places: Places) -> None:

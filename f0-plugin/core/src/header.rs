@@ -3,8 +3,10 @@
 use fgdb_block::{ParameterError, Params};
 
 use crate::cell::{resembles_value, trim_cell};
+use crate::stream::RUN;
 
-const MAX_COLUMNS: usize = 256;
+/// A row is rendered in one go.
+const MAX_COLUMNS: usize = RUN;
 const MAX_COLUMN_CHARS: usize = 255;
 /// A spreadsheet runs a cell that starts with one of these.
 const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];

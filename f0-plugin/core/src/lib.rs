@@ -28,6 +28,7 @@ mod save;
 mod settings;
 mod shuffle;
 mod stream;
+mod vector;
 
 pub use block::F0;
 pub use error::Error;

@@ -5,6 +5,7 @@
 //! words for that place are those of chunk i / 65,536.
 
 use std::collections::{HashMap, TryReserveError};
+use std::{hint, mem};
 
 use crate::distribution::Integers;
 use crate::settings::Settings;
@@ -14,6 +15,7 @@ use crate::stream::{CHUNK, Piece, WordReader};
 pub(crate) const MAX_DRAWS: u64 = 100_000_000;
 /// Up to this many places for each value, holding them all takes less memory than a map.
 const DENSE_PLACES: u64 = 6;
+const FETCHED_AHEAD: usize = 256;
 
 /// One column's shuffle. A place holds its own number until another is moved there. A number that
 /// moves is below `MAX_DRAWS`, since it comes from a place that has had its turn.
@@ -53,13 +55,16 @@ impl Shuffle {
 
     /// The piece's values. Every piece is drawn in turn, from chunk 0.
     pub(crate) fn draw(&mut self, settings: &Settings, piece: Piece) -> Vec<i64> {
-        // With the places known ahead, the processor fetches many of them at once.
         let places = self.choose_places(settings, piece);
         let mut values = Vec::with_capacity(places.len());
-        for (turn, place) in (piece.chunk * CHUNK..).zip(places) {
+        for (index, &place) in places.iter().enumerate() {
+            if index % FETCHED_AHEAD == 0 {
+                self.fetch(&places[index..]);
+            }
+            let turn = piece.chunk * CHUNK + index as u64;
             let moved = self.near[turn as usize];
             let drawn = if place < self.near.len() as u64 {
-                std::mem::replace(&mut self.near[place as usize], moved).into()
+                mem::replace(&mut self.near[place as usize], moved).into()
             } else {
                 self.far.insert(place, moved).map_or(place, u64::from)
             };
@@ -67,6 +72,16 @@ impl Shuffle {
         }
         values.drain(..piece.skip);
         values
+    }
+
+    /// Brings the first places into the cache. So short a loop waits for many of them at once.
+    fn fetch(&self, places: &[u64]) {
+        let last = self.near.len() as u64 - 1;
+        let mut sum = 0;
+        for &place in places.iter().take(FETCHED_AHEAD) {
+            sum ^= self.near[place.min(last) as usize];
+        }
+        hint::black_box(sum);
     }
 
     fn choose_places(&self, settings: &Settings, piece: Piece) -> Vec<u64> {

@@ -12,6 +12,8 @@ use crate::settings::Settings;
 pub(crate) const CHUNK: u64 = 65_536;
 /// The number of words that are drawn at a time.
 pub(crate) const BATCH: usize = 64;
+/// This many values are made, and then written, in one go.
+pub(crate) const RUN: usize = 256;
 pub(crate) type Words = [[u8; 8]; BATCH];
 
 /// The wanted values of one chunk.
@@ -85,7 +87,7 @@ impl<T> Values<T> for &[T] {
 pub(crate) struct Reader<'a, T> {
     distribution: &'a dyn Distribution<T>,
     words: WordReader,
-    /// Room for the values of one batch.
+    /// Room for a run, and for one more batch.
     values: Vec<T>,
     /// Those that have not been taken yet.
     ready: Range<usize>,
@@ -101,7 +103,7 @@ impl<'a, T: Copy + Default> Reader<'a, T> {
         let mut reader = Self {
             distribution,
             words: WordReader::new(settings, column, piece.chunk),
-            values: vec![T::default(); BATCH * distribution.most_from_a_word()],
+            values: vec![T::default(); RUN + BATCH * distribution.most_from_a_word()],
             ready: 0..0,
         };
         let mut skipped = 0;
@@ -122,9 +124,12 @@ impl<'a, T: Copy + Default> Reader<'a, T> {
 
 impl<T> Values<T> for Reader<'_, T> {
     fn take(&mut self, most: usize) -> &[T] {
-        while self.ready.is_empty() {
-            let words = self.words.next_words();
-            self.ready = 0..self.distribution.convert(words, &mut self.values);
+        if self.ready.is_empty() {
+            self.ready = 0..0;
+            while self.ready.end < RUN {
+                let room = &mut self.values[self.ready.end..];
+                self.ready.end += self.distribution.convert(self.words.next_words(), room);
+            }
         }
         let start = self.ready.start;
         self.ready.start += most.min(self.ready.len());

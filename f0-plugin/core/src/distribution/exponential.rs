@@ -7,6 +7,7 @@ use fgdb_block::{Parameter, ParameterError, Params};
 use crate::distribution::arithmetic::{ln, unit};
 use crate::distribution::{Definition, Distribution, Draw, Reals, overflow};
 use crate::stream::Words;
+use crate::vector::widened;
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "exponential",
@@ -43,9 +44,14 @@ fn read(params: &Params) -> Result<Draw, ParameterError> {
 
 impl Distribution<f64> for Exponential {
     fn convert(&self, words: &Words, values: &mut [f64]) -> usize {
-        for (value, &word) in values.iter_mut().zip(words) {
-            *value = -ln(unit(word)) / self.rate;
-        }
+        widened(
+            #[inline(always)]
+            || {
+                for (value, &word) in values.iter_mut().zip(words) {
+                    *value = -ln(unit(word)) / self.rate;
+                }
+            },
+        );
         words.len()
     }
 }

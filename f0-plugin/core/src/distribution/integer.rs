@@ -5,6 +5,7 @@ use fgdb_block::{Parameter, ParameterError, Params};
 
 use crate::distribution::{Definition, Distribution, Draw};
 use crate::stream::Words;
+use crate::vector::Vectors;
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "integer",
@@ -54,11 +55,15 @@ impl Integers {
         (u64::BITS - self.span().leading_zeros()).max(1)
     }
 
+    pub(crate) fn fields_in_a_word(self) -> usize {
+        (u64::BITS / self.bits()) as usize
+    }
+
     /// With `FIELDS` in a word, or any number if that is 0. A constant lets the loop unroll.
     fn cut<const FIELDS: usize>(self, words: &Words, values: &mut [i64]) -> usize {
         let (span, bits) = (self.span(), self.bits());
         let fields = if FIELDS == 0 {
-            self.most_from_a_word()
+            self.fields_in_a_word()
         } else {
             FIELDS
         };
@@ -81,7 +86,13 @@ impl Integers {
 
 impl Distribution<i64> for Integers {
     fn convert(&self, words: &Words, values: &mut [i64]) -> usize {
-        match self.most_from_a_word() {
+        let fields = self.fields_in_a_word();
+        if fields <= 8
+            && let Some(vectors) = Vectors::detect()
+        {
+            return vectors.cut(*self, words, values);
+        }
+        match fields {
             1 => self.cut::<1>(words, values),
             2 => self.cut::<2>(words, values),
             3 => self.cut::<3>(words, values),
@@ -91,6 +102,6 @@ impl Distribution<i64> for Integers {
     }
 
     fn most_from_a_word(&self) -> usize {
-        (u64::BITS / self.bits()) as usize
+        self.fields_in_a_word()
     }
 }

@@ -8,6 +8,7 @@ use fgdb_block::{Parameter, ParameterError, Params};
 use crate::distribution::arithmetic::{ln, unit};
 use crate::distribution::{Definition, Distribution, Draw, Reals, overflow};
 use crate::stream::{BATCH, Words};
+use crate::vector::widened;
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "normal",
@@ -50,21 +51,30 @@ fn read(params: &Params) -> Result<Draw, ParameterError> {
 
 impl Distribution<f64> for Normal {
     fn convert(&self, words: &Words, values: &mut [f64]) -> usize {
-        let mut xs = [0.0; POINTS];
-        let mut ys = [0.0; POINTS];
+        // Every point is worked out, since a loop without a choice is vectorised.
+        let mut squares = [0.0; POINTS];
+        let mut pairs = [[0.0; 2]; POINTS];
+        widened(
+            #[inline(always)]
+            || {
+                for point in 0..POINTS {
+                    let x = 2.0 * unit(words[2 * point]) - 1.0;
+                    let y = 2.0 * unit(words[2 * point + 1]) - 1.0;
+                    let square = x * x + y * y;
+                    let stretch = (-2.0 * ln(square) / square).sqrt();
+                    squares[point] = square;
+                    pairs[point] = [
+                        self.mean + self.sd * (x * stretch),
+                        self.mean + self.sd * (y * stretch),
+                    ];
+                }
+            },
+        );
+        let (kept_pairs, _) = values.as_chunks_mut();
         let mut kept = 0;
-        for &[first, second] in words.as_chunks().0 {
-            let x = 2.0 * unit(first) - 1.0;
-            let y = 2.0 * unit(second) - 1.0;
-            xs[kept] = x;
-            ys[kept] = y;
-            kept += usize::from(x * x + y * y < 1.0);
-        }
-        let points = xs[..kept].iter().zip(&ys);
-        for (pair, (x, y)) in values.as_chunks_mut().0.iter_mut().zip(points) {
-            let square = x * x + y * y;
-            let stretch = (-2.0 * ln(square) / square).sqrt();
-            *pair = [x, y].map(|side| self.mean + self.sd * (side * stretch));
+        for (pair, square) in pairs.iter().zip(&squares) {
+            kept_pairs[kept] = *pair;
+            kept += usize::from(*square < 1.0);
         }
         2 * kept
     }

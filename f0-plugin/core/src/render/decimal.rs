@@ -1,7 +1,8 @@
 //! Integers as decimal lines, without a branch that depends on the digits.
 
 use crate::distribution::Integers;
-use crate::render::Format;
+use crate::render::{Format, slots};
+use crate::vector::Vectors;
 
 /// The room that [`write_line`] needs. It may scribble on all of it.
 pub(super) const LINE_ROOM: usize = 32;
@@ -23,19 +24,30 @@ static FOUR_DIGITS: [u32; 10_000] = {
     table
 };
 
-/// The quickest writer that can write every value of a range.
-pub(super) struct IntegerFormat(fn(values: &[i64], out: &mut [u8]) -> usize);
+/// The quickest writers that can write every value of a range.
+pub(super) struct IntegerFormat {
+    scalar: fn(values: &[i64], out: &mut [u8]) -> usize,
+    in_slots: fn(Vectors, values: &[i64], out: &mut [u8]) -> usize,
+    vectors: Option<Vectors>,
+}
 
 impl IntegerFormat {
-    pub(super) fn new(Integers { min, max }: Integers) -> Self {
-        let largest = min.unsigned_abs().max(max.unsigned_abs());
-        Self(if largest < GROUP {
-            write_lines::<1>
-        } else if largest < GROUP * GROUP {
-            write_lines::<2>
-        } else {
-            write_lines::<3>
-        })
+    pub(super) fn new(range: Integers) -> Self {
+        let largest = range.min.unsigned_abs().max(range.max.unsigned_abs());
+        let digits = largest.to_string().len();
+        Self {
+            scalar: match digits {
+                ..=8 => write_lines::<1>,
+                9..=16 => write_lines::<2>,
+                _ => write_lines::<3>,
+            },
+            in_slots: match digits + usize::from(range.min < 0) {
+                ..8 => write_slots::<1>,
+                8..16 => write_slots::<2>,
+                _ => write_slots::<3>,
+            },
+            vectors: Vectors::detect(),
+        }
     }
 }
 
@@ -45,8 +57,27 @@ impl Format<i64> for IntegerFormat {
     }
 
     fn write_lines(&self, values: &[i64], out: &mut [u8]) -> usize {
-        (self.0)(values, out)
+        match self.vectors {
+            Some(vectors) => (self.in_slots)(vectors, values, out),
+            None => (self.scalar)(values, out),
+        }
     }
+}
+
+fn write_slots<const WORDS: usize>(vectors: Vectors, values: &[i64], out: &mut [u8]) -> usize {
+    let length = slots::write(
+        vectors,
+        values,
+        out,
+        #[inline(always)]
+        |value| {
+            (
+                slots::integer::<WORDS>(value.unsigned_abs(), value < 0, b'\n'),
+                true,
+            )
+        },
+    );
+    length.expect("every slot is right")
 }
 
 fn write_lines<const GROUPS: usize>(values: &[i64], out: &mut [u8]) -> usize {
@@ -109,7 +140,7 @@ mod tests {
         for value in values {
             // Each value is written alone, and as part of a wider range.
             for max in [0, GROUP as i64, i64::MAX] {
-                let mut out = [0; LINE_ROOM];
+                let mut out = [0; LINE_ROOM + crate::vector::SPILL];
                 let format = IntegerFormat::new(Integers { min: value, max });
                 let length = format.write_lines(&[value], &mut out);
                 assert_eq!(out[..length], *format!("{value}\n").as_bytes());

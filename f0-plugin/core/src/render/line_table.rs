@@ -1,6 +1,7 @@
 //! Renders a narrow range by copying finished lines from a table.
 
 use crate::distribution::Integers;
+use crate::render::Written;
 use crate::render::decimal::{self, LINE_ROOM};
 use crate::stream::{BATCH, Words};
 
@@ -20,11 +21,6 @@ pub(super) struct LineTable {
     /// that is dropped has a step of 0.
     steps: [u16; 1 << MAX_BITS],
     kernel: Kernel,
-}
-
-pub(super) struct Written {
-    pub(super) bytes: usize,
-    pub(super) values: usize,
 }
 
 type Kernel = fn(&LineTable, &Words, &mut [u8]) -> Written;
