@@ -67,7 +67,7 @@ def f0(places: Places) -> None:
 
 
 def ranges(places: Places) -> None:
-    """The ranges just above a power of two are the worst: half of their fields are dropped. Each file has about 400 MB."""
+    """A range just above a power of two is the worst: half of its fields are dropped. Each file has about 400 MB."""
     bounds = {
         "0 to 999": (0, 999),
         "0 to 2^13": (0, 2**13),
