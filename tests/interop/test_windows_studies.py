@@ -64,6 +64,7 @@ def test_the_tutorial_in_a_clone_with_crlf(windows):
 def test_a_study_follows_its_files_modules_programs_and_variables(windows):
     body = (
         "import 補助\n"
+        f"home = Path({windows_path(windows.folder)!r})\n"
         "said = subprocess.check_output(['cmd', '/c', 'echo 1'], text=True).strip()\n"
         "subprocess.run([home / 'tools (x86)/f0.exe', '--help'], check=True)\n"
         "subprocess.run('hostname > name.txt && del name.txt', shell=True, check=True)\n"
