@@ -210,3 +210,32 @@ fn a_run_shows_its_values_only_if_nothing_was_guessed() {
     assert!(!sandbox.run("y=semicolons()").ok().out.contains("1;2"));
     sandbox.run("y=f0(seed=42)").ok().prints("data: 135, 408");
 }
+
+#[test]
+fn a_header_of_several_lines_from_pandas_is_one_header() {
+    let cases = [
+        (",mass,mass\n,mean,std\ngroup,,\na,1.5,0.71\n", 3, "group|mass mean|mass std: a|1.5|0.71"),
+        (",mass\n,mean\ngroup,\na,1.5\n", 3, "group|mass mean: a|1.5"),
+        (",,m,m\n,,min,max\ng,h,,\na,b,1,2\n", 3, "g|h|m min|m max: a|b|1|2"),
+        (",m,m\nsize,1,2\ngroup,,\na,3,4\n", 3, "size group|m 1|m 2: a|3|4"),
+        (",m,m\n,0.25,0.75\n0,3,4\n", 2, "|m 0.25|m 0.75: 0|3|4"),
+        ("m,m\nmean,std\n1.5,0.7\n", 2, "m mean|m std: 1.5|0.7"),
+    ];
+    for (content, height, expected) in cases {
+        let note = format!("The first {height} lines are read as one header");
+        assert_reads(content, expected, &[&note]);
+    }
+}
+
+#[test]
+fn rows_with_missing_values_or_under_a_repeated_name_stay_data() {
+    assert_reads(",a,b\nx,1,2\ny,,\n", "|a|b: x|1|2 / y||", &[]);
+    assert_reads("id,v,v\na,1,2\nb,,\n", "id|v|v: a|1|2 / b||", &[]);
+    assert_reads(",a\n,1.5\nx,2\n", "|a: |1.5 / x|2", &[]);
+}
+
+#[test]
+fn a_line_of_units_is_never_a_value_in_silence() {
+    let rows = "time|volt: s|V / 0|1.5";
+    assert_reads("time,volt\ns,V\n0,1.5\n", rows, &["`s,V` is read as data"]);
+}

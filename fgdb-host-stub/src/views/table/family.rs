@@ -197,7 +197,8 @@ fn check_row(row: &Row, width: usize) -> Result {
         Error::new("a quote is never closed")
     } else if row.cells().any(|cell| str::from_utf8(cell).is_err()) {
         Error::new("its table is not UTF-8 text").with_hint(
-            "write it with the encoding UTF-8, not Shift_JIS (CP932) or another legacy one",
+            "write it with the encoding UTF-8, not Shift_JIS (CP932); \
+             in Excel, use Save As with the file type `CSV UTF-8`",
         )
     } else if row.cells().skip(width).any(|cell| !cell.is_empty()) {
         Error::new(format!(

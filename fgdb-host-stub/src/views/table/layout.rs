@@ -2,6 +2,7 @@
 
 use crate::views::table::cell::Cell;
 use crate::views::table::lines::{Row, Rows};
+use crate::views::table::tall_header;
 
 /// The layout is guessed from this many rows.
 const SAMPLE_ROWS: usize = 100;
@@ -13,6 +14,8 @@ pub(super) struct Layout {
     /// How many titles and comments stand above the table. Blank lines are not counted.
     pub(super) skipped_rows: usize,
     pub(super) header: Option<HeaderAlignment>,
+    /// The rows below the header's first line that belong to it.
+    pub(super) lower_header_rows: Vec<Vec<String>>,
     /// Then a blank line is a missing value.
     pub(super) has_one_column: bool,
     pub(super) notes: Vec<String>,
@@ -29,8 +32,8 @@ pub(super) enum HeaderAlignment {
 }
 
 /// A row of the sample.
-struct SampleRow {
-    cells: Vec<String>,
+pub(super) struct SampleRow {
+    pub(super) cells: Vec<String>,
     follows_blank: bool,
 }
 
@@ -42,7 +45,7 @@ impl Layout {
             Some(HeaderAlignment::AfterRowNames) => names.insert(0, String::new()),
             Some(HeaderAlignment::Aligned) | None => {}
         }
-        names
+        tall_header::joined(names, &self.lower_header_rows)
     }
 
     pub(super) fn guess(sample: &[u8]) -> Self {
@@ -61,6 +64,10 @@ impl Layout {
             });
         }
         let header = guess_header(table, separator, &mut notes);
+        let lower_header_rows = match header {
+            Some(HeaderAlignment::Aligned) => tall_header::lower_rows(table, &mut notes),
+            _ => Vec::new(),
+        };
         let has_semicolon = |line: &SampleRow| line.cells.iter().any(|cell| cell.contains(';'));
         let has_one_column = table.first().is_none_or(|line| line.cells.len() == 1);
         if separator == b',' && !has_one_column && table.iter().all(has_semicolon) {
@@ -70,6 +77,7 @@ impl Layout {
             separator,
             skipped_rows,
             header,
+            lower_header_rows,
             has_one_column,
             notes,
         }
@@ -217,18 +225,21 @@ fn is_header_of_pandas(first: &SampleRow, below: &[SampleRow]) -> bool {
 
 impl SampleRow {
     /// Spreadsheets pad a title with empty cells, which do not count.
-    fn width(&self) -> usize {
+    pub(super) fn width(&self) -> usize {
         let last = self.cells.iter().rposition(|cell| !cell.trim().is_empty());
         last.map_or(0, |last| last + 1)
     }
 
     /// A decimal comma is as good a sign of data as a point.
-    fn values(&self) -> impl Iterator<Item = Cell> {
-        let value = |cell: &String| Cell::of(&cell.replacen(',', ".", 1));
-        self.cells.iter().map(value)
+    pub(super) fn value(&self, column: usize) -> Option<Cell> {
+        Some(Cell::of(&self.cells.get(column)?.replacen(',', ".", 1)))
     }
 
-    fn has_number(&self) -> bool {
+    pub(super) fn values(&self) -> impl Iterator<Item = Cell> {
+        (0..).map_while(|column| self.value(column))
+    }
+
+    pub(super) fn has_number(&self) -> bool {
         self.values().any(|cell| matches!(cell, Cell::Number(_)))
     }
 

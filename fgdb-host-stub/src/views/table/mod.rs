@@ -5,6 +5,7 @@ pub(crate) mod family;
 mod layout;
 mod lines;
 mod open;
+mod tall_header;
 
 use fgdb_store::model::block::{Block, FileRecord};
 
@@ -176,7 +177,8 @@ impl Reading {
             self.note(note);
         }
         if self.table.garbled {
-            let note = "The file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD.";
+            let note = "The file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD. \
+                        To mend that in Excel, use Save As with the file type `CSV UTF-8`.";
             self.note(note.into());
         }
         self.table

@@ -41,6 +41,9 @@ impl OpenTable {
         }
         let has_header = layout.header.is_some() && rows.read(&mut row).with_path("read", &path)?;
         let header = has_header.then_some(row);
+        for _ in &layout.lower_header_rows {
+            rows.read(&mut Row::default()).with_path("read", &path)?;
+        }
         Ok(Self {
             rows,
             layout,
