@@ -18,15 +18,25 @@ function functionCodesUsed(marks) {
   return codes;
 }
 
+/** Without its script, the page shows only the title and the list of steps. */
+function showScriptedParts() {
+  document.documentElement.classList.add("scripted");
+  for (const element of document.querySelectorAll("[hidden]")) {
+    element.hidden = false;
+  }
+  byId("without-script").remove();
+}
+
 class App {
   constructor({ blocks, about }) {
-    document.title = `FGDB: ${about.title}`;
-    byId("title").textContent = about.title;
+    showScriptedParts();
     this.history = new BlockHistory(blocks, about);
     this.isWholeStore = !about.selected;
 
+    // This is a block, a family or nothing.
     this.selected = null;
     this.marks = new Map();
+    this.membersApart = new Set();
     this.usedFunctionCodes = new Set();
     // After ↑ or ↓ has found several neighbours, ← and → go through these.
     this.neighbours = null;
@@ -44,6 +54,7 @@ class App {
 
     this.search = new Search(this);
     this.listen();
+    this.linkSteps();
     this.setTheme(matchMedia("(prefers-color-scheme: dark)").matches);
     this.search.update();
     this.select(this.history.byCode.get(about.selected) ?? null);
@@ -58,12 +69,28 @@ class App {
     document.onkeydown = (event) => this.handleKey(event);
   }
 
+  /** Lets each step in the list select its block or its family, and enlarge its figures. */
+  linkSteps() {
+    const { byCode, families } = this.history;
+    for (const step of byId("steps").querySelectorAll("li")) {
+      const block = byCode.get(step.dataset.code);
+      const onclick = () => {
+        const named = families.filter(({ name }) => name === step.dataset.family);
+        this.follow(named.find((family) => blocksOf(family).includes(block)) ?? block);
+      };
+      step.prepend(make("button", { class: "link", onclick }, step.querySelector("code")));
+    }
+    for (const figure of byId("steps").querySelectorAll("figure")) {
+      makeEnlargeable(figure);
+    }
+  }
+
   handleKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     // An input method needs Enter and the arrow keys while it composes text, such as Japanese.
     if (event.isComposing) return;
-    const scrollsPanel = event.key.startsWith("Arrow") && byId("details").contains(event.target);
-    if (scrollsPanel) return;
+    if (event.target.closest("select, dialog")) return;
+    if (event.key.startsWith("Arrow") && event.target.closest("#details, #overview")) return;
     const actions = event.target === this.search.box ? this.search.keys() : this.pageKeys();
     const action = actions[event.key];
     if (!action) return;
@@ -87,7 +114,7 @@ class App {
         document.activeElement.blur();
       },
       c: () => {
-        if (this.selected) {
+        if (this.selected?.code) {
           this.copyCode(this.selected);
         }
       },
@@ -120,7 +147,10 @@ class App {
       this.select(this.history.blocks.at(-1) ?? null, { reveal: true });
       return;
     }
-    const blocks = neighboursOf(this.selected);
+    // From a family, the way leads to the families of its members' neighbours.
+    const neighbours = blocksOf(this.selected).flatMap(neighboursOf);
+    const itemOf = (block) => (this.selected.members && block.family) || block;
+    const blocks = [...new Set(neighbours.map(itemOf))];
     if (blocks.length === 1) {
       this.select(blocks[0], { reveal: true });
     } else if (blocks.length > 1) {
@@ -167,63 +197,61 @@ class App {
   }
 
   layOutOperations() {
-    this.ogView.setGraph(this.history.operationGraph());
+    this.ogView.setGraph(this.history.operationGraph(this.membersApart));
     this.closeButton.hidden = !this.history.families.some((family) => family.isOpen);
   }
 
-  /** Draws OG anew after a family has opened or closed, with `block` on screen. */
-  redrawFamilies(block) {
+  /** Draws OG anew after its piles have changed. */
+  redrawFamilies() {
+    this.membersApart = membersApart(this.marks);
     this.layOutOperations();
-    this.ogView.open(block);
+    this.ogView.open(this.selected);
     this.ogView.highlight();
   }
 
   toggleFamily(family) {
     family.isOpen = !family.isOpen;
-    this.redrawFamilies(this.selected?.family === family ? this.selected : family.members[0]);
+    this.redrawFamilies();
   }
 
   closeFamilies() {
     for (const family of this.history.families) {
       family.isOpen = false;
     }
-    this.redrawFamilies(this.selected);
+    this.redrawFamilies();
     this.updateDetails();
   }
 
-  /** Handles a click, which opens a family, or selects a block and copies its code. */
+  /** Handles a click, which selects an item. That of a block copies its code too. */
   pick(item, { reveal = false } = {}) {
-    if (item?.members) {
-      this.toggleFamily(item);
-      this.updateDetails();
-      return;
-    }
     this.select(item, { reveal });
-    if (item) {
+    if (item?.code) {
       this.copyCode(item);
     }
   }
 
-  /** Follows a link of the panel. The link is then gone, so the panel takes the focus. */
-  follow(block) {
-    this.select(block, { reveal: true });
+  /** Follows a link. One in the panel is then gone, so the panel takes the focus. */
+  follow(item) {
+    this.select(item, { reveal: true });
     byId("details").focus();
   }
 
-  /** Selects a block, or nothing if it is null. With `reveal`, the graphs move to show it. */
-  select(block, { reveal = false } = {}) {
-    this.selected = block;
+  /** Selects a block, a family, or nothing if it is null. With `reveal`, the graphs move to it. */
+  select(item, { reveal = false } = {}) {
+    this.selected = item;
     this.neighbours = null;
-    this.marks = this.history.markLineage(block);
+    this.marks = this.history.markLineage(item);
     this.usedFunctionCodes = functionCodesUsed(this.marks);
-    if (block?.family?.isOpen === false) {
-      this.toggleFamily(block.family);
+    const apart = [...membersApart(this.marks)];
+    const isDrawnApart = (block) => this.membersApart.has(block);
+    if (apart.length !== this.membersApart.size || !apart.every(isDrawnApart)) {
+      this.redrawFamilies();
     }
     this.updateDetails();
     this.search.markSelected();
     if (reveal) {
       for (const view of this.views) {
-        view.reveal(block);
+        view.reveal(item);
       }
     }
     this.highlight();
@@ -237,7 +265,9 @@ class App {
 
   updateDetails() {
     const panel = byId("details");
-    if (this.selected) {
+    if (this.selected?.members) {
+      panel.replaceChildren(...drawFamily(this.selected, this));
+    } else if (this.selected) {
       panel.replaceChildren(...drawDetails(this.selected, this));
     } else {
       const template = byId(this.history.blocks.length > 0 ? "help" : "empty");
@@ -251,12 +281,11 @@ class App {
     return this.history.blocks.filter((block) => this.marks.get(block) === mark);
   }
 
-  /** Gives the CSS classes that highlight or dim the node of a block or a family. */
-  markOf(item) {
-    const blocks = item.members ?? [item];
+  /** Gives the CSS classes that highlight or dim the node of a block, or of a pile of them. */
+  markOf(blocks) {
     const isMarked = (mark) => blocks.some((block) => this.marks.get(block) === mark);
     let mark = MARKS.find(isMarked) ?? "";
-    if (!mark && item.category === "function" && this.usedFunctionCodes.has(item.code)) {
+    if (!mark && this.usedFunctionCodes.has(blocks[0].code)) {
       mark = "ancestor";
     }
     const isMatch = blocks.some((block) => this.search.matches.has(block));
@@ -281,8 +310,8 @@ class App {
   comesFromSelected({ from, to }) {
     if (this.marks.get(to) !== "descendant") return false;
     const fromMark = this.marks.get(from);
-    const isMadeBySelected = to.run?.functionCode === this.selected.code;
-    return fromMark === "descendant" || fromMark === "selected" || isMadeBySelected;
+    const madeBy = this.history.byCode.get(to.run?.functionCode);
+    return fromMark === "descendant" || fromMark === "selected" || madeBy === this.selected;
   }
 
   async copyCode(block) {

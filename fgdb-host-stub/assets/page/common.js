@@ -37,50 +37,66 @@ function shortCode(code) {
   return code.slice(0, 8);
 }
 
-/** A kana or kanji is as wide as two narrow letters. */
-function widthOf(letter) {
-  return letter.codePointAt(0) > 0x2e7f ? 2 : 1;
-}
-
-/** Gives as many of the first letters as fit in the width of `maxWidth` narrow ones. */
-function lettersWithin(letters, maxWidth) {
-  const kept = [];
-  let width = 0;
-  for (const letter of letters) {
-    width += widthOf(letter);
-    if (width > maxWidth) break;
-    kept.push(letter);
-  }
-  return kept;
-}
-
-/** Cuts the middle out of a long name, since names often differ only at their ends. */
-function shorten(text, maxWidth) {
-  const letters = [...text];
-  if (lettersWithin(letters, maxWidth).length === letters.length) return text;
-  const start = lettersWithin(letters, Math.floor((maxWidth - 1) / 2));
-  const end = lettersWithin(letters.reverse(), Math.floor(maxWidth / 2)).reverse();
-  return `${start.join("")}…${end.join("")}`;
-}
-
 function formatTime(time) {
   return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
 }
 
-/** Adds a page of items to a list, and a button for the next page if there is one. */
+/**
+ * Adds a page of items to a list or to a table's body, and a button for the next page if there is
+ * one. `drawItem` gives the `li` or the `tr`.
+ */
 function appendPage(list, items, drawItem, start = 0) {
   const end = start + LIST_PAGE_SIZE;
-  list.append(...items.slice(start, end).map((item) => make("li", {}, drawItem(item))));
+  list.append(...items.slice(start, end).map(drawItem));
   if (end >= items.length) return;
 
   const moreButton = make("button", { class: "note" }, "Show more");
-  const moreItem = make("li", {}, moreButton);
+  const moreItem =
+    list.tagName === "TBODY"
+      ? make("tr", {}, make("td", { colspan: list.rows[0].cells.length }, moreButton))
+      : make("li", {}, moreButton);
   moreButton.onclick = () => {
     moreItem.remove();
     appendPage(list, items, drawItem, end);
-    list.children[end].firstChild.focus();
+    list.children[end].querySelector("button").focus();
   };
   list.append(moreItem);
+}
+
+function drawNote(text) {
+  return make("p", { class: "note" }, text);
+}
+
+/** Draws a menu with a label. `onChange` gets the place of the option that is picked. */
+function drawMenu(label, options, picked, onChange) {
+  const menu = make("select", { "aria-label": label });
+  for (const option of options) {
+    menu.append(make("option", {}, option));
+  }
+  menu.selectedIndex = picked;
+  menu.onchange = () => onChange(menu.selectedIndex);
+  return make("label", { class: "menu" }, make("span", { class: "note" }, label), menu);
+}
+
+/** Maps each key to its items, in their order. */
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) {
+      groups.set(key, []);
+    }
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
+/** `Math.min(...values)` would overflow the stack on a long list. */
+function rangeOf(values) {
+  return {
+    min: values.reduce((least, value) => Math.min(least, value), Infinity),
+    max: values.reduce((greatest, value) => Math.max(greatest, value), -Infinity),
+  };
 }
 
 function clamp(value, min, max) {

@@ -40,32 +40,41 @@ function formatFiles({ files, fileCount }) {
   return unlistedCount === 0 ? listed : `${listed}\nand ${unlistedCount} more`;
 }
 
-function drawNote(text) {
-  return make("p", { class: "note" }, text);
-}
-
 /** Draws the small symbol that the legend shows for the block's category. */
 function drawSymbol(block) {
   return make("i", { class: `key ${block.category}` });
 }
 
-function drawShortCode(block) {
-  return make("span", { class: "head" }, shortCode(block.code));
+/** Draws the start of a block's code, or the size of a family. */
+function drawShortCode({ code, members }) {
+  return make("span", { class: "head" }, code ? shortCode(code) : plural(members.length, "member"));
 }
 
-function drawLink(block, app) {
-  const onclick = () => app.follow(block);
-  return make("button", { class: "link", onclick }, `${block.label} `, drawShortCode(block));
+function drawLink(item, app, name = item.label) {
+  const onclick = () => app.follow(item);
+  return make("button", { class: "link", onclick }, `${name} `, drawShortCode(item));
 }
 
 /** Draws a few links as they are, and many in a box that opens and scrolls. */
-function drawLinks(blocks, app) {
-  if (blocks.length <= MAX_OPEN_LINKS) return blocks.map((block) => drawLink(block, app));
-  const ends = `${blocks[0].label} … ${blocks.at(-1).label}`;
-  const summary = `${plural(blocks.length, "block")}: ${ends}`;
+function drawLinks(blocks, app, names = blocks.map((block) => block.label)) {
+  const drawOne = (index) => drawLink(blocks[index], app, names[index]);
+  const indices = [...blocks.keys()];
+  if (blocks.length <= MAX_OPEN_LINKS) return indices.map(drawOne);
+  const summary = `${plural(blocks.length, "block")}: ${names[0]} … ${names.at(-1)}`;
   const list = make("ul", { class: "links" });
-  appendPage(list, blocks, (block) => drawLink(block, app));
+  appendPage(list, indices, (index) => make("li", {}, drawOne(index)));
   return [make("details", {}, make("summary", {}, summary), list)];
+}
+
+/** After a reuse, these are the inputs of that run. Each has the content of the first run's. */
+function drawInputs({ run, reuse }, app) {
+  const { byCode } = app.history;
+  const blockAt = (code, index) => byCode.get(reuse?.inputs[index]) ?? byCode.get(code);
+  return drawLinks(run.inputs.map(blockAt), app, reuse?.inputNames);
+}
+
+function formatReuse({ line, time }) {
+  return time ? `by ${line}\n${formatTime(time)}` : `by ${line}`;
 }
 
 /** Says which names mean the block now, and what its own name has come to mean. */
@@ -89,16 +98,6 @@ function drawFunction(run, app) {
   return [drawLink(block, app), version, doubt];
 }
 
-function drawFamily(family, app) {
-  const onclick = () => {
-    app.toggleFamily(family);
-    button.textContent = action();
-  };
-  const action = () => (family.isOpen ? "Close" : "Open");
-  const button = make("button", { class: "link", onclick }, action());
-  return [`${family.label}, ${plural(family.members.length, "member")} `, button];
-}
-
 /** A page of one lineage does not know what else was computed from a block. */
 function drawDescendants(app) {
   const descendants = app.blocksMarked("descendant");
@@ -113,25 +112,30 @@ function drawFacts(block, app) {
     facts.append(make("dt", {}, name), make("dd", {}, ...content));
   };
 
-  const { run } = block;
+  const { run, reuse } = block;
   if (block.names.length !== 1 || block.label !== block.name) {
     addFact("Names", ...drawNames(block, app));
   }
   if (block.family) {
-    addFact("Family", ...drawFamily(block.family, app));
+    addFact("Family", drawLink(block.family, app));
+  }
+  if (reuse) {
+    addFact("Reused", formatReuse(reuse));
   }
   if (run) {
     addFact("Function", ...drawFunction(run, app));
     if (run.inputs.length > 0) {
-      const inputs = run.inputs.map((code) => app.history.byCode.get(code));
-      addFact("Inputs", ...drawLinks(inputs, app));
+      addFact("Inputs", ...drawInputs(block, app));
     }
     addFact("Parameters", formatParameters(run.params));
     if (run.params?.seed !== undefined) {
       addFact("Seed", run.params.seed);
     }
-    if (run.notes) {
-      addFact("Note", run.notes.join("\n"));
+    if (reuse?.notes) {
+      addFact("Note", reuse.notes.join("\n"));
+    }
+    if (run.notes && String(run.notes) !== String(reuse?.notes)) {
+      addFact(reuse ? "First note" : "Note", run.notes.join("\n"));
     }
     if (run.environment) {
       addFact("Ran with", run.environment.replaceAll(", ", "\n"));

@@ -9,7 +9,7 @@ class Gestures {
     this.view = view;
     // This has the last place of each finger or button that is down.
     this.pointers = new Map();
-    this.draggedNode = null;
+    this.pressedNode = null;
     this.hasMoved = false;
 
     const { svg } = view;
@@ -31,13 +31,13 @@ class Gestures {
     if (!isMainButton) return;
     const place = this.placeOf(event);
     const isFirst = this.pointers.size === 0;
-    this.draggedNode = isFirst ? this.view.nodeAt(place) : null;
+    this.pressedNode = isFirst ? this.view.nodeAt(place) : null;
     this.hasMoved = !isFirst;
     this.pointers.set(event.pointerId, place);
     this.view.svg.setPointerCapture(event.pointerId);
   }
 
-  /** One pointer moves the node on which it started, or else pans. Two pinch. */
+  /** A mouse moves the node on which it started, or else pans. A finger pans, and two pinch. */
   move(event) {
     const from = this.pointers.get(event.pointerId);
     if (!from) return;
@@ -50,14 +50,15 @@ class Gestures {
       const factor = Math.max(1, distance(other, to)) / Math.max(1, distance(other, from));
       this.view.zoom(factor, other);
     } else {
-      this.view.shift(to.x - from.x, to.y - from.y, this.draggedNode);
+      const node = event.pointerType === "touch" ? null : this.pressedNode;
+      this.view.shift(to.x - from.x, to.y - from.y, node);
     }
   }
 
   release(event) {
     const wasDown = this.pointers.delete(event.pointerId);
     if (wasDown && !this.hasMoved) {
-      this.view.app.pick(this.draggedNode?.item ?? null);
+      this.view.app.pick(this.pressedNode?.item ?? null);
     }
   }
 

@@ -1,18 +1,21 @@
 
 // The blocks, their families, and the two graphs that follow from them.
 
+// Up to this many members of a family leave its pile, if they are in the selected block's lineage.
+const MAX_MEMBERS_APART = 6;
+
 function makeRoot(name, code) {
   return { code, name, names: [name], category: "root" };
 }
 
-/** Gives "x" for the name "x[10,7]", and nothing for a name that is no member's. */
-function familyNameOf(name) {
-  return name.match(/^([^[]+)\[.*\]$/s)?.[1];
+/** Gives the blocks that an item stands for: a block itself, or the members of a family. */
+function blocksOf(item) {
+  return item.members?.map((member) => member.block) ?? [item];
 }
 
-/** Gives `start` and every block that is reached from it by following `neighboursOf`. */
-function reachableFrom(start, neighboursOf) {
-  const reached = new Set([start]);
+/** Gives `starts` and every block that is reached from them by following `neighboursOf`. */
+function reachableFrom(starts, neighboursOf) {
+  const reached = new Set(starts);
   // A loop over a set also visits what is added during the loop.
   for (const block of reached) {
     for (const neighbour of neighboursOf(block)) {
@@ -79,48 +82,47 @@ class BlockHistory {
   }
 
   /**
-   * The members that a family's names mean now belong together, whichever run made them. Those
-   * that have lost their names are grouped by the sweep that made them.
+   * A family has `members` in sweep order, each with its `labels` and its `block`. By reuse a block
+   * can be a member of several, but it lies in the pile of only one, which is its `family`.
    */
   findFamilies() {
+    const allMembers = this.blocks.flatMap((block) =>
+      (block.memberships ?? []).map((membership) => ({ ...membership, block })),
+    );
+    const keyOf = ({ family, definition, isOld }) => `${family} ${definition} ${Boolean(isOld)}`;
     const familyByKey = new Map();
+    for (const [key, members] of groupBy(allMembers, keyOf)) {
+      if (members.length === 1) continue;
+      members.sort((a, b) => a.position - b.position);
+      const { family: name, size, isOld = false } = members[0];
+      const label = `${name}[*]`;
+      familyByKey.set(key, { name, label, category: "data", members, size, isOld, isOpen: false });
+    }
     for (const block of this.blocks) {
-      const currentName = block.names.map(familyNameOf).find(Boolean);
-      const member = block.run?.member;
-      if (!currentName && !member) continue;
-      const name = currentName ?? familyNameOf(block.name);
-      const key = currentName ?? `${name}[${member.definition}]`;
-      if (!familyByKey.has(key)) {
-        const label = `${name}[*]`;
-        const isOld = !currentName;
-        familyByKey.set(key, { label, isOld, category: "data", members: [], isOpen: false });
-      }
-      familyByKey.get(key).members.push(block);
+      const families = (block.memberships ?? []).map((member) => familyByKey.get(keyOf(member)));
+      block.family = families.find(Boolean);
     }
-    const families = [...familyByKey.values()].filter((family) => family.members.length > 1);
-    for (const family of families) {
-      for (const block of family.members) {
-        block.family = family;
-      }
-    }
-    return families;
+    return [...familyByKey.values()];
   }
 
   managementGraph() {
     return makeGraph([this.mgRoot, ...this.blocks], this.mgLinks, (block) => block);
   }
 
-  /** A family that is not open is one node. */
-  operationGraph() {
+  /** A family that is not open is one node, without the blocks in `apart`. */
+  operationGraph(apart) {
     const data = this.blocks.filter((block) => block.category === "data");
-    const itemOf = (block) => (block.family?.isOpen === false ? block.family : block);
+    const isPiled = (block) => block.family?.isOpen === false && !apart.has(block);
+    const piles = groupBy(data.filter(isPiled), (block) => block.family);
+    const itemOf = (block) =>
+      isPiled(block) && piles.get(block.family).length > 1 ? block.family : block;
     return makeGraph([this.ogRoot, ...data], this.ogLinks, itemOf);
   }
 
-  /** Maps each block in the lineage of `selected` to "selected", "ancestor" or "descendant". */
-  markLineage(selected) {
+  /** Maps each block in the lineage of an item to "selected", "ancestor" or "descendant". */
+  markLineage(item) {
     const marks = new Map();
-    if (!selected) return marks;
+    const selected = item ? blocksOf(item) : [];
     // A later mark replaces an earlier one.
     for (const descendant of reachableFrom(selected, (block) => block.results)) {
       marks.set(descendant, "descendant");
@@ -128,9 +130,25 @@ class BlockHistory {
     for (const ancestor of reachableFrom(selected, (block) => block.inputs)) {
       marks.set(ancestor, "ancestor");
     }
-    marks.set(selected, "selected");
+    for (const block of selected) {
+      marks.set(block, "selected");
+    }
     return marks;
   }
+}
+
+/** Gives the members that OG draws apart from their piles, so that one path through them shows. */
+function membersApart(marks) {
+  const apart = new Set();
+  for (const [family, blocks] of groupBy(marks.keys(), (block) => block.family)) {
+    const isPart = family?.isOpen === false && blocks.length < family.members.length;
+    if (isPart && blocks.length <= MAX_MEMBERS_APART) {
+      for (const block of blocks) {
+        apart.add(block);
+      }
+    }
+  }
+  return apart;
 }
 
 /**
@@ -143,8 +161,9 @@ function makeGraph(blocks, links, itemOf) {
   for (const block of blocks) {
     const item = itemOf(block);
     if (!nodeByItem.has(item)) {
-      nodeByItem.set(item, { item, index: nodeByItem.size, x: 0, y: 0 });
+      nodeByItem.set(item, { item, blocks: [], index: nodeByItem.size, x: 0, y: 0 });
     }
+    nodeByItem.get(item).blocks.push(block);
     nodeByBlock.set(block, nodeByItem.get(item));
   }
   const edgeByEnds = new Map();

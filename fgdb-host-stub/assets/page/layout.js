@@ -3,25 +3,28 @@
 // from the sorting of a layer.
 
 // This is the room of one node.
-const CELL_WIDTH = 150;
-const CELL_HEIGHT = 104;
+const CELL_WIDTH = 160;
+const CELL_HEIGHT = 112;
 // With more sources than this, the root stands apart, and the separate pipelines wrap in rows.
 const MAX_ROOT_FAN = 6;
 // A layer of up to this many nodes always stays in one row.
 const MIN_ROW_LENGTH = 8;
 const LAYOUT_SWEEPS = 2;
 
-/** Sets `x` and `y` of each node. The first node is the root. */
+/** Sets `x` and `y` of each node, and `laneOffset` of each long edge. The first node is the root. */
 function placeInLayers({ nodes, edges }) {
   const [root, ...others] = nodes;
   const rootStandsApart = edges.filter((edge) => edge.from === root).length > MAX_ROOT_FAN;
   for (const node of nodes) {
     node.above = [];
     node.below = [];
+    node.edgesOut = [];
   }
-  for (const { from, to } of edges) {
+  for (const edge of edges) {
+    const { from, to } = edge;
     if (from === to || (rootStandsApart && from === root)) continue;
     from.below.push(to);
+    from.edgesOut.push(edge);
     to.above.push(from);
   }
   const placed = rootStandsApart ? others : nodes;
@@ -64,7 +67,7 @@ function connectedParts(nodes) {
   const seen = new Set();
   for (const start of nodes) {
     if (seen.has(start)) continue;
-    const part = [...reachableFrom(start, (node) => node.above.concat(node.below))];
+    const part = [...reachableFrom([start], (node) => node.above.concat(node.below))];
     for (const node of part) {
       seen.add(node);
     }
@@ -97,6 +100,7 @@ function placePart(nodes) {
       const length = row.wraps ? rowLength : row.nodes.length;
       node.x = (column - length / 2) * CELL_WIDTH;
       node.y = index * CELL_HEIGHT;
+      node.row = index;
     }
   }
 
@@ -111,7 +115,9 @@ function placePart(nodes) {
     }
   }
 
-  const left = nodes.reduce((least, node) => Math.min(least, node.x), Infinity);
+  assignLanes(rows.map((row) => row.nodes));
+
+  const left = rangeOf(nodes.map((node) => node.x)).min;
   let width = 0;
   for (const node of nodes) {
     node.x -= left;

@@ -1,16 +1,14 @@
 
-// What the panel shows of a block's files.
+// What the panel shows of a block's table.
 
 function drawRow(cellTag, cells) {
   return make("tr", {}, ...cells.map((cell) => make(cellTag, {}, cell)));
 }
 
-function drawTable({ columns, rows }) {
-  const header = drawRow("th", columns);
-  const body = rows.map((row) => drawRow("td", row));
-  // With the focus, a wide table scrolls by the arrow keys.
-  const attributes = { class: "rows", tabindex: 0, role: "group", "aria-label": "The first rows" };
-  return make("div", attributes, make("table", {}, header, ...body));
+function drawTable(label, columns, body) {
+  // With the focus, a large table scrolls by the arrow keys.
+  const attributes = { class: "rows", tabindex: 0, role: "group", "aria-label": label };
+  return make("div", attributes, make("table", {}, make("thead", {}, drawRow("th", columns)), body));
 }
 
 /** Says how much of the file the preview covers. */
@@ -27,26 +25,27 @@ function formatCoverage(preview) {
   return aboutRows;
 }
 
-function drawHistogram({ histogram, read, partial }) {
-  const { column, min, max, bins, spans, leftOut } = histogram;
-  const densities = bins.map((count, index) => count / (spans?.[index] ?? 1));
-  const largestDensity = Math.max(...densities);
-  const bars = bins.map((count, index) => {
-    const percent = (100 * densities[index]) / largestDensity;
-    // A single outlier among thousands of values must still be seen.
-    const height = count > 0 ? `max(3px, ${percent}%)` : "0";
-    return make("i", { title: plural(count, "value"), style: `height:${height}` });
-  });
+function drawHistogram(histogram, { read, partial }) {
+  const { column, bins, leftOut } = histogram;
   const suffix = partial ? " (partial)" : "";
-  const description = `Counts from ${min} to ${max}: ${bins.join(", ")}`;
   const covered = bins.reduce((sum, count) => sum + count);
   const coverage = `It covers ${formatNumber(covered)} of ${plural(read, "row")}`;
   return [
     make("h3", {}, `Histogram of ${column}${suffix}`),
-    make("div", { class: "histogram", role: "img", "aria-label": description }, ...bars),
-    make("div", { class: "ends note" }, make("span", {}, min), make("span", {}, max)),
+    ...drawBars(histogram),
     drawNote(leftOut ? `${coverage}. Left out: ${leftOut.join(", ")}.` : `${coverage}.`),
   ];
+}
+
+/** Draws one of the table's histograms, and a menu if there are others. */
+function drawHistograms(preview) {
+  const { histograms, firstHistogram = 0 } = preview;
+  const box = make("div");
+  const show = (place) => box.replaceChildren(...drawHistogram(histograms[place], preview));
+  show(firstHistogram);
+  if (histograms.length === 1) return [box];
+  const columns = histograms.map((histogram) => histogram.column);
+  return [box, drawMenu("Column", columns, firstHistogram, show)];
 }
 
 function drawPreview(preview) {
@@ -56,36 +55,18 @@ function drawPreview(preview) {
       drawNote("This file is damaged, so it is not shown. `fgdb verify` lists all damage."),
     ];
   }
+  const body = make("tbody", {}, ...preview.rows.map((row) => drawRow("td", row)));
   const parts = [
     make("h3", {}, `First rows of ${preview.file}`),
-    drawTable(preview),
+    drawTable("The first rows", preview.columns, body),
     drawNote(formatCoverage(preview)),
     ...preview.notes.map(drawNote),
   ];
-  if (preview.histogram) {
-    parts.push(...drawHistogram(preview));
-  } else {
-    parts.push(drawNote(`There is no histogram, since ${preview.whyNoHistogram}.`));
+  if (preview.histograms.length > 0) {
+    parts.push(...drawHistograms(preview));
   }
-  return parts;
-}
-
-/** In an `img` element, an SVG file can run no script and load nothing. */
-function drawImage({ file, uri, whyNot }) {
-  if (whyNot) return drawNote(`${file} is not shown, since ${whyNot}.`);
-  const image = make("img", { src: uri, alt: file });
-  const figure = make("figure", {}, image, make("figcaption", { class: "note" }, file));
-  image.onerror = () => figure.replaceWith(drawNote(`${file} is no image that can be shown.`));
-  return figure;
-}
-
-function drawImages({ images, moreImages }) {
-  const parts = images.map(drawImage);
-  if (moreImages) {
-    parts.push(drawNote(`Left out: ${plural(moreImages, "more image")}.`));
-  }
-  if (moreImages || images.some((image) => image.whyNot)) {
-    parts.push(drawNote("`fgdb get` gives every file."));
+  if (preview.whyNoHistogram) {
+    parts.push(drawNote(preview.whyNoHistogram));
   }
   return parts;
 }

@@ -1,5 +1,6 @@
 
-// The search box, and the list below it, which has an entry for each name of each block.
+// The search box, and the list below it, which has an entry for each family, and for each name of
+// each block.
 
 // A shorter word is not compared with codes, since it would match many by chance.
 const MIN_CODE_QUERY_LENGTH = 4;
@@ -9,29 +10,33 @@ function normalizeForSearch(text) {
   return text.normalize("NFKC").toLowerCase();
 }
 
+function makeEntry(item, name, isCurrent) {
+  return { item, name, isCurrent, key: normalizeForSearch(name) };
+}
+
 /** Gives an entry for each name that means the block, and for each that once did. */
 function entriesOf(block) {
-  const entry = (name, isCurrent) => ({ block, name, isCurrent, key: normalizeForSearch(name) });
   // The Python FGDB allowed names that no reference can spell, and so none ever meant its block.
   const names = block.isOld || block.names.length > 0 ? block.names : [block.name];
-  const former = (block.formerNames ?? []).map((name) => entry(name, false));
-  return names.map((name) => entry(name, true)).concat(former);
+  const former = (block.formerNames ?? []).map((name) => makeEntry(block, name, false));
+  return names.map((name) => makeEntry(block, name, true)).concat(former);
 }
 
 /** Only a whole parameter matches, so `seed=31` does not find `seed=317`. A label counts too. */
-function hasParameter(run, word) {
-  const parameters = [run.params, run.member?.labels].flatMap((all) => Object.entries(all ?? {}));
+function hasParameter({ run, memberships = [] }, word) {
+  const labels = memberships.flatMap((membership) => membership.labels);
+  const parameters = Object.entries(run?.params ?? {}).concat(labels);
   const wanted = word.replace(/["']/g, "");
   return parameters.some(([name, value]) => normalizeForSearch(`${name}=${value}`) === wanted);
 }
 
-function matchesWord({ block, key }, word) {
-  // A family's label, such as `x[*]`, finds its members.
+function matchesWord({ item, key }, word) {
+  // A family's label, such as `x[*]`, finds its members too.
   if (key.includes(word.replace(/\*\]$/, ""))) return true;
-  if (word.length >= MIN_CODE_QUERY_LENGTH && block.code.startsWith(word)) return true;
-  const { run } = block;
-  if (run?.notes?.some((note) => normalizeForSearch(note).includes(word))) return true;
-  return Boolean(run) && word.includes("=") && hasParameter(run, word);
+  if (word.length >= MIN_CODE_QUERY_LENGTH && item.code?.startsWith(word)) return true;
+  const notes = [item.run, item.reuse].flatMap((run) => run?.notes ?? []);
+  if (notes.some((note) => normalizeForSearch(note).includes(word))) return true;
+  return word.includes("=") && hasParameter(item, word);
 }
 
 /** Splits a query at spaces, except those within quotes or brackets, or around `=`. */
@@ -44,7 +49,9 @@ class Search {
   constructor(app) {
     this.app = app;
     this.box = byId("search");
-    this.entries = app.history.blocks.flatMap(entriesOf).reverse();
+    const { blocks, families } = app.history;
+    const familyEntries = families.map((family) => makeEntry(family, family.label, !family.isOld));
+    this.entries = blocks.flatMap(entriesOf).concat(familyEntries).reverse();
     const formerEntries = this.entries.filter((entry) => !entry.isCurrent);
     this.namesWithVersions = new Set(formerEntries.map((entry) => entry.name));
     // Without a query, every entry is a result, but no block is highlighted as a match.
@@ -56,8 +63,8 @@ class Search {
   }
 
   currentBlock(name, category) {
-    const isIt = (entry) => entry.name === name && entry.block.category === category;
-    return this.entries.find((entry) => entry.isCurrent && isIt(entry))?.block;
+    const isIt = (entry) => entry.name === name && entry.item.category === category;
+    return this.entries.find((entry) => entry.isCurrent && isIt(entry))?.item;
   }
 
   /** Lists the entries that match every word: exact names first, then the current, newest first. */
@@ -73,11 +80,12 @@ class Search {
           (b.name === typed) - (a.name === typed) ||
           (b.key === exactName) - (a.key === exactName) ||
           b.isCurrent - a.isCurrent ||
-          (b.block.category === "data") - (a.block.category === "data"),
+          (b.item.category === "data") - (a.item.category === "data"),
       );
     }
     this.results = found;
-    this.matches = new Set(words.length > 0 ? found.map((entry) => entry.block) : []);
+    const blocks = found.map((entry) => entry.item).filter((item) => !item.members);
+    this.matches = new Set(words.length > 0 ? blocks : []);
     this.cursor = -1;
 
     byId("found").textContent = this.summarize(words.length > 0);
@@ -94,38 +102,42 @@ class Search {
     return `${plural(functionCount, "function")}, ${formatNumber(dataCount)} data`;
   }
 
-  drawEntry({ block, name, isCurrent }) {
+  drawEntry({ item, name, isCurrent }) {
     const attributes = {
-      "data-code": block.code,
-      title: name,
-      "aria-current": block === this.app.selected,
-      onclick: () => this.app.pick(block, { reveal: true }),
+      "aria-current": item === this.app.selected,
+      onclick: () => this.app.pick(item, { reveal: true }),
     };
-    const shortName = make("span", { class: "name" }, shorten(name, 15));
-    const button = make("button", attributes, drawSymbol(block), shortName, drawShortCode(block));
+    const label = make("span", { class: "name" }, name);
+    const button = make("button", attributes, drawSymbol(item), label, drawShortCode(item));
     if (!isCurrent) {
-      const time = block.created ? formatTime(block.created) : "time not recorded";
+      const { created } = blocksOf(item)[0];
+      const time = created ? formatTime(created) : "time not recorded";
       button.append(make("small", { class: "version" }, `earlier: ${time}`));
     } else if (this.namesWithVersions.has(name)) {
       button.append(make("small", { class: "version current" }, "current"));
     }
-    return button;
+    return make("li", {}, button);
   }
 
   markSelected() {
-    const buttons = [...byId("list").querySelectorAll("[data-code]")];
-    const isSelected = (button) => button.dataset.code === this.app.selected?.code;
-    for (const button of buttons) {
-      button.setAttribute("aria-current", isSelected(button));
+    const list = byId("list");
+    const buttons = [...list.querySelectorAll("[aria-current]")];
+    const isSelected = (_, place) => this.results[place].item === this.app.selected;
+    for (const [place, button] of buttons.entries()) {
+      button.setAttribute("aria-current", isSelected(button, place));
     }
-    buttons.find(isSelected)?.scrollIntoView({ block: "nearest" });
+    const button = buttons.find(isSelected);
+    if (!button) return;
+    // `scrollIntoView` would scroll the whole page too.
+    const lowest = button.offsetTop + button.offsetHeight - list.clientHeight;
+    list.scrollTop = clamp(list.scrollTop, lowest, button.offsetTop);
   }
 
   /** Selects the next result if `step` is 1, and the previous one if it is -1. */
   moveCursor(step) {
     if (this.results.length === 0) return;
     this.cursor = clamp(this.cursor + step, 0, this.results.length - 1);
-    this.app.select(this.results[this.cursor].block, { reveal: true });
+    this.app.select(this.results[this.cursor].item, { reveal: true });
   }
 
   /** Gives the action of each key while the search box has the focus. */

@@ -7,6 +7,10 @@ const COLUMN_SPACING = 156;
 const ROW_SPACING = 84;
 const MAX_SHORT_EDGE_LENGTH = 900;
 
+// These are the widths of a node's name and of an edge's, in narrow letters.
+const NODE_LABEL_WIDTH = 13;
+const EDGE_LABEL_WIDTH = 18;
+
 const MIN_SCALE = 0.0005;
 const MAX_SCALE = 4;
 // A small graph is not enlarged beyond this scale to fill the screen.
@@ -62,6 +66,7 @@ class View {
   constructor(section, app, { isLayered }) {
     this.app = app;
     this.isLayered = isLayered;
+    this.routeOf = isLayered ? layeredRouteOf : routeOf;
     // The graph's origin is drawn at `x` and `y`, in pixels from the SVG's top left corner.
     this.camera = { x: 0, y: 0, scale: 1 };
     // While this holds, the graph is fitted again when the view changes its size.
@@ -86,6 +91,8 @@ class View {
     this.nodes = graph.nodes;
     this.edges = graph.edges;
     this.nodeByBlock = graph.nodeByBlock;
+    this.nodeLabels = shortNames(this.nodes.map(({ item }) => item.label), NODE_LABEL_WIDTH);
+    this.edgeLabels = shortNames(this.edges.map(({ label }) => label ?? ""), EDGE_LABEL_WIDTH);
     const nodes = plural(this.nodes.length, "node");
     this.counts.textContent = `${nodes}, ${plural(this.edges.length, "edge")}`;
   }
@@ -93,7 +100,7 @@ class View {
   /** Asks again what is highlighted, and draws. */
   highlight() {
     for (const node of this.nodes) {
-      node.mark = this.app.markOf(node.item);
+      node.mark = this.app.markOf(node.blocks);
     }
     for (const edge of this.edges) {
       edge.mark = this.isLayered ? this.app.edgeMark(edge.links) : "";
@@ -116,8 +123,13 @@ class View {
     return this.svg.getBoundingClientRect();
   }
 
-  /** Shows the whole graph if that is readable, or else the part around `block` or the newest. */
-  open(block) {
+  /** Gives the node of a block, or that of a family's first member. */
+  nodeOf(item) {
+    return this.nodeByBlock.get(item?.members?.[0].block ?? item);
+  }
+
+  /** Shows the whole graph if that is readable, or else the part around `item` or the newest. */
+  open(item) {
     this.openedSize = this.viewport;
     if (!this.viewport.width) return;
     if (!this.isLayered) {
@@ -127,7 +139,7 @@ class View {
     // Only a fit that the user asks for is kept when it can no longer be read.
     this.isFitted = false;
     if (this.camera.scale >= MIN_READABLE_SCALE) return;
-    const node = this.nodeByBlock.get(block) ?? this.nodes.at(-1);
+    const node = this.nodeOf(item) ?? this.nodes.at(-1);
     this.focus(node, FOCUS_SCALE);
   }
 
@@ -165,8 +177,8 @@ class View {
   bounds() {
     const box = { left: Infinity, right: -Infinity, top: Infinity, bottom: -Infinity };
     for (const { x, y } of this.nodes) {
-      box.left = Math.min(box.left, x - NODE_HALF_WIDTH - 16);
-      box.right = Math.max(box.right, x + NODE_HALF_WIDTH + 16);
+      box.left = Math.min(box.left, x - NODE_HALF_WIDTH - 36);
+      box.right = Math.max(box.right, x + NODE_HALF_WIDTH + 36);
       box.top = Math.min(box.top, y - NODE_HALF_HEIGHT - 20);
       box.bottom = Math.max(box.bottom, y + NODE_HALF_HEIGHT + 70);
     }
@@ -205,9 +217,9 @@ class View {
     }
   }
 
-  /** Brings a block on screen, at a scale at which it can be read. */
-  reveal(block) {
-    const node = this.nodeByBlock.get(block);
+  /** Brings a block or a family on screen, at a scale at which it can be read. */
+  reveal(item) {
+    const node = this.nodeOf(item);
     if (!node || !this.viewport.width) return;
     const isOnScreen = contains(this.visibleBox(-NODE_HALF_HEIGHT), node);
     if (!isOnScreen || this.camera.scale < MIN_READABLE_SCALE) {
@@ -287,31 +299,29 @@ class View {
     ];
   }
 
-  drawNode({ item, mark, x, y }) {
+  drawNode({ item, blocks, mark, x, y }) {
     const { members, code, label } = item;
     const states = [members && "family", item.dropped && "dropped", item.isOld && "old"];
     const classes = ["node", item.category, mark, ...states].filter(Boolean).join(" ");
-    const detail = members ? plural(members.length, "member") : shortCode(code);
-    const tip = [label, item.isOld && "an earlier version", code ?? "Click to open"];
+    const noun = blocks.length < members?.length ? "other" : "member";
+    const detail = members ? plural(blocks.length, noun) : shortCode(code);
+    const tip = [label, item.isOld && "an earlier version", code];
     return make(
       "g",
       { class: classes, transform: `translate(${x} ${y})` },
       make("title", {}, tip.filter(Boolean).join("\n")),
       ...(members ? drawPile() : []),
       drawShape(item.category),
-      make("text", { class: "name", y: -1 }, shorten(label, 13)),
+      make("text", { class: "name", y: -1 }, this.nodeLabels.get(label)),
       make("text", { class: "head", y: 13 }, detail),
     );
   }
 
   drawEdge(edge) {
-    const { from, to, mark, label } = edge;
-    // A root's edge to a far row would cross every row between, so only its end is drawn.
-    const isFarFromRoot = this.isLayered && from.item.category === "root" && to.y - from.y > 200;
-    // The same goes for the long edges of a crowd, such as an open family.
+    // Of the long edges of a crowd, such as an open family, only the ends are drawn.
     const isFarInCrowd = this.isCrowded && !isHighlighted(edge) && !isShort(edge);
-    const arrow = isFarFromRoot || isFarInCrowd ? shortArrow(to) : curvedArrow(edge);
-    return drawArrow(arrow, mark, label);
+    const route = isFarInCrowd ? shortRoute(edge.to) : this.routeOf(edge);
+    return drawArrow(route, edge.mark, this.edgeLabels.get(edge.label));
   }
 
   /** Draws edges as straight lines: one path for each highlight, and one for the short others. */
@@ -325,7 +335,7 @@ class View {
     const paths = [];
     for (const [name, group] of Object.entries(edgesByClass)) {
       if (group.length === 0) continue;
-      const lines = straightLines(group);
+      const lines = group.map((edge) => straightPath(this.routeOf(edge))).join("");
       paths.push(make("path", { class: `wires ${name}`, d: lines, "stroke-width": width }));
     }
     return paths;

@@ -1,5 +1,7 @@
 //! What the page holds of one block. No path of the store is in it.
 
+use std::collections::HashSet;
+
 use fgdb_store::Reader;
 use fgdb_store::index::history::Origin;
 use fgdb_store::integrity::auditor::Auditor;
@@ -7,13 +9,14 @@ use fgdb_store::integrity::auditor::Auditor;
 pub(crate) use fgdb_store::model::block::{Block, Category, content_files};
 use fgdb_store::model::error::Result;
 use fgdb_store::model::name;
-use fgdb_store::model::run::{Params, Run};
+use fgdb_store::model::run::{Params, Run, RunRequest};
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::observer::Observer;
 use crate::views::page::images::{ImageBudget, Images};
-use crate::views::page::preview;
+use crate::views::page::membership::{self, Membership, Rosters};
+use crate::views::page::preview::{self, Setting};
 
 const LISTED_FILES: usize = 8;
 
@@ -21,11 +24,11 @@ const LISTED_FILES: usize = 8;
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct PageBlock {
-    code: String,
-    pub(crate) name: String,
-    category: Category,
-    /// The names that refer to it now.
-    names: Vec<String>,
+    pub(super) code: String,
+    pub(super) name: String,
+    pub(super) category: Category,
+    /// The names that refer to it now. The one from its latest run comes first.
+    pub(super) names: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     former_names: Vec<String>,
     size: u64,
@@ -33,18 +36,25 @@ pub(super) struct PageBlock {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     history_lost: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    dropped: bool,
+    pub(super) dropped: bool,
     files: Vec<String>,
     file_count: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     run: Option<RunEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    reuse: Option<ReuseEntry>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) memberships: Vec<Membership>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     preview: Option<Value>,
     #[serde(flatten)]
-    images: Images,
+    pub(super) images: Images,
     /// The `seq` of its inputs and its function, which belong on the page too.
     #[serde(skip)]
     pub(super) needs: Vec<i64>,
+    /// The runs that gave it its names, newest first, or else the run that made it.
+    #[serde(skip)]
+    pub(super) named_by: Vec<Run>,
 }
 
 #[derive(Serialize)]
@@ -57,8 +67,6 @@ struct RunEntry {
     inputs: Vec<String>,
     params: Option<Params>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    member: Option<MemberEntry>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     environment: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
@@ -66,10 +74,16 @@ struct RunEntry {
     finished: Option<String>,
 }
 
+/// The latest run that took the block instead of computing it again.
 #[derive(Serialize)]
-struct MemberEntry {
-    definition: i64,
-    labels: Params,
+#[serde(rename_all = "camelCase")]
+struct ReuseEntry {
+    line: String,
+    inputs: Vec<String>,
+    input_names: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
+    time: Option<String>,
 }
 
 pub(super) struct Describer<'a> {
@@ -77,6 +91,8 @@ pub(super) struct Describer<'a> {
     shows_name: &'a dyn Fn(&Block, &str) -> bool,
     observer: &'a dyn Observer,
     image_budget: ImageBudget,
+    rosters: Rosters,
+    index_names: HashSet<String>,
 }
 
 impl<'a> Describer<'a> {
@@ -84,40 +100,62 @@ impl<'a> Describer<'a> {
         store: &'a Reader,
         shows_name: &'a dyn Fn(&Block, &str) -> bool,
         observer: &'a dyn Observer,
-    ) -> Self {
-        Self {
+    ) -> Result<Self> {
+        Ok(Self {
             store,
             shows_name,
             observer,
             image_budget: ImageBudget::default(),
-        }
+            rosters: Rosters::default(),
+            index_names: membership::index_names(store)?,
+        })
     }
 
     pub(super) fn describe(&mut self, block: Block) -> Result<PageBlock> {
         let current = self.store.current_names(&block)?;
         let mut former = self.store.all_names(&block)?;
         former.retain(|name| !current.contains(name));
+        let mut names = self.as_shown(&block, current);
         let files = self.store.files(&block)?;
         let file_names = || content_files(&files).map(|record| record.file.clone());
 
         let mut needs = Vec::new();
         let mut run_entry = None;
+        let mut reuse = None;
+        let mut named_by = Vec::new();
+        let mut made_as = None;
         if let Some(Origin { run, inputs }) = self.store.origin(&block)? {
             let function = self.store.function_of(&block, &run)?;
             needs.extend(inputs.iter().chain(&function).map(|block| block.seq));
-            run_entry = Some(RunEntry::new(run, function));
+            run_entry = Some(RunEntry::new(&run, function));
+            made_as.clone_from(&run.request.member);
+
+            named_by = self.reuses_in_force(&block, &names)?;
+            if let Some(latest) = named_by.first() {
+                reuse = Some(ReuseEntry::new(latest));
+                names.sort_by_key(|name| !gave_name(latest, name));
+            }
+            let is_repeated = named_by.iter().any(|reuse| gave_name(reuse, &block.name));
+            if named_by.is_empty() || (names.contains(&block.name) && !is_repeated) {
+                named_by.push(run);
+            }
         }
+        let memberships = self.rosters.memberships(self.store, &names, made_as.as_ref())?;
 
         // A function's own tables and pictures are no results, and may be private.
         let mut preview = None;
         let mut images = Images::default();
         if block.category == Category::Data && !block.dropped {
             let auditor = Auditor::new(self.store, &self.observer);
-            preview = preview::of(&auditor, &block, &files, self.observer)?;
+            let setting = Setting {
+                is_member: !memberships.is_empty(),
+                index_names: &self.index_names,
+            };
+            preview = preview::of(&auditor, &block, &files, &setting, self.observer)?;
             images = self.image_budget.spend_on(&auditor, &block, &files)?;
         }
         Ok(PageBlock {
-            names: self.as_shown(&block, current),
+            names,
             former_names: self.as_shown(&block, former),
             code: block.code,
             name: block.name,
@@ -129,10 +167,29 @@ impl<'a> Describer<'a> {
             files: file_names().take(LISTED_FILES).collect(),
             file_count: file_names().count(),
             run: run_entry,
+            reuse,
+            memberships,
             preview,
             images,
             needs,
+            named_by,
         })
+    }
+
+    /// The reuses whose names still mean the block, and that tell no name which the page hides.
+    fn reuses_in_force(&self, block: &Block, names: &[String]) -> Result<Vec<Run>> {
+        let mut reuses = Vec::new();
+        for Origin { run, inputs } in self.store.reuses_of(block)? {
+            let is_shown = |(input, name): (&Block, &String)| {
+                *name == input.name || (self.shows_name)(input, &name::fold(name))
+            };
+            if names.iter().any(|name| gave_name(&run, name))
+                && inputs.iter().zip(&run.request.input_names).all(is_shown)
+            {
+                reuses.push(run);
+            }
+        }
+        Ok(reuses)
     }
 
     /// The index has names folded, but a block's own is shown as it was typed.
@@ -150,35 +207,41 @@ impl<'a> Describer<'a> {
     }
 }
 
+fn gave_name(run: &Run, name: &str) -> bool {
+    name::fold(&run.request.name) == name::fold(name)
+}
+
+/// What the user said of the command, and of the line.
+pub(super) fn notes_of(request: &RunRequest) -> Vec<String> {
+    request.note.iter().chain(&request.comment).cloned().collect()
+}
+
 impl RunEntry {
-    fn new(run: Run, function: Option<Block>) -> Self {
-        let member = run.request.member.map(|member| {
-            let labels = member.labels.into_iter();
-            MemberEntry {
-                definition: member.definition,
-                labels: labels.map(|label| (label.index, label.value)).collect(),
-            }
-        });
-        let environment = run
-            .execution
-            .environment
-            .map(|all| all.without_paths().to_string());
+    fn new(run: &Run, function: Option<Block>) -> Self {
+        let Run { request, execution, .. } = run;
+        let environment = execution.environment.as_ref();
         Self {
-            function: run.request.function,
+            function: request.function.clone(),
             function_code: function.map(|block| block.code),
-            version: run.request.function_version,
-            inputs: run.request.inputs,
-            params: run.request.params,
-            member,
-            environment,
-            notes: run
-                .request
-                .note
-                .into_iter()
-                .chain(run.request.comment)
-                .collect(),
-            started: run.execution.started,
-            finished: run.execution.finished,
+            version: request.function_version.clone(),
+            inputs: request.inputs.clone(),
+            params: request.params.clone(),
+            environment: environment.map(|all| all.without_paths().to_string()),
+            notes: notes_of(request),
+            started: execution.started.clone(),
+            finished: execution.finished.clone(),
+        }
+    }
+}
+
+impl ReuseEntry {
+    fn new(run: &Run) -> Self {
+        Self {
+            line: run.to_string(),
+            inputs: run.request.inputs.clone(),
+            input_names: run.request.input_names.clone(),
+            notes: notes_of(&run.request),
+            time: run.execution.started.clone(),
         }
     }
 }

@@ -1,5 +1,6 @@
-//! A histogram of a table's first column of numbers.
+//! The histograms of a table's columns of numbers.
 
+use fgdb_store::model::error::listed;
 use serde::Serialize;
 
 use crate::views::page::preview::clip;
@@ -7,13 +8,14 @@ use crate::views::table::Table;
 use crate::views::table::cell::Cell;
 
 const BINS: usize = 20;
+const MOST_HISTOGRAMS: usize = 12;
 /// Whole numbers within a range of this many get a bar each.
 const MOST_SINGLE_BINS: u128 = 40;
 
 #[derive(Serialize)]
 pub(super) struct Histogram {
     /// The column's name, or else its number.
-    column: String,
+    pub(super) column: String,
     /// The ends are as the file has them, since a float rounds a large integer.
     min: String,
     max: String,
@@ -34,6 +36,8 @@ struct Column<'a> {
     missing: usize,
     infinite: usize,
     texts: usize,
+    /// How many cells read like `20,5` or `1,500`.
+    with_comma: usize,
 }
 
 struct Sample<'a, T> {
@@ -41,11 +45,19 @@ struct Sample<'a, T> {
     text: &'a str,
 }
 
-/// The histogram, or the reason why there is none.
-pub(super) fn of(table: &Table) -> Result<Histogram, &'static str> {
+/// What can be drawn of one table.
+pub(super) struct Histograms {
+    pub(super) drawn: Vec<Histogram>,
+    /// A sentence that says why the table, or a column of numbers, has none.
+    pub(super) why_not: Option<String>,
+}
+
+pub(super) fn of(table: &Table) -> Histograms {
     if !table.is_regular() {
-        return Err("the rows do not line up");
+        return Histograms::none("the rows do not line up");
     }
+    let mut drawn = Vec::new();
+    let mut with_commas = Vec::new();
     let width = table.rows.iter().map(Vec::len).max().unwrap_or(0);
     for column_index in 0..width {
         let name = table.columns.get(column_index);
@@ -53,21 +65,44 @@ pub(super) fn of(table: &Table) -> Result<Histogram, &'static str> {
         if column_index == 0 && width > 1 && name.is_some_and(String::is_empty) {
             continue;
         }
+        let name = name.filter(|name| !name.is_empty());
+        let name = name.map_or_else(|| format!("column {}", column_index + 1), |name| clip(name));
         let column = Column::read(table, column_index);
-        if column.numbers.len() > column.texts {
-            let name = name.filter(|name| !name.is_empty());
-            let name =
-                name.map_or_else(|| format!("column {}", column_index + 1), |name| clip(name));
-            return Ok(column.histogram(name));
+        if column.with_comma > 0 {
+            with_commas.push(name);
+        } else if column.numbers.len() > column.texts && drawn.len() < MOST_HISTOGRAMS {
+            drawn.push(column.histogram(name));
         }
     }
-    let has_decimal_comma = |cell: &String| {
-        cell.contains(',') && matches!(Cell::of(&cell.replace(',', ".")), Cell::Number(_))
-    };
-    if table.rows.iter().flatten().any(has_decimal_comma) {
-        return Err("a comma in a number could be a decimal point or mark the thousands");
+    let mut why_not = None;
+    if !with_commas.is_empty() {
+        why_not = Some(format!(
+            "There is no histogram of {}, since a comma in a number could be a decimal point or \
+             mark the thousands.",
+            listed(with_commas)
+        ));
+    } else if drawn.is_empty() {
+        return Histograms::none("no column is mostly finite numbers");
     }
-    Err("no column is mostly finite numbers")
+    // One row is seen whole in the table.
+    if table.rows.len() == 1 {
+        drawn.clear();
+    }
+    Histograms { drawn, why_not }
+}
+
+impl Histograms {
+    fn none(reason: &str) -> Self {
+        Self {
+            drawn: Vec::new(),
+            why_not: Some(format!("There is no histogram, since {reason}.")),
+        }
+    }
+}
+
+/// Whether a text is a number but for its commas.
+fn is_number_with_comma(text: &str) -> bool {
+    text.contains(',') && matches!(Cell::of(&text.replace([',', '.'], "")), Cell::Number(_))
 }
 
 impl<'a> Column<'a> {
@@ -79,6 +114,7 @@ impl<'a> Column<'a> {
                 Cell::Number(value) => column.numbers.push(Sample { value, text }),
                 Cell::Infinite => column.infinite += 1,
                 Cell::Missing => column.missing += 1,
+                Cell::Text if is_number_with_comma(text) => column.with_comma += 1,
                 Cell::Text => column.texts += 1,
             }
         }

@@ -1,6 +1,7 @@
 //! A block's pictures, as data URIs, for as long as the page has room for them.
 
 use std::io::Read;
+use std::mem;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fgdb_store::integrity::auditor::Auditor;
@@ -39,8 +40,36 @@ struct Image {
 #[serde(rename_all = "camelCase")]
 enum ImageContent {
     Uri(String),
+    /// The `id` of the `img` element that has the URI, in the list of steps.
+    Element(String),
     /// The end of the sentence "It is not shown, since".
     WhyNot(String),
+}
+
+/// An image in the list of steps.
+pub(super) struct Figure {
+    pub(super) id: String,
+    pub(super) file: String,
+    pub(super) uri: String,
+}
+
+impl Images {
+    /// Hands the images over to the list of steps, so that the page holds each only once.
+    pub(super) fn take_figures(&mut self, code: &str) -> Vec<Figure> {
+        let mut figures = Vec::new();
+        for (number, image) in self.images.iter_mut().enumerate() {
+            if let ImageContent::Uri(uri) = &mut image.content {
+                let id = format!("figure-{code}-{number}");
+                figures.push(Figure {
+                    id: id.clone(),
+                    file: image.file.clone(),
+                    uri: mem::take(uri),
+                });
+                image.content = ImageContent::Element(id);
+            }
+        }
+        figures
+    }
 }
 
 #[derive(Default)]

@@ -1,11 +1,13 @@
 //! The offline page: our HTML, CSS and scripts, with the store's blocks as JSON among them.
 //!
-//! The scripts derive both graphs from the blocks, and lay them out.
+//! The scripts derive both graphs from the blocks, and lay them out. The list of steps is plain HTML.
 
 mod block;
 mod histogram;
 mod images;
+mod membership;
 mod preview;
+mod steps;
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -18,19 +20,26 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::observer::Observer;
-use crate::views::page::block::Describer;
+use crate::views::page::block::{Describer, PageBlock};
+use crate::views::page::steps::StepList;
 
 const TEMPLATE: &str = include_str!("../../../assets/page/page.html");
 const STYLE: &str = include_str!("../../../assets/page/page.css");
 const SCRIPT: &str = concat!(
     include_str!("../../../assets/page/common.js"),
+    include_str!("../../../assets/page/labels.js"),
     include_str!("../../../assets/page/history.js"),
     include_str!("../../../assets/page/layout.js"),
+    include_str!("../../../assets/page/lanes.js"),
+    include_str!("../../../assets/page/routes.js"),
     include_str!("../../../assets/page/shapes.js"),
     include_str!("../../../assets/page/gestures.js"),
     include_str!("../../../assets/page/view.js"),
+    include_str!("../../../assets/page/plots.js"),
+    include_str!("../../../assets/page/figures.js"),
     include_str!("../../../assets/page/preview.js"),
     include_str!("../../../assets/page/details.js"),
+    include_str!("../../../assets/page/family.js"),
     include_str!("../../../assets/page/search.js"),
     include_str!("../../../assets/page/app.js"),
 );
@@ -71,14 +80,21 @@ pub(crate) fn render_subject(
     subject: PageSubject,
     observer: &dyn Observer,
 ) -> Result<String> {
-    let (head, tail) = TEMPLATE.split_once("/*DATA*/").expect("it has the mark");
-    let mut page = head.replacen("/*STYLE*/", STYLE, 1);
-    page += "{\"blocks\":[";
-    let shown = add_blocks(&mut page, store, &subject, observer)?;
+    let mut wanted = BTreeSet::new();
+    for block in subject.wanted {
+        wanted.insert(store.block(&block.code)?.seq);
+    }
+    let mut steps = StepList::new(wanted.iter().copied());
+    let mut describer = Describer::new(store, subject.shows_name, observer)?;
+    let mut page = String::from("{\"blocks\":[");
+    let shown = add_blocks(&mut page, store, wanted, observer, |seq| {
+        let mut entry = describer.describe(store.by_seq(seq)?)?;
+        steps.add(seq, &mut entry);
+        Ok(entry)
+    })?;
     page += "],\"about\":";
     let roots = store.roots()?;
     let about = json!({
-        "title": subject.title,
         "selected": subject.wanted.first().map(|block| &block.code),
         "roots": { "mg": roots.mg, "og": roots.og },
         "importedEdges": {
@@ -88,27 +104,31 @@ pub(crate) fn render_subject(
     });
     add_json(&mut page, &about);
     page += "}";
-    page += &tail.replacen("/*SCRIPT*/", SCRIPT, 1);
+
+    // The template is split before anything of the user's is in it, which could look like a mark.
+    let (top, rest) = TEMPLATE.split_once("<!--STEPS-->").expect("it has the mark");
+    let (middle, bottom) = rest.split_once("/*DATA*/").expect("it has the mark");
+    let top = top.replacen("/*STYLE*/", STYLE, 1);
+    let top = top.replace("<!--TITLE-->", &html_escape::encode_text(&subject.title));
+    page.insert_str(0, &(top + &steps.into_html() + middle));
+    page += &bottom.replacen("/*SCRIPT*/", SCRIPT, 1);
     Ok(page)
 }
 
-/// Adds the blocks one at a time, newest first, so that only their text is ever held together.
-/// Returns the `seq` of each.
+/// Adds the blocks one at a time, newest first, so that only their text is ever held together. They
+/// are those in `waiting` and all that they need, or with none the whole store. Returns the `seq`
+/// of each.
 fn add_blocks(
     page: &mut String,
     store: &Reader,
-    subject: &PageSubject,
+    mut waiting: BTreeSet<i64>,
     observer: &dyn Observer,
+    mut describe: impl FnMut(i64) -> Result<PageBlock>,
 ) -> Result<HashSet<i64>> {
-    let mut waiting = BTreeSet::new();
-    for block in subject.wanted {
-        waiting.insert(store.block(&block.code)?.seq);
-    }
     if waiting.is_empty() {
         waiting.extend(1..=store.block_count()? as i64);
     }
     let newest = waiting.last().copied().unwrap_or(0);
-    let mut describer = Describer::new(store, subject.shows_name, observer);
     let mut shown = HashSet::new();
     while let Some(seq) = waiting.pop_last() {
         stop_if_cancelled(&observer)?;
@@ -117,7 +137,7 @@ fn add_blocks(
             page.push(',');
         }
         shown.insert(seq);
-        let entry = describer.describe(store.by_seq(seq)?)?;
+        let entry = describe(seq)?;
         waiting.extend(entry.needs.iter().filter(|seq| !shown.contains(seq)));
         add_json(page, &entry);
     }
@@ -140,8 +160,12 @@ fn imported_edges(store: &Reader, graph: &str, shown: &HashSet<i64>) -> Result<V
     Ok(edges)
 }
 
-/// Without `<`, no text can close the script element or open a comment in it.
 fn add_json(page: &mut String, value: &impl Serialize) {
-    let text = serde_json::to_string(value).expect("it is plain data");
-    *page += &text.replace('<', "\\u003c");
+    let json = serde_json::to_string(value).expect("it is plain data");
+    *page += &within_script(&json);
+}
+
+/// Without `<`, no text in the JSON can close a script element or open a comment in it.
+pub(crate) fn within_script(json: &str) -> String {
+    json.replace('<', "\\u003c")
 }

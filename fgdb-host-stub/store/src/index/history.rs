@@ -24,6 +24,17 @@ pub struct Origin {
     pub inputs: Vec<Block>,
 }
 
+impl From<RunRow> for Origin {
+    fn from(row: RunRow) -> Self {
+        let mut run = row.run;
+        run.execution.output = String::new();
+        Self {
+            run,
+            inputs: row.inputs,
+        }
+    }
+}
+
 /// A result that has some reuse key.
 pub struct KeyedResult {
     /// Its code.
@@ -48,6 +59,15 @@ impl Reader {
         }
     }
 
+    /// For each name that has reused the block, the last run that did. The newest comes first.
+    pub fn reuses_of(&self, block: &Block) -> Result<Vec<Origin>> {
+        let clauses = "WHERE r.id IN (SELECT max(id) FROM runs INDEXED BY reuses_by_result
+                                      WHERE result = ? AND status = 'reused' GROUP BY name)
+                       ORDER BY r.id DESC";
+        let rows = self.select_runs(clauses, [block.seq])?;
+        Ok(rows.into_iter().map(Origin::from).collect())
+    }
+
     /// The run that made the block, with what it printed.
     pub fn run_of(&self, block: &Block) -> Result<Option<Run>> {
         let row = self.select_runs("WHERE r.key = ?", [&block.code])?.pop();
@@ -61,14 +81,7 @@ impl Reader {
     }
 
     fn select_origin(&self, clauses: &str, values: impl Params + Copy) -> Result<Option<Origin>> {
-        let Some(RunRow {
-            mut run, inputs, ..
-        }) = self.select_runs(clauses, values)?.pop()
-        else {
-            return Ok(None);
-        };
-        run.execution.output = String::new();
-        Ok(Some(Origin { run, inputs }))
+        Ok(self.select_runs(clauses, values)?.pop().map(Origin::from))
     }
 
     /// The function that made `result`. The Python FGDB recorded only its name, so for an imported
