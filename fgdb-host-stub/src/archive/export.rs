@@ -59,11 +59,7 @@ pub(crate) fn export(
         path,
     };
 
-    // The page and the manifest are each large, so only one is in memory at a time.
     let preview = preview(store, &title, &wanted, &sent, observer)?;
-    writer.add_text(ro_crate::PREVIEW_FILE, move |file| {
-        file.write_all(preview.as_bytes())
-    })?;
     drop(wanted);
     let mut blocks = pack_all(store, sent)?;
     let manifest = Manifest {
@@ -77,8 +73,10 @@ pub(crate) fn export(
         let error = Error::new("the records of these blocks are larger than the limit of 128 MiB");
         return Err(error.with_hint("export fewer results at a time"));
     }
-    writer.add_text(ro_crate::METADATA_FILE, |file| {
-        ro_crate::write(file, &title, &manifest)
+    let metadata = ro_crate::Metadata::new(&title, &manifest);
+    writer.add_text(ro_crate::METADATA_FILE, |file| metadata.write(file))?;
+    writer.add_text(ro_crate::PREVIEW_FILE, move |file| {
+        metadata.write_in_page(file, &preview)
     })?;
     writer.add_text(REQUIREMENTS_FILE, |file| {
         file.write_all(requirements::text(&manifest).as_bytes())

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::archive::manifest::{MANIFEST_FILE, Manifest, PackedBlock};
 use crate::archive::requirements::REQUIREMENTS_FILE;
+use crate::views::page::within_script;
 
 pub(super) const METADATA_FILE: &str = "ro-crate-metadata.json";
 pub(super) const PREVIEW_FILE: &str = "ro-crate-preview.html";
@@ -22,7 +23,38 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_');
 
-pub(super) fn write(file: &mut dyn Write, title: &str, manifest: &Manifest) -> io::Result<()> {
+/// What describes one archive.
+pub(super) struct Metadata<'a> {
+    title: &'a str,
+    manifest: &'a Manifest,
+    published: String,
+}
+
+impl<'a> Metadata<'a> {
+    pub(super) fn new(title: &'a str, manifest: &'a Manifest) -> Self {
+        Self {
+            title,
+            manifest,
+            published: now(),
+        }
+    }
+
+    pub(super) fn write(&self, file: &mut dyn Write) -> io::Result<()> {
+        write_json(self, &mut |json| file.write_all(json.as_bytes()))
+    }
+
+    /// RO-Crate wants a copy of the metadata in the head of the preview.
+    pub(super) fn write_in_page(&self, file: &mut dyn Write, page: &str) -> io::Result<()> {
+        let (head, body) = page.split_once("</head>").expect("a page has a head");
+        write!(file, "{head}<script type=\"application/ld+json\">")?;
+        write_json(self, &mut |json| file.write_all(within_script(json).as_bytes()))?;
+        write!(file, "</script>\n</head>{body}")
+    }
+}
+
+/// Hands the text to `write` piece by piece.
+fn write_json(metadata: &Metadata, write: &mut dyn FnMut(&str) -> io::Result<()>) -> io::Result<()> {
+    let Metadata { title, manifest, published } = metadata;
     let context = [
         "https://w3id.org/ro/crate/1.1/context",
         "https://w3id.org/ro/terms/workflow-run/context",
@@ -33,11 +65,8 @@ pub(super) fn write(file: &mut dyn Write, title: &str, manifest: &Manifest) -> i
         "about": link("./"),
         "conformsTo": link("https://w3id.org/ro/crate/1.1"),
     });
-    write!(
-        file,
-        "{{\"@context\": {}, \"@graph\": [\n{descriptor}",
-        json!(context)
-    )?;
+    let context = json!(context);
+    write(&format!("{{\"@context\": {context}, \"@graph\": [\n{descriptor}"))?;
     let blocks = manifest.blocks.iter();
     let mut graph = CrateGraph {
         blocks: blocks.map(|block| (block.code.as_str(), block)).collect(),
@@ -68,7 +97,7 @@ pub(super) fn write(file: &mut dyn Write, title: &str, manifest: &Manifest) -> i
     for block in &manifest.blocks {
         graph.add_block(block);
         for entity in graph.entities.drain(..) {
-            write!(file, ",\n{entity}")?;
+            write(&format!(",\n{entity}"))?;
         }
     }
     let root = RootEntity {
@@ -77,16 +106,16 @@ pub(super) fn write(file: &mut dyn Write, title: &str, manifest: &Manifest) -> i
             "@type": "Dataset",
             "name": title,
             "description": "Results of FGDB, with the data and the functions that made them.",
-            "datePublished": now(),
+            "datePublished": published,
             "license": "No licence is stated; ask whoever shared it.",
             "conformsTo": link(PROFILE),
         }),
         has_part: graph.parts,
         mentions: graph.mentions,
     };
-    file.write_all(b",\n")?;
-    serde_json::to_writer(&mut *file, &root)?;
-    file.write_all(b"\n]}\n")
+    write(",\n")?;
+    write(&serde_json::to_string(&root)?)?;
+    write("\n]}\n")
 }
 
 #[derive(Serialize)]
