@@ -51,6 +51,7 @@ pub use plan::syntax::operations::Operations;
 pub use python_fgdb::import::Imported;
 pub use python_fgdb::wrap::{WrapOptions, wrap};
 pub use replay::replayed::{ReplayOutcome, Replayed};
+pub use script::python::choice::users_python;
 pub use serve::builtin::Builtin;
 pub use serve::serve_builtins;
 pub use tally::Tally;

@@ -214,10 +214,22 @@ fn a_run_shows_its_values_only_if_nothing_was_guessed() {
 #[test]
 fn a_header_of_several_lines_from_pandas_is_one_header() {
     let cases = [
-        (",mass,mass\n,mean,std\ngroup,,\na,1.5,0.71\n", 3, "group|mass mean|mass std: a|1.5|0.71"),
+        (
+            ",mass,mass\n,mean,std\ngroup,,\na,1.5,0.71\n",
+            3,
+            "group|mass mean|mass std: a|1.5|0.71",
+        ),
         (",mass\n,mean\ngroup,\na,1.5\n", 3, "group|mass mean: a|1.5"),
-        (",,m,m\n,,min,max\ng,h,,\na,b,1,2\n", 3, "g|h|m min|m max: a|b|1|2"),
-        (",m,m\nsize,1,2\ngroup,,\na,3,4\n", 3, "size group|m 1|m 2: a|3|4"),
+        (
+            ",,m,m\n,,min,max\ng,h,,\na,b,1,2\n",
+            3,
+            "g|h|m min|m max: a|b|1|2",
+        ),
+        (
+            ",m,m\nsize,1,2\ngroup,,\na,3,4\n",
+            3,
+            "size group|m 1|m 2: a|3|4",
+        ),
         (",m,m\n,0.25,0.75\n0,3,4\n", 2, "|m 0.25|m 0.75: 0|3|4"),
         ("m,m\nmean,std\n1.5,0.7\n", 2, "m mean|m std: 1.5|0.7"),
     ];

@@ -47,14 +47,23 @@ impl<'a> Metadata<'a> {
     pub(super) fn write_in_page(&self, file: &mut dyn Write, page: &str) -> io::Result<()> {
         let (head, body) = page.split_once("</head>").expect("a page has a head");
         write!(file, "{head}<script type=\"application/ld+json\">")?;
-        write_json(self, &mut |json| file.write_all(within_script(json).as_bytes()))?;
+        write_json(self, &mut |json| {
+            file.write_all(within_script(json).as_bytes())
+        })?;
         write!(file, "</script>\n</head>{body}")
     }
 }
 
 /// Hands the text to `write` piece by piece.
-fn write_json(metadata: &Metadata, write: &mut dyn FnMut(&str) -> io::Result<()>) -> io::Result<()> {
-    let Metadata { title, manifest, published } = metadata;
+fn write_json(
+    metadata: &Metadata,
+    write: &mut dyn FnMut(&str) -> io::Result<()>,
+) -> io::Result<()> {
+    let Metadata {
+        title,
+        manifest,
+        published,
+    } = metadata;
     let context = [
         "https://w3id.org/ro/crate/1.1/context",
         "https://w3id.org/ro/terms/workflow-run/context",
@@ -66,7 +75,9 @@ fn write_json(metadata: &Metadata, write: &mut dyn FnMut(&str) -> io::Result<()>
         "conformsTo": link("https://w3id.org/ro/crate/1.1"),
     });
     let context = json!(context);
-    write(&format!("{{\"@context\": {context}, \"@graph\": [\n{descriptor}"))?;
+    write(&format!(
+        "{{\"@context\": {context}, \"@graph\": [\n{descriptor}"
+    ))?;
     let blocks = manifest.blocks.iter();
     let mut graph = CrateGraph {
         blocks: blocks.map(|block| (block.code.as_str(), block)).collect(),

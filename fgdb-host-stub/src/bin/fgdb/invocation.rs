@@ -1,11 +1,13 @@
 //! What the front ends take from the process.
 
 use std::env;
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
-use fgdb_host::{Config, Error, Result, Workspace, named_store, nearest_store, own_store};
+use fgdb_host::{
+    Config, Error, Result, Workspace, named_store, nearest_store, own_store, users_python,
+};
 
 use crate::signals::was_interrupted;
 use crate::waiting::WaitUntil;
@@ -36,9 +38,9 @@ impl Invocation {
             }
         };
         Ok(Self {
+            config: config(&store)?,
             store,
             store_is_named: named.is_some(),
-            config: config()?,
         })
     }
 
@@ -52,11 +54,13 @@ impl Invocation {
 
     /// If no store was named or found, takes the one nearest to a study's folder, or else names a
     /// new one there.
-    pub(crate) fn fall_back_on_store_in(&mut self, folder: &Path) {
+    pub(crate) fn fall_back_on_store_in(&mut self, folder: &Path) -> Result {
         if !self.store_is_named && nearest_store(&self.store).is_none() {
             self.store = nearest_store(folder).unwrap_or_else(|| own_store(folder));
             self.store_is_named = true;
+            self.config.python = config(&self.store)?.python;
         }
+        Ok(())
     }
 
     pub(crate) fn open(&self) -> Result<Workspace> {
@@ -72,11 +76,10 @@ impl Invocation {
     }
 }
 
-fn config() -> Result<Config> {
+fn config(store: &Path) -> Result<Config> {
     let worker = env::current_exe()
         .map_err(|error| Error::new(format!("cannot find this program: {error}")))?;
     let temp_dir = absolute(&env::temp_dir())?;
-    let own_python = python_beside(&worker);
     let mut config = Config::new(worker, vec![WORKER_ARGUMENT.into()], temp_dir);
     config.builtins = vec![F0_NAME.into()];
     config.wait_observer = Some(Arc::new(WaitUntil(was_interrupted)));
@@ -88,18 +91,10 @@ fn config() -> Result<Config> {
         } else {
             absolute(&python)?
         };
-    } else if let Some(python) = own_python {
+    } else if let Some(python) = users_python(&config.worker, store) {
         config.python = python;
     }
     Ok(config)
-}
-
-/// The interpreter of the virtual environment in which this program is installed, if it is in one.
-fn python_beside(program: &Path) -> Option<PathBuf> {
-    let scripts = program.parent()?;
-    let python = scripts.join(format!("python{EXE_SUFFIX}"));
-    let is_in_environment = scripts.with_file_name("pyvenv.cfg").is_file();
-    (is_in_environment && python.is_file()).then_some(python)
 }
 
 /// f0's library, which a wheel and a build have beside this program, and an archive in `lib`.

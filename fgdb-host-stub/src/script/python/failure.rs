@@ -6,9 +6,7 @@ use std::path::Path;
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind};
 
 const QUOTED_CHARS: usize = 300;
-/// The last is printed by the placeholder that Windows has in the place of an interpreter.
-const SIGNS_OF_ANOTHER_PYTHON: [&str; 3] =
-    ["ModuleNotFoundError", "ImportError", "Python was not found"];
+const IMPORT_ERRORS: [&str; 2] = ["ModuleNotFoundError", "ImportError"];
 
 /// Adds the last line of a traceback, which is all that `fgdb log` and an MCP client show at first.
 pub(crate) fn explain_failure(error: Error, printed: &str, python: Option<&Path>) -> Error {
@@ -42,12 +40,10 @@ fn hint(last_line: &str, printed: &str, interpreter: &Path) -> Option<String> {
             "`k=1` is passed with the flag `-k`, and `window-size=1` as `--window-size=1`".into(),
         );
     }
-    if SIGNS_OF_ANOTHER_PYTHON
-        .iter()
-        .any(|sign| printed.contains(sign))
-    {
+    if IMPORT_ERRORS.iter().any(|name| printed.contains(name)) {
         return Some(format!(
-            "blocks run with `{}`; set FGDB_PYTHON to an interpreter that has this block's modules",
+            "the step ran with `{}`; install the block's packages there, \
+             or set FGDB_PYTHON to an interpreter that has them",
             interpreter.display()
         ));
     }

@@ -1,5 +1,6 @@
 //! All that is particular to Python steps. `hook/` has the code that runs within them.
 
+pub(crate) mod choice;
 pub(crate) mod failure;
 pub(crate) mod hook;
 pub(crate) mod imports;

@@ -140,7 +140,9 @@ impl<'a> Describer<'a> {
                 named_by.push(run);
             }
         }
-        let memberships = self.rosters.memberships(self.store, &names, made_as.as_ref())?;
+        let memberships = self
+            .rosters
+            .memberships(self.store, &names, made_as.as_ref())?;
 
         // A function's own tables and pictures are no results, and may be private.
         let mut preview = None;
@@ -213,12 +215,19 @@ fn gave_name(run: &Run, name: &str) -> bool {
 
 /// What the user said of the command, and of the line.
 pub(super) fn notes_of(request: &RunRequest) -> Vec<String> {
-    request.note.iter().chain(&request.comment).cloned().collect()
+    request
+        .note
+        .iter()
+        .chain(&request.comment)
+        .cloned()
+        .collect()
 }
 
 impl RunEntry {
     fn new(run: &Run, function: Option<Block>) -> Self {
-        let Run { request, execution, .. } = run;
+        let Run {
+            request, execution, ..
+        } = run;
         let environment = execution.environment.as_ref();
         Self {
             function: request.function.clone(),

@@ -106,7 +106,9 @@ pub(crate) fn render_subject(
     page += "}";
 
     // The template is split before anything of the user's is in it, which could look like a mark.
-    let (top, rest) = TEMPLATE.split_once("<!--STEPS-->").expect("it has the mark");
+    let (top, rest) = TEMPLATE
+        .split_once("<!--STEPS-->")
+        .expect("it has the mark");
     let (middle, bottom) = rest.split_once("/*DATA*/").expect("it has the mark");
     let top = top.replacen("/*STYLE*/", STYLE, 1);
     let top = top.replace("<!--TITLE-->", &html_escape::encode_text(&subject.title));

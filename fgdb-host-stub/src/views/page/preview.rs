@@ -59,7 +59,10 @@ fn of_table(table: &Table, setting: &Setting) -> Value {
         (false, _) => (SHOWN_ROWS, SHOWN_COLUMNS),
     };
     let shown_cells = |row: &[String]| -> Vec<String> {
-        row.iter().take(column_count).map(|cell| clip(cell)).collect()
+        row.iter()
+            .take(column_count)
+            .map(|cell| clip(cell))
+            .collect()
     };
     let mut rows = Vec::new();
     let mut width = table.columns.len();

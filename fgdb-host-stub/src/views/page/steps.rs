@@ -124,7 +124,9 @@ impl Step {
             definition: membership.definition,
         });
         Self {
-            line: sweep.as_ref().map_or_else(|| name.clone(), |sweep| format!("{}[*]", sweep.family)),
+            line: sweep
+                .as_ref()
+                .map_or_else(|| name.clone(), |sweep| format!("{}[*]", sweep.family)),
             is_added: true,
             sweep,
             code: block.code.clone(),
@@ -172,7 +174,10 @@ impl Step {
         html += &format!("><code>{}</code>", escaped(&self.line));
         let remarks = self.remarks();
         if !remarks.is_empty() {
-            html += &format!(" <span class=\"note\">({})</span>", escaped(&remarks.join(", ")));
+            html += &format!(
+                " <span class=\"note\">({})</span>",
+                escaped(&remarks.join(", "))
+            );
         }
         for text in self.notes.iter().filter(|text| !notes_above.contains(text)) {
             html += &note(text);
@@ -199,7 +204,10 @@ impl Step {
         } else if self.sweep.is_some() {
             remarks.push(format!("only {}", self.name));
         }
-        for (count, state) in [(self.reused_count, "reused"), (self.dropped_count, "dropped")] {
+        for (count, state) in [
+            (self.reused_count, "reused"),
+            (self.dropped_count, "dropped"),
+        ] {
             if count == self.count {
                 remarks.push(state.into());
             } else if count > 0 {

@@ -61,7 +61,11 @@ fn height_by_pandas(table: &[SampleRow]) -> usize {
     }
 
     let top = &table[..table.len().min(MOST_LINES)];
-    let index_count = first.cells.iter().take_while(|name| name.is_empty()).count();
+    let index_count = first
+        .cells
+        .iter()
+        .take_while(|name| name.is_empty())
+        .count();
     let names_the_index =
         |row: &SampleRow| (1..=index_count).contains(&row.width()) && !row.has_number();
     if let Some(position) = top.iter().skip(2).position(names_the_index) {
@@ -80,7 +84,8 @@ fn height_by_pandas(table: &[SampleRow]) -> usize {
 fn has_text_above_numbers(row: &SampleRow, below: &[SampleRow]) -> bool {
     let is_of_numbers = |column: usize| {
         let cells = || below.iter().filter_map(|row| row.value(column));
-        cells().any(|cell| matches!(cell, Cell::Number(_))) && cells().all(|cell| cell != Cell::Text)
+        cells().any(|cell| matches!(cell, Cell::Number(_)))
+            && cells().all(|cell| cell != Cell::Text)
     };
     let mut cells = row.values().enumerate();
     !row.has_number() && cells.any(|(column, cell)| cell == Cell::Text && is_of_numbers(column))

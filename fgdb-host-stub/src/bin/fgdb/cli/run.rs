@@ -24,7 +24,7 @@ pub(super) fn run(invocation: &Invocation, console: &Console, args: RunArgs) -> 
     let operations = read_operations(&args)?.with_files_from(&folder);
     let mut invocation = invocation.clone();
     if operations.is_study() {
-        invocation.fall_back_on_store_in(&folder);
+        invocation.fall_back_on_store_in(&folder)?;
     }
     let invocation = &invocation;
     let mut options = RunOptions::default();

@@ -1,0 +1,67 @@
+//! Which Python the user means. docs/scripts.md has this rule, which is the same on every system.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use fgdb_store::disk::real_path::real_path;
+use fgdb_store::folders::locate::project_folder;
+use fgdb_store::model::litter::VENV_FILE;
+
+use crate::platform;
+
+/// Where an environment has its interpreter. On Windows, conda has it at the top.
+const INTERPRETERS: &[&str] = if cfg!(windows) {
+    &[r"Scripts\python.exe", "python.exe"]
+} else {
+    &["bin/python"]
+};
+/// `uv tool install` and pipx leave these in an environment that holds only their tool.
+const TOOL_FILES: [&str; 2] = ["uv-receipt.toml", "pipx_metadata.json"];
+const PROJECT_ENVIRONMENT: &str = ".venv";
+
+/// The interpreter of the first of these environments that exists: the one in which `program` is
+/// installed, the activated one, and the `.venv` of the current folder or of the store's project.
+pub fn users_python(program: &Path, store: &Path) -> Option<PathBuf> {
+    let mut candidates = Vec::new();
+    // Only Linux gives a program's own path without links.
+    let real_program = if program.is_symlink() {
+        real_path(program)
+    } else {
+        program.into()
+    };
+    let installed_in = real_program.ancestors().nth(2).map(PathBuf::from);
+    candidates.extend(installed_in.filter(|folder| !is_of_a_tool(folder)));
+    for variable in ["VIRTUAL_ENV", "CONDA_PREFIX"] {
+        let activated = env::var_os(variable).map(PathBuf::from);
+        candidates.extend(activated.filter(|folder| folder.is_absolute()));
+    }
+    for project in env::current_dir()
+        .ok()
+        .into_iter()
+        .chain([project_folder(store).into()])
+    {
+        let folder = project.join(PROJECT_ENVIRONMENT);
+        // Anyone could have put a program there, in a folder that several users share.
+        if !platform::belongs_to_another_user(&folder) {
+            candidates.push(folder);
+        }
+    }
+    candidates.iter().find_map(|folder| interpreter_of(folder))
+}
+
+fn is_of_a_tool(environment: &Path) -> bool {
+    TOOL_FILES
+        .iter()
+        .any(|file| environment.join(file).is_file())
+}
+
+/// `None` for a folder that is no environment. Nor does conda's `base` count, which has `condabin`:
+/// it is activated in every shell, whatever the user means.
+fn interpreter_of(folder: &Path) -> Option<PathBuf> {
+    let is_of_conda = folder.join("conda-meta").is_dir() && !folder.join("condabin").is_dir();
+    if !is_of_conda && !folder.join(VENV_FILE).is_file() {
+        return None;
+    }
+    let mut interpreters = INTERPRETERS.iter().map(|file| folder.join(file));
+    interpreters.find(|python| python.is_file())
+}
