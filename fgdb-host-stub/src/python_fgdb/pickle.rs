@@ -10,7 +10,7 @@ use fgdb_store::PICKLE_FILE;
 use serde::Deserialize;
 
 use crate::platform;
-use crate::script::python::failure::no_interpreter;
+use crate::script::python::failure::{no_interpreter, refuse_placeholder};
 
 pub(crate) use fgdb_store::model::block::{Category, Edge};
 use fgdb_store::model::error::{Error, Result};
@@ -64,6 +64,7 @@ impl Pickle {
         let output = platform::spawn(&mut command)
             .and_then(Child::wait_with_output)
             .map_err(|error| no_interpreter(python, &error))?;
+        refuse_placeholder(python, output.status)?;
 
         let unreadable =
             |cause: &str| Error::new(format!("cannot read {}: {}", path.display(), cause.trim()));

@@ -5,6 +5,7 @@ use std::process::ExitStatus;
 use fgdb_store::model::error::{Error, Result};
 
 use crate::platform;
+use crate::script::python::failure::refuse_placeholder;
 use crate::serve::children::Parent;
 use crate::serve::job_control::JobControl;
 use crate::worker::protocol::{CommandCall, Fork, command};
@@ -24,6 +25,7 @@ fn run_until_it_exits(call: &CommandCall) -> Result {
         Some(status) => status?,
         None => started(call)?,
     };
+    refuse_placeholder(&call.program, status)?;
     let label = &call.label;
     if let Some(cause) = platform::crash_cause(status) {
         return Err(Error::new(format!("{label} was ended by {cause}")));

@@ -2,10 +2,16 @@
 
 use std::io;
 use std::path::Path;
+use std::process::ExitStatus;
 
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind};
+pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+
+use crate::script::names_a_python;
 
 const QUOTED_CHARS: usize = 300;
+/// Windows has a placeholder named python.exe, which exits with this. What it prints depends on the
+/// user's language.
+const NOT_INSTALLED_STATUS: i32 = 9009;
 const IMPORT_ERRORS: [&str; 2] = ["ModuleNotFoundError", "ImportError"];
 
 /// Adds the last line of a traceback, which is all that `fgdb log` and an MCP client show at first.
@@ -54,4 +60,18 @@ pub(crate) fn no_interpreter(interpreter: &Path, error: &io::Error) -> Error {
     let interpreter = interpreter.display();
     let message = format!("cannot start the Python interpreter `{interpreter}`: {error}");
     Error::new(message).with_hint("set FGDB_PYTHON to the path of a Python 3 interpreter")
+}
+
+/// Fails if the program that has ended was only the placeholder of the Microsoft Store.
+pub(crate) fn refuse_placeholder(program: &Path, status: ExitStatus) -> Result {
+    let program = program.to_string_lossy();
+    if status.code() != Some(NOT_INSTALLED_STATUS) || !names_a_python(&program) {
+        return Ok(());
+    }
+    let message = format!(
+        "`{program}` exited with status {NOT_INSTALLED_STATUS}, \
+         as the placeholder of the Microsoft Store does"
+    );
+    let hint = "install Python, or set FGDB_PYTHON to the path of an installed python.exe";
+    Err(Error::new(message).with_hint(hint))
 }
