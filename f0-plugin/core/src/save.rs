@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use fgdb_block::host::when_released;
 use tempfile::NamedTempFile;
 
 use crate::error::Error;
@@ -29,7 +30,7 @@ pub fn write_folder(
     let written = write_files(settings, folder, &mut keep_going);
     if written.is_err() {
         for new_folder in new_folders {
-            let _ = fs::remove_dir(new_folder);
+            let _ = when_released(|| fs::remove_dir(new_folder));
         }
     }
     written
@@ -116,10 +117,10 @@ impl<'a> Draft<'a> {
         write(self.file.as_file_mut()).map_err(|error| Error::Write(self.path.into(), error))
     }
 
-    fn publish(self) -> Result<(), Error> {
-        match self.file.persist(self.path) {
-            Ok(_) => Ok(()),
-            Err(failure) => Err(Error::Write(self.path.into(), failure.error)),
-        }
+    fn publish(mut self) -> Result<(), Error> {
+        when_released(|| fs::rename(self.file.path(), self.path))
+            .map_err(|error| Error::Write(self.path.into(), error))?;
+        self.file.disable_cleanup(true);
+        Ok(())
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use fgdb_store::disk::patient;
 use fgdb_store::disk::{digest, file_system, folder};
 
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, WithPath};
@@ -98,7 +99,7 @@ fn move_new(from: &Path, to: &Path) -> Result {
     }
     let parent = to.parent().expect("it is in the output");
     fs::create_dir_all(parent).with_path("create", parent)?;
-    file_system::rename_folder(from, to).with_path("create", to)?;
+    patient::rename(from, to).with_path("create", to)?;
     // A link in the output may lead to its old place.
     file_system::leave_link(from, to);
     Ok(())

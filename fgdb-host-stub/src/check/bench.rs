@@ -7,6 +7,7 @@ use std::{fs, slice};
 
 use fgdb_block::Manifest;
 use fgdb_store::disk::folder;
+use fgdb_store::disk::patient;
 use fgdb_store::model::block::{DATA_FILE, FileRecord};
 
 pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
@@ -190,7 +191,7 @@ impl<'a> Bench<'a> {
             let outputs = numbered_folders(&root.join(STAGING), &stem, trial.rounds)?;
             for (round, output) in rounds.iter_mut().zip(outputs) {
                 if case.obstacle == Some(Obstacle::BlockedOutput) {
-                    fs::remove_dir(&output).with_path("remove", &output)?;
+                    patient::remove_empty_folder(&output).with_path("remove", &output)?;
                     fs::write(&output, "").with_path("write", &output)?;
                 }
                 round.push(NativeRequest {
@@ -252,7 +253,7 @@ fn repeat_last_row(table: &Path, times: usize) -> Result {
     let last_start = rows.iter().rposition(|&byte| byte == b'\n').unwrap_or(0);
     let longer = [rows, &rows[last_start..].repeat(times), b"\n"].concat();
     // The copy may be read-only.
-    fs::remove_file(table).with_path("remove", table)?;
+    patient::remove_file(table).with_path("remove", table)?;
     fs::write(table, longer).with_path("write", table)
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use fgdb_block::Manifest;
 use fgdb_store::disk::folder;
+use fgdb_store::disk::patient;
 use fgdb_store::folders::outputs::guard_output;
 use fgdb_store::model::error::{Error, Result, WithPath};
 use fgdb_store::model::run::Params;
@@ -107,11 +108,11 @@ fn write_folder(
     for (name, _) in options.extra_files.values().copied().flatten() {
         let path = output.join(name);
         if extra_files.is_none() && is_marked(&path) {
-            fs::remove_file(&path).with_path("remove", &path)?;
+            patient::remove_file(&path).with_path("remove", &path)?;
         }
     }
     for entry in folder::entries(draft.path())? {
-        fs::rename(&entry.path, output.join(&entry.name)).with_path("write in", output)?;
+        patient::rename(&entry.path, output.join(&entry.name)).with_path("write in", output)?;
     }
     Ok(interface.name)
 }

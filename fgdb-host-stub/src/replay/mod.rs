@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::thread;
 
 use fgdb_store::Store;
+use fgdb_store::disk::patient;
 use fgdb_store::disk::seal::Contents;
 use fgdb_store::disk::structure::structure_of;
 use fgdb_store::disk::{file_system, folder};
@@ -302,7 +303,7 @@ impl<'s> Replayer<'s, '_> {
                 .expect("it was counted");
             *readers -= 1;
             if *readers == 0 {
-                let _ = folder::remove(&self.scratch.join(input));
+                let _ = patient::remove_folder(&self.scratch.join(input));
             }
         }
         let state = match outcome {
@@ -407,7 +408,7 @@ impl<'s> Replayer<'s, '_> {
         };
         self.auditor.require_intact(&block)?;
         let path = self.scratch.join(code);
-        folder::remove(&path).with_path("remove", &path)?;
+        patient::remove_folder(&path).with_path("remove", &path)?;
         folder::copy(&block.path, &path, &self.supervisor.observer)?;
         Ok(Block { path, ..block })
     }

@@ -5,8 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use fgdb_store::disk::folder;
+use fgdb_store::disk::patient;
 use fgdb_store::disk::seal::{Contents, seal};
-use fgdb_store::disk::{file_system, folder};
 use fgdb_store::folders::system_file;
 use fgdb_store::model::block::Block;
 
@@ -45,7 +46,7 @@ impl Recomputation<'_> {
         let made = self
             .furnish(root, supervisor)
             .and_then(|()| self.make_in(root, supervisor));
-        let _ = folder::remove(root);
+        let _ = patient::remove_folder(root);
         made
     }
 
@@ -109,7 +110,7 @@ impl Recomputation<'_> {
         system_file::copy_whole(&block.path, &output)?;
         let contents = seal(&output, &permissions, &supervisor.observer)?;
         let destination = self.scratch.join(&block.code);
-        file_system::rename_folder(&output, &destination).with_path("rename", &output)?;
+        patient::rename(&output, &destination).with_path("rename", &output)?;
         Ok(contents)
     }
 }

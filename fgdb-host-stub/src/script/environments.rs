@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use fgdb_store::disk::{digest, folder};
+use fgdb_store::disk::digest;
+use fgdb_store::disk::patient;
 use fgdb_store::model::environment::{Environment, PYTHON};
 
 pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
@@ -207,7 +208,7 @@ impl Environments {
                 Note::End => has_ended = true,
             }
         }
-        let _ = folder::remove(&launch.record);
+        let _ = patient::remove_folder(&launch.record);
         usage.environment.complete &= has_ended;
         usage.environment.source_date_epoch.clone_from(&call.epoch);
         usage

@@ -11,6 +11,7 @@ use std::str::FromStr;
 use csv::{ByteRecord, ReaderBuilder};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
+use crate::held::when_released;
 use crate::host::Notation;
 use crate::{Call, Result};
 
@@ -84,10 +85,10 @@ impl Call<'_> {
         let draft = path.with_extension("csv.part");
         let mut written = self.write_rows(&draft, header, values.into_iter());
         if written.is_ok() {
-            written = fs::rename(&draft, &path).map_err(unwritable);
+            written = when_released(|| fs::rename(&draft, &path)).map_err(unwritable);
         }
         if written.is_err() {
-            let _ = fs::remove_file(draft);
+            let _ = when_released(|| fs::remove_file(&draft));
         }
         written
     }

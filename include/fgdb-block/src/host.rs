@@ -10,6 +10,7 @@ use crate::abi::FunctionBlock;
 use crate::glue::{Described, Table, table};
 
 pub use crate::glue::sized;
+pub use crate::held::when_released;
 pub use crate::notation::Notation;
 pub use crate::request::{CallError, CallObserver, Host, RunFn, invoke};
 pub use crate::root::RootRef;

@@ -38,6 +38,7 @@ mod call;
 #[cfg(feature = "csv")]
 mod column;
 mod glue;
+mod held;
 pub mod host;
 mod manifest;
 mod notation;

@@ -5,6 +5,7 @@
 use std::fs::{self, Permissions};
 use std::path::{Path, PathBuf};
 
+use crate::disk::patient;
 use crate::disk::sync::sync_all;
 use crate::disk::{file_system, folder};
 use crate::folders::description::{DescribedRun, Description, Naming};
@@ -155,8 +156,7 @@ pub(crate) fn publish_received(root: &Path, stage: &Path) -> Result {
     for code in block_folders(stage)? {
         let destination = root.join(&code);
         if !destination.exists() {
-            file_system::rename_folder(&stage.join(code), &destination)
-                .with_path("create", &destination)?;
+            patient::rename(stage.join(code), &destination).with_path("create", &destination)?;
         }
     }
     file_system::sync_folder(root).with_path("write", root)

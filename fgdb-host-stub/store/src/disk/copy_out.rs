@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::disk::patient;
 use crate::disk::{digest, file_system, folder};
 use crate::model::block::FileRecord;
 use crate::model::error::{Error, Result, WithPath};
@@ -37,9 +38,9 @@ pub fn copy_out(from: &Path, files: &[FileCopy], observer: &dyn StoreObserver) -
     ) in drafts.iter().zip(files)
     {
         if *replaces {
-            fs::rename(draft, target).with_path("replace", target)?;
+            patient::rename(draft, target).with_path("replace", target)?;
         } else {
-            file_system::rename_new(draft, target).with_path("create", target)?;
+            patient::rename_new(draft, target).with_path("create", target)?;
         }
     }
     Ok(())
@@ -68,7 +69,7 @@ pub fn draft_of(target: &Path) -> Result<NamedTempFile> {
 pub fn finish(draft: NamedTempFile, target: &Path) -> Result {
     // Windows renames no file that is open.
     let draft = draft.into_temp_path();
-    file_system::rename_new(&draft, target).with_path("create", target)
+    patient::rename_new(&draft, target).with_path("create", target)
 }
 
 fn checked_draft(

@@ -211,33 +211,3 @@ fn copy_with(
     }
     Ok(())
 }
-
-/// Removes a file, also where the file system protects one that is read-only.
-pub(crate) fn remove_file(path: &Path) -> io::Result<()> {
-    if fs::remove_file(path).is_ok() {
-        return Ok(());
-    }
-    let metadata = fs::symlink_metadata(path)?;
-    if metadata.is_file() {
-        file_system::make_writable(path, &metadata)?;
-    }
-    fs::remove_file(path)
-}
-
-/// Removes a folder, read-only parts too. One that is not there is no error.
-pub fn remove(folder: &Path) -> io::Result<()> {
-    match fs::remove_dir_all(folder) {
-        Ok(()) => return Ok(()),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-        Err(_) => {}
-    }
-    // Whatever fails in this loop fails again in the last attempt, which reports it.
-    for entry in WalkDir::new(folder).into_iter().flatten() {
-        if !entry.file_type().is_dir() {
-            let _ = remove_file(entry.path());
-        } else if let Ok(metadata) = fs::metadata(entry.path()) {
-            let _ = file_system::make_writable(entry.path(), &metadata);
-        }
-    }
-    fs::remove_dir_all(folder)
-}

@@ -5,6 +5,7 @@ pub mod digest;
 pub mod file_names;
 pub mod file_system;
 pub mod folder;
+pub mod patient;
 pub mod real_path;
 pub mod seal;
 pub mod stamp;

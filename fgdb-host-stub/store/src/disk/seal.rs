@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::disk::folder::FolderEntry;
+use crate::disk::patient;
 use crate::disk::stamp::{ALWAYS_HASHED, Stamp};
 use crate::disk::{file_system, folder};
 use crate::model::block::{FileRecord, Structure};
@@ -118,10 +119,9 @@ fn refuse_loops(link: &FolderEntry) -> Result {
 
 fn replace(link: &Path, copy: &Path) -> io::Result<()> {
     if link.is_dir() {
-        // This removes only the link, on every system.
-        fs::remove_dir_all(link)?;
+        patient::remove_folder(link)?;
     } else {
-        folder::remove_file(link)?;
+        patient::remove_file(link)?;
     }
-    fs::rename(copy, link)
+    patient::rename(copy, link)
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::INDEX_FILE;
 use crate::disk::folder;
+use crate::disk::patient;
 use crate::folders::locate::project_folder;
 use crate::model::block::{Block, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
@@ -38,9 +39,9 @@ pub(crate) fn files(root: &Path, blocks: &[Block]) -> Result {
         for entry in fs::read_dir(block).with_path("read", block)? {
             let path = entry.with_path("read", block)?.path();
             if path.is_dir() {
-                folder::remove(&path).with_path("remove", &path)?;
+                patient::remove_folder(&path).with_path("remove", &path)?;
             } else if path != block.join(SYSTEM_FILE) {
-                folder::remove_file(&path).with_path("remove", &path)?;
+                patient::remove_file(&path).with_path("remove", &path)?;
             }
         }
     }
@@ -86,7 +87,7 @@ pub(crate) fn other_copies(root: &Path, blocks: &[Block], observer: &dyn StoreOb
     let page = project_folder(root).join(PAGE_FILE);
     let text = fs::read_to_string(&page).unwrap_or_default();
     if blocks.iter().any(|block| text.contains(&block.code)) {
-        observer.warning(&match fs::remove_file(&page) {
+        observer.warning(&match patient::remove_file(&page) {
             Ok(()) => format!(
                 "{PAGE_FILE} showed a dropped block, and was removed; `fgdb graph` makes it again"
             ),

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::disk::file_system;
+use crate::disk::patient;
 use crate::folders::locate::HIDDEN_STORE;
 use crate::journal::JOURNAL;
 use crate::model::error::{Result, WithPath};
@@ -36,7 +37,7 @@ pub(crate) fn write_git_files(root: &Path, scratch: &Path) -> Result {
         if path.symlink_metadata().is_err() {
             fs::write(&draft, text).with_path("write", &draft)?;
             file_system::sync_file(&draft).with_path("write", &draft)?;
-            file_system::rename_new(&draft, &path).with_path("create", &path)?;
+            patient::rename_new(&draft, &path).with_path("create", &path)?;
         }
     }
     Ok(())

@@ -7,6 +7,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::disk::file_system;
+use crate::disk::patient;
 use crate::disk::real_path::real_path;
 use crate::folders::locate::is_store;
 use crate::journal::JOURNAL;
@@ -27,7 +28,7 @@ pub fn write_output(path: &Path, text: &str) -> Result {
         && metadata.is_file()
         && file_system::is_hard_linked(path, &metadata)
     {
-        fs::remove_file(real_path(path)).with_path("replace", path)?;
+        patient::remove_file(real_path(path)).with_path("replace", path)?;
     }
     fs::write(path, text).with_path("write", path)
 }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::disk::folder::FolderEntry;
-use crate::disk::{digest, file_system, folder};
+use crate::disk::patient;
+use crate::disk::{digest, file_system};
 use crate::folders::description::Description;
 use crate::model::block::{Block, Category, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
@@ -163,7 +164,7 @@ pub(crate) fn replace_from(scratch: &Path, folder: &Path) -> Result {
         // Windows replaces no file that is read-only.
         let _ = file_system::make_writable(&old, &metadata);
     }
-    fs::rename(&new.path, &old).with_path("write", &old)?;
+    patient::rename(&new.path, &old).with_path("write", &old)?;
     let usual = fs::metadata(folder)
         .with_path("read", folder)?
         .permissions();
@@ -210,6 +211,6 @@ fn write_json(folder: &Path, record: &Value) -> Result {
 
 fn write_bytes(folder: &Path, bytes: &[u8]) -> Result {
     let path = folder.join(SYSTEM_FILE);
-    let _ = folder::remove_file(&path);
+    let _ = patient::remove_file(&path);
     fs::write(&path, bytes).with_path("write", &path)
 }

@@ -1,11 +1,12 @@
 //! The file of the index: connecting to it, making it, and setting it aside.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags};
 
+use crate::disk::patient;
 use crate::folders::long_path;
 use crate::index::error::unwritable;
 use crate::index::patience::keep_trying;
@@ -78,7 +79,7 @@ pub(super) fn rollback_file(index: &Path) -> PathBuf {
 }
 
 fn move_if_there(from: &Path, to: &Path) -> Result<bool> {
-    match fs::rename(from, to) {
+    match patient::rename(from, to) {
         Ok(()) => Ok(true),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
         Err(error) => Err(error)

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::Store;
 use crate::commit::receive::id_of;
+use crate::disk::patient;
 use crate::disk::seal::seal;
 use crate::disk::structure::structure_of;
 use crate::disk::sync::sync_all;
@@ -53,7 +54,7 @@ impl Store {
             fs::create_dir_all(parent).with_path("create", parent)?;
             folders.push(parent.into());
             if !destination.exists() {
-                fs::rename(stage.folder.join(&record.file), &destination)
+                patient::rename(stage.folder.join(&record.file), &destination)
                     .with_path("create", &destination)?;
             }
         }
@@ -96,7 +97,7 @@ impl Store {
             let parent = target.parent().expect("it is in that folder");
             fs::create_dir_all(parent).with_path("create", parent)?;
             let source = block.path.join(file);
-            fs::rename(&source, &target).with_path("move aside", &source)?;
+            patient::rename(&source, &target).with_path("move aside", &source)?;
         }
         observer.warning(&format!(
             "the damaged files of {block} are kept in {}",

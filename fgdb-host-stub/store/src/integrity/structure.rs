@@ -8,6 +8,7 @@ use std::{fs, io};
 use crate::Store;
 use crate::disk::file_names::composed;
 use crate::disk::folder::FolderEntry;
+use crate::disk::patient;
 use crate::disk::{file_system, folder};
 use crate::integrity::damage::{Damage, DamageKind};
 use crate::model::block::{Block, FileRecord, Structure};
@@ -66,7 +67,7 @@ fn mend(damage: &Damage) -> io::Result<()> {
     let path = damage.block.path.join(name);
     match damage.problem {
         DamageKind::Missing => fs::create_dir_all(path),
-        DamageKind::Extra => fs::remove_dir(path),
+        DamageKind::Extra => patient::remove_empty_folder(&path),
         _ => file_system::flip_executable_bit(&path),
     }
 }

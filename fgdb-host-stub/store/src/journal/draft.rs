@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::FORMAT;
 use crate::disk::file_system;
+use crate::disk::patient;
 use crate::disk::sync::sync_all;
 use crate::folders::git::write_git_files;
 use crate::journal::entry::{EntryHeader, EntryName, LineHasher};
@@ -77,7 +78,7 @@ impl DraftEntry {
         let name = self.hasher.into_name(moment);
         let path = journal::entry_path(root, &name);
         journal::create_folder(&root.join(JOURNAL))?;
-        file_system::rename_folder(&draft, &path).with_path("create", &path)?;
+        patient::rename(&draft, &path).with_path("create", &path)?;
         journal::sync_folder(&root.join(JOURNAL))?;
         journal::add_head(root, &name)?;
         journal::sync_folder(&journal::heads_folder(root))?;

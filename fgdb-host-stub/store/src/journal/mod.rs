@@ -15,6 +15,7 @@ pub(crate) mod printed;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::disk::patient;
 use crate::disk::{file_system, folder};
 use crate::journal::entry::EntryName;
 use crate::model::error::{Result, WithPath};
@@ -68,7 +69,7 @@ pub(crate) fn add_head(root: &Path, name: &EntryName) -> Result {
 
 /// A head that stays only makes the folder longer, and the next commit tries again.
 pub(crate) fn remove_head(root: &Path, name: &EntryName) {
-    let _ = fs::remove_file(heads_folder(root).join(name.to_string()));
+    let _ = patient::remove_file(heads_folder(root).join(name.to_string()));
 }
 
 fn heads_folder(root: &Path) -> PathBuf {

@@ -1,11 +1,12 @@
 //! Finishes or clears what dead processes left in the staging folder. No block is removed.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 
 use crate::Store;
 use crate::commit::receive::publish_received;
+use crate::disk::patient;
 use crate::disk::sync::sync_all;
 use crate::disk::{file_system, folder};
 use crate::folders::found::FoundBlock;
@@ -76,7 +77,7 @@ impl Store {
         }
         self.record_published(&stages)?;
         for Abandoned { code, .. } in &stages {
-            let _ = fs::remove_file(lock_path(&self.root, code));
+            let _ = patient::remove_file(lock_path(&self.root, code));
         }
         Ok(())
     }
@@ -127,7 +128,7 @@ impl Store {
                 kept = failed::keep(&self.root, &staged, step)?;
             }
         }
-        folder::remove(&staged).with_path("remove", &staged)?;
+        patient::remove_folder(&staged).with_path("remove", &staged)?;
         Ok(kept)
     }
 
@@ -145,7 +146,7 @@ impl Store {
             sync_all(&paths)?;
             target = destination;
         }
-        file_system::rename_folder(&staged, &target).with_path("create", &target)
+        patient::rename(&staged, &target).with_path("create", &target)
     }
 
     /// Records the blocks that have left these stages for their place in the store.

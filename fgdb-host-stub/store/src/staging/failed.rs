@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::folder::FolderEntry;
-use crate::disk::{digest, file_system, folder};
+use crate::disk::patient;
+use crate::disk::{digest, folder};
 use crate::folders::system_file;
 use crate::model::block::{Block, Category, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
@@ -55,7 +56,7 @@ pub(crate) fn keep(root: &Path, output: &Path, step: &StagedStep) -> Result<Opti
         return Ok(None);
     }
     let kept = make_room(root, &folder_name(&step.name), step)?;
-    file_system::rename_folder(output, &kept).with_path("create", &kept)?;
+    patient::rename(output, &kept).with_path("create", &kept)?;
     Ok(Some(kept))
 }
 
@@ -75,7 +76,7 @@ fn make_room(root: &Path, name: &str, step: &StagedStep) -> Result<PathBuf> {
     let failed = root.join(FAILED);
     fs::create_dir_all(&failed).with_path("create", &failed)?;
     let path = failed.join(name);
-    folder::remove(&path).with_path("remove", &path)?;
+    patient::remove_folder(&path).with_path("remove", &path)?;
     fs::write(reads_file(&path), step.reads.join("\n")).with_path("write in", &failed)?;
     Ok(path)
 }
@@ -153,8 +154,8 @@ fn lacks_data(output: &Path) -> bool {
 }
 
 fn remove(kept: &Path) -> Result {
-    folder::remove(kept).with_path("remove", kept)?;
-    fs::remove_file(reads_file(kept)).with_path("remove", &reads_file(kept))
+    patient::remove_folder(kept).with_path("remove", kept)?;
+    patient::remove_file(reads_file(kept)).with_path("remove", &reads_file(kept))
 }
 
 /// The digest keeps apart names that differ only in case, or in what a file's name cannot have.

@@ -5,7 +5,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use crate::disk::file_system::{LONGEST_PATH, path_length};
-use crate::disk::folder;
+use crate::disk::patient;
 use crate::model::error::{Result, WithPath};
 use crate::staging::stage::{STAGING, Stage};
 
@@ -53,6 +53,6 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         // `TempDir` alone would leave what is read-only.
-        let _ = folder::remove(self.path());
+        let _ = patient::remove_folder(self.path());
     }
 }

@@ -6,7 +6,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::disk::{file_system, folder};
+use crate::disk::folder;
+use crate::disk::patient;
 use crate::model::error::{Result, WithPath};
 use crate::staging::stage::STAGING;
 
@@ -40,7 +41,7 @@ impl SideFolders {
 impl Drop for SideFolders {
     fn drop(&mut self) {
         for side in &self.0 {
-            let _ = folder::remove(side);
+            let _ = patient::remove_folder(side);
         }
     }
 }
@@ -57,7 +58,7 @@ pub fn save_current(output: &Path) -> Result {
     while output.join(&name).exists() {
         name.push('_');
     }
-    file_system::rename_folder(&current, &output.join(name)).with_path("move", &current)
+    patient::rename(&current, output.join(name)).with_path("move", &current)
 }
 
 /// Removes the side folders that a dead process left for the stage of that code.
@@ -65,7 +66,8 @@ pub(crate) fn remove_abandoned(root: &Path, code: &str) -> Result {
     let staging = root.join(STAGING);
     for name in folder::names(&staging) {
         if name.starts_with(&prefix(code)) {
-            folder::remove(&staging.join(&name)).with_path("remove", &staging.join(name))?;
+            patient::remove_folder(&staging.join(&name))
+                .with_path("remove", &staging.join(name))?;
         }
     }
     Ok(())

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use rand::TryRng;
 use rand::rngs::SysRng;
 
+use crate::disk::patient;
 use crate::disk::{digest, file_system, folder};
 use crate::folders::system_file;
 use crate::folders::system_file::SystemHeader;
@@ -138,7 +139,7 @@ impl Stage {
     pub(crate) fn publish(&mut self) -> Result {
         self.require_undisturbed()?;
         let destination = self.root.join(&self.identity.code);
-        file_system::rename_folder(&self.folder, &destination).with_path("create", &destination)?;
+        patient::rename(&self.folder, &destination).with_path("create", &destination)?;
         self.is_left_behind = true;
         Ok(())
     }
@@ -189,7 +190,7 @@ impl Stage {
     /// Returns where the folder stays. This needs no free space.
     fn set_aside(mut self) -> PathBuf {
         let destination = kept_path(&self.root, &self.identity.code);
-        if file_system::rename_folder(&self.folder, &destination).is_ok() {
+        if patient::rename(&self.folder, &destination).is_ok() {
             return destination;
         }
         let _ = self.lock.set_mark(StageMark::Kept);
@@ -204,7 +205,7 @@ impl Drop for Stage {
             return;
         }
         // If the folder cannot be removed now, its lock file stays, and a clean-up tries again.
-        if folder::remove(&self.folder).is_ok() {
+        if patient::remove_folder(&self.folder).is_ok() {
             self.lock.remove();
         }
     }

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::folder;
+use crate::disk::patient;
 use crate::index::error::no_locks;
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
@@ -127,7 +128,7 @@ impl StageLock {
         loop {
             // Closing the file is what makes a network file system show it to other machines.
             if let Err(error) = write_draft(root, &draft, &text) {
-                let _ = fs::remove_file(&draft);
+                let _ = patient::remove_file(&draft);
                 return Err(error).with_path("write in", root);
             }
             match lock_and_rename(&draft, &path) {
@@ -141,7 +142,7 @@ impl StageLock {
                 // A clean-up has taken the draft for a dead process's.
                 Err(_) if !draft.exists() => {}
                 Err(error) => {
-                    let _ = fs::remove_file(&draft);
+                    let _ = patient::remove_file(&draft);
                     return Err(error);
                 }
             }
@@ -162,7 +163,7 @@ impl StageLock {
     }
 
     pub(crate) fn remove(&self) {
-        let _ = fs::remove_file(&self.path);
+        let _ = patient::remove_file(&self.path);
     }
 }
 
@@ -204,7 +205,7 @@ pub(crate) fn remove_drafts(root: &Path) {
             && let Ok(draft) = File::options().write(true).open(&path)
             && draft.try_lock().is_ok()
         {
-            let _ = fs::remove_file(path);
+            let _ = patient::remove_file(path);
         }
     }
 }
@@ -225,7 +226,7 @@ fn lock_and_rename(draft: &Path, path: &Path) -> Result<File> {
     let file = File::options().write(true).open(draft);
     let file = file.with_path("open", draft)?;
     file.lock().map_err(no_locks)?;
-    fs::rename(draft, path).with_path("create", path)?;
+    patient::rename(draft, path).with_path("create", path)?;
     Ok(file)
 }
 

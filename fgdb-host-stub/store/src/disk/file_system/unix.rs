@@ -66,7 +66,7 @@ pub fn is_lack_of_locks(error: &io::Error) -> bool {
 }
 
 /// Renames a file, and fails if its new name is taken.
-pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+pub(crate) fn try_rename_new(from: &Path, to: &Path) -> io::Result<()> {
     let draft = match TempPath::try_from_path(from)?.persist_noclobber(to) {
         Ok(()) => return Ok(()),
         Err(failure) => failure.path,
@@ -80,9 +80,9 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     Ok(draft.persist(to)?)
 }
 
-/// Renames a folder or a file within one file system.
-pub fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
-    fs::rename(from, to)
+/// An open file is in no one's way here.
+pub(crate) fn may_be_held(_: &io::Error) -> bool {
+    false
 }
 
 /// Makes `link` lead to `target`, if the file system can.

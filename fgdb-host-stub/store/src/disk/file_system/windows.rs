@@ -6,10 +6,12 @@ use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::os::windows::io::AsRawHandle;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use tempfile::TempPath;
-use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION};
+use windows_sys::Win32::Foundation::{
+    ERROR_ACCESS_DENIED, ERROR_DIR_NOT_EMPTY, ERROR_SHARING_VIOLATION,
+};
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_FLAG_BACKUP_SEMANTICS, GetFileInformationByHandle,
 };
@@ -48,20 +50,11 @@ pub fn sync_file(path: &Path) -> io::Result<()> {
 }
 
 /// Renames a file, and fails if its new name is taken.
-pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
-    Ok(TempPath::try_from_path(from)?.persist_noclobber(to)?)
-}
-
-/// Tries for 30 s, since a rename fails while a virus scanner or the search indexer has a file
-/// open.
-pub fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
-    for _ in 0..600 {
-        match fs::rename(from, to) {
-            Err(error) if is_in_use(&error) => std::thread::sleep(Duration::from_millis(50)),
-            result => return result,
-        }
-    }
-    fs::rename(from, to)
+pub(crate) fn try_rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    let mut file = TempPath::try_from_path(from)?;
+    // After a failure the file must stay, for the next attempt.
+    file.disable_cleanup(true);
+    Ok(file.persist_noclobber(to)?)
 }
 
 /// Every file system of Windows has locks.
@@ -69,9 +62,16 @@ pub fn is_lack_of_locks(_: &io::Error) -> bool {
     false
 }
 
-fn is_in_use(error: &io::Error) -> bool {
+/// Whether the cause may be that another program has a file open. A file that is removed meanwhile
+/// stays in its folder until it is closed.
+pub(crate) fn may_be_held(error: &io::Error) -> bool {
     let code = error.raw_os_error().unwrap_or_default() as u32;
-    code == ERROR_ACCESS_DENIED || code == ERROR_SHARING_VIOLATION
+    [
+        ERROR_ACCESS_DENIED,
+        ERROR_SHARING_VIOLATION,
+        ERROR_DIR_NOT_EMPTY,
+    ]
+    .contains(&code)
 }
 
 /// A file's name decides that here.
