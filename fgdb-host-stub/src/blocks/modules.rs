@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use fgdb_store::disk::real_path::existing_real_path;
 use fgdb_store::disk::{digest, folder};
 use fgdb_store::integrity::auditor::Auditor;
 use fgdb_store::model::block::{Block, Category, FileRecord, MODULES_ENDING};
@@ -21,7 +22,7 @@ use crate::worker::protocol::{ModuleFolders, OwnModule};
 pub(crate) fn folder_beside(source: &Path) -> Option<PathBuf> {
     let mut script = Some(source.to_owned()).filter(|source| is_python_file(source))?;
     if source.is_symlink() {
-        script = source.canonicalize().ok()?;
+        script = existing_real_path(source).ok()?;
     }
     script.parent().map(PathBuf::from)
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use fgdb_loader::bundling_advice;
 
+use fgdb_store::disk::real_path::existing_real_path;
 pub(crate) use fgdb_store::model::error::{Result, WithPath};
 
 use crate::blocks::declaration::{Declaration, NativeCode};
@@ -23,7 +24,7 @@ pub(crate) fn warn_of_outside_libraries(folder: &Path, supervisor: Supervisor) -
     let Answer::Libraries(libraries) = supervisor.ask(&job, folder)? else {
         return Ok(());
     };
-    let home = folder.canonicalize().with_path("read", folder)?;
+    let home = existing_real_path(folder).with_path("read", folder)?;
     for library in libraries.iter().filter(|path| !path.starts_with(&home)) {
         let library = library.to_string_lossy();
         // A canonical path starts like this on Windows.

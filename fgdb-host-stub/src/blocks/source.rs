@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use fgdb_store::disk::folder;
+use fgdb_store::disk::real_path::existing_real_path;
 use fgdb_store::model::block::{DATA_FILE, SYSTEM_FILE};
 
 pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
@@ -78,9 +79,7 @@ pub(crate) fn require_addable(root: &Path, source: &Path) -> Result<PathBuf> {
 /// The canonical path of a file or a folder.
 fn resolve(source: &Path) -> Result<PathBuf> {
     refuse_broken_link(source, "it")?;
-    let real = source
-        .canonicalize()
-        .map_err(|error| Error::new(error.to_string()))?;
+    let real = existing_real_path(source).map_err(|error| Error::new(error.to_string()))?;
     if !real.is_dir() && !real.is_file() {
         return Err(Error::new("it is neither a file nor a folder"));
     }
@@ -149,7 +148,7 @@ fn copy_entry(entry: &DirEntry, source: &Path, target: &Path) -> Result {
     let path = entry.path();
     let name = folder::relative_name(path, source);
     if entry.path_is_symlink() {
-        let destination = path.canonicalize().with_path("read", path)?;
+        let destination = existing_real_path(path).with_path("read", path)?;
         if !destination.starts_with(source) {
             let error = Error::new(format!("the link `{name}` leads out of the folder"));
             let hint = "replace it with a copy, so that the block holds all that it needs";

@@ -162,10 +162,7 @@ pub(super) struct OwnFolders {
 impl OwnFolders {
     pub(super) fn new(folders: &[PathBuf]) -> Self {
         Self {
-            real: folders
-                .iter()
-                .flat_map(|folder| folder.canonicalize())
-                .collect(),
+            real: folders.iter().map(|folder| real_path(folder)).collect(),
             parents: HashMap::new(),
         }
     }

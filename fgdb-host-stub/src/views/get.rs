@@ -7,6 +7,7 @@ use fgdb_store::Reader;
 use fgdb_store::disk::copy_out::{FileCopy, copy_out};
 use fgdb_store::disk::digest;
 use fgdb_store::disk::file_names::composed;
+use fgdb_store::disk::real_path::existing_real_path;
 use fgdb_store::disk::structure::structure_of;
 use fgdb_store::folders::outputs::guard_output;
 use fgdb_store::integrity::auditor::Auditor;
@@ -100,9 +101,9 @@ fn place_below(target: &Path, part: &str, name: &str) -> Option<PathBuf> {
 /// A link in a stored folder is damage, and could lead anywhere.
 pub(crate) fn open_plain_file(block: &Block, file: &FileRecord) -> Result<File> {
     let path = block.path.join(&file.file);
-    let real = path.canonicalize().with_path("read", &path)?;
+    let real = existing_real_path(&path).with_path("read", &path)?;
     let store = block.path.parent().unwrap_or(&block.path);
-    let store = store.canonicalize().with_path("read", store)?;
+    let store = existing_real_path(store).with_path("read", store)?;
     if real != store.join(&block.code).join(&file.file) || !real.is_file() {
         let message = format!("{} of {block} is no longer a plain file", file.file);
         return Err(Error::new(message).with_hint("`fgdb verify` lists all damage"));

@@ -10,6 +10,7 @@ use rustix::process::{Pid, getpid};
 use crate::platform::unix::mark::TreeMark;
 use crate::platform::unix::process::descendants;
 use crate::platform::{ChildProcess, Tie};
+use fgdb_store::disk::real_path::existing_real_path;
 
 /// The unit of the times in /proc.
 const TICK: Duration = Duration::from_millis(10);
@@ -55,7 +56,7 @@ impl Children {
 }
 
 pub(crate) fn tie_to(folder: &Path, children: &[ChildProcess]) -> Tie {
-    let Ok(folder) = folder.canonicalize() else {
+    let Ok(folder) = existing_real_path(folder) else {
         return Tie::None;
     };
     let leads_in = |link: &Path| fs::read_link(link).is_ok_and(|path| path.starts_with(&folder));

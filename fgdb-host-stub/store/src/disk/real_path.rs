@@ -1,7 +1,11 @@
 //! Where a path leads, even if the end of it does not exist yet.
+//!
+//! On Windows, `canonicalize` fails for every path on some RAM disks and network drives. The links
+//! of such a path are followed one by one here, so clippy.toml keeps other code from that call.
+#![expect(clippy::disallowed_methods)]
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
 /// Linux follows as many links before it reports a loop.
 const MOST_LINKS: usize = 40;
@@ -9,6 +13,12 @@ const MOST_LINKS: usize = 40;
 /// An absolute path without `..` or links, as it would be once its missing folders were made.
 pub fn real_path(path: &Path) -> PathBuf {
     follow(path, MOST_LINKS)
+}
+
+/// The same for a path that must lead to something.
+pub fn existing_real_path(path: &Path) -> io::Result<PathBuf> {
+    fs::metadata(path)?;
+    Ok(real_path(path))
 }
 
 fn follow(path: &Path, links_left: usize) -> PathBuf {

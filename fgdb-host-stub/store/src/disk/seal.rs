@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 
 use crate::disk::folder::FolderEntry;
 use crate::disk::patient;
+use crate::disk::real_path::existing_real_path;
 use crate::disk::stamp::{ALWAYS_HASHED, Stamp};
 use crate::disk::{file_system, folder};
 use crate::model::block::{FileRecord, Structure};
@@ -98,8 +99,8 @@ fn check_link(folder: &Path, link: &FolderEntry) -> Result {
         let message = format!("`{name}` is neither a file, a folder nor a link to one");
         return Err(Error::new(message));
     }
-    let home = folder.canonicalize().with_path("read", folder)?;
-    let destination = link.path.canonicalize().with_path("read", &link.path)?;
+    let home = existing_real_path(folder).with_path("read", folder)?;
+    let destination = existing_real_path(&link.path).with_path("read", &link.path)?;
     if !destination.starts_with(home) {
         return Err(Error::new(format!(
             "the link `{name}` leads out of the folder"

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use crate::disk::file_system;
 use crate::disk::file_system::{LONGEST_STORE_PATH, PATH_UNIT};
+use crate::disk::real_path::existing_real_path;
 use crate::model::error::{Error, ErrorKind};
 
 /// `None` unless the path is longer than what works for sure.
 pub(crate) fn hint(root: &Path) -> Option<String> {
     // SQLite follows links on Unix, and a canonical path has a prefix on Windows.
-    let real = root.canonicalize().ok().filter(|_| cfg!(unix));
+    let real = existing_real_path(root).ok().filter(|_| cfg!(unix));
     let length = file_system::path_length(real.as_deref().unwrap_or(root));
     if length <= LONGEST_STORE_PATH {
         return None;

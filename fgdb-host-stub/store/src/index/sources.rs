@@ -141,7 +141,7 @@ mod tests {
     #[test]
     fn a_way_leads_back_to_its_file_through_links_and_parents() {
         let folder = tempfile::tempdir().unwrap();
-        let top = folder.path().canonicalize().unwrap();
+        let top = real_path(folder.path());
         for name in ["project/.fgdb", "project/sub", "disk/store", "disk/data"] {
             fs::create_dir_all(top.join(name)).unwrap();
         }
