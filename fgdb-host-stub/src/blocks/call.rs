@@ -169,6 +169,7 @@ impl Call<'_> {
         supervisor: Supervisor,
         transcript: &mut Transcript,
     ) -> Result {
+        transcript.is_of_console = script.prints_in_code_page();
         let ended = if supervisor.launcher.is_some() {
             let lookup = self.environments.lookup()?;
             supervisor.run(&Job::Script { call, lookup }, current, transcript)

@@ -49,6 +49,11 @@ impl Script {
         matches!(self.runtime(), Runtime::Python | Runtime::NamedPython(_))
     }
 
+    /// On Windows only Python, which is told to, and R print UTF-8.
+    pub(crate) fn prints_in_code_page(&self) -> bool {
+        cfg!(windows) && !self.is_python() && !r::is_rscript(&self.program.text)
+    }
+
     pub(crate) fn runtime(&self) -> Runtime {
         let CommandWord { text, is_file } = &self.program;
         if *is_file {

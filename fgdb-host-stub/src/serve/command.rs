@@ -49,9 +49,8 @@ fn forked(call: &CommandCall) -> Option<Result<ExitStatus>> {
 }
 
 fn started(call: &CommandCall) -> Result<ExitStatus> {
-    let status = command(&call.program, &call.variables)
-        .args(&call.args)
-        .status();
+    let program = platform::program_to_start(&call.program, &call.args)?;
+    let status = command(&program, &call.variables).args(&call.args).status();
     status.map_err(|error| {
         let message = format!("cannot start {}: {error}", call.program.display());
         Error::new(message)

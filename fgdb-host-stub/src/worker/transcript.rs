@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::observer::Observer;
+use crate::platform;
 use crate::worker::protocol::Usage;
 
 const KEPT_BYTES: usize = 64 << 10;
@@ -15,6 +16,10 @@ pub(crate) struct Transcript {
     pub(crate) machine: Option<String>,
     /// What a script ran with.
     pub(crate) usage: Option<Usage>,
+    /// What is printed is in the console's code page, and not in UTF-8.
+    pub(crate) is_of_console: bool,
+    /// The last bytes of such output, which may end within a letter.
+    undecoded: Vec<u8>,
     /// The end of what the block printed.
     tail: VecDeque<u8>,
     /// How many bytes it printed in all.
@@ -31,6 +36,22 @@ impl Transcript {
     }
 
     pub(crate) fn push(&mut self, bytes: &[u8], observer: &dyn Observer) {
+        if !self.is_of_console {
+            return self.keep_and_show(bytes, observer);
+        }
+        self.undecoded.extend(bytes);
+        self.decode(length_of_whole_letters(&self.undecoded), observer);
+    }
+
+    fn decode(&mut self, length: usize, observer: &dyn Observer) {
+        if length > 0 {
+            let text = platform::console_text(&self.undecoded[..length]);
+            self.undecoded.drain(..length);
+            self.keep_and_show(&text, observer);
+        }
+    }
+
+    fn keep_and_show(&mut self, bytes: &[u8], observer: &dyn Observer) {
         let was_shown = !self.is_over_limit();
         self.total = self.total.saturating_add(bytes.len());
         self.tail.extend(bytes);
@@ -49,7 +70,8 @@ impl Transcript {
     }
 
     /// Ends the last line. If the limit hid the end of a failure, that is shown first.
-    pub(super) fn finish(&self, failed: bool, observer: &dyn Observer) {
+    pub(super) fn finish(&mut self, failed: bool, observer: &dyn Observer) {
+        self.decode(self.undecoded.len(), observer);
         if self.is_over_limit() {
             if !failed {
                 return;
@@ -63,5 +85,28 @@ impl Transcript {
 
     fn is_over_limit(&self) -> bool {
         self.total > SHOWN_BYTES
+    }
+}
+
+/// In no code page of a console is a byte below `0` part of a longer letter. Output without such a
+/// byte is not held back for ever.
+fn length_of_whole_letters(bytes: &[u8]) -> usize {
+    match bytes.iter().rposition(|&byte| byte < b'0') {
+        Some(last) => last + 1,
+        None if bytes.len() > KEPT_BYTES => bytes.len(),
+        None => 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_letter_of_shift_jis_is_not_cut_between_two_reads() {
+        // The second byte of 表 is that of a backslash.
+        assert_eq!(length_of_whole_letters(b"a \x95"), 2);
+        assert_eq!(length_of_whole_letters(b"\x95\x5c"), 0);
+        assert_eq!(length_of_whole_letters(b"\x95\x5c\r\n"), 4);
     }
 }

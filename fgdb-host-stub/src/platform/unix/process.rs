@@ -4,9 +4,11 @@ use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
+use fgdb_store::model::error::Result;
 use rustix::event::{self, PollFd, PollFlags, Timespec};
 use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use rustix::stdio;
@@ -260,4 +262,14 @@ pub(crate) fn allow_open_files(count: usize) -> usize {
         return wanted as usize;
     }
     current as usize
+}
+
+/// A terminal here takes a program's bytes as they are.
+pub(crate) fn console_text(bytes: &[u8]) -> Vec<u8> {
+    bytes.into()
+}
+
+/// No shell stands between the worker and a program here.
+pub(crate) fn program_to_start(program: &Path, _args: &[String]) -> Result<PathBuf> {
+    Ok(program.into())
 }

@@ -174,11 +174,16 @@ pub(crate) fn crash_cause(status: ExitStatus) -> Option<String> {
 pub(crate) fn fits_command_line(args: &[String]) -> bool {
     /// The limit is 32,767 characters, of which the program's path takes some.
     const ROOM: usize = 32_400;
+    command_length(args) <= ROOM
+}
+
+/// How many characters the arguments take, with their spaces, quotes and escapes.
+pub(super) fn command_length(args: &[String]) -> usize {
     let length = |arg: &String| {
         let quotes = if arg.contains(' ') { 2 } else { 0 };
         arg.encode_utf16().count() + quotes + arg.matches(['"', '\\']).count() + 1
     };
-    args.iter().map(length).sum::<usize>() <= ROOM
+    args.iter().map(length).sum()
 }
 
 /// Windows allows a process millions of handles.

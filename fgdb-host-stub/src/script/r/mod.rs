@@ -76,7 +76,7 @@ pub(super) fn usual_libraries(rscript: &str, folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-fn is_rscript(program: &str) -> bool {
+pub(super) fn is_rscript(program: &str) -> bool {
     Path::new(program)
         .file_stem()
         .is_some_and(|stem| stem.eq_ignore_ascii_case("Rscript"))
