@@ -93,3 +93,48 @@ fn a_block_of_format_1_stays_valid_whatever_becomes_of_its_litter() {
         .says("is missing");
     sandbox.run("w=double(x)").ok();
 }
+
+/// Does what macOS does on exFAT, with other bytes each time.
+const WRITE_ATTRIBUTES: &str = "
+        import os
+        for path in list(out.rglob('*')):
+            path.with_name('._' + path.name).write_bytes(bytes([0, 5, 22, 7]) + os.urandom(8))";
+
+#[test]
+fn the_attribute_files_of_macos_are_no_part_of_a_result() {
+    let sandbox = Sandbox::new();
+    let body = "
+        (out / 'sub').mkdir()
+        (out / 'sub/a.txt').write_text('1')
+        (out / 'data.csv').write_text('2')";
+    sandbox.python_block("step", &format!("{body}{WRITE_ATTRIBUTES}"));
+    let y = &sandbox.runs("y=step()")[0];
+    assert!(file_of(y, "sub/._a.txt").exists());
+    sandbox.fgdb(&["replay", "y"]).ok().prints("identical");
+    sandbox.fgdb(&["get", "y", "-o", "copy"]).ok();
+    assert!(sandbox.path("copy/sub/a.txt").exists());
+    assert!(!sandbox.path("copy/sub/._a.txt").exists());
+    sandbox.fgdb(&["drop", "y"]).ok();
+    sandbox.fgdb(&["replay", "y", "--restore"]).ok();
+    assert_eq!(sandbox.cat("y"), "2");
+
+    sandbox.python_block("idle", WRITE_ATTRIBUTES);
+    sandbox.run("z=idle()").fails("wrote no file");
+}
+
+#[test]
+fn a_store_works_with_an_attribute_file_beside_each_of_its_own() {
+    let sandbox = Sandbox::with_double();
+    sandbox.run("x=f0(seed=42)\ny=double(x)").ok();
+    let entries = walkdir::WalkDir::new(sandbox.path("store")).min_depth(1);
+    for entry in entries.into_iter().flatten().collect::<Vec<_>>() {
+        let name = format!("._{}", entry.file_name().display());
+        fs::write(entry.path().with_file_name(name), [0, 5, 22, 7]).unwrap();
+    }
+    fs::remove_file(sandbox.path("store/fgdb.sqlite")).unwrap();
+    assert_eq!(sandbox.run("z=double(y)").ok().err, "");
+    sandbox.fgdb(&["replay", "z"]).ok();
+    sandbox.fgdb(&["verify"]).ok();
+    sandbox.fgdb(&["repair"]).ok();
+    assert_eq!(sandbox.json(&["log"]).len(), 3);
+}

@@ -246,6 +246,7 @@ impl<'s> Replayer<'s, '_> {
             function: Arc::clone(&self.functions[function]),
             block,
             recorded: self.top_names(block)?,
+            recorded_files: self.store.recorded_files(block)?,
             run,
             params,
             environments: self.environments,

@@ -9,7 +9,7 @@ use fgdb_store::disk::folder;
 use fgdb_store::disk::patient;
 use fgdb_store::disk::seal::{Contents, seal};
 use fgdb_store::folders::system_file;
-use fgdb_store::model::block::Block;
+use fgdb_store::model::block::{Block, FileRecord};
 
 pub(crate) use fgdb_store::model::error::{Result, WithPath};
 use fgdb_store::model::run::{Params, Run};
@@ -32,6 +32,7 @@ pub(super) struct Recomputation<'a> {
     pub(super) block: &'a Block,
     /// The names at the top of the block.
     pub(super) recorded: BTreeSet<String>,
+    pub(super) recorded_files: Vec<FileRecord>,
     pub(super) run: &'a Run,
     pub(super) params: &'a Params,
     pub(super) environments: &'a Environments,
@@ -108,7 +109,12 @@ impl Recomputation<'_> {
 
         let _ = fs::set_permissions(&output, permissions.clone());
         system_file::copy_whole(&block.path, &output)?;
-        let contents = seal(&output, &permissions, &supervisor.observer)?;
+        let contents = seal(
+            &output,
+            &permissions,
+            &self.recorded_files,
+            &supervisor.observer,
+        )?;
         let destination = self.scratch.join(&block.code);
         patient::rename(&output, &destination).with_path("rename", &output)?;
         Ok(contents)

@@ -96,7 +96,7 @@ impl Stage {
         // A block that copies a tree may copy its mode too. FAT and many shares refuse this.
         let _ = fs::set_permissions(&self.folder, self.permissions.clone());
         self.write_system_file(name, category)?;
-        let contents = seal(&self.folder, &self.permissions, observer)?;
+        let contents = seal(&self.folder, &self.permissions, &[], observer)?;
         warn_of_unportable_names(name, &contents.files, observer);
         Ok(contents)
     }

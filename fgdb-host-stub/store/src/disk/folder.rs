@@ -58,6 +58,21 @@ impl FolderEntry {
         Ok(())
     }
 
+    /// Whether it is the file `._NAME` in which macOS keeps the attributes of `NAME`, on a file
+    /// system such as exFAT. Its bytes differ from run to run.
+    pub(crate) fn holds_attributes(&self) -> bool {
+        const APPLE_DOUBLE: [u8; 4] = [0x00, 0x05, 0x16, 0x07];
+        let name = self.name.rsplit('/').next().unwrap_or_default();
+        let Some(owner) = name.strip_prefix("._") else {
+            return false;
+        };
+        let mut start = [0; 4];
+        self.metadata.is_file()
+            && self.path.with_file_name(owner).exists()
+            && File::open(&self.path).is_ok_and(|mut file| file.read_exact(&mut start).is_ok())
+            && start == APPLE_DOUBLE
+    }
+
     /// Hashes the file.
     pub fn record(&self, observer: &dyn StoreObserver) -> Result<FileRecord> {
         stop_if_cancelled(observer)?;
@@ -110,7 +125,9 @@ pub fn is_real(folder: &Path) -> bool {
 
 /// Whether a step's output has no file but system.json. One that cannot be read may have some.
 pub fn lacks_content(output: &Path) -> bool {
-    let is_content = |entry: &FolderEntry| !entry.metadata.is_dir() && entry.name != SYSTEM_FILE;
+    let is_content = |entry: &FolderEntry| {
+        !entry.metadata.is_dir() && entry.name != SYSTEM_FILE && !entry.holds_attributes()
+    };
     entries(output).is_ok_and(|entries| !entries.iter().any(is_content))
 }
 

@@ -29,7 +29,15 @@ pub struct Contents {
 
 /// Replaces links with copies, and then protects and hashes the files. `usual` are the permissions
 /// that the folder had when it was new; they say who may read the block.
-pub fn seal(folder: &Path, usual: &Permissions, observer: &dyn StoreObserver) -> Result<Contents> {
+///
+/// The files in which macOS keeps attributes stay as litter. Only if the block is made again, and
+/// such a file is among those `recorded` for it, does that count.
+pub fn seal(
+    folder: &Path,
+    usual: &Permissions,
+    recorded: &[FileRecord],
+    observer: &dyn StoreObserver,
+) -> Result<Contents> {
     let mut entries = folder::entries(folder)?;
     for entry in entries.iter().filter(|entry| entry.metadata.is_dir()) {
         // FAT and many shares refuse this.
@@ -40,6 +48,8 @@ pub fn seal(folder: &Path, usual: &Permissions, observer: &dyn StoreObserver) ->
         replace_links(folder, &entries, observer)?;
         entries = folder::entries(folder)?;
     }
+    let is_recorded = |entry: &FolderEntry| recorded.iter().any(|record| record.file == entry.name);
+    entries.retain(|entry| !entry.holds_attributes() || is_recorded(entry));
     let mut files = Vec::new();
     let mut stamps = Vec::new();
     for entry in entries.iter().filter(|entry| !entry.metadata.is_dir()) {

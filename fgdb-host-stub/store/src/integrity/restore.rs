@@ -29,8 +29,8 @@ impl Store {
     pub fn restore(&self, block: &Block, from: &Path, observer: &dyn StoreObserver) -> Result {
         let stage = Stage::new(&self.root, "restore")?;
         folder::copy(from, &stage.folder, observer)?;
-        let contents = seal(&stage.folder, &stage.permissions, observer)?;
         let mut recorded = self.recorded_files(block)?;
+        let contents = seal(&stage.folder, &stage.permissions, &recorded, observer)?;
         file_names::respell(
             &mut recorded,
             contents.files.iter().map(|record| &*record.file),
