@@ -1,4 +1,4 @@
-"""The graph page in headless Chromium. Set FGDB_SCREENSHOTS to a folder to keep a picture of each test's end."""
+"""The graph page in Chromium and Firefox. Set FGDB_SCREENSHOTS to a folder to keep a picture of each test's end."""
 
 import os
 import shutil
@@ -8,26 +8,40 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 
-@pytest.fixture(scope="module")
-def browser():
+# Only Chromium lets a test read the clipboard, move fingers or turn scripts off.
+in_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True, scope="module")
+
+
+def launch_chromium(playwright):
     chromium = shutil.which("chromium")
     assert chromium, "install Chromium"
+    flags = ["--disable-quic", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    # An animated scroll would still be under way when a test goes on.
+    flags.append("--disable-smooth-scrolling")
+    return playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+def launch_firefox(playwright):
+    """With this channel, Playwright drives Firefox as users have it, and not a patched build of its own."""
+    firefox = shutil.which("firefox-esr") or shutil.which("firefox")
+    assert firefox, "install Firefox"
+    settings = {"network.dns.disabled": True, "general.smoothScroll": False}
+    return playwright.firefox.launch(channel="moz-firefox", executable_path=firefox, firefox_user_prefs=settings)
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
     with sync_playwright() as playwright:
-        flags = ["--disable-quic", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        # An animated scroll would still be under way when a test goes on.
-        flags.append("--disable-smooth-scrolling")
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+        yield {"chromium": launch_chromium, "firefox": launch_firefox}[request.param](playwright)
 
 
 @pytest.fixture
 def show(browser, request):
     """Opens a store's page. Afterwards it must have had no error and made no request."""
-    context = browser.new_context(
-        viewport={"width": 1500, "height": 860},
-        timezone_id="Asia/Tokyo",
-        has_touch=True,
-        permissions=["clipboard-read", "clipboard-write"],
-    )
+    options = {"viewport": {"width": 1500, "height": 1000}, "timezone_id": "Asia/Tokyo"}
+    if browser.browser_type.name == "chromium":
+        options |= {"has_touch": True, "permissions": ["clipboard-read", "clipboard-write"]}
+    context = browser.new_context(**options)
     page = context.new_page()
     problems = []
 
@@ -36,7 +50,7 @@ def show(browser, request):
         dialog.dismiss()
 
     def on_request(sent):
-        if not sent.is_navigation_request():
+        if not sent.is_navigation_request() and not sent.url.startswith("data:"):
             problems.append(sent.url)
 
     page.on("console", lambda message: problems.append(message.text))

@@ -41,6 +41,15 @@ def test_rocrate_reads_every_file_with_its_hash_and_the_preview(archive):
     assert actions["y"]["description"].startswith("twice\nIt ran with Python")
 
 
+def test_the_preview_has_the_metadata_in_its_head(store):
+    store("run", "-m", "</script><!--", "-e", "y=f0()")
+    store("export", "y", "-o", "y.zip")
+    with zipfile.ZipFile(store.folder / "y.zip") as files:
+        head = files.read("ro-crate-preview.html").decode().partition("</head>")[0]
+        embedded = head.partition('<script type="application/ld+json">')[2].partition("</script>")[0]
+        assert json.loads(embedded) == json.loads(files.read("ro-crate-metadata.json"))
+
+
 def test_runcrate_reports_each_run(archive, store):
     report = run(Path(sys.executable).with_name("runcrate"), "report", archive)
     assert report.count("action: ") == 4

@@ -1,4 +1,4 @@
-"""The graph page in headless Chromium, and DOT in Graphviz."""
+"""The graph page in a browser, and DOT in Graphviz."""
 
 import json
 import shutil
@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import large_store
-from browser import fact, names, node, settle
+from browser import fact, in_chromium, names, node, settle
 from conftest import FGDB, REPO, Store, run
 
 PIPELINE = """
@@ -73,7 +73,15 @@ def test_it_003_every_node_and_edge_is_drawn(show, pipeline):
     expect(page.locator("#list li")).to_have_count(16)
 
 
-def test_a_click_selects_copies_and_describes(show, pipeline):
+@in_chromium
+def test_a_click_copies_the_code(show, pipeline):
+    page = show(pipeline)
+    node(page, "low").click()
+    expect(page.locator("#toast")).to_contain_text("Copied the code of low")
+    assert page.evaluate("navigator.clipboard.readText()") == pipeline.json("log", "low")[0]["code"]
+
+
+def test_a_click_selects_and_describes(show, pipeline):
     page = show(pipeline)
     node(page, "noise").click()
     expect(page.locator("#details")).to_contain_text("Seed42")
@@ -81,8 +89,6 @@ def test_a_click_selects_copies_and_describes(show, pipeline):
     assert names(page, "#og .ancestor") == {"OG_ROOT", "測定", "noise", "signal"}
     assert names(page, "#og .descendant") == {"mixed", "corrected", "結果", "report"}
     assert names(page, "#mg .function.ancestor") == {"f0", "add", "scale"}
-    expect(page.locator("#toast")).to_contain_text("Copied the code of low")
-    assert page.evaluate("navigator.clipboard.readText()") == pipeline.json("log", "low")[0]["code"]
     for text in ("scale", "by = 0.5", "kB", "took", "The file has 2,000 rows."):
         expect(page.locator("#details")).to_contain_text(text)
     assert page.locator("#details td").all_text_contents() == pipeline("cat", "low").split()[1:6]
@@ -147,6 +153,7 @@ def large():
         yield store
 
 
+@in_chromium
 def test_10000_nodes_open_on_a_readable_part(large, show):
     page = show(large)
     expect(page.locator("#og .counts")).to_contain_text("10,001 nodes")
@@ -189,7 +196,8 @@ def hostile(store):
 
 def test_names_parameters_and_cells_stay_text_in_the_page(show, hostile):
     page = show(hostile)
-    assert HOSTILE + '"' in [button.get_attribute("title") for button in page.locator("#list button").all()]
+    assert HOSTILE + '"' in names(page, "#list")
+    expect(page.locator("#steps")).to_contain_text(f'={HOSTILE}"(')
     node(page, "z").click()
     expect(page.locator("#details")).to_contain_text("not recorded by the Python FGDB")
     node(page, "w").click()
@@ -243,6 +251,7 @@ def test_a_dropped_block_is_marked_and_has_its_notes_but_no_rows(show, store):
     store("drop", "y")
     page = show(store, "y")
     expect(page.get_by_text("Dropped: its files were deleted")).to_be_visible()
-    expect(page.get_by_text(f"{HOSTILE} a pilot")).to_be_visible()
+    expect(fact(page, "Note")).to_have_text(f"{HOSTILE} a pilot")
+    expect(page.locator("#steps li")).to_have_text(f"y=f0(seed=42) (dropped){HOSTILE}a pilot")
     expect(node(page, "y").locator(".name")).to_have_css("text-decoration-line", "line-through")
     expect(page.locator("table")).to_have_count(0)

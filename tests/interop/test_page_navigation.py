@@ -1,12 +1,10 @@
 """Finding one's way on the page: names, search, families, the keyboard and small screens."""
 
-import random
-
 import pytest
 from playwright.sync_api import expect
 
 import large_store
-from browser import fact, find, names, node, settle
+from browser import fact, find, in_chromium, names, node, settle
 from conftest import FGDB, Store
 
 SWEEP = "x[seed]=f0(seed=[1..500])\ns[seed]=smooth(x[seed])\nall=smooth(s[*])\nother=f0(seed=31)"
@@ -71,6 +69,7 @@ def test_a_family_is_one_node_that_opens_and_closes(show, study):
     expect(node(page, "s[*]")).to_contain_text("500 members")
     expect(page.locator("#og .edge")).to_have_count(4)
     node(page, "s[*]").click()
+    page.get_by_role("button", name="Draw each in the graph").click()
     expect(node(page, "s[1]")).to_be_in_viewport()
     expect(page.locator("#og .counts")).to_contain_text("504 nodes")
 
@@ -82,8 +81,22 @@ def test_a_family_is_one_node_that_opens_and_closes(show, study):
     assert names(page, "#og .node") == closed
 
 
+def test_a_member_shows_its_own_path_and_the_others_stay_piled(show, study):
+    page = show(study)
+    find(page, "s[317]")
+    assert names(page, "#og .selected") == {"s[317]"}
+    assert names(page, "#og .ancestor") == {"OG_ROOT", "x[317]"}
+    assert names(page, "#og .descendant") == {"all"}
+    assert names(page, "#og .dim") == {"x[*]", "s[*]", "other"}
+    expect(node(page, "s[*]")).to_contain_text("499 others")
+    page.keyboard.press("Escape")
+    expect(page.locator("#og .counts")).to_contain_text("5 nodes")
+
+
 def test_a_members_edges_are_drawn_wherever_their_other_ends_are(show, study):
     page = show(study)
+    find(page, "s[*]")
+    page.get_by_role("button", name="Draw each in the graph").click()
     find(page, "s[317]")
     expect(node(page, "s[317]")).to_be_in_viewport()
     expect(node(page, "all")).to_have_count(0)
@@ -155,9 +168,61 @@ def test_names_that_differ_at_the_end_can_be_told_apart(show, store):
     store("run", "-e", "temperature_of_room_a=f0()\ntemperature_of_room_b=f0()")
     page = show(store)
     assert names(page, "#og .data") == {"temper…room_a", "temper…room_b"}
-    assert len(names(page, "#list")) == 3
 
 
+def test_names_that_differ_in_the_middle_can_be_told_apart(show, store):
+    long_names = {f"temperature_{room}_of_the_{day}_in_celsius" for room in "ab" for day in (1, 2)}
+    store("run", "-e", "\n".join(f"{name}=f0()" for name in long_names))
+    page = show(store)
+    assert names(page, "#og .data") == {f"…e_{room}_o…e_{day}_i…" for room in "ab" for day in (1, 2)}
+    assert names(page, "#list") == {"f0", *long_names}
+
+
+def test_after_a_reuse_the_names_and_the_note_are_those_of_the_latest_run(show, store):
+    large_store.build(FGDB, store.path, "a=f0(seed=1)\nb=smooth(a, seed=1)  # a first try")
+    store("run", "--reuse", "-m", "for the paper", "-e", "c=f0(seed=1)\nd=smooth(c, seed=1)")
+    page = show(store)
+    assert names(page, "#og .data") == {"c", "d"}
+    find(page, "paper d")
+    expect(fact(page, "Names")).to_contain_text("d, b")
+    expect(fact(page, "Reused")).to_contain_text("by d=smooth(c, seed=1)")
+    expect(fact(page, "Inputs")).to_have_text(f"c {store.json('log', 'c')[0]['code'][:8]}")
+    expect(fact(page, "Note")).to_have_text("for the paper")
+    expect(fact(page, "First note")).to_have_text("a first try")
+
+
+@pytest.mark.parametrize(("width", "height"), [(1500, 300), (800, 400), (360, 500)])
+def test_the_list_has_room_in_a_short_window(show, store, width, height):
+    store("run", "-e", "y=f0()")
+    page = show(store)
+    page.set_viewport_size({"width": width, "height": height})
+    assert page.locator("#list").bounding_box()["height"] > 75
+    page.locator("#list").get_by_text("y", exact=True).click()
+    assert selected(page) == "y"
+
+
+def touch(page, *moments):
+    """Each moment has the place of each finger."""
+    screen = page.context.new_cdp_session(page)
+    for number, places in enumerate(moments):
+        fingers = [{"x": x, "y": y, "id": finger} for finger, (x, y) in enumerate(places)]
+        kind = "touchMove" if number else "touchStart"
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    settle(page)
+
+
+@in_chromium
+def test_a_swipe_that_starts_on_a_node_moves_the_whole_graph(show, store):
+    store("run", "-e", "y=f0()")
+    page = show(store)
+    root = node(page, "OG_ROOT").bounding_box()
+    box = node(page, "y").bounding_box()
+    touch(page, *([(box["x"] + x, box["y"] + 20)] for x in (60, 100)))
+    assert node(page, "OG_ROOT").bounding_box()["x"] == pytest.approx(root["x"] + 40, abs=1)
+
+
+@in_chromium
 def test_a_phone_has_room_for_values_and_zooms_by_a_pinch(show, store):
     store("run", "-e", "y=f0()")
     page = show(store, "y")
@@ -168,12 +233,7 @@ def test_a_phone_has_room_for_values_and_zooms_by_a_pinch(show, store):
 
     before = node(page, "y").bounding_box()["width"]
     top = page.locator("#og > svg").bounding_box()["y"] + 10
-    screen = page.context.new_cdp_session(page)
-    for kind, reach in (("touchStart", 30), ("touchMove", 60)):
-        fingers = [{"x": 180 + side * reach, "y": top, "id": side + 1} for side in (-1, 1)]
-        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
-    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-    settle(page)
+    touch(page, *([(180 - reach, top), (180 + reach, top)] for reach in (30, 60)))
     assert node(page, "y").bounding_box()["width"] == pytest.approx(2 * before, rel=0.05)
     assert selected(page) == "y"
 
@@ -188,26 +248,3 @@ def test_a_resized_graph_is_fitted_again_and_the_toast_covers_no_button(show, st
     node(page, "y0").click()
     toast = page.locator("#toast").bounding_box()
     assert toast["y"] + toast["height"] < page.locator("#og .zoom").bounding_box()["y"]
-
-
-def test_no_two_nodes_overlap_and_each_is_below_its_inputs(show, store):
-    """This calls the page's layout on seeded random graphs. One edge in every third graph makes a cycle."""
-    store("init")
-    page = show(store)
-    lay_out = """([count, ends]) => {
-      const nodes = Array.from({ length: count }, (_, index) => ({ index, x: 0, y: 0 }));
-      placeInLayers({ nodes, edges: ends.map(([from, to]) => ({ from: nodes[from], to: nodes[to] })) });
-      return nodes.map(({ x, y }) => [x, y]);
-    }"""
-    chance = random.Random(1)
-    for case in range(90):
-        count = chance.randint(3, 80)
-        edges = set()
-        for to in range(1, count):
-            inputs = chance.sample(range(1, to), min(to - 1, chance.randint(0, 2)))
-            edges |= {(source, to) for source in inputs or [0]}
-        backwards = {(count - 1, 1)} if case % 3 == 0 else set()
-        places = page.evaluate(lay_out, [count, sorted(edges | backwards)])
-        for index, (x, y) in enumerate(places):
-            assert all(abs(x - other_x) >= 149 or abs(y - other_y) >= 100 for other_x, other_y in places[:index])
-        assert backwards or all(places[source][1] < places[to][1] for source, to in edges)

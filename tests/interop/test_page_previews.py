@@ -3,6 +3,7 @@
 import random
 from pathlib import Path
 
+import pandas
 import pytest
 from playwright.sync_api import expect
 
@@ -43,6 +44,47 @@ def test_semicolons_are_named_and_decimal_commas_stay_as_typed(show, store):
     expect(page.locator("#details")).to_contain_text("Histogram of sample")
 
 
+def test_a_column_with_decimal_commas_has_no_histogram_of_its_whole_numbers(show, store):
+    store.add_csv("t", "sample;mass\na;20\nb;21\nc;23\nd;99,5\n")
+    page = show(store, "t")
+    expect(page.get_by_text("There is no histogram of mass, since a comma in a number could be")).to_be_visible()
+    assert bars(page) == []
+
+
+def test_a_merged_table_opens_on_a_result_and_the_reader_picks_the_column(show, store):
+    store("run", "-e", "x[rep=1..2]=f0()")
+    store.add_csv("t", "seed,rep,mean,sd\n1,1,0.5,7\n2,1,0.25,9\n")
+    page = show(store, "t")
+    expect(page.get_by_text("Histogram of mean")).to_be_visible()
+    page.get_by_label("Column").select_option("sd")
+    assert (ends(page), counts(page)) == (["7", "9"], [1, 0, 1])
+
+
+def test_the_second_line_of_a_header_from_pandas_is_no_data(show, store):
+    table = pandas.DataFrame({"group": [*"aabb"], "mass": [1, 2, 4, 8]})
+    store.add_csv("t", table.groupby("group").agg({"mass": ["mean", "max"]}).to_csv())
+    page = show(store, "t")
+    assert page.locator("#details th").all_text_contents() == ["group", "mass mean", "mass max"]
+    expect(page.get_by_text("The file has 2 rows.")).to_be_visible()
+    assert ends(page) == ["1.5", "6.0"]
+
+
+def test_a_file_in_shift_jis_gets_the_way_to_save_it_again(show, store):
+    add_files(store, "t", {"data.csv": "質量\n1\n".encode("cp932")})
+    expect(show(store, "t").get_by_text("in Excel, use Save As with the file type `CSV UTF-8`")).to_be_visible()
+
+
+def test_a_click_enlarges_a_figure(show, store):
+    add_files(store, "figure", {"a.png": PICTURE})
+    page = show(store, "figure")
+    for place in ("#details", "#steps"):
+        page.locator(f"{place} img").click()
+        assert page.locator("dialog img").bounding_box()["width"] > 1400
+        page.keyboard.press("Escape")
+        expect(page.locator("dialog")).to_have_count(0)
+    expect(page.locator("#details h2")).to_have_text("figure")
+
+
 def test_a_histogram_of_a_far_column_says_what_it_leaves_out(show, store):
     rows = "".join(f"q,q,q,q,q,q,{value}\n" for value in ("1", "", "inf", "4", "NaN", "oops"))
     store.add_csv("t", "a,b,c,d,e,f,value\n" + rows)
@@ -56,7 +98,6 @@ def test_a_histogram_of_a_far_column_says_what_it_leaves_out(show, store):
     ("content", "reason"),
     [
         ("a\nx\nnan\n", "no column is mostly finite numbers"),
-        ('a\n"1,500"\n', "a comma in a number could be a decimal point or mark the thousands"),
         ("mass\n20,5\n21,25\n", "the rows do not line up"),
     ],
 )
