@@ -1,12 +1,14 @@
 """Scripts with real tools: pip and virtual environments, matplotlib, click, R and Octave."""
 
 import json
+import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
-from conftest import REPO, run
+from conftest import FGDB, REPO, TOOLS, run
 
 USES_LAB = "import lab\n(args.o / 'data.csv').write_text(str(lab.K))"
 
@@ -24,6 +26,41 @@ def rerun(store, line="y=uses()"):
     """`reused`, or why the step ran."""
     (step,) = store.json("run", "--reuse", "-e", line)
     return step.get("reason", step["status"])
+
+
+def test_the_python_is_the_first_of_the_installed_the_activated_and_the_projects(store, tmp_path):
+    def prefix(fgdb=FGDB, **variables):
+        env = {"PATH": f"{TOOLS}/python-3.14/bin:/usr/bin:/bin", **variables}
+        run(fgdb, "run", "-e", "p=prefix()", cwd=tmp_path / "sub", env=env)
+        return Path(store("cat", "p"))
+
+    store.path = tmp_path / ".fgdb"
+    store.add_python("prefix", "(args.o / 'data.csv').write_text(sys.prefix)")
+    (tmp_path / "sub").mkdir()
+    assert prefix() == TOOLS / "python-3.14"
+    make_environment(tmp_path / ".venv")
+    assert prefix() == tmp_path / ".venv"
+    assert prefix(CONDA_PREFIX=TOOLS / "python-3.8") == TOOLS / "python-3.8"
+
+    activated = make_environment(tmp_path / "activated").parents[1]
+    assert prefix(VIRTUAL_ENV=activated, CONDA_PREFIX=TOOLS / "python-3.8") == activated
+    installed = shutil.copy(FGDB, make_environment(tmp_path / "installed").parent)
+    assert prefix(installed, VIRTUAL_ENV=activated) == tmp_path / "installed"
+
+    base = make_environment(tmp_path / "base").parents[1]
+    (base / "pyvenv.cfg").unlink()
+    for name in ("conda-meta", "condabin"):
+        (base / name).mkdir()
+    assert prefix(CONDA_PREFIX=base) == tmp_path / ".venv"
+    os.chown(tmp_path / ".venv", 12345, 12345)
+    assert prefix() == TOOLS / "python-3.14"
+
+
+def test_the_hint_at_a_missing_module_names_the_projects_python(store, tmp_path):
+    python = make_environment(tmp_path / ".venv")
+    store.env = {"PATH": store.env["PATH"]}
+    store.add_python("uses", USES_LAB)
+    assert f"the step ran with `{python}`" in store.fails("run", "-e", "y=uses()")
 
 
 def test_another_virtual_environment_reruns_a_step_only_if_its_packages_differ(store, tmp_path):

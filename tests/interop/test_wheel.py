@@ -62,6 +62,12 @@ def test_uv_installs_it_as_a_tool(tmp_path):
     run(tmp_path / "bin/fgdb", "wrap", "f0", "-o", "f0", cwd=tmp_path, env=env)
     assert "135, 408" in run(tmp_path / "bin/fgdb", "--store", "s", "run", "-e", "y=f0(seed=42)", cwd=tmp_path, env=env)
 
+    # Steps get the project's environment, and not the tool's own.
+    run(BIN / "uv", "venv", "--python", sys.executable, cwd=tmp_path, env=env)
+    (tmp_path / "prefix.py").write_text(PREFIX_BLOCK)
+    run(tmp_path / "bin/fgdb", "--store", "s", "run", "-f", "prefix.py", "-e", "p=prefix()", cwd=tmp_path, env=env)
+    assert run(tmp_path / "bin/fgdb", "cat", "p", cwd=tmp_path / "s", env=env) == str(tmp_path / ".venv")
+
 
 def test_it_needs_only_glibc_2_17_and_has_no_extension_or_dependency():
     wheel = build_release().wheel
