@@ -1,6 +1,7 @@
 """A study on a real Slurm: a controller and two nodes, all on loopback, with every file in one temporary folder."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import run, wait_until
+from conftest import BUILT, REPO, run, wait_until
 
 CONFIGURATION = """\
 ClusterName=test
@@ -37,7 +38,7 @@ NodeName=first NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} CPUs=1
 NodeName=second NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} CPUs=1
 PartitionName=all Nodes=first,second Default=YES
 """
-SRUN = ("--launcher", "srun --quiet -n1")
+SRUN = ("--launcher", "srun --quiet -N1 -n1 --exact")
 STUDY = "x[seed]=f0(seed=[1..4])\ns[seed]=total(x[seed])\nm=merge(s[*])"
 ENDLESS = """
     (args.o.resolve().parents[2] / os.environ['SLURMD_NODENAME']).write_text(os.environ['SLURM_JOB_ID'])
@@ -116,6 +117,25 @@ def test_the_results_equal_a_local_runs_and_both_nodes_are_used(study):
 
     assert {step["status"] for step in study.json("run", "--reuse", *SRUN, "-e", STUDY)} == {"reused"}
     study("replay", "m")
+
+
+def test_the_steps_of_the_manuals_batch_script_overlap(study):
+    """Each step waits until it has seen the other start."""
+    script = re.search(r"```sh\n(#!/bin/sh\n#SBATCH.*?)```", (REPO / "docs/cluster.md").read_text(), re.DOTALL)[1]
+    (study.folder / "study.sh").write_text(script)
+    meet = """
+        (home / f'started-{rest[1]}').touch()
+        deadline = time.monotonic() + 30
+        while len(list(home.glob('started-*'))) < 2:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        (args.o / 'data.csv').write_text('tasks\\n' + os.environ['SLURM_STEP_NUM_TASKS'])
+    """
+    study.add_python("meet", meet)
+    (study.folder / "study.txt").write_text("y[k]=meet(k=[1..4])")
+    env = {**study.env, "PATH": f"{BUILT}:{study.env['PATH']}", "FGDB_STORE": str(study.path)}
+    run("sbatch", "--wait", "--ntasks=2", "study.sh", cwd=study.folder, env=env)
+    assert study("cat", "y[*]").split() == ["k,tasks", "1,1", "2,1", "3,1", "4,1"]
 
 
 def test_time_in_the_queue_is_no_part_of_the_limit(study):

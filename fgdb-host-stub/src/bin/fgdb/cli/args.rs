@@ -183,7 +183,7 @@ pub(crate) struct RunArgs {
     /// After a failure, run every step that does not depend on it
     #[arg(long)]
     pub(crate) keep_going: bool,
-    /// Put this command before each step, such as "srun --quiet -n1" on a Slurm cluster
+    /// Put this command before each step, such as "srun --quiet -N1 -n1 --exact" for Slurm
     #[arg(long, value_name = "COMMAND", value_parser = words)]
     pub(crate) launcher: Option<Words>,
     /// Keep this note with the run of each step
