@@ -2,8 +2,8 @@
 //!
 //! [`Workspace`] is the way in. [`NativeBlock`] loads a block into your own process, with no store.
 //! The library never prints: an [`Observer`] hears what happens. Its paths are absolute and its
-//! settings are in [`Config`]. Only to start a script as the user's shell would does it look at the
-//! current folder and at the variables of its process.
+//! settings are in [`Config`]. It looks at the current folder and at the variables of its process
+//! only in [`users_python`], and to start a script as the user's shell would.
 
 mod archive;
 mod blocks;
