@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-
 # Only Chromium lets a test read the clipboard, move fingers or turn scripts off.
 in_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True, scope="module")
 

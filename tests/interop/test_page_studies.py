@@ -103,7 +103,11 @@ def test_a_column_is_plotted_against_the_swept_index_and_over_the_replicates(sho
     rows = list(csv.DictReader(study("cat", "s[*]").splitlines()))
     page = show(study)
     find(page, "s[*]")
-    assert page.locator("#details h3").all_text_contents() == ["mean against n", "Histogram of mean over rep", "Members"]
+    assert page.locator("#details h3").all_text_contents() == [
+        "mean against n",
+        "Histogram of mean over rep",
+        "Members",
+    ]
     assert page.locator(".plot .x").all_text_contents() == ["10", "100", "1000"]
     means = [float(row["mean"]) for row in rows]
     heights = [10 + 142 * (max(means) - mean) / (max(means) - min(means)) for mean in means]

@@ -6,6 +6,11 @@ function columnsOf({ columns, rows }) {
   return (rows[0] ?? []).map((_, index) => `column_${index + 1}`);
 }
 
+/** Tells whether a cell reads like `20,5` or `1,500`. */
+function isNumberWithComma(cell) {
+  return cell.includes(",") && !Number.isNaN(numberIn(cell.replace(/[,.]/g, "")));
+}
+
 /**
  * An index is swept if its value was a parameter of some step, or chose a file of data. Else it
  * only repeats the same work with other random numbers.
@@ -38,7 +43,8 @@ class FamilyTable {
       const values = labels.map(([, value]) => value);
       return block.preview.rows.map((cells, number) => ({ block, labels: values, number, cells }));
     });
-    this.isWhole = this.previews.every(({ rows, read, partial }) => !partial && rows.length === read);
+    const hasAllRows = ({ rows, read, partial }) => !partial && rows.length === read;
+    this.isWhole = this.previews.every(hasAllRows);
     this.notes = this.notesOn(family, readable);
   }
 
@@ -64,9 +70,8 @@ class FamilyTable {
     return notes.concat([...guesses].slice(0, 5));
   }
 
-  /** Gives the places of the columns that have numbers. One with a decimal comma is none of them. */
+  /** Gives the places of the columns that have numbers, but no decimal commas. */
   numericColumns() {
-    const hasComma = (cell) => cell.includes(",") && !Number.isNaN(numberIn(cell.replace(/[,.]/g, "")));
     const linesUp = ({ cells }) => cells.slice(this.columns.length).every((cell) => cell === "");
     if (!this.rows.every(linesUp)) return [];
     return [...this.columns.keys()].filter((column) => {
@@ -74,7 +79,7 @@ class FamilyTable {
       // pandas writes its row index first, and gives it no name.
       const isRowIndex = column === 0 && this.columns[0] === "";
       const hasNumber = cells.some((cell) => !Number.isNaN(numberIn(cell)));
-      return hasNumber && !isRowIndex && !cells.some(hasComma);
+      return hasNumber && !isRowIndex && !cells.some(isNumberWithComma);
     });
   }
 }
@@ -88,8 +93,9 @@ class FamilyPlots {
     this.swept = varying.filter((index) => index.isSwept);
     this.repeats = varying.filter((index) => !index.isSwept);
 
-    const repeatsAnIndex = (column) => table.indices.some(({ name }) => name === table.columns[column]);
-    this.column = columns.find((column) => !repeatsAnIndex(column)) ?? columns[0];
+    const indexNames = table.indices.map((index) => index.name);
+    const isResult = (column) => !indexNames.includes(table.columns[column]);
+    this.column = columns.find(isResult) ?? columns[0];
     // The rows of a member may be different things, so they are mixed only if the reader asks.
     this.rowCount = rangeOf(table.rows.map((row) => row.number + 1)).max;
     this.row = 0;

@@ -11,7 +11,7 @@ const MAX_ROOT_FAN = 6;
 const MIN_ROW_LENGTH = 8;
 const LAYOUT_SWEEPS = 2;
 
-/** Sets `x` and `y` of each node, and `laneOffset` of each long edge. The first node is the root. */
+/** Sets each node's `x` and `y`, and each long edge's `laneOffset`. The first node is the root. */
 function placeInLayers({ nodes, edges }) {
   const [root, ...others] = nodes;
   const rootStandsApart = edges.filter((edge) => edge.from === root).length > MAX_ROOT_FAN;

@@ -102,8 +102,9 @@ function drawPlot(valuesByLabel, description) {
   for (const value of new Set([range.min, range.max])) {
     const text = formatTick(value, range);
     // A long number is squeezed, since its first digits must not be cut off.
-    const squeeze = text.length > 8 ? { textLength: left - 4, lengthAdjust: "spacingAndGlyphs" } : {};
-    plot.append(make("text", { class: "y", x: left - 4, y: yOf(value), ...squeeze }, text));
+    const squeezed = { textLength: left - 4, lengthAdjust: "spacingAndGlyphs" };
+    const fitting = text.length > 8 ? squeezed : {};
+    plot.append(make("text", { class: "y", x: left - 4, y: yOf(value), ...fitting }, text));
   }
   const shortLabels = shortNames(labels, 7);
   let lastTick = -Infinity;

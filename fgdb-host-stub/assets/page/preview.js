@@ -8,7 +8,8 @@ function drawRow(cellTag, cells) {
 function drawTable(label, columns, body) {
   // With the focus, a large table scrolls by the arrow keys.
   const attributes = { class: "rows", tabindex: 0, role: "group", "aria-label": label };
-  return make("div", attributes, make("table", {}, make("thead", {}, drawRow("th", columns)), body));
+  const header = make("thead", {}, drawRow("th", columns));
+  return make("div", attributes, make("table", {}, header, body));
 }
 
 /** Says how much of the file the preview covers. */
