@@ -12,7 +12,7 @@ pub(crate) use fgdb_store::model::block::{Added, Block, Category, FileRecord, co
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
 use fgdb_store::model::family::Family;
 use fgdb_store::model::name;
-use fgdb_store::model::roster::{Chosen, Incomplete};
+use fgdb_store::model::roster::Incomplete;
 use fgdb_store::model::run::{Record, Run};
 use fgdb_store::references::file::split_file;
 
@@ -42,6 +42,7 @@ use crate::views::show::{self, Showing, Shown};
 use crate::views::status::{self, Outdated};
 use crate::views::table::family::FamilyTable;
 use crate::views::table::{self, Table, Window};
+use crate::views::wanted::Wanted;
 use crate::views::{choice, get, page};
 use crate::worker::launcher::Launcher;
 use crate::worker::supervise::Supervisor;
@@ -194,30 +195,15 @@ impl Workspace {
     }
 
     /// The blocks of several references. One such as `x[10,*]` gives those members in sweep order,
-    /// and `x[*]` gives all. It fails if one of them is missing.
-    pub fn find_all(&self, references: &[String]) -> Result<Vec<Block>> {
-        self.find_with(references, Chosen::whole)
-    }
-
-    /// Like [`find_all`](Self::find_all), but it leaves out the members that are missing.
+    /// and `x[*]` gives all. Members that are missing are left out.
     pub fn find_existing(&self, references: &[String]) -> Result<Vec<Block>> {
-        self.find_with(references, |chosen| {
-            Ok(chosen.made.into_iter().map(|(_, code)| code).collect())
-        })
-    }
-
-    fn find_with(
-        &self,
-        references: &[String],
-        codes_of: fn(Chosen) -> Result<Vec<String>>,
-    ) -> Result<Vec<Block>> {
         let mut blocks = Vec::new();
         for reference in references {
             let Some((_, chosen)) = self.latest().find_members(reference)? else {
                 blocks.push(self.find(reference)?);
                 continue;
             };
-            for code in codes_of(chosen)? {
+            for (_, code) in chosen.made {
                 blocks.push(self.store.block(&code)?);
             }
         }
@@ -407,14 +393,21 @@ impl Workspace {
         replayed
     }
 
-    /// Writes the blocks with their whole lineages to a new ZIP file, which is an RO-Crate.
+    /// Writes the blocks of these references, with their whole lineages, to a new ZIP file, which
+    /// is an RO-Crate. One such as `x[10,*]` means those members.
     pub fn export(
         &self,
-        blocks: Vec<Block>,
+        references: &[String],
         archive: &Path,
         observer: &dyn Observer,
     ) -> Result<Exported> {
-        export::export(&self.latest().private_copy()?, blocks, archive, observer)
+        let copy = self.latest().private_copy()?;
+        export::export(
+            &copy,
+            Wanted::find_all(&copy, references)?,
+            archive,
+            observer,
+        )
     }
 
     /// Merges such a file, or the folder that it unpacks to, into the store, all or nothing, and
@@ -463,8 +456,8 @@ impl Workspace {
         Graphs::new(&copy, &graph::records(&copy, only)?)
     }
 
-    /// Both graphs, of the whole store or of one block's lineage, as one self-contained HTML page.
-    pub fn page(&self, only: Option<Block>, observer: &dyn Observer) -> Result<String> {
-        page::render(&self.latest().private_copy()?, only, observer)
+    /// Both graphs, of the whole store or of one reference's lineage, as one HTML file.
+    pub fn page(&self, reference: Option<&str>, observer: &dyn Observer) -> Result<String> {
+        page::render(&self.latest().private_copy()?, reference, observer)
     }
 }

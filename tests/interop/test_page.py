@@ -252,6 +252,6 @@ def test_a_dropped_block_is_marked_and_has_its_notes_but_no_rows(show, store):
     page = show(store, "y")
     expect(page.get_by_text("Dropped: its files were deleted")).to_be_visible()
     expect(fact(page, "Note")).to_have_text(f"{HOSTILE} a pilot")
-    expect(page.locator("#steps li")).to_have_text(f"y=f0(seed=42) (dropped){HOSTILE}a pilot")
+    expect(page.locator("#steps li")).to_have_text(f"y=f0(seed=42) (dropped) {HOSTILE} a pilot")
     expect(node(page, "y").locator(".name")).to_have_css("text-decoration-line", "line-through")
     expect(page.locator("table")).to_have_count(0)

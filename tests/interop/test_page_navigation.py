@@ -178,17 +178,22 @@ def test_names_that_differ_in_the_middle_can_be_told_apart(show, store):
     assert names(page, "#list") == {"f0", *long_names}
 
 
-def test_after_a_reuse_the_names_and_the_note_are_those_of_the_latest_run(show, store):
+def test_after_a_reuse_each_name_has_the_inputs_and_the_note_of_its_latest_run(show, store):
     large_store.build(FGDB, store.path, "a=f0(seed=1)\nb=smooth(a, seed=1)  # a first try")
     store("run", "--reuse", "-m", "for the paper", "-e", "c=f0(seed=1)\nd=smooth(c, seed=1)")
     page = show(store)
-    assert names(page, "#og .data") == {"c", "d"}
+    find(page, "b")
+    assert names(page, "#og .data") == {"a", "b"}
+    expect(fact(page, "Note")).to_have_text("a first try")
+    expect(fact(page, "Also reused")).to_contain_text("for the paper")
+
     find(page, "paper d")
-    expect(fact(page, "Names")).to_contain_text("d, b")
+    assert names(page, "#og .data") == {"c", "d"}
     expect(fact(page, "Reused")).to_contain_text("by d=smooth(c, seed=1)")
     expect(fact(page, "Inputs")).to_have_text(f"c {store.json('log', 'c')[0]['code'][:8]}")
     expect(fact(page, "Note")).to_have_text("for the paper")
     expect(fact(page, "First note")).to_have_text("a first try")
+    assert selected(show(store, "d")) == "d"
 
 
 @pytest.mark.parametrize(("width", "height"), [(1500, 300), (800, 400), (360, 500)])

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from browser import find, in_chromium, node
+from browser import fact, find, in_chromium, node
 from conftest import REPO, Store
 
 STUDY = """
@@ -62,9 +62,9 @@ def test_without_scripts_the_page_has_its_steps_in_order_and_their_figures(brows
         expect(page.get_by_text("This page was written by FGDB")).to_be_visible()
         assert page.locator("#steps li").all_text_contents() == [
             "notes (added as data)",
-            "x[n,rep=1..8]=f0(n=[10, 100, 1000]) (24 members)a pilotnoise",
-            "s[n,rep]=stat(x[n,rep]) (24 members)",
-            'figure=plot(s[*,*], title="a <b>")figure/plot.png',
+            "x[n,rep=1..8]=f0(n=[10, 100, 1000]) (24 members) a pilot noise",
+            "s[n,rep]=stat(x[n,rep]) (24 members) a pilot",
+            'figure=plot(s[*,*], title="a <b>") a pilotfigure/plot.png',
         ]
         assert page.locator("#steps img").bounding_box()["width"] > 1000
         expect(page.locator("#app, button:visible")).to_be_hidden()
@@ -115,7 +115,7 @@ def test_a_column_is_plotted_against_the_swept_index_and_over_the_replicates(sho
     assert [x for x, _ in dots(page)] == [62] * 8 + [165] * 8 + [268] * 8
 
     page.get_by_label("n =").select_option("100")
-    assert ends(page) == [min(means[8:16]), max(means[8:16])]
+    assert ends(page) == pytest.approx([min(means[8:16]), max(means[8:16])], abs=0.05)
     expect(page.get_by_text("It has 8 values, n = 100.")).to_be_visible()
     page.get_by_label("Column").select_option("count")
     assert ends(page) == [100, 100]
@@ -127,11 +127,11 @@ def test_seeds_get_a_histogram_and_long_tables_are_said_to_be_cut(show, store):
     find(page, "x[*]")
     expect(page.get_by_text("Partial: this page has only the first rows")).to_be_visible()
     expect(page.locator(".plot")).to_have_count(0)
-    assert page.get_by_label("Row").locator("option").all_text_contents() == [*"12345"]
-    page.get_by_label("Row").select_option("2")
+    assert page.get_by_label("row is").locator("option").all_text_contents() == [*"12345"]
+    page.get_by_label("row is").select_option("2")
     seconds = [int(line.split(",")[1]) for line in store("cat", "x[*]").split()[2::50]]
     assert ends(page) == [min(seconds), max(seconds)]
-    expect(page.get_by_text("It has 30 values, row 2 of each member.")).to_be_visible()
+    expect(page.get_by_text("It has 30 values, row = 2.")).to_be_visible()
 
 
 def test_a_plot_says_which_members_and_values_it_leaves_out(show, store):
@@ -147,7 +147,23 @@ def test_a_column_with_decimal_commas_is_not_plotted(show, store):
     add_family(store, {"a": "u;v\nq;1\nq;2\n", "b": "u;v\nq;2,5\nq;2\n"})
     page = show(store)
     find(page, "t[*]")
-    expect(page.get_by_text("There is no plot")).to_be_visible()
+    expect(page.get_by_text("There is no plot of v, since a comma")).to_be_visible()
+    expect(page.locator(".plot")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("tables", "shown"),
+    [
+        ({"a": "kind,count\nant,5\nbee,1\n", "b": "kind,count\nbee,9\nant,2\n"}, "kind = ant"),
+        ({"a": "time,count\ns,1/s\n1,5\n2,1\n", "b": "time,count\ns,1/s\n2,9\n1,2\n"}, "time = 1"),
+    ],
+)
+def test_the_rows_of_members_are_matched_by_what_they_are_about(show, store, tables, shown):
+    add_family(store, tables)
+    page = show(store)
+    find(page, "t[*]")
+    expect(page.get_by_text(f"It has 2 values, {shown}.")).to_be_visible()
+    assert page.locator(".plot .y").all_text_contents() == ["2", "5"]
 
 
 def test_a_member_that_another_family_has_reused_stays_in_both_tables(show, store):
@@ -157,3 +173,17 @@ def test_a_member_that_another_family_has_reused_stays_in_both_tables(show, stor
     for family in ("x[*]", "w[*]"):
         find(page, family)
         assert table_of(page) == list(csv.reader(store("cat", family).splitlines()))
+    page.keyboard.press("Escape")
+    expect(node(page, "x[*]")).to_contain_text("4 members")
+
+
+def test_a_reuse_on_a_copy_of_the_input_names_both_inputs(show, store):
+    for name in ("raw", "copy"):
+        store.add_csv(name, "data\n1\n")
+    store("run", "--reuse", "-f", REPO / "docs/examples/double", "-e", "y=double(raw)")
+    store("run", "--reuse", "-e", "z=double(copy)")
+    page = show(store)
+    find(page, "z")
+    for title, name in (("Inputs", "copy"), ("Made from", "raw")):
+        expect(fact(page, title)).to_contain_text(f"{name} {store.json('log', name)[0]['code'][:8]}")
+    expect(fact(show(store, "z"), "Inputs")).to_have_text("copy")

@@ -1,5 +1,8 @@
 //! The graphs as data. tests/interop/ has the page in a browser, and DOT in Graphviz.
 
+use std::fs::File;
+use std::io;
+
 use serde_json::Value;
 
 use crate::sandbox::{Sandbox, arg, list, text};
@@ -101,4 +104,25 @@ fn nothing_is_written_under_the_name_of_a_picture() {
     let refused = sandbox.fgdb(&["graph", "-o", "g.PNG"]);
     refused.fails("no png file").says("dot -Tpng g.dot");
     assert!(!sandbox.path("g.PNG").exists());
+}
+
+#[test]
+fn the_names_and_notes_of_another_study_that_reused_a_result_are_not_sent_with_it() {
+    let sandbox = Sandbox::with_double();
+    sandbox.run("x=f0(seed=1)\ny=double(x)").ok();
+    let other = "hush1=f0(seed=1)\nhush2=double(hush1)  # hush3";
+    sandbox
+        .fgdb(&["run", "--reuse", "-m", "hush4", "-e", other])
+        .ok();
+    sandbox.fgdb(&["graph", "y", "-o", "y.html"]).ok();
+    assert!(!sandbox.read("y.html").contains("hush"));
+    sandbox.fgdb(&["graph", "hush2", "-o", "other.html"]).ok();
+    assert!(sandbox.read("other.html").contains("hush4"));
+
+    sandbox.fgdb(&["export", "y", "-o", "y.zip"]).ok();
+    let mut archive = zip::ZipArchive::new(File::open(sandbox.path("y.zip")).unwrap()).unwrap();
+    for position in 0..archive.len() {
+        let text = io::read_to_string(archive.by_index(position).unwrap()).unwrap();
+        assert!(!text.contains("hush"));
+    }
 }

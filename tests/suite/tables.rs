@@ -228,7 +228,7 @@ fn a_header_of_several_lines_from_pandas_is_one_header() {
         (
             ",m,m\nsize,1,2\ngroup,,\na,3,4\n",
             3,
-            "size group|m 1|m 2: a|3|4",
+            "group|m size=1|m size=2: a|3|4",
         ),
         (",m,m\n,0.25,0.75\n0,3,4\n", 2, "|m 0.25|m 0.75: 0|3|4"),
         ("m,m\nmean,std\n1.5,0.7\n", 2, "m mean|m std: 1.5|0.7"),

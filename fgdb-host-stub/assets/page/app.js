@@ -35,6 +35,8 @@ class App {
 
     // This is a block, a family or nothing.
     this.selected = null;
+    // By reuse a block can have several names. This has the one that each has in that lineage.
+    this.namesInLineage = new Map();
     this.marks = new Map();
     this.membersApart = new Set();
     this.usedFunctionCodes = new Set();
@@ -57,7 +59,8 @@ class App {
     this.linkSteps();
     this.setTheme(matchMedia("(prefers-color-scheme: dark)").matches);
     this.search.update();
-    this.select(this.history.byCode.get(about.selected) ?? null);
+    const { code, name } = about.selected ?? {};
+    this.select(this.history.byCode.get(code) ?? null, { name });
     this.showGraphs(matchMedia(PHONE).matches ? "og" : "both");
   }
 
@@ -76,7 +79,8 @@ class App {
       const block = byCode.get(step.dataset.code);
       const onclick = () => {
         const named = families.filter(({ name }) => name === step.dataset.family);
-        this.follow(named.find((family) => blocksOf(family).includes(block)) ?? block);
+        const family = named.find((one) => blocksOf(one).includes(block));
+        this.follow(family ?? block, step.dataset.name);
       };
       step.prepend(make("button", { class: "link", onclick }, step.querySelector("code")));
     }
@@ -223,21 +227,32 @@ class App {
   }
 
   /** Handles a click, which selects an item. That of a block copies its code too. */
-  pick(item, { reveal = false } = {}) {
-    this.select(item, { reveal });
+  pick(item, options) {
+    this.select(item, options);
     if (item?.code) {
       this.copyCode(item);
     }
   }
 
   /** Follows a link. One in the panel is then gone, so the panel takes the focus. */
-  follow(item) {
-    this.select(item, { reveal: true });
+  follow(item, name) {
+    this.select(item, { name, reveal: true });
     byId("details").focus();
   }
 
-  /** Selects a block, a family, or nothing if it is null. With `reveal`, the graphs move to it. */
-  select(item, { reveal = false } = {}) {
+  /** Gives the name that an item has in the selected lineage, if that still means it. */
+  labelOf(item) {
+    const name = this.namesInLineage.get(item);
+    return item.names?.includes(name) ? name : item.label;
+  }
+
+  /**
+   * Selects a block under one of its names, a family, or nothing if `item` is null. With `reveal`,
+   * the graphs move to it.
+   */
+  select(item, { name = item && this.labelOf(item), reveal = false } = {}) {
+    const starts = item ? (item.members ?? [{ block: item, name }]) : [];
+    this.namesInLineage = this.history.namedLineage(starts);
     this.selected = item;
     this.neighbours = null;
     this.marks = this.history.markLineage(item);
@@ -268,7 +283,7 @@ class App {
     if (this.selected?.members) {
       panel.replaceChildren(...drawFamily(this.selected, this));
     } else if (this.selected) {
-      panel.replaceChildren(...drawDetails(this.selected, this));
+      panel.replaceChildren(...drawDetails(this.selected, this.labelOf(this.selected), this));
     } else {
       const template = byId(this.history.blocks.length > 0 ? "help" : "empty");
       panel.replaceChildren(template.content.cloneNode(true));
@@ -315,7 +330,7 @@ class App {
   }
 
   async copyCode(block) {
-    let message = `Copied the code of ${block.label}`;
+    let message = `Copied the code of ${this.labelOf(block)}`;
     try {
       await navigator.clipboard.writeText(block.code);
     } catch {

@@ -51,30 +51,29 @@ function drawShortCode({ code, members }) {
 }
 
 function drawLink(item, app, name = item.label) {
-  const onclick = () => app.follow(item);
+  const onclick = () => app.follow(item, name);
   return make("button", { class: "link", onclick }, `${name} `, drawShortCode(item));
 }
 
 /** Draws a few links as they are, and many in a box that opens and scrolls. */
-function drawLinks(blocks, app, names = blocks.map((block) => block.label)) {
-  const drawOne = (index) => drawLink(blocks[index], app, names[index]);
-  const indices = [...blocks.keys()];
-  if (blocks.length <= MAX_OPEN_LINKS) return indices.map(drawOne);
-  const summary = `${plural(blocks.length, "block")}: ${names[0]} … ${names.at(-1)}`;
+function drawNamedLinks(links, app) {
+  const drawOne = ({ block, name }) => (block ? drawLink(block, app, name) : `${name} `);
+  if (links.length <= MAX_OPEN_LINKS) return links.map(drawOne);
+  const summary = `${plural(links.length, "block")}: ${links[0].name} … ${links.at(-1).name}`;
   const list = make("ul", { class: "links" });
-  appendPage(list, indices, (index) => make("li", {}, drawOne(index)));
+  appendPage(list, links, (link) => make("li", {}, drawOne(link)));
   return [make("details", {}, make("summary", {}, summary), list)];
 }
 
-/** After a reuse, these are the inputs of that run. Each has the content of the first run's. */
-function drawInputs({ run, reuse }, app) {
-  const { byCode } = app.history;
-  const blockAt = (code, index) => byCode.get(reuse?.inputs[index]) ?? byCode.get(code);
-  return drawLinks(run.inputs.map(blockAt), app, reuse?.inputNames);
+function drawLinks(blocks, app) {
+  const links = blocks.map((block) => ({ block, name: block.label }));
+  return drawNamedLinks(links, app);
 }
 
-function formatReuse({ line, time }) {
-  return time ? `by ${line}\n${formatTime(time)}` : `by ${line}`;
+/** Gives a reuse's line and time, and with `withNotes` what the user said of it. */
+function formatReuse({ line, time, notes = [] }, { withNotes }) {
+  const parts = [`by ${line}`, time && formatTime(time), ...(withNotes ? notes : [])];
+  return parts.filter(Boolean).join("\n");
 }
 
 /** Says which names mean the block now, and what its own name has come to mean. */
@@ -106,13 +105,15 @@ function drawDescendants(app) {
   return descendants.length > 0 ? links : ["none"];
 }
 
-function drawFacts(block, app) {
+/** After a reuse, the inputs and the note depend on the `name` by which the block is looked at. */
+function drawFacts(block, name, app) {
   const facts = make("dl");
-  const addFact = (name, ...content) => {
-    facts.append(make("dt", {}, name), make("dd", {}, ...content));
+  const addFact = (title, ...content) => {
+    facts.append(make("dt", {}, title), make("dd", {}, ...content));
   };
 
-  const { run, reuse } = block;
+  const { run, reuses = [] } = block;
+  const reuse = reuseOf(block, name);
   if (block.names.length !== 1 || block.label !== block.name) {
     addFact("Names", ...drawNames(block, app));
   }
@@ -120,12 +121,19 @@ function drawFacts(block, app) {
     addFact("Family", drawLink(block.family, app));
   }
   if (reuse) {
-    addFact("Reused", formatReuse(reuse));
+    addFact("Reused", formatReuse(reuse, { withNotes: false }));
+  }
+  for (const other of reuses.filter((one) => one !== reuse).slice(0, MAX_OPEN_LINKS)) {
+    addFact("Also reused", formatReuse(other, { withNotes: true }));
   }
   if (run) {
     addFact("Function", ...drawFunction(run, app));
     if (run.inputs.length > 0) {
-      addFact("Inputs", ...drawInputs(block, app));
+      addFact("Inputs", ...drawNamedLinks(app.history.namedInputs(block, name), app));
+    }
+    if (reuse && String(reuse.inputs) !== String(run.inputs)) {
+      const inputs = run.inputs.map((code) => app.history.byCode.get(code));
+      addFact("Made from", ...drawLinks(inputs, app), "(the same content)");
     }
     addFact("Parameters", formatParameters(run.params));
     if (run.params?.seed !== undefined) {
@@ -153,13 +161,13 @@ function drawFacts(block, app) {
   return facts;
 }
 
-function drawDetails(block, app) {
+function drawDetails(block, name, app) {
   const copyButton = make(
     "button",
     { class: "code", title: "Copy the code", onclick: () => app.copyCode(block) },
     make("code", {}, block.code),
   );
-  const parts = [make("h2", {}, drawSymbol(block), block.label), copyButton];
+  const parts = [make("h2", {}, drawSymbol(block), name), copyButton];
   if (block.category === "root") {
     parts.push(make("p", {}, "Where the graph starts. A root has no folder."));
     return parts;
@@ -170,7 +178,7 @@ function drawDetails(block, app) {
   if (block.images) {
     parts.push(...drawImages(block));
   }
-  parts.push(drawFacts(block, app));
+  parts.push(drawFacts(block, name, app));
   if (block.preview) {
     parts.push(...drawPreview(block.preview));
   }

@@ -15,10 +15,10 @@ function isNumberWithComma(cell) {
  * An index is swept if its value was a parameter of some step, or chose a file of data. Else it
  * only repeats the same work with other random numbers.
  */
-function isSwept(index, member) {
+function isSwept(index, member, history) {
   if (index === "seed") return false;
   const hasIndex = ({ labels }) => labels.some(([name]) => name === index);
-  const lineage = [...reachableFrom([member.block], (block) => block.inputs)];
+  const lineage = [...history.namedLineage([member]).keys()];
   return lineage.some(({ run, memberships }) =>
     run ? Object.hasOwn(run.params ?? {}, index) : memberships?.some(hasIndex),
   );
@@ -26,7 +26,7 @@ function isSwept(index, member) {
 
 /** The rows that the page has of a family's members. */
 class FamilyTable {
-  constructor(family) {
+  constructor(family, history) {
     const readable = family.members.filter(({ block }) => block.preview?.rows);
     const headerOf = ({ block }) => JSON.stringify(columnsOf(block.preview));
     const groups = [...groupBy(readable, headerOf).values()];
@@ -37,11 +37,11 @@ class FamilyTable {
       name,
       axis,
       values: [...new Set(this.members.map(({ labels }) => labels[axis][1]))],
-      isSwept: isSwept(name, family.members[0]),
+      isSwept: isSwept(name, family.members[0], history),
     }));
-    this.rows = this.members.flatMap(({ block, labels }) => {
-      const values = labels.map(([, value]) => value);
-      return block.preview.rows.map((cells, number) => ({ block, labels: values, number, cells }));
+    this.rows = this.members.flatMap((member) => {
+      const labels = member.labels.map(([, value]) => value);
+      return member.block.preview.rows.map((cells, number) => ({ member, labels, number, cells }));
     });
     const hasAllRows = ({ rows, read, partial }) => !partial && rows.length === read;
     this.isWhole = this.previews.every(hasAllRows);
@@ -63,157 +63,59 @@ class FamilyTable {
     if (!this.isWhole) {
       notes.push("Partial: this page has only the first rows of a long table.");
     }
-    if (this.previews.some(({ width }) => width > this.columns.length)) {
-      notes.push(`Only the first ${plural(this.columns.length, "column")} are shown.`);
+    if (this.previews.some((preview) => preview.width > shownWidthOf(preview))) {
+      notes.push(`Only the first ${this.columns.length} columns are shown.`);
+    }
+    const withCommas = this.columns.filter((_, column) => this.hasCommas(column));
+    if (withCommas.length > 0) {
+      const reason = "a comma in a number could be a decimal point or mark the thousands";
+      notes.push(`There is no plot of ${withCommas.join(", ")}, since ${reason}.`);
     }
     const guesses = new Set(this.previews.flatMap((preview) => preview.notes));
     return notes.concat([...guesses].slice(0, 5));
   }
 
-  /** Gives the places of the columns that have numbers, but no decimal commas. */
+  hasCommas(column) {
+    return this.rows.some(({ cells }) => isNumberWithComma(cells[column] ?? ""));
+  }
+
+  hasNumbers(column) {
+    return this.rows.some(({ cells }) => !Number.isNaN(numberIn(cells[column])));
+  }
+
+  /** Gives the places of the columns that can be plotted. */
   numericColumns() {
     const linesUp = ({ cells }) => cells.slice(this.columns.length).every((cell) => cell === "");
     if (!this.rows.every(linesUp)) return [];
-    return [...this.columns.keys()].filter((column) => {
-      const cells = this.rows.map((row) => row.cells[column] ?? "");
-      // pandas writes its row index first, and gives it no name.
-      const isRowIndex = column === 0 && this.columns[0] === "";
-      const hasNumber = cells.some((cell) => !Number.isNaN(numberIn(cell)));
-      return hasNumber && !isRowIndex && !cells.some(isNumberWithComma);
-    });
-  }
-}
-
-/** The plots of one column, with the menus that choose what they show. */
-class FamilyPlots {
-  constructor(table, columns) {
-    this.table = table;
-    this.columns = columns;
-    const varying = table.indices.filter(({ values }) => values.length > 1);
-    this.swept = varying.filter((index) => index.isSwept);
-    this.repeats = varying.filter((index) => !index.isSwept);
-
-    const indexNames = table.indices.map((index) => index.name);
-    const isResult = (column) => !indexNames.includes(table.columns[column]);
-    this.column = columns.find(isResult) ?? columns[0];
-    // The rows of a member may be different things, so they are mixed only if the reader asks.
-    this.rowCount = rangeOf(table.rows.map((row) => row.number + 1)).max;
-    this.row = 0;
-    this.against = this.swept[0];
-    this.pickedValues = new Map(this.swept.map((index) => [index, index.values[0]]));
-
-    this.element = make("div");
-    this.draw();
-  }
-
-  draw() {
-    const parts = [this.drawMenus()];
-    if (this.against) {
-      parts.push(...this.drawAgainstIndex());
-    }
-    if (this.repeats.length > 0) {
-      parts.push(...this.drawOverRepeats());
-    }
-    this.element.replaceChildren(...parts);
-  }
-
-  /** Draws a menu that draws everything anew after a change, and then has the focus again. */
-  menu(label, options, picked, onChange) {
-    return drawMenu(label, options, picked, (place) => {
-      onChange(place);
-      this.draw();
-      const menus = [...this.element.querySelectorAll("select")];
-      menus.find((menu) => menu.getAttribute("aria-label") === label).focus();
-    });
-  }
-
-  drawMenus() {
-    const { table, columns, swept } = this;
-    const names = columns.map((column) => table.columns[column]);
-    const menus = make("div");
-    menus.append(
-      this.menu("Column", names, columns.indexOf(this.column), (place) => {
-        this.column = columns[place];
-      }),
+    // pandas writes its row index first, and gives it no name.
+    const isRowIndex = (column) => column === 0 && this.columns[0] === "";
+    return [...this.columns.keys()].filter(
+      (column) => this.hasNumbers(column) && !this.hasCommas(column) && !isRowIndex(column),
     );
-    if (this.rowCount > 1) {
-      const rows = Array.from({ length: this.rowCount }, (_, number) => String(number + 1));
-      menus.append(
-        this.menu("Row", table.isWhole ? [...rows, "all"] : rows, this.row, (place) => {
-          this.row = place;
-        }),
-      );
-    }
-    if (swept.length > 1) {
-      const indexNames = swept.map((index) => index.name);
-      menus.append(
-        this.menu("Against", indexNames, swept.indexOf(this.against), (place) => {
-          this.against = swept[place];
-        }),
-      );
-    }
-    for (const [index, value] of this.pickedValues) {
-      if (index === this.against && this.repeats.length === 0) continue;
-      menus.append(
-        this.menu(`${index.name} =`, index.values, index.values.indexOf(value), (place) => {
-          this.pickedValues.set(index, index.values[place]);
-        }),
-      );
-    }
-    return menus;
   }
 
-  get hasAllRows() {
-    return this.row === this.rowCount;
-  }
-
-  /** Gives the numbers where each of `fixed` has its picked value, and says what they cover. */
-  sample(fixed) {
-    const isPicked = ({ number, labels }) =>
-      (this.hasAllRows || number === this.row) &&
-      fixed.every((index) => labels[index.axis] === this.pickedValues.get(index));
-    const rows = this.table.rows.filter(isPicked);
-    const all = rows.map(({ labels, cells }) => ({ labels, value: numberIn(cells[this.column]) }));
-    const points = all.filter(({ value }) => !Number.isNaN(value));
-
-    const conditions = fixed.map((index) => `${index.name} = ${this.pickedValues.get(index)}`);
-    if (this.rowCount > 1) {
-      conditions.unshift(this.hasAllRows ? "all rows" : `row ${this.row + 1} of each member`);
-    }
-    let coverage = `It has ${[plural(points.length, "value"), ...conditions].join(", ")}.`;
-    if (points.length < all.length) {
-      coverage += ` Left out: ${formatNumber(all.length - points.length)} with no finite number.`;
-    }
-    return { points, coverage };
-  }
-
-  drawAgainstIndex() {
-    const { against } = this;
-    const title = `${this.table.columns[this.column]} against ${against.name}`;
-    const { points, coverage } = this.sample(this.swept.filter((index) => index !== against));
-    const valuesByLabel = new Map();
-    for (const [label, group] of groupBy(points, ({ labels }) => labels[against.axis])) {
-      valuesByLabel.set(label, group.map(({ value }) => value));
-    }
-    const plot = points.length > 0 ? drawPlot(valuesByLabel, title) : [];
-    const aboutLine = points.length > valuesByLabel.size ? " The line joins their means." : "";
-    return [make("h3", {}, title), ...plot, drawNote(coverage + aboutLine)];
-  }
-
-  drawOverRepeats() {
-    const over = this.repeats.map((index) => index.name).join(" and ");
-    const title = `Histogram of ${this.table.columns[this.column]} over ${over}`;
-    const { points, coverage } = this.sample(this.swept);
-    const bars = points.length > 0 ? drawBars(histogramOf(points.map(({ value }) => value))) : [];
-    return [make("h3", {}, title), ...bars, drawNote(coverage)];
+  /**
+   * Gives the columns that say what a row is about, since the members may have their rows in other
+   * orders. They are those of text, or else a first one whose values the members share.
+   */
+  keyColumns() {
+    if (this.columns.length === 1) return [];
+    const isOfText = (column) =>
+      !this.hasNumbers(column) &&
+      !this.hasCommas(column) &&
+      this.rows.some(({ cells }) => cells[column]);
+    const ofText = [...this.columns.keys()].filter(isOfText);
+    if (ofText.length > 0) return ofText;
+    const firstCells = new Set(this.rows.map(({ cells }) => cells[0]));
+    return 2 * firstCells.size <= this.rows.length ? [0] : [];
   }
 }
 
 /** The first label of each row leads to its member. */
 function drawMemberTable(table, app) {
-  const drawMemberRow = ({ block, labels: [first, ...others], cells }) => {
-    const onclick = () => app.follow(block);
-    const link = make("button", { class: "link", title: block.label, onclick }, first);
+  const drawMemberRow = ({ member, labels: [first, ...others], cells }) => {
+    const onclick = () => app.follow(member.block, member.name);
+    const link = make("button", { class: "link", title: member.name, onclick }, first);
     return drawRow("td", [link, ...others, ...cells]);
   };
   const body = make("tbody");
@@ -230,13 +132,13 @@ function drawFamily(family, app) {
     button.textContent = action();
   };
   const kind = family.isOld ? "An earlier version of a family" : "A family";
-  const table = new FamilyTable(family);
+  const table = new FamilyTable(family, app.history);
   const parts = [
     make("h2", {}, drawSymbol(family), family.label),
     make("p", {}, `${kind}, with ${plural(family.members.length, "member")}. `, button),
     ...table.notes.map(drawNote),
   ];
-  if (table.rows.length === 0) return [...parts, ...drawLinks(blocksOf(family), app)];
+  if (table.rows.length === 0) return [...parts, ...drawNamedLinks(family.members, app)];
 
   const columns = table.numericColumns();
   if (columns.length > 0) {

@@ -25,6 +25,11 @@ function reachableFrom(starts, neighboursOf) {
   return reached;
 }
 
+/** Gives the latest run that reused a block for that name, if any did. */
+function reuseOf(block, name) {
+  return block.reuses?.find((reuse) => reuse.name === name);
+}
+
 class BlockHistory {
   /** `blocks` are newest first. */
   constructor(blocks, { roots, importedEdges }) {
@@ -103,6 +108,30 @@ class BlockHistory {
       block.family = families.find(Boolean);
     }
     return [...familyByKey.values()];
+  }
+
+  /**
+   * Gives the inputs of the run that gave a block that name, each with its `name` in that run. A
+   * page of one lineage may lack the `block` that a reuse has read.
+   */
+  namedInputs(block, name) {
+    const reuse = reuseOf(block, name);
+    return (reuse ?? block.run ?? { inputs: [] }).inputs.map((code, index) => {
+      const input = this.byCode.get(code);
+      return { block: input, name: reuse?.inputNames[index] ?? input.label };
+    });
+  }
+
+  /** Maps these blocks, and all that the runs of their names have read, to those names. */
+  namedLineage(starts) {
+    const names = new Map(starts.map(({ block, name }) => [block, name]));
+    // A loop over a map also visits what is added during the loop.
+    for (const [block, name] of names) {
+      for (const input of this.namedInputs(block, name)) {
+        if (input.block && !names.has(input.block)) names.set(input.block, input.name);
+      }
+    }
+    return names;
   }
 
   managementGraph() {

@@ -1,8 +1,13 @@
 // Shortens names to the width of a node. A width is counted in narrow letters.
 
-/** A kana or kanji is as wide as two narrow letters. */
+/** A kana or kanji is as wide as two narrow letters, and a capital is in between. */
+function widthOfLetter(letter) {
+  if (letter.codePointAt(0) > 0x2e7f) return 2;
+  return letter >= "A" && letter <= "Z" ? 1.3 : 1;
+}
+
 function widthOf(letters) {
-  return letters.reduce((sum, letter) => sum + (letter.codePointAt(0) > 0x2e7f ? 2 : 1), 0);
+  return letters.reduce((sum, letter) => sum + widthOfLetter(letter), 0);
 }
 
 /** Gives as many of the first letters as fit. */

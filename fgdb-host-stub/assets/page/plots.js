@@ -48,7 +48,8 @@ function histogramOf(values) {
   for (const value of values) {
     bins[Math.min(binOf(value), count - 1)] += 1;
   }
-  return { min: String(min), max: String(max), bins };
+  const format = (value) => (areWhole ? String(value) : formatTick(value, { min, max }));
+  return { min: format(min), max: format(max), bins };
 }
 
 /** Gives each label's place from 0 to 1: by its value if all are numbers, and else by its order. */

@@ -12,14 +12,17 @@ function drawTable(label, columns, body) {
   return make("div", attributes, make("table", {}, header, body));
 }
 
+function shownWidthOf({ columns, rows }) {
+  return Math.max(columns.length, ...rows.map((row) => row.length));
+}
+
 /** Says how much of the file the preview covers. */
 function formatCoverage(preview) {
   const rowsRead = plural(preview.read, "row");
   const aboutRows = preview.partial
     ? `Partial: only the first ${rowsRead} of the file were read.`
     : `The file has ${rowsRead}.`;
-  const rowLengths = preview.rows.map((row) => row.length);
-  const shownColumns = Math.max(preview.columns.length, ...rowLengths);
+  const shownColumns = shownWidthOf(preview);
   if (preview.width > shownColumns) {
     return `${aboutRows} ${shownColumns} of its ${preview.width} columns are shown.`;
   }

@@ -30,11 +30,11 @@ function hasParameter({ run, memberships = [] }, word) {
   return parameters.some(([name, value]) => normalizeForSearch(`${name}=${value}`) === wanted);
 }
 
-function matchesWord({ item, key }, word) {
+function matchesWord({ item, name, key }, word) {
   // A family's label, such as `x[*]`, finds its members too.
-  if (key.includes(word.replace(/\*\]$/, ""))) return true;
+  if (key.includes(word.replace(/\*\]?$/, ""))) return true;
   if (word.length >= MIN_CODE_QUERY_LENGTH && item.code?.startsWith(word)) return true;
-  const notes = [item.run, item.reuse].flatMap((run) => run?.notes ?? []);
+  const notes = [item.run, reuseOf(item, name)].flatMap((run) => run?.notes ?? []);
   if (notes.some((note) => normalizeForSearch(note).includes(word))) return true;
   return word.includes("=") && hasParameter(item, word);
 }
@@ -105,7 +105,7 @@ class Search {
   drawEntry({ item, name, isCurrent }) {
     const attributes = {
       "aria-current": item === this.app.selected,
-      onclick: () => this.app.pick(item, { reveal: true }),
+      onclick: () => this.app.pick(item, { name, reveal: true }),
     };
     const label = make("span", { class: "name" }, name);
     const button = make("button", attributes, drawSymbol(item), label, drawShortCode(item));
@@ -137,7 +137,8 @@ class Search {
   moveCursor(step) {
     if (this.results.length === 0) return;
     this.cursor = clamp(this.cursor + step, 0, this.results.length - 1);
-    this.app.select(this.results[this.cursor].item, { reveal: true });
+    const { item, name } = this.results[this.cursor];
+    this.app.select(item, { name, reveal: true });
   }
 
   /** Gives the action of each key while the search box has the focus. */

@@ -91,7 +91,8 @@ class View {
     this.nodes = graph.nodes;
     this.edges = graph.edges;
     this.nodeByBlock = graph.nodeByBlock;
-    this.nodeLabels = shortNames(this.nodes.map(({ item }) => item.label), NODE_LABEL_WIDTH);
+    const names = this.nodes.flatMap(({ item }) => [item.label, ...(item.names ?? [])]);
+    this.nodeLabels = shortNames(names, NODE_LABEL_WIDTH);
     this.edgeLabels = shortNames(this.edges.map(({ label }) => label ?? ""), EDGE_LABEL_WIDTH);
     const nodes = plural(this.nodes.length, "node");
     this.counts.textContent = `${nodes}, ${plural(this.edges.length, "edge")}`;
@@ -300,7 +301,8 @@ class View {
   }
 
   drawNode({ item, blocks, mark, x, y }) {
-    const { members, code, label } = item;
+    const { members, code } = item;
+    const label = this.app.labelOf(item);
     const states = [members && "family", item.dropped && "dropped", item.isOld && "old"];
     const classes = ["node", item.category, mark, ...states].filter(Boolean).join(" ");
     const noun = blocks.length < members?.length ? "other" : "member";

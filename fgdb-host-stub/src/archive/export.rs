@@ -1,6 +1,5 @@
 //! Writes an archive.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -24,7 +23,8 @@ use crate::archive::requirements::{self, REQUIREMENTS_FILE};
 use crate::archive::sent_names::SentBlock;
 use crate::archive::{ro_crate, sent_names, studies, vet};
 use crate::observer::Observer;
-use crate::views::page::{self, PageSubject};
+use crate::views::page;
+use crate::views::wanted::Wanted;
 
 /// A file may grow a little as it is compressed, so ZIP64 is used from well below 4 GiB.
 const LARGE_FILE: u64 = 3 << 30;
@@ -42,7 +42,7 @@ pub struct Exported {
 /// `store` is a private copy.
 pub(crate) fn export(
     store: &Reader,
-    wanted: Vec<Block>,
+    wanted: Vec<Wanted>,
     path: &Path,
     observer: &dyn Observer,
 ) -> Result<Exported> {
@@ -51,7 +51,7 @@ pub(crate) fn export(
     let sent = sent_names::of_all(store, &wanted)?;
     let title = format!(
         "Lineage of {}",
-        listed(wanted.iter().map(|block| block.name.clone()).collect())
+        listed(wanted.iter().map(|one| one.name.clone()).collect())
     );
     let draft = draft_of(path)?;
     let mut writer = Writer {
@@ -59,7 +59,7 @@ pub(crate) fn export(
         path,
     };
 
-    let preview = preview(store, &title, &wanted, &sent, observer)?;
+    let preview = page::render_titled(store, &title, &wanted, observer)?;
     drop(wanted);
     let mut blocks = pack_all(store, sent)?;
     let manifest = Manifest {
@@ -96,30 +96,6 @@ fn in_listed_order(manifest: &Manifest) -> Vec<String> {
     let mut blocks: Vec<_> = manifest.blocks.iter().collect();
     blocks.sort_by_key(|block| (block.run.is_some(), block.category == Category::Function));
     blocks.iter().map(|block| block.code.clone()).collect()
-}
-
-/// The page, which shows no name that stays behind.
-fn preview(
-    store: &Reader,
-    title: &str,
-    wanted: &[Block],
-    sent: &[SentBlock],
-    observer: &dyn Observer,
-) -> Result<String> {
-    let mut sent_names = HashSet::new();
-    for SentBlock { code, names } in sent {
-        sent_names.extend(
-            names
-                .iter()
-                .map(|naming| (code.as_str(), naming.name.as_str())),
-        );
-    }
-    let subject = PageSubject {
-        title: title.into(),
-        wanted,
-        shows_name: &|block, name| sent_names.contains(&(&*block.code, name)),
-    };
-    page::render_subject(store, subject, observer)
 }
 
 fn pack_all(store: &Reader, sent: Vec<SentBlock>) -> Result<Vec<PackedBlock>> {

@@ -6,11 +6,12 @@ use fgdb_store::Reader;
 use fgdb_store::disk::structure::have_same_content;
 use fgdb_store::folders::description::Naming;
 use fgdb_store::index::history::Origin;
-use fgdb_store::model::block::Block;
 use fgdb_store::model::error::Result;
 use fgdb_store::model::family::Member;
 use fgdb_store::model::roster::Roster;
 use fgdb_store::references::pattern::parse_member;
+
+use crate::views::wanted::Wanted;
 
 /// A block that goes out. Its record is read when it is needed, since thousands would fill memory.
 pub(super) struct SentBlock {
@@ -26,9 +27,12 @@ type Lineages = BTreeMap<i64, BTreeSet<String>>;
 /// A block has the names that mean it here, as far as it is wanted, was made or was read under
 /// them. A reused result may have read an earlier block whose name now means another with the same
 /// content, and then that block has the name.
-pub(super) fn of_all(store: &Reader, wanted: &[Block]) -> Result<Vec<SentBlock>> {
+pub(super) fn of_all(store: &Reader, wanted: &[Wanted]) -> Result<Vec<SentBlock>> {
     let lineages = lineages(store, wanted)?;
-    let wanted: HashSet<_> = wanted.iter().map(|block| &block.code).collect();
+    let wanted: HashSet<_> = wanted
+        .iter()
+        .map(|Wanted { block, name }| (block.seq, name))
+        .collect();
     let mut lent = HashSet::new();
     let mut rosters = Rosters::default();
     let mut all = Vec::with_capacity(lineages.len());
@@ -37,7 +41,7 @@ pub(super) fn of_all(store: &Reader, wanted: &[Block]) -> Result<Vec<SentBlock>>
         let block = store.by_seq(seq)?;
         let is_used = |name: &String| *name == block.name || read_as.contains(name);
         let current = store.current_names(&block)?;
-        let is_needed = |name: &&String| wanted.contains(&block.code) || is_used(name);
+        let is_needed = |name: &&String| wanted.contains(&(seq, *name)) || is_used(name);
         let mut names: Vec<_> = current.iter().filter(is_needed).cloned().collect();
         for name in store.all_names(&block)?.into_iter().filter(is_used) {
             if let Ok(Some(now)) = store.resolve(&[block.category], &name)
@@ -65,10 +69,10 @@ pub(super) fn of_all(store: &Reader, wanted: &[Block]) -> Result<Vec<SentBlock>>
     Ok(all)
 }
 
-fn lineages(store: &Reader, wanted: &[Block]) -> Result<Lineages> {
+fn lineages(store: &Reader, wanted: &[Wanted]) -> Result<Lineages> {
     let mut lineages = Lineages::new();
-    for block in wanted {
-        lineages.insert(store.block(&block.code)?.seq, BTreeSet::new());
+    for Wanted { block, .. } in wanted {
+        lineages.insert(block.seq, BTreeSet::new());
     }
     let mut waiting: Vec<_> = lineages.keys().copied().collect();
     while let Some(seq) = waiting.pop() {

@@ -49,7 +49,7 @@ fn forked(call: &CommandCall) -> Option<Result<ExitStatus>> {
 }
 
 fn started(call: &CommandCall) -> Result<ExitStatus> {
-    let program = platform::program_to_start(&call.program, &call.args)?;
+    let program = platform::program_to_start(&call.program, &call.args, &call.output)?;
     let status = command(&program, &call.variables).args(&call.args).status();
     status.map_err(|error| {
         let message = format!("cannot start {}: {error}", call.program.display());

@@ -270,6 +270,6 @@ pub(crate) fn console_text(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// No shell stands between the worker and a program here.
-pub(crate) fn program_to_start(program: &Path, _args: &[String]) -> Result<PathBuf> {
+pub(crate) fn program_to_start(program: &Path, _: &[String], _: &Path) -> Result<PathBuf> {
     Ok(program.into())
 }

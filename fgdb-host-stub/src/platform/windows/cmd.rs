@@ -1,6 +1,5 @@
 //! The programs that run through cmd.exe, which can do less than Windows itself.
 
-use std::env;
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf, Prefix};
 
@@ -13,8 +12,8 @@ const LONGEST_COMMAND: usize = 8191;
 const LENGTH_OF_PREFIX: usize = 64;
 
 /// The program that does the work of `program`. Fails if that is cmd.exe, and it would not run
-/// with these arguments in the current folder.
-pub(crate) fn program_to_start(program: &Path, args: &[String]) -> Result<PathBuf> {
+/// with these arguments on the drive of `folder`.
+pub(crate) fn program_to_start(program: &Path, args: &[String], folder: &Path) -> Result<PathBuf> {
     let has_stem = |name| is_named(program.file_stem(), name);
     let has_ending = |ending| is_named(program.extension(), ending);
     // R's bin\Rscript.exe only passes its arguments on to this one, through cmd.exe and unquoted.
@@ -23,7 +22,7 @@ pub(crate) fn program_to_start(program: &Path, args: &[String]) -> Result<PathBu
         return Ok(real_rscript);
     }
     if has_stem("cmd") || has_ending("bat") || has_ending("cmd") {
-        require_drive_letter()?;
+        require_drive_letter(folder)?;
         require_short_command(program, args)?;
     }
     Ok(program.into())
@@ -34,9 +33,8 @@ fn is_named(part: Option<&OsStr>, name: &str) -> bool {
 }
 
 /// cmd.exe would go on in the folder of Windows, where the step's relative paths lead elsewhere.
-fn require_drive_letter() -> Result {
-    let current = env::current_dir().unwrap_or_default();
-    let Some(Component::Prefix(start)) = current.components().next() else {
+fn require_drive_letter(folder: &Path) -> Result {
+    let Some(Component::Prefix(start)) = folder.components().next() else {
         return Ok(());
     };
     if !matches!(start.kind(), Prefix::UNC(..) | Prefix::VerbatimUNC(..)) {

@@ -59,7 +59,7 @@ pub(super) fn add_present(
 
 /// The libraries that this `Rscript` searches, in order. `folder` has no profile of R.
 pub(super) fn usual_libraries(rscript: &str, folder: &Path) -> Vec<PathBuf> {
-    let program = platform::program_to_start(rscript.as_ref(), &[]);
+    let program = platform::program_to_start(rscript.as_ref(), &[], folder);
     let mut command = Command::new(program.unwrap_or_else(|_| rscript.into()));
     command
         .args(["--default-packages=NULL", "-e", "writeLines(.libPaths())"])

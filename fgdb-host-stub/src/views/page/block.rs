@@ -27,7 +27,7 @@ pub(super) struct PageBlock {
     pub(super) code: String,
     pub(super) name: String,
     pub(super) category: Category,
-    /// The names that refer to it now. The one from its latest run comes first.
+    /// The names that refer to it now. Its own comes first, or else that of its latest run.
     pub(super) names: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     former_names: Vec<String>,
@@ -41,8 +41,8 @@ pub(super) struct PageBlock {
     file_count: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     run: Option<RunEntry>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reuse: Option<ReuseEntry>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    reuses: Vec<ReuseEntry>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) memberships: Vec<Membership>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,10 +74,11 @@ struct RunEntry {
     finished: Option<String>,
 }
 
-/// The latest run that took the block instead of computing it again.
+/// The latest run that took the block for one name, instead of computing it again.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct ReuseEntry {
+    name: String,
     line: String,
     inputs: Vec<String>,
     input_names: Vec<String>,
@@ -121,7 +122,7 @@ impl<'a> Describer<'a> {
 
         let mut needs = Vec::new();
         let mut run_entry = None;
-        let mut reuse = None;
+        let mut reuses = Vec::new();
         let mut named_by = Vec::new();
         let mut made_as = None;
         if let Some(Origin { run, inputs }) = self.store.origin(&block)? {
@@ -130,10 +131,14 @@ impl<'a> Describer<'a> {
             run_entry = Some(RunEntry::new(&run, function));
             made_as.clone_from(&run.request.member);
 
-            named_by = self.reuses_in_force(&block, &names)?;
+            for Origin { run, .. } in self.store.reuses_of(&block)? {
+                if let Some(name) = names.iter().find(|name| gave_name(&run, name)) {
+                    reuses.push(ReuseEntry::new(name, &run));
+                    named_by.push(run);
+                }
+            }
             if let Some(latest) = named_by.first() {
-                reuse = Some(ReuseEntry::new(latest));
-                names.sort_by_key(|name| !gave_name(latest, name));
+                names.sort_by_key(|name| (*name != block.name, !gave_name(latest, name)));
             }
             let is_repeated = named_by.iter().any(|reuse| gave_name(reuse, &block.name));
             if named_by.is_empty() || (names.contains(&block.name) && !is_repeated) {
@@ -169,29 +174,13 @@ impl<'a> Describer<'a> {
             files: file_names().take(LISTED_FILES).collect(),
             file_count: file_names().count(),
             run: run_entry,
-            reuse,
+            reuses,
             memberships,
             preview,
             images,
             needs,
             named_by,
         })
-    }
-
-    /// The reuses whose names still mean the block, and that tell no name which the page hides.
-    fn reuses_in_force(&self, block: &Block, names: &[String]) -> Result<Vec<Run>> {
-        let mut reuses = Vec::new();
-        for Origin { run, inputs } in self.store.reuses_of(block)? {
-            let is_shown = |(input, name): (&Block, &String)| {
-                *name == input.name || (self.shows_name)(input, &name::fold(name))
-            };
-            if names.iter().any(|name| gave_name(&run, name))
-                && inputs.iter().zip(&run.request.input_names).all(is_shown)
-            {
-                reuses.push(run);
-            }
-        }
-        Ok(reuses)
     }
 
     /// The index has names folded, but a block's own is shown as it was typed.
@@ -244,8 +233,9 @@ impl RunEntry {
 }
 
 impl ReuseEntry {
-    fn new(run: &Run) -> Self {
+    fn new(name: &str, run: &Run) -> Self {
         Self {
+            name: name.into(),
             line: run.to_string(),
             inputs: run.request.inputs.clone(),
             input_names: run.request.input_names.clone(),

@@ -14,6 +14,7 @@ use serde::Serialize;
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Membership {
+    name: String,
     pub(super) family: String,
     pub(super) definition: i64,
     /// The name and the value of each index.
@@ -36,6 +37,7 @@ impl Membership {
             position = position.saturating_add(label.position);
         }
         Self {
+            name: member.name(),
             family: member.family.clone(),
             definition: member.definition,
             labels,

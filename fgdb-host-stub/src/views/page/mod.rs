@@ -22,6 +22,7 @@ use serde_json::json;
 use crate::observer::Observer;
 use crate::views::page::block::{Describer, PageBlock};
 use crate::views::page::steps::StepList;
+use crate::views::wanted::{LineageNames, Wanted};
 
 const TEMPLATE: &str = include_str!("../../../assets/page/page.html");
 const STYLE: &str = include_str!("../../../assets/page/page.css");
@@ -39,55 +40,42 @@ const SCRIPT: &str = concat!(
     include_str!("../../../assets/page/figures.js"),
     include_str!("../../../assets/page/preview.js"),
     include_str!("../../../assets/page/details.js"),
+    include_str!("../../../assets/page/family-plots.js"),
     include_str!("../../../assets/page/family.js"),
     include_str!("../../../assets/page/search.js"),
     include_str!("../../../assets/page/app.js"),
 );
 
-/// What a page shows.
-pub(crate) struct PageSubject<'a> {
-    pub(crate) title: String,
-    /// The blocks whose lineages it shows, of which the first is selected. With none, it shows the
-    /// whole store.
-    pub(crate) wanted: &'a [Block],
-    /// Whether a name of a block, other than its own, may be on the page.
-    pub(crate) shows_name: &'a dyn Fn(&Block, &str) -> bool,
-}
-
-/// The whole store, or one block's lineage.
+/// The whole store, or one reference's lineage.
 pub(crate) fn render(
     store: &Reader,
-    only: Option<Block>,
+    reference: Option<&str>,
     observer: &dyn Observer,
 ) -> Result<String> {
-    let title = match &only {
-        Some(block) => format!("Lineage of {} ({})", block.name, block.head()),
-        None => {
-            let folder_name = project_folder(&store.root).file_name().unwrap_or_default();
-            folder_name.to_string_lossy().into_owned()
-        }
+    let Some(reference) = reference else {
+        let folder_name = project_folder(&store.root).file_name().unwrap_or_default();
+        return render_titled(store, &folder_name.to_string_lossy(), &[], observer);
     };
-    let subject = PageSubject {
-        title,
-        wanted: only.as_slice(),
-        shows_name: &|_, _| true,
-    };
-    render_subject(store, subject, observer)
+    let wanted = Wanted::find(store, reference)?;
+    let title = format!("Lineage of {} ({})", wanted.name, wanted.block.head());
+    render_titled(store, &title, &[wanted], observer)
 }
 
-pub(crate) fn render_subject(
+/// The lineages of `wanted`, of which the first is selected. With none, it is the whole store.
+pub(crate) fn render_titled(
     store: &Reader,
-    subject: PageSubject,
+    title: &str,
+    wanted: &[Wanted],
     observer: &dyn Observer,
 ) -> Result<String> {
-    let mut wanted = BTreeSet::new();
-    for block in subject.wanted {
-        wanted.insert(store.block(&block.code)?.seq);
-    }
-    let mut steps = StepList::new(wanted.iter().copied());
-    let mut describer = Describer::new(store, subject.shows_name, observer)?;
+    let seqs: BTreeSet<_> = wanted.iter().map(|one| one.block.seq).collect();
+    let lineage_names = LineageNames::of(store, wanted)?;
+    let shows_name =
+        |block: &Block, name: &str| wanted.is_empty() || lineage_names.has(block, name);
+    let mut steps = StepList::new(seqs.iter().copied());
+    let mut describer = Describer::new(store, &shows_name, observer)?;
     let mut page = String::from("{\"blocks\":[");
-    let shown = add_blocks(&mut page, store, wanted, observer, |seq| {
+    let shown = add_blocks(&mut page, store, seqs, observer, |seq| {
         let mut entry = describer.describe(store.by_seq(seq)?)?;
         steps.add(seq, &mut entry);
         Ok(entry)
@@ -95,7 +83,7 @@ pub(crate) fn render_subject(
     page += "],\"about\":";
     let roots = store.roots()?;
     let about = json!({
-        "selected": subject.wanted.first().map(|block| &block.code),
+        "selected": wanted.first().map(|one| json!({ "code": one.block.code, "name": one.name })),
         "roots": { "mg": roots.mg, "og": roots.og },
         "importedEdges": {
             "mg": imported_edges(store, "mg", &shown)?,
@@ -111,7 +99,7 @@ pub(crate) fn render_subject(
         .expect("it has the mark");
     let (middle, bottom) = rest.split_once("/*DATA*/").expect("it has the mark");
     let top = top.replacen("/*STYLE*/", STYLE, 1);
-    let top = top.replace("<!--TITLE-->", &html_escape::encode_text(&subject.title));
+    let top = top.replace("<!--TITLE-->", &html_escape::encode_text(title));
     page.insert_str(0, &(top + &steps.into_html() + middle));
     page += &bottom.replacen("/*SCRIPT*/", SCRIPT, 1);
     Ok(page)

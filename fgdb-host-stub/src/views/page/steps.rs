@@ -103,10 +103,8 @@ impl StepList {
             ));
         }
         html += "<ol>\n";
-        let mut notes_above: &[String] = &[];
         for step in &self.steps {
-            html += &step.html(notes_above);
-            notes_above = &step.notes;
+            html += &step.html();
         }
         html += "</ol>\n";
         if self.has_unused_versions {
@@ -165,9 +163,12 @@ impl Step {
         self.dropped_count += member.dropped_count;
     }
 
-    /// A command's note goes with each of its steps, but is shown only at the first.
-    fn html(&self, notes_above: &[String]) -> String {
-        let mut html = format!("<li data-code=\"{}\"", escaped(&self.code));
+    fn html(&self) -> String {
+        let mut html = format!(
+            "<li data-code=\"{}\" data-name=\"{}\"",
+            escaped(&self.code),
+            escaped(&self.name)
+        );
         if let Some(Sweep { family, .. }) = &self.sweep {
             html += &format!(" data-family=\"{}\"", escaped(family));
         }
@@ -179,8 +180,8 @@ impl Step {
                 escaped(&remarks.join(", "))
             );
         }
-        for text in self.notes.iter().filter(|text| !notes_above.contains(text)) {
-            html += &note(text);
+        for text in &self.notes {
+            html += &format!(" <q class=\"note\">{}</q>", escaped(text));
         }
         for Figure { id, file, uri } in &self.figures {
             let caption = format!("{}/{file}", self.name);

@@ -8,6 +8,7 @@
 //! ```
 
 use std::collections::HashSet;
+use std::mem;
 
 use crate::views::table::cell::Cell;
 use crate::views::table::layout::SampleRow;
@@ -31,8 +32,27 @@ pub(super) fn lower_rows(table: &[SampleRow], notes: &mut Vec<String>) -> Vec<Ve
             "The line `{text}` is read as data, but it may be units or a part of the header."
         ));
     }
-    let lower = &table[1..height];
-    lower.iter().map(|row| row.cells.clone()).collect()
+    let mut lower: Vec<_> = table[1..height]
+        .iter()
+        .map(|row| row.cells.clone())
+        .collect();
+    if let [levels @ .., _index_names] = &mut lower[..] {
+        for row in levels {
+            spread_level_name(row);
+        }
+    }
+    lower
+}
+
+/// In `dose,1,2`, the first cell does not name its column, but says what the others are.
+fn spread_level_name(row: &mut [String]) {
+    let level = mem::take(&mut row[0]);
+    for cell in row
+        .iter_mut()
+        .filter(|cell| !level.is_empty() && !cell.is_empty())
+    {
+        *cell = format!("{level}={cell}");
+    }
 }
 
 /// Gives each column one name, from all lines of the header.

@@ -24,8 +24,7 @@ pub(super) fn export(
     if output.to_string_lossy().ends_with(path::is_separator) {
         return Err(Error::new("`-o` names a folder").with_hint("name the ZIP file itself"));
     }
-    let exported =
-        workspace.export(workspace.find_all(references)?, &absolute(output)?, console)?;
+    let exported = workspace.export(references, &absolute(output)?, console)?;
     let mut lines = Folded::new(console, false);
     let mut bytes = 0;
     for code in &exported.codes {

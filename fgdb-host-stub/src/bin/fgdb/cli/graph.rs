@@ -33,7 +33,7 @@ pub(super) fn graph(workspace: &Workspace, console: &Console, args: GraphArgs) -
         .or(output.and_then(format_of))
         .unwrap_or(Format::Html);
     let text = match format {
-        Format::Html => workspace.page(only, console)?,
+        Format::Html => workspace.page(args.reference.as_deref(), console)?,
         Format::Dot => workspace.graphs(only)?.to_dot(),
         Format::Json => {
             let graphs = workspace.graphs(only)?;
