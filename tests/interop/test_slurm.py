@@ -1,4 +1,4 @@
-"""A study on a real Slurm: a controller and two nodes, all on loopback, with every file in one temporary folder."""
+"""A study on a real Slurm: a controller and three nodes, all on loopback, with every file in one temporary folder."""
 
 import os
 import re
@@ -36,7 +36,9 @@ SlurmdParameters=config_overrides
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 NodeName=first NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} CPUs=1
 NodeName=second NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} CPUs=1
+NodeName=wide NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[3]} CPUs=2
 PartitionName=all Nodes=first,second Default=YES
+PartitionName=wide Nodes=wide
 """
 SRUN = ("--launcher", "srun --quiet -N1 -n1 --exact")
 STUDY = "x[seed]=f0(seed=[1..4])\ns[seed]=total(x[seed])\nm=merge(s[*])"
@@ -60,7 +62,7 @@ def cluster():
         (folder / "state").mkdir()
         (folder / "munge.key").write_bytes(os.urandom(128))
         (folder / "munge.key").chmod(0o400)
-        (folder / "slurm.conf").write_text(CONFIGURATION.format(host="localhost", ports=free_ports(3), folder=folder))
+        (folder / "slurm.conf").write_text(CONFIGURATION.format(host="localhost", ports=free_ports(4), folder=folder))
         env = {**os.environ, "SLURM_CONF": str(folder / "slurm.conf")}
 
         def start(*command):
@@ -71,9 +73,9 @@ def cluster():
         start("munged", "--foreground", "--force", *(f"--{flag}={folder}/munge.{end}" for flag, end in files.items()))
         wait_until((folder / "munge.socket").exists)
         start("slurmctld", "-D")
-        for node in ("first", "second"):
+        for node in ("first", "second", "wide"):
             start("slurmd", "-D", "-N", node)
-        wait_until(lambda: run("sinfo", "--noheader", "--Node", "--format=%t", env=env).split() == ["idle", "idle"])
+        wait_until(lambda: run("sinfo", "--noheader", "--Node", "--format=%t", env=env).split() == ["idle"] * 3)
         yield {"SLURM_CONF": env["SLURM_CONF"]}
 
 
@@ -134,7 +136,7 @@ def test_the_steps_of_the_manuals_batch_script_overlap(study):
     study.add_python("meet", meet)
     (study.folder / "study.txt").write_text("y[k]=meet(k=[1..4])")
     env = {**study.env, "PATH": f"{BUILT}:{study.env['PATH']}", "FGDB_STORE": str(study.path)}
-    run("sbatch", "--wait", "--ntasks=2", "study.sh", cwd=study.folder, env=env)
+    run("sbatch", "--wait", "--ntasks=2", "--partition=wide", "study.sh", cwd=study.folder, env=env)
     assert study("cat", "y[*]").split() == ["k,tasks", "1,1", "2,1", "3,1", "4,1"]
 
 

@@ -22,13 +22,13 @@ WRITE_TO_OUTPUT = '@echo off\r\n:next\r\nshift\r\nif not "%0"=="-o" goto next\r\
 
 def compile_program(body, output):
     output.parent.mkdir(parents=True, exist_ok=True)
-    source = f"#include <stdio.h>\nint main(int count, char **words) {{ {body} }}"
+    source = f"#include <stdio.h>\n#include <windows.h>\nint main(int count, char **words) {{ {body} }}"
     run("x86_64-w64-mingw32-gcc", "-x", "c", "-", "-o", output, input=source)
     return output
 
 
 def add_command(windows, command, files=None):
-    (windows.folder / "f").mkdir()
+    (windows.folder / "f").mkdir(exist_ok=True)
     (windows.folder / "f/block.json").write_text(json.dumps({"command": command}))
     for name, content in (files or {}).items():
         (windows.folder / "f" / name).write_bytes(content)
@@ -38,9 +38,9 @@ def add_command(windows, command, files=None):
 @contextmanager
 def held(windows, file):
     """Another program holds the file for the first two seconds."""
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen([WINE, "python", "-c", HOLDER, windows_path(file)], env=windows.env, **pipes) as holder:
-        assert holder.stdout.readline()
+        assert holder.stdout.readline().strip() == b""
         yield
     assert holder.returncode == 0
 
@@ -89,11 +89,15 @@ def test_the_host_replaces_and_removes_files_that_are_held_for_a_moment(windows)
 def test_what_a_program_prints_in_shift_jis_is_shown_and_stored_as_text(windows):
     run("localedef", "-i", "ja_JP", "-f", "UTF-8", windows.folder / "ja_JP.UTF-8")
     windows.env |= {"LOCPATH": str(windows.folder), "FGDB_WINE_LOCALE": "ja_JP.UTF-8"}
-    # The text is longer than one read of the pipe, and some read ends within a letter.
-    text = "a" + "表示" * 20_000 + "できません"
-    add_command(windows, ["say.bat"], {"say.bat": b'@type "%~dp0text"\r\n@exit 1', "text": text.encode("cp932")})
-    assert text in windows.fails("run", "-e", "y=f()")
-    assert windows.json("log")[0]["output"].endswith("表示できません")
+    # The program pauses within a letter, so that two reads of the pipe each get half of it.
+    body = r'fputs("\x95", stderr); fflush(stderr); Sleep(300); fputs("\x5c\x8e\xa6", stderr); return 1;'
+    program = compile_program(body, windows.folder / "say.exe")
+    add_command(windows, ["say.exe"], {"say.exe": program.read_bytes()})
+    assert "say.exe exited with status 1: 表示" in windows.fails("run", "-e", "y=f()")
+    assert windows.json("log")[0]["output"] == "表示"
+
+    add_command(windows, ["say.bat"], {"say.bat": "@echo 表示できません\r\n@exit 1".encode("cp932")})
+    assert "表示できません" in windows.fails("run", "-e", "y=f()")
 
     windows.add_python("says", "print('表示できません'); sys.exit(1)")
     assert "表示できません" in windows.fails("run", "-e", "y=says()")
@@ -127,16 +131,16 @@ def test_a_batch_file_is_not_started_in_a_network_path(share):
     assert r"cannot work in the network path \\server\share" in share.fails("run", "-e", "y=f()")
 
 
-def test_r_is_started_without_its_front_end_which_uses_cmd(share):
+def test_r_is_started_without_its_front_end_which_uses_cmd(windows):
     """The two programs stand in for those of R, in its layout."""
-    front_end = compile_program("return 1;", share.folder / "R/bin/Rscript.exe")
+    front_end = compile_program("return 1;", windows.folder / "R/bin/Rscript.exe")
     write_last_word = 'return fputs(words[count - 1], fopen("last.txt", "w")) < 0;'
-    compile_program(write_last_word, share.folder / "R/bin/x64/Rscript.exe")
-    share.env["WINEPATH"] = windows_path(front_end.parent)
-    add_command(share, ["Rscript", "func.R"], {"func.R": b""})
+    compile_program(write_last_word, windows.folder / "R/bin/x64/Rscript.exe")
+    windows.env["WINEPATH"] = windows_path(front_end.parent)
+    add_command(windows, ["Rscript", "func.R"], {"func.R": b""})
     text = "a&b" * 3000
-    share("run", "-e", f'y=f(k="{text}")')
-    assert share("cat", "y/last.txt") == text
+    windows("run", "-e", f'y=f(k="{text}")')
+    assert windows("cat", "y/last.txt") == text
 
 
 def test_a_store_works_where_no_path_can_be_made_canonical(windows):
