@@ -155,7 +155,8 @@ def test_a_cancelled_job_and_a_lost_node_are_failed_steps_with_their_causes(stud
     run("scontrol", "update", "NodeName=second", "State=RESUME", env=study.env)
     assert host.returncode == 1 and "2 steps failed" in err
     errors = {step["machine"]: step["error"] for step in study.json("log")}
-    assert "the step was cut off on first" in errors["first"] and "CANCELLED" in errors["first"]
+    # The task may end before Slurm has said that its job is cancelled.
+    assert re.search("the step was cut off on first.*(CANCELLED|Terminated)", errors["first"])
     assert "the step was cut off on second" in errors["second"] and "node failure" in errors["second"].lower()
     wait_until(lambda: run("sinfo", "--noheader", "--format=%t", env=study.env) == "idle\n")
 
