@@ -7,7 +7,7 @@ use crate::distribution::Reals;
 use crate::render::decimal::{ASCII_ZEROS, GROUP, LINE_ROOM, eight_digits, write_line};
 use crate::render::real::{MOST_LINE_ROOM, Room, room_at, write_text};
 use crate::render::slots::{self, LastZeros, MOST_WHOLE_PART, TWO_TO_THE_52};
-use crate::vector::Vectors;
+use crate::vector::{Vectors, widened};
 
 /// `f0 --show` reads a column without points as integers of 64 bits.
 const MOST_WHOLE: f64 = i64::MAX as f64;
@@ -68,11 +68,16 @@ impl Fixed {
         if let Some(length) = in_slots {
             return length;
         }
-        let mut end = 0;
-        for &value in values {
-            end += self.write(value, room_at(out, end));
-        }
-        end
+        widened(
+            #[inline(always)]
+            || {
+                let mut end = 0;
+                for &value in values {
+                    end += self.write(value, room_at(out, end));
+                }
+                end
+            },
+        )
     }
 
     /// A slot has one word up to the point, and `FRACTION` more.

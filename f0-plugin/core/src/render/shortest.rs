@@ -3,6 +3,7 @@
 
 use crate::render::real::{Room, room_at, write_text};
 use crate::render::slots::{self, MOST_WHOLE_PART};
+use crate::stream::RUN;
 use crate::vector::Vectors;
 
 /// Below this and from `LEAST_WITH_EXPONENT` on, a number has an exponent.
@@ -16,10 +17,14 @@ pub(super) fn write_lines(values: &[f64], out: &mut [u8]) -> usize {
     {
         return length;
     }
-    let mut digits = zmij::Buffer::new();
+    // A copy of a text that was only just written would have to wait for it, so all come first.
+    let mut buffers: [_; RUN] = std::array::from_fn(|_| zmij::Buffer::new());
+    let mut texts = [""; RUN];
+    for ((text, buffer), &value) in texts.iter_mut().zip(&mut buffers).zip(values) {
+        *text = buffer.format_finite(value);
+    }
     let mut end = 0;
-    for &value in values {
-        let text = digits.format_finite(value);
+    for (text, value) in texts.iter().zip(values) {
         let room = room_at(out, end);
         if (LEAST_WITHOUT_EXPONENT..LEAST_WITH_EXPONENT).contains(&value.abs()) {
             room[..text.len()].copy_from_slice(text.as_bytes());

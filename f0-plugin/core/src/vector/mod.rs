@@ -2,6 +2,8 @@
 //! bytes. docs/performance.md has what they gain.
 
 #[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
 mod avx512;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use avx512::Vectors;
@@ -27,6 +29,9 @@ thread_local! {
 pub(crate) fn widened<T>(work: impl FnOnce() -> T) -> T {
     match Vectors::detect() {
         Some(vectors) => vectors.run(work),
+        #[cfg(target_arch = "x86_64")]
+        None => avx2::run_if_there(work),
+        #[cfg(not(target_arch = "x86_64"))]
         None => work(),
     }
 }
