@@ -59,10 +59,7 @@ fn spread_level_name(row: &mut [String]) {
 pub(super) fn joined(mut names: Vec<String>, lower_rows: &[Vec<String>]) -> Vec<String> {
     for row in lower_rows {
         for (name, part) in names.iter_mut().zip(row) {
-            if !name.is_empty() && !part.is_empty() {
-                name.push(' ');
-            }
-            name.push_str(part);
+            *name = format!("{} {}", name.trim(), part.trim()).trim().into();
         }
     }
     names
