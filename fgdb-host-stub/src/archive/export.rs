@@ -59,7 +59,9 @@ pub(crate) fn export(
         path,
     };
 
-    let preview = page::render_titled(store, &title, &wanted, observer)?;
+    let page = page::render_titled(store, &title, &wanted, observer)?;
+    let folder = path.parent().unwrap_or(path);
+    let preview = ro_crate::Preview::new(page, folder).with_path("write in", folder)?;
     drop(wanted);
     let mut blocks = pack_all(store, sent)?;
     let manifest = Manifest {
@@ -76,7 +78,7 @@ pub(crate) fn export(
     let metadata = ro_crate::Metadata::new(&title, &manifest);
     writer.add_text(ro_crate::METADATA_FILE, |file| metadata.write(file))?;
     writer.add_text(ro_crate::PREVIEW_FILE, move |file| {
-        metadata.write_in_page(file, &preview)
+        metadata.write_in_page(file, preview)
     })?;
     writer.add_text(REQUIREMENTS_FILE, |file| {
         file.write_all(requirements::text(&manifest).as_bytes())

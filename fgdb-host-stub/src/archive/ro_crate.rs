@@ -1,7 +1,9 @@
 //! The archive's description for readers without fgdb: RO-Crate 1.1, as a Process Run Crate.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::path::Path;
 
 pub(crate) use fgdb_store::model::block::Category;
 use fgdb_store::model::run::{Execution, RunRequest, now};
@@ -22,6 +24,22 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'-')
     .remove(b'_');
+
+/// A page that waits for its metadata. Both are large, so its body waits in a temporary file.
+pub(super) struct Preview {
+    head: String,
+    body: File,
+}
+
+impl Preview {
+    pub(super) fn new(page: String, folder: &Path) -> io::Result<Self> {
+        let (head, text) = page.split_once("</head>").expect("a page has a head");
+        let mut body = tempfile::tempfile_in(folder)?;
+        body.write_all(text.as_bytes())?;
+        let head = head.into();
+        Ok(Self { head, body })
+    }
+}
 
 /// What describes one archive.
 pub(super) struct Metadata<'a> {
@@ -44,13 +62,16 @@ impl<'a> Metadata<'a> {
     }
 
     /// RO-Crate wants a copy of the metadata in the head of the preview.
-    pub(super) fn write_in_page(&self, file: &mut dyn Write, page: &str) -> io::Result<()> {
-        let (head, body) = page.split_once("</head>").expect("a page has a head");
+    pub(super) fn write_in_page(&self, file: &mut dyn Write, mut page: Preview) -> io::Result<()> {
+        let head = page.head;
         write!(file, "{head}<script type=\"application/ld+json\">")?;
         write_json(self, &mut |json| {
             file.write_all(within_script(json).as_bytes())
         })?;
-        write!(file, "</script>\n</head>{body}")
+        file.write_all(b"</script>\n</head>")?;
+        page.body.rewind()?;
+        io::copy(&mut page.body, file)?;
+        Ok(())
     }
 }
 
