@@ -15,7 +15,7 @@ import pytest
 import large_store
 from conftest import F0, FGDB, Store, run
 
-# The count is 13.1 million.
+# The count is 13.4 million.
 MOST_INSTRUCTIONS = 15_000_000
 SYNCS = "fsync,fdatasync,sync,syncfs,sync_file_range,msync"
 STARTS = "fork,vfork,clone,clone3"
