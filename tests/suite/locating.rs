@@ -74,7 +74,7 @@ fn a_drop_removes_the_page_beside_a_hidden_store() {
     assert!(
         sandbox
             .read("study/fgdb_visualization.html")
-            .contains(r#""title":"study""#)
+            .contains("<title>FGDB: study</title>")
     );
     fgdb_in(&sandbox, "study", &["drop", "y"])
         .ok()
