@@ -5,7 +5,10 @@ use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::{io, ptr};
 
-use windows_sys::Win32::Foundation::{FALSE, HANDLE_FLAG_INHERIT, SetHandleInformation, TRUE};
+use fgdb_store::disk::file_system::{LONGEST_PATH, path_length};
+use windows_sys::Win32::Foundation::{
+    ERROR_DIRECTORY, FALSE, HANDLE_FLAG_INHERIT, SetHandleInformation, TRUE,
+};
 use windows_sys::Win32::System::Console::{
     CTRL_C_EVENT, GenerateConsoleCtrlEvent, SetConsoleCtrlHandler,
 };
@@ -36,6 +39,10 @@ pub(super) fn require(succeeded: bool) -> io::Result<()> {
 /// A child would inherit this process's own too. One whose parent is killed while it is being made
 /// stays suspended for ever, and whoever reads our output would never see it end.
 pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
+    // Windows refuses such a current folder too, but Wine overruns a buffer.
+    if command.get_current_dir().map_or(0, path_length) >= LONGEST_PATH {
+        return Err(io::Error::from_raw_os_error(ERROR_DIRECTORY as i32));
+    }
     let streams = [
         io::stdin().as_raw_handle(),
         io::stdout().as_raw_handle(),
