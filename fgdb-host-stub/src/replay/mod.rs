@@ -6,7 +6,7 @@ mod difference;
 mod recompute;
 pub(crate) mod replayed;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
@@ -14,7 +14,6 @@ use std::thread;
 use fgdb_store::Store;
 use fgdb_store::disk::patient;
 use fgdb_store::disk::seal::Contents;
-use fgdb_store::disk::structure::structure_of;
 use fgdb_store::disk::{file_system, folder};
 use fgdb_store::folders::outputs::guard_output;
 use fgdb_store::integrity::auditor::Auditor;
@@ -245,23 +244,11 @@ impl<'s> Replayer<'s, '_> {
             private_root: needs_private_root.then(|| self.scratch.join(step_id.to_string())),
             function: Arc::clone(&self.functions[function]),
             block,
-            recorded: self.top_names(block)?,
             recorded_files: self.store.recorded_files(block)?,
             run,
             params,
             environments: self.environments,
         })
-    }
-
-    fn top_names(&self, block: &Block) -> Result<BTreeSet<String>> {
-        let files = self
-            .store
-            .recorded_files(block)?
-            .into_iter()
-            .map(|record| record.file);
-        let paths = files.chain(structure_of(block).empty_folders.clone());
-        let top = |path: String| path.split('/').next().unwrap_or_default().to_owned();
-        Ok(paths.map(top).collect())
     }
 
     fn judge(&mut self, step_id: usize, recomputed: Result<Contents>) -> Result {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use fgdb_store::disk::folder;
 use fgdb_store::disk::patient;
 use fgdb_store::disk::seal::{Contents, seal};
+use fgdb_store::disk::structure::structure_of;
 use fgdb_store::folders::system_file;
 use fgdb_store::model::block::{Block, FileRecord};
 
@@ -30,8 +31,6 @@ pub(super) struct Recomputation<'a> {
     pub(super) private_root: Option<PathBuf>,
     pub(super) function: Arc<Function>,
     pub(super) block: &'a Block,
-    /// The names at the top of the block.
-    pub(super) recorded: BTreeSet<String>,
     pub(super) recorded_files: Vec<FileRecord>,
     pub(super) run: &'a Run,
     pub(super) params: &'a Params,
@@ -67,6 +66,14 @@ impl Recomputation<'_> {
         Ok(())
     }
 
+    /// The names at the top of the block, as it was recorded.
+    fn top_names(&self) -> BTreeSet<String> {
+        let structure = structure_of(self.block);
+        let files = self.recorded_files.iter().map(|record| &record.file);
+        let top = |path: &String| path.split('/').next().unwrap_or_default().to_owned();
+        files.chain(&structure.empty_folders).map(top).collect()
+    }
+
     /// The arguments are the same as in the run, since a block may write them into its result.
     fn make_in(&self, root: &Path, supervisor: Supervisor) -> Result<Contents> {
         let Self { block, run, .. } = self;
@@ -96,7 +103,7 @@ impl Recomputation<'_> {
                 Some(_) => CurrentFolder::Root,
                 None => CurrentFolder::Own,
             },
-            recorded: Some(&self.recorded),
+            recorded: Some(&self.top_names()),
             environments: self.environments,
             // A cold start shows a module that is not safe to fork.
             servers: None,
