@@ -1,16 +1,14 @@
 //! The blocks that go into an archive, and the names that they take along.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use fgdb_store::Reader;
 use fgdb_store::disk::structure::have_same_content;
 use fgdb_store::folders::description::Naming;
 use fgdb_store::index::history::Origin;
 use fgdb_store::model::error::Result;
-use fgdb_store::model::family::Member;
-use fgdb_store::model::roster::Roster;
-use fgdb_store::references::pattern::parse_member;
 
+use crate::views::rosters::Rosters;
 use crate::views::wanted::Wanted;
 
 /// A block that goes out. Its record is read when it is needed, since thousands would fill memory.
@@ -93,22 +91,4 @@ fn lineages(store: &Reader, wanted: &[Wanted]) -> Result<Lineages> {
         }
     }
     Ok(lineages)
-}
-
-/// The families that were asked for so far, by their names.
-#[derive(Default)]
-struct Rosters(HashMap<String, Option<Roster>>);
-
-impl Rosters {
-    /// `None` unless the name is that of a member.
-    fn member(&mut self, store: &Reader, name: &str) -> Result<Option<Member>> {
-        let Some((family, values)) = parse_member(name) else {
-            return Ok(None);
-        };
-        if !self.0.contains_key(&family) {
-            self.0.insert(family.clone(), store.roster_of(&family)?);
-        }
-        let roster = self.0[&family].as_ref();
-        Ok(roster.and_then(|roster| roster.member(&values)))
-    }
 }

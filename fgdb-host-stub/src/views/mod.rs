@@ -7,6 +7,7 @@ pub(crate) mod filter;
 pub(crate) mod get;
 pub(crate) mod graph;
 pub(crate) mod page;
+pub(crate) mod rosters;
 pub(crate) mod show;
 pub(crate) mod status;
 pub(crate) mod table;

@@ -15,8 +15,9 @@ use serde_json::Value;
 
 use crate::observer::Observer;
 use crate::views::page::images::{ImageBudget, Images};
-use crate::views::page::membership::{self, Membership, Rosters};
+use crate::views::page::membership::{self, Membership};
 use crate::views::page::preview::{self, Setting};
+use crate::views::rosters::Rosters;
 
 const LISTED_FILES: usize = 8;
 
@@ -145,9 +146,7 @@ impl<'a> Describer<'a> {
                 named_by.push(run);
             }
         }
-        let memberships = self
-            .rosters
-            .memberships(self.store, &names, made_as.as_ref())?;
+        let memberships = membership::of(self.store, &mut self.rosters, &names, made_as.as_ref())?;
 
         // A function's own tables and pictures are no results, and may be private.
         let mut preview = None;

@@ -1,14 +1,14 @@
 //! The places that a block has in families.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use fgdb_store::Reader;
 use fgdb_store::model::error::Result;
 use fgdb_store::model::family::Member;
 use fgdb_store::model::name;
-use fgdb_store::model::roster::Roster;
-use fgdb_store::references::pattern::parse_member;
 use serde::Serialize;
+
+use crate::views::rosters::Rosters;
 
 /// By reuse, one block can be several members.
 #[derive(Serialize)]
@@ -48,36 +48,23 @@ impl Membership {
     }
 }
 
-/// The rosters that have been read, by the family's name.
-#[derive(Default)]
-pub(super) struct Rosters(HashMap<String, Option<Roster>>);
-
-impl Rosters {
-    /// What the block's current names make it, or else the member as which it was made.
-    pub(super) fn memberships(
-        &mut self,
-        store: &Reader,
-        names: &[String],
-        made_as: Option<&Member>,
-    ) -> Result<Vec<Membership>> {
-        let mut memberships = Vec::new();
-        for name in names {
-            let Some((family, values)) = parse_member(&name::fold(name)) else {
-                continue;
-            };
-            if !self.0.contains_key(&family) {
-                self.0.insert(family.clone(), store.roster_of(&family)?);
-            }
-            let roster = self.0[&family].as_ref();
-            if let Some(member) = roster.and_then(|roster| roster.member(&values)) {
-                memberships.push(Membership::new(&member, false));
-            }
+/// What the block's current names make it, or else the member as which it was made.
+pub(super) fn of(
+    store: &Reader,
+    rosters: &mut Rosters,
+    names: &[String],
+    made_as: Option<&Member>,
+) -> Result<Vec<Membership>> {
+    let mut memberships = Vec::new();
+    for name in names {
+        if let Some(member) = rosters.member(store, &name::fold(name))? {
+            memberships.push(Membership::new(&member, false));
         }
-        if memberships.is_empty() {
-            memberships.extend(made_as.map(|member| Membership::new(member, true)));
-        }
-        Ok(memberships)
     }
+    if memberships.is_empty() {
+        memberships.extend(made_as.map(|member| Membership::new(member, true)));
+    }
+    Ok(memberships)
 }
 
 /// The names of the indices of all families, and `seed`.
