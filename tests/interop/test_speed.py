@@ -80,10 +80,16 @@ def processes(store, operations):
     return sum("CLONE_THREAD" not in call for call in system_calls(store, STARTS, "run", "-e", operations))
 
 
+def let_settle(source):
+    """A run saves a source's stamp only once the file system's clock has moved on."""
+    time.sleep(2.1 if source.stat().st_ctime_ns % 10**7 == 0 else 0.1)
+
+
 @pytest.fixture
 def used_store(store):
     """It has run each kind of step, so nothing is left to set up."""
     store.add_python("script", SCRIPT)
+    let_settle(store.folder / "script/func.py")
     store("run", "-e", "x=f0()\nw=script(x)")
     return store
 
@@ -170,7 +176,6 @@ def test_a_source_is_read_again_only_once_after_it_was_touched(used_store):
     study = "data large = 'large.csv'\ny=script(large)"
     for _ in range(2):
         source.touch()
-        # A later edit within the same tick of the clock would not show in the file's times.
-        time.sleep(2.1 if source.stat().st_ctime_ns % 10**7 == 0 else 0.1)
+        let_settle(source)
         assert is_opened(study)
         assert not is_opened(study) and not is_opened("y=script(large)")
