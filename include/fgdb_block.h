@@ -144,8 +144,8 @@ typedef struct FgdbRequest {
 } FgdbRequest;
 
 /**
- * A block's table. It is static, like the strings that it returns, and a host
- * never unloads it. Only `get_extension` may be NULL. Any thread may call any function.
+ * A block's table. It is static, like the strings that it returns, and is valid while
+ * its library is loaded. Only `get_extension` may be NULL. Any thread may call any function.
  */
 typedef struct FunctionBlock {
   /**

@@ -114,6 +114,29 @@ fn a_cpp_program_runs_and_cancels_f0() {
     assert_runs_f0(&sandbox, host, &[], &[]);
 }
 
+#[cfg(all(unix, target_arch = "x86_64"))]
+#[test]
+fn a_host_may_have_any_floating_point_state_and_may_unload_the_library() {
+    let sandbox = Sandbox::new();
+    let host = sandbox.path("host");
+    let mut cc = compiler(CC);
+    cc.arg(fixture("native/odd_host.c")).arg("-o").arg(&host);
+    cc.args(["-ldl", "-lm", "-pthread"]).finish().ok();
+    let data_in = |state: &str, params: &str| {
+        let mut command = sandbox.command(&host, &[state, arg(product("f0_plugin")), state]);
+        let params = format!("seed 1 distribution normal {params}");
+        command.args(params.split(' ')).finish().ok();
+        sandbox.read(&format!("{state}/data.csv"))
+    };
+    // The last has enough values for several threads.
+    for params in ["n 100 sd 0.1", "n 100 sd 1e-310", "n 330000 decimals 15"] {
+        let usual = data_in("usual", params);
+        for state in ["upward", "flush", "trap", "changed-in-callback"] {
+            assert!(data_in(state, params) == usual, "{state}, {params}");
+        }
+    }
+}
+
 #[test]
 fn python_ctypes_runs_f0() {
     let (sandbox, host) = (Sandbox::new(), repo("docs/examples/host.py"));
@@ -153,11 +176,12 @@ fn different_libraries_work_side_by_side_in_one_process() {
 
     let params = |name: &str, value: &str| Params::from([(name.into(), value.into())]);
     let x = sandbox.path("x");
-    let y = sandbox.path("");
+    let y = sandbox.path("y");
+    fs::create_dir(&y).unwrap();
     f0.run(&x, &[], &params("seed", "42"), &()).unwrap();
     f1.run(&y, &[&x], &params("b", "0.5"), &()).unwrap();
     assert_eq!(
-        sandbox.read("data.csv"),
+        sandbox.read("y/data.csv"),
         "data\n135.5\n408.5\n452.5\n820.5\n585.5\n"
     );
     assert_eq!(

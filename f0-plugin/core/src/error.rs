@@ -13,6 +13,9 @@ pub enum Error {
     /// A file or folder cannot be written.
     #[error("cannot write {path}: {error}", path = .0.display(), error = .1)]
     Write(PathBuf, io::Error),
+    /// The path of the output folder is empty.
+    #[error("the path of the output folder is empty; `.` is the current folder")]
+    NoFolder,
     /// A file cannot be read.
     #[error("cannot read {path}: {error}", path = .0.display(), error = .1)]
     Read(PathBuf, io::Error),

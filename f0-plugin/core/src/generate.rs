@@ -1,6 +1,7 @@
 //! The values in memory. [`write_folder`](crate::write_folder) needs far less of it.
 
 use fgdb_block::ParameterError;
+use fgdb_block::host::with_default_floats;
 
 use crate::distribution::{Distribution, Draw};
 use crate::error::Error;
@@ -32,6 +33,10 @@ pub fn generate_random_numbers(settings: &Settings) -> Result<Vec<i64>, Error> {
 
 /// The values that `settings` describe.
 pub fn generate_columns(settings: &Settings) -> Result<Columns, Error> {
+    with_default_floats(|_| draw_columns(settings))
+}
+
+fn draw_columns(settings: &Settings) -> Result<Columns, Error> {
     match &settings.draw {
         Draw::Integers(range) => Ok(Columns::Integers(read_columns(settings, range)?)),
         Draw::WithoutReplacement(_) => {

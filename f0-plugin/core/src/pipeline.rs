@@ -9,6 +9,8 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use fgdb_block::host::with_default_floats;
+
 use crate::pieces::Pieces;
 use crate::render::{Renderer, Sink};
 
@@ -104,7 +106,7 @@ impl<'a> Work<'a> {
             let mut others = Vec::new();
             for _ in 1..threads {
                 // Where no thread can be started, this one does all the work.
-                let work = || self.write_pieces(room, &mut |_| true);
+                let work = || with_default_floats(|_| self.write_pieces(room, &mut |_| true));
                 others.extend(thread::Builder::new().spawn_scoped(scope, work));
             }
             let mut ended = self.write_pieces(room, keep_going);

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use fgdb_block::host::when_released;
+use fgdb_block::host::{when_released, with_default_floats};
 use tempfile::NamedTempFile;
 
 use crate::error::Error;
@@ -26,8 +26,14 @@ pub fn write_folder(
     mut keep_going: impl FnMut(u64) -> bool,
 ) -> Result<PathBuf, Error> {
     let folder = folder.as_ref();
+    if folder.as_os_str().is_empty() {
+        return Err(Error::NoFolder);
+    }
     let new_folders: Vec<_> = folder.ancestors().take_while(|one| !one.exists()).collect();
-    let written = write_files(settings, folder, &mut keep_going);
+    let written = with_default_floats(|caller| {
+        let mut keep_going = |done| caller.call_back(|| keep_going(done));
+        write_files(settings, folder, &mut keep_going)
+    });
     if written.is_err() {
         for new_folder in new_folders {
             let _ = when_released(|| fs::remove_dir(new_folder));

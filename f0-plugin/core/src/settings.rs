@@ -1,6 +1,6 @@
 //! The one definition of f0's parameters, for the block and the command alike.
 
-use fgdb_block::host::Seeds;
+use fgdb_block::host::{Seeds, with_default_floats};
 use fgdb_block::{Manifest, Parameter, ParameterError, Params};
 use rand::TryRng;
 use rand::rngs::SysRng;
@@ -69,7 +69,9 @@ impl Settings {
     /// Reads pairs of name and value, as the block takes them. The defaults are 5 integers in
     /// 0..=999 and a fresh seed.
     pub fn parse<'a>(params: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self, Error> {
-        Self::from_params(&manifest().resolve(params)?)
+        // The caller's iterator is the caller's code, and runs in its floating-point state.
+        let params = Vec::from_iter(params);
+        with_default_floats(|_| Self::from_params(&manifest().resolve(params)?))
     }
 
     /// The number of rows.

@@ -80,8 +80,8 @@ pub struct FgdbRequest {
     pub host: *const FgdbHost,
 }
 
-/// A block's table. It is static, like the strings that it returns, and a host
-/// never unloads it. Only `get_extension` may be NULL. Any thread may call any function.
+/// A block's table. It is static, like the strings that it returns, and is valid while
+/// its library is loaded. Only `get_extension` may be NULL. Any thread may call any function.
 #[repr(C)]
 #[derive(StableAbi)]
 pub struct FunctionBlock {

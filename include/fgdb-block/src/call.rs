@@ -6,6 +6,7 @@ use std::path::Path;
 
 use crate::Result;
 use crate::abi::{FGDB_LOG_INFO, FGDB_LOG_WARNING, FgdbHost};
+use crate::floats::CallerFloats;
 use crate::params::Params;
 
 /// One call of a block: its folders, its parameters and its host.
@@ -65,6 +66,8 @@ impl Call<'_> {
 #[derive(Clone, Copy)]
 pub(crate) struct Host<'a> {
     pub(crate) callbacks: Option<&'a FgdbHost>,
+    /// Its callbacks run in its own floating-point state.
+    pub(crate) floats: &'a CallerFloats,
 }
 
 impl Host<'_> {
@@ -74,7 +77,8 @@ impl Host<'_> {
         {
             let message = c_string(message);
             // SAFETY: The callback is valid during `run`, and the string outlives the call.
-            unsafe { log(host.ctx, level, message.as_ptr()) }
+            let log = || unsafe { log(host.ctx, level, message.as_ptr()) };
+            self.floats.call_back(log);
         }
     }
 
@@ -83,7 +87,8 @@ impl Host<'_> {
             && let Some(progress) = host.progress
         {
             // SAFETY: The callback is valid during `run`, and gets the host's own `ctx`.
-            unsafe { progress(host.ctx, done, total) }
+            let progress = || unsafe { progress(host.ctx, done, total) };
+            self.floats.call_back(progress);
         }
     }
 
@@ -92,7 +97,7 @@ impl Host<'_> {
             && let Some(cancelled) = host.cancelled
         {
             // SAFETY: The callback is valid during `run`, and gets the host's own `ctx`.
-            return unsafe { cancelled(host.ctx) } != 0;
+            return self.floats.call_back(|| unsafe { cancelled(host.ctx) }) != 0;
         }
         false
     }
@@ -103,7 +108,8 @@ impl Host<'_> {
         {
             let message = c_string(message);
             // SAFETY: The callback is valid during `run`, and the host copies the string.
-            unsafe { set_error(host.ctx, message.as_ptr()) }
+            let set_error = || unsafe { set_error(host.ctx, message.as_ptr()) };
+            self.floats.call_back(set_error);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::fmt::{Display, Write as _};
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::Seek;
 use std::marker::PhantomData;
 use std::path::Path;
 use std::str::FromStr;
@@ -12,7 +12,7 @@ use csv::{ByteRecord, ReaderBuilder};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use crate::held::when_released;
-use crate::host::Notation;
+use crate::host::{LineFeeds, Notation};
 use crate::{Call, Result};
 
 const DATA_FILE: &str = "data.csv";
@@ -28,7 +28,7 @@ pub struct Column<'a, T> {
     source: String,
     /// This shares its position with the file that is being read.
     file: File,
-    reader: csv::Reader<io::Chain<LineFeeds, &'static [u8]>>,
+    reader: csv::Reader<LineFeeds<DecodeReaderBytes<File, Vec<u8>>>>,
     row: ByteRecord,
     /// The line of `row`.
     line: u64,
@@ -144,8 +144,10 @@ impl<'a, T: FromStr> Column<'a, T> {
         let source = format!("{name}'s {DATA_FILE}");
         let file = File::open(folder.join(DATA_FILE))
             .map_err(|cause| format!("cannot read {source}: {cause}"))?;
-        // With a line feed after the last row too, each row ends just before the reader's line.
-        let text = LineFeeds::new(file.try_clone()?).chain(&b"\n"[..]);
+        let decoded = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(file.try_clone()?);
         let mut column = Self {
             call,
             source,
@@ -153,7 +155,7 @@ impl<'a, T: FromStr> Column<'a, T> {
             reader: ReaderBuilder::new()
                 .has_headers(false)
                 .flexible(true)
-                .from_reader(text),
+                .from_reader(LineFeeds::new(decoded)),
             row: ByteRecord::new(),
             line: 0,
             width: 0,
@@ -177,6 +179,7 @@ impl<'a, T: FromStr> Column<'a, T> {
             self.line += 1;
             return Err(self.error("a quote is not closed on its line"));
         }
+        // Every row ends in a line feed, so it ends just before the reader's line.
         self.line = self.reader.position().line() - 1;
         Ok(has_row)
     }
@@ -235,52 +238,6 @@ impl<T: FromStr> Iterator for Column<'_, T> {
         let value = self.read_value().transpose();
         self.has_ended = !matches!(value, Some(Ok(_)));
         value
-    }
-}
-
-/// A file's text with a line feed for each line end, since the `csv` crate counts only those.
-/// CR CR LF, which Python's `csv` module often writes on Windows, is one line end.
-struct LineFeeds {
-    text: BufReader<DecodeReaderBytes<File, Vec<u8>>>,
-    /// The CRs that have just been read. Each is a line end, unless a line feed follows them.
-    returns: usize,
-}
-
-impl LineFeeds {
-    fn new(file: File) -> Self {
-        let text = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(file);
-        Self {
-            text: BufReader::new(text),
-            returns: 0,
-        }
-    }
-}
-
-impl Read for LineFeeds {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut length = 0;
-        while length < buffer.len()
-            && let Some(&byte) = self.text.fill_buf()?.first()
-        {
-            if byte == b'\r' {
-                self.returns += 1;
-                self.text.consume(1);
-                continue;
-            }
-            if self.returns > 0 && byte != b'\n' {
-                self.returns -= 1;
-                buffer[length] = b'\n';
-            } else {
-                self.returns = 0;
-                buffer[length] = byte;
-                self.text.consume(1);
-            }
-            length += 1;
-        }
-        Ok(length)
     }
 }
 

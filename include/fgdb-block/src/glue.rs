@@ -1,4 +1,5 @@
-//! The `extern "C"` functions behind a Rust block's table: they check pointers and catch panics.
+//! The `extern "C"` functions behind a Rust block's table: they check pointers, catch panics, and
+//! enter the default floating-point state.
 #![allow(unsafe_code, missing_docs)]
 
 use std::any::Any;
@@ -12,6 +13,7 @@ use crate::abi::{
     FunctionBlock,
 };
 use crate::call::{Call, Host, c_string};
+use crate::floats::with_default_floats;
 use crate::manifest::Manifest;
 use crate::notation::Notation;
 use crate::params::Params;
@@ -40,7 +42,7 @@ impl Described {
         // `fgdb` refuses a malformed notation, and says why.
         let notation = Notation::parse(B::NOTATION);
         let input_count = notation.map_or(0, |notation| notation.inputs.len());
-        let manifest = B::manifest();
+        let manifest = with_default_floats(|_| B::manifest());
         let json = serde_json::to_string(&manifest).expect("a manifest is only strings");
         Self {
             notation: c_string(B::NOTATION),
@@ -119,12 +121,12 @@ unsafe fn run_block<T: Table>(request: &FgdbRequest, host: Host) -> Result {
     let call = unsafe {
         let mut inputs = Vec::new();
         for &input in items(request.inputs, given, "inputs")? {
-            inputs.push(Path::new(text(input, "an input")?));
+            inputs.push(folder(input, "an input")?);
         }
         Call {
             #[cfg(feature = "csv")]
             notation: T::Block::NOTATION,
-            output_dir: Path::new(text(request.output_dir, "output_dir")?),
+            output_dir: folder(request.output_dir, "output_dir")?,
             inputs,
             params: checked_params::<T>(request)?,
             host,
@@ -145,19 +147,20 @@ unsafe fn guarded(
     let Some(request) = (unsafe { sized(request) }) else {
         return FAILURE;
     };
-    let host = Host {
-        // SAFETY: A host starts with its size.
-        callbacks: unsafe { sized::<FgdbHost>(request.host) },
-    };
-    // An error's `Display` is the block's own code too, so it runs inside the guard.
-    let work = || work(request, host).map_err(|error| error.to_string());
-    let message = match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(Ok(())) => return SUCCESS,
-        Ok(Err(message)) => message,
-        Err(panic) => format!("the block panicked: {}", panic_message(&*panic)),
-    };
-    host.set_error(&message);
-    FAILURE
+    // SAFETY: A host starts with its size.
+    let callbacks = unsafe { sized::<FgdbHost>(request.host) };
+    with_default_floats(|floats| {
+        let host = Host { callbacks, floats };
+        // An error's `Display` is the block's own code too, so it runs inside the guard.
+        let work = || work(request, host).map_err(|error| error.to_string());
+        let message = match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(())) => return SUCCESS,
+            Ok(Err(message)) => message,
+            Err(panic) => format!("the block panicked: {}", panic_message(&*panic)),
+        };
+        host.set_error(&message);
+        FAILURE
+    })
 }
 
 fn panic_message(panic: &dyn Any) -> &str {
@@ -217,6 +220,18 @@ unsafe fn items<'a, I>(first: *const I, count: usize, what: &str) -> Result<&'a 
     }
     // SAFETY: The caller promises `count` items there.
     Ok(unsafe { std::slice::from_raw_parts(first, count) })
+}
+
+/// An empty path is refused, since a file's name joined to it would lie in the current folder.
+///
+/// # Safety
+/// `pointer` must be NULL or a C string.
+unsafe fn folder<'a>(pointer: *const c_char, what: &str) -> Result<&'a Path> {
+    // SAFETY: The caller promises NULL or a C string.
+    match unsafe { text(pointer, what) }? {
+        "" => Err(format!("{what} in the request is empty").into()),
+        path => Ok(Path::new(path)),
+    }
 }
 
 /// # Safety

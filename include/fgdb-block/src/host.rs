@@ -9,8 +9,10 @@ use crate::Block;
 use crate::abi::FunctionBlock;
 use crate::glue::{Described, Table, table};
 
+pub use crate::floats::{CallerFloats, FloatState, with_default_floats};
 pub use crate::glue::sized;
 pub use crate::held::when_released;
+pub use crate::line_feeds::LineFeeds;
 pub use crate::notation::Notation;
 pub use crate::request::{CallError, CallObserver, Host, RunFn, invoke};
 pub use crate::root::RootRef;

@@ -28,7 +28,8 @@
 //! ```
 //!
 //! The macro turns an error or a panic into a failed run. It cannot contain a segfault, an abort
-//! or a call of `exit`; `fgdb` runs each block in a process of its own for those.
+//! or a call of `exit`; `fgdb` runs each block in a process of its own for those. A call has the
+//! default floating-point state, whatever the host's is.
 //!
 //! [`testing`] calls a block from `cargo test`. With the feature `csv`, a [`Call`] reads and writes
 //! a column of data.csv.
@@ -37,13 +38,16 @@ pub mod abi;
 mod call;
 #[cfg(feature = "csv")]
 mod column;
+mod floats;
 mod glue;
 mod held;
 pub mod host;
+mod line_feeds;
 mod manifest;
 mod notation;
 mod parameter;
 mod params;
+mod pin;
 mod request;
 mod root;
 mod seed;
@@ -104,13 +108,15 @@ macro_rules! function_block {
 }
 
 /// Exports a [`Block`] from a `cdylib`: the C entry symbol, and the `abi_stable` root module with
-/// which a Rust host checks the table's layout. A library exports one block.
+/// which a Rust host checks the table's layout. A library exports one block. It stays loaded once
+/// a host has asked for its table, so unloading it is harmless.
 #[macro_export]
 macro_rules! export_block {
     ($block:ty) => {
         /// The block's entry symbol.
         #[unsafe(no_mangle)]
         pub extern "C" fn fgdb_function_block_v1() -> &'static $crate::abi::FunctionBlock {
+            $crate::__private::pin_own_library();
             $crate::function_block!($block)
         }
 
@@ -130,6 +136,7 @@ macro_rules! export_block {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::glue::{Described, Table, table};
+    pub use crate::pin::pin_own_library;
     pub use crate::root::{lib_header, root_module};
     pub use abi_stable::library::{LibHeader, RootModuleResult};
 }

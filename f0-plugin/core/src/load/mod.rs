@@ -13,6 +13,8 @@ use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
+use fgdb_block::host::with_default_floats;
+
 use crate::error::Error;
 use crate::load::rows::Rows;
 use crate::save::write_header;
@@ -28,17 +30,19 @@ const PIECES: usize = 4;
 /// The header may be `data` or `x` in any case, with title lines above it; any other single line;
 /// or missing. Anything else that is not one whole number a row is an error that gives its line.
 pub fn load_data_from_csv(path: impl AsRef<Path>) -> Result<Vec<i64>, Error> {
-    load(Rows::open(path.as_ref())?)
+    with_default_floats(|_| load(Rows::open(path.as_ref())?))
 }
 
 /// Prints any file that f0 can write, or what [`load_data_from_csv`] would load under its header.
 /// It does not hold the file in memory.
 pub fn display_csv(path: impl AsRef<Path>, mut out: impl Write) -> Result<(), Error> {
     let path = path.as_ref();
-    if table::is_table(path) {
-        return table::display(Rows::open(path)?, &mut out);
-    }
-    display_integers(path, &mut out)
+    with_default_floats(|_| {
+        if table::is_table(path) {
+            return table::display(Rows::open(path)?, &mut out);
+        }
+        display_integers(path, &mut out)
+    })
 }
 
 pub(crate) fn display_integers(path: &Path, out: &mut dyn Write) -> Result<(), Error> {
