@@ -1,7 +1,5 @@
 //! CSV files as people save them.
 
-mod released;
-
 use f0_core::{Error, display_csv, load_data_from_csv};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -41,7 +39,8 @@ fn files_as_people_save_them_give_the_same_values() {
         "1\n-2",
         "\u{feff}1\r\n-2\r\n",
         "data\r1\r-2\r",
-        "\n\nDATA\n\n1\n,,\n  \n-2\n\n",
+        "\n\nDATA\n,,\n  \n1\n-2\n\n,,\n  \n",
+        "data\r\r\n1\r\r\n-2\r\r\n",
         "\"x\"\n\"1\"\n \" -2 \" \n",
         "X,,\n +1 ,,\n-2,\n",
         "data;;\n1;;\n-2\t\t\n",
@@ -106,7 +105,7 @@ fn a_number_that_may_not_be_what_it_shows_is_refused() {
 fn a_missing_value_as_pandas_writes_it_is_an_error_with_its_line() {
     for (text, line) in [
         ("data\n1.0\n\"\"\n3.0\n", 3),
-        ("data\r\n1\r\n\r\n\"\"\r\n", 4),
+        ("data\r\n\r\n1\r\n\"\"\r\n", 4),
         ("data\n1\n\"\"", 3),
         ("data\n1\n \"\" \n", 3),
         ("data\n\"\"\n3\n", 2),
@@ -121,14 +120,35 @@ fn a_missing_value_as_pandas_writes_it_is_an_error_with_its_line() {
 }
 
 #[test]
+fn a_blank_row_between_two_values_is_an_error_with_its_line() {
+    let many = "1\n".repeat(200_000);
+    for (text, line) in [
+        ("data\n1\n\n3\n".into(), 3),
+        ("1\r\n \r\n,,\r\n3".into(), 2),
+        ("data\r1\r\r3\r".into(), 3),
+        ("data\r\r\n1\r\r\n\r\r\n3\r\r\n".into(), 3),
+        (format!("{many}\n{many}"), 200_001),
+    ] {
+        assert_refused(&text, line, "it is blank");
+        let error = shown(&text).unwrap_err();
+        assert!(error.contains(&format!("line {line}: it is blank")));
+    }
+    let error = shown("data\n0.5\n\n1.5\n").unwrap_err();
+    assert!(error.contains("line 3: it is blank"), "{error}");
+    for (text, tidy) in [
+        ("\ndata\n\n0.5\n1.5\n\n \n", "data\n0.5\n1.5\n"),
+        ("data\r\r\n0.5\r\r\n1.5\r\r\n", "data\n0.5\n1.5\n"),
+        ("a,b\n1,2\n\n3,4\n", "a,b\n1,2\n3,4\n"),
+    ] {
+        assert_eq!(shown(text).unwrap(), tidy);
+    }
+}
+
+#[test]
 fn anything_else_is_an_error_with_its_line() {
     for (text, line, cause) in [
         ("data\n1\nabc\n", 3, "\"abc\" is not an integer"),
-        (
-            "data\r\n\r\n\r\n1\r\n\r\n1.5",
-            6,
-            "\"1.5\" is not an integer",
-        ),
+        ("data\r\n\r\n\r\n1\r\n1.5", 5, "\"1.5\" is not an integer"),
         ("1.5\n2\n", 1, "\"1.5\" is not an integer"),
         ("12x\n2\n", 1, "\"12x\" is not an integer"),
         ("#DIV/0!\n2\n", 1, "is not an integer"),
@@ -205,64 +225,56 @@ fn the_display_refuses_what_f0_does_not_write() {
     }
 }
 
-/// Lines that are nearly plain, and load all the same.
-const UNTIDY: &[&str] = &[
-    "",
-    " ",
-    "0",
-    "-0",
-    "+7",
-    "007",
-    "-007",
-    "000000000001",
-    "+123456789",
-    " 12",
-    "12 ",
-    "\"3\"",
-    "4,,",
-    "5;",
-    ",",
-    "\u{feff}6",
-    "-9223372036854775808",
-    "9223372036854775807",
+/// Lines that are nearly plain, each with its value.
+const UNTIDY: &[(&str, i64)] = &[
+    ("0", 0),
+    ("-0", 0),
+    ("+7", 7),
+    ("007", 7),
+    ("-007", -7),
+    ("000000000001", 1),
+    ("+123456789", 123_456_789),
+    (" 12", 12),
+    ("12 ", 12),
+    ("\"3\"", 3),
+    ("4,,", 4),
+    ("5;", 5),
+    ("\u{feff}6", 6),
+    ("-9223372036854775808", i64::MIN),
+    ("9223372036854775807", i64::MAX),
 ];
 
-/// A line of a file. None is a whole number in one of the spellings that the first release refused.
-fn line() -> impl Strategy<Value = Vec<u8>> {
-    let plain = (any::<i64>(), 0..64_u32).prop_map(|(value, shift)| (value >> shift).to_string());
-    let text = prop_oneof![
-        120 => plain,
-        20 => select(UNTIDY).prop_map(String::from),
-        1 => "-?[1-9][0-9]{17,21}",
-        2 => "[-0-9]{0,9}[-+:/,;\" x\\x00値]?[0-9]{0,3}",
-        1 => select(&["1.5", "data", "N/A", "\"1"][..]).prop_map(String::from),
-    ];
-    prop_oneof![
-        300 => text.prop_map(String::into_bytes),
-        1 => (0x80..=0xff_u8).prop_map(|byte| vec![b'1', byte, b'2']),
-    ]
-}
+/// Lines that are nearly plain, and that no value may follow.
+const REFUSED: &[&str] = &[
+    "",
+    " ",
+    ",",
+    "-",
+    "--1",
+    "1-2",
+    "1:2",
+    "1/2",
+    "1,2",
+    "1 2",
+    "1\u{0}",
+    "12値",
+    "1.5",
+    "data",
+    "N/A",
+    "\"1",
+    "9223372036854775808",
+    "-9223372036854775809",
+    "100000000000000000000",
+];
 
-prop_compose! {
-    fn file()(
-        start in select(&["", "data\n", "\u{feff}X\n", "A title\n\ndata\n", "値\n"][..]),
-        // Some files have their odd lines around the end of the reader's first buffer.
-        filler in prop_oneof![30 => Just(0_usize), 1 => 14_500..14_570_usize],
-        lines in prop::collection::vec(line(), 0..60),
-        line_end in select(&["\n", "\n", "\r\n", "\r"][..]),
-        is_cut: bool,
-        is_utf16 in prop::bool::weighted(0.1),
-    ) -> Vec<u8> {
-        let mut bytes = format!("{start}{}", "-1234567\n".repeat(filler)).into_bytes();
-        for line in lines {
-            bytes.extend(line);
-            bytes.extend(line_end.bytes());
-        }
-        if is_cut {
-            bytes.pop();
-        }
-        if is_utf16 { utf16(&String::from_utf8_lossy(&bytes)) } else { bytes }
-    }
+/// The text of a line, and its value unless it is refused.
+fn line() -> impl Strategy<Value = (String, Option<i64>)> {
+    let plain = (any::<i64>(), 0..64_u32).prop_map(|(value, shift)| value >> shift);
+    prop_oneof![
+        120 => plain.prop_map(|value| (value.to_string(), Some(value))),
+        20 => select(UNTIDY).prop_map(|(text, value)| (text.into(), Some(value))),
+        3 => select(REFUSED).prop_map(|text| (text.into(), None)),
+    ]
 }
 
 proptest! {
@@ -274,18 +286,43 @@ proptest! {
     })]
 
     #[test]
-    fn values_errors_and_lines_are_those_of_the_first_release(content in file()) {
-        let file = file_with(content);
-        let loaded = load_data_from_csv(&file).map_err(|error| error.to_string());
-        let expected = released::load_data_from_csv(&file).map_err(|error| error.to_string());
-        prop_assert_eq!(loaded, expected);
+    fn a_file_gives_all_its_values_or_the_line_of_its_first_fault(
+        start in select(&["", "data\n", "\u{feff}X\n", "A title\n\ndata\n", "値\n"][..]),
+        // Some files have their odd lines around the end of the reader's first buffer.
+        filler in prop_oneof![30 => Just(1_usize), 1 => 14_500..14_570_usize],
+        lines in prop::collection::vec(line(), 0..60),
+        line_end in select(&["\n", "\n", "\r\n", "\r\r\n", "\r"][..]),
+        is_utf16 in prop::bool::weighted(0.1),
+    ) {
+        let mut text = format!("{start}{}", "-1234567\n".repeat(filler));
+        let mut values = vec![-1_234_567; filler];
+        let mut first_fault = None;
+        for (number, (line, value)) in (text.lines().count() as u64 + 1..).zip(lines) {
+            text += &format!("{line}{line_end}");
+            values.extend(value);
+            if value.is_none() {
+                first_fault.get_or_insert(number);
+            }
+        }
+        text += "7";
+        values.push(7);
+        let file = file_with(if is_utf16 { utf16(&text) } else { text.into_bytes() });
 
         let mut shown = Vec::new();
-        let mut expected = Vec::new();
-        let succeeded = display_csv(&file, &mut shown).is_ok();
-        // The first release refused a column of real numbers.
-        prop_assume!(shown.split(|&byte| byte == b'\n').nth(1) != Some(b"1.5"));
-        prop_assert_eq!(succeeded, released::display_csv(&file, &mut expected).is_ok());
-        prop_assert!(shown == expected);
+        let displayed = display_csv(&file, &mut shown);
+        match (first_fault, load_data_from_csv(&file)) {
+            (None, Ok(loaded)) => {
+                prop_assert!(displayed.is_ok());
+                let shown = String::from_utf8(shown).unwrap();
+                let lines = values.iter().map(i64::to_string);
+                prop_assert!(shown.lines().skip(1).eq(lines));
+                prop_assert_eq!(loaded, values);
+            }
+            (Some(fault), Err(Error::Csv(_, line, _))) => {
+                prop_assert_eq!(line, fault);
+                prop_assert!(matches!(displayed, Err(Error::Csv(_, line, _)) if line == fault));
+            }
+            other => prop_assert!(false, "{other:?}"),
+        }
     }
 }

@@ -22,6 +22,8 @@ pub(super) struct Rows {
     line: u64,
     /// How many lines were taken without `reader`, which has not counted them.
     plain_lines: u64,
+    /// The line of the last value that was read, once there is one.
+    value_line: Option<u64>,
     /// Whether `row` is the first value, which the search for the header ran into.
     holds_first_value: bool,
 }
@@ -44,6 +46,7 @@ impl Rows {
             row: csv::StringRecord::new(),
             line: 1,
             plain_lines: 0,
+            value_line: None,
             holds_first_value: false,
         })
     }
@@ -79,10 +82,37 @@ impl Rows {
         } else if !self.advance()? {
             return Ok(None);
         }
+        self.refuse_blank_before()?;
         let cell = self.only_cell()?;
         match whole_number(cell) {
             Ok(value) => Ok(Some(value)),
             Err(refusal) => Err(self.refuse(cell, refusal)),
+        }
+    }
+
+    /// Moves to the next row of a table that has this many columns, and says whether there is one.
+    pub(super) fn next_row_of(&mut self, width: usize) -> Result<bool, Error> {
+        // Among several columns a missing value leaves its comma, so an empty line is no value.
+        if width > 1 {
+            return self.read_row();
+        }
+        let has_row = self.advance()?;
+        if has_row {
+            self.refuse_blank_before()?;
+        }
+        Ok(has_row)
+    }
+
+    /// Fails if a blank row lies between this row and the value before it. That is how Polars writes
+    /// a missing value in a table of one column.
+    fn refuse_blank_before(&mut self) -> Result<(), Error> {
+        match self.value_line.replace(self.line) {
+            Some(last) if self.line > last + 1 => {
+                let problem = "it is blank, and may stand for a missing value; \
+                               fill it in, or remove this line";
+                Err(Error::Csv(self.path.clone(), last + 1, problem.into()))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -95,11 +125,12 @@ impl Rows {
         let run = take(text.buffer())?;
         text.consume(run.bytes);
         self.plain_lines += run.lines;
+        self.value_line = Some(self.line + run.lines);
         Ok(())
     }
 
     /// Moves to the next row that is not blank, and says whether there is one.
-    fn advance(&mut self) -> Result<bool, Error> {
+    pub(super) fn advance(&mut self) -> Result<bool, Error> {
         while self.read_row()? {
             if self.is_missing_value() || self.cells().any(|cell| !cell.is_empty()) {
                 return Ok(true);
@@ -108,7 +139,7 @@ impl Rows {
         Ok(false)
     }
 
-    pub(super) fn read_row(&mut self) -> Result<bool, Error> {
+    fn read_row(&mut self) -> Result<bool, Error> {
         self.reader.get_mut().set_limit(MAX_ROW_BYTES);
         let line_before = self.reader.position().line();
         let read = self.reader.read_record(&mut self.row);

@@ -26,11 +26,11 @@ pub(super) fn is_table(path: &Path) -> bool {
 
 fn starts_as_table(path: &Path) -> Result<bool, Error> {
     let mut rows = Rows::open(path)?;
-    if !rows.read_row()? || rows.cells().any(|name| column_problem(name).is_some()) {
+    if !rows.advance()? || rows.cells().any(|name| column_problem(name).is_some()) {
         return Ok(false);
     }
     let width = rows.cells().count();
-    while rows.read_row()? && rows.cells().count() == width {
+    while rows.advance()? && rows.cells().count() == width {
         if width > 1 {
             return Ok(rows.cells().all(|cell| form_of(cell).is_some()));
         }
@@ -47,12 +47,12 @@ fn starts_as_table(path: &Path) -> Result<bool, Error> {
 /// Prints each cell as it is. All the cells of a column must have the form of its first.
 pub(super) fn display(mut rows: Rows, out: &mut dyn Write) -> Result<(), Error> {
     let mut out = BufWriter::new(out);
-    rows.read_row()?;
+    rows.advance()?;
     let names: Vec<String> = rows.cells().map(String::from).collect();
     write_header(&names, &mut out).map_err(Error::Display)?;
     let mut first_forms = vec![None; names.len()];
     let mut line = String::new();
-    while rows.read_row()? {
+    while rows.next_row_of(names.len())? {
         let (cells, width) = (rows.cells().count(), names.len());
         if cells != width {
             return Err(rows.problem(format!(
