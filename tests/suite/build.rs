@@ -218,7 +218,11 @@ pub(crate) fn c_library(source: &Path, output: PathBuf, flags: &[String]) -> Pat
 
 /// tests/fixtures/native/faulty.c with one fault.
 pub(crate) fn faulty(folder: &Path, fault: &str) -> String {
-    let flags = [format!("-DFAULT={fault}"), format!("-DFAULT_{fault}")];
+    let flags = [
+        format!("-DFAULT={fault}"),
+        format!("-DFAULT_{fault}"),
+        "-lm".into(),
+    ];
     let output = folder.join(library_file(fault));
     let library = c_library(&fixture("native/faulty.c"), output, &flags);
     library.to_str().unwrap().into()

@@ -9,7 +9,7 @@ use crate::sandbox::{Sandbox, arg, column};
 fn with_status(sandbox: &Sandbox, args: &[&str], status: &str) -> Vec<String> {
     let ended = sandbox.fgdb(&[&["--json", "check"], args].concat());
     let mut checks = ended.json();
-    assert_eq!(checks.len(), 13, "{}", ended.err);
+    assert_eq!(checks.len(), 15, "{}", ended.err);
     let has_failure = checks.iter().any(|check| check["status"] == "fail");
     assert_eq!(ended.code, Some(has_failure.into()));
     checks.retain(|check| check["status"] == status);
@@ -28,10 +28,10 @@ fn f0_and_both_examples_pass() {
     let f1 = build::f1();
     let [f0, ramp, f1] = [product("f0_plugin"), &ramp, f1].map(|path| path.to_str().unwrap());
     for (args, passes) in [
-        (&[f0][..], 12),
-        (&[ramp], 12),
-        (&[f1], 13),
-        (&[f1, "-d", "sample"], 13),
+        (&[f0][..], 14),
+        (&[ramp], 14),
+        (&[f1], 15),
+        (&[f1, "-d", "sample"], 15),
     ] {
         assert_eq!(
             with_status(&sandbox, args, "pass").len(),
@@ -85,6 +85,30 @@ fn every_check_has_a_block_that_fails_it_alone() {
         with_status(&sandbox, &[arg(rust_block_with_changed_field())], "fail"),
         ["layout"]
     );
+}
+
+#[test]
+fn a_block_that_depends_on_its_hosts_state_or_changes_it_gets_a_warning() {
+    let sandbox = Sandbox::new();
+    for (fault, warning) in [
+        (
+            "divides",
+            "rounding-mode     with rounding up, data.csv differs",
+        ),
+        (
+            "sets_rounding",
+            "rounding-mode     it changes its host's floating-point state",
+        ),
+        (
+            "sets_locale",
+            "locale            it changes its host's locale",
+        ),
+    ] {
+        let library = faulty(&sandbox.path(""), fault);
+        let ended = sandbox.fgdb(&["check", &library]).ok();
+        assert_eq!(ended.out.matches("warning").count(), 1, "{}", ended.out);
+        ended.prints(&format!("warning         {warning}"));
+    }
 }
 
 #[test]

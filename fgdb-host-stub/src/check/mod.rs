@@ -2,6 +2,7 @@
 
 mod bench;
 mod cases;
+mod host_state;
 mod rules;
 mod spelling;
 pub(crate) mod verdict;

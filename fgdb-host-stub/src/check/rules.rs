@@ -9,6 +9,7 @@ pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
 
 use crate::check::bench::{Bench, Trial, files};
 use crate::check::cases::{Case, Obstacle, bad_values};
+use crate::check::host_state;
 use crate::check::verdict::Finding;
 use crate::worker::protocol::{Answer, Mode};
 
@@ -44,7 +45,7 @@ impl Rule {
     }
 }
 
-pub(super) const RULES: [Rule; 8] = [
+pub(super) const RULES: [Rule; 10] = [
     Rule {
         is_gate: true,
         ..rule("run", runs)
@@ -57,6 +58,8 @@ pub(super) const RULES: [Rule; 8] = [
     rule("non-ascii-paths", non_ascii_paths),
     rule("concurrent-calls", concurrent_calls).native_only("each call of a script is a process"),
     rule("cancellation", cancellation).native_only("the host interrupts a script"),
+    rule("rounding-mode", host_state::rounding_mode).native_only("a script has its own process"),
+    rule("locale", host_state::locale).native_only("a script has its own process"),
 ];
 
 fn runs(bench: &Bench) -> Result<Finding> {

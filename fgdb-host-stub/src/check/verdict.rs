@@ -23,6 +23,8 @@ pub struct Check {
 pub enum Verdict {
     /// The block keeps the rule.
     Pass,
+    /// The block works, but in some hosts it gives other results or disturbs them.
+    Warning,
     /// The block breaks it.
     Fail,
     /// The rule does not concern this block, or an earlier failure is in the way.
@@ -34,6 +36,7 @@ impl Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Pass => "pass",
+            Self::Warning => "warning",
             Self::Fail => "fail",
             Self::NotApplicable => "not applicable",
         })
@@ -50,6 +53,13 @@ impl Finding {
     pub(super) fn pass(reason: impl Into<String>) -> Self {
         Self {
             verdict: Verdict::Pass,
+            reason: reason.into(),
+        }
+    }
+
+    pub(super) fn warning(reason: impl Into<String>) -> Self {
+        Self {
+            verdict: Verdict::Warning,
             reason: reason.into(),
         }
     }

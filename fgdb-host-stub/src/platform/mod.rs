@@ -1,8 +1,9 @@
 //! All that differs by platform: the worker's channel, finding and ending a process tree, a
-//! crash's stack, a file's owner, and the ways of a console. Both halves have the same items.
+//! crash's stack, a file's owner, the locale, and the ways of a console. Both halves have the same items.
 #![allow(unsafe_code)]
 
 pub(crate) mod fork_server;
+pub(crate) mod locale;
 
 #[cfg(unix)]
 mod unix;

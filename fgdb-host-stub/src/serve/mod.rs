@@ -4,6 +4,7 @@ pub(crate) mod builtin;
 mod children;
 mod command;
 mod crash;
+mod host_state;
 mod job_control;
 mod launched;
 pub(crate) mod native;
@@ -18,7 +19,7 @@ use crate::platform;
 use crate::serve::builtin::Builtin;
 use crate::serve::children::Parent;
 use crate::serve::job_control::JobControl;
-use crate::worker::protocol::{Answer, Job, Order, Reply};
+use crate::worker::protocol::{Answer, Job, Mode, Order, Reply};
 
 /// Serves one job on stdin and stdout, then ends the process. The program that
 /// [`Config::worker`](crate::Config::worker) names calls it before it does anything else.
@@ -98,7 +99,11 @@ fn work(job: Job, builtins: &[Builtin], control: &JobControl) -> Result<Answer> 
                 home: None,
                 is_forked: false,
             };
-            parent.run(control, || native::run(&load(&call.source)?, call, control))
+            let load_and_run = || native::run(&load(&call.source)?, call, control);
+            parent.run(control, || match call.mode {
+                Mode::InState(state) => host_state::try_in(state, load_and_run),
+                _ => load_and_run(),
+            })
         }
         Job::Command(call) => {
             command::run(call, control)?;

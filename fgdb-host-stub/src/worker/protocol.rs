@@ -205,6 +205,16 @@ pub(crate) enum Mode {
     OnlyCancelled,
     /// The first callbacks of a call pause, so that other calls run meanwhile.
     Interleaved,
+    /// Answers with `TriedInState`.
+    InState(HostState),
+}
+
+/// A way in which a host's process may differ from the usual.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum HostState {
+    RoundsUp,
+    RoundsDown,
+    OtherLocale,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -219,6 +229,13 @@ pub(crate) enum Answer {
         error: Error,
     },
     IgnoredCancel,
+    TriedInState {
+        /// The state in words, such as "rounding up".
+        setting: String,
+        failure: Option<Error>,
+        changes_floats: bool,
+        changes_locale: bool,
+    },
     Environment(Box<Environment>),
 }
 
