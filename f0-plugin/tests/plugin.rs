@@ -6,7 +6,7 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::Path;
 use std::{env, fs, thread};
 
-use fgdb_loader::{CallObserver, NativeBlock, Params};
+use fgdb_loader::{CallObserver, Host, NativeBlock, Params};
 use tempfile::{TempDir, tempdir};
 
 const SEED_42: &str = "data\n135\n408\n452\n820\n585\n";
@@ -82,6 +82,22 @@ fn a_bad_parameter_is_an_error_and_nothing_is_written() {
         assert!(ended.unwrap_err().to_string().contains(cause), "{cause}");
     }
     assert_eq!(fs::read_dir(&output).unwrap().count(), 0);
+}
+
+#[test]
+fn an_empty_output_is_refused_by_the_loader_the_block_and_the_crate() {
+    let (empty, params) = (Path::new(""), Params::new());
+    let settings = f0_core::Settings::parse([]).unwrap();
+    for refusal in [
+        f0().run(empty, &[], &params, &()).unwrap_err().to_string(),
+        (f0()
+            .run_as(Host::Full(&()), empty, &[], &params)
+            .unwrap_err())
+        .to_string(),
+        (f0_core::write_folder(&settings, empty, |_| true).unwrap_err()).to_string(),
+    ] {
+        assert!(refusal.contains("is empty"), "{refusal}");
+    }
 }
 
 #[test]

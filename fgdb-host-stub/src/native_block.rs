@@ -40,7 +40,7 @@ impl NativeBlock {
     }
 
     /// Runs it, to write in the existing folder `output`. Several threads may do so at once. It
-    /// refuses an output that is an input, or lies in one.
+    /// refuses an output that is an input, holds one or lies in one.
     ///
     /// If the observer panics, the block is told to stop, and the panic goes on once it has.
     pub fn run(

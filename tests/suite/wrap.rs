@@ -83,6 +83,59 @@ fn func_py_prints_the_header_and_the_first_values() {
 }
 
 #[test]
+fn a_python_value_means_what_it_says_and_any_other_object_is_a_type_error() {
+    let sandbox = wrapped();
+    let script = r#"
+        import enum, pathlib
+        from f0 import func
+        Name = enum.Enum("Name", {"first": "a"}, type=str)
+        Count = enum.IntEnum("Count", {"two": 2})
+        for params in [
+            {"columns": ["x", "y"], "replace": False, "n": 1e1},
+            {"columns": (Name.first, pathlib.Path("b")), "n": Count.two},
+            {"columns": ["x,y"]},
+            {"columns": {"x"}},
+            {"columns": [["x"]]},
+            {"column": b"x"},
+        ]:
+            try:
+                print(*func.run("out", seed=1, **params).values())
+            except (TypeError, func.BlockError) as error:
+                print(type(error).__name__, str(error).partition(";")[0])"#;
+    let expected = "1 x,y false 10\n\
+                    1 a,b 2\n\
+                    Error parameter `columns` cannot have 'x,y' in a list: it has a comma\n\
+                    TypeError parameter `columns` cannot be a set\n\
+                    TypeError parameter `columns` cannot be a list\n\
+                    TypeError parameter `column` cannot be a bytes\n";
+    assert_eq!(sandbox.python(script, &[]).ok().out, expected);
+}
+
+#[test]
+fn an_empty_output_is_not_the_current_folder() {
+    let sandbox = wrapped();
+    let mut command = sandbox.command(python(), &["f0/func.py", "-o", ""]);
+    command.finish().fails("is empty");
+    let script = "from f0 import func; func.run('')";
+    sandbox.python(script, &[]).fails("is empty");
+    assert_eq!(listing(&sandbox.path("")), ["f0"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn func_py_needs_neither_stdout_nor_stderr() {
+    let sandbox = wrapped();
+    for (output, streams) in [("a", ">&-"), ("b", ">&- 2>&-"), ("c", "1</dev/null")] {
+        let line = format!("\"$0\" f0/func.py -i f0 -o {output} --seed 42 {streams}");
+        sandbox
+            .command("sh", &["-c", &line, python()])
+            .finish()
+            .ok();
+        assert_eq!(sandbox.read(&format!("{output}/data.csv")), SEED_42);
+    }
+}
+
+#[test]
 fn a_failed_run_prints_no_usage_and_leaves_no_empty_folder() {
     let sandbox = Sandbox::new();
     sandbox.fgdb(&["wrap", arg(build::f1()), "-o", "f1"]).ok();
@@ -234,10 +287,6 @@ fn an_output_that_is_holds_or_lies_in_an_input_is_refused() {
     for output in outputs {
         let args = format!("f1/func.py -i a/x -o {output}");
         run_python(&sandbox, &args).fails("overlaps the input a/x");
-        // A program that calls the loader may keep its inputs below its output.
-        if output == "a" || output == "." {
-            continue;
-        }
         let (output, input) = (sandbox.path(output), sandbox.path("a/x"));
         let refused = loaded.run(&output, &[&input], &Params::new(), &());
         assert!(refused.unwrap_err().to_string().contains("overlaps"));

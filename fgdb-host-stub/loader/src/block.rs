@@ -65,7 +65,8 @@ impl NativeBlock {
     }
 
     /// Runs it, to write in the existing folder `output`. Several threads may do so at once. It
-    /// refuses a wrong number of inputs, and an output that is an input or lies in one.
+    /// refuses a wrong number of inputs, an empty path, and an output that is an input, holds one
+    /// or lies in one.
     ///
     /// If the observer panics, the block is told to stop, and the panic goes on once it has.
     pub fn run(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import ctypes
 import os
 import sys
@@ -109,10 +110,13 @@ def table_at(address: int) -> Table:
     return table
 
 
-def say(text: str, stream: TextIO) -> None:
-    """A console that cannot show a character must not fail a run."""
-    encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding), file=stream)
+def say(text: str, stream: TextIO | None) -> None:
+    """A stream that is closed, or that cannot show a character, must not fail a run."""
+    if stream is None or getattr(stream, "closed", False):
+        return
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    with contextlib.suppress(OSError):
+        print(text.encode(encoding, "replace").decode(encoding), file=stream)
 
 
 def _utf8(text: str) -> bytes:

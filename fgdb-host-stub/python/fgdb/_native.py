@@ -23,6 +23,8 @@ Folder = Union[str, "os.PathLike[str]"]
 # JSON clients round larger seeds, and a float may have been rounded to a larger integer.
 MAX_SAFE = 2**53 - 1
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
+# A Japanese keyboard types the last two.
+COMMA = re.compile("[,\uff0c\u3001]")
 
 
 class NativeBlock:
@@ -139,15 +141,44 @@ def _count_inputs(notation: str) -> int:
     return len(re.findall(r"[^\s,、)]+", inputs))
 
 
-def _text(value: object, declared: Mapping[str, Any]) -> str:
-    """`False` is the choice `false`. An integer has all its digits, also if it is the text `1e3` or a float."""
-    text = str(value)
-    if isinstance(value, bool) and text.lower() in declared.get("choices", ()):
-        return text.lower()
-    if declared.get("type") != "integer":
-        return text
-    if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) <= MAX_SAFE else text
+def _text(value: Any, declared: Mapping[str, Any]) -> str:
+    """A value as the block takes it. A list, or an array of one dimension, has commas between its items."""
+    if not isinstance(value, (list, tuple, range)) and getattr(value, "ndim", None) != 1:
+        return _item_text(value, declared)
+    items = [_item_text(item, declared) for item in value]
+    for item in items:
+        if COMMA.search(item):
+            raise Error(f"parameter `{declared['name']}` cannot have {item!r} in a list: it has a comma", kind="usage")
+    return ",".join(items)
+
+
+def _item_text(value: Any, declared: Mapping[str, Any]) -> str:
+    # NumPy's scalars are known by their kind, so that NumPy need not be imported.
+    numpy_kind = getattr(getattr(value, "dtype", None), "kind", None) if getattr(value, "ndim", None) == 0 else None
+    if isinstance(value, bool) or numpy_kind == "b":
+        word = "true" if value else "false"
+        return next((choice for choice in declared.get("choices", ()) if choice.lower() == word), word)
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, int) or numpy_kind in ("i", "u"):
+        return str(int(value))
+    takes_integers = declared.get("type") == "integer"
+    if isinstance(value, float) or numpy_kind == "f":
+        if takes_integers and float(value).is_integer() and abs(float(value)) <= MAX_SAFE:
+            return str(int(value))
+        return repr(float(value)) if isinstance(value, float) else str(value)
+    if isinstance(value, (str, Decimal)) or numpy_kind == "U":
+        # The `str` of an enumeration's member is its name, and not its value.
+        text = str.__str__(value) if isinstance(value, str) else str(value)
+        return _all_digits(text) if takes_integers else text
+    raise TypeError(
+        f"parameter `{declared['name']}` cannot be a {type(value).__name__}; "
+        "give text, a number, a boolean, a path, or a list of those"
+    )
+
+
+def _all_digits(text: str) -> str:
+    """`1e3` is `1000`."""
     if NUMBER.fullmatch(text) and "e" in text.lower() and Decimal(text) == int(Decimal(text)):
         return str(int(Decimal(text)))
     return text
@@ -185,6 +216,8 @@ def _lies_in(path: Folder, folder: Folder) -> bool:
 
 
 def _check_folders(output: Folder, inputs: Sequence[Folder]) -> None:
+    if not all(os.fspath(folder) for folder in (output, *inputs)):
+        raise Error("the path of a folder is empty", "`.` is the current folder", "usage")
     for folder in inputs:
         if not os.path.isdir(folder):
             raise Error(f"the input {folder} is not a folder", kind="not_found")

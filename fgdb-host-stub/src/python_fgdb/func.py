@@ -16,7 +16,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 from fgdb._abi import say
 from fgdb._error import Error
@@ -138,7 +138,7 @@ def _report(output: Path, params: dict[str, str]) -> None:
 def _run_command(words: Sequence[str]) -> None:
     parser = _Parser()
     params = parser.parse(words)
-    output = Path(params.pop("output"))
+    output = params.pop("output")
     inputs = params.pop("input") or []
     try:
         given = _run(output, inputs, params)
@@ -146,12 +146,17 @@ def _run_command(words: Sequence[str]) -> None:
         if error.kind == "usage":
             parser.error(str(error))
         raise
+    _report(Path(output), given)
+
+
+def _flush_or_discard(stream: TextIO | None) -> None:
+    """If Python cannot flush a stream as it ends, it changes the exit status."""
+    if stream is None:
+        return
     try:
-        _report(output, given)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # The run is done. This keeps Python from trying the pipe again as it ends.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def main() -> None:
@@ -167,6 +172,9 @@ def main() -> None:
     except _Signalled as signalled:
         signal.signal(signalled.args[0], signal.SIG_DFL)
         signal.raise_signal(signalled.args[0])
+    finally:
+        _flush_or_discard(sys.stdout)
+        _flush_or_discard(sys.stderr)
 
 
 if __name__ == "__main__":
