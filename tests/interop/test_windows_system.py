@@ -102,6 +102,25 @@ def test_what_a_program_prints_in_shift_jis_is_shown_and_stored_as_text(windows)
     windows.add_python("says", "print('表示できません'); sys.exit(1)")
     assert "表示できません" in windows.fails("run", "-e", "y=says()")
 
+    # The step reads its child in the code page, so the child must not be told to print UTF-8.
+    child = "subprocess.check_output([sys.executable, '-c', 'print(chr(0x8868))'], text=True)"
+    windows.add_python("asks", f"import subprocess; (args.o / 'a').write_bytes({child}.encode())")
+    windows("run", "-e", "y=asks()")
+    assert windows("cat", "y") == "表\n"
+
+
+def test_folders_that_onedrive_has_marked_read_only_are_removed(windows):
+    windows.add_python("f", "(args.o / 'sub').mkdir(); (args.o / 'sub/a').write_text('1')")
+    (y,) = windows.json("run", "-e", "y=f()")
+    folder = windows.path / y["code"]
+    (folder / "extra").mkdir()
+    for name in ("extra", "sub"):
+        windows.program("attrib", "+r", windows_path(folder / name))
+    windows("repair")
+    assert not (folder / "extra").exists()
+    windows("drop", "y")
+    assert [file.name for file in folder.iterdir()] == ["system.json"]
+
 
 def test_a_batch_file_is_told_of_the_limits_of_cmd(windows):
     add_command(windows, ["write.bat"], {"write.bat": WRITE_TO_OUTPUT.encode()})

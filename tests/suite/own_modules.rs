@@ -187,3 +187,23 @@ fn only_installed_modules_get_their_bytecode_cached() {
     }
     assert!(!sandbox.path("src/__pycache__").exists());
 }
+
+#[test]
+fn stale_bytecode_of_an_own_module_does_not_run() {
+    let sandbox = Sandbox::new();
+    sandbox.write_script(
+        "src/f.py",
+        "import helper; (out / 'data.csv').write_text(helper.GAIN)",
+    );
+    let edit_within_a_second = "
+        import os, pathlib, py_compile
+        helper = pathlib.Path('src/helper.py')
+        helper.write_text('GAIN = \"1\"')
+        os.utime(helper, (1e9, 1e9))
+        py_compile.compile(helper)
+        helper.write_text('GAIN = \"2\"')
+        os.utime(helper, (1e9, 1e9))";
+    sandbox.python(edit_within_a_second, &[]).ok();
+    sandbox.fgdb(&["run", "-f", "src/f.py", "-e", "y=f()"]).ok();
+    assert_eq!(sandbox.cat("y"), "2");
+}

@@ -111,3 +111,21 @@ fn f0_can_name_its_column_for_blocks_that_read_only_x() {
     sandbox.run("x=f0(column=\"x\", seed=42)\ny=sum(x)").ok();
     assert_eq!(sandbox.cat("y"), "2400");
 }
+
+#[test]
+fn a_step_prints_utf_8_and_its_children_keep_the_users_encoding() {
+    let sandbox = Sandbox::new();
+    let body = "
+        code = 'import os; print(os.environ.get(\"PYTHONIOENCODING\"), end=\"\")'
+        (out / 'data.csv').write_bytes(subprocess.check_output([sys.executable, '-c', code]))
+        print('測定')";
+    sandbox.python_block("f", body);
+    for (users, childs) in [("", "None"), ("cp932", "cp932")] {
+        let mut fgdb = sandbox.fgdb_command(&["run", "-e", "y=f()"]);
+        fgdb.env("PYTHONIOENCODING", users)
+            .finish()
+            .ok()
+            .says("測定");
+        assert_eq!(sandbox.cat("y"), childs);
+    }
+}

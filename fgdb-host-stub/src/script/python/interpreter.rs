@@ -21,6 +21,9 @@ const NO_BYTECODE: &str = "PYTHONDONTWRITEBYTECODE";
 /// each step would compile them again.
 const INSTALLED_BYTECODE: &str = "FGDB_BYTECODE";
 
+/// The hook gives a step's children this value of PYTHONIOENCODING, or with `none` no value.
+const USERS_IO_ENCODING: &str = "FGDB_USERS_IO_ENCODING";
+
 const SETTINGS: [(&str, Option<&str>); 4] = [
     // What the block prints keeps its order, and has the same encoding everywhere.
     ("PYTHONUNBUFFERED", Some("1")),
@@ -130,7 +133,7 @@ impl Interpreter {
             program: self.named.clone(),
             variables: settings(),
         };
-        start.variables.extend(bytecode_settings());
+        start.variables.extend(hook_settings());
         if self.is_of_virtual_environment() {
             start
                 .variables
@@ -172,9 +175,13 @@ impl Interpreter {
     }
 }
 
-fn bytecode_settings() -> Variables {
+fn hook_settings() -> Variables {
+    let encoding = env::var("PYTHONIOENCODING")
+        .ok()
+        .filter(|name| !name.is_empty());
     let is_wanted = env::var_os(NO_BYTECODE).is_none_or(|value| value.is_empty());
     Variables::from([
+        (USERS_IO_ENCODING.into(), encoding.or(Some("none".into()))),
         (NO_BYTECODE.into(), Some("1".into())),
         (INSTALLED_BYTECODE.into(), is_wanted.then(|| "1".into())),
     ])

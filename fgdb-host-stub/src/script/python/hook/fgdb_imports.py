@@ -54,17 +54,21 @@ def is_installed(file: str) -> bool:
     return file.startswith((STANDARD_FOLDER, "<frozen ")) or "site-packages" in file or "dist-packages" in file
 
 
-def cache_installed_modules() -> None:
-    """Lets Python keep the bytecode of what is installed, and of nothing else."""
+def compile_own_modules() -> None:
+    """Makes Python neither read nor write the bytecode of the user's own modules.
+
+    It tells stale bytecode only by the source's size and its time in seconds, so an old module could run.
+    """
     loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
-    set_data = loader.set_data
+    path_stats = loader.path_stats
 
-    def set_installed_data(self: "SourceFileLoader", path: str, data: bytes, **options: int) -> None:
-        if is_installed(self.path):
-            set_data(self, path, data, **options)
+    def installed_path_stats(self: "SourceFileLoader", path: str) -> object:
+        if not is_installed(path):
+            # This is how a loader says that bytecode cannot be used.
+            raise OSError("the source is compiled afresh")
+        return path_stats(self, path)
 
-    loader.set_data = set_installed_data
-    sys.dont_write_bytecode = False
+    loader.path_stats = installed_path_stats
 
 
 class Recorder:

@@ -7,12 +7,27 @@ _preload = os.environ.pop("FGDB_PRELOAD", None)
 _beside = os.environ.get("FGDB_BESIDE")
 _stored = os.environ.get("FGDB_STORED")
 _recorder = None
+
+# fgdb has set PYTHONIOENCODING, since it reads what the step prints as UTF-8. The step itself reads a child's output in
+# the system's encoding, so its children get the user's own setting back.
+_users_encoding = os.environ.pop("FGDB_USERS_IO_ENCODING", None)
+if _users_encoding == "none":
+    os.environ.pop("PYTHONIOENCODING", None)
+elif _users_encoding:
+    os.environ["PYTHONIOENCODING"] = _users_encoding
+# The processes of a pool print where the step does.
+if "--multiprocessing-fork" in getattr(sys, "argv", ()):
+    for _stream in (sys.stdout, sys.stderr):
+        if hasattr(_stream, "reconfigure"):
+            _stream.reconfigure(encoding="utf-8", errors=_stream.errors)
+
 if sys.hexversion >= 0x03060000:
     import fgdb_imports
     import fgdb_reads
 
+    fgdb_imports.compile_own_modules()
     if os.environ.get("FGDB_BYTECODE"):
-        fgdb_imports.cache_installed_modules()
+        sys.dont_write_bytecode = False
     if _stored and os.environ.get("FGDB_STORED_FIRST"):
         import fgdb_stored
 
