@@ -69,6 +69,18 @@ def test_uv_installs_it_as_a_tool(tmp_path):
     assert run(tmp_path / "bin/fgdb", "cat", "p", cwd=tmp_path / "s", env=env) == str(tmp_path / ".venv")
 
 
+@pytest.mark.parametrize("start", [["tool", "run", "--from"], ["run", "--with"]])
+def test_steps_get_the_projects_environment_and_not_a_temporary_one_of_uv(start, tmp_path):
+    env = {"PATH": WITHOUT_RUST["PATH"], "UV_OFFLINE": "1", "UV_CACHE_DIR": str(tmp_path / "cache")}
+    env["UV_PYTHON"] = sys.executable
+    run(BIN / "uv", "init", "--bare", "--name", "study", cwd=tmp_path, env=env)
+    run(BIN / "uv", "sync", cwd=tmp_path, env=env)
+    (tmp_path / "prefix.py").write_text(PREFIX_BLOCK)
+    fgdb = [BIN / "uv", *start, build_release().wheel, "fgdb", "--store", "s"]
+    run(*fgdb, "run", "-f", "prefix.py", "-e", "p=prefix()", cwd=tmp_path, env=env)
+    assert run(*fgdb, "cat", "p", cwd=tmp_path, env=env) == str(tmp_path / ".venv")
+
+
 def test_it_needs_only_glibc_2_17_and_has_no_extension_or_dependency():
     wheel = build_release().wheel
     assert "-py3-none-" in wheel.name

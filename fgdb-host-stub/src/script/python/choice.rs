@@ -1,7 +1,7 @@
 //! Which Python the user means. docs/scripts.md has this rule, which is the same on every system.
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use fgdb_store::disk::real_path::real_path;
 use fgdb_store::folders::locate::project_folder;
@@ -17,6 +17,8 @@ const INTERPRETERS: &[&str] = if cfg!(windows) {
 };
 /// `uv tool install` and pipx leave these in an environment that holds only their tool.
 const TOOL_FILES: [&str; 2] = ["uv-receipt.toml", "pipx_metadata.json"];
+/// This marks the top of a cache.
+const CACHE_FILE: &str = "CACHEDIR.TAG";
 const PROJECT_ENVIRONMENT: &str = ".venv";
 
 /// The interpreter of the first of these environments that exists: the one in which `program` is
@@ -33,7 +35,8 @@ pub fn users_python(program: &Path, store: &Path) -> Option<PathBuf> {
     candidates.extend(installed_in.filter(|folder| !is_of_a_tool(folder)));
     for variable in ["VIRTUAL_ENV", "CONDA_PREFIX"] {
         let activated = env::var_os(variable).map(PathBuf::from);
-        candidates.extend(activated.filter(|folder| folder.is_absolute()));
+        let activated = activated.filter(|folder| folder.is_absolute());
+        candidates.extend(activated.map(extended_environment));
     }
     for project in env::current_dir()
         .ok()
@@ -49,10 +52,24 @@ pub fn users_python(program: &Path, store: &Path) -> Option<PathBuf> {
     candidates.iter().find_map(|folder| interpreter_of(folder))
 }
 
+/// Whether the environment was made only to run a tool. `uvx` and `uv run --with` make such ones two
+/// folders below the top of uv's cache.
 fn is_of_a_tool(environment: &Path) -> bool {
-    TOOL_FILES
+    let has_receipt = TOOL_FILES
         .iter()
-        .any(|file| environment.join(file).is_file())
+        .any(|file| environment.join(file).is_file());
+    let cache = environment.ancestors().nth(2);
+    has_receipt || cache.is_some_and(|cache| cache.join(CACHE_FILE).is_file())
+}
+
+/// `uv run --with` activates a temporary environment that extends the project's. This gives the
+/// project's then, and else the environment itself.
+fn extended_environment(environment: PathBuf) -> PathBuf {
+    let settings = fs::read_to_string(environment.join(VENV_FILE)).unwrap_or_default();
+    let extended = settings
+        .lines()
+        .find_map(|line| line.strip_prefix("extends-environment = "));
+    extended.map_or(environment, PathBuf::from)
 }
 
 /// `None` for a folder that is no environment. Nor does conda's `base` count, which has `condabin`:
