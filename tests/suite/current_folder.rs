@@ -120,3 +120,12 @@ fn a_path_that_is_relative_to_the_users_folder_gets_a_hint() {
         .fails("FileNotFoundError");
     assert!(!missing.err.contains("hint"), "{}", missing.err);
 }
+
+#[test]
+fn a_word_that_is_also_a_folders_name_gets_no_hint_about_paths() {
+    let sandbox = Sandbox::new();
+    sandbox.write("x/data.csv", "");
+    sandbox.python_block("f", "raise ValueError(\"must have 'x' column\")");
+    let ended = sandbox.run("y=f()").fails("must have 'x' column");
+    assert!(!ended.err.contains("relative"), "{}", ended.err);
+}

@@ -82,7 +82,7 @@ fn replay_says_when_only_line_ends_differ() {
 fn an_encoding_error_in_a_python_block_has_a_hint() {
     let sandbox = Sandbox::new();
     sandbox.python_block("writes", "(out / 'a').write_text('é', encoding='cp932')");
-    sandbox.python_block("reads", r"b'\xff'.decode()");
+    sandbox.python_block("reads", r"b'\x81'.decode('cp932')");
     for line in ["y=writes()", "y=reads()"] {
         sandbox
             .run(line)

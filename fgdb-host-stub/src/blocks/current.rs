@@ -15,6 +15,23 @@ use fgdb_store::staging::stage::STAGING;
 
 /// An error's cause is looked for in this many of the last lines that the block printed.
 const LAST_LINES: usize = 6;
+/// How systems, languages and libraries say that a path leads nowhere, in lower case.
+const MISSING_FILE_PHRASES: [&str; 14] = [
+    "no such file",
+    "no files found",
+    "filenotfounderror",
+    "non-existent directory",
+    "does not exist in current working directory",
+    "cannot open",
+    "can't open",
+    "unable to open",
+    "unable to find file",
+    "cannot find the",
+    "(os error 2)",
+    "(os error 3)",
+    "そのようなファイル",
+    "が見つかりません",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum CurrentFolder {
@@ -105,8 +122,8 @@ fn move_new(from: &Path, to: &Path) -> Result {
     Ok(())
 }
 
-/// Adds a hint if the step's last words have a relative path that means something in one of the
-/// `users_folders`, and nothing in `current`.
+/// Adds a hint if the step's last words say that a relative path is missing, and that path means
+/// something in one of the `users_folders`, and nothing in `current`.
 pub(super) fn explain_missing_path(
     error: Error,
     printed: &str,
@@ -119,7 +136,8 @@ pub(super) fn explain_missing_path(
     // A native block has its cause in the message. For a script that starts with its own name.
     let message = error.to_string();
     let cause = message.split_once(": ").map_or("", |(_, cause)| cause);
-    for line in printed.lines().rev().take(LAST_LINES).chain([cause]) {
+    let last_lines = printed.lines().rev().take(LAST_LINES).chain([cause]);
+    for line in last_lines.filter(|line| reports_missing_file(line)) {
         for path in possible_paths(line) {
             let is_meant = |folder: &&&Path| leads_somewhere(path, folder);
             if let Some(folder) = users_folders.iter().find(is_meant)
@@ -134,6 +152,13 @@ pub(super) fn explain_missing_path(
         }
     }
     error
+}
+
+fn reports_missing_file(line: &str) -> bool {
+    let line = line.to_lowercase();
+    MISSING_FILE_PHRASES
+        .iter()
+        .any(|phrase| line.contains(phrase))
 }
 
 /// All that is in quotes, and each other word that has a dot or a slash.

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::ExitStatus;
 
 pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+use fgdb_store::staging::stage::STAGING;
 
 use crate::script::names_a_python;
 
@@ -32,11 +33,19 @@ pub(crate) fn explain_failure(error: Error, printed: &str, python: Option<&Path>
 }
 
 fn hint(last_line: &str, printed: &str, interpreter: &Path) -> Option<String> {
-    if last_line.starts_with("PermissionError") {
+    // A step gets its inputs and its output by paths that start with `..`.
+    let is_of_the_step = ["'../", "'..\\", STAGING]
+        .iter()
+        .any(|part| last_line.contains(part));
+    if last_line.starts_with("PermissionError") && (is_of_the_step || names_no_folder(last_line)) {
         let hint = "inputs are read-only, and so is a `shutil.copy` of one; use `shutil.copyfile`";
         return Some(hint.into());
     }
-    if last_line.starts_with("UnicodeEncodeError") || last_line.starts_with("UnicodeDecodeError") {
+    // With UTF-8, the cause is the file's own encoding.
+    if last_line.starts_with("Unicode")
+        && last_line.contains("codec")
+        && !last_line.contains("'utf-8' codec")
+    {
         let hint = "unless `open` is given one, as in `encoding=\"utf-8\"`, \
                     it takes the system's encoding, which is cp932 on Japanese Windows";
         return Some(hint.into());
@@ -46,7 +55,10 @@ fn hint(last_line: &str, printed: &str, interpreter: &Path) -> Option<String> {
             "`k=1` is passed with the flag `-k`, and `window-size=1` as `--window-size=1`".into(),
         );
     }
-    if IMPORT_ERRORS.iter().any(|name| printed.contains(name)) {
+    // An import that failed earlier may have been handled.
+    let last_traceback = printed.rsplit("Traceback (most recent call last)").next()?;
+    let is_import_error = |line: &str| IMPORT_ERRORS.iter().any(|name| line.starts_with(name));
+    if last_traceback.lines().any(is_import_error) {
         return Some(format!(
             "the step ran with `{}`; install the block's packages there, \
              or set FGDB_PYTHON to an interpreter that has them",
@@ -54,6 +66,11 @@ fn hint(last_line: &str, printed: &str, interpreter: &Path) -> Option<String> {
         ));
     }
     None
+}
+
+/// Whether the error ends with a bare file name, which lies in the step's current folder.
+fn names_no_folder(line: &str) -> bool {
+    line.ends_with('\'') && !line.contains(['/', '\\'])
 }
 
 pub(crate) fn no_interpreter(interpreter: &Path, error: &io::Error) -> Error {
@@ -74,4 +91,41 @@ pub(crate) fn refuse_placeholder(program: &Path, status: ExitStatus) -> Result {
     );
     let hint = "install Python, or set FGDB_PYTHON to the path of an installed python.exe";
     Err(Error::new(message).with_hint(hint))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hint_is_given_only_where_it_applies() {
+        let denied = "PermissionError: [Errno 13] Permission denied:";
+        let traceback = "Traceback (most recent call last):";
+        for (printed, applies) in [
+            (format!("{denied} '../../4f6b/data.csv'"), true),
+            (format!("{denied} 'copy.csv'"), true),
+            (format!("{denied} '/etc/shadow'"), false),
+            (
+                "UnicodeDecodeError: 'cp932' codec can't decode".into(),
+                true,
+            ),
+            (
+                "UnicodeDecodeError: 'utf-8' codec can't decode".into(),
+                false,
+            ),
+            (
+                format!("{traceback}\nImportError: no C extension\nSee the guide."),
+                true,
+            ),
+            (
+                format!("{traceback}\nImportError: a\n{traceback}\nKeyError: 'b'"),
+                false,
+            ),
+            ("ValueError: not an ImportError".into(), false),
+        ] {
+            let last_line = printed.lines().last().unwrap();
+            let hint = hint(last_line, &printed, Path::new("python"));
+            assert_eq!(hint.is_some(), applies, "{printed}");
+        }
+    }
 }
