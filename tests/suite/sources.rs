@@ -206,3 +206,22 @@ fn a_result_is_out_of_date_while_the_latest_run_of_its_name_has_failed() {
     assert_eq!(sandbox.computed(&["-e", "y=double(d)"]), [""; 0]);
     assert_eq!(sandbox.fgdb(&["cat", "y"]).ok().err, "");
 }
+
+#[test]
+fn a_data_line_sees_an_empty_folder_come_and_go() {
+    let sandbox = Sandbox::new();
+    let body = "(out / 'data.csv').write_text(str(len(list(inputs[0].glob('s?')))))";
+    sandbox.python_block("count", body);
+    sandbox.write("subjects/s1/a.txt", "1");
+    let study = "data subjects = \"subjects\"\ny = count(subjects)";
+    let count = || {
+        sandbox.computed(&["-e", study]);
+        sandbox.cat("y")
+    };
+    assert_eq!(count(), "1");
+    std::fs::create_dir(sandbox.path("subjects/s2")).unwrap();
+    sandbox.fgdb(&["status"]).prints("its source has changed");
+    assert_eq!(count(), "2");
+    std::fs::remove_dir(sandbox.path("subjects/s2")).unwrap();
+    assert_eq!(count(), "1");
+}

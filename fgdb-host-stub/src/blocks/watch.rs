@@ -8,11 +8,13 @@ use fgdb_store::commit::sealed::Sealed;
 use fgdb_store::disk::file_names::composed;
 use fgdb_store::disk::folder::FolderEntry;
 use fgdb_store::disk::stamp::Stamp;
-use fgdb_store::disk::structure::have_same_content;
+use fgdb_store::disk::structure::{have_same_content, structure_of};
 use fgdb_store::disk::{digest, file_system, folder};
 use fgdb_store::index::sources::BlockSource;
 use fgdb_store::integrity::auditor::Auditor;
-use fgdb_store::model::block::{Block, Category, FileRecord, SYSTEM_FILE, content_files};
+use fgdb_store::model::block::{
+    Block, Category, FileRecord, SYSTEM_FILE, Structure, content_files,
+};
 use fgdb_store::model::error::{Error, ErrorKind, Result};
 use walkdir::WalkDir;
 
@@ -23,7 +25,7 @@ use crate::observer::Observer;
 pub(super) fn look_at(path: &Path) -> Option<BlockSource> {
     Some(BlockSource {
         path: path.into(),
-        fingerprint: fingerprint(&files_of(path)?),
+        fingerprint: fingerprint(&entries_of(path)?),
     })
 }
 
@@ -37,7 +39,7 @@ pub(crate) fn changed_source(
     let Some(path) = store.source(block)? else {
         return Ok(None);
     };
-    let Some(entries) = files_of(&path) else {
+    let Some(entries) = entries_of(&path) else {
         return Ok(None);
     };
     if store.has_source_gone_on(block)? || is_copy(store, block, &path, &entries, observer)? {
@@ -53,7 +55,7 @@ pub(crate) fn unchanged_source(
     observer: &dyn Observer,
 ) -> Result<Option<PathBuf>> {
     if let Some(path) = store.source(block)?
-        && let Some(entries) = files_of(&path)
+        && let Some(entries) = entries_of(&path)
         && is_copy(store, block, &path, &entries, observer)?
     {
         return Ok(Some(path));
@@ -72,7 +74,7 @@ pub(crate) fn unchanged_copy(
     if let Some(block) = store.by_name(category, name)?
         && store.is_source_of(&block, path)? == Some(true)
         && !store.is_in_conflict(category, name)?
-        && let Some(entries) = files_of(path)
+        && let Some(entries) = entries_of(path)
         && is_copy(store, &block, path, &entries, observer)?
         && Auditor::new(store, &observer).is_intact(&block)?
     {
@@ -165,11 +167,25 @@ fn has_same_files(
     if entries.iter().any(has_become_executable) {
         return Ok(false);
     }
+    let empty_folders = Structure {
+        executables: None,
+        ..Structure::of(entries)
+    };
+    if structure_of(block)
+        .first_difference(&empty_folders)
+        .is_some()
+    {
+        return Ok(false);
+    }
+    let files: Vec<_> = entries
+        .iter()
+        .filter(|entry| entry.metadata.is_file())
+        .collect();
     let by_name: HashMap<_, _> = stored
         .iter()
         .map(|record| (composed(&record.file), record))
         .collect();
-    for entry in entries {
+    for entry in &files {
         let record = by_name.get(&composed(&entry.name));
         let Some(record) = record.filter(|record| record.size == entry.metadata.len()) else {
             return Ok(false);
@@ -178,17 +194,18 @@ fn has_same_files(
             return Ok(false);
         }
     }
-    Ok(entries.len() == stored.len())
+    Ok(files.len() == stored.len())
 }
 
-/// The files that adding it would store.
-fn files_of(source: &Path) -> Option<Vec<FolderEntry>> {
+/// The files and folders that adding it would store.
+fn entries_of(source: &Path) -> Option<Vec<FolderEntry>> {
     let mut files = Vec::new();
     let walk = WalkDir::new(source).follow_links(true).sort_by_file_name();
     let is_stored = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_litter(entry.path());
     for entry in walk.into_iter().filter_entry(is_stored).flatten() {
         let name = folder::relative_name(entry.path(), source);
-        if entry.file_type().is_file() && name != SYSTEM_FILE {
+        let is_subfolder = entry.file_type().is_dir() && entry.depth() > 0;
+        if (entry.file_type().is_file() || is_subfolder) && name != SYSTEM_FILE {
             files.push(FolderEntry {
                 name,
                 metadata: entry.path().metadata().ok()?,
@@ -200,11 +217,16 @@ fn files_of(source: &Path) -> Option<Vec<FolderEntry>> {
 }
 
 /// `None` if a file is so fresh that an edit might not show in its stamp.
-fn fingerprint(files: &[FolderEntry]) -> Option<String> {
-    let mut texts = String::new();
-    for FolderEntry { name, metadata, .. } in files {
-        let stamp = Some(Stamp::of(metadata)).filter(Stamp::is_settled)?;
-        texts += &format!("{name}\0{}\0", stamp.text);
+fn fingerprint(entries: &[FolderEntry]) -> Option<String> {
+    // The first words tell it from a fingerprint of files alone, which an older index may have.
+    let mut texts = String::from("files and folders\0");
+    for FolderEntry { name, metadata, .. } in entries {
+        if metadata.is_dir() {
+            texts += &format!("{name}/\0");
+        } else {
+            let stamp = Some(Stamp::of(metadata)).filter(Stamp::is_settled)?;
+            texts += &format!("{name}\0{}\0", stamp.text);
+        }
     }
     Some(digest::of_bytes(texts))
 }

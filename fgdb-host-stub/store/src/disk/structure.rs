@@ -10,7 +10,7 @@ use crate::model::block::{Block, SYSTEM_FILE, Structure};
 
 impl Structure {
     /// `entries` are all that is in a block's folder.
-    pub(crate) fn of(entries: &[FolderEntry]) -> Self {
+    pub fn of(entries: &[FolderEntry]) -> Self {
         let mut parents = HashSet::new();
         for entry in entries {
             parents.extend(entry.name.rsplit_once('/').map(|(parent, _)| parent));
