@@ -57,6 +57,7 @@ pub use serve::serve_builtins;
 pub use tally::Tally;
 pub use upkeep::removal::{Dropped, ToDrop};
 pub use upkeep::repair::Repaired;
+pub use upkeep::shared_names::SparedBlock;
 pub use views::filter::RunFilter;
 pub use views::graph::{Graph, Graphs, Node};
 pub use views::show::{Showing, Shown, Takes};

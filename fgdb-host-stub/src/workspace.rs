@@ -194,22 +194,6 @@ impl Workspace {
         self.latest().find(reference)
     }
 
-    /// The blocks of several references. One such as `x[10,*]` gives those members in sweep order,
-    /// and `x[*]` gives all. Members that are missing are left out.
-    pub fn find_existing(&self, references: &[String]) -> Result<Vec<Block>> {
-        let mut blocks = Vec::new();
-        for reference in references {
-            let Some((_, chosen)) = self.latest().find_members(reference)? else {
-                blocks.push(self.find(reference)?);
-                continue;
-            };
-            for (_, code) in chosen.made {
-                blocks.push(self.store.block(&code)?);
-            }
-        }
-        Ok(blocks)
-    }
-
     /// The block of `REF` or `REF/FILE`, and that path in it, which is empty if there is none.
     pub fn find_path(&self, reference: &str) -> Result<(Block, String)> {
         let (block, path) = split_file(reference);

@@ -1,5 +1,7 @@
 """Copies of a store that the real git and rsync carry and unite."""
 
+import subprocess
+
 import pytest
 
 from conftest import SEED_42, Store, run
@@ -90,3 +92,42 @@ def test_git_sees_nothing_of_a_hidden_store(store):
     store.path = store.folder / ".fgdb"
     store("run", "-e", "y=f0()")
     assert git(store.folder, "status", "--porcelain") == ""
+
+
+def test_a_merge_after_both_have_tidied_changes_no_stored_file(laptop):
+    def rerun_and_tidy(store, count):
+        (result,) = store.json("run", "-e", f"y=f0(n={count}, seed=1)")
+        store("drop", "--superseded")
+        file = store.path / result["code"] / "data.csv"
+        return file.relative_to(store.path), file.read_bytes()
+
+    rerun_and_tidy(laptop, 100)
+    workstation = clone_of(laptop)
+    results = [rerun_and_tidy(laptop, 110), rerun_and_tidy(workstation, 120)]
+    for store in (laptop, workstation):
+        commit(store)
+    # Git takes the two results for renames of one file, and stops to ask.
+    pull = [*GIT, "pull", "--no-rebase", "--no-edit"]
+    assert subprocess.run(pull, cwd=workstation.path, capture_output=True, check=False).returncode == 1
+    assert [(file, (workstation.path / file).read_bytes()) for file, _ in results] == results
+
+    git(workstation.path, "merge", "--abort")
+    git(workstation.path, "pull", "--no-rebase", "--no-edit", "-X", "no-renames")
+    workstation("verify")
+
+
+@pytest.mark.parametrize("attribute", ["filter=strip", "ident", "working-tree-encoding=UTF-16LE", "text eol=crlf"])
+def test_the_attributes_of_the_outer_repository_change_no_stored_file(tmp_path, attribute):
+    project = store_in(tmp_path / "project")
+    (project.folder / "notes.txt").write_text("$Id$\noutput!\n ")
+    project("add-block", "-d", "notes.txt")
+    (project.folder / ".gitattributes").write_text(f"*.txt {attribute}\n")
+    git(project.folder, "init", "--quiet")
+    git(project.folder, "config", "filter.strip.clean", "grep -v output")
+    git(project.folder, "add", ".gitattributes", "store")
+    git(project.folder, "commit", "--quiet", "--message=work")
+    clone = Store(tmp_path / "clone")
+    git(tmp_path, "clone", "--quiet", project.folder, clone.folder)
+    clone("verify")
+    (file,) = clone.path.glob("*/notes.txt")
+    assert git(clone.folder, "show", f"HEAD:{file.relative_to(clone.folder)}") == file.read_text()

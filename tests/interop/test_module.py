@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from textwrap import dedent
 
+import numpy
 import pandas
 import pytest
 from jupyter_client.manager import start_new_kernel
@@ -98,6 +99,18 @@ def test_a_table_has_every_digit_and_says_if_it_is_out_of_date(fgdb, store, caps
     assert work.status() == [fgdb.Finding("t[2]", "its source has changed since it was added")]
     with pytest.raises(fgdb.Error, match="a single block"):
         work.table("t[1]")
+
+
+def test_numpys_scalars_and_arrays_mean_what_they_say(fgdb):
+    f0 = fgdb.load(FGDB.with_name("libf0_plugin.so"))
+    columns = pandas.DataFrame({"x": [], "y": []}).columns
+    given = f0.run("out", columns=columns, n=numpy.float32(3), seed=numpy.uint64(2**63), replace=numpy.False_)
+    assert given == {"columns": "x,y", "n": "3", "seed": str(2**63), "replace": "false"}
+    given = f0.run("out", columns=numpy.array(["a"]), seed=1, distribution="normal", sd=numpy.float32(0.1))
+    assert given == {"columns": "a", "seed": "1", "distribution": "normal", "sd": "0.1"}
+    for value in (numpy.zeros((2, 2)), numpy.complex128(1), numpy.timedelta64(1, "D")):
+        with pytest.raises(TypeError, match="parameter `n` cannot be a"):
+            f0.run("out", n=value)
 
 
 def test_pandas_is_imported_only_for_a_table(site):

@@ -83,6 +83,14 @@ def test_a_disk_that_is_really_full_loses_nothing(store, tmp_path):
     assert out.endswith(f"failed\n{SEED_42}")
 
 
+def test_check_warns_of_a_block_that_writes_the_locales_decimal_comma(store, tmp_path):
+    run("localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8")
+    store.env["LOCPATH"] = str(tmp_path)
+    source, library = REPO / "tests/fixtures/native/faulty.c", tmp_path / "libfaulty.so"
+    run("cc", "-shared", "-fPIC", "-I", REPO / "include", "-DFAULT=prints_a_fraction", source, "-o", library)
+    assert "warning         locale            with the locale de_DE.UTF-8, data.csv differs" in store("check", library)
+
+
 def test_a_drop_makes_room_on_a_disk_that_is_full(store, tmp_path):
     (tmp_path / "disk").mkdir()
     script = f"""
@@ -95,6 +103,21 @@ def test_a_drop_makes_room_on_a_disk_that_is_full(store, tmp_path):
     """
     out = run("unshare", "--map-root-user", "--mount", "sh", "-c", script, env=store.env)
     assert out.endswith(f"drop 0\nverified 4 blocks: all as stored\n{SEED_42}"), out
+
+
+def test_a_tidying_that_a_full_disk_has_cut_short_is_finished_by_the_same_command(store, tmp_path):
+    (tmp_path / "disk").mkdir()
+    script = f"""
+        mount -t tmpfs -o size=1m none {tmp_path}/disk && cd {tmp_path}/disk && exec 2>&1
+        export FGDB_STORE=store
+        {FGDB} run -e 'y=f0(seed=1)' >/dev/null; {FGDB} run -e 'y=f0(seed=42)' >/dev/null
+        cat /dev/zero > filler 2>/dev/null
+        {FGDB} drop --superseded; echo "drop $?"; rm filler
+        {FGDB} verify; {FGDB} repair; {FGDB} drop --superseded; {FGDB} verify; {FGDB} cat y
+    """
+    out = run("unshare", "--map-root-user", "--mount", "sh", "-c", script, env=store.env)
+    assert "drop 1\n" in out and "make room and run that drop again" in out, out
+    assert out.endswith(f"in 1 block\nverified 3 blocks: all as stored\n{SEED_42}"), out
 
 
 def test_a_failed_step_that_has_filled_the_disk_stops_the_run_and_says_what_to_remove(store, tmp_path):

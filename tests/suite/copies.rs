@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
-use crate::answers::{answers, assert_same, constant, copy_files, copy_of, copy_over, value_of};
+use crate::answers::{
+    INDEX, answers, assert_same, constant, copy_files, copy_of, copy_over, value_of,
+};
 use crate::dropping::{holds_secret, with_personal_data};
 use crate::sandbox::{Sandbox, arg, column, file_of, listing, snapshot, text};
 
@@ -346,4 +348,59 @@ fn a_failed_steps_files_that_come_back_after_a_drop_are_reported_and_erased() {
         .prints(".fgdb-failed");
     laptop.fgdb(&["drop", "x"]).ok();
     assert_eq!(listing(&laptop.path("store/.fgdb-failed")), [""; 0]);
+}
+
+#[test]
+fn an_entry_without_its_head_counts_though_the_folders_keep_their_times() {
+    let (newer, older) = copies_that_differ_by_one_entry();
+    let journal = older.path("store/fgdb.journal");
+    let modified = journal.metadata().unwrap().modified().unwrap();
+    let is_entry = |path: &Path| path.extension().is_some_and(|ending| ending == "jsonl");
+    copy_files(&newer.path("store"), &older.path("store"), is_entry);
+    let script = "import os, sys; os.utime(sys.argv[1], ns=(0, int(sys.argv[2])))";
+    let nanoseconds = modified.duration_since(UNIX_EPOCH).unwrap().as_nanos();
+    older
+        .python(script, &[arg(&journal), &nanoseconds.to_string()])
+        .ok();
+    assert_eq!(value_of(&older, "x"), 1);
+}
+
+#[test]
+fn the_rollback_file_of_another_copy_changes_no_answer() {
+    let (laptop, workstation) = two_copies();
+    laptop.run(&constant("x", 2)).ok();
+    let index = rusqlite::Connection::open(workstation.path(INDEX)).unwrap();
+    index
+        .execute_batch("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF")
+        .unwrap();
+    for table in ["bindings", "blocks", "entries", "files"] {
+        index
+            .execute_batch(&format!("BEGIN; DELETE FROM {table}"))
+            .unwrap();
+        let rollback = format!("{INDEX}-journal");
+        laptop.write(&rollback, fs::read(workstation.path(&rollback)).unwrap());
+        index.execute_batch("ROLLBACK").unwrap();
+
+        let before = snapshot(&laptop.path("store"));
+        assert_eq!(value_of(&laptop, "x"), 2);
+        assert!(snapshot(&laptop.path("store")) == before);
+        laptop.run("y=double(x)").ok();
+        assert_eq!(value_of(&laptop, "y"), 4);
+        laptop.assert_clean();
+    }
+}
+
+#[test]
+fn a_file_that_onedrive_never_syncs_is_not_waited_for() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block("f", "(out / 'part.tmp').write_text('1')");
+    sandbox
+        .run("y=f()")
+        .ok()
+        .says("OneDrive does not sync \"part.tmp\"");
+    fs::remove_file(file_of(&sandbox.json(&["show", "y"])[0], "part.tmp")).unwrap();
+    for command in [&["verify"][..], &["cat", "y"]] {
+        let ended = sandbox.fgdb(command).fails("OneDrive never syncs");
+        assert!(!ended.err.contains("wait"), "{}", ended.err);
+    }
 }

@@ -142,3 +142,24 @@ fn a_step_whose_host_was_killed_keeps_its_files() {
     assert_eq!(checkpoints(&sandbox), ["7"]);
     sandbox.assert_clean();
 }
+
+#[test]
+fn a_name_whose_run_has_failed_does_not_mean_its_function() {
+    let sandbox = Sandbox::new();
+    let function = sandbox.python_block("fit", "sys.exit(1)");
+    sandbox.run("fit=fit()").fails("status 1");
+    for command in [
+        &["cat", "fit"][..],
+        &["get", "fit", "-o", "out"],
+        &["drop", "fit"],
+    ] {
+        sandbox
+            .fgdb(command)
+            .fails("`fit` has no result, since `fit=fit()` failed");
+    }
+    assert!(
+        sandbox
+            .cat(function["code"].as_str().unwrap())
+            .contains("sys.exit(1)")
+    );
+}

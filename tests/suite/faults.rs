@@ -50,7 +50,6 @@ fn a_block_that_changes_its_input_fails_and_the_damaged_block_is_named() {
             "p.chmod(0o644)\np.unlink()\nsys.exit(1)",
             "data.csv is missing",
         ),
-        (5, "p.with_name('cache').touch()", "cache is extra"),
     ] {
         let sandbox = Sandbox::with_double();
         sandbox.python_block(
@@ -128,7 +127,7 @@ fn a_newer_index_is_reported_and_not_touched() {
     sandbox.write("x.csv", "1\n");
     let mut newer = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
     // This is the last byte of SQLite's `user_version`.
-    newer[63] = 4;
+    newer[63] = 5;
     sandbox.write("store/fgdb.sqlite", newer);
     let before = snapshot(&sandbox.path("store"));
     for command in [
@@ -139,7 +138,7 @@ fn a_newer_index_is_reported_and_not_touched() {
         &["run", "-e", "y=f0()"],
         &["add-block", "-d", "x.csv"],
     ] {
-        sandbox.fgdb(command).fails("has format 4, newer than");
+        sandbox.fgdb(command).fails("has format 5, newer than");
     }
     assert!(snapshot(&sandbox.path("store")) == before);
 }

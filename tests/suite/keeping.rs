@@ -159,9 +159,11 @@ fn the_output_of_a_step_whose_input_was_changed_meanwhile_is_kept() {
     let sandbox = Sandbox::new();
     sandbox.python_block(
         "careless",
-        "(inputs[0] / 'notes').touch()\n(out / 'a').write_text('1')",
+        "p = inputs[0] / 'func.txt'\np.chmod(0o644)\np.unlink()\n(out / 'a').write_text('1')",
     );
-    let failed = sandbox.run("x=f0()\ny=careless(x)").fails("notes is extra");
+    let failed = sandbox
+        .run("x=f0()\ny=careless(x)")
+        .fails("func.txt is missing");
     sandbox.fgdb(&["list"]).ok();
     assert_eq!(fs::read(kept_in(&failed.err).join("a")).unwrap(), b"1");
     assert_eq!(

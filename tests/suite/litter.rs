@@ -55,12 +55,12 @@ fn litter_in_a_stored_block_stops_no_run_and_verify_only_warns() {
         );
     }
     fs::create_dir(file_of(x, "__pycache__")).unwrap();
-    sandbox.run("y=double(x)").ok();
     let verified = sandbox.fgdb(&["verify"]).ok();
     assert_eq!(
         verified.err.matches("warning: litter").count(),
         LITTER.len() + 1
     );
+    sandbox.run("y=double(x)").ok();
 }
 
 #[test]

@@ -12,7 +12,11 @@ use crate::answers::{
 use crate::build::fixture;
 use crate::sandbox::{Sandbox, arg, column, file_of, snapshot};
 
-const FORMATS: [&str; 2] = ["store-format-1", "store-format-2/store"];
+const FORMATS: [&str; 3] = [
+    "store-format-1",
+    "store-format-2/store",
+    "store-format-3/store",
+];
 
 pub(crate) fn released_store(folder: &str) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -36,17 +40,22 @@ fn without_paths(mut lines: Vec<Value>) -> Vec<Value> {
 
 #[test]
 fn a_store_of_format_2_answers_as_its_release_did_before_and_after_the_migration() {
-    let frozen = fs::read_to_string(fixture("store-format-2/answers.jsonl")).unwrap();
-    let frozen = without_paths(
-        frozen
-            .lines()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect(),
-    );
-    let sandbox = released_store(FORMATS[1]);
-    let assert_as_frozen = || {
-        let mut said = Vec::new();
-        for command in [
+    assert_answers_as_released("store-format-2", &["show lab.w[2]"]);
+}
+
+#[test]
+fn a_store_of_format_3_answers_as_its_release_did_before_and_after_the_migration() {
+    assert_answers_as_released("store-format-3", &[]);
+}
+
+fn assert_answers_as_released(release: &str, more_commands: &[&str]) {
+    let frozen = fs::read_to_string(fixture(release).join("answers.jsonl")).unwrap();
+    let frozen = frozen
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap());
+    let frozen = without_paths(frozen.collect());
+    let commands = [
+        &[
             "list",
             "log",
             "status",
@@ -54,10 +63,14 @@ fn a_store_of_format_2_answers_as_its_release_did_before_and_after_the_migration
             "show x~1",
             "show x~2",
             "show s[*]",
-            "show lab.w[2]",
-            "log z",
-            "graph --format json",
-        ] {
+        ],
+        more_commands,
+        &["log z", "graph --format json"],
+    ];
+    let sandbox = released_store(&format!("{release}/store"));
+    let assert_as_frozen = || {
+        let mut said = Vec::new();
+        for command in commands.concat() {
             said.extend(sandbox.json(&command.split(' ').collect::<Vec<_>>()));
         }
         assert_eq!(without_paths(said), frozen);
@@ -71,6 +84,23 @@ fn a_store_of_format_2_answers_as_its_release_did_before_and_after_the_migration
 }
 
 #[test]
+fn a_write_replaces_the_attributes_of_an_earlier_release_unless_they_were_edited() {
+    const FILE: &str = "store/.gitattributes";
+    let released = released_store(FORMATS[2]).read(FILE);
+    for (text, is_replaced) in [
+        (released.clone(), true),
+        (released.replace('\n', "\r\n"), true),
+        (released + "*.csv filter=lfs\n", false),
+    ] {
+        let sandbox = released_store(FORMATS[2]);
+        sandbox.write(FILE, &text);
+        sandbox.clean_up();
+        assert_eq!(sandbox.read(FILE).contains("-merge"), is_replaced);
+        assert_eq!(sandbox.read(FILE) == text, !is_replaced);
+    }
+}
+
+#[test]
 fn only_a_write_migrates_and_it_changes_no_folder_and_no_answer() {
     for format in FORMATS {
         let sandbox = released_store(format);
@@ -81,6 +111,7 @@ fn only_a_write_migrates_and_it_changes_no_folder_and_no_answer() {
         assert!(snapshot(&sandbox.path("store")) == files);
 
         let old_index = files.remove(Path::new("fgdb.sqlite")).unwrap().bytes;
+        files.remove(Path::new(".gitattributes"));
         sandbox.clean_up();
         let mut after = snapshot(&sandbox.path("store"));
         let migrated = after.len();
@@ -179,14 +210,19 @@ fn an_older_store_that_has_lost_its_index_is_not_read_as_if_nothing_were_lost() 
 }
 
 #[test]
-fn the_archive_of_that_store_imports_whole() {
-    let (sender, sandbox) = (released_store(FORMATS[1]), Sandbox::new());
-    let imported = sandbox.fgdb(&["import", arg(&fixture("store-format-2/archive.zip"))]);
-    imported.ok().prints("imported 16 blocks");
-    for name in ["y", "alias", "m", "p", "z", "s[3]", "lab.w[2]"] {
-        let lineage = |store: &Sandbox| column(&store.json(&["log", name]), "code");
-        assert_eq!(lineage(&sandbox), lineage(&sender));
-        assert_eq!(sandbox.cat(name), sender.cat(name));
+fn the_archive_of_each_store_imports_whole() {
+    for (release, count, more_names) in [
+        ("store-format-2", 16, &["p", "lab.w[2]"][..]),
+        ("store-format-3", 10, &[]),
+    ] {
+        let (sender, sandbox) = (released_store(&format!("{release}/store")), Sandbox::new());
+        let imported = sandbox.fgdb(&["import", arg(&fixture(release).join("archive.zip"))]);
+        imported.ok().prints(&format!("imported {count} blocks"));
+        for name in ["y", "alias", "m", "z", "s[3]"].iter().chain(more_names) {
+            let lineage = |store: &Sandbox| column(&store.json(&["log", name]), "code");
+            assert_eq!(lineage(&sandbox), lineage(&sender));
+            assert_eq!(sandbox.cat(name), sender.cat(name));
+        }
+        sandbox.assert_clean();
     }
-    sandbox.assert_clean();
 }

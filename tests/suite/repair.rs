@@ -121,9 +121,9 @@ fn a_sound_store_a_newer_one_and_an_empty_folder_are_left_as_they_are() {
         &file,
         &fs::read_to_string(&file)
             .unwrap()
-            .replace(r#""format": 3"#, r#""format": 4"#),
+            .replace(r#""format": 4"#, r#""format": 5"#),
     );
-    sandbox.fgdb(&["repair"]).fails("has format 4");
+    sandbox.fgdb(&["repair"]).fails("has format 5");
     assert!(!sandbox.path(INDEX).exists());
 
     Sandbox::new().fgdb(&["repair"]).fails("there is no store");

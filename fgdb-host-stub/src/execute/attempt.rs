@@ -128,11 +128,8 @@ impl<'a> Attempt<'a> {
         threads: Threads,
         claims: &mut Claims,
     ) -> Result<Task<'a>> {
-        claims.add(&store.root, self.blocks_read())?;
-        let auditor = Auditor::new(store, &finder.supervisor.observer);
-        for block in self.blocks_read() {
-            auditor.require_intact(block)?;
-        }
+        let blocks = Vec::from_iter(self.blocks_read());
+        claims.prepare(store, &blocks, &finder.supervisor.observer)?;
         Ok(Task {
             root: &store.root,
             function: self.step.function,
@@ -199,7 +196,7 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    fn blocks_read(&self) -> impl Iterator<Item = &Block> {
+    pub(super) fn blocks_read(&self) -> impl Iterator<Item = &Block> {
         self.inputs.iter().chain([&self.step.function.block])
     }
 }

@@ -162,6 +162,7 @@ impl<'s> Runner<'s, '_> {
             self.record(ending);
         }
         let summary = self.ledger.close();
+        self.claims.release(self.store, &observer);
         // Behind a launcher the key changes nothing.
         if self.options.launcher.is_empty()
             && let Some(hint) = self.preload_hint.text()
@@ -238,9 +239,33 @@ impl<'s> Runner<'s, '_> {
                 self.ledger.commit();
             }
         }
+        if let Some(reader) = self.reader_of_additions(&attempt) {
+            return self.schedule.postpone(step_id, reader);
+        }
         if !self.ledger.is_broken() {
             self.reuse_or_execute(attempt);
         }
+    }
+
+    /// A running step that may have added files to a block which this one reads too. This one must
+    /// not see those files, and the other may still need them.
+    fn reader_of_additions(&self, attempt: &Attempt) -> Option<usize> {
+        let mut readers = HashMap::new();
+        for (&step_id, running) in &self.attempts {
+            readers.extend(running.blocks_read().map(|block| (&block.code, step_id)));
+        }
+        for block in attempt.blocks_read() {
+            // An index that fails here fails the step's own check too.
+            if let Some(&reader) = readers.get(&block.code)
+                && self
+                    .claims
+                    .has_additions(self.store, block)
+                    .unwrap_or(false)
+            {
+                return Some(reader);
+            }
+        }
+        None
     }
 
     fn attempt(&mut self, step: Step<'s>) -> Result<Attempt<'s>> {

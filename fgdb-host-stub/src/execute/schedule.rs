@@ -84,7 +84,7 @@ impl<'a> Schedule<'a> {
     }
 
     /// `next` gives the step again once the step `until` has ended.
-    pub(super) fn postpone(&mut self, step_id: usize, until: usize) {
+    pub(crate) fn postpone(&mut self, step_id: usize, until: usize) {
         self.states[step_id] = StepState::Waiting;
         self.watchers.entry(until).or_default().push(step_id);
     }

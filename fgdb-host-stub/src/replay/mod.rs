@@ -12,8 +12,11 @@ use std::sync::Arc;
 use std::thread;
 
 use fgdb_store::Store;
+use fgdb_store::disk::additions::{self, KnownPaths};
+use fgdb_store::disk::folder::FolderEntry;
 use fgdb_store::disk::patient;
 use fgdb_store::disk::seal::Contents;
+use fgdb_store::disk::structure::structure_of;
 use fgdb_store::disk::{file_system, folder};
 use fgdb_store::folders::outputs::guard_output;
 use fgdb_store::integrity::auditor::Auditor;
@@ -83,6 +86,8 @@ pub(crate) fn replay(
             scratch: scratch.path(),
             options,
             copies: HashMap::new(),
+            known_paths: HashMap::new(),
+            running: HashSet::new(),
             restored: HashSet::new(),
             steps,
             schedule: Schedule::new(steps.len(), &needs),
@@ -122,6 +127,16 @@ fn longest_file_name(store: &Store, lineage: &[Record]) -> Result<usize> {
     Ok(longest)
 }
 
+/// The codes of the run's inputs, its function and its modules.
+fn codes_read_by(run: &Run) -> impl Iterator<Item = &String> {
+    let code = run
+        .request
+        .function_code
+        .iter()
+        .chain(&run.execution.modules);
+    run.request.inputs.iter().chain(code)
+}
+
 fn reader_counts<'a>(steps: &[RecordedStep<'a>]) -> HashMap<&'a str, usize> {
     let mut counts = HashMap::new();
     for input in steps.iter().flat_map(|step| &step.run.request.inputs) {
@@ -140,6 +155,10 @@ struct Replayer<'s, 'e> {
     options: &'s ReplayOptions,
     /// The folders that were written for the steps that have not ended yet, by their ids.
     copies: HashMap<usize, PathBuf>,
+    /// What belongs in each folder of the scratch space, by its code. Steps may add more.
+    known_paths: HashMap<String, KnownPaths>,
+    /// The ids of the steps in the pool.
+    running: HashSet<usize>,
     /// The code of each block that was put back.
     restored: HashSet<String>,
     steps: &'s [RecordedStep<'s>],
@@ -201,16 +220,34 @@ impl<'s> Replayer<'s, '_> {
             self.end(step_id, ReplayOutcome::Skipped, Some(detail.into()));
             return Ok(());
         }
+        if let Some(reader) = self.reader_of_additions(run) {
+            self.schedule.postpone(step_id, reader);
+            return Ok(());
+        }
         self.supervisor.observer.started(&run.to_string());
         let task = match self.prepare(step_id, function, params) {
             Ok(task) => task,
             Err(error) => return self.judge(step_id, Err(error)),
         };
         self.schedule.count_execution();
+        self.running.insert(step_id);
         self.pool.start(step_id, &run.request.name, |supervisor| {
             task.execute(supervisor)
         });
         Ok(())
+    }
+
+    /// A running step that may have added files to a folder which this run reads too.
+    fn reader_of_additions(&self, run: &Run) -> Option<usize> {
+        let codes: HashSet<_> = codes_read_by(run).collect();
+        self.running.iter().copied().find(|&step_id| {
+            let mut theirs = codes_read_by(self.steps[step_id].run);
+            theirs.any(|code| codes.contains(code) && !self.additions_to(code).is_empty())
+        })
+    }
+
+    fn additions_to(&self, code: &str) -> Vec<FolderEntry> {
+        self.known_paths[code].others_in(&self.scratch.join(code))
     }
 
     fn prepare(
@@ -233,9 +270,12 @@ impl<'s> Replayer<'s, '_> {
             self.functions.insert(function, Arc::new(opened));
         }
         for input in run.request.inputs.iter().chain(&run.execution.modules) {
-            if !self.scratch.join(input).exists() {
+            if !self.known_paths.contains_key(input) {
                 self.fetch(input)?;
             }
+        }
+        for code in codes_read_by(run) {
+            additions::remove(&self.additions_to(code))?;
         }
         let needs_private_root =
             self.functions[function].script().is_some() && !run.execution.own_folder;
@@ -253,6 +293,11 @@ impl<'s> Replayer<'s, '_> {
 
     fn judge(&mut self, step_id: usize, recomputed: Result<Contents>) -> Result {
         let RecordedStep { block, run } = self.steps[step_id];
+        self.running.remove(&step_id);
+        if let Ok(contents) = &recomputed {
+            let known = KnownPaths::of(&contents.files, Some(&contents.structure));
+            self.known_paths.insert(block.code.clone(), known);
+        }
         if let (Ok(contents), Some(output)) = (&recomputed, &self.options.output) {
             let from = self.scratch.join(&block.code);
             let copy = copies::write(block, &from, contents, output, self.supervisor.observer)?;
@@ -292,6 +337,7 @@ impl<'s> Replayer<'s, '_> {
             *readers -= 1;
             if *readers == 0 {
                 let _ = patient::remove_folder(&self.scratch.join(input));
+                self.known_paths.remove(input);
             }
         }
         let state = match outcome {
@@ -398,6 +444,9 @@ impl<'s> Replayer<'s, '_> {
         let path = self.scratch.join(code);
         patient::remove_folder(&path).with_path("remove", &path)?;
         folder::copy(&block.path, &path, &self.supervisor.observer)?;
+        let files = self.store.recorded_files(&block)?;
+        let known = KnownPaths::of(&files, Some(&structure_of(&block)));
+        self.known_paths.insert(code.into(), known);
         Ok(Block { path, ..block })
     }
 }

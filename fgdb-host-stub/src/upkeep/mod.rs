@@ -2,3 +2,4 @@
 
 pub(crate) mod removal;
 pub(crate) mod repair;
+pub(crate) mod shared_names;

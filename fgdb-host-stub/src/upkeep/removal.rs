@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use fgdb_store::commit::receive::was_received;
+use fgdb_store::dropping::{Removal, is_erased_unrecorded};
 use fgdb_store::model::block::Block;
 use fgdb_store::model::error::{Error, Result};
 use fgdb_store::model::family::Member;
@@ -13,12 +14,16 @@ use fgdb_store::{Reader, Store};
 use serde::Serialize;
 
 use crate::observer::Observer;
+use crate::upkeep::shared_names::{self, SparedBlock};
 
 /// Which blocks to drop.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum ToDrop {
-    /// The blocks that the user has named.
+    /// The blocks of these references. One that would keep another name loses only those that are
+    /// given here, unless it is given by its code.
+    References(Vec<String>),
+    /// These blocks, whatever names they have.
     Blocks(Vec<Block>),
     /// Every computed result that no name refers to, and from which no named result descends.
     /// It spares both sides of a conflict, the older members of a family that is incomplete now,
@@ -32,7 +37,9 @@ pub enum ToDrop {
 pub struct Dropped {
     /// The blocks, without those whose drop was finished before.
     pub blocks: Vec<Block>,
-    /// The bytes of their files.
+    /// The blocks that stay for the sake of their other names.
+    pub spared: Vec<SparedBlock>,
+    /// The bytes of the dropped blocks' files.
     pub freed: u64,
     /// The results that can no longer be replayed, since they need one that cannot be computed.
     pub unreplayable: Vec<Block>,
@@ -56,7 +63,14 @@ pub(crate) fn drop(
     }
     let copy = store.private_copy()?;
     let records = copy.records()?;
+    let is_tidying = matches!(which, ToDrop::Superseded);
+    let mut spared = Vec::new();
     let chosen = match &which {
+        ToDrop::References(references) => {
+            let choice = shared_names::choose(&copy, references)?;
+            spared = choice.spared;
+            choice.erased
+        }
         ToDrop::Blocks(blocks) => blocks.iter().map(|block| block.code.clone()).collect(),
         ToDrop::Superseded => superseded(&copy, &records)?,
     };
@@ -68,7 +82,7 @@ pub(crate) fn drop(
         }
     }
     let mut twins = Vec::new();
-    if let ToDrop::Blocks(_) = which {
+    if !is_tidying {
         let contents: HashSet<_> = blocks.iter().map(|block| &block.content).collect();
         let stays = |block: &&Block| !block.dropped && !chosen.contains(&block.code);
         let is_twin = |block: &&Block| contents.contains(&block.content);
@@ -76,13 +90,25 @@ pub(crate) fn drop(
     }
     let mut failed_folders = failed::readers_of(&store.root, &blocks)?;
     failed_folders.retain(|folder| !failed::is_scratch(folder));
-    if !is_dry_run && !blocks.is_empty() {
+    let mut names = Vec::new();
+    for one in &spared {
+        let category = one.block.category;
+        names.extend(one.removed_names.iter().map(|name| (category, &**name)));
+    }
+    if !is_dry_run && (!blocks.is_empty() || !names.is_empty()) {
         let entry_count = copy.entry_count()?;
-        let last_check = |now: &Reader| match which {
-            ToDrop::Superseded if now.entry_count()? != entry_count => refuse_needed(now, &blocks),
-            _ => Ok(()),
+        let last_check = |now: &Reader| match &which {
+            _ if now.entry_count()? == entry_count => Ok(()),
+            ToDrop::Superseded => refuse_needed(now, &blocks),
+            ToDrop::References(references) => refuse_renamed(now, references, &chosen),
+            ToDrop::Blocks(_) => Ok(()),
         };
-        store.drop_blocks(&blocks, &last_check, &observer)?;
+        let removal = Removal {
+            blocks: &blocks,
+            names,
+            is_tidying,
+        };
+        store.drop_blocks(&removal, &last_check, &observer)?;
         for block in &mut blocks {
             block.dropped = true;
         }
@@ -91,6 +117,7 @@ pub(crate) fn drop(
         freed: blocks.iter().map(|block| block.size).sum(),
         unreplayable: unreplayable(&records, &blocks),
         blocks,
+        spared,
         twins,
         failed_folders,
     })
@@ -113,6 +140,15 @@ fn refuse_needed(store: &Reader, blocks: &[Block]) -> Result {
         .find(|block| !superseded.contains(&block.code))
     {
         let error = Error::new(format!("another command has just used {block}"));
+        return Err(error.with_hint("nothing was dropped; try again"));
+    }
+    Ok(())
+}
+
+/// Fails unless the references would still erase just these blocks.
+fn refuse_renamed(store: &Reader, references: &[String], erased: &HashSet<String>) -> Result {
+    if shared_names::choose(store, references)?.erased != *erased {
+        let error = Error::new("another command has just changed the names of these blocks");
         return Err(error.with_hint("nothing was dropped; try again"));
     }
     Ok(())
@@ -159,7 +195,7 @@ fn superseded(store: &Reader, records: &[Record]) -> Result<HashSet<String>> {
                 }
             }
             // Removing a folder that is still arriving could remove it in the other copy too.
-            if block.dropped || has_all_files(store, block)? {
+            if block.dropped || is_erased_unrecorded(block) || has_all_files(store, block)? {
                 superseded.insert(block.code.clone());
             }
         }

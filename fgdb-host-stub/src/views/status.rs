@@ -8,10 +8,11 @@ use fgdb_store::Reader;
 use fgdb_store::commit::receive::was_received;
 use fgdb_store::disk::structure::have_same_content;
 use fgdb_store::index::history::Origin;
+use fgdb_store::integrity::auditor::Auditor;
 
 pub(crate) use fgdb_store::model::block::{Block, Category};
 pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
-use fgdb_store::model::family::{Gathered, Member, member_name};
+use fgdb_store::model::family::{Gathered, Member};
 use fgdb_store::model::name;
 use fgdb_store::model::observer::stop_if_cancelled;
 use fgdb_store::model::roster::{Chosen, Incomplete};
@@ -124,13 +125,11 @@ fn named_by(store: &Reader, references: &[String]) -> Result<Vec<NamedBlock>> {
             continue;
         }
         let block = store.find(reference)?;
-        let typed = match parse_member(&name::fold(reference)) {
-            Some((family, values)) => member_name(&family, values.iter().map(String::as_str)),
-            None => name::fold(reference),
-        };
-        let names = store.current_names(&block)?;
-        let name = names.iter().find(|name| **name == typed).or(names.first());
-        named.extend(name.map(|name| NamedBlock::new(name, &block)));
+        let mut name = store.name_in(reference, &block)?;
+        if name.is_none() {
+            name = store.current_names(&block)?.into_iter().next();
+        }
+        named.extend(name.map(|name| NamedBlock::new(&name, &block)));
     }
     Ok(named)
 }
@@ -239,7 +238,10 @@ impl<'a> OutdatedSearch<'a> {
             }
             return Ok(());
         };
-        let mut reason = self.changed_code(&run)?;
+        let mut reason = self.tidied_away(&block)?;
+        if reason.is_none() {
+            reason = self.changed_code(&run)?;
+        }
         if reason.is_none() && self.store.current_names(&block)?.contains(&one.name) {
             let failed = self
                 .store
@@ -276,6 +278,8 @@ impl<'a> OutdatedSearch<'a> {
                     Some(_) => {
                         reason = reason.or(Some(format!("its input `{name}` has a newer version")))
                     }
+                    // The name was dropped, and the block that was read is what it was.
+                    None if parse_member(&name).is_none() => {}
                     None => {
                         reason =
                             reason.or(Some(format!("its input `{name}` is no member any more")))
@@ -314,6 +318,17 @@ impl<'a> OutdatedSearch<'a> {
             |current: Block| current.created > block.created && was_received(&current);
         let current = self.store.by_name(block.category, name)?;
         Ok(current.is_some_and(came_with_it).then(|| name.into()))
+    }
+
+    /// Says so if the tidying of another copy has taken the block's files.
+    fn tidied_away(&self, block: &Block) -> Result<Option<String>> {
+        if !self.store.is_kept_despite_tidying(block)? {
+            return Ok(None);
+        }
+        let damage = Auditor::new(self.store, &self.observer).first_damage(block)?;
+        Ok(damage
+            .filter(|one| one.was_tidied)
+            .and_then(|one| one.likely_cause()))
     }
 
     /// What has become of the run's function, and of the files that it used.

@@ -9,7 +9,7 @@
 
 pub mod commit;
 pub mod disk;
-mod dropping;
+pub mod dropping;
 pub mod folders;
 pub mod index;
 pub mod integrity;
@@ -30,7 +30,7 @@ use crate::index::transaction::Transaction;
 use crate::model::error::{Error, Result};
 
 /// The format that this release writes.
-const FORMAT: i32 = 3;
+const FORMAT: i32 = 4;
 const INDEX_FILE: &str = "fgdb.sqlite";
 /// The Python FGDB's index.
 pub const PICKLE_FILE: &str = "fgdb.pickle";

@@ -80,6 +80,7 @@ impl Transaction<'_> {
         if let Some(member) = member {
             self.record_member(member)?;
         }
+        self.confirm_tidying(&block.code)?;
         self.pass_moment(moment);
         self.record(&Event::Name(NameEvent {
             name: name.into(),
@@ -146,6 +147,9 @@ impl Transaction<'_> {
     ) -> Result {
         if let Some(line) = &run.request.study {
             self.record_study(line)?;
+        }
+        for input in &run.request.inputs {
+            self.confirm_tidying(input)?;
         }
         let mut described = DescribedRun::new(&run.request, &run.execution, reuse_key);
         let printed = Printed {

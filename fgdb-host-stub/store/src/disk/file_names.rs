@@ -13,7 +13,7 @@ const PORTS: [&str; 2] = ["com", "lpt"];
 const PORT_DIGITS: &str = "123456789¹²³";
 
 /// A sentence for each of these files, and each of their folders, that Windows or macOS cannot hold
-/// or tell from another.
+/// or tell from another, or that OneDrive leaves out.
 pub fn portability_problems(files: &[FileRecord]) -> Vec<String> {
     let mut paths = BTreeSet::new();
     for FileRecord { file, .. } in files {
@@ -27,6 +27,9 @@ pub fn portability_problems(files: &[FileRecord]) -> Vec<String> {
         if !windows_can_hold(name) {
             problems.push(format!("Windows cannot hold the name {path:?}"));
         }
+        if is_left_out_by_onedrive(name) {
+            problems.push(format!("OneDrive does not sync {path:?}"));
+        }
         let first = *first_spellings
             .entry(composed(path).to_lowercase())
             .or_insert(path);
@@ -37,6 +40,16 @@ pub fn portability_problems(files: &[FileRecord]) -> Vec<String> {
         }
     }
     problems
+}
+
+/// Whether OneDrive never syncs that path, however long one waits.
+pub(crate) fn is_left_out_by_onedrive(path: &str) -> bool {
+    path.to_lowercase().split('/').any(|name| {
+        matches!(name, ".lock" | "desktop.ini")
+            || name.starts_with("~$")
+            || name.ends_with(".tmp")
+            || name.contains("_vti_")
+    })
 }
 
 fn windows_can_hold(name: &str) -> bool {
@@ -118,6 +131,17 @@ mod tests {
             "測定：1",
         ];
         assert_eq!(portability_problems(&records(&usual)), [""; 0]);
+    }
+
+    #[test]
+    fn the_names_that_onedrive_leaves_out_are_found() {
+        for path in ["a.tmp", "b/A.TMP", ".lock", "b/Desktop.ini", "~$a.xlsx"] {
+            assert!(is_left_out_by_onedrive(path), "{path}");
+            assert_eq!(portability_problems(&records(&[path])).len(), 1, "{path}");
+        }
+        for path in ["uv.lock", "tmp", "a.tmp.csv", "~a"] {
+            assert!(!is_left_out_by_onedrive(path), "{path}");
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Files and folders on any system: listing, hashing, copying, protecting and syncing them.
 
+pub mod additions;
 pub mod copy_out;
 pub mod digest;
 pub mod file_names;

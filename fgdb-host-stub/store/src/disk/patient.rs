@@ -27,20 +27,23 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Removes a file, also where the file system protects one that is read-only.
 pub fn remove_file(path: impl AsRef<Path>) -> io::Result<()> {
-    let path = path.as_ref();
-    if fs::remove_file(path).is_ok() {
+    remove_read_only(path.as_ref(), |path| fs::remove_file(path))
+}
+
+/// Fails if the folder holds anything. It may be read-only, as OneDrive marks its folders.
+pub fn remove_empty_folder(folder: &Path) -> io::Result<()> {
+    remove_read_only(folder, |folder| fs::remove_dir(folder))
+}
+
+fn remove_read_only(path: &Path, remove: fn(&Path) -> io::Result<()>) -> io::Result<()> {
+    if remove(path).is_ok() {
         return Ok(());
     }
     let metadata = fs::symlink_metadata(path)?;
-    if metadata.is_file() && metadata.permissions().readonly() {
+    if !metadata.is_symlink() && metadata.permissions().readonly() {
         make_writable(path, &metadata)?;
     }
-    repeat_while_held(WAIT_TO_REMOVE, || fs::remove_file(path))
-}
-
-/// Fails if the folder holds anything.
-pub fn remove_empty_folder(folder: &Path) -> io::Result<()> {
-    repeat_while_held(WAIT_TO_REMOVE, || fs::remove_dir(folder))
+    repeat_while_held(WAIT_TO_REMOVE, || remove(path))
 }
 
 /// Removes a folder, read-only parts too. One that is not there is no error. Of a link to a folder,

@@ -1,7 +1,7 @@
 //! The files that tell git how to treat a store.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::disk::file_system;
 use crate::disk::patient;
@@ -9,17 +9,61 @@ use crate::folders::locate::HIDDEN_STORE;
 use crate::journal::JOURNAL;
 use crate::model::error::{Result, WithPath};
 use crate::model::name::{CODE, HEAD};
+use crate::staging::stage::Stage;
+
+const ATTRIBUTES_FILE: &str = ".gitattributes";
+
+/// This matches the folders of blocks, and none that a user is likely to keep beside them.
+fn blocks_pattern() -> String {
+    format!("/{}{}/**", "[0-9a-f]".repeat(HEAD), "?".repeat(CODE - HEAD))
+}
+
+/// Turns off each way in which git changes a file, whatever the repository around the store says.
+/// Git refuses `-working-tree-encoding`, and takes `!` for the same.
+fn attributes() -> String {
+    let unchanged = "-text -merge -ident -export-subst !filter !working-tree-encoding";
+    format!(
+        "# Stored files are checked by their hashes, so git must neither convert nor merge them.\n\
+         {} {unchanged}\n\
+         /{JOURNAL}/** {unchanged}\n",
+        blocks_pattern()
+    )
+}
+
+/// What a store of format 3 has.
+fn earlier_attributes() -> String {
+    format!(
+        "# Stored files are checked by their hashes, so git must not change their line ends.\n\
+         {} -text\n\
+         /{JOURNAL}/** -text\n",
+        blocks_pattern()
+    )
+}
+
+/// Replaces the .gitattributes of an earlier release, unless the user has edited it.
+pub(crate) fn update_attributes(root: &Path) -> Result {
+    let path = root.join(ATTRIBUTES_FILE);
+    let present = fs::read_to_string(&path).unwrap_or_default();
+    // Git may have changed this file's own line ends.
+    if !present.lines().eq(earlier_attributes().lines()) {
+        return Ok(());
+    }
+    let scratch = Stage::new(root, "git")?;
+    let draft = write_draft(&scratch.folder, ATTRIBUTES_FILE, &attributes())?;
+    patient::rename(draft, &path).with_path("replace", &path)
+}
+
+fn write_draft(scratch: &Path, name: &str, text: &str) -> Result<PathBuf> {
+    let draft = scratch.join(name);
+    fs::write(&draft, text).with_path("write", &draft)?;
+    file_system::sync_file(&draft).with_path("write", &draft)?;
+    Ok(draft)
+}
 
 /// Writes .gitattributes and .gitignore, but leaves any that is there as it is. `scratch` is on the
 /// same disk.
 pub(crate) fn write_git_files(root: &Path, scratch: &Path) -> Result {
-    // This matches the folders of blocks, and none that a user is likely to keep beside them.
-    let blocks = format!("/{}{}/**", "[0-9a-f]".repeat(HEAD), "?".repeat(CODE - HEAD));
-    let attributes = format!(
-        "# Stored files are checked by their hashes, so git must not change their line ends.\n\
-         {blocks} -text\n\
-         /{JOURNAL}/** -text\n"
-    );
+    let blocks = blocks_pattern();
     let mut ignored = format!(
         "# The index is a cache, and the two folders have unfinished work.\n\
          /fgdb*.sqlite*\n\
@@ -32,11 +76,10 @@ pub(crate) fn write_git_files(root: &Path, scratch: &Path) -> Result {
     if root.ends_with(HIDDEN_STORE) {
         ignored = "*\n".into();
     }
-    for (name, text) in [(".gitattributes", attributes), (".gitignore", ignored)] {
-        let (draft, path) = (scratch.join(name), root.join(name));
+    for (name, text) in [(ATTRIBUTES_FILE, attributes()), (".gitignore", ignored)] {
+        let path = root.join(name);
         if path.symlink_metadata().is_err() {
-            fs::write(&draft, text).with_path("write", &draft)?;
-            file_system::sync_file(&draft).with_path("write", &draft)?;
+            let draft = write_draft(scratch, name, &text)?;
             patient::rename_new(&draft, &path).with_path("create", &path)?;
         }
     }

@@ -1,6 +1,6 @@
-//! Turns events into rows. No other code changes a table that follows from the journal.
+//! Turns events into rows. Only this and `tidying` change a table that follows from the journal.
 
-use rusqlite::params;
+use rusqlite::{Row, params};
 use serde::Serialize;
 
 use crate::Transaction;
@@ -21,7 +21,19 @@ impl Transaction<'_> {
             Event::Name(name) => return self.apply_name(name),
             Event::Family(family) => return self.apply_family(family),
             Event::Drop { block, moment } => return self.set_dropped(block, true, *moment),
+            Event::Tidy { blocks, moment } => return self.apply_tidy(blocks, *moment),
             Event::Restore { block, moment } => return self.set_dropped(block, false, *moment),
+            Event::Unname {
+                name,
+                category,
+                moment,
+                knew,
+            } => self.execute(
+                "UPDATE bindings SET removed = 1, replaced = coalesce(replaced, ?1)
+                 WHERE category = ?2 AND name = ?3 AND NOT removed
+                   AND moment IN (SELECT value FROM json_each(?4))",
+                params![moment, category.as_str(), name, to_json(knew)],
+            )?,
             Event::Roots(roots) => self.execute(
                 "INSERT OR IGNORE INTO roots VALUES ('MG_ROOT', ?), ('OG_ROOT', ?)",
                 [&roots.mg, &roots.og],
@@ -112,6 +124,9 @@ impl Transaction<'_> {
             return Ok(marked > 0);
         }
         self.insert_run(run, result, &inputs)?;
+        if computed.is_some() {
+            self.overrule_tidying(inputs)?;
+        }
         Ok(true)
     }
 
@@ -160,7 +175,7 @@ impl Transaction<'_> {
         let sql =
             "INSERT OR IGNORE INTO bindings (category, name, block, moment, definition, replaced)
                    SELECT category, ?, seq, ?, ?, ? FROM blocks WHERE code = ?
-                   RETURNING seq, category";
+                   RETURNING seq, category, block";
         let replaced = first_later(&event.knew, event.moment);
         let values = params![
             event.name,
@@ -169,10 +184,12 @@ impl Transaction<'_> {
             replaced,
             event.block
         ];
-        let mut inserted = self.rows(sql, values, |row| Ok((row.get(0)?, row.get(1)?)))?;
-        let Some((seq, category)): Option<(i64, String)> = inserted.pop() else {
+        let read = |row: &Row| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
+        let inserted: Option<(i64, String, i64)> = self.rows(sql, values, read)?.pop();
+        let Some((seq, category, block)) = inserted else {
             return Ok(false);
         };
+        self.overrule_tidying(vec![block])?;
         let sql = "UPDATE bindings SET replaced = ?1
                    WHERE category = ?2 AND name = ?3 AND moment = ?4 AND moment <= ?1
                      AND replaced IS NULL AND seq != ?5";
@@ -207,7 +224,7 @@ impl Transaction<'_> {
 
     /// The latest drop or restore of a block counts.
     fn set_dropped(&self, code: &str, dropped: bool, moment: i64) -> Result<bool> {
-        let sql = "UPDATE blocks SET dropped = ?1, drop_moment = ?2
+        let sql = "UPDATE blocks SET dropped = ?1, drop_moment = ?2, tidied = 0
                    WHERE code = ?3 AND drop_moment < ?2";
         if self.execute(sql, params![dropped, moment, code])? == 0 {
             return Ok(false);
@@ -233,6 +250,6 @@ fn first_later(moments: &[i64], moment: i64) -> Option<i64> {
         .min()
 }
 
-fn to_json(value: &impl Serialize) -> String {
+pub(super) fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("it is plain data")
 }

@@ -77,7 +77,7 @@ impl Reader {
     /// The names that refer to the block now.
     pub fn current_names(&self, block: &Block) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT name FROM bindings n
-            WHERE block = (SELECT seq FROM blocks WHERE code = ?) AND iif(
+            WHERE block = (SELECT seq FROM blocks WHERE code = ?) AND NOT removed AND iif(
               definition IS NULL,
               seq = (SELECT seq FROM bindings INDEXED BY bindings_not_replaced
                      WHERE category = n.category AND name = n.name AND replaced IS NULL

@@ -12,6 +12,8 @@ use crate::{FORMAT, INDEX_FILE, Reader, Store, Transaction, refuse_newer};
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FGDB");
 /// The format of a file that has no table yet.
 const EMPTY: i32 = 0;
+/// From this format on, an index has no facts of its own. So an older one is simply made again.
+const FIRST_WITH_JOURNAL: i32 = 3;
 /// The tables that follow from the journal, apart from `awaited`.
 pub(crate) const DERIVED_TABLES: [&str; 12] = [
     "entries",
@@ -47,7 +49,7 @@ impl Reader {
         }
         let awaited = self.entry_names("SELECT name FROM awaited")?;
         let mut present = heads;
-        if journal::has_changed_after_heads(&self.root) {
+        if journal::stamp(&self.root) != self.journal_stamp_when_current()? {
             present = journal::entry_names(&self.root)?;
         }
         for name in present.iter().filter(|name| !awaited.contains(name)) {
@@ -134,7 +136,7 @@ impl Transaction<'_> {
     /// Makes the index what `entries` give in their order, and migrates what an older format held.
     pub(crate) fn catch_up(&self, entries: &[EntryName]) -> Result {
         let format = self.format()?;
-        let is_older = !matches!(format, EMPTY | FORMAT);
+        let is_older = (1..FIRST_WITH_JOURNAL).contains(&format);
         if is_older {
             self.set_old_tables_apart(format)?;
         }

@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, OpenFlags, ffi};
 
 use crate::disk::patient;
 use crate::folders::long_path;
@@ -12,7 +13,7 @@ use crate::index::error::unwritable;
 use crate::index::patience::keep_trying;
 use crate::index::reader::View;
 use crate::model::error::{Error, Result, WithPath};
-use crate::{INDEX_FILE, Reader};
+use crate::{INDEX_FILE, Reader, journal};
 
 const CACHED_STATEMENTS: usize = 64;
 /// A table is dropped as a whole when the index is made again, whatever refers to it.
@@ -42,6 +43,36 @@ impl Reader {
         self.patiently(|| connection.execute_batch(&sql))?;
         self.connection.replace(connection);
         self.view.set(View::File);
+        Ok(())
+    }
+
+    /// Whether SQLite would undo a write in the index with its next read. A sync client may have
+    /// brought that rollback file from another copy, and its pages would spoil this one's index in
+    /// silence. So such an index is not used, unless it is all that an older store has.
+    pub(super) fn has_unfinished_write(&self) -> bool {
+        let index = self.root.join(INDEX_FILE);
+        if !rollback_file(&index).exists() || !journal::has_entries(&self.root) {
+            return false;
+        }
+        // A connection that cannot write undoes nothing. It finds a writer that still lives busy.
+        let read = Connection::open_with_flags(index, OpenFlags::SQLITE_OPEN_READ_ONLY).and_then(
+            |probe| {
+                probe.busy_timeout(Duration::ZERO)?;
+                probe.execute_batch("PRAGMA user_version")
+            },
+        );
+        let code = read
+            .err()
+            .and_then(|error| Some(error.sqlite_error()?.extended_code.get()));
+        code == Some(ffi::SQLITE_READONLY_ROLLBACK)
+    }
+
+    /// Removes the index and its rollback file. The journal has all that they had.
+    pub(super) fn discard_index(&self) -> Result {
+        if let Some(aside) = self.set_index_aside()? {
+            let _ = patient::remove_file(rollback_file(&aside));
+            let _ = patient::remove_file(aside);
+        }
         Ok(())
     }
 

@@ -12,18 +12,37 @@ use crate::model::{name, number};
 use crate::references::pattern::{choices, for_each_index, misfit, parse_starred};
 
 impl Reader {
-    /// The latest definition of the family that has this folded name.
+    /// The latest definition of the family that has this folded name. A family is gone once the
+    /// names of all its members are taken away.
     pub fn family(&self, name: &str) -> Result<Option<Family>> {
-        let sql = "SELECT indices, counts, definition FROM families WHERE name = ?
-                   ORDER BY definition DESC LIMIT 1";
-        let mut found = self.rows(sql, [name], |row| {
+        let sql = "SELECT max(definition) FROM families WHERE name = ?";
+        let Some(latest) = self.value(sql, [name])? else {
+            return Ok(None);
+        };
+        let members = "SELECT 1 FROM bindings WHERE definition = ? AND instr(name, ? || '[') = 1";
+        let has_one_that = |is| {
+            self.has_row(
+                &format!("{members} AND {is} LIMIT 1"),
+                params![latest, name],
+            )
+        };
+        if !has_one_that("NOT removed")? && has_one_that("removed")? {
+            return Ok(None);
+        }
+        self.family_as_defined(name, latest)
+    }
+
+    /// One definition of the family, be it the latest or not.
+    pub fn family_as_defined(&self, name: &str, definition: i64) -> Result<Option<Family>> {
+        let sql = "SELECT indices, counts FROM families WHERE name = ? AND definition = ?";
+        let mut found = self.rows(sql, params![name, definition], |row| {
             let Json(indices) = row.get(0)?;
             let Json(counts) = row.get(1)?;
             Ok(Family {
                 name: name.into(),
                 indices,
                 counts,
-                definition: row.get(2)?,
+                definition,
             })
         })?;
         Ok(found.pop())
@@ -52,10 +71,18 @@ impl Reader {
         }
         // An archive that was imported under two prefixes gives two families one definition.
         let sql = "SELECT n.name, b.code FROM bindings n JOIN blocks b ON b.seq = n.block
-                   WHERE n.definition = ? AND instr(n.name, ? || '[') = 1 ORDER BY n.moment";
+                   WHERE n.definition = ? AND instr(n.name, ? || '[') = 1 AND NOT n.removed
+                   ORDER BY n.moment";
         let key = params![family.definition, family.name];
         let codes = self.rows(sql, key, |row| Ok((row.get(0)?, row.get(1)?)))?;
         Ok(Roster::new(family, labels, codes.into_iter().collect()))
+    }
+
+    /// The definitions in which the block was the member of that name, oldest first.
+    pub fn definitions_with(&self, block: &Block, name: &str) -> Result<Vec<i64>> {
+        let sql = "SELECT DISTINCT definition FROM bindings INDEXED BY bindings_by_block
+                   WHERE block = ? AND name = ? AND definition IS NOT NULL ORDER BY 1";
+        self.rows(sql, params![block.seq, name], |row| row.get(0))
     }
 
     /// The roster of the family of that name, if there is one.
@@ -72,14 +99,10 @@ impl Reader {
 
     /// A member that only an earlier definition had is an error too.
     pub fn member(&self, family: &Family, values: &[String]) -> Result<Block> {
-        let name = member_name(&family.name, values.iter().map(String::as_str));
+        let [name, other_name] = member_spellings(&family.name, values);
         if let Some(block) = self.member_named(family, &name)? {
             return Ok(block);
         }
-        // An integer parameter that was given `1e3` has the label `1000`.
-        let digits = |value: &String| number::spelled_out(value).unwrap_or_else(|| value.clone());
-        let values: Vec<_> = values.iter().map(digits).collect();
-        let other_name = member_name(&family.name, values.iter().map(String::as_str));
         self.member_named(family, &other_name)?.ok_or_else(|| {
             let message = format!("the latest run of `{family}` made no member `{name}`");
             let hint = "`fgdb log --members` shows every member that was run, with its code";
@@ -88,7 +111,8 @@ impl Reader {
     }
 
     pub(crate) fn member_named(&self, family: &Family, name: &str) -> Result<Option<Block>> {
-        let clauses = "WHERE b.seq = (SELECT block FROM bindings WHERE definition = ? AND name = ?
+        let clauses = "WHERE b.seq = (SELECT block FROM bindings
+                                      WHERE definition = ? AND name = ? AND NOT removed
                                       ORDER BY moment DESC LIMIT 1)";
         Ok(self
             .select_blocks(clauses, params![family.definition, name])?
@@ -129,4 +153,12 @@ impl Reader {
         let firsts = axes.filter_map(|axis| roster.known_values(axis).next());
         Ok(member_name(&roster.family.name, firsts))
     }
+}
+
+/// A member's name as it was typed, and with its numbers spelled out. An integer parameter that was
+/// given `1e3` has the label `1000`.
+pub(super) fn member_spellings(family: &str, values: &[String]) -> [String; 2] {
+    let digits = |value: &String| number::spelled_out(value).unwrap_or_else(|| value.clone());
+    let spelled_out: Vec<_> = values.iter().map(digits).collect();
+    [values, &spelled_out].map(|values| member_name(family, values.iter().map(String::as_str)))
 }

@@ -68,6 +68,16 @@ impl Reader {
         Ok(rows.into_iter().map(Origin::from).collect())
     }
 
+    /// Each run that has given the block that name, oldest first.
+    pub fn runs_that_named(&self, block: &Block, name: &str) -> Result<Vec<Origin>> {
+        let clauses = "WHERE r.id IN (SELECT id FROM runs INDEXED BY reuses_by_result
+                                      WHERE result = ?1 AND name = ?2 AND status = 'reused')
+                          OR r.key = ?3 AND r.name = ?2
+                       ORDER BY r.id";
+        let rows = self.select_runs(clauses, params![block.seq, name, block.code])?;
+        Ok(rows.into_iter().map(Origin::from).collect())
+    }
+
     /// The run that made the block, with what it printed.
     pub fn run_of(&self, block: &Block) -> Result<Option<Run>> {
         let row = self.select_runs("WHERE r.key = ?", [&block.code])?.pop();

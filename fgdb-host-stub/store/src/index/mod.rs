@@ -20,4 +20,5 @@ pub(crate) mod rows;
 pub mod sources;
 pub(crate) mod stamps;
 pub(crate) mod studies;
+pub(crate) mod tidying;
 pub(crate) mod transaction;

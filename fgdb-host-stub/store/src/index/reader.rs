@@ -71,12 +71,20 @@ impl Reader {
 
     /// Lets the next query see the entries that have come since the last one.
     pub fn refresh(&self) {
+        self.leave_unfinished_index();
         if self.view.get() == View::Unopened {
             return;
         }
         // An index of an older format changes with no entry, but only by an older release.
         let is_unmigrated = self.view.get() != View::File && !journal::has_entries(&self.root);
         if !is_unmigrated && !self.in_one_read(|| self.is_current()).unwrap_or(false) {
+            self.view.set(View::Unopened);
+        }
+    }
+
+    fn leave_unfinished_index(&self) {
+        if self.view.get() == View::File && !self.is_in_transaction() && self.has_unfinished_write()
+        {
             self.view.set(View::Unopened);
         }
     }
@@ -144,6 +152,7 @@ impl Reader {
         if self.is_in_transaction() {
             return read();
         }
+        self.leave_unfinished_index();
         if self.view.get() == View::Unopened {
             self.open_view()
                 .inspect_err(|_| self.view.set(View::Unopened))?;
@@ -176,7 +185,7 @@ impl Reader {
     }
 
     fn open_index(&self) -> Result {
-        if !self.root.join(INDEX_FILE).exists() {
+        if !self.root.join(INDEX_FILE).exists() || self.has_unfinished_write() {
             return self.rebuild_in_memory();
         }
         self.connect()?;

@@ -1,6 +1,7 @@
 //! Finds the block that a reference means.
 
 use crate::Reader;
+use crate::index::families::member_spellings;
 use crate::model::block::{Block, Category};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::member_name;
@@ -14,6 +15,7 @@ impl Reader {
     /// The block of any category that a user means.
     pub fn find(&self, reference: &str) -> Result<Block> {
         let reference = name::fold(reference);
+        self.refuse_failed_name(&reference)?;
         if let Some(block) = self.resolve(&ANY_CATEGORY, &reference)? {
             return Ok(block);
         }
@@ -21,6 +23,39 @@ impl Reader {
             Some((name, steps)) => self.older_version(name, steps),
             None => Err(self.unknown(&ANY_CATEGORY, &reference, [])),
         }
+    }
+
+    /// Fails if the name was meant for a result, and no run has given it one. It must then not
+    /// fall to a function of the same name.
+    fn refuse_failed_name(&self, name: &str) -> Result {
+        if self.by_name(Category::Data, name)?.is_some() {
+            return Ok(());
+        }
+        let latest = self.latest_run_of(name)?;
+        let Some(run) = latest.filter(|run| run.result().is_none()) else {
+            return Ok(());
+        };
+        let mut hint = format!(
+            "`fgdb log --find {}` has the cause",
+            name::quoted_if_needed(name)
+        );
+        if let Some(function) = self.by_name(Category::Function, name)? {
+            hint += &format!("; for the function `{name}`, write {}", function.head());
+        }
+        let message = format!("`{name}` has no result, since `{run}` failed");
+        Err(Error::of(ErrorKind::NotFound, message).with_hint(hint))
+    }
+
+    /// The name that a reference spells, if that name means the block now. A code and an earlier
+    /// version have none.
+    pub fn name_in(&self, reference: &str, block: &Block) -> Result<Option<String>> {
+        let folded = name::fold(reference);
+        let mut spellings = vec![folded.clone()];
+        if let Some((family, values)) = parse_member(&folded) {
+            spellings = member_spellings(&family, &values).into();
+        }
+        let names = self.current_names(block)?;
+        Ok(spellings.into_iter().find(|name| names.contains(name)))
     }
 
     /// The block that a name meant that many changes ago. Reusing its current block is no change.
@@ -144,7 +179,8 @@ impl Reader {
 
     /// The members of families are left out.
     fn names(&self, category: Category) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT name FROM bindings WHERE category = ? AND name NOT LIKE '%]'";
+        let sql = "SELECT DISTINCT name FROM bindings
+                   WHERE category = ? AND replaced IS NULL AND name NOT LIKE '%]'";
         self.rows(sql, [category.as_str()], |row| row.get(0))
     }
 }

@@ -1,4 +1,4 @@
--- The index of store format 3. Every row follows from the journal, except in the last table.
+-- The index of store format 4. Every row follows from the journal, except in the last table.
 -- Times are RFC 3339, in UTC. A moment is in microseconds since 1970.
 
 -- The entries of the journal that the rows follow from.
@@ -31,7 +31,8 @@ CREATE TABLE blocks (
   structure    TEXT,                -- JSON; NULL if it is imported or of format 1
   history_lost INTEGER NOT NULL,
   dropped      INTEGER NOT NULL DEFAULT 0,
-  drop_moment  INTEGER NOT NULL DEFAULT 0  -- of its latest drop or restore
+  drop_moment  INTEGER NOT NULL DEFAULT 0, -- of its latest drop or restore
+  tidied       INTEGER NOT NULL DEFAULT 0  -- 1 if that was a tidying; it is not dropped if a name needs it
 ) STRICT;
 CREATE INDEX blocks_dropped ON blocks (content) WHERE dropped;
 CREATE INDEX functions_by_content ON blocks (content) WHERE category = 'function';
@@ -52,7 +53,8 @@ CREATE TABLE bindings (
   block      INTEGER NOT NULL REFERENCES blocks,
   moment     INTEGER NOT NULL,
   definition INTEGER,               -- for the name of a member, the definition that it belongs to
-  replaced   INTEGER                -- the moment of the binding that took its place
+  replaced   INTEGER,               -- the moment of the binding that took its place, or of its removal
+  removed    INTEGER NOT NULL DEFAULT 0  -- 1 if the user has taken the name away
 ) STRICT;
 CREATE UNIQUE INDEX bindings_by_name ON bindings (category, name, moment, block);
 CREATE INDEX bindings_not_replaced ON bindings (category, name, moment) WHERE replaced IS NULL;
@@ -145,7 +147,8 @@ CREATE TABLE studies (
 ) STRICT;
 
 -- What the file system said of a large stored file when it last had the recorded hash. The file /
--- stands for the block's source, and has a digest of the stamps of all the files there.
+-- stands for the block's source, and has a digest of the stamps of all the files there. The row
+-- with an empty code is for the journal's folder, when the index last had all its entries.
 CREATE TABLE IF NOT EXISTS stamps (
   code  TEXT NOT NULL,
   file  TEXT NOT NULL,

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use rusqlite::params;
 
+use crate::journal::JOURNAL;
 use crate::model::block::Block;
 use crate::model::error::Result;
 use crate::{Reader, Store, Transaction, journal};
@@ -35,6 +36,12 @@ impl Reader {
         let sql = "SELECT stamp FROM stamps WHERE code = ? AND file = ?";
         let mut found = self.rows(sql, params![block.code, file], |row| row.get(0))?;
         Ok(found.pop())
+    }
+
+    /// The stamp that the journal's folder had when the index last had all its entries.
+    pub(super) fn journal_stamp_when_current(&self) -> Result<Option<String>> {
+        let sql = "SELECT stamp FROM stamps WHERE code = '' AND file = ?";
+        Ok(self.rows(sql, [JOURNAL], |row| row.get(0))?.pop())
     }
 
     pub(crate) fn remember_stamp(&self, block: &Block, file: &str, stamp: String) {
@@ -72,6 +79,13 @@ impl Transaction<'_> {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn save_journal_stamp(&self) -> Result {
+        match journal::stamp(&self.root) {
+            Some(stamp) => self.insert_stamp("", JOURNAL, &stamp),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn insert_stamp(&self, code: &str, file: &str, stamp: &str) -> Result {

@@ -27,6 +27,8 @@ pub(crate) struct Transaction<'a> {
     /// It is made for the first event.
     draft: RefCell<Option<DraftEntry>>,
     start: Instant,
+    /// The stamp of the journal's folder, from before the index was compared with it.
+    journal_stamp: Option<String>,
     is_committed: Cell<bool>,
 }
 
@@ -38,6 +40,7 @@ impl<'a> Transaction<'a> {
             reader,
             draft: RefCell::default(),
             start: Instant::now(),
+            journal_stamp: journal::stamp(&reader.root),
             is_committed: Cell::new(false),
         })
     }
@@ -103,11 +106,16 @@ impl<'a> Transaction<'a> {
             return self.commit_index();
         };
         let parents = self.own_heads()?;
+        // An entry of another copy may have arrived meanwhile.
+        let has_all_entries = journal::stamp(&self.root) == self.journal_stamp;
         let name = draft.publish(&self.root, self.next_moment())?;
         // The entry is the commit. An index that fails now catches up later.
-        let _ = self
-            .add_entry(&name, &parents)
-            .and_then(|()| self.commit_index());
+        let _ = self.add_entry(&name, &parents).and_then(|()| {
+            if has_all_entries {
+                self.save_journal_stamp()?;
+            }
+            self.commit_index()
+        });
         Ok(())
     }
 
@@ -233,6 +241,9 @@ impl Store {
             // The index of an older format is all that there is to know.
             refuse_lost_records(&self.root)?;
             self.set_index_aside()?;
+        }
+        if self.has_unfinished_write() {
+            self.discard_index()?;
         }
         self.create_index_file()?;
         self.connect()?;

@@ -15,7 +15,7 @@ use crate::journal::printed;
 use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::StoreObserver;
-use crate::staging::failed;
+use crate::staging::{failed, visits};
 
 const FOUND_DAMAGED: &str = "the store has damage in";
 
@@ -55,10 +55,11 @@ impl<'a> Auditor<'a> {
             Err(_) => Some(DamageKind::Missing),
         };
         match problem {
-            Some(problem) => Err(refusal(
-                FOUND_DAMAGED,
-                &Damage::new(block, &record.file, problem),
-            )),
+            Some(problem) => {
+                let mut damage = [Damage::new(block, &record.file, problem)];
+                self.mark_tidied(block, &mut damage)?;
+                Err(refusal(FOUND_DAMAGED, &damage[0]))
+            }
             None => Ok(()),
         }
     }
@@ -92,7 +93,21 @@ impl<'a> Auditor<'a> {
     }
 
     pub(crate) fn findings(&self, block: &Block) -> Result<Findings> {
-        Ok(Findings::sort(self.differences(block)?))
+        let mut differences = self.differences(block)?;
+        if differences.is_empty() {
+            return Ok(Findings::default());
+        }
+        self.mark_tidied(block, &mut differences)?;
+        let is_in_use = !block.dropped && visits::find(&self.store.root, &block.code).is_some();
+        Ok(Findings::sort(differences, is_in_use))
+    }
+
+    fn mark_tidied(&self, block: &Block, differences: &mut [Damage]) -> Result {
+        let was_tidied = self.store.is_kept_despite_tidying(block)?;
+        for damage in differences {
+            damage.was_tidied = was_tidied && damage.problem == DamageKind::Missing;
+        }
+        Ok(())
     }
 
     fn differences(&self, block: &Block) -> Result<Vec<Damage>> {
@@ -221,7 +236,7 @@ fn refusal(lead: &str, damage: &Damage) -> Error {
             "{}`fgdb verify` lists all damage; restore {} as it was, \
              or add or compute the block again",
             damage
-                .late_hint()
+                .likely_cause()
                 .map(|hint| format!("{hint}; else "))
                 .unwrap_or_default(),
             block.path.display()

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::disk::file_names::is_left_out_by_onedrive;
+use crate::dropping::is_erased_unrecorded;
 use crate::model::block::Block;
 use crate::model::litter::{Litter, is_conflict_copy};
 use crate::staging::stage_lock::RemoteStage;
@@ -20,6 +22,9 @@ pub struct Damage {
     pub file: String,
     /// What is wrong.
     pub problem: DamageKind,
+    /// Another copy of the store has tidied the block away, not knowing that it is needed.
+    #[serde(skip)]
+    pub was_tidied: bool,
 }
 
 /// What is wrong with a file.
@@ -82,6 +87,7 @@ impl Damage {
             block: block.clone(),
             file: file.into(),
             problem,
+            was_tidied: false,
         }
     }
 
@@ -94,8 +100,26 @@ impl Damage {
         }
     }
 
-    /// The advice to wait, if a copy or a sync that is under way could be the cause.
-    pub fn late_hint(&self) -> Option<&'static str> {
+    /// The likely cause and its remedy, if the file may be late or was erased on purpose.
+    pub fn likely_cause(&self) -> Option<String> {
+        if is_erased_unrecorded(&self.block) {
+            let cause = "a full disk has cut a drop short, so make room and run that drop again";
+            return Some(cause.into());
+        }
+        if self.was_tidied {
+            return Some(format!(
+                "`drop --superseded` in another copy of the store has removed its files; take them \
+                 from a copy that has them, git's history or the sync client's bin, or run \
+                 `fgdb replay {} --restore`",
+                self.block.head()
+            ));
+        }
+        if self.problem == DamageKind::Missing && is_left_out_by_onedrive(&self.file) {
+            return Some(format!(
+                "OneDrive never syncs a name such as {}, so copy that file here in another way",
+                self.file
+            ));
+        }
         let is_empty = || {
             self.block
                 .path
@@ -108,9 +132,9 @@ impl Damage {
             DamageKind::Changed => is_empty(),
             _ => false,
         };
-        may_be_late.then_some(
-            "if the store is being copied or synced, its files have not all arrived, so wait",
-        )
+        let wait =
+            "if the store is being copied or synced, its files have not all arrived, so wait";
+        may_be_late.then(|| wait.into())
     }
 
     /// Whether `fgdb repair` mends it, which it can without a backup.
@@ -129,7 +153,9 @@ pub(crate) struct Findings {
 impl Findings {
     /// A step may write a file with any name, so recorded litter counts. In older blocks it was
     /// recorded only because it lay there.
-    pub(crate) fn sort(differences: Vec<Damage>) -> Self {
+    ///
+    /// While a run uses the block, any extra file may be one that a step has added.
+    pub(crate) fn sort(differences: Vec<Damage>, is_in_use: bool) -> Self {
         let litter = Litter::among(differences.iter().map(|damage| &*damage.file));
         let mut findings = Self::default();
         for damage in differences {
@@ -141,7 +167,8 @@ impl Findings {
                 && is_conflict_copy(&damage.file, |original| {
                     damage.block.path.join(original).is_file()
                 });
-            if is_copy || (may_be_litter && litter.has(&damage.file)) {
+            let is_added_by_step = is_in_use && damage.problem == DamageKind::Extra;
+            if is_copy || is_added_by_step || (may_be_litter && litter.has(&damage.file)) {
                 findings.litter.push(damage);
             } else {
                 findings.damage.push(damage);

@@ -6,6 +6,7 @@ use std::path::{Component, Path};
 use std::{fs, io};
 
 use crate::Store;
+use crate::disk::additions::KnownPaths;
 use crate::disk::file_names::composed;
 use crate::disk::folder::FolderEntry;
 use crate::disk::patient;
@@ -95,9 +96,9 @@ pub(crate) fn damage(block: &Block, files: &[FileRecord], entries: &[FolderEntry
             found.push(Damage::new(block, format!("{name}/"), DamageKind::Missing));
         }
     }
-    let recorded_folders = all_folders(files, recorded);
+    let recorded_paths = KnownPaths::of(files, Some(recorded));
     for name in &actual.empty_folders {
-        if !recorded_folders.contains(&composed(name)) {
+        if !recorded_paths.has(name) {
             found.push(Damage::new(block, format!("{name}/"), DamageKind::Extra));
         }
     }
@@ -112,18 +113,4 @@ pub(crate) fn damage(block: &Block, files: &[FileRecord], entries: &[FolderEntry
         }
     }
     found
-}
-
-/// The composed names of all folders that the block had.
-fn all_folders(files: &[FileRecord], structure: &Structure) -> HashSet<String> {
-    let file_names = files.iter().map(|record| &record.file);
-    let mut folders = HashSet::new();
-    for path in file_names.chain(&structure.empty_folders) {
-        folders.extend(
-            path.match_indices('/')
-                .map(|(end, _)| composed(&path[..end])),
-        );
-    }
-    folders.extend(structure.empty_folders.iter().map(|name| composed(name)));
-    folders
 }

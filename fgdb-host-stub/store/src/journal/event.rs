@@ -27,6 +27,13 @@ pub(crate) enum Event {
     Block(BlockEvent),
     Run(Box<RunEvent>),
     Name(NameEvent),
+    /// The name means nothing any more. `knew` has the moments of the bindings that it ends.
+    Unname {
+        name: String,
+        category: Category,
+        moment: i64,
+        knew: Vec<i64>,
+    },
     Family(FamilyEvent),
     Label(LabelEvent),
     /// An edge of the Python FGDB that no run explains.
@@ -45,6 +52,12 @@ pub(crate) enum Event {
     Study(String),
     Drop {
         block: String,
+        moment: i64,
+    },
+    /// The blocks are dropped because no name needed them. If one does after all, of which the
+    /// writer did not know, that block is not dropped.
+    Tidy {
+        blocks: Vec<String>,
         moment: i64,
     },
     Restore {

@@ -4,8 +4,8 @@
 //! store never collide, and sorted names are the order in which all entries count.
 //!
 //! Each entry names the latest entries before it, as a commit of git does. An entry that no other
-//! names has a file in `heads/`. So a look at that small folder tells whether an index has
-//! all entries. Those files are only a shortcut: without them, the whole journal is listed.
+//! names has a file in `heads/`. An index has all entries if it has those heads, and the stamp of
+//! the journal's folder is the one that it noted. Otherwise the whole journal is listed.
 
 pub(crate) mod draft;
 pub(crate) mod entry;
@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::disk::patient;
+use crate::disk::stamp::Stamp;
 use crate::disk::{file_system, folder};
 use crate::journal::entry::EntryName;
 use crate::model::error::{Result, WithPath};
@@ -53,10 +54,9 @@ pub(crate) fn heads_without_entry(root: &Path) -> Result<Vec<EntryName>> {
     Ok(heads)
 }
 
-/// Whether an entry may have come ahead of its head. A commit changes the heads last.
-pub(crate) fn has_changed_after_heads(root: &Path) -> bool {
-    let modified = |folder: PathBuf| folder.metadata().and_then(|folder| folder.modified()).ok();
-    modified(root.join(JOURNAL)) > modified(heads_folder(root))
+/// A text that changes when an entry arrives, also by a tool that sets the folder's time back.
+pub(crate) fn stamp(root: &Path) -> Option<String> {
+    Some(Stamp::of(&root.join(JOURNAL).metadata().ok()?).text)
 }
 
 pub(crate) fn add_head(root: &Path, name: &EntryName) -> Result {

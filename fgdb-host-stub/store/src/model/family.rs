@@ -22,7 +22,8 @@ pub struct Family {
     pub indices: Vec<String>,
     /// How many values each index has.
     pub counts: Vec<usize>,
-    pub(crate) definition: i64,
+    /// The moment at which the line of this definition started.
+    pub definition: i64,
 }
 
 /// The place of a step in its family.

@@ -47,6 +47,12 @@ pub fn is_litter_name(name: &str) -> bool {
     NAMES.iter().any(|known| known.eq_ignore_ascii_case(name)) || PATTERNS.iter().any(fits)
 }
 
+/// Whether a path is a tool's cache, or lies in one. Such litter can change what a step computes.
+pub(crate) fn is_in_cache(path: &str) -> bool {
+    let is_cache = |name: &str| name == "__pycache__" || name.ends_with("_cache");
+    path.split('/').any(is_cache)
+}
+
 /// Tells the litter among the paths in one block.
 pub struct Litter {
     /// The folders of the virtual environments.

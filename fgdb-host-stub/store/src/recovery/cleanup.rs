@@ -10,12 +10,13 @@ use crate::disk::patient;
 use crate::disk::sync::sync_all;
 use crate::disk::{file_system, folder};
 use crate::folders::found::FoundBlock;
+use crate::folders::git;
 use crate::model::error::{ErrorKind, Result, WithPath};
 use crate::model::observer::{StoreObserver, stop_if_cancelled};
 use crate::recovery::unrecorded::Unrecorded;
 use crate::staging::stage::{STAGING, kept_path};
 use crate::staging::stage_lock::{LockText, StageMark, lock_path, remove_drafts, staged_codes};
-use crate::staging::{failed, side_folders};
+use crate::staging::{failed, side_folders, visits};
 
 /// When a clean-up takes a block in, as the end of a sentence.
 pub(crate) const LATER: &str = "with the next command that can write it, such as `fgdb repair`";
@@ -79,6 +80,8 @@ impl Store {
         for Abandoned { code, .. } in &stages {
             let _ = patient::remove_file(lock_path(&self.root, code));
         }
+        // The old file still works, so a failure here must not fail a repair.
+        let _ = git::update_attributes(&self.root);
         Ok(())
     }
 
@@ -112,6 +115,7 @@ impl Store {
     /// the folder in which the files of an unfinished step are now.
     fn empty_stage(&self, Abandoned { code, text, .. }: &Abandoned) -> Result<Option<PathBuf>> {
         let staged = self.root.join(STAGING).join(code);
+        visits::finish_abandoned(self, &staged)?;
         side_folders::save_current(&staged)?;
         side_folders::remove_abandoned(&self.root, code)?;
         if text.mark == StageMark::Receiving && staged.exists() {

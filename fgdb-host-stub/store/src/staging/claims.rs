@@ -3,15 +3,21 @@
 //! A run writes its claim, and then asks the index whether the block is dropped. A drop reads the
 //! claims while it has the index locked. So one of the two always sees the other.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
+use crate::Reader;
+use crate::disk::additions;
+use crate::integrity::auditor::Auditor;
 use crate::model::block::Block;
-use crate::model::error::{Error, Result, WithPath};
+use crate::model::error::{Error, Result, WithPath, listed};
+use crate::model::litter::is_in_cache;
+use crate::model::observer::StoreObserver;
 use crate::staging::stage::{STAGING, Stage};
 use crate::staging::stage_lock::{lock_path, lock_texts, staged_codes};
+use crate::staging::visits::{VISITS_FILE, Visit};
 
 /// The file of a run's claims. It is in a stage of its own, and has a code on each line.
 const CLAIMS_FILE: &str = ".fgdb-reads";
@@ -19,47 +25,112 @@ const CLAIMS_FILE: &str = ".fgdb-reads";
 /// The claims of one run, which last until it ends.
 #[derive(Default)]
 pub struct Claims {
-    open: Option<ClaimsFile>,
-    claimed: HashSet<String>,
+    open: Option<ClaimFiles>,
+    /// The blocks that have passed their first check, by their codes.
+    visits: HashMap<String, Visit>,
+    /// The user is told only once that additions are removed, since every step may add the same.
+    has_warned: bool,
 }
 
-struct ClaimsFile {
-    // Windows removes no folder that has an open file, so this is closed first.
-    file: File,
+struct ClaimFiles {
+    // Windows removes no folder that has an open file, so these are closed first.
+    claims: File,
+    visits: File,
     _stage: Stage,
 }
 
 impl Claims {
-    /// Claims the blocks, before the run checks and reads them.
-    pub fn add<'a>(&mut self, root: &Path, blocks: impl Iterator<Item = &'a Block>) -> Result {
-        let new: Vec<_> = blocks
-            .filter(|block| !self.claimed.contains(&block.code))
-            .collect();
-        let lines: String = new
-            .iter()
-            .map(|block| format!("{}\n", block.code))
-            .collect();
-        if new.is_empty() {
-            return Ok(());
-        }
-        let open = match &mut self.open {
-            Some(open) => open,
-            None => self.open.insert(ClaimsFile::new(root)?),
+    /// Claims the blocks that a step is about to read, checks them, and removes what earlier steps
+    /// have added to them.
+    pub fn prepare(
+        &mut self,
+        store: &Reader,
+        blocks: &[&Block],
+        observer: &dyn StoreObserver,
+    ) -> Result {
+        let root = &store.root;
+        let files = match &mut self.open {
+            Some(files) => files,
+            None => self.open.insert(ClaimFiles::new(root)?),
         };
-        open.file
+        let new = blocks
+            .iter()
+            .filter(|block| !self.visits.contains_key(&block.code));
+        let lines: String = new.map(|block| format!("{}\n", block.code)).collect();
+        files
+            .claims
             .write_all(lines.as_bytes())
             .with_path("write in", root)?;
-        self.claimed
-            .extend(new.iter().map(|block| block.code.clone()));
+
+        let auditor = Auditor::new(store, observer);
+        for block in blocks {
+            auditor.require_intact(block)?;
+            if !self.visits.contains_key(&block.code) {
+                let visit = Visit::begin(store, block)?;
+                let line = serde_json::to_string(&visit).expect("it is plain data") + "\n";
+                files
+                    .visits
+                    .write_all(line.as_bytes())
+                    .with_path("write in", root)?;
+                self.visits.insert(block.code.clone(), visit);
+            }
+        }
+        for block in blocks {
+            self.remove_additions(store, block, observer)?;
+        }
+        Ok(())
+    }
+
+    /// Whether a step of this run may have added something to the block, which is still there.
+    pub fn has_additions(&self, store: &Reader, block: &Block) -> Result<bool> {
+        match self.visits.get(&block.code) {
+            Some(visit) => Ok(!visit.additions(store, block)?.is_empty()),
+            None => Ok(false),
+        }
+    }
+
+    /// Removes what the run's steps have added, and gives the blocks up.
+    pub fn release(mut self, store: &Reader, observer: &dyn StoreObserver) {
+        let codes: Vec<_> = self.visits.keys().cloned().collect();
+        for code in codes {
+            let block = store.block(&code);
+            let removed = block.and_then(|block| self.remove_additions(store, &block, observer));
+            if let Err(error) = removed {
+                observer.warning(&format!(
+                    "what a step added to a stored block stays: {error}"
+                ));
+            }
+        }
+    }
+
+    fn remove_additions(
+        &mut self,
+        store: &Reader,
+        block: &Block,
+        observer: &dyn StoreObserver,
+    ) -> Result {
+        let added = self.visits[&block.code].additions(store, block)?;
+        additions::remove(&added)?;
+        let mut names: Vec<_> = added.into_iter().map(|entry| entry.name).collect();
+        names.retain(|name| !is_in_cache(name));
+        if !names.is_empty() && !self.has_warned {
+            self.has_warned = true;
+            observer.warning(&format!(
+                "a step added {} to {block}; only what a step writes in its output folder is kept",
+                listed(names)
+            ));
+        }
         Ok(())
     }
 }
 
-impl ClaimsFile {
+impl ClaimFiles {
     fn new(root: &Path) -> Result<Self> {
         let stage = Stage::new(root, "claims")?;
+        let create = |name| File::create_new(stage.folder.join(name)).with_path("write in", root);
         Ok(Self {
-            file: File::create_new(stage.folder.join(CLAIMS_FILE)).with_path("write in", root)?,
+            claims: create(CLAIMS_FILE)?,
+            visits: create(VISITS_FILE)?,
             _stage: stage,
         })
     }

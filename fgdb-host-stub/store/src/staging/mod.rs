@@ -6,3 +6,4 @@ pub mod scratch;
 pub mod side_folders;
 pub mod stage;
 pub mod stage_lock;
+pub(crate) mod visits;

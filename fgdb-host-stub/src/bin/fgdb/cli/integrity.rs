@@ -1,6 +1,6 @@
 //! `verify` and `repair`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fgdb_host::{Damage, Error, Observer, RemoteStage, Repaired, Result, Verified, Workspace};
 use serde_json::json;
@@ -81,8 +81,12 @@ fn remedy(
              from a backup; `fgdb repair` goes on without them"
                 .into(),
         );
-    } else if let Some(hint) = of_others.iter().find_map(|damage| damage.late_hint()) {
-        steps.push(hint.to_owned());
+    } else {
+        let causes: BTreeSet<_> = of_others
+            .iter()
+            .filter_map(|one| one.likely_cause())
+            .collect();
+        steps.extend(causes.into_iter().take(NAMED_BLOCKS));
     }
     if of_others.iter().any(|damage| !damage.is_repairable()) {
         steps.push("restore these files from a backup, and remove the extra ones".into());

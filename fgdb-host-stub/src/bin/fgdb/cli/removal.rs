@@ -1,6 +1,6 @@
 //! `drop`.
 
-use fgdb_host::{Block, Category, Result, ToDrop, Workspace};
+use fgdb_host::{Block, Category, Result, SparedBlock, ToDrop, Workspace};
 use indicatif::DecimalBytes;
 
 use crate::cli::args::DropArgs;
@@ -10,7 +10,7 @@ use crate::wording::{NAMED, plural, some_of};
 pub(super) fn drop(workspace: &Workspace, console: &Console, args: DropArgs) -> Result {
     let mut which = ToDrop::Superseded;
     if !args.superseded {
-        which = ToDrop::Blocks(workspace.find_existing(&args.references)?);
+        which = ToDrop::References(args.references);
     }
     let (dropped, did, frees, can) = if args.dry_run {
         (
@@ -31,6 +31,9 @@ pub(super) fn drop(workspace: &Workspace, console: &Console, args: DropArgs) -> 
     let mut lines = Vec::new();
     for block in &dropped.blocks {
         lines.push(format!("{did} {} {block}", block.category));
+    }
+    for spared in &dropped.spared {
+        lines.push(spared_line(spared, did));
     }
     let blocks = plural(dropped.blocks.len(), "block");
     lines.push(format!(
@@ -59,6 +62,25 @@ pub(super) fn drop(workspace: &Workspace, console: &Console, args: DropArgs) -> 
     }
     console.result(&dropped, lines.join("\n"));
     Ok(())
+}
+
+fn spared_line(spared: &SparedBlock, did: &str) -> String {
+    let quoted = |names: &[String]| {
+        let names: Vec<_> = names.iter().map(|name| format!("`{name}`")).collect();
+        some_of(&names, names.len())
+    };
+    let head = spared.block.head();
+    let stays = format!(
+        "{head} is still {}, and `fgdb drop {head}` erases its files",
+        quoted(&spared.names)
+    );
+    if spared.removed_names.is_empty() {
+        return stays;
+    }
+    format!(
+        "{did} only the name {}: {stays}",
+        quoted(&spared.removed_names)
+    )
 }
 
 /// Says that something is left of these dropped blocks, and how to erase or to keep it.
