@@ -2,6 +2,7 @@
 
 mod abi;
 mod add;
+mod additions;
 mod answers;
 mod archives;
 mod build;
@@ -32,6 +33,7 @@ mod keeping;
 mod kills;
 mod launcher;
 mod layers;
+mod lineages;
 #[cfg(target_os = "linux")]
 mod linux;
 mod litter;
@@ -52,6 +54,7 @@ mod repacked;
 mod repair;
 mod replicates;
 mod sandbox;
+mod shared_names;
 mod sources;
 mod stages;
 mod stamps;

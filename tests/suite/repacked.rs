@@ -97,12 +97,12 @@ fn after_an_edit_is_undone_the_reused_results_and_what_they_read_keep_their_name
 }
 
 #[test]
-fn an_input_whose_own_name_has_moved_on_goes_by_the_name_that_it_has_now() {
+fn an_input_whose_name_has_moved_on_goes_by_the_name_that_its_lineage_used() {
     let (ours, theirs) = (Sandbox::with_double(), Sandbox::new());
     let study = "x=f0(seed=1)\ny=double(x)\nfirst=f0(seed=1)\nx=f0(seed=2)";
     ours.fgdb(&["run", "--reuse", "-e", study]).ok();
     ours.fgdb(&["export", "y", "-o", "y.zip"]).ok();
     theirs
         .fgdb(&["import", arg(&ours.path("y.zip"))])
-        .prints("new data names: first, y\n");
+        .prints("new data names: x, y\n");
 }

@@ -9,7 +9,7 @@ use fgdb_store::commit::receive::id_of;
 use fgdb_store::disk::copy_out::{draft_of, finish, refuse_existing};
 use fgdb_store::disk::structure::structure_of;
 use fgdb_store::disk::{digest, file_system, folder};
-use fgdb_store::folders::description::{DescribedRun, SizeAndHash};
+use fgdb_store::folders::description::{DescribedRun, Naming, SizeAndHash};
 use fgdb_store::folders::outputs::guard_output;
 
 pub(crate) use fgdb_store::model::block::{Block, Category};
@@ -20,9 +20,10 @@ use zip::{CompressionMethod, ZipWriter};
 
 use crate::archive::manifest::{FORMAT, MANIFEST_FILE, MOST_MANIFEST_BYTES, Manifest, PackedBlock};
 use crate::archive::requirements::{self, REQUIREMENTS_FILE};
-use crate::archive::sent_names::SentBlock;
-use crate::archive::{ro_crate, sent_names, studies, vet};
+use crate::archive::{ro_crate, studies, vet};
 use crate::observer::Observer;
+use crate::views::block_names::BlockName;
+use crate::views::lineage::Lineage;
 use crate::views::page;
 use crate::views::wanted::Wanted;
 
@@ -48,7 +49,7 @@ pub(crate) fn export(
 ) -> Result<Exported> {
     guard_output(path)?;
     refuse_existing(path)?;
-    let sent = sent_names::of_all(store, &wanted)?;
+    let lineage = Lineage::of(store, &wanted)?;
     let title = format!(
         "Lineage of {}",
         listed(wanted.iter().map(|one| one.name.clone()).collect())
@@ -59,11 +60,11 @@ pub(crate) fn export(
         path,
     };
 
-    let page = page::render_titled(store, &title, &wanted, observer)?;
+    let page = page::render_lineage(store, &title, &wanted, &lineage, observer)?;
     let folder = path.parent().unwrap_or(path);
     let preview = ro_crate::Preview::new(page, folder).with_path("write in", folder)?;
     drop(wanted);
-    let mut blocks = pack_all(store, sent)?;
+    let mut blocks = pack_all(store, lineage)?;
     let manifest = Manifest {
         format: FORMAT,
         studies: studies::cut_down(store, &mut blocks)?,
@@ -100,10 +101,14 @@ fn in_listed_order(manifest: &Manifest) -> Vec<String> {
     blocks.iter().map(|block| block.code.clone()).collect()
 }
 
-fn pack_all(store: &Reader, sent: Vec<SentBlock>) -> Result<Vec<PackedBlock>> {
-    let mut blocks = Vec::with_capacity(sent.len());
-    for SentBlock { code, names } in sent {
-        let Record { block, mut run } = store.record(store.block(&code)?)?;
+fn pack_all(store: &Reader, Lineage(lineage): Lineage) -> Result<Vec<PackedBlock>> {
+    let mut blocks = Vec::with_capacity(lineage.len());
+    for (seq, names) in lineage {
+        let Record { block, mut run } = store.record(store.by_seq(seq)?)?;
+        let names = names.current.into_iter();
+        let names = names
+            .map(|BlockName { name, member, .. }| Naming { name, member })
+            .collect();
         if let Some(environment) = run
             .as_mut()
             .and_then(|run| run.execution.environment.as_mut())

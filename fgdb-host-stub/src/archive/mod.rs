@@ -8,6 +8,5 @@ mod package;
 mod reader;
 mod requirements;
 mod ro_crate;
-mod sent_names;
 mod studies;
 mod vet;

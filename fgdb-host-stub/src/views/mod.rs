@@ -1,11 +1,13 @@
 //! What is derived from the records: graphs, tables and the page.
 
+pub(crate) mod block_names;
 pub(crate) mod choice;
 mod dot;
 mod edits;
 pub(crate) mod filter;
 pub(crate) mod get;
 pub(crate) mod graph;
+pub(crate) mod lineage;
 pub(crate) mod page;
 pub(crate) mod rosters;
 pub(crate) mod show;

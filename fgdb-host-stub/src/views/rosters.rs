@@ -1,4 +1,4 @@
-//! Finds the member that a name means, and reads each family's roster only once.
+//! Finds the member that a name means, and reads each roster only once.
 
 use std::collections::HashMap;
 
@@ -8,20 +8,32 @@ use fgdb_store::model::family::Member;
 use fgdb_store::model::roster::Roster;
 use fgdb_store::references::pattern::parse_member;
 
-/// The families that were asked for so far, by their names.
+/// The rosters that were asked for so far, by the family's name and the definition.
 #[derive(Default)]
-pub(crate) struct Rosters(HashMap<String, Option<Roster>>);
+pub(crate) struct Rosters(HashMap<(String, Option<i64>), Option<Roster>>);
 
 impl Rosters {
-    /// `None` unless the folded name is that of a member.
-    pub(crate) fn member(&mut self, store: &Reader, name: &str) -> Result<Option<Member>> {
+    /// `None` unless the folded name is that of a member in that definition, or with none in the
+    /// family's latest.
+    pub(crate) fn member(
+        &mut self,
+        store: &Reader,
+        name: &str,
+        definition: Option<i64>,
+    ) -> Result<Option<Member>> {
         let Some((family, values)) = parse_member(name) else {
             return Ok(None);
         };
-        if !self.0.contains_key(&family) {
-            self.0.insert(family.clone(), store.roster_of(&family)?);
+        let key = (family, definition);
+        if !self.0.contains_key(&key) {
+            let family = match definition {
+                Some(definition) => store.family_as_defined(&key.0, definition)?,
+                None => store.family(&key.0)?,
+            };
+            let roster = family.map(|family| store.roster(family)).transpose()?;
+            self.0.insert(key.clone(), roster);
         }
-        let roster = self.0[&family].as_ref();
+        let roster = self.0[&key].as_ref();
         Ok(roster.and_then(|roster| roster.member(&values)))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use fgdb_block::host::SEED;
 use fgdb_store::Reader;
 use fgdb_store::index::history::Origin;
 use fgdb_store::integrity::auditor::Auditor;
@@ -14,10 +15,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::observer::Observer;
+use crate::views::block_names::BlockNames;
 use crate::views::page::images::{ImageBudget, Images};
 use crate::views::page::membership::{self, Membership};
 use crate::views::page::preview::{self, Setting};
-use crate::views::rosters::Rosters;
 
 const LISTED_FILES: usize = 8;
 
@@ -75,7 +76,7 @@ struct RunEntry {
     finished: Option<String>,
 }
 
-/// The latest run that took the block for one name, instead of computing it again.
+/// The run that took the block for one name, instead of computing it again.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct ReuseEntry {
@@ -90,63 +91,72 @@ struct ReuseEntry {
 
 pub(super) struct Describer<'a> {
     store: &'a Reader,
-    shows_name: &'a dyn Fn(&Block, &str) -> bool,
     observer: &'a dyn Observer,
     image_budget: ImageBudget,
-    rosters: Rosters,
+    /// The names of the indices of the page's families, and `seed`.
     index_names: HashSet<String>,
 }
 
 impl<'a> Describer<'a> {
     pub(super) fn new(
         store: &'a Reader,
-        shows_name: &'a dyn Fn(&Block, &str) -> bool,
+        mut index_names: HashSet<String>,
         observer: &'a dyn Observer,
-    ) -> Result<Self> {
-        Ok(Self {
+    ) -> Self {
+        index_names.insert(SEED.into());
+        Self {
             store,
-            shows_name,
             observer,
             image_budget: ImageBudget::default(),
-            rosters: Rosters::default(),
-            index_names: membership::index_names(store)?,
-        })
+            index_names,
+        }
     }
 
-    pub(super) fn describe(&mut self, block: Block) -> Result<PageBlock> {
-        let current = self.store.current_names(&block)?;
-        let mut former = self.store.all_names(&block)?;
-        former.retain(|name| !current.contains(name));
-        let mut names = self.as_shown(&block, current);
+    pub(super) fn describe(&mut self, block: Block, given: BlockNames) -> Result<PageBlock> {
+        let BlockNames {
+            mut current,
+            former,
+        } = given;
+        let own_name = name::fold(&block.name);
+        // The index has names folded, but a block's own is shown as it was typed.
+        let as_shown = |name: &String| {
+            if *name == own_name {
+                block.name.clone()
+            } else {
+                name.clone()
+            }
+        };
+        let mut reuses = Vec::new();
+        let mut named_by = Vec::new();
+        let mut is_named_by_maker = false;
+        for one in &mut current {
+            match one.reuse.take() {
+                Some(run) => {
+                    reuses.push(ReuseEntry::new(&as_shown(&one.name), &run));
+                    named_by.push(*run);
+                }
+                None => is_named_by_maker |= one.name == own_name,
+            }
+        }
+        current.sort_by_key(|one| one.name != own_name);
+        let names = current.iter().map(|one| as_shown(&one.name)).collect();
+        let former_names = former.iter().map(as_shown).collect();
         let files = self.store.files(&block)?;
         let file_names = || content_files(&files).map(|record| record.file.clone());
 
         let mut needs = Vec::new();
         let mut run_entry = None;
-        let mut reuses = Vec::new();
-        let mut named_by = Vec::new();
         let mut made_as = None;
         if let Some(Origin { run, inputs }) = self.store.origin(&block)? {
             let function = self.store.function_of(&block, &run)?;
             needs.extend(inputs.iter().chain(&function).map(|block| block.seq));
             run_entry = Some(RunEntry::new(&run, function));
             made_as.clone_from(&run.request.member);
-
-            for Origin { run, .. } in self.store.reuses_of(&block)? {
-                if let Some(name) = names.iter().find(|name| gave_name(&run, name)) {
-                    reuses.push(ReuseEntry::new(name, &run));
-                    named_by.push(run);
-                }
-            }
-            if let Some(latest) = named_by.first() {
-                names.sort_by_key(|name| (*name != block.name, !gave_name(latest, name)));
-            }
-            let is_repeated = named_by.iter().any(|reuse| gave_name(reuse, &block.name));
-            if named_by.is_empty() || (names.contains(&block.name) && !is_repeated) {
+            if named_by.is_empty() || is_named_by_maker {
                 named_by.push(run);
             }
         }
-        let memberships = membership::of(self.store, &mut self.rosters, &names, made_as.as_ref())?;
+        let memberships = membership::of(&current, made_as.as_ref());
 
         // A function's own tables and pictures are no results, and may be private.
         let mut preview = None;
@@ -162,7 +172,7 @@ impl<'a> Describer<'a> {
         }
         Ok(PageBlock {
             names,
-            former_names: self.as_shown(&block, former),
+            former_names,
             code: block.code,
             name: block.name,
             category: block.category,
@@ -181,24 +191,6 @@ impl<'a> Describer<'a> {
             named_by,
         })
     }
-
-    /// The index has names folded, but a block's own is shown as it was typed.
-    fn as_shown(&self, block: &Block, names: Vec<String>) -> Vec<String> {
-        let own = name::fold(&block.name);
-        let mut shown = Vec::new();
-        for name in names {
-            if name == own {
-                shown.insert(0, block.name.clone());
-            } else if (self.shows_name)(block, &name) {
-                shown.push(name);
-            }
-        }
-        shown
-    }
-}
-
-fn gave_name(run: &Run, name: &str) -> bool {
-    name::fold(&run.request.name) == name::fold(name)
 }
 
 /// What the user said of the command, and of the line.

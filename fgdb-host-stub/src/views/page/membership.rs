@@ -1,14 +1,9 @@
 //! The places that a block has in families.
 
-use std::collections::HashSet;
-
-use fgdb_store::Reader;
-use fgdb_store::model::error::Result;
 use fgdb_store::model::family::Member;
-use fgdb_store::model::name;
 use serde::Serialize;
 
-use crate::views::rosters::Rosters;
+use crate::views::block_names::BlockName;
 
 /// By reuse, one block can be several members.
 #[derive(Serialize)]
@@ -49,31 +44,13 @@ impl Membership {
 }
 
 /// What the block's current names make it, or else the member as which it was made.
-pub(super) fn of(
-    store: &Reader,
-    rosters: &mut Rosters,
-    names: &[String],
-    made_as: Option<&Member>,
-) -> Result<Vec<Membership>> {
-    let mut memberships = Vec::new();
-    for name in names {
-        if let Some(member) = rosters.member(store, &name::fold(name))? {
-            memberships.push(Membership::new(&member, false));
-        }
-    }
+pub(super) fn of(names: &[BlockName], made_as: Option<&Member>) -> Vec<Membership> {
+    let members = names.iter().filter_map(|name| name.member.as_ref());
+    let mut memberships: Vec<_> = members
+        .map(|member| Membership::new(member, false))
+        .collect();
     if memberships.is_empty() {
         memberships.extend(made_as.map(|member| Membership::new(member, true)));
     }
-    Ok(memberships)
-}
-
-/// The names of the indices of all families, and `seed`.
-pub(super) fn index_names(store: &Reader) -> Result<HashSet<String>> {
-    let mut names = HashSet::from(["seed".to_owned()]);
-    for name in store.family_names()? {
-        if let Some(family) = store.family(&name)? {
-            names.extend(family.indices);
-        }
-    }
-    Ok(names)
+    memberships
 }

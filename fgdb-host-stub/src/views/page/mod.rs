@@ -20,9 +20,12 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::observer::Observer;
+use crate::views::block_names::BlockNames;
+use crate::views::lineage::Lineage;
 use crate::views::page::block::{Describer, PageBlock};
 use crate::views::page::steps::StepList;
-use crate::views::wanted::{LineageNames, Wanted};
+use crate::views::rosters::Rosters;
+use crate::views::wanted::Wanted;
 
 const TEMPLATE: &str = include_str!("../../../assets/page/page.html");
 const STYLE: &str = include_str!("../../../assets/page/page.css");
@@ -53,30 +56,77 @@ pub(crate) fn render(
     observer: &dyn Observer,
 ) -> Result<String> {
     let Some(reference) = reference else {
-        let folder_name = project_folder(&store.root).file_name().unwrap_or_default();
-        return render_titled(store, &folder_name.to_string_lossy(), &[], observer);
+        return render_store(store, observer);
     };
-    let wanted = Wanted::find(store, reference)?;
-    let title = format!("Lineage of {} ({})", wanted.name, wanted.block.head());
-    render_titled(store, &title, &[wanted], observer)
+    let wanted = [Wanted::find(store, reference)?];
+    let title = format!("Lineage of {} ({})", wanted[0].name, wanted[0].block.head());
+    render_lineage(
+        store,
+        &title,
+        &wanted,
+        &Lineage::of(store, &wanted)?,
+        observer,
+    )
 }
 
-/// The lineages of `wanted`, of which the first is selected. With none, it is the whole store.
-pub(crate) fn render_titled(
+fn render_store(store: &Reader, observer: &dyn Observer) -> Result<String> {
+    let mut index_names = HashSet::new();
+    for name in store.family_names()? {
+        index_names.extend(
+            store
+                .family(&name)?
+                .into_iter()
+                .flat_map(|family| family.indices),
+        );
+    }
+    let describer = Describer::new(store, index_names, observer);
+    let mut rosters = Rosters::default();
+    let title = project_folder(&store.root).file_name().unwrap_or_default();
+    render_blocks(
+        store,
+        &title.to_string_lossy(),
+        &[],
+        observer,
+        describer,
+        |block| BlockNames::in_store(store, &mut rosters, block),
+    )
+}
+
+/// `lineage` is that of `wanted`, of which the first is selected.
+pub(crate) fn render_lineage(
+    store: &Reader,
+    title: &str,
+    wanted: &[Wanted],
+    Lineage(names): &Lineage,
+    observer: &dyn Observer,
+) -> Result<String> {
+    let mut index_names = HashSet::new();
+    for name in names.values().flat_map(|names| &names.current) {
+        let labels = name.member.iter().flat_map(|member| &member.labels);
+        index_names.extend(labels.map(|label| label.index.clone()));
+    }
+    let describer = Describer::new(store, index_names, observer);
+    render_blocks(store, title, wanted, observer, describer, |block| {
+        Ok(names[&block.seq].clone())
+    })
+}
+
+/// The lineages of `wanted`, or with none the whole store.
+fn render_blocks(
     store: &Reader,
     title: &str,
     wanted: &[Wanted],
     observer: &dyn Observer,
+    mut describer: Describer,
+    mut names_of: impl FnMut(&Block) -> Result<BlockNames>,
 ) -> Result<String> {
     let seqs: BTreeSet<_> = wanted.iter().map(|one| one.block.seq).collect();
-    let lineage_names = LineageNames::of(store, wanted)?;
-    let shows_name =
-        |block: &Block, name: &str| wanted.is_empty() || lineage_names.has(block, name);
     let mut steps = StepList::new(seqs.iter().copied());
-    let mut describer = Describer::new(store, &shows_name, observer)?;
     let mut page = String::from("{\"blocks\":[");
     let shown = add_blocks(&mut page, store, seqs, observer, |seq| {
-        let mut entry = describer.describe(store.by_seq(seq)?)?;
+        let block = store.by_seq(seq)?;
+        let names = names_of(&block)?;
+        let mut entry = describer.describe(block, names)?;
         steps.add(seq, &mut entry);
         Ok(entry)
     })?;
