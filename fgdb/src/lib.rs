@@ -1,4 +1,4 @@
-//! A small FGDB host: a store of function and data blocks, and the history of how each was made.
+//! The full FGDB host: a store of function and data blocks, and the history of how each was made.
 //!
 //! [`Workspace`] is the way in. [`NativeBlock`] loads a block into your own process, with no store.
 //! The library never prints: an [`Observer`] hears what happens. Its paths are absolute and its

@@ -9,7 +9,7 @@ import polars
 import pytest
 from scipy import stats
 
-from conftest import F0, LIBRARY, REPO, run
+from products import F0, run
 
 LEAST_P = 0.001
 DISTRIBUTIONS = {
@@ -80,13 +80,3 @@ def test_all_24_permutations_of_4_are_equally_frequent(draw):
         counts.update(map(tuple, draw(seed=seed, n=4, max=3, replace="false", columns=columns)))
     assert set(counts) == set(itertools.permutations(range(4)))
     assert stats.chisquare(list(counts.values())).pvalue > LEAST_P
-
-
-@pytest.mark.parametrize(
-    "params", [{"distribution": "normal", "columns": "x,y"}, {"replace": "false", "max": 999_999}], ids=str
-)
-def test_shards_from_dask_workers_join_into_one_run(store, tmp_path, params):
-    store("wrap", LIBRARY, "-o", "f0", *(f"--set={name}={value}" for name, value in params.items()))
-    run(sys.executable, REPO / "docs/examples/dask_shards.py", "f0", "joined", "300007", "42", "3", cwd=tmp_path)
-    run(F0, "-o", tmp_path / "whole", "-n", "300007", "--seed", "42", *flags(params))
-    assert (tmp_path / "joined/data.csv").read_bytes() == (tmp_path / "whole/data.csv").read_bytes()

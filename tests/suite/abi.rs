@@ -4,12 +4,11 @@ use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use fgdb_host::{NativeBlock, Observer, Params};
-
-use crate::build::{
-    self, CC, CXX, c_library, compiler, faulty, fixture, library_file, product, repo,
+use fgdb_loader::{CallObserver, NativeBlock, Params};
+use fgdb_tests::build::{
+    self, CC, CXX, compiler, faulty, fixture, product, repo,
 };
-use crate::sandbox::{Finish, SEED_42, Sandbox, arg, listing, python};
+use fgdb_tests::sandbox::{Finish, SEED_42, Sandbox, arg, listing, python};
 
 #[test]
 fn the_header_is_what_the_rust_table_generates() {
@@ -196,7 +195,7 @@ fn different_libraries_work_side_by_side_in_one_process() {
 #[allow(unsafe_code)]
 fn a_panic_of_the_observer_stops_the_block_and_reaches_the_caller() {
     struct Panics;
-    impl Observer for Panics {
+    impl CallObserver for Panics {
         fn progress(&self, _done: u64, _total: u64) {
             panic!("from the observer");
         }
@@ -211,40 +210,3 @@ fn a_panic_of_the_observer_stops_the_block_and_reaches_the_caller() {
     assert_eq!(listing(&sandbox.path("")), [""; 0]);
 }
 
-#[test]
-fn a_block_built_on_the_first_header_still_runs() {
-    let sandbox = Sandbox::new();
-    let library = c_library(
-        &fixture("abi-v1/block.c"),
-        sandbox.path(&library_file("frozen")),
-        &[],
-    );
-    sandbox.fgdb(&["add-block", "-f", arg(&library)]).ok();
-    sandbox
-        .run("x=f0()\ny=frozen(x)")
-        .fails("-e:2:3: frozen needs a word");
-    sandbox
-        .run("x=f0()\ny=frozen(x, word=言葉)")
-        .ok()
-        .says("warning: frozen ran");
-    let lines = sandbox.cat("y").replace("\r\n", "\n");
-    assert_eq!(lines, "word\n言葉\nd\n0\n");
-}
-
-#[test]
-fn a_rust_block_built_on_fgdb_block_1_0_0_still_runs() {
-    let sandbox = Sandbox::new();
-    let library = build::rust_block_of_the_first_release();
-    let library = arg(&library);
-    sandbox.fgdb(&["check", library]).ok();
-    sandbox.fgdb(&["add-block", "-f", library]).ok();
-    sandbox.run("x=f0(seed=42)").ok();
-    sandbox
-        .run("y=frozen(x, word=no)")
-        .fails("-e:1:3: frozen takes another word");
-    sandbox
-        .run("y=frozen(x, word=言葉)")
-        .ok()
-        .says("warning: frozen ran");
-    assert_eq!(sandbox.cat("y"), format!("言葉言葉\n{SEED_42}"));
-}

@@ -4,15 +4,8 @@ use std::fs;
 use std::io::Read;
 use std::path::MAIN_SEPARATOR;
 
-use crate::build::{fixture, product};
-use crate::sandbox::{Ended, Finish, SEED_42, Sandbox, arg, ended, listing, python};
-
-pub(crate) fn f0(sandbox: &Sandbox, args: &str) -> Ended {
-    sandbox
-        .command(product("f0"), &[])
-        .args(args.split_whitespace())
-        .finish()
-}
+use fgdb_tests::build::{f0, fixture, product};
+use fgdb_tests::sandbox::{Finish, SEED_42, Sandbox, arg, ended, listing, python};
 
 #[test]
 fn it_reports_count_path_seed_and_a_few_values() {

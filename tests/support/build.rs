@@ -2,30 +2,36 @@
 
 use std::collections::HashMap;
 use std::env::consts::{DLL_EXTENSION, DLL_PREFIX, DLL_SUFFIX, EXE_EXTENSION, EXE_SUFFIX};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::{env, fs};
 
 use serde_json::Value;
 
-use crate::sandbox::{Finish, copy_tree};
+use crate::sandbox::{Ended, Finish, Sandbox, copy_tree};
 
-pub(crate) fn repo(path: &str) -> PathBuf {
+pub fn repo(path: &str) -> PathBuf {
     let tests = Path::new(env!("CARGO_MANIFEST_DIR"));
     tests.parent().unwrap().join(path)
 }
 
-pub(crate) fn fixture(path: &str) -> PathBuf {
+pub fn fixture(path: &str) -> PathBuf {
     repo("tests/fixtures").join(path)
 }
 
 fn scratch(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join(path)
+    target_folder().join("tmp").join(path)
+}
+
+/// A test's program lies in `debug/deps` there.
+fn target_folder() -> PathBuf {
+    let program = env::current_exe().unwrap();
+    program.ancestors().nth(3).unwrap().into()
 }
 
 /// A command, a shared library or a Rust library of the workspace's build, by its target's name.
-pub(crate) fn product(name: &str) -> &'static Path {
+pub fn product(name: &str) -> &'static Path {
     static BUILT: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(build_workspace);
     &BUILT[name]
 }
@@ -35,9 +41,15 @@ pub(crate) fn product(name: &str) -> &'static Path {
 fn build_workspace() -> HashMap<String, PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(repo(""));
-    cargo.args(["build", "--workspace", "--lib", "--bins", "--test", "suite"]);
+    cargo.args(["build", "--lib", "--bins", "--test", "suite"]);
+    // The plugin's own tests build nothing of the full host.
+    if env::var("CARGO_PKG_NAME").is_ok_and(|tested| tested == env!("CARGO_PKG_NAME")) {
+        cargo.args(["-p", "f0-plugin", "-p", "fgdb-host-stub", "-p", "fgdb-tests"]);
+    } else {
+        cargo.arg("--workspace");
+    }
     cargo.arg("--message-format=json-render-diagnostics");
-    cargo.arg("--target-dir").arg(scratch("").parent().unwrap());
+    cargo.arg("--target-dir").arg(target_folder());
     cargo
         .finish()
         .ok()
@@ -102,13 +114,21 @@ impl Crate<'_> {
     }
 }
 
+/// Runs the `f0` command with these words.
+pub fn f0(sandbox: &Sandbox, args: &str) -> Ended {
+    sandbox
+        .command(product("f0"), &[])
+        .args(args.split_whitespace())
+        .finish()
+}
+
 /// docs/examples/f1.
-pub(crate) fn f1() -> &'static Path {
+pub fn f1() -> &'static Path {
     static BUILT: LazyLock<PathBuf> = LazyLock::new(|| f1_as("cdylib"));
     &BUILT
 }
 
-pub(crate) fn f1_as(kind: &str) -> PathBuf {
+pub fn f1_as(kind: &str) -> PathBuf {
     let example = Crate {
         name: "f1",
         kind,
@@ -119,7 +139,7 @@ pub(crate) fn f1_as(kind: &str) -> PathBuf {
 }
 
 /// docs/examples/rust-host.
-pub(crate) fn rust_host() -> PathBuf {
+pub fn rust_host() -> PathBuf {
     let example = Crate {
         name: "rust_host",
         kind: "bin",
@@ -151,23 +171,23 @@ fn contract(sources: &Path, folder: &str) -> PathBuf {
     contract.build(folder)
 }
 
-pub(crate) fn rust_block_that_panics() -> PathBuf {
+pub fn rust_block_that_panics() -> PathBuf {
     rust_block("rust-block/src/lib.rs", product("fgdb_block"), "panics")
 }
 
 #[cfg(target_os = "linux")]
-pub(crate) fn rust_block_that_aborts() -> PathBuf {
+pub fn rust_block_that_aborts() -> PathBuf {
     rust_block("rust-block/src/aborts.rs", product("fgdb_block"), "aborts")
 }
 
 /// The frozen block, on its own copy of `fgdb-block` 1.0.0.
-pub(crate) fn rust_block_of_the_first_release() -> PathBuf {
+pub fn rust_block_of_the_first_release() -> PathBuf {
     let contract = contract(&fixture("rust-v1/fgdb-block/src"), "frozen");
     rust_block("rust-v1/src/lib.rs", &contract, "frozen")
 }
 
 /// A Rust block on a copy of the contract in which `FgdbRequest::input_count` is signed.
-pub(crate) fn rust_block_with_changed_field() -> &'static Path {
+pub fn rust_block_with_changed_field() -> &'static Path {
     static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         let sources = scratch("changed/src");
         copy_tree(&fixture("rust-v1/fgdb-block/src"), &sources);
@@ -193,10 +213,10 @@ pub(crate) fn rust_block_with_changed_field() -> &'static Path {
 }
 
 /// Windows has them from MinGW.
-pub(crate) const CC: &str = if cfg!(windows) { "gcc" } else { "cc" };
-pub(crate) const CXX: &str = if cfg!(windows) { "g++" } else { "c++" };
+pub const CC: &str = if cfg!(windows) { "gcc" } else { "cc" };
+pub const CXX: &str = if cfg!(windows) { "g++" } else { "c++" };
 
-pub(crate) fn compiler(name: &str) -> Command {
+pub fn compiler(name: &str) -> Command {
     let mut command = Command::new(name);
     command.args(["-Wall", "-Wextra", "-Werror"]);
     command.arg("-I").arg(repo("include"));
@@ -204,11 +224,11 @@ pub(crate) fn compiler(name: &str) -> Command {
 }
 
 /// The file name of a shared library on this system.
-pub(crate) fn library_file(name: &str) -> String {
+pub fn library_file(name: &str) -> String {
     format!("{DLL_PREFIX}{name}{DLL_SUFFIX}")
 }
 
-pub(crate) fn c_library(source: &Path, output: PathBuf, flags: &[String]) -> PathBuf {
+pub fn c_library(source: &Path, output: PathBuf, flags: &[String]) -> PathBuf {
     let mut cc = compiler(CC);
     cc.args(["-shared", "-fPIC", "-fvisibility=hidden"]);
     cc.arg(source).args(flags).arg("-o").arg(&output);
@@ -217,7 +237,7 @@ pub(crate) fn c_library(source: &Path, output: PathBuf, flags: &[String]) -> Pat
 }
 
 /// tests/fixtures/native/faulty.c with one fault.
-pub(crate) fn faulty(folder: &Path, fault: &str) -> String {
+pub fn faulty(folder: &Path, fault: &str) -> String {
     let flags = [
         format!("-DFAULT={fault}"),
         format!("-DFAULT_{fault}"),

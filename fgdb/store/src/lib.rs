@@ -4,7 +4,7 @@
 //! A [`Reader`] answers queries and changes nothing. A [`Store`] is a reader that may also write,
 //! and each change is one transaction. This crate starts no process and loads no block.
 //!
-//! It is a part of the crate `fgdb-host-stub`, whose `Workspace` is the API for other programs. Its
+//! It is a part of the crate `fgdb-host`, whose `Workspace` is the API for other programs. Its
 //! own API may change in any release.
 
 pub mod commit;

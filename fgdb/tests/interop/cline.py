@@ -14,7 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
-from conftest import FGDB, REPO, run
+from conftest import FGDB
+from products import REPO, run
 
 CLINE = Path(__file__).with_name("node_modules") / ".bin/cline"
 CLONE_NEWNET = 0x40000000
@@ -65,8 +66,8 @@ class Completions(BaseHTTPRequestHandler):
 
 
 def documented_settings(store, changes):
-    """The entry of docs/mcp.md, with this test's paths and changes."""
-    entry = re.search(r"```json\n(.*?)```", (REPO / "docs/mcp.md").read_text(), re.DOTALL)[1]
+    """The entry of docs/fgdb/mcp.md, with this test's paths and changes."""
+    entry = re.search(r"```json\n(.*?)```", (REPO / "docs/fgdb/mcp.md").read_text(), re.DOTALL)[1]
     for name, path in {"fgdb": FGDB, "store": store.path, "python": store.env["FGDB_PYTHON"]}.items():
         entry = entry.replace(f"/absolute/path/to/{name}", str(path))
     settings = json.loads(entry)

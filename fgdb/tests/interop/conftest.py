@@ -14,11 +14,10 @@ from typing import NamedTuple
 
 import pytest
 
-REPO = Path(__file__).resolve().parents[2]
-BUILT = Path(os.environ.get("CARGO_TARGET_DIR", REPO / "target")).resolve() / "release"
-TOOLS = BUILT.with_name("ci")
-FGDB, F0, LIBRARY = BUILT / "fgdb", BUILT / "f0", BUILT / "libf0_plugin.so"
-SEED_42 = "data\n135\n408\n452\n820\n585\n"
+from products import BUILT, REPO, run
+
+FGDB = BUILT / "fgdb"
+FIXTURES = REPO / "fgdb/tests/fixtures"
 BLOCK_HEAD = """\
 import argparse, os, subprocess, sys, time
 from pathlib import Path
@@ -37,13 +36,6 @@ def pytest_configure():
             signal.signal(number, lambda *_: None)
 
 
-def run(*command, **options):
-    options = options if "input" in options else {"stdin": subprocess.DEVNULL, **options}
-    done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=1800, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
 class Release(NamedTuple):
     wheel: Path
     archive: Path
@@ -60,7 +52,7 @@ def build_release(*target):
 
 def preloadable(name, folder, *flags):
     """Builds a library of tests/fixtures/native for LD_PRELOAD."""
-    source = REPO / f"tests/fixtures/native/{name}.c"
+    source = FIXTURES / f"native/{name}.c"
     run("cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", *flags, source, "-o", folder / f"{name}.so")
     return folder / f"{name}.so"
 

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 from rocrate.rocrate import ROCrate
 
-from conftest import REPO, SEED_42, Store, run
+from conftest import Store
+from products import REPO, SEED_42, run
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ import json
 import re
 
 from cline import play
-from conftest import REPO, wait_until
+from conftest import wait_until
+from products import REPO
 
 STAT = """
     values = (args.i[0] / 'data.csv').read_text().split()[1:]
@@ -13,7 +14,7 @@ STAT = """
 MERGE = f"""
     rows = (args.i[0] / 'index.csv').read_text().split()[1:]
     (args.o / 'data.csv').write_text(f'members\\n{{len(rows)}}\\n')
-    (args.o / 'plot.png').write_bytes(Path({str(REPO / "docs/page.png")!r}).read_bytes())
+    (args.o / 'plot.png').write_bytes(Path({str(REPO / "docs/fgdb/page.png")!r}).read_bytes())
 """
 
 

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from conftest import SEED_42, Store, run
+from conftest import Store
+from products import SEED_42, run
 
 GIT = ["git", "-c", "user.name=fgdb", "-c", "user.email=fgdb@example.org", "-c", "init.defaultBranch=main"]
 

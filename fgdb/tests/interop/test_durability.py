@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import REPO, Store, preloadable
+from conftest import Store, preloadable, FIXTURES
+from products import REPO
 
 STUDY = "x=f0()\nw=f0()\ny=nested(x)\nz=f0(seed=1)\nagain=f0(seed=1)"
 NESTED = """
@@ -76,7 +77,7 @@ def test_a_loss_of_power_before_any_sync_loses_nothing_that_was_reported(tmp_pat
     store.write_python("nested", NESTED)
     stored_before = set()
     if start != "nothing":
-        shutil.copytree(REPO / "tests/fixtures" / start, store.path)
+        shutil.copytree(FIXTURES / start, store.path)
         stored_before = {block["code"] for block in store.json("list")}
     state = durable_state(disk)
     syncs, printed = watch(store, tmp_path / "logs", "run", "--reuse", "-f", "nested", "-e", STUDY)

@@ -5,7 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from conftest import FGDB, LIBRARY, REPO, Store, preloadable, run, wait_until
+from conftest import FGDB, Store, preloadable, wait_until
+from products import LIBRARY, REPO, run
 
 
 @pytest.fixture

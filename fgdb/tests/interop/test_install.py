@@ -12,7 +12,7 @@ import tarfile
 
 import pytest
 
-from conftest import BUILT, REPO, SEED_42, run
+from products import BUILT, REPO, SEED_42, run
 
 CRATES = ("fgdb-block", "f0-core", "fgdb-loader", "fgdb-store", "f0-plugin", "fgdb-host-stub")
 

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from conftest import REPO, SEED_42, build_release, run
+from conftest import build_release
+from products import REPO, SEED_42, run
 
 
 @pytest.fixture(scope="module")

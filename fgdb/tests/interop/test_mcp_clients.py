@@ -9,7 +9,8 @@ from urllib.parse import quote
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
-from conftest import FGDB, REPO, SEED_42, run, wait_until
+from conftest import FGDB, wait_until
+from products import REPO, SEED_42, run
 
 # The protocol version that each mode of the client must arrive at.
 VERSION_BY_MODE = {"legacy": "2025-11-25", "auto": "2026-07-28", "2026-07-28": "2026-07-28"}

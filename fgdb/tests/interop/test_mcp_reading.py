@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from conftest import REPO, SEED_42
+from products import REPO, SEED_42
 
-PICTURE = (REPO / "docs/page.png").read_bytes()
+PICTURE = (REPO / "docs/fgdb/page.png").read_bytes()
 
 
 def test_a_functions_parameters_are_described(wire, store):

@@ -16,7 +16,8 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 from playwright.sync_api import expect
 
-from conftest import FGDB, REPO, build_release, run, wait_until
+from conftest import FGDB, build_release, wait_until
+from products import REPO, run
 
 STAT = "(args.o / 'data.csv').write_text(f'sum\\n{sum(map(int, (args.i[0] / \"data.csv\").read_text().split()[1:]))}')"
 SLOW = """
@@ -46,7 +47,7 @@ def fgdb(site, monkeypatch, tmp_path):
 
 
 def documented_example():
-    return re.search(r"```python\n(.*?)```", (REPO / "docs/python.md").read_text(), re.DOTALL)[1]
+    return re.search(r"```python\n(.*?)```", (REPO / "docs/fgdb/python.md").read_text(), re.DOTALL)[1]
 
 
 def test_the_documented_example(fgdb, store):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from conftest import run
+from products import run
 
 # The data `x` has two versions, and `y` is recorded as made from the first.
 MAKE_STORE = """

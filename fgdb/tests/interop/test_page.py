@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 
 import large_store
 from browser import fact, in_chromium, names, node, settle
-from conftest import FGDB, REPO, Store, run
+from conftest import FGDB, Store, FIXTURES
+from products import REPO, run
 
 PIPELINE = """
 noise = f0(n=2000, max=300, seed=42)
@@ -181,7 +182,7 @@ def pickled_string(text):
 @pytest.fixture
 def hostile(store):
     """A store with markup in a name, a parameter and a cell. Only an imported block can have such a name."""
-    shutil.copytree(REPO / "tests/fixtures/python-fgdb-store", store.path)
+    shutil.copytree(FIXTURES / "python-fgdb-store", store.path)
     pickle = store.path / "fgdb.pickle"
     # The pickle's frame header states its length, which the new name changes, so the header is dropped.
     protocol_4 = b"\x80\x04"
@@ -207,7 +208,7 @@ def test_names_parameters_and_cells_stay_text_in_the_page(show, hostile):
 
 
 def test_an_imported_result_is_linked_to_its_function(show, store):
-    shutil.copytree(REPO / "tests/fixtures/python-fgdb-store", store.path)
+    shutil.copytree(FIXTURES / "python-fgdb-store", store.path)
     store("import")
     store("add-block", "-f", REPO / "docs/examples/split", "--name", "double")
     page = show(store, "z")

@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from browser import fact, find
-from conftest import REPO
+from products import REPO
 
-PICTURE = (REPO / "docs/page.png").read_bytes()
+PICTURE = (REPO / "docs/fgdb/page.png").read_bytes()
 
 
 def bars(page):

@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from browser import fact, find, in_chromium, node
-from conftest import REPO, Store
+from conftest import Store
+from products import REPO
 
 STUDY = """
 seed 1
@@ -20,7 +21,7 @@ STAT = """
     header = 'a,b,c,d,e,f,mean,count'
     (args.o / 'data.csv').write_text(f'{header}\\nq,q,q,q,q,q,{sum(values) / len(values)},{len(values)}\\n')
 """
-PLOT = f"(args.o / 'plot.png').write_bytes(Path('{REPO}/docs/page.png').read_bytes())"
+PLOT = f"(args.o / 'plot.png').write_bytes(Path('{REPO}/docs/fgdb/page.png').read_bytes())"
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from conftest import run
+from products import run
 
 PYTHONS = os.environ["FGDB_TEST_PYTHONS"].split(os.pathsep)
 

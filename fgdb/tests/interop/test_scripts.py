@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import FGDB, REPO, TOOLS, run
+from conftest import FGDB
+from products import REPO, TOOLS, run
 
 USES_LAB = "import lab\n(args.o / 'data.csv').write_text(str(lab.K))"
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import FGDB, REPO, SEED_42, preloadable
+from conftest import FGDB, preloadable, FIXTURES
+from products import REPO, SEED_42
 
 LAB = 4000
 FIRST, SECOND = 4001, 4002
@@ -43,12 +44,12 @@ def test_two_members_of_a_group_share_a_store(lab):
 
 
 def test_a_read_only_store_of_format_1_is_read_as_it_is(lab):
-    shutil.copytree(REPO / "tests/fixtures/store-format-1", lab / "store")
+    shutil.copytree(FIXTURES / "store-format-1", lab / "store")
     assert "data\n2\n4\n" in as_user(FIRST, lab, "fgdb verify; fgdb log; fgdb graph; fgdb replay x; fgdb cat z")
 
 
 def test_a_read_only_store_of_format_2_and_one_without_its_index_are_read(lab):
-    shutil.copytree(REPO / "tests/fixtures/store-format-2/store", lab / "store")
+    shutil.copytree(FIXTURES / "store-format-2/store", lab / "store")
     reads = "fgdb verify; fgdb log; fgdb status; fgdb cat x"
     before = as_user(FIRST, lab, reads)
     as_user(0, lab, "fgdb repair; rm store/fgdb.sqlite; chmod -R g-w store")
@@ -77,7 +78,7 @@ def test_output_that_cannot_even_be_moved_is_kept_where_it_is(lab, store):
 
 @pytest.mark.parametrize("is_migrated", [True, False])
 def test_an_interrupted_write_to_a_read_only_index_matters_only_without_a_journal(lab, store, is_migrated):
-    shutil.copytree(REPO / "tests/fixtures/store-format-1", store.path)
+    shutil.copytree(FIXTURES / "store-format-1", store.path)
     if is_migrated:
         store("repair")
     with closing(sqlite3.connect(store.path / "fgdb.sqlite")) as index:

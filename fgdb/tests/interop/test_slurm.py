@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import BUILT, REPO, run, wait_until
+from conftest import wait_until
+from products import BUILT, REPO, run
 
 CONFIGURATION = """\
 ClusterName=test
@@ -123,7 +124,7 @@ def test_the_results_equal_a_local_runs_and_both_nodes_are_used(study):
 
 def test_the_steps_of_the_manuals_batch_script_overlap(study):
     """Each step waits until it has seen the other start."""
-    script = re.search(r"```sh\n(#!/bin/sh\n#SBATCH.*?)```", (REPO / "docs/cluster.md").read_text(), re.DOTALL)[1]
+    script = re.search(r"```sh\n(#!/bin/sh\n#SBATCH.*?)```", (REPO / "docs/fgdb/cluster.md").read_text(), re.DOTALL)[1]
     (study.folder / "study.sh").write_text(script)
     meet = """
         (home / f'started-{rest[1]}').touch()

@@ -1,4 +1,4 @@
-"""Guards of speed. They count instructions and system calls, since times depend on the machine and its load."""
+"""Guards of speed. They count system calls and pages, since times depend on the machine and its load."""
 
 import os
 import re
@@ -13,10 +13,9 @@ from typing import NamedTuple
 import pytest
 
 import large_store
-from conftest import F0, FGDB, Store, run
+from conftest import FGDB, Store
+from products import F0, run
 
-# The count is 13.4 million.
-MOST_INSTRUCTIONS = 15_000_000
 SYNCS = "fsync,fdatasync,sync,syncfs,sync_file_range,msync"
 STARTS = "fork,vfork,clone,clone3"
 # In a smaller table or index, a few lookups may touch every page.
@@ -39,28 +38,6 @@ class Budget(NamedTuple):
 NATIVE = Budget("f0()", syncs=12, processes_per_run=2, processes_per_step=1)
 PYTHON = Budget("script(x)", syncs=11, processes_per_run=1, processes_per_step=2)
 each_kind_of_step = pytest.mark.parametrize("budget", [NATIVE, PYTHON], ids=["native", "python"])
-
-
-def instructions_for_a_million_values(folder, *options):
-    """Start-up is left out. On one core f0 has no threads that wait for each other, so the count is repeatable."""
-    assert "avx2" in Path("/proc/cpuinfo").read_text().split(), "the bound is for x86-64 with AVX2"
-    one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
-    counts = []
-    for values in (1, 1_000_001):
-        profile = folder / f"profile-{values}"
-        valgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={profile}"]
-        run(*one_core, *valgrind, F0, "-o", folder / f"out-{values}", "-n", str(values), "--seed", "1", *options)
-        counts.append(int(re.search(r"^summary: (\d+)$", profile.read_text(), re.MULTILINE)[1]))
-    return counts[1] - counts[0]
-
-
-def test_f0_needs_few_instructions_for_a_million_values(tmp_path):
-    # Valgrind hides AVX-512, so f0 takes the same code on every processor that has AVX2.
-    assert 1_000_000 < instructions_for_a_million_values(tmp_path) <= MOST_INSTRUCTIONS
-
-
-def test_the_slower_generator_breaks_the_bound_on_instructions(tmp_path):
-    assert instructions_for_a_million_values(tmp_path, "--algorithm", "chacha20") > MOST_INSTRUCTIONS
 
 
 def system_calls(store, names, *args):

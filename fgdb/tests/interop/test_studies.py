@@ -5,7 +5,8 @@ import os
 
 import pytest
 
-from conftest import FGDB, on_a_terminal, run
+from conftest import FGDB, on_a_terminal
+from products import run
 
 PYTHONS = os.environ["FGDB_TEST_PYTHONS"].split(os.pathsep)
 

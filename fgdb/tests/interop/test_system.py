@@ -9,25 +9,19 @@ from pathlib import Path
 
 import pytest
 
-from conftest import F0, FGDB, LIBRARY, REPO, SEED_42, on_a_terminal, run, wait_until
+from conftest import FGDB, on_a_terminal, wait_until, FIXTURES
+from products import F0, LIBRARY, REPO, SEED_42, run
 
 
-def test_shards_from_dask_workers_join_into_one_run(store, tmp_path):
-    store("wrap", LIBRARY, "-o", "f0")
-    run(sys.executable, REPO / "docs/examples/dask_shards.py", "f0", "joined", "1000003", "42", "7", cwd=tmp_path)
-    run(F0, "-o", tmp_path / "whole", "-n", "1000003", "--seed", "42")
+@pytest.mark.parametrize(
+    "params", [[], ["distribution=normal", "columns=x,y"], ["replace=false", "max=999999"]], ids=str
+)
+def test_shards_from_dask_workers_join_into_one_run(store, tmp_path, params):
+    store("wrap", LIBRARY, "-o", "f0", *(f"--set={pair}" for pair in params))
+    run(sys.executable, REPO / "docs/examples/dask_shards.py", "f0", "joined", "300007", "42", "7", cwd=tmp_path)
+    run(F0, "-o", tmp_path / "whole", "-n", "300007", "--seed", "42", *(f"--{pair}" for pair in params))
     assert (tmp_path / "joined/data.csv").read_bytes() == (tmp_path / "whole/data.csv").read_bytes()
     assert os.listdir(tmp_path / "joined") == ["data.csv"]
-
-
-@pytest.mark.parametrize(("params", "code"), [(["seed", "42"], 0), (["n", "1000000"], 0), (["n", "0"], 1)])
-def test_the_c_host_is_clean_under_valgrind(tmp_path, params, code):
-    run("cc", "-g", "-I", REPO / "include", REPO / "docs/examples/host.c", "-o", tmp_path / "host", "-ldl")
-    valgrind = ["valgrind", "--error-exitcode=99", "--leak-check=full", "--errors-for-leak-kinds=definite,indirect"]
-    done = subprocess.run(
-        [*valgrind, tmp_path / "host", LIBRARY, tmp_path, *params], capture_output=True, text=True, check=False
-    )
-    assert done.returncode == code and "ERROR SUMMARY: 0 errors" in done.stderr, done.stderr
 
 
 def test_the_shipped_python_runs_on_3_8(store, tmp_path):
@@ -36,7 +30,7 @@ def test_the_shipped_python_runs_on_3_8(store, tmp_path):
     store("wrap", LIBRARY, "-o", "f0")
     run(python, "f0/func.py", "-i", "x", "-o", "out", "--seed", "42", cwd=tmp_path)
     assert (tmp_path / "out/data.csv").read_text() == SEED_42
-    shutil.copytree(REPO / "tests/fixtures/python-fgdb-store", store.path)
+    shutil.copytree(FIXTURES / "python-fgdb-store", store.path)
     store.env["FGDB_PYTHON"] = python
     assert store.json("import")[0]["imported"] == 7
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import tutorial
-from conftest import BUILT, TOOLS
+from products import BUILT, TOOLS
 
 SHELLS = {
     "tutorial.md": ["bash", "-c"],

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import BLOCK_HEAD, REPO, SEED_42, TOOLS, build_release, run
+from conftest import BLOCK_HEAD, build_release
+from products import REPO, SEED_42, TOOLS, run
 
 BIN = Path(sys.executable).parent
 WITHOUT_RUST = {"PATH": "/usr/bin:/bin", "UV_NO_CACHE": "1", "UV_OFFLINE": "1"}
@@ -93,6 +94,6 @@ def test_it_needs_only_glibc_2_17_and_has_no_extension_or_dependency():
     assert "Requires-Dist" not in metadata
     assert "Requires-Python: >=3.8" in metadata
     assert {name for name in names if name.startswith("fgdb/")} == {
-        f"fgdb/{file.name}" for file in (REPO / "fgdb-host-stub/python/fgdb").iterdir() if file.is_file()
+        f"fgdb/{file.name}" for file in (REPO / "fgdb/python/fgdb").iterdir() if file.is_file()
     }
     assert {os.path.basename(name) for name in names if "/scripts/" in name} == {"fgdb", "f0", "libf0_plugin.so"}

@@ -9,7 +9,8 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
-from conftest import F0, REPO, SEED_42, run
+from conftest import FIXTURES
+from products import F0, REPO, SEED_42, run
 from wine import compile_dll, windows_path
 
 DOUBLE = windows_path(REPO / "docs/examples/double")
@@ -113,7 +114,7 @@ def test_f0_and_the_c_example_pass_the_check(windows):
 
 
 def test_a_store_of_the_python_fgdb_is_imported(windows):
-    shutil.copytree(REPO / "tests/fixtures/python-fgdb-store", windows.path)
+    shutil.copytree(FIXTURES / "python-fgdb-store", windows.path)
     assert windows.json("import")[0]["imported"] == 7
     assert "data: 40, 80" in windows("run", "-e", "w=double(結果)")
     windows("verify")

@@ -8,7 +8,8 @@ from contextlib import suppress
 
 import pytest
 
-from conftest import run, wait_until
+from conftest import wait_until
+from products import run
 from wine import compile_dll, faulty_dll, windows_path
 
 # Starts a child, and then waits for ever.

@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from conftest import REPO, SEED_42, Store, run
+from conftest import Store, FIXTURES
+from products import REPO, SEED_42, run
 
 NESTED = """
     (args.o / '空').mkdir()
@@ -38,7 +39,7 @@ def test_an_index_is_rebuilt_and_an_empty_folder_put_back(windows, maker, index)
 
 
 def test_an_older_index_of_format_1_is_migrated_and_takes_in_a_result(windows):
-    fixture = REPO / "tests/fixtures/store-format-1"
+    fixture = FIXTURES / "store-format-1"
     shutil.copytree(fixture, windows.path)
     (w,) = windows.json("run", "-e", "w=f0(seed=42)")
     shutil.copy(fixture / "fgdb.sqlite", windows.path)
@@ -51,7 +52,7 @@ def test_an_older_index_of_format_1_is_migrated_and_takes_in_a_result(windows):
 def test_a_store_of_format_2_is_migrated_on_both_systems_and_the_copies_are_united(windows, tmp_path_factory):
     linux = Store(tmp_path_factory.mktemp("linux"))
     for store, seed in [(linux, 1), (windows, 42)]:
-        shutil.copytree(REPO / "tests/fixtures/store-format-2/store", store.path)
+        shutil.copytree(FIXTURES / "store-format-2/store", store.path)
         store("run", "-e", f"x=f0(seed={seed})")
     run("rsync", "--archive", f"{linux.path}/", windows.path)
     assert (windows("cat", "x"), windows("cat", "x~1")) == (SEED_42, linux("cat", "x"))

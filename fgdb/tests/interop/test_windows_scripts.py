@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from conftest import REPO
+from products import REPO
 from wine import windows_path
 
 

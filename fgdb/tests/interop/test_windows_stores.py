@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from conftest import LIBRARY, REPO, SEED_42, Store, run
+from conftest import Store, FIXTURES
+from products import LIBRARY, REPO, SEED_42, run
 from wine import windows_path
 
 DOUBLE = REPO / "docs/examples/double"
@@ -70,7 +71,7 @@ def test_replay_explains_the_line_ends_of_the_other_system(journey):
 
 
 def test_a_store_of_format_1_opens_whole(windows):
-    shutil.copytree(REPO / "tests/fixtures/store-format-1", windows.path)
+    shutil.copytree(FIXTURES / "store-format-1", windows.path)
     windows("verify")
     assert windows("cat", "z") == "data\n2\n4\n"
 

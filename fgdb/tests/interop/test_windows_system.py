@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from conftest import SEED_42, TOOLS, run
+from products import SEED_42, TOOLS, run
 from wine import WINE, WindowsStore, windows_path
 
 # A file that Python has open cannot be renamed or removed.

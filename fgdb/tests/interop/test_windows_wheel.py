@@ -2,7 +2,8 @@
 
 from textwrap import dedent
 
-from conftest import SEED_42, build_release
+from conftest import build_release
+from products import SEED_42
 from wine import windows_path
 
 USE = """

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import BUILT, FGDB, REPO, TOOLS, run
+from conftest import FGDB
+from products import BUILT, REPO, TOOLS, run
 
 
 def commands_after(heading, page):

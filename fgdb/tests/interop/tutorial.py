@@ -6,12 +6,12 @@ A block whose fence names a file is saved, or for a diff applied. A `console` bl
 import re
 import subprocess
 
-from conftest import REPO, run
+from products import REPO, run
 
 
 def blocks(page):
     """The language, the file's name and the text of each block that is saved or run."""
-    found = re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", (REPO / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)
+    found = re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", (REPO / "docs/fgdb" / page).read_text(), re.MULTILINE | re.DOTALL)
     return [(language, file, text) for language, file, text in found if file or language == "console"]
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import REPO, Store, build_release, run
+from conftest import Store, build_release
+from products import REPO, run
 
 WINE = REPO / ".ci/wine"
 

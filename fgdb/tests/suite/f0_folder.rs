@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::build::repo;
-use crate::f0::f0;
+use crate::build::f0;
 use crate::sandbox::{SEED_42, listing, snapshot};
 use crate::wrap::{run_python, wrapped};
 
@@ -75,8 +75,9 @@ fn lib_py_takes_and_refuses_what_show_does() {
 #[test]
 fn the_manual_names_a_test_that_exists_for_each_requirement() {
     let manual = fs::read_to_string(repo("docs/f0.md")).unwrap();
-    let mut tests = fs::read_to_string(repo("tests/interop/test_speed.py")).unwrap();
-    for folder in ["tests/suite", "f0-plugin"] {
+    let mut tests = fs::read_to_string(repo("tests/interop/test_f0_speed.py")).unwrap();
+    tests += &fs::read_to_string(repo("tests/plugin.rs")).unwrap();
+    for folder in ["tests/suite", "fgdb/tests/suite"] {
         for (_, file) in snapshot(&repo(folder)) {
             tests += &String::from_utf8_lossy(&file.bytes);
         }

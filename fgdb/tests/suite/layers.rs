@@ -1,11 +1,9 @@
 //! The host's folders are layers, as docs/architecture.md shows them.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::process::Command;
 
 use crate::build::repo;
-use crate::sandbox::{Finish, snapshot};
+use crate::sandbox::snapshot;
 
 const LAYERS: [&str; 19] = [
     "config.rs",
@@ -32,7 +30,7 @@ const LAYERS: [&str; 19] = [
 #[test]
 fn a_part_of_the_host_imports_only_from_itself_and_those_before_it() {
     let modules = LAYERS.map(|layer| layer.trim_end_matches(".rs"));
-    for (path, source) in sources("fgdb-host-stub/src") {
+    for (path, source) in sources("fgdb/src") {
         if path.starts_with("bin") || path.ends_with("lib.rs") {
             continue;
         }
@@ -51,36 +49,18 @@ fn a_part_of_the_host_imports_only_from_itself_and_those_before_it() {
 }
 
 #[test]
-fn neither_the_store_nor_the_loader_starts_a_process() {
-    for folder in ["fgdb-host-stub/store/src", "fgdb-host-stub/loader/src"] {
-        for (path, source) in sources(folder) {
-            assert!(!source.contains("Command"), "{}", path.display());
-        }
+fn the_store_starts_no_process() {
+    for (path, source) in sources("fgdb/store/src") {
+        assert!(!source.contains("Command"), "{}", path.display());
     }
-}
-
-/// The name and version of each crate that building this one compiles.
-fn crates_behind(package: &str) -> BTreeSet<String> {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(repo(""));
-    cargo.args(["tree", "--locked", "--prefix=none", "--edges=normal,build"]);
-    let tree = cargo.args(["--package", package]).finish().ok().out;
-    let lines = tree.lines().map(|line| line.trim_end_matches(" (*)"));
-    lines.map(String::from).collect()
-}
-
-#[test]
-fn the_loader_brings_fewer_than_50_crates_and_compiles_no_c() {
-    let crates = crates_behind("fgdb-loader");
-    assert!(crates.len() < 50, "{crates:#?}");
-    assert!(crates.iter().any(|name| name.starts_with("libloading ")));
-    assert!(!crates.iter().any(|name| name.starts_with("cc ")));
 }
 
 #[test]
 fn no_host_code_uses_what_the_contract_hides() {
-    for (path, source) in sources("fgdb-host-stub") {
-        assert!(!source.contains("__private"), "{}", path.display());
+    for folder in ["fgdb/src", "fgdb/store", "fgdb-host-stub"] {
+        for (path, source) in sources(folder) {
+            assert!(!source.contains("__private"), "{}", path.display());
+        }
     }
 }
 

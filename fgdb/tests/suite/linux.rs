@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::build::{c_library, faulty, fixture, product, rust_block_that_aborts};
+use crate::build::{c_library, faulty, plugin_fixture, product, rust_block_that_aborts};
 use crate::sandbox::{Finish, Sandbox, arg, column, ended, wait_until};
 use crate::unix::{let_children_get_hangups, signal};
 use crate::wrap::wrapped;
@@ -189,7 +189,7 @@ fn dependent_block(sandbox: &Sandbox, name: &str, rpath: &str) {
     sandbox.write(&format!("{name}/block.json"), r#"{"library": "block.so"}"#);
     let folder = sandbox.path(name);
     c_library(
-        &fixture("native/dependency.c"),
+        &plugin_fixture("native/dependency.c"),
         folder.join("libdep.so"),
         &[],
     );
@@ -200,7 +200,7 @@ fn dependent_block(sandbox: &Sandbox, name: &str, rpath: &str) {
         "-ldep".into(),
         format!("-Wl,-rpath,{rpath}"),
     ];
-    c_library(&fixture("native/faulty.c"), folder.join("block.so"), &flags);
+    c_library(&plugin_fixture("native/faulty.c"), folder.join("block.so"), &flags);
 }
 
 #[test]
@@ -249,7 +249,7 @@ fn a_crash_names_its_signal_and_the_blocks_innermost_function() {
 
     let flags = ["-DFAULT=segfault".into(), "-s".into()];
     c_library(
-        &fixture("native/faulty.c"),
+        &plugin_fixture("native/faulty.c"),
         sandbox.path("stripped.so"),
         &flags,
     );
@@ -269,7 +269,7 @@ fn a_c_block_that_links_against_f0_is_not_taken_for_it() {
             format!("-L{}", folder.display()),
             "-Wl,--no-as-needed,-lf0_plugin,-rpath,$ORIGIN".into(),
         ];
-        c_library(&fixture("native/faulty.c"), folder.join("block.so"), &flags);
+        c_library(&plugin_fixture("native/faulty.c"), folder.join("block.so"), &flags);
         sandbox.fgdb(&["check", "own"])
     };
     check("none").ok();

@@ -21,7 +21,7 @@ const START: &str = "
 fn with_blocks(sandbox: &Sandbox, others: &[&str], script: &str) -> Ended {
     let script = [START, script].map(dedent).concat();
     let mut command = sandbox.command(python(), &["-B", "-c", &script]);
-    command.env("PYTHONPATH", repo("fgdb-host-stub/python"));
+    command.env("PYTHONPATH", repo("fgdb/python"));
     command.arg(product("f0_plugin")).args(others).finish().ok()
 }
 

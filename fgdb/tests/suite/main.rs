@@ -1,6 +1,5 @@
-//! Tests of the built library and commands. They are one binary, so that they link once.
+//! Tests of the built `fgdb` and its library. They are one binary, so that they link once.
 
-mod abi;
 mod add;
 mod additions;
 mod answers;
@@ -15,7 +14,6 @@ mod current_folder;
 mod declared;
 mod dropping;
 mod environment;
-mod f0;
 mod f0_folder;
 mod failed;
 mod families;

@@ -1,11 +1,13 @@
 //! Native blocks in `fgdb`, good and broken.
 
 use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use fgdb_host::{NativeBlock, Observer, Params};
 use serde_json::{Value, json};
 
 use crate::build::{
-    self, c_library, faulty, library_file, product, repo, rust_block_with_changed_field,
+    self, c_library, faulty, library_file, plugin_fixture, product, repo, rust_block_with_changed_field,
 };
 use crate::sandbox::{Finish, SEED_42, Sandbox, arg, file_of, listing, text};
 
@@ -259,4 +261,61 @@ fn a_library_that_writes_a_log_as_it_loads_does_not_damage_itself() {
         sandbox.fgdb(command).ok();
     }
     assert!(!file_of(block, "load.log").exists());
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn a_panic_of_the_observer_stops_the_block_and_reaches_the_caller() {
+    struct Panics;
+    impl Observer for Panics {
+        fn progress(&self, _done: u64, _total: u64) {
+            panic!("from the observer");
+        }
+    }
+    let sandbox = Sandbox::new();
+    // SAFETY: This is the project's own block.
+    let f0 = unsafe { NativeBlock::load(product("f0_plugin")) }.unwrap();
+    let params = Params::from([("n".into(), "1000000".into())]);
+    let run = || f0.run(&sandbox.path(""), &[], &params, &Panics);
+    let panic = catch_unwind(AssertUnwindSafe(run)).unwrap_err();
+    assert_eq!(panic.downcast_ref(), Some(&"from the observer"));
+    assert_eq!(listing(&sandbox.path("")), [""; 0]);
+}
+
+#[test]
+fn a_block_built_on_the_first_header_still_runs() {
+    let sandbox = Sandbox::new();
+    let library = c_library(
+        &plugin_fixture("abi-v1/block.c"),
+        sandbox.path(&library_file("frozen")),
+        &[],
+    );
+    sandbox.fgdb(&["add-block", "-f", arg(&library)]).ok();
+    sandbox
+        .run("x=f0()\ny=frozen(x)")
+        .fails("-e:2:3: frozen needs a word");
+    sandbox
+        .run("x=f0()\ny=frozen(x, word=言葉)")
+        .ok()
+        .says("warning: frozen ran");
+    let lines = sandbox.cat("y").replace("\r\n", "\n");
+    assert_eq!(lines, "word\n言葉\nd\n0\n");
+}
+
+#[test]
+fn a_rust_block_built_on_fgdb_block_1_0_0_still_runs() {
+    let sandbox = Sandbox::new();
+    let library = build::rust_block_of_the_first_release();
+    let library = arg(&library);
+    sandbox.fgdb(&["check", library]).ok();
+    sandbox.fgdb(&["add-block", "-f", library]).ok();
+    sandbox.run("x=f0(seed=42)").ok();
+    sandbox
+        .run("y=frozen(x, word=no)")
+        .fails("-e:1:3: frozen takes another word");
+    sandbox
+        .run("y=frozen(x, word=言葉)")
+        .ok()
+        .says("warning: frozen ran");
+    assert_eq!(sandbox.cat("y"), format!("言葉言葉\n{SEED_42}"));
 }

@@ -2,16 +2,16 @@
 
 use serde_json::json;
 
-use crate::build::{fixture, repo};
+use crate::build::{plugin_fixture, repo};
 use crate::sandbox::{Sandbox, arg, column, listing, text};
 
 #[test]
 fn every_sample_file_runs_or_is_refused_before_anything_runs() {
-    let files = listing(&fixture("operations"));
+    let files = listing(&plugin_fixture("operations"));
     assert_eq!(files.len(), 9);
     for file in files {
         let sandbox = Sandbox::with_double();
-        let ended = sandbox.fgdb(&["run", "-i", arg(&fixture("operations").join(&file))]);
+        let ended = sandbox.fgdb(&["run", "-i", arg(&plugin_fixture("operations").join(&file))]);
         let cause = match file.as_str() {
             "refused-cp932.txt" => ":1:1: this is not UTF-8 text",
             "refused-trailing-text.txt" => ":2:13: unexpected text after the operation",

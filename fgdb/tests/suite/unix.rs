@@ -7,7 +7,7 @@ use std::process::{Child, Command};
 use std::sync::Arc;
 
 use crate::build::product;
-use crate::f0::f0;
+use crate::build::f0;
 use crate::sandbox::{
     Ended, Finish, SEED_42, Sandbox, arg, dedent, ended, file_of, listing, python, wait_until,
 };

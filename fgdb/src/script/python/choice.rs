@@ -1,4 +1,4 @@
-//! Which Python the user means. docs/scripts.md has this rule, which is the same on every system.
+//! Which Python the user means. docs/fgdb/scripts.md has this rule, the same on every system.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
