@@ -32,12 +32,11 @@
 //! default floating-point state, whatever the host's is.
 //!
 //! [`testing`] calls a block from `cargo test`. With the feature `csv`, a [`Call`] reads and writes
-//! a column of data.csv.
+//! data.csv, as one column or as rows.
 
 pub mod abi;
 mod call;
-#[cfg(feature = "csv")]
-mod column;
+mod exponent;
 mod floats;
 mod glue;
 mod held;
@@ -51,14 +50,16 @@ mod pin;
 mod request;
 mod root;
 mod seed;
+#[cfg(feature = "csv")]
+mod table;
 pub mod testing;
 
 pub use call::Call;
-#[cfg(feature = "csv")]
-pub use column::Column;
 pub use manifest::Manifest;
 pub use parameter::{Kind, Parameter};
 pub use params::{ParameterError, Params};
+#[cfg(feature = "csv")]
+pub use table::{Column, Rows};
 
 /// The result of a block's work. The error's text is shown to the user.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

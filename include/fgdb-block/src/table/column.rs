@@ -1,41 +1,21 @@
-//! Reading and writing one column of a data.csv.
+//! One column of a data.csv.
 
 use std::any::type_name;
 use std::fmt::{Display, Write as _};
-use std::fs::{self, File};
-use std::io::Seek;
 use std::marker::PhantomData;
-use std::path::Path;
 use std::str::FromStr;
 
-use csv::{ByteRecord, ReaderBuilder};
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
-
-use crate::held::when_released;
-use crate::host::{LineFeeds, Notation};
+use crate::table::reader::TableReader;
+use crate::table::writer::unwritable;
 use crate::{Call, Result};
 
-const DATA_FILE: &str = "data.csv";
-const ROWS_A_REPORT: u64 = 4096;
 const QUOTED_CHARS: usize = 40;
-const MISSING: [&str; 5] = ["NA", "N/A", "#N/A", "null", "None"];
 
 /// The values of one column of an input's data.csv. Reading them reports progress, and fails once
 /// the run is cancelled. An error has its line, and is the last item.
 pub struct Column<'a, T> {
-    call: &'a Call<'a>,
-    /// Such as "x's data.csv".
-    source: String,
-    /// This shares its position with the file that is being read.
-    file: File,
-    reader: csv::Reader<LineFeeds<DecodeReaderBytes<File, Vec<u8>>>>,
-    row: ByteRecord,
-    /// The line of `row`.
-    line: u64,
-    width: usize,
+    table: TableReader<'a>,
     position: usize,
-    rows_read: u64,
-    has_ended: bool,
     values: PhantomData<T>,
 }
 
@@ -47,29 +27,25 @@ impl Call<'_> {
     /// is empty, or no `T`, is an error. So is a blank line between values, which may be a missing
     /// one, and a line break within a cell, which may be a quote that is not closed.
     pub fn read_column<T: FromStr>(&self, input: usize) -> Result<Column<'_, T>> {
-        let column = Column::open(self, input)?;
-        if column.width != 1 {
-            return Err(column.error(format!("it has {} columns, not one", column.width)));
+        let table = TableReader::open(self, input)?;
+        let width = table.header.len();
+        if width != 1 {
+            return Err(table.error(format!("it has {width} columns, not one")));
         }
-        let header = String::from_utf8_lossy(&column.row[0]);
-        if resembles_value(header.trim()) {
-            let problem = format!("`{header}` may be a value, and a header must come first");
-            return Err(column.error(problem));
-        }
-        Ok(column)
+        table.require_header()?;
+        Ok(Column::new(table, 0))
     }
 
     /// The same for the column that has this header, among any number.
     pub fn read_named_column<T: FromStr>(&self, input: usize, name: &str) -> Result<Column<'_, T>> {
-        let mut column = Column::open(self, input)?;
-        let headers: Vec<_> = column.row.iter().map(String::from_utf8_lossy).collect();
-        let has_name = |&position: &usize| headers[position].trim() == name;
-        match (0..headers.len()).filter(has_name).collect::<Vec<_>>()[..] {
-            [position] => column.position = position,
-            [] => return Err(column.error(format!("it has no column `{name}`, only {headers:?}"))),
-            _ => return Err(column.error(format!("it has the column `{name}` more than once"))),
+        let table = TableReader::open(self, input)?;
+        let header = &table.header;
+        let has_name = |&position: &usize| header[position] == name;
+        match (0..header.len()).filter(has_name).collect::<Vec<_>>()[..] {
+            [position] => Ok(Column::new(table, position)),
+            [] => Err(table.error(format!("it has no column `{name}`, only {header:?}"))),
+            _ => Err(table.error(format!("it has the column `{name}` more than once"))),
         }
-        Ok(column)
     }
 
     /// Writes the result's data.csv: the header, and a value a line. It stops at the first error,
@@ -81,150 +57,22 @@ impl Call<'_> {
         header: &str,
         values: impl IntoIterator<Item = Result<T>>,
     ) -> Result {
-        let path = self.output_dir().join(DATA_FILE);
-        let draft = path.with_extension("csv.part");
-        let mut written = self.write_rows(&draft, header, values.into_iter());
-        if written.is_ok() {
-            written = when_released(|| fs::rename(&draft, &path)).map_err(unwritable);
-        }
-        if written.is_err() {
-            let _ = when_released(|| fs::remove_file(&draft));
-        }
-        written
-    }
-
-    fn write_rows<T: Display>(
-        &self,
-        path: &Path,
-        header: &str,
-        values: impl Iterator<Item = Result<T>>,
-    ) -> Result {
-        let (least, most) = values.size_hint();
-        let total = most.filter(|&most| most == least);
-        let mut writer = csv::Writer::from_path(path).map_err(unwritable)?;
-        writer.write_record([header]).map_err(unwritable)?;
         let mut cell = String::new();
-        for (done, value) in (0..).zip(values) {
-            if done % ROWS_A_REPORT == 0 {
-                match total {
-                    Some(total) => self.progress(done, total as u64)?,
-                    None => self.stop_if_cancelled()?,
-                }
-            }
+        self.write_table(&[header], values.into_iter(), |writer, value| {
             cell.clear();
-            write!(cell, "{}", value?)?;
-            writer.write_record([&cell]).map_err(unwritable)?;
-        }
-        writer.flush().map_err(unwritable)?;
-        match total {
-            Some(total) => self.progress(total as u64, total as u64),
-            None => Ok(()),
-        }
+            write!(cell, "{value}")?;
+            writer.write_record([&cell]).map_err(unwritable)
+        })
     }
 }
 
-/// Whether taking this cell for a header could drop a value, such as `−5`, `12x` or `NA`.
-fn resembles_value(cell: &str) -> bool {
-    let first = cell.chars().find(|c| c.is_alphanumeric());
-    let is_missing = MISSING.iter().any(|mark| cell.eq_ignore_ascii_case(mark));
-    first.is_none_or(char::is_numeric) || is_missing || cell.parse::<f64>().is_ok()
-}
-
-fn unwritable(cause: impl Display) -> Box<dyn std::error::Error + Send + Sync> {
-    format!("cannot write {DATA_FILE}: {cause}").into()
-}
-
-impl<'a, T: FromStr> Column<'a, T> {
-    /// Reads as far as the header.
-    fn open(call: &'a Call<'a>, input: usize) -> Result<Self> {
-        let names = Notation::parse(call.notation).map_or(Vec::new(), |notation| notation.inputs);
-        let (Some(name), Some(folder)) = (names.get(input), call.inputs().get(input)) else {
-            return Err(format!("`{}` has no input {input}, counted from 0", call.notation).into());
-        };
-        let source = format!("{name}'s {DATA_FILE}");
-        let file = File::open(folder.join(DATA_FILE))
-            .map_err(|cause| format!("cannot read {source}: {cause}"))?;
-        let decoded = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(file.try_clone()?);
-        let mut column = Self {
-            call,
-            source,
-            file,
-            reader: ReaderBuilder::new()
-                .has_headers(false)
-                .flexible(true)
-                .from_reader(LineFeeds::new(decoded)),
-            row: ByteRecord::new(),
-            line: 0,
-            width: 0,
-            position: 0,
-            rows_read: 0,
-            has_ended: false,
+impl<'a, T> Column<'a, T> {
+    fn new(table: TableReader<'a>, position: usize) -> Self {
+        Self {
+            table,
+            position,
             values: PhantomData,
-        };
-        if !column.read_row()? {
-            return Err(format!("{} is empty", column.source).into());
         }
-        column.width = column.row.len();
-        Ok(column)
-    }
-
-    fn read_row(&mut self) -> Result<bool> {
-        let has_row = self.reader.read_byte_record(&mut self.row);
-        let has_row = has_row.map_err(|cause| format!("cannot read {}: {cause}", self.source))?;
-        // An open quote would take in the rows after it.
-        if self.row.as_slice().contains(&b'\n') {
-            self.line += 1;
-            return Err(self.error("a quote is not closed on its line"));
-        }
-        // Every row ends in a line feed, so it ends just before the reader's line.
-        self.line = self.reader.position().line() - 1;
-        Ok(has_row)
-    }
-
-    fn read_value(&mut self) -> Result<Option<T>> {
-        let next_line = self.line + 1;
-        let has_row = self.read_row()?;
-        if !has_row || self.rows_read.is_multiple_of(ROWS_A_REPORT) {
-            let (done, total) = (self.file.stream_position()?, self.file.metadata()?.len());
-            self.call.progress(done, total)?;
-        }
-        if !has_row {
-            return Ok(None);
-        }
-        self.rows_read += 1;
-
-        if self.width == 1 && self.line > next_line {
-            self.line = next_line;
-            return Err(self.error("it is blank, and may stand for a missing value"));
-        }
-        if self.row.len() != self.width {
-            let (cells, width) = (self.row.len(), self.width);
-            return Err(self.error(format!(
-                "it has {cells} cell(s), and the header has {width}"
-            )));
-        }
-        let Ok(cell) = str::from_utf8(&self.row[self.position]).map(str::trim) else {
-            return Err(self.error("it is not UTF-8"));
-        };
-        if cell.is_empty() {
-            return Err(self.error("the value is missing"));
-        }
-        match cell.parse() {
-            Ok(value) => Ok(Some(value)),
-            Err(_) => {
-                let wanted = type_name::<T>();
-                Err(self.error(format!(
-                    "`{cell:.QUOTED_CHARS$}` cannot be read as {wanted}"
-                )))
-            }
-        }
-    }
-
-    fn error(&self, problem: impl Display) -> Box<dyn std::error::Error + Send + Sync> {
-        format!("{}, line {}: {problem}", self.source, self.line).into()
     }
 }
 
@@ -232,13 +80,24 @@ impl<T: FromStr> Iterator for Column<'_, T> {
     type Item = Result<T>;
 
     fn next(&mut self) -> Option<Result<T>> {
-        if self.has_ended {
-            return None;
-        }
-        let value = self.read_value().transpose();
-        self.has_ended = !matches!(value, Some(Ok(_)));
-        value
+        self.table.next_as(|table| value_at(table, self.position))
     }
+}
+
+fn value_at<T: FromStr>(table: &TableReader, position: usize) -> Result<T> {
+    let Ok(cell) = str::from_utf8(&table.row[position]).map(str::trim) else {
+        return Err(table.error("it is not UTF-8"));
+    };
+    if cell.is_empty() {
+        return Err(table.error("the value is missing"));
+    }
+    let wanted = type_name::<T>();
+    let unreadable = |_| {
+        table.error(format!(
+            "`{cell:.QUOTED_CHARS$}` cannot be read as {wanted}"
+        ))
+    };
+    cell.parse().map_err(unreadable)
 }
 
 #[cfg(test)]
