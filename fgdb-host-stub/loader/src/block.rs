@@ -3,18 +3,21 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use fgdb_block::host::{CallObserver, Host, RunFn, invoke, table_of};
+use fgdb_block::host::{CallObserver, Host, Notation, RunFn, SEED, Seeds, invoke, table_of};
+use fgdb_block::testing::Trial;
 use fgdb_block::{Block, Manifest};
 
 use crate::error::{Error, Result};
 use crate::library::Library;
 use crate::overlap::refuse_overlap;
+use crate::seeds::DrawnSeeds;
 use crate::table::Table;
 
 /// Parameters by name, each value as text.
 pub type Params = BTreeMap<String, String>;
 
 /// A native block in this process. A crash of the block is a crash of the process.
+#[derive(Clone)]
 pub struct NativeBlock {
     notation: &'static str,
     input_count: usize,
@@ -62,6 +65,45 @@ impl NativeBlock {
     /// Its version and parameters.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
+    }
+
+    /// The name of the block, which is the function in its notation.
+    pub fn name(&self) -> &str {
+        Notation::parse(self.notation).map_or("", |notation| notation.function)
+    }
+
+    /// How many inputs it takes.
+    pub fn input_count(&self) -> usize {
+        self.input_count
+    }
+
+    /// Starts a test call of it, which gets its inputs as text and runs in temporary folders.
+    pub fn trial(&self) -> Trial {
+        // SAFETY: Whoever loaded the block vouched for it.
+        unsafe { Trial::of_function(self.run) }
+    }
+
+    /// The parameters that a host passes and records for those that a user has typed. They are
+    /// checked against the manifest and by the block, and have a seed if the block takes one.
+    pub fn complete_params(&self, typed: &Params, seeds: &mut DrawnSeeds) -> Result<Params> {
+        let pairs = typed
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()));
+        let checked = self.manifest.resolve(pairs);
+        checked.map_err(|refusal| Error::new(refusal.to_string()))?;
+        let mut params = Params::new();
+        for parameter in &self.manifest.parameters {
+            if let Some(value) = typed.get(&parameter.name) {
+                params.insert(parameter.name.clone(), parameter.as_passed(value));
+            }
+        }
+        if let Some(allowed) = Seeds::of(&self.manifest)
+            && !params.contains_key(SEED)
+        {
+            params.insert(SEED.into(), seeds.draw(&allowed)?);
+        }
+        self.validate(&params)?;
+        Ok(params)
     }
 
     /// Runs it, to write in the existing folder `output`. Several threads may do so at once. It

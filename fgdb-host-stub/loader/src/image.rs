@@ -26,7 +26,7 @@ pub(super) fn check(path: &Path) -> Result {
         Ok(_) => {}
         Err(_) => {
             let hint = format!(
-                "a function block is a library ({}), a .py file or a folder with func.py",
+                "a native block is a library such as {}; `fgdb` also takes a .py file, or a folder with func.py",
                 platform::LIBRARY_NAME
             );
             return Err(Error::new("it is not a shared library").with_hint(hint));

@@ -6,18 +6,21 @@
 use std::collections::HashSet;
 
 use fgdb_block::host::Seeds;
-use fgdb_store::model::error::{Error, Result};
 use rand::TryRng;
 use rand::rngs::SysRng;
+
+use crate::error::{Error, Result};
 
 /// A block may allow fewer seeds than the run has steps.
 const MOST_DRAWS: usize = 20;
 
+/// The seeds that a run has drawn so far.
 #[derive(Default)]
-pub(super) struct DrawnSeeds(HashSet<String>);
+pub struct DrawnSeeds(HashSet<String>);
 
 impl DrawnSeeds {
-    pub(super) fn draw(&mut self, seeds: &Seeds) -> Result<String> {
+    /// Draws one of these seeds, and a new one where there are enough.
+    pub fn draw(&mut self, seeds: &Seeds) -> Result<String> {
         let mut seed = String::new();
         for _ in 0..MOST_DRAWS {
             let random = SysRng

@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use fgdb_block::host::Seeds;
-use fgdb_block::{Kind, Manifest, Parameter};
+use fgdb_block::{Manifest, Parameter};
 use fgdb_store::model::block::Block;
 use fgdb_store::model::error::Result;
-use fgdb_store::model::number;
 use fgdb_store::model::run::Params;
 
 use crate::blocks::declaration::{Declaration, NativeCode};
@@ -134,9 +133,7 @@ impl Function {
 /// A parameter's value as the block gets it: an integer such as `1e3` has all its digits.
 pub(crate) fn as_passed(declared: Option<&Parameter>, value: String) -> String {
     match declared {
-        Some(parameter) if parameter.kind == Kind::Integer => {
-            number::spelled_out(&value).unwrap_or(value)
-        }
-        _ => value,
+        Some(parameter) => parameter.as_passed(&value),
+        None => value,
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use fgdb_block::host::SEED;
+use fgdb_loader::DrawnSeeds;
 use fgdb_store::Store;
 
 pub(crate) use fgdb_store::commit::write::{Product, Success};
@@ -17,11 +18,11 @@ use crate::config::RunOptions;
 use crate::execute::ledger::EndedStep;
 use crate::execute::reuse;
 use crate::execute::reuse::{Candidate, Decision, Finder, ReadyStep};
-use crate::execute::seeds::DrawnSeeds;
 use crate::execute::task::{Executed, SlowToCancel, Task};
 use crate::observer::Observer;
 use crate::plan::Step;
 use crate::script::python::preload::ForkServers;
+use crate::serve::native::from_loader;
 use crate::worker::protocol::Threads;
 
 /// A step that has started.
@@ -51,7 +52,7 @@ impl<'a> Attempt<'a> {
         if step.line.draws_seed
             && let Some(seeds) = function.seeds()
         {
-            params.insert(SEED.into(), drawn.draw(&seeds)?);
+            params.insert(SEED.into(), drawn.draw(&seeds).map_err(from_loader)?);
         }
         let ready = ReadyStep {
             step: &step,

@@ -13,5 +13,4 @@ mod reuse;
 pub(crate) mod reuse_key;
 pub(crate) mod runner;
 pub(crate) mod schedule;
-mod seeds;
 mod task;

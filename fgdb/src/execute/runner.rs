@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::thread;
 
+use fgdb_loader::DrawnSeeds;
 use fgdb_store::Store;
 use fgdb_store::model::block::Block;
 
@@ -20,7 +21,6 @@ use crate::execute::register::register_all;
 use crate::execute::replicates::{Replicates, may_vary};
 use crate::execute::reuse::Finder;
 use crate::execute::schedule::{Next, Schedule, StepState};
-use crate::execute::seeds::DrawnSeeds;
 use crate::execute::task::Executed;
 use crate::execute::{by_hand, failures};
 use crate::observer::Observer;

@@ -9,6 +9,7 @@ use crate::Block;
 use crate::abi::FunctionBlock;
 use crate::glue::{Described, Table, table};
 
+pub use crate::exponent::spelled_out;
 pub use crate::floats::{CallerFloats, FloatState, with_default_floats};
 pub use crate::glue::sized;
 pub use crate::held::when_released;

@@ -64,8 +64,10 @@ impl Manifest {
     ) -> Result<Params, ParameterError> {
         let mut values = BTreeMap::new();
         for (name, value) in given {
-            self.parameter(name)?.check(value)?;
-            let earlier = values.insert(name.to_owned(), value.to_owned());
+            let parameter = self.parameter(name)?;
+            let value = parameter.as_passed(value);
+            parameter.check(&value)?;
+            let earlier = values.insert(name.to_owned(), value);
             if earlier.is_some() {
                 return Err(ParameterError::new(name, "is given twice"));
             }

@@ -1,10 +1,12 @@
 //! One declared parameter, and the check of a value against it.
 
-use serde::{Deserialize, Deserializer, Serialize};
-
-use crate::params::ParameterError;
 use std::fmt::Display;
 use std::num::IntErrorKind;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::exponent::spelled_out;
+use crate::params::ParameterError;
 
 /// One declared parameter. Every value is text, so that no client rounds a large integer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -111,6 +113,12 @@ impl Parameter {
     pub fn alias(mut self, flag: &str) -> Self {
         self.aliases.push(flag.into());
         self
+    }
+
+    /// A value as a host passes it on: an integer such as `1e3` has all its digits.
+    pub fn as_passed(&self, value: &str) -> String {
+        let digits = spelled_out(value).filter(|_| self.kind == Kind::Integer);
+        digits.unwrap_or_else(|| value.into())
     }
 
     /// Checks its names, and that it allows each value that it mentions.

@@ -32,8 +32,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use crate::Block;
-use crate::abi::FunctionBlock;
-use crate::host::{CallError, CallObserver, Host, invoke, table_of};
+use crate::host::{CallError, CallObserver, Host, RunFn, invoke, table_of};
 
 /// Files by their path in a folder, with `/` between its parts.
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -42,7 +41,7 @@ pub type Files = BTreeMap<String, Vec<u8>>;
 #[derive(Clone)]
 #[must_use = "`run` makes the call"]
 pub struct Trial {
-    table: &'static FunctionBlock,
+    run: RunFn,
     inputs: Vec<Files>,
     params: BTreeMap<String, String>,
     cancel_after: Option<usize>,
@@ -64,9 +63,24 @@ pub struct Outcome {
 
 impl Trial {
     /// A call of `B` with no input and no parameter.
+    #[allow(unsafe_code)]
     pub fn of<B: Block + 'static>() -> Self {
+        let run = table_of::<B>()
+            .run
+            .expect("the table of a `Block` is whole");
+        // SAFETY: The table that this crate makes for a `Block` keeps the contract.
+        unsafe { Self::of_function(run) }
+    }
+
+    /// The same for the `run` of any table. The loader makes a trial of a built library with this.
+    ///
+    /// # Safety
+    ///
+    /// `run` must keep the contract, and stay loaded.
+    #[allow(unsafe_code)]
+    pub unsafe fn of_function(run: RunFn) -> Self {
         Self {
-            table: table_of::<B>(),
+            run,
             inputs: Vec::new(),
             params: BTreeMap::new(),
             cancel_after: None,
@@ -128,9 +142,9 @@ impl Trial {
             cancel_after: self.cancel_after,
             ..Recorder::default()
         };
-        let run = self.table.run.expect("the table of a `Block` is whole");
-        // SAFETY: The table that this crate makes for a `Block` keeps the contract.
-        let ended = unsafe { invoke(run, &output, &inputs, &self.params, Host::Full(&recorder)) };
+        let host = Host::Full(&recorder);
+        // SAFETY: Whoever made the trial vouched for the function.
+        let ended = unsafe { invoke(self.run, &output, &inputs, &self.params, host) };
 
         for (folder, given) in inputs.iter().zip(&self.inputs) {
             assert!(
