@@ -1,23 +1,13 @@
-//! The shared library, loaded and called as a host does.
-#![allow(unsafe_code)]
+//! The shared library, loaded and called as a host does. `cargo test -p f0-plugin` runs these.
 
 use std::cell::Cell;
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::Path;
-use std::{env, fs, thread};
+use std::{fs, thread};
 
-use fgdb_loader::{CallObserver, Host, NativeBlock, Params};
+use fgdb_loader::{CallObserver, Host, Params, built_block};
 use tempfile::{TempDir, tempdir};
 
 const SEED_42: &str = "data\n135\n408\n452\n820\n585\n";
-
-/// Cargo has just built it, beside this test.
-fn f0() -> NativeBlock {
-    let test = env::current_exe().unwrap();
-    let library = test.with_file_name(format!("{DLL_PREFIX}f0_plugin{DLL_SUFFIX}"));
-    // SAFETY: This is the project's own block.
-    unsafe { NativeBlock::load(&library) }.unwrap()
-}
 
 fn params(pairs: &[(&str, &str)]) -> Params {
     let owned = |&(name, value): &(&str, &str)| (name.into(), value.into());
@@ -26,7 +16,9 @@ fn params(pairs: &[(&str, &str)]) -> Params {
 
 fn run(pairs: &[(&str, &str)]) -> TempDir {
     let output = tempdir().unwrap();
-    f0().run(output.path(), &[], &params(pairs), &()).unwrap();
+    built_block()
+        .run(output.path(), &[], &params(pairs), &())
+        .unwrap();
     output
 }
 
@@ -44,7 +36,7 @@ fn values(output: impl AsRef<Path>) -> Vec<u32> {
 
 #[test]
 fn it_states_its_notation_and_writes_it_to_func_txt() {
-    assert_eq!(f0().notation(), "y=f0()");
+    assert_eq!(built_block().notation(), "y=f0()");
     let written = fs::read_to_string(run(&[]).path().join("func.txt"));
     assert_eq!(written.unwrap(), "y=f0()\n");
 }
@@ -78,7 +70,7 @@ fn a_bad_parameter_is_an_error_and_nothing_is_written() {
         (("min", "1000"), "above `max`"),
         (("m", "1"), "`m` is unknown"),
     ] {
-        let ended = f0().run(output.path(), &[], &params(&[pair]), &());
+        let ended = built_block().run(output.path(), &[], &params(&[pair]), &());
         assert!(ended.unwrap_err().to_string().contains(cause), "{cause}");
     }
     assert_eq!(fs::read_dir(&output).unwrap().count(), 0);
@@ -89,8 +81,11 @@ fn an_empty_output_is_refused_by_the_loader_the_block_and_the_crate() {
     let (empty, params) = (Path::new(""), Params::new());
     let settings = f0_core::Settings::parse([]).unwrap();
     for refusal in [
-        f0().run(empty, &[], &params, &()).unwrap_err().to_string(),
-        (f0()
+        built_block()
+            .run(empty, &[], &params, &())
+            .unwrap_err()
+            .to_string(),
+        (built_block()
             .run_as(Host::Full(&()), empty, &[], &params)
             .unwrap_err())
         .to_string(),
@@ -114,7 +109,7 @@ fn a_cancelled_run_keeps_the_earlier_file() {
     }
     let output = run(&[("seed", "42")]);
     let observer = CancelsOnProgress(Cell::new(false));
-    let ended = f0().run(output.path(), &[], &params(&[("n", "10000000")]), &observer);
+    let ended = built_block().run(output.path(), &[], &params(&[("n", "10000000")]), &observer);
     assert!(ended.unwrap_err().is_cancelled());
     assert_eq!(data(&output), SEED_42);
     assert_eq!(fs::read_dir(&output).unwrap().count(), 2);

@@ -1,5 +1,5 @@
 //! Loads an FGDB function block into this process, checks its table, and calls it. It needs no
-//! store, and starts no process.
+//! store. With the feature `testing`, a block's own tests get its built library from `built_block`.
 //!
 //! ```no_run
 //! use std::path::Path;
@@ -15,6 +15,8 @@
 #![allow(unsafe_code)]
 
 mod block;
+#[cfg(feature = "testing")]
+mod built;
 mod dependencies;
 mod error;
 mod image;
@@ -22,14 +24,18 @@ mod layout;
 mod library;
 mod overlap;
 mod platform;
+mod seeds;
 mod symbols;
 mod table;
 mod target;
 
 pub use block::{NativeBlock, Params};
+#[cfg(feature = "testing")]
+pub use built::built_block;
 pub use dependencies::{bundling_advice, load_dependencies};
 pub use error::{Error, Result};
 pub use fgdb_block::host::{CallObserver, Host};
 pub use library::Library;
+pub use seeds::DrawnSeeds;
 pub use symbols::functions_at;
 pub use table::Table;
