@@ -1,7 +1,10 @@
-"""Loads a block with ctypes alone and runs it: host.py LIBRARY OUTPUT_DIR"""
+"""Loads a block with ctypes alone and runs it: host.py LIBRARY OUTPUT_DIR [-i INPUT_DIR]..."""
 
+import argparse
 import ctypes
+import json
 import os
+import re
 import sys
 
 
@@ -13,7 +16,7 @@ class Request(ctypes.Structure):
     _fields_ = (
         ("struct_size", ctypes.c_uint32),
         ("output_dir", ctypes.c_char_p),
-        ("inputs", ctypes.c_void_p),
+        ("inputs", ctypes.POINTER(ctypes.c_char_p)),
         ("input_count", ctypes.c_size_t),
         ("params", ctypes.POINTER(Param)),
         ("param_count", ctypes.c_size_t),
@@ -33,25 +36,39 @@ class FunctionBlock(ctypes.Structure):
     )
 
 
-library = ctypes.CDLL(os.path.abspath(sys.argv[1]))
+parser = argparse.ArgumentParser()
+parser.add_argument("library")
+parser.add_argument("output")
+parser.add_argument("-i", dest="inputs", action="append", default=[])
+args = parser.parse_args()
+
+library = ctypes.CDLL(os.path.abspath(args.library))
 entry = library.fgdb_function_block_v1
 entry.restype = ctypes.POINTER(FunctionBlock)
 block = entry().contents
 if block.abi_major != 1:
     sys.exit("the block has another ABI")
-print(block.describe().decode())
+notation = block.describe().decode()
+print(notation)
 
-os.makedirs(sys.argv[2], exist_ok=True)
-# Multiplying a ctypes type by a length gives an array type.
-ParamArray = Param * 1
-params = ParamArray(Param(name=b"seed", value=b"42"))
-# The fields that are left out are zero: there are no inputs and no host callbacks.
+# A block may read as many inputs as it names, without looking at the count.
+taken = len(re.findall(r"[^\s,)]+", notation.partition("(")[2]))
+if len(args.inputs) != taken:
+    sys.exit(f"error: the block takes {taken} input(s), not {len(args.inputs)}")
+inputs = [folder.encode() for folder in args.inputs]
+declared = [parameter["name"] for parameter in json.loads(block.manifest())["parameters"]]
+params = [Param(name=b"seed", value=b"42")] if "seed" in declared else []
+
+os.makedirs(args.output, exist_ok=True)
+# Multiplying a ctypes type by a length gives an array type. The field that is left out is zero: there is no host.
 request = Request(
     struct_size=ctypes.sizeof(Request),
-    output_dir=sys.argv[2].encode(),
-    params=params,
+    output_dir=args.output.encode(),
+    inputs=(ctypes.c_char_p * len(inputs))(*inputs),
+    input_count=len(inputs),
+    params=(Param * len(params))(*params),
     param_count=len(params),
 )
 status = block.run(ctypes.byref(request))
 if status != 0:
-    sys.exit(1)
+    sys.exit(f"error: the block failed with status {status}")

@@ -5,9 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use fgdb_loader::{CallObserver, NativeBlock, Params};
-use fgdb_tests::build::{
-    self, CC, CXX, compiler, faulty, fixture, product, repo,
-};
+use fgdb_tests::build::{self, CC, CXX, compiler, faulty, fixture, product, repo};
 use fgdb_tests::sandbox::{Finish, SEED_42, Sandbox, arg, listing, python};
 
 #[test]
@@ -67,6 +65,21 @@ fn assert_runs_f0(sandbox: &Sandbox, host: impl AsRef<Path>, before: &[&str], af
     assert_eq!(listing(&sandbox.path("out")), ["data.csv", "func.txt"]);
 }
 
+/// Runs f1 on f0's result in `out`. Neither runs with another number of inputs.
+fn assert_runs_f1(sandbox: &Sandbox, host: impl AsRef<Path>, before: &[&str]) {
+    let call = |library: &Path, words: &str| {
+        let mut command = sandbox.command(&host, before);
+        command.arg(library).args(words.split(' ')).finish()
+    };
+    call(build::f1(), "y -i out").ok();
+    assert_eq!(sandbox.read("y/data.csv"), SEED_42);
+    call(build::f1(), "y -i out -i out").fails("takes 1 input(s), not 2");
+    call(product("f0_plugin"), "y -i out").fails("takes 0 input(s), not 1");
+    // This block reads its input without a look at the count.
+    let trusting = faulty(&sandbox.path(""), "static_input");
+    call(Path::new(&trusting), "y").fails("takes 1 input(s), not 0");
+}
+
 /// Unlike f0, this block does not create its output folder.
 fn assert_creates_the_output(sandbox: &Sandbox, host: impl AsRef<Path>, before: &[&str]) {
     let library = faulty(&sandbox.path(""), "accepts_anything");
@@ -78,7 +91,7 @@ fn assert_creates_the_output(sandbox: &Sandbox, host: impl AsRef<Path>, before: 
 // These two programs use `dlopen`.
 #[cfg(unix)]
 #[test]
-fn a_c_program_runs_f0() {
+fn a_c_program_runs_f0_and_f1() {
     let sandbox = Sandbox::new();
     let host = sandbox.path("host");
     compiler(CC)
@@ -89,6 +102,7 @@ fn a_c_program_runs_f0() {
         .finish()
         .ok();
     assert_runs_f0(&sandbox, &host, &[], &["seed", "42"]);
+    assert_runs_f1(&sandbox, &host, &[]);
     assert_creates_the_output(&sandbox, &host, &[]);
     sandbox
         .command(host, &[])
@@ -137,9 +151,10 @@ fn a_host_may_have_any_floating_point_state_and_may_unload_the_library() {
 }
 
 #[test]
-fn python_ctypes_runs_f0() {
+fn python_ctypes_runs_f0_and_f1() {
     let (sandbox, host) = (Sandbox::new(), repo("docs/examples/host.py"));
     assert_runs_f0(&sandbox, python(), &[arg(&host)], &[]);
+    assert_runs_f1(&sandbox, python(), &[arg(&host)]);
     assert_creates_the_output(&sandbox, python(), &[arg(&host)]);
 }
 
@@ -151,9 +166,10 @@ fn the_test_of_the_f1_example_passes() {
 }
 
 #[test]
-fn a_rust_program_runs_f0() {
+fn a_rust_program_runs_f0_and_f1() {
     let (sandbox, host) = (Sandbox::new(), build::rust_host());
     assert_runs_f0(&sandbox, &host, &[], &[]);
+    assert_runs_f1(&sandbox, &host, &[]);
     assert_creates_the_output(&sandbox, &host, &[]);
 }
 
@@ -209,4 +225,3 @@ fn a_panic_of_the_observer_stops_the_block_and_reaches_the_caller() {
     assert_eq!(panic.downcast_ref(), Some(&"from the observer"));
     assert_eq!(listing(&sandbox.path("")), [""; 0]);
 }
-

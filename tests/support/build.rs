@@ -44,7 +44,14 @@ fn build_workspace() -> HashMap<String, PathBuf> {
     cargo.args(["build", "--lib", "--bins", "--test", "suite"]);
     // The plugin's own tests build nothing of the full host.
     if env::var("CARGO_PKG_NAME").is_ok_and(|tested| tested == env!("CARGO_PKG_NAME")) {
-        cargo.args(["-p", "f0-plugin", "-p", "fgdb-host-stub", "-p", "fgdb-tests"]);
+        cargo.args([
+            "-p",
+            "f0-plugin",
+            "-p",
+            "fgdb-host-stub",
+            "-p",
+            "fgdb-tests",
+        ]);
     } else {
         cargo.arg("--workspace");
     }
@@ -169,6 +176,11 @@ fn contract(sources: &Path, folder: &str) -> PathBuf {
         dependencies: &["abi_stable", "serde", "serde_json"].map(|name| (name, product(name))),
     };
     contract.build(folder)
+}
+
+/// `y=double(x)`, which the sample operation files call.
+pub fn double() -> PathBuf {
+    rust_block("rust-block/src/double.rs", product("fgdb_block"), "double")
 }
 
 pub fn rust_block_that_panics() -> PathBuf {

@@ -1,25 +1,38 @@
-//! Loads a block into this process and runs it: rust-host LIBRARY OUTPUT_DIR
+//! Loads a block into this process and runs it: rust-host LIBRARY OUTPUT_DIR [-i INPUT_DIR]...
 
-use std::{env, fs, path};
+use std::path::{self, Path};
+use std::{env, fs};
 
 use fgdb_loader::{NativeBlock, Params};
 
-const USAGE: &str = "usage: rust-host LIBRARY OUTPUT_DIR";
+const USAGE: &str = "usage: rust-host LIBRARY OUTPUT_DIR [-i INPUT_DIR]...";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut arguments = env::args_os().skip(1);
-    let library = path::absolute(arguments.next().ok_or(USAGE)?)?;
-    let output_dir = path::absolute(arguments.next().ok_or(USAGE)?)?;
+    let arguments: Vec<_> = env::args_os().skip(1).collect();
+    let [library, output_dir, rest @ ..] = &arguments[..] else {
+        return Err(USAGE.into());
+    };
+    let mut inputs = Vec::new();
+    for pair in rest.chunks(2) {
+        match pair {
+            [flag, folder] if flag == "-i" => inputs.push(Path::new(folder)),
+            _ => return Err(USAGE.into()),
+        }
+    }
 
-    // SAFETY: the user names a library that they trust to be an FGDB block.
-    let block = unsafe { NativeBlock::load(&library) }?;
+    // SAFETY: The user names a library that they trust to be an FGDB block.
+    let block = unsafe { NativeBlock::load(&path::absolute(library)?) }?;
     println!("{}", block.notation());
 
-    fs::create_dir_all(&output_dir)?;
-    let inputs = [];
-    let params = Params::from([("seed".into(), "42".into())]);
+    let mut params = Params::new();
+    let declared = &block.manifest().parameters;
+    if declared.iter().any(|parameter| parameter.name == "seed") {
+        params.insert("seed".into(), "42".into());
+    }
+    fs::create_dir_all(output_dir)?;
     // `()` is the observer that ignores progress and never cancels.
     let observer = ();
-    block.run(&output_dir, &inputs, &params, &observer)?;
+    // The loader refuses a wrong number of inputs.
+    block.run(Path::new(output_dir), &inputs, &params, &observer)?;
     Ok(())
 }
