@@ -1,7 +1,6 @@
 """f0's values against SciPy. The seeds are fixed, so each test has the same result every time."""
 
 import itertools
-import sys
 from collections import Counter
 
 import numpy

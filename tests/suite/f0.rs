@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Read;
-use std::path::MAIN_SEPARATOR;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use fgdb_tests::build::{f0, fixture, product};
 use fgdb_tests::sandbox::{Finish, SEED_42, Sandbox, arg, ended, listing, python};
@@ -101,11 +101,14 @@ fn the_block_gives_the_bytes_of_the_command() {
         .ok()
         .prints("wrote 1000 rows");
     let params = r#"seed=1, n=1e3, distribution=normal, mean=-1e-3, columns="x, y", decimals=4"#;
-    sandbox.run(&format!("y=f0({params})")).ok();
-    assert!(sandbox.cat("y") == sandbox.read("out/data.csv"));
-    sandbox
-        .run("z=f0()\nw=f0(sd=2)")
-        .fails("-e:2:3: parameter `sd` is for distribution=normal");
+    let run = |lines: &str| {
+        let args = ["run", "-f", arg(product("f0_plugin")), "-e", lines];
+        sandbox.command(product("fgdb-host-stub"), &args).finish()
+    };
+    let printed = run(&format!("y=f0({params})")).ok().out;
+    let data = Path::new(printed.lines().last().unwrap()).join("data.csv");
+    assert!(fs::read_to_string(data).unwrap() == sandbox.read("out/data.csv"));
+    run("z=f0()\nw=f0(sd=2)").fails("-e:2: parameter `sd` is for distribution=normal");
 }
 
 #[test]

@@ -22,7 +22,14 @@ fn has(crates: &BTreeSet<String>, name: &str) -> bool {
 
 #[test]
 fn no_crate_outside_the_full_host_depends_on_it() {
-    for package in ["fgdb-block", "f0-core", "f0-plugin", "fgdb-loader", "fgdb-host-stub", "fgdb-tests"] {
+    for package in [
+        "fgdb-block",
+        "f0-core",
+        "f0-plugin",
+        "fgdb-loader",
+        "fgdb-host-stub",
+        "fgdb-tests",
+    ] {
         let crates = crates_behind(package, "normal,build,dev");
         assert!(has(&crates, package));
         for part in ["fgdb-host", "fgdb-store", "fgdb-host-tests"] {

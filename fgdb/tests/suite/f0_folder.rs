@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::build::repo;
 use crate::build::f0;
+use crate::build::repo;
 use crate::sandbox::{SEED_42, listing, snapshot};
 use crate::wrap::{run_python, wrapped};
 

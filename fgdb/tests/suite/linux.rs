@@ -200,7 +200,11 @@ fn dependent_block(sandbox: &Sandbox, name: &str, rpath: &str) {
         "-ldep".into(),
         format!("-Wl,-rpath,{rpath}"),
     ];
-    c_library(&plugin_fixture("native/faulty.c"), folder.join("block.so"), &flags);
+    c_library(
+        &plugin_fixture("native/faulty.c"),
+        folder.join("block.so"),
+        &flags,
+    );
 }
 
 #[test]
@@ -269,7 +273,11 @@ fn a_c_block_that_links_against_f0_is_not_taken_for_it() {
             format!("-L{}", folder.display()),
             "-Wl,--no-as-needed,-lf0_plugin,-rpath,$ORIGIN".into(),
         ];
-        c_library(&plugin_fixture("native/faulty.c"), folder.join("block.so"), &flags);
+        c_library(
+            &plugin_fixture("native/faulty.c"),
+            folder.join("block.so"),
+            &flags,
+        );
         sandbox.fgdb(&["check", "own"])
     };
     check("none").ok();

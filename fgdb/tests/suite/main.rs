@@ -58,6 +58,7 @@ mod stages;
 mod stamps;
 mod status;
 mod structure;
+mod stub;
 mod study;
 mod sweeps;
 mod tables;

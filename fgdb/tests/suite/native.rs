@@ -7,7 +7,8 @@ use fgdb_host::{NativeBlock, Observer, Params};
 use serde_json::{Value, json};
 
 use crate::build::{
-    self, c_library, faulty, library_file, plugin_fixture, product, repo, rust_block_with_changed_field,
+    self, c_library, faulty, library_file, plugin_fixture, product, repo,
+    rust_block_with_changed_field,
 };
 use crate::sandbox::{Finish, SEED_42, Sandbox, arg, file_of, listing, text};
 

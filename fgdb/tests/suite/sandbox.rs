@@ -161,4 +161,3 @@ pub(crate) fn tamper(path: &Path, content: &str) {
     fs::remove_file(path).unwrap();
     fs::write(path, content).unwrap();
 }
-

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::Arc;
 
-use crate::build::product;
 use crate::build::f0;
+use crate::build::product;
 use crate::sandbox::{
     Ended, Finish, SEED_42, Sandbox, arg, dedent, ended, file_of, listing, python, wait_until,
 };
