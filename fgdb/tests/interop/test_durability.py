@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import Store, preloadable, FIXTURES
-from products import REPO
+from conftest import FIXTURES, Store, preloadable
 
 STUDY = "x=f0()\nw=f0()\ny=nested(x)\nz=f0(seed=1)\nagain=f0(seed=1)"
 NESTED = """

@@ -6,15 +6,17 @@ The products run after that clone is gone. They are debug builds, which share de
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tarfile
+from pathlib import Path
 
 import pytest
 
 from products import BUILT, REPO, SEED_42, run
 
-CRATES = ("fgdb-block", "f0-core", "fgdb-loader", "fgdb-store", "f0-plugin", "fgdb-host-stub")
+CRATES = ("fgdb-block", "f0-core", "fgdb-loader", "fgdb-store", "f0-plugin", "fgdb-host-stub", "fgdb-host")
+LIBRARIES, PROGRAMS = CRATES[:4], CRATES[4:]
+DEBUG_BUILD = "--config-settings=maturin.build-args=--profile=dev"
 
 
 def unpack(archive, folder):
@@ -23,25 +25,32 @@ def unpack(archive, folder):
 
 
 def install_from_git(clone, root, env):
-    crates = ["fgdb-host-stub", "f0-plugin"]
     command = ["cargo", "install", "--debug", "--locked", "--root", root / "git", "--git", clone.as_uri()]
-    run(*command, *crates, cwd=root, env=env)
+    run(*command, *PROGRAMS, cwd=root, env=env)
 
 
 def install_by_pip(clone, root, env):
     run(sys.executable, "-m", "venv", root / "pip")
-    settings = "--config-settings=maturin.build-args=--profile=dev"
-    run(root / "pip/bin/pip", "install", settings, f"git+{clone.as_uri()}", cwd=root, env=env)
+    run(root / "pip/bin/pip", "install", DEBUG_BUILD, f"git+{clone.as_uri()}", cwd=root, env=env)
+
+
+def install_from_sdist(clone, root, env):
+    (clone / "fgdb/python/__pycache__").mkdir(exist_ok=True)
+    run(sys.executable, "-m", "uv", "build", "--sdist", "--out-dir", root / "dist", cwd=clone, env=env)
+    run(sys.executable, "-m", "venv", root / "sdist")
+    (sdist,) = (root / "dist").glob("*.tar.gz")
+    run(root / "sdist/bin/pip", "install", DEBUG_BUILD, sdist, cwd=root, env=env)
 
 
 def install_from_packages(clone, root, env):
     # The installs below build the packages, so Cargo need not verify them by building them too.
-    run("cargo", "package", "--locked", "--no-verify", "--workspace", "--exclude=fgdb-tests", cwd=clone, env=env)
+    tests = ["--exclude=fgdb-tests", "--exclude=fgdb-host-tests"]
+    run("cargo", "package", "--locked", "--no-verify", "--workspace", *tests, cwd=clone, env=env)
     for package in (root / "build/package").glob("*.crate"):
         unpack(package, root / "crates")
     unpacked = {crate: next((root / "crates").glob(f"{crate}-[0-9]*")) for crate in CRATES}
-    patches = [f"--config=patch.crates-io.{crate}.path='{unpacked[crate]}'" for crate in CRATES[:-2]]
-    for crate in CRATES[-2:]:
+    patches = [f"--config=patch.crates-io.{crate}.path='{unpacked[crate]}'" for crate in LIBRARIES]
+    for crate in PROGRAMS:
         command = ["cargo", "install", "--debug", "--root", root / "package", "--path", unpacked[crate]]
         run(*command, *patches, cwd=root, env=env)
 
@@ -60,16 +69,27 @@ def installed(tmp_path_factory):
     install_from_git(clone, root, env)
     install_by_pip(clone, root, env)
     install_from_packages(clone, root, env)
+    install_from_sdist(clone, root, env)
     shutil.rmtree(clone)
     shutil.rmtree(root / "build")
     return root
 
 
-@pytest.mark.parametrize("way", ["git", "package", "pip"])
-def test_both_commands_run_f0(installed, tmp_path, way):
+@pytest.mark.parametrize("way", ["git", "package", "pip", "sdist"])
+def test_each_command_runs_f0(installed, tmp_path, way):
     commands = installed / way / "bin"
     assert run(commands / "f0", "-o", "out", "--seed", "42", cwd=tmp_path).endswith(SEED_42)
     assert "135, 408" in run(commands / "fgdb", "--store", "s", "run", "-e", "y=f0(seed=42)", cwd=tmp_path)
+    # Cargo installs no library.
+    library = (commands if way in ("pip", "sdist") else installed / "pip/bin") / "libf0_plugin.so"
+    printed = run(commands / "fgdb-host-stub", "run", "-f", library, "-e", "y=f0(seed=42)", cwd=tmp_path)
+    assert Path(printed.splitlines()[-1], "data.csv").read_text() == SEED_42
+
+
+def test_the_sdist_has_its_metadata_and_nothing_that_was_built(installed):
+    with tarfile.open(installed / "dist/fgdb-1.0.0.tar.gz") as files:
+        assert b"\nName: fgdb\n" in files.extractfile("fgdb-1.0.0/PKG-INFO").read()
+        assert not [name for name in files.getnames() if "__pycache__" in name or "/target" in name]
 
 
 def test_pip_installs_the_library_and_the_module_too(installed, tmp_path):
@@ -94,12 +114,18 @@ def test_the_readmes_operations_run(readme, tmp_path):
     assert "270, 816, 904" in run("bash", "-ec", commands, cwd=tmp_path, env=env)
 
 
-def test_the_readmes_command_shows_the_numbers():
-    command = re.search(r"^cargo build --release && .*$", (REPO / "README.md").read_text(), re.MULTILINE)[0]
-    assert command in (REPO / "README.ja.md").read_text()
-    env = {name: value for name, value in os.environ.items() if name != "CARGO_TARGET_DIR"}
-    existed = (REPO / "demo").exists()
-    out = subprocess.check_output(command, shell=True, cwd=REPO, env=env, text=True)
-    if not existed:
-        shutil.rmtree(REPO / "demo")
-    assert re.search(r"y=f0\(seed=\d+\)\ndata: (\d+, ){4}\d+\n$", out)
+def test_the_readmes_first_command_and_its_stub_commands_run(tmp_path):
+    readme = (REPO / "README.md").read_text()
+    first = re.search(r"^cargo build --release .*$", readme, re.MULTILINE)[0]
+    assert first in (REPO / "README.ja.md").read_text()
+    build, start = first.split(" && ")
+    env = {**os.environ, "CARGO_TARGET_DIR": str(tmp_path / "target")}
+    run("bash", "-ec", build, cwd=REPO, env=env)
+    line, folder = run("bash", "-ec", start, cwd=tmp_path).splitlines()
+    assert re.fullmatch(r"y=f0\(seed=\d+\)", line)
+    assert re.fullmatch(r"data\n(\d+\n){5}", Path(folder, "data.csv").read_text())
+    assert not (tmp_path / "target/release/fgdb").exists()
+
+    commands = re.search(r"```sh\n(fgdb-host-stub .*?)```", readme, re.DOTALL)[1]
+    env["PATH"] = f"{tmp_path}/target/release:{env['PATH']}"
+    assert run("bash", "-ec", commands, cwd=tmp_path, env=env).count('[label="f0"]') == 2

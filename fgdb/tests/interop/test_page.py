@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import large_store
 from browser import fact, in_chromium, names, node, settle
-from conftest import FGDB, Store, FIXTURES
+from conftest import FGDB, FIXTURES, Store
 from products import REPO, run
 
 PIPELINE = """

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import FGDB, preloadable, FIXTURES
-from products import REPO, SEED_42
+from conftest import FGDB, FIXTURES, preloadable
+from products import SEED_42
 
 LAB = 4000
 FIRST, SECOND = 4001, 4002

@@ -1,6 +1,5 @@
 """Guards of speed. They count system calls and pages, since times depend on the machine and its load."""
 
-import os
 import re
 import sqlite3
 import tempfile
@@ -14,7 +13,7 @@ import pytest
 
 import large_store
 from conftest import FGDB, Store
-from products import F0, run
+from products import run
 
 SYNCS = "fsync,fdatasync,sync,syncfs,sync_file_range,msync"
 STARTS = "fork,vfork,clone,clone3"

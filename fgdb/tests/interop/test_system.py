@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from conftest import FGDB, on_a_terminal, wait_until, FIXTURES
+from conftest import FGDB, FIXTURES, on_a_terminal, wait_until
 from products import F0, LIBRARY, REPO, SEED_42, run
 
 

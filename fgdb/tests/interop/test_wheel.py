@@ -27,7 +27,7 @@ def install_by_uv(python, venv, wheel):
 
 
 @pytest.mark.parametrize(("install", "version"), [(install_by_pip, "3.8"), (install_by_uv, "3.14")])
-def test_it_gives_both_commands_the_library_and_the_module(install, version, tmp_path):
+def test_it_gives_the_commands_the_library_and_the_module(install, version, tmp_path):
     assert not shutil.which("cargo", path=WITHOUT_RUST["PATH"])
     venv = tmp_path / "仮想 環境"
     install(TOOLS / f"python-{version}/bin/python", venv, build_release().wheel)
@@ -37,6 +37,8 @@ def test_it_gives_both_commands_the_library_and_the_module(install, version, tmp
 
     assert "data: 135, 408" in call("fgdb", "--store", "s", "run", "-e", "y=f0(seed=42)")
     assert call("f0", "-o", "direct", "--seed", "42").endswith(SEED_42)
+    printed = call("fgdb-host-stub", "run", "-f", venv / "bin/libf0_plugin.so", "-e", "y=f0(seed=42)")
+    assert (tmp_path / printed.splitlines()[-1] / "data.csv").read_text() == SEED_42
     call("fgdb", "wrap", "f0", "-o", "f0")
     call("python", "f0/func.py", "-o", "out", "-n", "10", "--seed", "42")
     assert (tmp_path / "out/data.csv").read_text().startswith(SEED_42)
@@ -96,4 +98,5 @@ def test_it_needs_only_glibc_2_17_and_has_no_extension_or_dependency():
     assert {name for name in names if name.startswith("fgdb/")} == {
         f"fgdb/{file.name}" for file in (REPO / "fgdb/python/fgdb").iterdir() if file.is_file()
     }
-    assert {os.path.basename(name) for name in names if "/scripts/" in name} == {"fgdb", "f0", "libf0_plugin.so"}
+    scripts = {os.path.basename(name) for name in names if "/scripts/" in name}
+    assert scripts == {"fgdb", "f0", "fgdb-host-stub", "libf0_plugin.so"}

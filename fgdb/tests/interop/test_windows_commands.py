@@ -86,6 +86,21 @@ def test_a_study_with_japanese_names_is_run_read_drawn_and_replayed(windows):
     windows.assert_clean()
 
 
+def test_the_stub_registers_runs_and_draws(windows):
+    def stub(*args):
+        return windows.program(windows.release / "bin/fgdb-host-stub.exe", *args)
+
+    (windows.folder / "測定").mkdir()
+    (windows.folder / "測定/data.csv").write_text("x\n1\n")
+    stub("add-block", "-d", "測定\\")
+    stub("add-block", "-f", windows_path(windows.release / "lib/f0_plugin.dll"))
+    (windows.folder / "手順.txt").write_text("乱数＝f0（seed=42）\r\n", encoding="utf-16")
+    code = stub("run", "-i", "手順.txt").splitlines()[-1].rpartition("\\")[2]
+    assert (windows.folder / "fgdb-blocks" / code / "data.csv").read_bytes() == SEED_42.encode()
+    assert f'OG_ROOT -> OG_{code} [label="f0"]' in stub("graph")
+    assert len(list((windows.folder / "fgdb-blocks").iterdir())) == 3
+
+
 def test_verify_finds_a_changed_file(windows):
     (y,) = windows.json("run", "-e", "y=f0(seed=42)")
     data = windows.path / y["code"] / "data.csv"

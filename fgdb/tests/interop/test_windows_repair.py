@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from conftest import Store, FIXTURES
-from products import REPO, SEED_42, run
+from conftest import FIXTURES, Store
+from products import SEED_42, run
 
 NESTED = """
     (args.o / '空').mkdir()

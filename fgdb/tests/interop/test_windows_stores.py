@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from conftest import Store, FIXTURES
+from conftest import FIXTURES, Store
 from products import LIBRARY, REPO, SEED_42, run
 from wine import windows_path
 

@@ -11,7 +11,9 @@ from products import REPO, run
 
 def blocks(page):
     """The language, the file's name and the text of each block that is saved or run."""
-    found = re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", (REPO / "docs/fgdb" / page).read_text(), re.MULTILINE | re.DOTALL)
+    found = re.findall(
+        r"^```(\w+) ?(\S*)\n(.*?)^```", (REPO / "docs/fgdb" / page).read_text(), re.MULTILINE | re.DOTALL
+    )
     return [(language, file, text) for language, file, text in found if file or language == "console"]
 
 
