@@ -164,8 +164,9 @@ def _item_text(value: Any, declared: Mapping[str, Any]) -> str:
         return str(int(value))
     takes_integers = declared.get("type") == "integer"
     if isinstance(value, float) or numpy_kind == "f":
-        if takes_integers and float(value).is_integer() and abs(float(value)) <= MAX_SAFE:
-            return str(int(value))
+        if takes_integers and float(value).is_integer():
+            # A larger one keeps its point, so that it is refused.
+            return str(int(value)) if abs(float(value)) <= MAX_SAFE else f"{value:.1f}"
         return repr(float(value)) if isinstance(value, float) else str(value)
     if isinstance(value, (str, Decimal)) or numpy_kind == "U":
         # The `str` of an enumeration's member is its name, and not its value.
