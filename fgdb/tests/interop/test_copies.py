@@ -113,7 +113,7 @@ def test_a_merge_after_both_have_tidied_changes_no_stored_file(laptop):
     assert [(file, (workstation.path / file).read_bytes()) for file, _ in results] == results
 
     git(workstation.path, "merge", "--abort")
-    git(workstation.path, "pull", "--no-rebase", "--no-edit", "-X", "no-renames")
+    git(workstation.path, "pull", "--no-rebase", "--no-edit", "-s", "resolve")
     workstation("verify")
 
 
