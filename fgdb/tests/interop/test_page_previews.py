@@ -54,7 +54,8 @@ def test_a_column_with_decimal_commas_has_no_histogram_of_its_whole_numbers(show
 def test_a_merged_table_opens_on_a_result_and_the_reader_picks_the_column(show, store):
     store("run", "-e", "x[rep=1..2]=f0()")
     store.add_csv("t", "seed,rep,mean,sd\n1,1,0.5,7\n2,1,0.25,9\n")
-    page = show(store, "t")
+    page = show(store)
+    page.get_by_role("button", name="t", exact=True).click()
     expect(page.get_by_text("Histogram of mean")).to_be_visible()
     page.get_by_label("Column").select_option("sd")
     assert (ends(page), counts(page)) == (["7", "9"], [1, 0, 1])
