@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use fgdb_block::abi::FunctionBlock;
 use fgdb_block::{Block, Call, Manifest, Parameter, Params, Result, function_block};
 
-use crate::load::display_integers;
-use crate::save::write_folder;
+use crate::destination::folder::write_folder;
+use crate::read::display_integers;
 use crate::settings::{self, Settings};
 use crate::{DATA_FILE, NOTATION};
 

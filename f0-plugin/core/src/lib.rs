@@ -13,28 +13,25 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod algorithm;
 mod block;
 mod cell;
+mod destination;
 mod distribution;
 mod error;
-mod generate;
-mod header;
-mod load;
-mod pieces;
-mod pipeline;
-mod render;
-mod save;
+mod format;
+mod read;
 mod settings;
-mod shuffle;
 mod stream;
+mod values;
 mod vector;
 
 pub use block::F0;
+pub use destination::folder::{
+    display_data, save_data_to_csv, write_folder, write_function_notation,
+};
+pub use destination::memory::{Columns, generate_columns, generate_random_numbers};
 pub use error::Error;
-pub use generate::{Columns, generate_columns, generate_random_numbers};
-pub use load::{display_csv, load_data_from_csv};
-pub use save::{display_data, save_data_to_csv, write_folder, write_function_notation};
+pub use read::{display_csv, load_data_from_csv};
 pub use settings::Settings;
 
 /// The name and the text of each file that f0's folder for Python has beside func.py.

@@ -4,7 +4,7 @@
 use fgdb_block::{Parameter, ParameterError, Params};
 
 use crate::distribution::{Definition, Distribution, Draw};
-use crate::stream::Words;
+use crate::stream::words::Words;
 use crate::vector::Vectors;
 
 pub(super) const DEFINITION: Definition = Definition {

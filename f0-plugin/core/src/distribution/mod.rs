@@ -16,7 +16,7 @@ use std::sync::Arc;
 use fgdb_block::{Parameter, ParameterError, Params};
 
 pub(crate) use crate::distribution::integer::Integers;
-use crate::stream::Words;
+use crate::stream::words::Words;
 
 /// The first is the default.
 pub(crate) static DISTRIBUTIONS: &[Definition] = &[

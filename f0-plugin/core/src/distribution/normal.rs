@@ -7,7 +7,7 @@ use fgdb_block::{Parameter, ParameterError, Params};
 
 use crate::distribution::arithmetic::{ln, unit};
 use crate::distribution::{Definition, Distribution, Draw, Reals, overflow};
-use crate::stream::{BATCH, Words};
+use crate::stream::words::{BATCH, Words};
 use crate::vector::widened;
 
 pub(super) const DEFINITION: Definition = Definition {

@@ -6,7 +6,7 @@ use fgdb_block::{Parameter, ParameterError, Params};
 
 use crate::distribution::arithmetic::unit;
 use crate::distribution::{Definition, Distribution, Draw, Reals, overflow};
-use crate::stream::Words;
+use crate::stream::words::Words;
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "uniform",

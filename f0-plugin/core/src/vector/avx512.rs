@@ -4,8 +4,8 @@
 use std::arch::x86_64::*;
 
 use crate::distribution::Integers;
-use crate::render::Written;
-use crate::stream::Words;
+use crate::format::csv::Written;
+use crate::stream::words::Words;
 use crate::vector::ShortRange;
 
 /// Only a processor that has the instructions gives one.

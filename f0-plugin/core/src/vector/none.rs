@@ -1,8 +1,8 @@
 //! A processor for which there are no kernels.
 
 use crate::distribution::Integers;
-use crate::render::Written;
-use crate::stream::Words;
+use crate::format::csv::Written;
+use crate::stream::words::Words;
 use crate::vector::ShortRange;
 
 #[derive(Clone, Copy)]

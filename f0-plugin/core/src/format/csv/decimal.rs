@@ -1,7 +1,7 @@
 //! Integers as decimal lines, without a branch that depends on the digits.
 
 use crate::distribution::Integers;
-use crate::render::{Format, slots};
+use crate::format::csv::{Format, slots};
 use crate::vector::Vectors;
 
 /// The room that [`write_line`] needs. It may scribble on all of it.

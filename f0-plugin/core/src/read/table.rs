@@ -4,10 +4,10 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use crate::cell::whole_number;
+use crate::destination::folder::write_header;
 use crate::error::Error;
-use crate::header::column_problem;
-use crate::load::rows::Rows;
-use crate::save::write_header;
+use crate::read::rows::Rows;
+use crate::settings::names::column_problem;
 
 /// How f0 writes a number.
 #[derive(Clone, Copy, PartialEq)]

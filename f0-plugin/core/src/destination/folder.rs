@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use fgdb_block::host::{when_released, with_default_floats};
 use tempfile::NamedTempFile;
 
+use crate::destination::in_order::{self, Stop, Target};
 use crate::error::Error;
-use crate::pieces::Pieces;
-use crate::pipeline::{self, Stop, Target};
-use crate::render::Renderer;
+use crate::format::csv::Renderer;
 use crate::settings::Settings;
+use crate::values::pieces::Pieces;
 use crate::{DATA_FILE, DEFAULT_COLUMN, NOTATION};
 
 /// Writes data.csv and func.txt in `folder`, which it creates if needed. Returns the path of
@@ -56,7 +56,7 @@ fn write_files(
         file.stream_position()
     })?;
     let file = draft.file.as_file();
-    match pipeline::write_rows(&renderer, pieces, Target { file, start }, keep_going) {
+    match in_order::write_rows(&renderer, pieces, Target { file, start }, keep_going) {
         Ok(()) if keep_going(settings.count) => {}
         Ok(()) | Err(Stop::Cancelled) => return Err(Error::Cancelled),
         Err(Stop::Unwritable(cause)) => return Err(Error::Write(path, cause)),

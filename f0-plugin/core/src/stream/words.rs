@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use crate::algorithm::Keystream;
 use crate::distribution::Distribution;
 use crate::settings::Settings;
+use crate::stream::algorithm::Keystream;
 
 pub(crate) const CHUNK: u64 = 65_536;
 /// The number of words that are drawn at a time.

@@ -1,9 +1,9 @@
 //! A real number with the fewest digits that read back as it, and the nearest of those. The layout
 //! is that of Python's `repr`.
 
-use crate::render::real::{Room, room_at, write_text};
-use crate::render::slots::{self, MOST_WHOLE_PART};
-use crate::stream::RUN;
+use crate::format::csv::real::{Room, room_at, write_text};
+use crate::format::csv::slots::{self, MOST_WHOLE_PART};
+use crate::stream::words::RUN;
 use crate::vector::Vectors;
 
 /// Below this and from `LEAST_WITH_EXPONENT` on, a number has an exponent.
@@ -138,7 +138,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::render::real::MOST_LINE_ROOM;
+    use crate::format::csv::real::MOST_LINE_ROOM;
 
     fn text(value: f64) -> String {
         let mut room = [0; MOST_LINE_ROOM];

@@ -1,9 +1,9 @@
 //! Renders a narrow range by copying finished lines from a table.
 
 use crate::distribution::Integers;
-use crate::render::Written;
-use crate::render::decimal::{self, LINE_ROOM};
-use crate::stream::{BATCH, Words};
+use crate::format::csv::Written;
+use crate::format::csv::decimal::{self, LINE_ROOM};
+use crate::stream::words::{BATCH, Words};
 
 /// A table of 2^12 lines still fits in a first-level cache.
 const MAX_BITS: u32 = 12;

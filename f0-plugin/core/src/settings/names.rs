@@ -3,7 +3,7 @@
 use fgdb_block::{ParameterError, Params};
 
 use crate::cell::{resembles_value, trim_cell};
-use crate::stream::RUN;
+use crate::stream::words::RUN;
 
 /// A row is rendered in one go.
 const MAX_COLUMNS: usize = RUN;

@@ -6,8 +6,8 @@ use fgdb_block::ParameterError;
 
 use crate::distribution::Draw;
 use crate::settings::Settings;
-use crate::shuffle::Shuffle;
-use crate::stream::Piece;
+use crate::stream::words::Piece;
+use crate::values::shuffle::Shuffle;
 
 pub(crate) struct Pieces<'a> {
     settings: &'a Settings,

@@ -15,9 +15,9 @@ use std::thread;
 
 use fgdb_block::host::with_default_floats;
 
+use crate::destination::folder::write_header;
 use crate::error::Error;
-use crate::load::rows::Rows;
-use crate::save::write_header;
+use crate::read::rows::Rows;
 
 /// How many values the reading thread hands over at a time.
 const BATCH: usize = 1 << 15;

@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use fgdb_block::host::with_default_floats;
 
-use crate::pieces::Pieces;
-use crate::render::{Renderer, Sink};
+use crate::format::csv::{Renderer, Sink};
+use crate::values::pieces::Pieces;
 
 /// Up to this many pieces, starting a thread costs more than it saves.
 const SERIAL_PIECES: u64 = 4;

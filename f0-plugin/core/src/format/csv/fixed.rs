@@ -4,9 +4,9 @@
 use fgdb_block::ParameterError;
 
 use crate::distribution::Reals;
-use crate::render::decimal::{ASCII_ZEROS, GROUP, LINE_ROOM, eight_digits, write_line};
-use crate::render::real::{MOST_LINE_ROOM, Room, room_at, write_text};
-use crate::render::slots::{self, LastZeros, MOST_WHOLE_PART, TWO_TO_THE_52};
+use crate::format::csv::decimal::{ASCII_ZEROS, GROUP, LINE_ROOM, eight_digits, write_line};
+use crate::format::csv::real::{MOST_LINE_ROOM, Room, room_at, write_text};
+use crate::format::csv::slots::{self, LastZeros, MOST_WHOLE_PART, TWO_TO_THE_52};
 use crate::vector::{Vectors, widened};
 
 /// `f0 --show` reads a column without points as integers of 64 bits.

@@ -5,12 +5,14 @@ use fgdb_block::{Manifest, Parameter, ParameterError, Params};
 use rand::TryRng;
 use rand::rngs::SysRng;
 
-use crate::algorithm::{ALGORITHMS, Algorithm};
+use crate::DEFAULT_COLUMN;
 use crate::distribution::{DISTRIBUTIONS, Draw, Integers};
 use crate::error::Error;
-use crate::render::RealFormat;
-use crate::shuffle::MAX_DRAWS;
-use crate::{DEFAULT_COLUMN, header};
+use crate::format::csv::RealFormat;
+use crate::stream::algorithm::{ALGORITHMS, Algorithm};
+use crate::values::shuffle::MAX_DRAWS;
+
+pub(crate) mod names;
 
 const MAX_COUNT: u64 = 100_000_000_000;
 const MAX_DECIMALS: u8 = 15;
@@ -102,7 +104,7 @@ impl Settings {
             draw: read_distribution(params)?,
             decimals: params.optional("decimals")?,
             offset: params.get("offset")?,
-            columns: header::names(params)?,
+            columns: names::names(params)?,
             algorithm: algorithm.expect("the manifest lists the choices"),
         };
         settings.check()?;

@@ -5,8 +5,8 @@ use std::io::Write;
 use fgdb_block::ParameterError;
 
 use crate::distribution::Reals;
-use crate::render::fixed::Fixed;
-use crate::render::{Format, shortest};
+use crate::format::csv::fixed::Fixed;
+use crate::format::csv::{Format, shortest};
 
 /// The largest float has 309 digits before its point.
 pub(super) const MOST_LINE_ROOM: usize = 352;

@@ -2,8 +2,8 @@
 //! byte in every place that it does not need, and a kernel then drops those bytes. A word's first
 //! character is its lowest byte. Nothing here has a branch, so the loops are vectorised.
 
-use crate::render::decimal::{ASCII_ZEROS, GROUP};
-use crate::stream::RUN;
+use crate::format::csv::decimal::{ASCII_ZEROS, GROUP};
+use crate::stream::words::RUN;
 use crate::vector::Vectors;
 
 /// A slot's last word has seven digits and a line feed.

@@ -9,7 +9,7 @@ use std::{hint, mem};
 
 use crate::distribution::Integers;
 use crate::settings::Settings;
-use crate::stream::{CHUNK, Piece, WordReader};
+use crate::stream::words::{CHUNK, Piece, WordReader};
 
 /// The most values that are drawn in a run, skipped ones and all columns included.
 pub(crate) const MAX_DRAWS: u64 = 100_000_000;

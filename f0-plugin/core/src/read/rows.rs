@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::cell::{Refusal, resembles_value, trim_cell, whole_number};
 use crate::error::Error;
-use crate::load::plain::Run;
-use crate::load::text::Text;
+use crate::read::plain::Run;
+use crate::read::text::Text;
 use crate::{DATA_FILE, DEFAULT_COLUMN};
 
 const MAX_ROW_BYTES: u64 = 1 << 20;

@@ -11,12 +11,12 @@ use fgdb_block::ParameterError;
 use memchr::memchr_iter;
 
 use crate::distribution::{Distribution, Draw, Integers};
-use crate::pieces::Claimed;
-use crate::render::decimal::IntegerFormat;
-use crate::render::line_table::{BATCH_ROOM, LineTable};
-pub(crate) use crate::render::real::RealFormat;
+use crate::format::csv::decimal::IntegerFormat;
+use crate::format::csv::line_table::{BATCH_ROOM, LineTable};
+pub(crate) use crate::format::csv::real::RealFormat;
 use crate::settings::Settings;
-use crate::stream::{CHUNK, Piece, RUN, Reader, Values, Words};
+use crate::stream::words::{CHUNK, Piece, RUN, Reader, Values, Words};
+use crate::values::pieces::Claimed;
 use crate::vector::{SPILL, ShortRange, Vectors};
 
 /// For fewer values than this, filling a table costs more than it saves.
@@ -205,7 +205,7 @@ mod tests {
     use std::convert::Infallible;
 
     use super::*;
-    use crate::pieces::Pieces;
+    use crate::values::pieces::Pieces;
     use crate::vector::ARE_HIDDEN;
 
     /// It gives no more room than is asked for.

@@ -5,10 +5,10 @@ use fgdb_block::host::with_default_floats;
 
 use crate::distribution::{Distribution, Draw};
 use crate::error::Error;
-use crate::pieces::{Claimed, Pieces, too_large};
-use crate::render::RealFormat;
+use crate::format::csv::RealFormat;
 use crate::settings::Settings;
-use crate::stream::{Reader, Values};
+use crate::stream::words::{Reader, Values};
+use crate::values::pieces::{Claimed, Pieces, too_large};
 
 /// The values of each column, as a program would read them from data.csv.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,0 +1,3 @@
+//! Values as bytes.
+
+pub(crate) mod csv;

@@ -1,0 +1,4 @@
+//! The random words from which every distribution draws.
+
+pub(crate) mod algorithm;
+pub(crate) mod words;

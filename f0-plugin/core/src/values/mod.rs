@@ -1,0 +1,4 @@
+//! From settings to values.
+
+pub(crate) mod pieces;
+pub(crate) mod shuffle;
