@@ -29,6 +29,11 @@
 #define FGDB_EXT_VALIDATE "fgdb.validate/1"
 
 /**
+ * The id under which a block offers FgdbValues.
+ */
+#define FGDB_EXT_VALUES "fgdb.values/1"
+
+/**
  * A host refuses a block of any other major version.
  */
 #define FGDB_ABI_MAJOR 1
@@ -57,6 +62,16 @@
  * Log level: something failed. Only the status that `run` returns fails the run.
  */
 #define FGDB_LOG_ERROR 3
+
+/**
+ * Type of a column: `int64_t`.
+ */
+#define FGDB_TYPE_I64 1
+
+/**
+ * Type of a column: `double`.
+ */
+#define FGDB_TYPE_F64 2
 
 /**
  * One named argument. Values of every type are text, so C needs no JSON parser.
@@ -199,6 +214,77 @@ typedef struct FgdbValidate {
   int32_t (*validate)(const struct FgdbRequest *request);
 } FgdbValidate;
 
+/**
+ * One column of a result. It, and all that it points to, is borrowed for the callback.
+ */
+typedef struct FgdbColumn {
+  /**
+   * Its header.
+   */
+  const char *name;
+  /**
+   * If there are any, each integer is the place of a label here, from 0.
+   * May be NULL when `label_count` is 0.
+   */
+  const char *const *labels;
+  /**
+   * The number of `labels`, which is 0 for a column of numbers.
+   */
+  size_t label_count;
+  /**
+   * An FGDB_TYPE_* value.
+   */
+  int32_t value_type;
+  /**
+   * The number of its values.
+   */
+  uint64_t rows;
+} FgdbColumn;
+
+/**
+ * A host's callback, which gets each column in turn.
+ */
+typedef void (*FgdbOnColumn)(void *ctx, const struct FgdbColumn *column);
+
+/**
+ * The host's memory for one column.
+ */
+typedef struct FgdbBuffer {
+  /**
+   * Room for `rows` values, aligned for their type. It overlaps no other buffer.
+   */
+  void *data;
+  /**
+   * The `rows` of the column.
+   */
+  size_t rows;
+  /**
+   * The `value_type` of the column.
+   */
+  int32_t value_type;
+} FgdbBuffer;
+
+/**
+ * The optional block extension FGDB_EXT_VALUES. It gives the values that reading the files of
+ * `run` would give, and writes no file. Both functions keep the rules of `run`, and ignore
+ * `output_dir`. Neither is NULL. To know the seed, pass one.
+ */
+typedef struct FgdbValues {
+  /**
+   * The size of this struct as the block knows it: a minimum, never compared for equality.
+   */
+  uint32_t struct_size;
+  /**
+   * Calls `on_column` with `ctx` for each column that the request would give; 0 is success.
+   */
+  int32_t (*columns)(const struct FgdbRequest *request, FgdbOnColumn on_column, void *ctx);
+  /**
+   * Fills one buffer for each of those columns; 0 is success. It fails if the number of
+   * buffers, a type or a number of rows is wrong. After a failure the buffers hold no result.
+   */
+  int32_t (*fill)(const struct FgdbRequest *request, const struct FgdbBuffer *buffers, size_t buffer_count);
+} FgdbValues;
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -224,6 +310,9 @@ FGDB_GUARD(param, sizeof(FgdbParam) == 2 * sizeof(void *));
 FGDB_GUARD(request, sizeof(FgdbRequest) == 7 * sizeof(void *) && offsetof(FgdbRequest, output_dir) == sizeof(void *));
 FGDB_GUARD(block, sizeof(FunctionBlock) == 8 + 4 * sizeof(void *) && offsetof(FunctionBlock, describe) == 8);
 FGDB_GUARD(validate, sizeof(FgdbValidate) == 2 * sizeof(void *));
+FGDB_GUARD(column, offsetof(FgdbColumn, rows) == 4 * sizeof(void *));
+FGDB_GUARD(buffer, sizeof(FgdbBuffer) == 3 * sizeof(void *));
+FGDB_GUARD(values, sizeof(FgdbValues) == 3 * sizeof(void *));
 #undef FGDB_GUARD
 
 #endif /* FGDB_BLOCK_H */

@@ -52,19 +52,15 @@ pub(crate) fn run(store: &mut Store, libraries: &[PathBuf], lines: Vec<Operation
 
 /// Has the block check the line. Returns it as it will run, with a seed if the block takes one.
 fn complete(mut line: Operation, block: &NativeBlock, seeds: &mut DrawnSeeds) -> Result<Operation> {
-    let (name, taken) = (&line.function, block.input_count());
+    let name = &line.function;
     // The Python FGDB gives every function an input, so its files have `y=f0(x)`.
-    if let ([unused], 0) = (&line.inputs[..], taken) {
+    if let ([unused], 0) = (&line.inputs[..], block.input_count()) {
         note(format!(
             "warning: `{name}` takes no input, so `{unused}` is neither used nor recorded"
         ));
         line.inputs.clear();
     }
-    let (notation, given) = (block.notation(), line.inputs.len());
-    ensure!(
-        taken == given,
-        "`{notation}` takes {taken} input(s), not {given}"
-    );
+    block.require_input_count(line.inputs.len())?;
     line.params = block.complete_params(&line.params, seeds)?;
     Ok(line)
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use fgdb_block::host::{CallObserver, Host, Notation, RunFn, SEED, Seeds, invoke, table_of};
+use fgdb_block::host::{
+    CallObserver, Host, Notation, RunFn, SEED, Seeds, ValuesFns, invoke, table_of,
+};
 use fgdb_block::testing::Trial;
 use fgdb_block::{Block, Manifest};
 
@@ -24,6 +26,7 @@ pub struct NativeBlock {
     manifest: Manifest,
     run: RunFn,
     validate: Option<RunFn>,
+    pub(crate) values: Option<ValuesFns>,
 }
 
 impl NativeBlock {
@@ -52,8 +55,9 @@ impl NativeBlock {
             input_count: table.input_count()?,
             manifest: table.manifest()?,
             run: table.run,
-            // A block can run without its extension, so a broken one is no reason to refuse it.
+            // A block can run without its extensions, so a broken one is no reason to refuse it.
             validate: table.validate().unwrap_or(None),
+            values: table.values().unwrap_or(None),
         })
     }
 
@@ -118,13 +122,19 @@ impl NativeBlock {
         params: &Params,
         observer: &dyn CallObserver,
     ) -> Result {
-        let (notation, expected, given) = (self.notation, self.input_count, inputs.len());
+        self.require_input_count(inputs.len())?;
+        refuse_overlap(output, inputs)?;
+        self.run_as(Host::Full(observer), output, inputs, params)
+    }
+
+    /// Fails unless it takes that many inputs.
+    pub fn require_input_count(&self, given: usize) -> Result {
+        let (notation, expected) = (self.notation, self.input_count);
         if given != expected {
             let message = format!("`{notation}` takes {expected} input(s), not {given}");
             return Err(Error::new(message));
         }
-        refuse_overlap(output, inputs)?;
-        self.run_as(Host::Full(observer), output, inputs, params)
+        Ok(())
     }
 
     /// Runs it as any of the hosts that the contract allows, and checks nothing first. A test of a

@@ -28,6 +28,7 @@ mod seeds;
 mod symbols;
 mod table;
 mod target;
+mod values;
 
 pub use block::{NativeBlock, Params};
 #[cfg(feature = "testing")]
@@ -35,7 +36,9 @@ pub use built::built_block;
 pub use dependencies::{bundling_advice, load_dependencies};
 pub use error::{Error, Result};
 pub use fgdb_block::host::{CallObserver, Host};
+pub use fgdb_block::values::{Buffer, ColumnInfo, ValueType};
 pub use library::Library;
 pub use seeds::DrawnSeeds;
 pub use symbols::functions_at;
 pub use table::Table;
+pub use values::{Array, Column};

@@ -3,8 +3,10 @@
 use std::ffi::{CStr, c_char, c_void};
 
 use fgdb_block::Manifest;
-use fgdb_block::abi::{FGDB_ABI_MAJOR, FGDB_EXT_VALIDATE, FgdbValidate, FunctionBlock};
-use fgdb_block::host::{Notation, RunFn, sized};
+use fgdb_block::abi::{
+    FGDB_ABI_MAJOR, FGDB_EXT_VALIDATE, FGDB_EXT_VALUES, FgdbValidate, FgdbValues, FunctionBlock,
+};
+use fgdb_block::host::{Notation, RunFn, ValuesFns, sized};
 
 use crate::error::{Error, Result};
 
@@ -77,23 +79,41 @@ impl Table {
 
     /// Fails if the block offers an extension that is cut short.
     pub fn check_extensions(&self) -> Result {
-        self.validate().map(drop)
+        self.validate()?;
+        self.values()?;
+        Ok(())
     }
 
     /// The function of the extension `fgdb.validate/1`, if the block offers it.
     pub(super) fn validate(&self) -> Result<Option<RunFn>> {
+        // SAFETY: By the contract, this id gives an `FgdbValidate`.
+        let extension =
+            unsafe { self.extension::<FgdbValidate>(FGDB_EXT_VALIDATE, "FgdbValidate") }?;
+        Ok(extension.and_then(|extension| extension.validate))
+    }
+
+    /// The functions of the extension `fgdb.values/1`, if the block offers it.
+    pub(super) fn values(&self) -> Result<Option<ValuesFns>> {
+        // SAFETY: By the contract, this id gives an `FgdbValues`.
+        let extension = unsafe { self.extension::<FgdbValues>(FGDB_EXT_VALUES, "FgdbValues") }?;
+        let null = || Error::new("a function in its FgdbValues is NULL");
+        let functions = extension.map(|extension| ValuesFns::of(extension).ok_or_else(null));
+        functions.transpose()
+    }
+
+    /// # Safety
+    /// The id must be that of a static `S`, which starts with its size.
+    unsafe fn extension<S>(&self, id: &CStr, what: &str) -> Result<Option<&'static S>> {
         let Some(get_extension) = self.get_extension else {
             return Ok(None);
         };
         // SAFETY: The id is a C string.
-        let extension = unsafe { get_extension(FGDB_EXT_VALIDATE.as_ptr()) };
+        let extension = unsafe { get_extension(id.as_ptr()) };
         if extension.is_null() {
             return Ok(None);
         }
-        // SAFETY: By the contract, this id gives a static `FgdbValidate`, which starts with its
-        // size.
-        let extension: &FgdbValidate = unsafe { whole(extension.cast(), "FgdbValidate") }?;
-        Ok(extension.validate)
+        // SAFETY: The caller promises such a struct.
+        unsafe { whole(extension.cast(), what) }.map(Some)
     }
 }
 

@@ -25,6 +25,13 @@ pub const FGDB_LOG_ERROR: i32 = 3;
 pub const FGDB_ENTRY_SYMBOL: &CStr = c"fgdb_function_block_v1";
 /// The id under which a block offers [`FgdbValidate`].
 pub const FGDB_EXT_VALIDATE: &CStr = c"fgdb.validate/1";
+/// The id under which a block offers [`FgdbValues`].
+pub const FGDB_EXT_VALUES: &CStr = c"fgdb.values/1";
+
+/// Type of a column: `int64_t`.
+pub const FGDB_TYPE_I64: i32 = 1;
+/// Type of a column: `double`.
+pub const FGDB_TYPE_F64: i32 = 2;
 
 /// What a host offers to a running block. Each callback may be NULL. A block
 /// calls them only during `run`, and only on the thread that called `run`.
@@ -117,6 +124,62 @@ pub struct FgdbValidate {
     pub validate: Option<unsafe extern "C" fn(request: *const FgdbRequest) -> i32>,
 }
 
+/// One column of a result. It, and all that it points to, is borrowed for the callback.
+#[repr(C)]
+pub struct FgdbColumn {
+    /// Its header.
+    pub name: *const c_char,
+    /// If there are any, each integer is the place of a label here, from 0.
+    /// May be NULL when `label_count` is 0.
+    pub labels: *const *const c_char,
+    /// The number of `labels`, which is 0 for a column of numbers.
+    pub label_count: usize,
+    /// An FGDB_TYPE_* value.
+    pub value_type: i32,
+    /// The number of its values.
+    pub rows: u64,
+}
+
+/// A host's callback, which gets each column in turn.
+pub type FgdbOnColumn = Option<unsafe extern "C" fn(ctx: *mut c_void, column: *const FgdbColumn)>;
+
+/// The host's memory for one column.
+#[repr(C)]
+pub struct FgdbBuffer {
+    /// Room for `rows` values, aligned for their type. It overlaps no other buffer.
+    pub data: *mut c_void,
+    /// The `rows` of the column.
+    pub rows: usize,
+    /// The `value_type` of the column.
+    pub value_type: i32,
+}
+
+/// The optional block extension FGDB_EXT_VALUES. It gives the values that reading the files of
+/// `run` would give, and writes no file. Both functions keep the rules of `run`, and ignore
+/// `output_dir`. Neither is NULL. To know the seed, pass one.
+#[repr(C)]
+pub struct FgdbValues {
+    /// The size of this struct as the block knows it: a minimum, never compared for equality.
+    pub struct_size: u32,
+    /// Calls `on_column` with `ctx` for each column that the request would give; 0 is success.
+    pub columns: Option<
+        unsafe extern "C" fn(
+            request: *const FgdbRequest,
+            on_column: FgdbOnColumn,
+            ctx: *mut c_void,
+        ) -> i32,
+    >,
+    /// Fills one buffer for each of those columns; 0 is success. It fails if the number of
+    /// buffers, a type or a number of rows is wrong. After a failure the buffers hold no result.
+    pub fill: Option<
+        unsafe extern "C" fn(
+            request: *const FgdbRequest,
+            buffers: *const FgdbBuffer,
+            buffer_count: usize,
+        ) -> i32,
+    >,
+}
+
 // The layout of version 1, counted in pointers. The build fails if a field is added or moved.
 const _: () = {
     use std::mem::offset_of;
@@ -137,6 +200,9 @@ const _: () = {
     frozen!(FgdbRequest after 0; struct_size output_dir inputs input_count params param_count host);
     frozen!(FunctionBlock after 8; describe manifest run get_extension);
     frozen!(FgdbValidate after 0; struct_size validate);
+    frozen!(FgdbBuffer after 0; data rows value_type);
+    frozen!(FgdbValues after 0; struct_size columns fill);
+    assert!(offset_of!(FgdbColumn, rows) == 4 * size_of::<usize>());
     assert!(offset_of!(FunctionBlock, abi_major) == 4);
     assert!(offset_of!(FunctionBlock, abi_minor) == 6);
 };

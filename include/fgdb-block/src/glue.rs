@@ -9,14 +9,16 @@ use std::path::Path;
 use std::ptr;
 
 use crate::abi::{
-    FGDB_ABI_MAJOR, FGDB_ABI_MINOR, FGDB_EXT_VALIDATE, FgdbHost, FgdbRequest, FgdbValidate,
-    FunctionBlock,
+    FGDB_ABI_MAJOR, FGDB_ABI_MINOR, FGDB_EXT_VALIDATE, FGDB_EXT_VALUES, FgdbBuffer, FgdbHost,
+    FgdbOnColumn, FgdbRequest, FgdbValidate, FgdbValues, FunctionBlock,
 };
+use crate::buffers::{borrow_buffers, lend_column};
 use crate::call::{Call, Host, c_string};
 use crate::floats::with_default_floats;
 use crate::manifest::Manifest;
 use crate::notation::Notation;
 use crate::params::Params;
+use crate::values::Values;
 use crate::{Block, Result};
 
 const SUCCESS: i32 = 0;
@@ -78,19 +80,29 @@ unsafe extern "C" fn get_extension<T: Table>(id: *const c_char) -> *const c_void
     let Ok(id) = (unsafe { text(id, "id") }) else {
         return ptr::null();
     };
-    if id.as_bytes() != FGDB_EXT_VALIDATE.to_bytes() {
-        return match catch_unwind(|| T::Block::extension(id)) {
-            Ok(Some(table)) => ptr::from_ref(table).cast(),
-            _ => ptr::null(),
+    if id.as_bytes() == FGDB_EXT_VALIDATE.to_bytes() {
+        let extension: &'static FgdbValidate = &const {
+            FgdbValidate {
+                struct_size: size_of::<FgdbValidate>() as u32,
+                validate: Some(validate::<T>),
+            }
         };
+        return ptr::from_ref(extension).cast();
     }
-    let extension: &'static FgdbValidate = &const {
-        FgdbValidate {
-            struct_size: size_of::<FgdbValidate>() as u32,
-            validate: Some(validate::<T>),
-        }
-    };
-    ptr::from_ref(extension).cast()
+    if id.as_bytes() == FGDB_EXT_VALUES.to_bytes() && T::Block::VALUES.is_some() {
+        let extension: &'static FgdbValues = &const {
+            FgdbValues {
+                struct_size: size_of::<FgdbValues>() as u32,
+                columns: Some(columns::<T>),
+                fill: Some(fill::<T>),
+            }
+        };
+        return ptr::from_ref(extension).cast();
+    }
+    match catch_unwind(|| T::Block::extension(id)) {
+        Ok(Some(table)) => ptr::from_ref(table).cast(),
+        _ => ptr::null(),
+    }
 }
 
 unsafe extern "C" fn validate<T: Table>(request: *const FgdbRequest) -> i32 {
@@ -105,12 +117,61 @@ unsafe extern "C" fn validate<T: Table>(request: *const FgdbRequest) -> i32 {
 
 unsafe extern "C" fn run<T: Table>(request: *const FgdbRequest) -> i32 {
     // SAFETY: The host passes a request as the header describes it.
-    unsafe { guarded(request, |request, host| run_block::<T>(request, host)) }
+    unsafe {
+        guarded(request, |request, host| {
+            let output_dir = folder(request.output_dir, "output_dir")?;
+            T::Block::run(&call_of::<T>(request, output_dir, host)?)
+        })
+    }
+}
+
+unsafe extern "C" fn columns<T: Table>(
+    request: *const FgdbRequest,
+    on_column: FgdbOnColumn,
+    ctx: *mut c_void,
+) -> i32 {
+    // SAFETY: The host passes a request as the header describes it, and a callback for its `ctx`.
+    unsafe {
+        guarded(request, |request, host| {
+            let on_column = on_column.ok_or("the request has NULL for on_column")?;
+            let call = call_of::<T>(request, Path::new(""), host)?;
+            for column in prepare::<T>(&call)?.columns() {
+                lend_column(&column, |lent| {
+                    host.floats.call_back(|| on_column(ctx, lent))
+                });
+            }
+            Ok(())
+        })
+    }
+}
+
+unsafe extern "C" fn fill<T: Table>(
+    request: *const FgdbRequest,
+    buffers: *const FgdbBuffer,
+    buffer_count: usize,
+) -> i32 {
+    // SAFETY: The host passes a request and buffers as the header describes them.
+    unsafe {
+        guarded(request, |request, host| {
+            let call = call_of::<T>(request, Path::new(""), host)?;
+            let values = prepare::<T>(&call)?;
+            let buffers = items(buffers, buffer_count, "buffers")?;
+            values.fill(&call, &mut borrow_buffers(buffers, &values.columns())?)
+        })
+    }
+}
+
+fn prepare<T: Table>(call: &Call) -> Result<Box<dyn Values>> {
+    T::Block::VALUES.expect("only then is the extension offered")(call)
 }
 
 /// # Safety
 /// The request's pointers must be as the header describes them.
-unsafe fn run_block<T: Table>(request: &FgdbRequest, host: Host) -> Result {
+unsafe fn call_of<'a, T: Table>(
+    request: &'a FgdbRequest,
+    output_dir: &'a Path,
+    host: Host<'a>,
+) -> Result<Call<'a>> {
     let expected = T::described().input_count;
     let given = request.input_count;
     if given != expected {
@@ -118,21 +179,20 @@ unsafe fn run_block<T: Table>(request: &FgdbRequest, host: Host) -> Result {
         return Err(format!("`{notation}` takes {expected} input(s), not {given}").into());
     }
     // SAFETY: The request holds these C strings, and they outlive the `Call`.
-    let call = unsafe {
+    unsafe {
         let mut inputs = Vec::new();
         for &input in items(request.inputs, given, "inputs")? {
             inputs.push(folder(input, "an input")?);
         }
-        Call {
+        Ok(Call {
             #[cfg(feature = "csv")]
             notation: T::Block::NOTATION,
-            output_dir: folder(request.output_dir, "output_dir")?,
+            output_dir,
             inputs,
             params: checked_params::<T>(request)?,
             host,
-        }
-    };
-    T::Block::run(&call)
+        })
+    }
 }
 
 /// Runs `work`, and turns its error or panic into a status and a message for the host.

@@ -18,6 +18,7 @@ pub use crate::notation::Notation;
 pub use crate::request::{CallError, CallObserver, Host, RunFn, invoke};
 pub use crate::root::RootRef;
 pub use crate::seed::{SEED, Seeds};
+pub use crate::values_call::ValuesFns;
 
 /// The table of a block that is linked into this program. Unlike
 /// [`function_block!`](crate::function_block), it also works in generic code.

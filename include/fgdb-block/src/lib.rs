@@ -35,6 +35,7 @@
 //! data.csv, as one column or as rows.
 
 pub mod abi;
+mod buffers;
 mod call;
 mod exponent;
 mod floats;
@@ -53,6 +54,8 @@ mod seed;
 #[cfg(feature = "csv")]
 mod table;
 pub mod testing;
+pub mod values;
+mod values_call;
 
 pub use call::Call;
 pub use manifest::Manifest;
@@ -68,6 +71,9 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Sen
 pub trait Block {
     /// `out=name(a,b)`, which names the block and fixes its number of inputs.
     const NOTATION: &'static str;
+
+    /// With this, a host can also get the result in memory. [`values`] has an example.
+    const VALUES: Option<values::Prepare> = None;
 
     /// The block's version and parameters. Every call is checked against it before [`Block::run`].
     fn manifest() -> Manifest;

@@ -77,6 +77,19 @@ pub unsafe fn invoke(
     params: &BTreeMap<String, String>,
     host: Host,
 ) -> Result {
+    // SAFETY: All that the request points to lives until the function returns.
+    let call = |request: &_| unsafe { function(request) };
+    with_request(output, inputs, params, host, call)
+}
+
+/// Lends a request to `call`, which returns a block's status.
+pub(crate) fn with_request(
+    output: &Path,
+    inputs: &[&Path],
+    params: &BTreeMap<String, String>,
+    host: Host,
+    call: impl FnOnce(&FgdbRequest) -> i32,
+) -> Result {
     let mut strings = Strings::default();
     let output_dir = strings.add_path(output)?;
     let mut input_pointers = Vec::new();
@@ -105,8 +118,7 @@ pub unsafe fn invoke(
             _ => &callbacks,
         },
     };
-    // SAFETY: All that the request points to lives until this function returns.
-    let status = unsafe { function(&request) };
+    let status = call(&request);
     context.into_result(status)
 }
 
