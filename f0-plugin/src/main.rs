@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Arg, ArgMatches, Command, value_parser};
-use f0_core::{Error, F0, Settings};
+use f0_core::{Error, F0, Format, Settings};
 use fgdb_block::{Block, Kind, Manifest, Parameter};
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts;
@@ -17,10 +17,14 @@ use signal_hook::consts;
 const FEW: u64 = 20;
 /// Fewer values than this are written before anyone could read a progress bar.
 const MANY: u64 = 10_000_000;
+/// These are text, but may start with a negative number.
+const LISTS: [&str; 3] = ["values", "weights", "correlation"];
 const EXAMPLES: &str = "Examples:
   f0 -o dice -n 1000 --seed 1 --min 1 --max 6
   f0 -o noise -n 1000 --seed 2 --distribution normal --sd 0.5 --columns x,y --decimals 4
   f0 -o order -n 52 --seed 3 --min 1 --max 52 --replace false
+  f0 -o - -n 10 --variables \"age=integer(min=18, max=90), arm=choice(values=[drug, placebo])\"
+  f0 -o big -n 1e7 --distribution gamma --shape 2 --format npy
   f0 --show dice";
 
 fn main() -> ExitCode {
@@ -62,13 +66,13 @@ fn command(manifest: &Manifest) -> Command {
         .value_name("DIR")
         .value_parser(value_parser!(PathBuf))
         .required_unless_present("show")
-        .help("The folder for data.csv and func.txt, created if needed");
+        .help("The folder for the data and func.txt, created if needed; - is stdout");
     let show = Arg::new("show")
         .long("show")
         .value_name("FILE_OR_DIR")
         .value_parser(value_parser!(PathBuf))
         .exclusive(true)
-        .help("Print a saved CSV file with its header");
+        .help("Print a saved file as CSV, with its header");
     Command::new("f0")
         .version(env!("CARGO_PKG_VERSION"))
         .about(&manifest.summary)
@@ -82,7 +86,7 @@ fn command(manifest: &Manifest) -> Command {
 fn flag(parameter: &Parameter) -> Arg {
     let mut help = parameter.help.clone();
     if !parameter.choices.is_empty() {
-        help += &format!(": {}", parameter.choices.join(" or "));
+        help += &format!(": {}", parameter.choices.join(", "));
     }
     if let Some(default) = &parameter.default {
         help += &format!(" [default: {default}]");
@@ -97,7 +101,7 @@ fn flag(parameter: &Parameter) -> Arg {
         .long(long)
         .visible_aliases(aliases)
         .value_name(parameter.name.to_uppercase())
-        .allow_hyphen_values(parameter.kind != Kind::String)
+        .allow_hyphen_values(parameter.kind != Kind::String || LISTS.contains(&&*parameter.name))
         .help(help)
 }
 
@@ -110,6 +114,12 @@ fn write(manifest: &Manifest, matches: &ArgMatches) -> Result<(), Error> {
         }
     }
     let settings = Settings::parse(params)?;
+    if folder.as_os_str() == "-" {
+        if !matches.contains_id("seed") {
+            let _ = writeln!(io::stderr(), "drew seed {}", settings.seed());
+        }
+        return f0_core::write_data(&settings, &mut io::stdout());
+    }
     let path = write_with_progress(&settings, folder)?;
 
     let count = settings.count();
@@ -126,7 +136,9 @@ fn write(manifest: &Manifest, matches: &ArgMatches) -> Result<(), Error> {
     );
     let mut out = io::stdout().lock();
     writeln!(out, "{report}").map_err(Error::Display)?;
-    if count <= FEW {
+    if count <= FEW && settings.format() == Format::Npy {
+        f0_core::display_csv(path, out)?;
+    } else if count <= FEW {
         let text = fs::read(&path).map_err(|cause| Error::Read(path, cause))?;
         out.write_all(&text).map_err(Error::Display)?;
     }

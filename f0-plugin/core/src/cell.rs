@@ -1,9 +1,73 @@
-//! What one cell of a CSV file means.
+//! What one cell of a CSV file means, and which texts f0 may write in one.
 
 use std::num::{IntErrorKind, ParseIntError};
 
 /// How spreadsheets and data frames mark a missing value, in lower case.
 const MISSING: [&str; 6] = ["na", "n/a", "#n/a", "null", "none", "-"];
+
+/// A spreadsheet runs a cell that starts with one of these.
+const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+const MAX_TEXT_CHARS: usize = 255;
+
+/// Why a user's text cannot be a cell, if it cannot.
+pub(crate) fn text_problem(text: &str) -> Option<&'static str> {
+    // Where the list separator is `;`, a spreadsheet starts a new cell after each one.
+    if text.split([';', '\t']).any(is_formula) {
+        Some("a spreadsheet would run it as a formula")
+    } else if text.contains(char::is_control) {
+        Some("it holds a control character")
+    } else if text.is_empty() || trim_cell(text) != text {
+        Some("it is empty, or starts or ends with a space, a quote or a separator")
+    } else if text.chars().count() > MAX_TEXT_CHARS {
+        Some("it is longer than 255 characters")
+    } else {
+        None
+    }
+}
+
+/// The same for a header.
+pub(crate) fn header_problem(name: &str) -> Option<&'static str> {
+    let as_value = "it would be read back as a value; start it with a letter";
+    text_problem(name).or_else(|| resembles_value(name).then_some(as_value))
+}
+
+fn is_formula(cell: &str) -> bool {
+    let text = cell.trim_start().trim_start_matches([' ', '"']);
+    text.starts_with(FORMULA_SIGNS)
+}
+
+/// Whether it is a number as f0 writes one: `-12`, `0.5` or `1e-07`.
+pub(crate) fn is_plain_number(cell: &str) -> bool {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let unsigned = cell.strip_prefix('-').unwrap_or(cell);
+    let (number, exponent) = unsigned.split_once('e').unwrap_or((unsigned, "0"));
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, "0"));
+    let exponent = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
+    is_digits(whole) && is_digits(fraction) && is_digits(exponent)
+}
+
+/// Whether it is a number in that form or in any other, such as `+1` or `.5`.
+pub(crate) fn is_number(cell: &str) -> bool {
+    is_plain_number(cell) || cell.parse().is_ok_and(f64::is_finite)
+}
+
+pub(crate) fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('"', "\"\""))
+}
+
+/// The text, in quotes if CSV needs them.
+pub(crate) fn as_cell(text: &str) -> String {
+    if text.contains([',', '"', '\r', '\n']) {
+        return quoted(text);
+    }
+    text.into()
+}
+
+/// The header's line, with its line feed.
+pub(crate) fn header_line(names: &[impl AsRef<str>]) -> String {
+    let cells = Vec::from_iter(names.iter().map(|name| as_cell(name.as_ref())));
+    cells.join(",") + "\n"
+}
 
 /// A cell without its padding, the quotes that padding hid, and empty cells after `;` or a tab.
 pub(crate) fn trim_cell(cell: &str) -> &str {
@@ -82,7 +146,7 @@ fn refusal_of(error: ParseIntError) -> Refusal {
 }
 
 /// NFKC would go too far here: it turns `10³` into `103`.
-fn to_ascii(c: char) -> char {
+pub(crate) fn to_ascii(c: char) -> char {
     match c {
         '！'..='～' => char::from((c as u32 - '！' as u32) as u8 + b'!'),
         // The minus sign, and the long vowel mark that the minus key types in kana mode.

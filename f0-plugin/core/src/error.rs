@@ -22,6 +22,9 @@ pub enum Error {
     /// A CSV file has, on that line, something other than one column of integers.
     #[error("{path}: line {line}: {problem}", path = .0.display(), line = .1, problem = .2)]
     Csv(PathBuf, u64, String),
+    /// A file is not an array as f0 writes one.
+    #[error("{path}: {problem}", path = .0.display(), problem = .1)]
+    Npy(PathBuf, String),
     /// The values cannot be printed.
     #[error("cannot print the values: {0}")]
     Display(io::Error),
@@ -29,6 +32,10 @@ pub enum Error {
     #[error("cannot draw a seed: {0}")]
     Seed(io::Error),
     /// The caller stopped the run.
-    #[error("cancelled: data.csv is as it was")]
+    #[error("cancelled: no file has changed")]
     Cancelled,
+}
+
+pub(crate) fn too_large() -> ParameterError {
+    ParameterError::new("n", "is too large to hold in memory")
 }

@@ -1,4 +1,4 @@
-//! `y=f0()`: random numbers that are a pure function of their seed, written as CSV.
+//! `y=f0()`: random numbers that are a pure function of their seed, in a file or in memory.
 //!
 //! ```
 //! use f0_core::{Settings, generate_random_numbers, load_data_from_csv, save_data_to_csv};
@@ -19,20 +19,24 @@ mod destination;
 mod distribution;
 mod error;
 mod format;
+mod names;
 mod read;
+mod rounding;
 mod settings;
 mod stream;
+mod syntax;
 mod values;
 mod vector;
 
 pub use block::F0;
-pub use destination::folder::{
-    display_data, save_data_to_csv, write_folder, write_function_notation,
+pub use destination::folder::{save_data_to_csv, write_folder, write_function_notation};
+pub use destination::memory::{
+    Column, Columns, generate_columns, generate_random_numbers, generate_table,
 };
-pub use destination::memory::{Columns, generate_columns, generate_random_numbers};
+pub use destination::stream::{display_data, write_data};
 pub use error::Error;
 pub use read::{display_csv, load_data_from_csv};
-pub use settings::Settings;
+pub use settings::checked::{Format, Settings};
 
 /// The name and the text of each file that f0's folder for Python has beside func.py.
 pub const PYTHON_FILES: [(&str, &str); 4] = [
@@ -44,7 +48,3 @@ pub const PYTHON_FILES: [(&str, &str); 4] = [
         include_str!("../python/requirements.txt"),
     ),
 ];
-
-const NOTATION: &str = "y=f0()";
-const DATA_FILE: &str = "data.csv";
-const DEFAULT_COLUMN: &str = "data";

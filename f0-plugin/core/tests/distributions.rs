@@ -43,6 +43,52 @@ fn a_seed_gives_the_same_text_for_ever() {
             "distribution=normal decimals=3 columns=x,y",
             "x,y -0.928,0.083 -1.310,-1.193 -0.114,-0.004",
         ),
+        (
+            "distribution=lognormal",
+            "data 0.39553200290311646 0.2698503185824731 0.8924205677775292",
+        ),
+        (
+            "distribution=gamma shape=2.5",
+            "data 1.068077839124258 0.7539480602037337 2.0034125088201193",
+        ),
+        (
+            "distribution=gamma shape=0.5",
+            "data 0.21051289289182692 0.018177739129387957 0.012908677232903292",
+        ),
+        (
+            "distribution=weibull shape=1.5",
+            "data 1.0362218383250832 1.1621405352354572 0.7930878707399078",
+        ),
+        (
+            "distribution=beta alpha=0.5 beta=2",
+            "data 0.14815801021901817 0.013404589974110788 0.01225159730497868",
+        ),
+        (
+            "distribution=t df=3",
+            "data -1.0126599994473933 -1.444339807723728 -0.15022916993958108",
+        ),
+        (
+            "distribution=chisquare df=4",
+            "data 1.466226762606882 0.9661314495881074 3.0480088401893797",
+        ),
+        ("distribution=binomial trials=20 p=0.3", "data 2 11 4"),
+        ("distribution=poisson mean=4", "data 3 3 1"),
+        (
+            "distribution=poisson mean=1e12",
+            "data 999999629447 999999526699 1000000819446",
+        ),
+        (
+            "distribution=negative_binomial mean=10 size=2",
+            "data 1 4 10",
+        ),
+        (
+            "distribution=choice values=a,b,c weights=1,2,3",
+            "data a a a",
+        ),
+        (
+            "distribution=normal columns=x,y correlation=0.5 decimals=6",
+            "x,y -0.927524,-0.391622 -1.309888,-1.688138 -0.113818,-0.060413",
+        ),
         ("min=1 max=5 replace=false", "data 2 3 4"),
         ("columns=a、b", "a,b 135,129 408,767 452,464"),
     ] {
@@ -77,6 +123,43 @@ fn a_parameter_that_cannot_be_used_is_refused_with_its_cause() {
         ),
         ("distribution=exponential rate=0", "above 0"),
         ("distribution=exponential rate=1e-307", "infinite"),
+        ("distribution=gamma", "`shape` is required"),
+        ("distribution=gamma shape=0", "at least 1e-15"),
+        ("distribution=gamma shape=2e15", "at most 1e15"),
+        ("distribution=gamma shape=1 scale=0", "above 0"),
+        (
+            "distribution=gamma shape=1 scale=1e307",
+            "largest number is 1.8e308",
+        ),
+        (
+            "distribution=weibull shape=0.001",
+            "`shape` could give an infinite",
+        ),
+        (
+            "distribution=lognormal sdlog=55",
+            "`sdlog` could give an infinite",
+        ),
+        ("distribution=t df=0.01", "at least 0.06"),
+        ("distribution=t df=1 decimals=0", "64-bit integer"),
+        (
+            "distribution=t df=1 shape=1",
+            "is for distribution=gamma or weibull, not t",
+        ),
+        ("distribution=binomial p=1.1", "at most 1"),
+        ("distribution=poisson", "`mean` is required"),
+        ("distribution=poisson mean=-1", "at least 0"),
+        ("distribution=poisson mean=1e16", "at most 1e15"),
+        (
+            "distribution=poisson mean=1 decimals=1",
+            "not for distribution=poisson",
+        ),
+        (
+            "distribution=negative_binomial mean=1e13 size=0.01",
+            "at most 1e14",
+        ),
+        ("distribution=choice values=a,b weights=1", "`values` has 2"),
+        ("distribution=choice values=a,b weights=1,-1", "below 0"),
+        ("distribution=choice values=a,b weights=0,0", "above 0"),
         ("replace=false n=1001", "has only 1000"),
         ("replace=false offset=996", "plus `offset` is 1001"),
         (
@@ -138,12 +221,18 @@ const KINDS: &[&str] = &[
     "distribution=uniform low=-1",
     "distribution=normal decimals=4",
     "distribution=exponential rate=1000",
+    "distribution=normal correlation=0.7 decimals=15",
+    "distribution=beta alpha=0.3 beta=4",
+    "distribution=t df=1.5 decimals=2",
+    "distribution=poisson mean=1e5",
+    "distribution=negative_binomial mean=1e12 size=3",
+    "distribution=choice values=0.5,1,-2e3",
 ];
 
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(1),
-        cases: 40,
+        cases: 80,
         failure_persistence: None,
         ..Default::default()
     })]
@@ -160,7 +249,7 @@ proptest! {
         let rest = written(&shard(offset + first, second, "a,b"));
         prop_assert!(whole == written(&shard(offset, first, "a,b")) + &rest[4..]);
 
-        for (column, columns) in [(0, "x"), (1, "x,y,z")] {
+        for (column, columns) in [(0, "x,y"), (1, "x,y,z")] {
             match generate_columns(&parse(&shard(offset, first + second, columns)).unwrap()).unwrap() {
                 Columns::Integers(all) => prop_assert!(all[column] == cells_of::<i64>(&whole, column)),
                 Columns::Reals(all) => prop_assert!(all[column] == cells_of::<f64>(&whole, column)),

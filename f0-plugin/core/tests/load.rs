@@ -166,6 +166,14 @@ fn anything_else_is_an_error_with_its_line() {
     ] {
         assert_refused(text, line, cause);
     }
+    for too_large in [
+        "9223372036854775808",
+        "-9223372036854775809",
+        "100000000000000000000",
+    ] {
+        let many = "1\n".repeat(100);
+        assert_refused(format!("{many}{too_large}\n{many}"), 101, "does not fit");
+    }
     assert_refused(b"\x97\x90\x90\x94\n1\n", 1, "not UTF-8");
     assert_refused(format!("data\n{}", "1".repeat(2 << 20)), 2, "over 1 MiB");
     assert_refused("1\n".repeat(200_000) + "x\n", 200_001, "is not an integer");
@@ -177,6 +185,7 @@ fn the_display_has_the_files_own_header_or_data() {
         ("title\n x ,\n1\n", "x\n1\n"),
         ("1\n", "data\n1\n"),
         ("data\n", "data\n"),
+        ("title\nA note\ndata\n1\n", "data\n1\n"),
         ("data\n1.0\n２\n", "data\n1\n2\n"),
     ] {
         let mut shown = Vec::new();
@@ -198,6 +207,8 @@ fn real_numbers_and_columns_are_displayed_as_they_are_and_never_loaded() {
         "data\n0.5\n-1e-07\n1.5e+16\n",
         "data\n1.000\n2.000\n",
         "a,\"b\"\"\"\n1,-2\n3,4\n",
+        "data\n1\n1.5\n",
+        "arm\nx\nNA\n\"a, b\"\n",
         &late_fraction,
     ] {
         assert!(shown(text).unwrap() == text);
@@ -210,8 +221,17 @@ fn real_numbers_and_columns_are_displayed_as_they_are_and_never_loaded() {
 #[test]
 fn the_display_refuses_what_f0_does_not_write() {
     for (text, cause) in [
-        ("data\n1\n1.5\n", "line 3: \"1.5\" is not an integer"),
-        ("data\n1.000\n500\n", "line 3: `500` and the first value"),
+        ("data\n1\nNA\n", "line 3: \"NA\" is not an integer"),
+        ("data\nNA\n1\n", "line 2: \"NA\" is not an integer"),
+        ("1\n1.5\n", "line 2: \"1.5\" is not an integer"),
+        (
+            "a,b\nNA,1\n2,3\n",
+            "line 3: `2` is a number, and the cells above",
+        ),
+        (
+            "a,b\n1,2\n3,=A1\n",
+            "line 3: `=A1` is not a value as f0 writes it",
+        ),
         ("data\n1.23457E+11\n", "does not show all its digits"),
         ("data\n1,000\n", "is in another column"),
         ("data\n0.5\n\"\"\n", "line 3: the value is missing"),
@@ -246,25 +266,8 @@ const UNTIDY: &[(&str, i64)] = &[
 
 /// Lines that are nearly plain, and that no value may follow.
 const REFUSED: &[&str] = &[
-    "",
-    " ",
-    ",",
-    "-",
-    "--1",
-    "1-2",
-    "1:2",
-    "1/2",
-    "1,2",
-    "1 2",
-    "1\u{0}",
-    "12値",
-    "1.5",
-    "data",
-    "N/A",
-    "\"1",
-    "9223372036854775808",
-    "-9223372036854775809",
-    "100000000000000000000",
+    "", " ", ",", "-", "--1", "1-2", "1:2", "1/2", "1,2", "1 2", "1\u{0}", "12値", "1.5x", "data",
+    "N/A", "\"1",
 ];
 
 /// The text of a line, and its value unless it is refused.

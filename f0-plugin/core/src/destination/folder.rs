@@ -1,24 +1,24 @@
 //! Writing files, each of which appears whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use fgdb_block::host::{when_released, with_default_floats};
 use tempfile::NamedTempFile;
 
-use crate::destination::in_order::{self, Stop, Target};
+use crate::destination::in_order::{Stop, Target, Writing};
+use crate::destination::stream::write_integers;
+use crate::destination::threads::KeepGoing;
 use crate::error::Error;
-use crate::format::csv::Renderer;
-use crate::settings::Settings;
-use crate::values::pieces::Pieces;
-use crate::{DATA_FILE, DEFAULT_COLUMN, NOTATION};
+use crate::names::{CSV_FILE, NOTATION, NOTATION_FILE, NPY_FILE};
+use crate::settings::checked::{Format, Settings};
 
-/// Writes data.csv and func.txt in `folder`, which it creates if needed. Returns the path of
-/// data.csv.
+/// Writes data.csv or data.npy, and func.txt, in `folder`, which it creates if needed. Returns the
+/// path of the data.
 ///
 /// `keep_going` is told how many rows are written so far, on the calling thread. Once it returns
-/// `false` the result is [`Error::Cancelled`]. After any error an earlier data.csv is as it was,
+/// `false` the result is [`Error::Cancelled`]. After any error an earlier file is as it was,
 /// and no new folder is left empty.
 pub fn write_folder(
     settings: &Settings,
@@ -45,23 +45,20 @@ pub fn write_folder(
 fn write_files(
     settings: &Settings,
     folder: &Path,
-    keep_going: &mut dyn FnMut(u64) -> bool,
+    keep_going: KeepGoing,
 ) -> Result<PathBuf, Error> {
-    let path = folder.join(DATA_FILE);
-    let renderer = Renderer::new(settings)?;
-    let pieces = Pieces::new(settings)?;
-    let mut draft = Draft::beside(&path)?;
-    let start = draft.write(|file| {
-        write_header(&settings.columns, file)?;
-        file.stream_position()
-    })?;
-    let file = draft.file.as_file();
-    match in_order::write_rows(&renderer, pieces, Target { file, start }, keep_going) {
-        Ok(()) if keep_going(settings.count) => {}
+    let path = folder.join(match settings.format {
+        Format::Csv => CSV_FILE,
+        Format::Npy => NPY_FILE,
+    });
+    let writing = Writing::new(settings)?;
+    let draft = Draft::beside(&path)?;
+    match writing.write_to(&Target::File(draft.file.as_file()), keep_going) {
+        Ok(()) if keep_going(settings.count()) => {}
         Ok(()) | Err(Stop::Cancelled) => return Err(Error::Cancelled),
         Err(Stop::Unwritable(cause)) => return Err(Error::Write(path, cause)),
     }
-    write_function_notation(folder.join("func.txt"))?;
+    write_function_notation(folder.join(NOTATION_FILE))?;
     draft.publish()?;
     Ok(path)
 }
@@ -69,13 +66,8 @@ fn write_files(
 /// Saves values as a CSV file with the header `data`, creating its folder if needed.
 pub fn save_data_to_csv(data: &[i64], path: impl AsRef<Path>) -> Result<(), Error> {
     let mut draft = Draft::beside(path.as_ref())?;
-    draft.write(|file| write_values(data, file))?;
+    draft.write(|file| write_integers(data, file))?;
     draft.publish()
-}
-
-/// Prints the header `data` and then the values, one a line.
-pub fn display_data(data: &[i64], out: impl Write) -> Result<(), Error> {
-    write_values(data, out).map_err(Error::Display)
 }
 
 /// Writes `y=f0()` and a line feed to a file, creating its folder if needed.
@@ -83,21 +75,6 @@ pub fn write_function_notation(path: impl AsRef<Path>) -> Result<(), Error> {
     let mut draft = Draft::beside(path.as_ref())?;
     draft.write(|file| file.write_all(format!("{NOTATION}\n").as_bytes()))?;
     draft.publish()
-}
-
-pub(crate) fn write_header(columns: &[impl AsRef<[u8]>], out: &mut impl Write) -> io::Result<()> {
-    let mut header = csv::Writer::from_writer(out);
-    header.write_record(columns)?;
-    header.flush()
-}
-
-fn write_values(data: &[i64], out: impl Write) -> io::Result<()> {
-    let mut out = BufWriter::new(out);
-    write_header(&[DEFAULT_COLUMN], &mut out)?;
-    for value in data {
-        writeln!(out, "{value}")?;
-    }
-    out.flush()
 }
 
 /// A temporary file that takes its name when it is complete, and is removed otherwise.

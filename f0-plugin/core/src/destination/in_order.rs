@@ -1,233 +1,192 @@
-//! Each thread renders a piece, takes the next place in the file for it, and writes it there
-//! while it is still in that core's cache. Only the taking of places is done in turn.
+//! Each thread encodes a piece, waits for its turn, and writes it while it is still in that core's
+//! cache. For a file, only the taking of a place in it is done in turn.
 
 use std::fs::File;
-use std::io;
-use std::num::NonZero;
+use std::io::{self, Write};
+use std::iter::Enumerate;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use fgdb_block::host::with_default_floats;
+use fgdb_block::ParameterError;
 
-use crate::format::csv::{Renderer, Sink};
+use crate::destination::threads::{KeepGoing, lock, on_threads, thread_count};
+use crate::format::encoder::{Bytes, Encoding};
+use crate::format::encoding_of;
+use crate::settings::checked::Settings;
+use crate::stream::run::RUN;
+use crate::stream::words::CHUNK;
 use crate::values::pieces::Pieces;
 
-/// Up to this many pieces, starting a thread costs more than it saves.
-const SERIAL_PIECES: u64 = 4;
 /// More threads would only wait for the file.
 const MAX_THREADS: usize = 6;
-/// Each thread has a reader of up to 32 kB for each column.
-const MAX_READERS: usize = 256;
-/// The threads share this room for text. A piece that outgrows its share is written in parts.
-const TEXT_BYTES: usize = 16 << 20;
+/// The threads share this room for their pieces.
+const ROOM: usize = 20 << 20;
 /// How often a thread that waits for its turn asks whether to go on.
 const ASK_EVERY: Duration = Duration::from_millis(100);
 
 /// Why the writing has ended early.
 #[derive(Debug)]
-pub(crate) enum Stop {
+pub(super) enum Stop {
     Unwritable(io::Error),
     /// The caller has asked for it, or another thread has failed.
     Cancelled,
 }
 
-/// Where the rows go.
-pub(crate) struct Target<'a> {
-    pub(crate) file: &'a File,
-    /// The place of the first row.
-    pub(crate) start: u64,
+pub(super) enum Target<'a> {
+    /// An empty file.
+    File(&'a File),
+    Stream(Mutex<&'a mut (dyn Write + Send)>),
 }
 
-/// `keep_going` is told how many rows are written, on the calling thread.
-pub(crate) fn write_rows(
-    renderer: &Renderer,
-    pieces: Pieces,
-    target: Target,
-    keep_going: &mut dyn FnMut(u64) -> bool,
-) -> Result<(), Stop> {
-    let mut threads = 1;
-    if pieces.chunks.end - pieces.chunks.start > SERIAL_PIECES {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        threads = cores
-            .min(MAX_READERS / renderer.width())
-            .clamp(1, MAX_THREADS);
-    }
-    Work::new(renderer, pieces, target).run(threads, TEXT_BYTES / threads, keep_going)
-}
-
-struct Work<'a> {
-    renderer: &'a Renderer<'a>,
-    pieces: Mutex<Pieces<'a>>,
-    file: &'a File,
+/// A table that is ready to be written.
+pub(super) struct Writing<'a> {
+    encoding: Box<dyn Encoding + 'a>,
+    threads: usize,
+    pieces: Mutex<Enumerate<Pieces<'a>>>,
     turn: Mutex<Turn>,
     turn_changed: Condvar,
     rows_written: AtomicU64,
 }
 
+#[derive(Default)]
 struct Turn {
-    /// The chunk whose text comes next in the file.
-    chunk: u64,
-    /// Where that text starts.
+    /// The number of the piece that comes next.
+    piece: usize,
+    /// Where it starts in a file.
     place: u64,
     is_stopped: bool,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl<'a> Work<'a> {
-    fn new(renderer: &'a Renderer, pieces: Pieces<'a>, target: Target<'a>) -> Self {
-        let turn = Turn {
-            chunk: pieces.chunks.start,
-            place: target.start,
-            is_stopped: false,
-        };
-        Self {
-            renderer,
-            pieces: Mutex::new(pieces),
-            file: target.file,
-            turn: Mutex::new(turn),
-            turn_changed: Condvar::new(),
-            rows_written: AtomicU64::new(0),
-        }
+impl<'a> Writing<'a> {
+    pub(super) fn new(settings: &'a Settings) -> Result<Self, ParameterError> {
+        Self::with_limits(settings, thread_count(settings, MAX_THREADS), ROOM)
     }
 
-    /// The calling thread is one of the `threads`.
-    fn run(
-        &self,
+    fn with_limits(
+        settings: &'a Settings,
         threads: usize,
         room: usize,
-        keep_going: &mut dyn FnMut(u64) -> bool,
-    ) -> Result<(), Stop> {
-        thread::scope(|scope| {
-            let mut others = Vec::new();
-            for _ in 1..threads {
-                // Where no thread can be started, this one does all the work.
-                let work = || with_default_floats(|_| self.write_pieces(room, &mut |_| true));
-                others.extend(thread::Builder::new().spawn_scoped(scope, work));
-            }
-            let mut ended = self.write_pieces(room, keep_going);
-            for other in others {
-                if let Err(cause @ Stop::Unwritable(_)) = other.join().expect("it does not panic") {
-                    ended = Err(cause);
-                }
-            }
-            ended
+    ) -> Result<Self, ParameterError> {
+        let encoding = encoding_of(settings)?;
+        let rows_in_room = room / encoding.widest_row();
+        // A thread holds a run of rows twice, as columns and as rows.
+        let threads = threads.min(rows_in_room / (2 * RUN)).max(1);
+        // Whole chunks must fit in a thread's room, and be enough for all threads.
+        let has_enough = threads == 1 || settings.count() >= CHUNK * threads as u64;
+        let in_chunks = has_enough && (rows_in_room / threads) as u64 >= CHUNK;
+        Ok(Self {
+            encoding,
+            threads,
+            pieces: Mutex::new(Pieces::new(settings, in_chunks)?.enumerate()),
+            turn: Mutex::default(),
+            turn_changed: Condvar::new(),
+            rows_written: AtomicU64::new(0),
         })
     }
 
-    fn write_pieces(
-        &self,
-        room: usize,
-        keep_going: &mut dyn FnMut(u64) -> bool,
-    ) -> Result<(), Stop> {
-        let mut writer = Writer {
-            work: self,
-            keep_going,
-            text: vec![0; room],
-            length: 0,
-            chunk: 0,
-            has_finished: false,
-        };
+    /// Writes the header and all rows.
+    pub(super) fn write_to(self, target: &Target, keep_going: KeepGoing) -> Result<(), Stop> {
+        self.write(target, &self.encoding.header(), 0)?;
+        let mut ended = Ok(());
+        for own in on_threads(self.threads, keep_going, |keep_going| {
+            self.write_pieces(target, keep_going)
+        }) {
+            // The thread that has failed knows why the others were stopped.
+            if ended.is_ok() || matches!(own, Err(Stop::Unwritable(_))) {
+                ended = own;
+            }
+        }
+        ended
+    }
+
+    fn write_pieces(&self, target: &Target, keep_going: KeepGoing) -> Result<(), Stop> {
+        let mut guard = StopsOthers(Some(self));
+        let mut encode = self.encoding.encoder();
+        let mut bytes = Bytes::default();
         loop {
-            let Some(claimed) = lock(&self.pieces).next() else {
-                writer.has_finished = true;
+            let Some((number, piece)) = lock(&self.pieces).next() else {
+                guard.0 = None;
                 return Ok(());
             };
-            writer.chunk = claimed.piece.chunk;
-            self.renderer.render(&claimed, &mut writer)?;
-            writer.write(claimed.piece.chunk + 1)?;
+            bytes.truncate(0);
+            encode(&piece, &mut bytes);
+            self.wait_for_turn(number, keep_going)?;
+            self.write(target, bytes.as_slice(), number + 1)?;
             self.rows_written
-                .fetch_add(claimed.piece.take as u64, Ordering::Relaxed);
+                .fetch_add(piece.row_count() as u64, Ordering::Relaxed);
         }
     }
-}
 
-/// One thread's text.
-struct Writer<'a, 'run> {
-    work: &'a Work<'run>,
-    keep_going: &'a mut dyn FnMut(u64) -> bool,
-    text: Vec<u8>,
-    length: usize,
-    /// The chunk of that text.
-    chunk: u64,
-    has_finished: bool,
-}
-
-impl<'a> Writer<'a, '_> {
-    /// Writes the text so far, and gives the turn to `next_chunk`.
-    fn write(&mut self, next_chunk: u64) -> Result<(), Stop> {
-        let mut turn = self.wait_for_turn()?;
-        let place = turn.place;
-        turn.place += self.length as u64;
-        turn.chunk = next_chunk;
-        drop(turn);
-        self.work.turn_changed.notify_all();
-        write_at(self.work.file, &self.text[..self.length], place).map_err(Stop::Unwritable)?;
-        self.length = 0;
-        Ok(())
-    }
-
-    fn wait_for_turn(&mut self) -> Result<MutexGuard<'a, Turn>, Stop> {
-        let work = self.work;
-        while (self.keep_going)(work.rows_written.load(Ordering::Relaxed)) {
-            let must_wait = |turn: &mut Turn| turn.chunk != self.chunk && !turn.is_stopped;
+    fn wait_for_turn(&self, piece: usize, keep_going: KeepGoing) -> Result<(), Stop> {
+        while keep_going(self.rows_written.load(Ordering::Relaxed)) {
+            let must_wait = |turn: &mut Turn| turn.piece != piece && !turn.is_stopped;
             let waited =
-                work.turn_changed
-                    .wait_timeout_while(lock(&work.turn), ASK_EVERY, must_wait);
+                self.turn_changed
+                    .wait_timeout_while(lock(&self.turn), ASK_EVERY, must_wait);
             let (turn, _) = waited.unwrap_or_else(PoisonError::into_inner);
             if turn.is_stopped {
                 break;
             }
-            if turn.chunk == self.chunk {
-                return Ok(turn);
+            if turn.piece == piece {
+                return Ok(());
             }
         }
         Err(Stop::Cancelled)
     }
-}
 
-impl Sink for Writer<'_, '_> {
-    type Error = Stop;
-
-    fn room(&mut self, bytes: usize) -> Result<&mut [u8], Stop> {
-        if self.length + bytes > self.text.len() {
-            self.write(self.chunk)?;
+    /// Writes in this thread's turn, and gives the turn to `next_piece` as soon as it can.
+    fn write(&self, target: &Target, bytes: &[u8], next_piece: usize) -> Result<(), Stop> {
+        match target {
+            Target::File(file) => {
+                let place = self.pass_turn(next_piece, bytes.len());
+                write_at(file, bytes, place).map_err(Stop::Unwritable)
+            }
+            Target::Stream(stream) => {
+                lock(stream).write_all(bytes).map_err(Stop::Unwritable)?;
+                self.pass_turn(next_piece, bytes.len());
+                Ok(())
+            }
         }
-        Ok(&mut self.text[self.length..])
     }
 
-    fn keep(&mut self, bytes: usize) {
-        self.length += bytes;
+    /// Takes a place for that many bytes, and returns it.
+    fn pass_turn(&self, next_piece: usize, length: usize) -> u64 {
+        let mut turn = lock(&self.turn);
+        let place = turn.place;
+        turn.place += length as u64;
+        turn.piece = next_piece;
+        drop(turn);
+        self.turn_changed.notify_all();
+        place
     }
 }
 
 /// A thread that ends early, by a panic too, ends the others.
-impl Drop for Writer<'_, '_> {
+struct StopsOthers<'a, 'table>(Option<&'a Writing<'table>>);
+
+impl Drop for StopsOthers<'_, '_> {
     fn drop(&mut self) {
-        if !self.has_finished {
-            lock(&self.work.turn).is_stopped = true;
-            self.work.turn_changed.notify_all();
+        if let Some(writing) = self.0 {
+            lock(&writing.turn).is_stopped = true;
+            writing.turn_changed.notify_all();
         }
     }
 }
 
 #[cfg(unix)]
-fn write_at(file: &File, text: &[u8], place: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::write_all_at(file, text, place)
+fn write_at(file: &File, bytes: &[u8], place: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::write_all_at(file, bytes, place)
 }
 
 #[cfg(windows)]
-fn write_at(file: &File, mut text: &[u8], mut place: u64) -> io::Result<()> {
-    while !text.is_empty() {
-        let written = std::os::windows::fs::FileExt::seek_write(file, text, place)?;
+fn write_at(file: &File, mut bytes: &[u8], mut place: u64) -> io::Result<()> {
+    while !bytes.is_empty() {
+        let written = std::os::windows::fs::FileExt::seek_write(file, bytes, place)?;
         if written == 0 {
             return Err(io::ErrorKind::WriteZero.into());
         }
-        text = &text[written..];
+        bytes = &bytes[written..];
         place += written as u64;
     }
     Ok(())
@@ -237,60 +196,124 @@ fn write_at(file: &File, mut text: &[u8], mut place: u64) -> io::Result<()> {
 mod tests {
     use std::fs;
 
+    use rand::rngs::ChaCha8Rng;
+    use rand::{RngExt, SeedableRng};
     use tempfile::NamedTempFile;
 
     use super::*;
-    use crate::settings::Settings;
+    use crate::vector::Level;
 
-    fn text(settings: &Settings, threads: usize, room: usize) -> Vec<u8> {
+    fn streamed(settings: &Settings, threads: usize, room: usize) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let writing = Writing::with_limits(settings, threads, room).unwrap();
+        writing
+            .write_to(&Target::Stream(Mutex::new(&mut bytes)), &mut |_| true)
+            .unwrap();
+        bytes
+    }
+
+    fn saved(settings: &Settings, threads: usize, room: usize) -> Vec<u8> {
         let file = NamedTempFile::new().unwrap();
-        let target = Target {
-            file: file.as_file(),
-            start: 0,
-        };
-        let renderer = Renderer::new(settings).unwrap();
-        let work = Work::new(&renderer, Pieces::new(settings).unwrap(), target);
-        work.run(threads, room, &mut |_| true).unwrap();
+        let writing = Writing::with_limits(settings, threads, room).unwrap();
+        writing
+            .write_to(&Target::File(file.as_file()), &mut |_| true)
+            .unwrap();
         fs::read(file).unwrap()
     }
 
     #[test]
-    fn any_number_of_threads_and_any_room_give_the_same_bytes() {
+    fn any_target_any_number_of_threads_and_any_room_give_the_same_bytes() {
+        let mixed =
+            "a=normal(), b=choice(values=[x, y]), c=normal(decimals=3), d=poisson(mean=1e7)";
         for more in [
             &[][..],
-            &[
-                ("distribution", "normal"),
-                ("decimals", "3"),
-                ("columns", "a,b"),
-            ],
-            &[("replace", "false"), ("max", "999999")],
+            &[("variables", mixed), ("correlation", "0.5")],
+            &[("variables", mixed), ("format", "npy")],
+            &[(
+                "variables",
+                "a=beta(alpha=0.5, beta=2), b=integer(max=999999, replace=false)",
+            )],
         ] {
-            let params = [("n", "500000"), ("seed", "7"), ("offset", "123456")];
+            let params = [("n", "300000"), ("seed", "7"), ("offset", "123456")];
             let settings = Settings::parse([&params, more].concat()).unwrap();
-            let serial = text(&settings, 1, TEXT_BYTES);
-            let lines = serial.iter().filter(|&&byte| byte == b'\n').count();
-            assert_eq!(lines, 500_000);
-            for (threads, room) in [(2, TEXT_BYTES), (3, 200_000), (MAX_THREADS, 1 << 20)] {
+            let serial = saved(&settings, 1, ROOM);
+            assert!(serial.len() > 1_000_000);
+            for (threads, room) in [(2, ROOM), (3, 200_000), (MAX_THREADS, 1 << 20)] {
                 assert!(
-                    text(&settings, threads, room) == serial,
+                    saved(&settings, threads, room) == serial,
+                    "{more:?} {threads}"
+                );
+                assert!(
+                    streamed(&settings, threads, room) == serial,
                     "{more:?} {threads}"
                 );
             }
         }
     }
 
+    /// A variable with random parameters, at any magnitude.
+    fn random_variable(random: &mut ChaCha8Rng) -> String {
+        let mut size = |least: f64, most: f64| 10_f64.powf(random.random_range(least..most));
+        let (scale, usual) = (size(-300.0, 280.0), size(-3.0, 12.0));
+        let (shape, other_shape, count) = (size(-0.5, 3.0), size(-2.0, 9.0), size(-3.0, 13.0));
+        let (min, span) = (size(-1.0, 18.0) as i64, size(0.0, 18.9) as i64);
+        let (short_min, short_span) = (size(-1.0, 2.7) as i64, size(0.0, 2.7) as i64);
+        let (p, decimals) = (size(-9.0, 0.0), random.random_range(1..=15));
+        let mut variables = vec![
+            format!("integer(min={}, max={})", -min, span - min),
+            format!("integer(min={min}, max={})", span + min),
+            format!("integer(min={short_min}, max={})", short_min + short_span),
+            format!("integer(max={})", 1_i64 << random.random_range(0..63)),
+            format!("uniform(low={}, high={usual}, decimals={decimals})", -usual),
+            format!("uniform(high={scale})"),
+            format!("normal(sd={usual}, decimals={decimals})"),
+            format!("normal(mean={usual}, sd={scale})"),
+            format!("exponential(rate={scale})"),
+            format!("lognormal(sdlog={}, decimals={decimals})", shape.min(20.0)),
+            format!("gamma(shape={other_shape}, scale={scale})"),
+            format!("weibull(shape={shape}, scale={usual})"),
+            format!("beta(alpha={shape}, beta={other_shape})"),
+            format!("t(df={shape})"),
+            format!("chisquare(df={other_shape})"),
+            format!("binomial(trials={}, p={p})", count as u64),
+            format!("poisson(mean={count})"),
+            format!("negative_binomial(mean={usual}, size={other_shape})"),
+            format!("choice(values=[a, 'b, c', 3], weights=[{shape}, 1, {p}])"),
+        ];
+        variables.swap_remove(random.random_range(0..variables.len()))
+    }
+
+    #[test]
+    fn every_level_of_the_processor_gives_the_same_bytes() {
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        for case in 0..300 {
+            let width = [1, 1, 3][case % 3];
+            let columns =
+                (0..width).map(|column| format!("c{column}={}", random_variable(&mut random)));
+            let variables = Vec::from_iter(columns).join(",");
+            let settings = Settings::parse([
+                ("seed", &*case.to_string()),
+                ("n", if width == 1 { "17000" } else { "2000" }),
+                ("offset", ["0", "65000"][case % 2]),
+                ("format", ["csv", "csv", "csv", "csv", "npy"][case % 5]),
+                (
+                    "algorithm",
+                    if case % 7 == 0 { "chacha20" } else { "chacha8" },
+                ),
+                ("variables", &variables),
+            ])
+            .unwrap();
+            let [plain, others @ ..] = Level::each(|| streamed(&settings, 1, ROOM));
+            assert!(others.iter().all(|other| *other == plain), "{variables}");
+        }
+    }
+
     #[test]
     fn a_failed_write_of_any_thread_is_the_error() {
         let settings = Settings::parse([("n", "100000000000")]).unwrap();
-        let path = NamedTempFile::new().unwrap();
-        let read_only = File::open(&path).unwrap();
-        let target = Target {
-            file: &read_only,
-            start: 0,
-        };
-        let renderer = Renderer::new(&settings).unwrap();
-        let work = Work::new(&renderer, Pieces::new(&settings).unwrap(), target);
-        let ended = work.run(4, 1 << 20, &mut |_| true);
+        let mut room = &mut vec![0; 1 << 20][..];
+        let writing = Writing::with_limits(&settings, 4, ROOM).unwrap();
+        let ended = writing.write_to(&Target::Stream(Mutex::new(&mut room)), &mut |_| true);
         assert!(matches!(ended, Err(Stop::Unwritable(_))));
     }
 }

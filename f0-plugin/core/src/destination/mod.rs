@@ -1,5 +1,7 @@
 //! Where the values go: a folder, a stream or memory.
 
 pub(crate) mod folder;
-pub(crate) mod in_order;
+mod in_order;
 pub(crate) mod memory;
+pub(crate) mod stream;
+mod threads;

@@ -1,65 +1,45 @@
-//! The distributions. To add one, write a file like `exponential.rs` and add a row to
-//! `DISTRIBUTIONS`. A released one never changes.
+//! The distributions. To add one, write a file like `weibull.rs` and add a row to `DISTRIBUTIONS`.
+//! A released one never changes. docs/f0-stream.md states each method.
 //!
 //! They use only what IEEE 754 rounds in one way: `+`, `-`, `*`, `/` and `sqrt`.
 
-mod arithmetic;
+// What the distributions are made of.
+pub(crate) mod arithmetic;
+mod count_table;
+mod gammas;
+pub(crate) mod law;
+pub(crate) mod normals;
+mod saddle_point;
+
+mod beta;
+mod binomial;
+mod chisquare;
+mod choice;
 mod exponential;
-mod integer;
+mod gamma;
+pub(crate) mod integer;
+mod lognormal;
+mod negative_binomial;
 mod normal;
+mod poisson;
+mod student_t;
 mod uniform;
-
-use std::fmt::Debug;
-use std::ops::Range;
-use std::sync::Arc;
-
-use fgdb_block::{Parameter, ParameterError, Params};
-
-pub(crate) use crate::distribution::integer::Integers;
-use crate::stream::words::Words;
+mod weibull;
 
 /// The first is the default.
-pub(crate) static DISTRIBUTIONS: &[Definition] = &[
+pub(crate) static DISTRIBUTIONS: &[law::Definition] = &[
     integer::DEFINITION,
     uniform::DEFINITION,
     normal::DEFINITION,
     exponential::DEFINITION,
+    lognormal::DEFINITION,
+    gamma::DEFINITION,
+    weibull::DEFINITION,
+    beta::DEFINITION,
+    student_t::DEFINITION,
+    chisquare::DEFINITION,
+    binomial::DEFINITION,
+    poisson::DEFINITION,
+    negative_binomial::DEFINITION,
+    choice::DEFINITION,
 ];
-
-pub(crate) struct Definition {
-    pub(crate) name: &'static str,
-    /// The parameters that only this one takes.
-    pub(crate) parameters: fn() -> Vec<Parameter>,
-    pub(crate) read: fn(&Params) -> Result<Draw, ParameterError>,
-}
-
-/// How the values of a run are drawn.
-#[derive(Clone, Debug)]
-pub(crate) enum Draw {
-    Integers(Integers),
-    WithoutReplacement(Integers),
-    Reals(Reals),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Reals {
-    pub(crate) distribution: Arc<dyn Distribution<f64>>,
-    /// Every value lies in this. Both ends are finite.
-    pub(crate) bounds: Range<f64>,
-    /// Whether the user gave the bounds, so that `decimals` must not round a value across them.
-    pub(crate) keeps_bounds: bool,
-}
-
-pub(crate) trait Distribution<T>: Debug + Send + Sync {
-    /// Turns a batch of words into values, and returns how many they give.
-    fn convert(&self, words: &Words, values: &mut [T]) -> usize;
-
-    fn most_from_a_word(&self) -> usize {
-        1
-    }
-}
-
-/// The refusal of a parameter with which a value could be too large for a float.
-fn overflow(name: &str) -> ParameterError {
-    ParameterError::new(name, "could give an infinite value")
-}

@@ -1,14 +1,13 @@
 //! The header and the values of a file, read a row at a time, with the line of each error.
 
-use std::fs::File;
 use std::io::{BufRead, Read, Take};
 use std::path::{Path, PathBuf};
 
 use crate::cell::{Refusal, resembles_value, trim_cell, whole_number};
 use crate::error::Error;
+use crate::names::DEFAULT_COLUMN;
 use crate::read::plain::Run;
 use crate::read::text::Text;
-use crate::{DATA_FILE, DEFAULT_COLUMN};
 
 const MAX_ROW_BYTES: u64 = 1 << 20;
 /// How much of a cell an error quotes.
@@ -29,26 +28,21 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let path = if path.is_dir() {
-            path.join(DATA_FILE)
-        } else {
-            path.into()
-        };
-        let file = File::open(&path).map_err(|error| Error::Read(path.clone(), error))?;
+    /// Errors call the file `path`.
+    pub(super) fn new(path: &Path, file: impl Read + Send + 'static) -> Self {
         let reader = csv::ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
-            .from_reader(Text::new(file).take(0));
-        Ok(Self {
-            path,
+            .from_reader(Text::new(Box::new(file)).take(0));
+        Self {
+            path: path.into(),
             reader,
             row: csv::StringRecord::new(),
             line: 1,
             plain_lines: 0,
             value_line: None,
             holds_first_value: false,
-        })
+        }
     }
 
     /// Reads up to the first value, and returns the column's name.
@@ -75,19 +69,21 @@ impl Rows {
         so_far.unwrap_or_else(|| Err(self.problem("the file is empty")))
     }
 
-    /// The value of the next row that is not blank.
-    pub(super) fn value(&mut self) -> Result<Option<i64>, Error> {
+    /// Moves to the next value of a single column, and says whether there is one.
+    pub(super) fn next_value_row(&mut self) -> Result<bool, Error> {
         if self.holds_first_value {
             self.holds_first_value = false;
         } else if !self.advance()? {
-            return Ok(None);
+            return Ok(false);
         }
         self.refuse_blank_before()?;
+        Ok(true)
+    }
+
+    /// The row's one whole number.
+    pub(super) fn integer(&self) -> Result<i64, Error> {
         let cell = self.only_cell()?;
-        match whole_number(cell) {
-            Ok(value) => Ok(Some(value)),
-            Err(refusal) => Err(self.refuse(cell, refusal)),
-        }
+        whole_number(cell).map_err(|refusal| self.refuse(cell, refusal))
     }
 
     /// Moves to the next row of a table that has this many columns, and says whether there is one.
@@ -96,11 +92,7 @@ impl Rows {
         if width > 1 {
             return self.read_row();
         }
-        let has_row = self.advance()?;
-        if has_row {
-            self.refuse_blank_before()?;
-        }
-        Ok(has_row)
+        self.next_value_row()
     }
 
     /// Fails if a blank row lies between this row and the value before it. That is how Polars writes
@@ -117,16 +109,12 @@ impl Rows {
     }
 
     /// Shows `take` the text that follows the last value, and moves past the lines that it took.
-    pub(super) fn take_plain_lines(
-        &mut self,
-        take: impl FnOnce(&[u8]) -> Result<Run, Error>,
-    ) -> Result<(), Error> {
+    pub(super) fn take_plain_lines(&mut self, take: impl FnOnce(&[u8]) -> Run) {
         let text = &mut self.reader.get_mut().get_mut().buffer;
-        let run = take(text.buffer())?;
+        let run = take(text.buffer());
         text.consume(run.bytes);
         self.plain_lines += run.lines;
         self.value_line = Some(self.line + run.lines);
-        Ok(())
     }
 
     /// Moves to the next row that is not blank, and says whether there is one.
@@ -173,6 +161,26 @@ impl Rows {
 
     pub(super) fn cells(&self) -> impl Iterator<Item = &str> {
         self.row.iter().map(trim_cell)
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.row.len()
+    }
+
+    /// Each cell, and whether it had quotes. The `csv` crate does not tell that, but the line does.
+    pub(super) fn cells_with_quoting(&self) -> impl Iterator<Item = (&str, bool)> {
+        let line = &self.reader.get_ref().get_ref().last_line;
+        let mut start = 0;
+        self.row.iter().map(move |cell| {
+            let is_quoted = line.get(start) == Some(&b'"');
+            let quotes = if is_quoted {
+                2 + cell.matches('"').count()
+            } else {
+                0
+            };
+            start += cell.len() + quotes + 1;
+            (trim_cell(cell), is_quoted)
+        })
     }
 
     /// Whether the row is `""`, as pandas writes a missing value in a table of one column.

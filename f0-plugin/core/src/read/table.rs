@@ -1,99 +1,138 @@
-//! The files of f0 that are not one column of integers: they have real numbers, or several columns.
+//! The CSV files of f0 that are not one column of integers. Their cells are printed as they are.
 
 use std::io::{BufWriter, Write};
-use std::path::Path;
 
-use crate::cell::whole_number;
-use crate::destination::folder::write_header;
+use crate::cell::{
+    header_line, header_problem, is_number, is_plain_number, quoted, text_problem, whole_number,
+};
 use crate::error::Error;
+use crate::read::plain;
 use crate::read::rows::Rows;
-use crate::settings::names::column_problem;
 
-/// How f0 writes a number.
+/// What the start of a file shows it to be.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
-    Integer,
-    /// With a point, or an exponent as in `1e-07`.
-    Real,
+pub(super) enum Start {
+    Table,
+    /// One column of whole numbers that f0 may have written, so a later value may be any other.
+    WholeNumbersSoFar,
+    NotOfF0,
 }
 
-/// Whether the file starts as such a table. A single column of `135.0` and the like is left to the
-/// reader of integers. So is a pipe, which could not be read again.
-pub(super) fn is_table(path: &Path) -> bool {
-    let is_pipe = !path.is_file() && !path.is_dir();
-    !is_pipe && starts_as_table(path).unwrap_or(false)
+/// What a column has held so far. f0 quotes any text in a column that can have numbers.
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    number: bool,
+    unquoted_text: bool,
 }
 
-fn starts_as_table(path: &Path) -> Result<bool, Error> {
-    let mut rows = Rows::open(path)?;
-    if !rows.advance()? || rows.cells().any(|name| column_problem(name).is_some()) {
-        return Ok(false);
+pub(super) fn start_of(mut rows: Rows) -> Start {
+    let has_header = matches!(rows.advance(), Ok(true));
+    if !has_header || rows.cells().any(|name| header_problem(name).is_some()) {
+        return Start::NotOfF0;
     }
-    let width = rows.cells().count();
-    while rows.advance()? && rows.cells().count() == width {
-        if width > 1 {
-            return Ok(rows.cells().all(|cell| form_of(cell).is_some()));
+    let mut columns = vec![Seen::default(); rows.cells().count()];
+    let mut start = if columns.len() == 1 {
+        Start::WholeNumbersSoFar
+    } else {
+        Start::NotOfF0
+    };
+    while let Ok(true) = rows.advance() {
+        if check_row(&rows, &mut columns).is_err() {
+            // Text above a number may be title lines. Any other table goes on to its own error.
+            let is_table = start == Start::Table && !columns[0].unquoted_text;
+            return if is_table {
+                Start::Table
+            } else {
+                Start::NotOfF0
+            };
         }
-        if rows.cells().any(|cell| form_of(cell) != Some(Form::Real)) {
-            break;
+        if columns.len() > 1 {
+            return Start::Table;
         }
         if rows.cells().any(|cell| whole_number(cell).is_err()) {
-            return Ok(true);
+            start = Start::Table;
+        }
+        if columns[0].number {
+            rows.take_plain_lines(|text| plain::scan(text, None));
         }
     }
-    Ok(false)
+    start
 }
 
-/// Prints each cell as it is. All the cells of a column must have the form of its first.
 pub(super) fn display(mut rows: Rows, out: &mut dyn Write) -> Result<(), Error> {
     let mut out = BufWriter::new(out);
     rows.advance()?;
-    let names: Vec<String> = rows.cells().map(String::from).collect();
-    write_header(&names, &mut out).map_err(Error::Display)?;
-    let mut first_forms = vec![None; names.len()];
-    let mut line = String::new();
-    while rows.next_row_of(names.len())? {
-        let (cells, width) = (rows.cells().count(), names.len());
-        if cells != width {
-            return Err(rows.problem(format!(
-                "it has {cells} cell(s), and the header has {width}"
-            )));
+    let names = Vec::from_iter(rows.cells());
+    let mut columns = vec![Seen::default(); names.len()];
+    let mut line = header_line(&names);
+    loop {
+        out.write_all(line.as_bytes()).map_err(Error::Display)?;
+        if !rows.next_row_of(columns.len())? {
+            return out.flush().map_err(Error::Display);
         }
-        line.clear();
-        for (cell, first_form) in rows.cells().zip(&mut first_forms) {
-            if cell.is_empty() {
-                return Err(rows.problem("the value is missing"));
-            }
-            let Some(form) = form_of(cell) else {
-                return Err(rows.problem(format!("`{cell:.60}` is not a number as f0 writes it")));
-            };
-            if *first_form.get_or_insert(form) != form {
-                let problem = format!(
-                    "`{cell:.60}` and the first value of its column are not both integers, nor both real"
-                );
-                return Err(rows.problem(problem));
-            }
-            line.push_str(cell);
-            line.push(',');
-        }
-        writeln!(out, "{}", line.trim_end_matches(',')).map_err(Error::Display)?;
+        check_row(&rows, &mut columns)?;
+        write_row(&rows, &mut line);
     }
-    out.flush().map_err(Error::Display)
 }
 
-fn form_of(cell: &str) -> Option<Form> {
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let mut number = cell.strip_prefix('-').unwrap_or(cell);
-    let mut form = Form::Integer;
-    if let Some((digits, exponent)) = number.split_once('e') {
-        exponent
-            .strip_prefix(['+', '-'])
-            .filter(|rest| is_digits(rest))?;
-        number = digits;
-        form = Form::Real;
+/// The line of a row that f0 could have written below numbers in a single column.
+pub(super) fn line_below_numbers(rows: &Rows) -> Option<String> {
+    let seen = Seen {
+        number: true,
+        unquoted_text: false,
+    };
+    check_row(rows, &mut [seen]).ok()?;
+    let mut line = String::new();
+    write_row(rows, &mut line);
+    Some(line)
+}
+
+fn write_row(rows: &Rows, line: &mut String) {
+    line.clear();
+    for (cell, is_quoted) in rows.cells_with_quoting() {
+        if is_quoted {
+            line.push_str(&quoted(cell));
+        } else {
+            line.push_str(cell);
+        }
+        line.push(',');
     }
-    match number.split_once('.') {
-        Some((whole, fraction)) => (is_digits(whole) && is_digits(fraction)).then_some(Form::Real),
-        None => is_digits(number).then_some(form),
+    line.pop();
+    line.push('\n');
+}
+
+/// Fails unless f0 could have written the row below those that `columns` have seen.
+fn check_row(rows: &Rows, columns: &mut [Seen]) -> Result<(), Error> {
+    let (cells, width) = (rows.width(), columns.len());
+    if cells != width {
+        return Err(rows.problem(format!(
+            "it has {cells} cell(s), and the header has {width}"
+        )));
     }
+    for ((cell, is_quoted), seen) in rows.cells_with_quoting().zip(columns) {
+        if cell.is_empty() {
+            return Err(rows.problem("the value is missing"));
+        }
+        let is_plain = is_plain_number(cell);
+        let is_number = is_plain || is_number(cell);
+        let is_writable = if is_number {
+            is_plain || is_quoted
+        } else {
+            text_problem(cell).is_none()
+        };
+        let is_unquoted_text = !is_number && !is_quoted;
+        let problem = if !is_writable {
+            "is not a value as f0 writes it"
+        } else if is_unquoted_text && seen.number {
+            "is not a number"
+        } else if is_number && seen.unquoted_text {
+            "is a number, and the cells above it are not"
+        } else {
+            seen.number |= is_number;
+            seen.unquoted_text |= is_unquoted_text;
+            continue;
+        };
+        return Err(rows.problem(format!("`{cell:.60}` {problem}")));
+    }
+    Ok(())
 }

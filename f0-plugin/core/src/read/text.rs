@@ -1,6 +1,5 @@
 //! A file as UTF-8 text in which every line ends in a line feed.
 
-use std::fs::File;
 use std::io::{self, BufRead, Read};
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
@@ -9,14 +8,17 @@ use fgdb_block::host::LineFeeds;
 /// Each `read` ends at the end of a line, so a CSV reader never holds more than the row that it
 /// returns. The lines after that row can then be taken from the buffer directly.
 pub(super) struct Text {
-    pub(super) buffer: LineFeeds<DecodeReaderBytes<File, Vec<u8>>>,
+    pub(super) buffer: LineFeeds<DecodeReaderBytes<Box<dyn Read + Send>, Vec<u8>>>,
+    /// What has been read of the current line.
+    pub(super) last_line: Vec<u8>,
 }
 
 impl Text {
-    pub(super) fn new(file: File) -> Self {
+    pub(super) fn new(file: Box<dyn Read + Send>) -> Self {
         let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
         Self {
             buffer: LineFeeds::new(decoded),
+            last_line: Vec::new(),
         }
     }
 }
@@ -30,6 +32,10 @@ impl Read for Text {
             None => fitting.len(),
         };
         out[..length].copy_from_slice(&fitting[..length]);
+        if self.last_line.ends_with(b"\n") && length > 0 {
+            self.last_line.clear();
+        }
+        self.last_line.extend_from_slice(&out[..length]);
         self.buffer.consume(length);
         Ok(length)
     }

@@ -1,4 +1,5 @@
-//! The random words from which every distribution draws.
+//! The random words from which every distribution draws, and the runs in which it gives values.
 
-pub(crate) mod algorithm;
+pub(crate) mod chacha;
+pub(crate) mod run;
 pub(crate) mod words;

@@ -1,138 +1,63 @@
-//! The chunks from which every distribution draws. Their definition never changes.
+//! The chunks of a column, and their words. Their definition never changes.
 //!
-//! Chunk k of a column holds 65,536 values, and reads keystream k as little-endian 64-bit words.
-//! Chunks are independent, so any thread or machine can make any part.
+//! Chunks are independent, so any thread or machine can make any part of a column.
 
-use std::ops::Range;
+use crate::stream::chacha::{Algorithm, BLOCKS, Block, COUNTER, State, first_state};
 
-use crate::distribution::Distribution;
-use crate::settings::Settings;
-use crate::stream::algorithm::Keystream;
-
+/// The number of values in a chunk.
 pub(crate) const CHUNK: u64 = 65_536;
-/// The number of words that are drawn at a time.
-pub(crate) const BATCH: usize = 64;
-/// This many values are made, and then written, in one go.
-pub(crate) const RUN: usize = 256;
-pub(crate) type Words = [[u8; 8]; BATCH];
+/// The number of words that are computed at a time.
+const BATCH: usize = 8 * BLOCKS;
 
-/// The wanted values of one chunk.
+/// One chunk of one column.
 #[derive(Clone, Copy)]
-pub(crate) struct Piece {
-    pub(crate) chunk: u64,
-    /// How many values at the start of the chunk are not wanted.
-    pub(crate) skip: usize,
-    /// How many values after those are wanted.
-    pub(crate) take: usize,
+pub(crate) struct Chunk {
+    pub(crate) algorithm: &'static Algorithm,
+    pub(crate) seed: u64,
+    pub(crate) column: u64,
+    pub(crate) number: u64,
 }
 
-impl Piece {
-    /// The chunks that hold wanted values.
-    pub(crate) fn chunks(settings: &Settings) -> Range<u64> {
-        let last = settings.offset + settings.count - 1;
-        settings.offset / CHUNK..last / CHUNK + 1
-    }
-
-    /// A chunk before the first wanted one is all skipped.
-    pub(crate) fn of(settings: &Settings, chunk: u64) -> Self {
-        let chunk_start = chunk * CHUNK;
-        let skip = settings.offset.saturating_sub(chunk_start).min(CHUNK);
-        let end = (settings.offset + settings.count - chunk_start).min(CHUNK);
-        Self {
-            chunk,
-            skip: skip as usize,
-            take: (end - skip) as usize,
+impl Chunk {
+    /// A chunk has independent lanes of words, for a method that needs several kinds of value.
+    pub(crate) fn lane(self, lane: u64) -> Words {
+        Words {
+            algorithm: self.algorithm,
+            next_state: first_state([self.seed, self.column, lane, 0], self.number),
+            batch: [[0; 8]; BLOCKS],
+            taken: BATCH,
         }
     }
 }
 
-/// The words of one chunk of one column.
-pub(crate) struct WordReader {
-    keystream: Keystream,
-    words: Words,
+/// The words of one lane, from its start.
+#[repr(C, align(64))]
+pub(crate) struct Words {
+    batch: [Block; BLOCKS],
+    next_state: State,
+    algorithm: &'static Algorithm,
+    taken: usize,
 }
 
-impl WordReader {
-    pub(crate) fn new(settings: &Settings, column: usize, chunk: u64) -> Self {
-        let mut key = [0; 32];
-        key[..8].copy_from_slice(&settings.seed.to_le_bytes());
-        key[8..16].copy_from_slice(&(column as u64).to_le_bytes());
-        Self {
-            keystream: (settings.algorithm.open)(key, chunk),
-            words: [[0; 8]; BATCH],
+impl Words {
+    /// `count` is a power of two up to 256, and is the same in every call.
+    #[inline]
+    pub(crate) fn take(&mut self, count: usize) -> &[u64] {
+        if self.taken == BATCH {
+            (self.algorithm.fill)(&self.next_state, &mut self.batch);
+            self.next_state[COUNTER] += BLOCKS as u32;
+            self.taken = 0;
         }
+        self.taken += count;
+        &self.batch.as_flattened()[self.taken - count..self.taken]
     }
 
-    pub(crate) fn next_words(&mut self) -> &Words {
-        self.keystream.fill_bytes(self.words.as_flattened_mut());
-        &self.words
-    }
-}
-
-/// A column's values, from which the caller takes as many as its piece has.
-pub(crate) trait Values<T> {
-    /// At least one value, and at most `most`.
-    fn take(&mut self, most: usize) -> &[T];
-}
-
-impl<T> Values<T> for &[T] {
-    fn take(&mut self, most: usize) -> &[T] {
-        let (taken, rest) = self.split_at(most.min(self.len()));
-        *self = rest;
-        taken
-    }
-}
-
-/// The values of one piece of one column.
-pub(crate) struct Reader<'a, T> {
-    distribution: &'a dyn Distribution<T>,
-    words: WordReader,
-    /// Room for a run, and for one more batch.
-    values: Vec<T>,
-    /// Those that have not been taken yet.
-    ready: Range<usize>,
-}
-
-impl<'a, T: Copy + Default> Reader<'a, T> {
-    pub(crate) fn new(
-        settings: &Settings,
-        distribution: &'a dyn Distribution<T>,
-        column: usize,
-        piece: Piece,
-    ) -> Self {
-        let mut reader = Self {
-            distribution,
-            words: WordReader::new(settings, column, piece.chunk),
-            values: vec![T::default(); RUN + BATCH * distribution.most_from_a_word()],
-            ready: 0..0,
-        };
-        let mut skipped = 0;
-        while skipped < piece.skip {
-            skipped += reader.take(piece.skip - skipped).len();
-        }
-        reader
+    pub(crate) fn array<const COUNT: usize>(&mut self) -> &[u64; COUNT] {
+        self.take(COUNT).try_into().expect("it has that length")
     }
 
-    /// The next batch's words in place of its values, if those come next and all are `wanted`.
-    pub(crate) fn whole_batch(&mut self, wanted: usize) -> Option<&Words> {
-        if self.ready.is_empty() && wanted >= self.values.len() {
-            return Some(self.words.next_words());
-        }
-        None
-    }
-}
-
-impl<T> Values<T> for Reader<'_, T> {
-    fn take(&mut self, most: usize) -> &[T] {
-        if self.ready.is_empty() {
-            self.ready = 0..0;
-            while self.ready.end < RUN {
-                let room = &mut self.values[self.ready.end..];
-                self.ready.end += self.distribution.convert(self.words.next_words(), room);
-            }
-        }
-        let start = self.ready.start;
-        self.ready.start += most.min(self.ready.len());
-        &self.values[start..self.ready.start]
+    #[inline]
+    pub(crate) fn word(&mut self) -> u64 {
+        self.take(1)[0]
     }
 }

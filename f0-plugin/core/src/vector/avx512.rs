@@ -3,16 +3,14 @@
 
 use std::arch::x86_64::*;
 
-use crate::distribution::Integers;
-use crate::format::csv::Written;
-use crate::stream::words::Words;
-use crate::vector::ShortRange;
+use crate::vector::fields::{Fields, ShortFields, Written};
+use crate::vector::level::Level;
 
 /// Only a processor that has the instructions gives one.
 #[derive(Clone, Copy)]
-pub(crate) struct Vectors(());
+pub(crate) struct Kernels(());
 
-/// Compiles functions for the features that `detect` asks for.
+/// Compiles functions for the features of `Level::Avx512`.
 macro_rules! with_features {
     ($($function:item)*) => {$(
         #[target_feature(enable = "avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi2,popcnt")]
@@ -20,53 +18,25 @@ macro_rules! with_features {
     )*};
 }
 
-impl Vectors {
+impl Kernels {
     pub(crate) fn detect() -> Option<Self> {
-        #[cfg(test)]
-        if crate::vector::ARE_HIDDEN.get() {
-            return None;
-        }
-        let has_all = is_x86_feature_detected!("avx512bw")
-            && is_x86_feature_detected!("avx512cd")
-            && is_x86_feature_detected!("avx512dq")
-            && is_x86_feature_detected!("avx512vl")
-            && is_x86_feature_detected!("avx512vbmi")
-            && is_x86_feature_detected!("avx512vbmi2")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("popcnt");
-        has_all.then_some(Self(()))
+        (Level::current() == Level::Avx512).then_some(Self(()))
     }
 
-    #[inline(always)]
-    pub(crate) fn run<T>(self, work: impl FnOnce() -> T) -> T {
-        // SAFETY: `self` proves that the processor has the features.
-        unsafe { run(work) }
-    }
-
-    /// Writes the bytes of `slots` that are not 0, and returns their number.
-    pub(crate) fn squeeze(self, slots: &[u64], out: &mut [u8]) -> usize {
-        // SAFETY: `self` proves that the processor has the features.
-        unsafe { squeeze(slots, out) }
-    }
-
-    /// The conversion of a range that has at most 8 fields in a word.
-    pub(crate) fn cut(self, range: Integers, words: &Words, values: &mut [i64]) -> usize {
+    /// The conversion of a range that has at most 8 fields in a word. The words are a multiple of 8.
+    pub(crate) fn cut(self, range: Fields, words: &[u64], values: &mut [i64]) -> usize {
         // SAFETY: `self` proves that the processor has the features.
         unsafe { cut(range, words, values) }
     }
 
-    /// The lines of a batch.
-    pub(crate) fn short_lines(self, range: &ShortRange, words: &Words, out: &mut [u8]) -> Written {
+    /// The lines of some words. It may scribble on 64 bytes after them.
+    pub(crate) fn short_lines(self, range: &ShortFields, words: &[u64], out: &mut [u8]) -> Written {
         // SAFETY: `self` proves that the processor has the features.
         unsafe { short_lines(range, words, out) }
     }
 }
 
 with_features! {
-    fn run<T>(work: impl FnOnce() -> T) -> T {
-        work()
-    }
-
     /// Up to the first 64 bytes of `items`, and then zeros.
     fn load<T: Copy>(items: &[T]) -> __m512i {
         let mask = _bzhi_u64(u64::MAX, size_of_val(items).min(64) as u32);
@@ -82,19 +52,8 @@ with_features! {
         kept.count_ones() as usize
     }
 
-    fn squeeze(slots: &[u64], out: &mut [u8]) -> usize {
-        let (whole, rest) = slots.as_chunks::<8>();
-        let mut end = 0;
-        let mut write = |text| end += store_kept(text, _mm512_test_epi8_mask(text, text), &mut out[end..]);
-        for slots in whole {
-            write(load(slots));
-        }
-        write(load(rest));
-        end
-    }
-
-    fn cut(range: Integers, words: &Words, values: &mut [i64]) -> usize {
-        let fields = range.fields_in_a_word();
+    fn cut(range: Fields, words: &[u64], values: &mut [i64]) -> usize {
+        let fields = range.in_a_word();
         let words_a_vector = 1 << (8 / fields).ilog2();
         let used_lanes = _bzhi_u32(u32::MAX, (words_a_vector * fields) as u32) as u8;
         let mut word_of_lane = [0_u64; 8];
@@ -125,7 +84,7 @@ with_features! {
     }
 
     /// Each field has a lane of 16 bits, and becomes a slot of three digits and a line feed.
-    fn short_lines(range: &ShortRange, words: &Words, out: &mut [u8]) -> Written {
+    fn short_lines(range: &ShortFields, words: &[u64], out: &mut [u8]) -> Written {
         let each = |number: u16| _mm512_set1_epi16(number as i16);
         let (sources, shifts) = (load(&range.sources), load(&range.shifts));
         let (mask, span, min) = (each(range.mask), each(range.span), each(range.min));

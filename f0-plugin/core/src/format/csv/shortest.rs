@@ -1,199 +1,183 @@
-//! A real number with the fewest digits that read back as it, and the nearest of those. The layout
-//! is that of Python's `repr`.
+//! Real numbers with the fewest digits that read back as them, laid out as by Python's `repr`.
 
-use crate::format::csv::real::{Room, room_at, write_text};
-use crate::format::csv::slots::{self, MOST_WHOLE_PART};
-use crate::stream::words::RUN;
-use crate::vector::Vectors;
+use crate::format::csv::digits::{Cell, Digits, Ends, Groups, WINDOW, groups_of};
+use crate::format::csv::{estimate, schubfach};
+use crate::stream::run::{RUN, Run};
+use crate::vector::vectorised;
 
-/// Below this and from `LEAST_WITH_EXPONENT` on, a number has an exponent.
-const LEAST_WITHOUT_EXPONENT: f64 = 1e-4;
-const LEAST_WITH_EXPONENT: f64 = 1e16;
-const FRACTION_BITS: u32 = 52;
+/// That of the last of 16 digits, in the least float.
+const LEAST_POWER: i32 = -339;
+/// There is one for each power of the last digit, with 16 digits and with 17. This is a power of
+/// two, so that a remainder shows that a row is in bounds.
+const LAYOUT_ROWS: usize = 2048;
 
-pub(super) fn write_lines(values: &[f64], out: &mut [u8]) -> usize {
-    if let Some(vectors) = Vectors::detect()
-        && let Some(length) = slots::write(vectors, values, out, slot_of)
-    {
-        return length;
-    }
-    // A copy of a text that was only just written would have to wait for it, so all come first.
-    let mut buffers: [_; RUN] = std::array::from_fn(|_| zmij::Buffer::new());
-    let mut texts = [""; RUN];
-    for ((text, buffer), &value) in texts.iter_mut().zip(&mut buffers).zip(values) {
-        *text = buffer.format_finite(value);
-    }
-    let mut end = 0;
-    for (text, value) in texts.iter().zip(values) {
-        let room = room_at(out, end);
-        if (LEAST_WITHOUT_EXPONENT..LEAST_WITH_EXPONENT).contains(&value.abs()) {
-            room[..text.len()].copy_from_slice(text.as_bytes());
-            room[text.len()] = b'\n';
-            end += text.len() + 1;
-        } else {
-            end += write_with_exponent(text, room);
-        }
-    }
-    end
+/// How a number with a certain exponent is written.
+#[derive(Clone, Copy)]
+#[repr(C, align(16))]
+struct Layout {
+    /// Such as `e-07`.
+    suffix: [u8; 8],
+    suffix_length: u8,
+    /// The text starts with that many of the last digits, which may begin with zeros.
+    from_last: u8,
+    before_point: u8,
+    /// How many of its last zeros may be dropped. With no digit after it, the point goes too.
+    most_dropped: u8,
 }
 
-/// Lays the digits of `text` out as `1.5e-07`, however the library has laid them out.
-#[cold]
-fn write_with_exponent(text: &str, room: &mut Room) -> usize {
-    let sign = if text.starts_with('-') { "-" } else { "" };
-    let (number, exponent) = text[sign.len()..]
-        .split_once('e')
-        .unwrap_or((&text[sign.len()..], "0"));
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let all_digits = [whole, fraction].concat();
-    let digits = all_digits.trim_start_matches('0');
-    if digits.is_empty() {
-        return write_text(room, format_args!("0.0"));
+static LAYOUTS: [Layout; LAYOUT_ROWS] = {
+    let mut layouts = [layout_for(0, 16); LAYOUT_ROWS];
+    let mut row = 0;
+    while row < LAYOUT_ROWS {
+        let digit_count = 16 + row as u8 % 2;
+        layouts[row] = layout_for(
+            row as i32 / 2 + LEAST_POWER + digit_count as i32 - 1,
+            digit_count,
+        );
+        row += 1;
     }
-    let exponent: isize = exponent.parse().expect("it is an integer");
-    let exponent = exponent + digits.len() as isize - fraction.len() as isize - 1;
-    let (first, rest) = digits.trim_end_matches('0').split_at(1);
-    let point = if rest.is_empty() { "" } else { "." };
-    write_text(
-        room,
-        format_args!("{sign}{first}{point}{rest}e{exponent:+03}"),
-    )
-}
+    layouts
+};
 
-/// The slot of an ordinary value, and whether it is one.
-///
-/// The value is scaled by a power of ten, so that the floats near it are 1 to 10 apart. Then the
-/// nearest integer reads back as the value, and at most one multiple of ten does, which is shorter.
-#[inline(always)]
-fn slot_of(value: f64) -> ([u64; 4], bool) {
-    let fits = (value.abs() >= LEAST_WITHOUT_EXPONENT) & (value.abs() < MOST_WHOLE_PART);
-    let size = if fits { value.abs() } else { 1.0 };
-    let exponent = size.to_bits() >> FRACTION_BITS;
-    let spacing = f64::from_bits((exponent - u64::from(FRACTION_BITS)) << FRACTION_BITS);
-    // The fraction 315,653 / 2^20 stands for log10(2).
-    let decimals = (((1075 - exponent) * 315_653) >> 20) + 1;
-    let (scale, integer_scale) = power_of_ten(decimals);
-
-    // The product is exactly `rounded + error`, and `rounded` is so large that it is an integer.
-    let rounded = size * scale;
-    let error = size.mul_add(scale, -rounded);
-    let error_floor = error.floor();
-    let (high, low) = split_integer(rounded);
-    let integer = (high << 32) + low + slots::to_integer(error_floor + 16.0) - 16;
-    let rest = error - error_floor;
-
-    let (_, last_seven) = slots::divide(integer, 10_000_000);
-    let (_, last_digit) = slots::divide(last_seven, 10);
-    let above_a_ten = last_digit as f64 + rest;
-    let reach = spacing * scale / 2.0;
-    let digits = if above_a_ten < reach {
-        integer - last_digit
-    } else if 10.0 - above_a_ten < reach {
-        integer - last_digit + 10
-    } else {
-        integer + u64::from(rest > 0.5)
+/// `exponent` is the power of ten of the first digit.
+const fn layout_for(exponent: i32, digit_count: u8) -> Layout {
+    let sign = if exponent < 0 { b'-' } else { b'+' };
+    let size = exponent.unsigned_abs();
+    let digits = [
+        b'0' + (size / 100) as u8,
+        b'0' + (size / 10 % 10) as u8,
+        b'0' + (size % 10) as u8,
+    ];
+    let mut layout = Layout {
+        suffix: [0; 8],
+        suffix_length: 0,
+        from_last: digit_count,
+        before_point: 1,
+        most_dropped: digit_count - 1,
     };
-    let whole = slots::to_integer(size.floor());
-    let fraction = digits - whole.wrapping_mul(integer_scale);
-
-    // Below a power of two the floats are closer together.
-    let is_power_of_two = size.to_bits() << (64 - FRACTION_BITS) == 0;
-    let is_tie = (rest == 0.5) | (above_a_ten == reach) | (10.0 - above_a_ten == reach);
-    let [start] = slots::integer(whole, value < 0.0, b'.');
-    let [a, b, c] = slots::fraction(fraction, decimals, slots::LastZeros::Dropped);
-    (
-        [start, a, b, c],
-        fits & !is_power_of_two & !is_tie & (fraction != 0),
-    )
-}
-
-/// As a float, which is exact up to 10^22, and as an integer that may have wrapped.
-#[inline(always)]
-fn power_of_ten(exponent: u64) -> (f64, u64) {
-    let mut as_float = 1.0;
-    let mut as_integer = 1_u64;
-    for bit in 0..5 {
-        let factor = 10_u64.pow(1 << bit);
-        let is_set = exponent >> bit & 1 == 1;
-        as_float *= if is_set { factor as f64 } else { 1.0 };
-        as_integer = as_integer.wrapping_mul(if is_set { factor } else { 1 });
-    }
-    (as_float, as_integer)
-}
-
-/// The high and the low 32 bits of a whole number. A cast would check its range with a branch.
-#[inline(always)]
-fn split_integer(number: f64) -> (u64, u64) {
-    const TWO_TO_THE_32: f64 = (1_u64 << 32) as f64;
-    let high = (number / TWO_TO_THE_32).floor();
-    (
-        slots::to_integer(high),
-        slots::to_integer(number - high * TWO_TO_THE_32),
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-    use crate::format::csv::real::MOST_LINE_ROOM;
-
-    fn text(value: f64) -> String {
-        let mut room = [0; MOST_LINE_ROOM];
-        let length = write_lines(&[value], &mut room);
-        str::from_utf8(&room[..length - 1]).unwrap().into()
-    }
-
-    #[test]
-    fn the_text_is_that_of_python() {
-        for written in [
-            "0.1",
-            "5.0",
-            "0.0",
-            "0.0001",
-            "-9.999e-05",
-            "1e-05",
-            "5e-324",
-            "9999999999999998.0",
-            "1e+16",
-            "-1.5e+300",
-            "2.9802322387695312e-08",
-            "562949953421312.2",
-            "1e+23",
-            "0.00048828125",
-            "999998.9999999999",
-        ] {
-            assert_eq!(text(written.parse().unwrap()), written);
+    match exponent {
+        -4..0 => layout.from_last += size as u8,
+        15 if digit_count == 16 => {
+            layout.before_point = digit_count;
+            layout.most_dropped = 0;
+            layout.suffix = *b".0\0\0\0\0\0\0";
+            layout.suffix_length = 2;
         }
-        assert_eq!(text(-0.0), "0.0");
+        0..16 => {
+            layout.before_point += size as u8;
+            layout.most_dropped = digit_count - layout.before_point - 1;
+        }
+        -99..=99 => {
+            layout.suffix = [b'e', sign, digits[1], digits[2], 0, 0, 0, 0];
+            layout.suffix_length = 4;
+        }
+        _ => {
+            layout.suffix = [b'e', sign, digits[0], digits[1], digits[2], 0, 0, 0];
+            layout.suffix_length = 5;
+        }
+    }
+    layout
+}
+
+/// Room for the steps of one run.
+#[repr(C, align(64))]
+pub(super) struct Steps {
+    spacings: Run<[f64; 2]>,
+    highs: Run<f64>,
+    lows: Run<f64>,
+    groups: [Run<u32>; 3],
+    /// Each value's row in `LAYOUTS`.
+    rows: Run<u32>,
+}
+
+impl Steps {
+    pub(super) fn new() -> Box<Self> {
+        Box::new(Self {
+            spacings: [[0.0; 2]; _],
+            highs: [0.0; _],
+            lows: [0.0; _],
+            groups: [[0; _]; _],
+            rows: [0; _],
+        })
+    }
+}
+
+vectorised! {
+    pub(super) fn write(
+        digits: &mut Digits,
+        steps: &mut Steps,
+        values: &[f64],
+        terminator: u8,
+        out: &mut [u8],
+        ends: &mut Ends,
+    ) -> usize {
+        digits.spell_split(values.len(), |groups| find_digits(values, steps, groups));
+
+        let mut end = 0;
+        for (index, ((&value, &row), own_end)) in values.iter().zip(&steps.rows).zip(ends).enumerate() {
+            let layout = &LAYOUTS[row as usize % LAYOUT_ROWS];
+            let (from_last, before_point) = (layout.from_last.into(), layout.before_point.into());
+            let rest = from_last - before_point;
+            let after_point = rest - last_zeros(digits, index).min(layout.most_dropped.into());
+
+            let mut cell = Cell::at(out, end, value < 0.0);
+            cell.push(digits.last::<16>(index, from_last), before_point);
+            cell.push(b".", usize::from(after_point > 0));
+            cell.push(digits.last::<WINDOW>(index, rest), after_point);
+            cell.push(&layout.suffix, layout.suffix_length.into());
+            cell.push(&[terminator], 1);
+            end += cell.length();
+            *own_end = end as u32;
+        }
+        end
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            cases: 50_000,
-            failure_persistence: None,
-            ..Default::default()
-        })]
-
-        #[test]
-        fn a_slot_has_the_text_of_the_library(
-            (bits, dropped) in (1e-5_f64.to_bits()..1e7_f64.to_bits(), prop_oneof![Just(0), 0..53_u32]),
-            (decimals, steps) in (0..20_usize, -1..=1_i64),
-        ) {
-            let random = f64::from_bits(bits >> dropped << dropped);
-            let short: f64 = format!("{random:.decimals$}").parse().unwrap();
-            let near_short = f64::from_bits(short.to_bits().saturating_add_signed(steps));
-            for value in [random, -near_short] {
-                if let (slot, true) = slot_of(value) {
-                    let mut line = slot.map(u64::to_le_bytes).concat();
-                    line.retain(|&byte| byte != 0);
-                    let expected = format!("{}\n", zmij::Buffer::new().format(value));
-                    prop_assert_eq!(String::from_utf8(line).unwrap(), expected);
-                }
+    fn find_digits(values: &[f64], steps: &mut Steps, groups: &mut Run<Groups>) {
+        let Steps { spacings, highs, lows, groups: [firsts, seconds, thirds], rows } = steps;
+        let count = values.len().min(RUN);
+        for index in 0..count {
+            spacings[index] = estimate::spacing_at(values[index]);
+        }
+        for index in 0..count {
+            [highs[index], lows[index]] = estimate::scaled(values[index], spacings[index]);
+        }
+        let mut are_sure = [true; RUN];
+        for index in 0..count {
+            (lows[index], are_sure[index]) = estimate::chosen(values[index], lows[index], spacings[index][0]);
+        }
+        // The groups are put side by side afterwards, or this loop would not be vectorised.
+        for index in 0..count {
+            let own_groups = estimate::as_groups(highs[index], lows[index]);
+            rows[index] = layout_row(estimate::power_at(values[index]), own_groups);
+            [firsts[index], seconds[index], thirds[index]] = own_groups;
+        }
+        for index in 0..count {
+            groups[index] = [firsts[index], seconds[index], thirds[index]];
+        }
+        if are_sure != [true; RUN] {
+            for index in (0..count).filter(|&index| !are_sure[index]) {
+                let decimal = schubfach::shortest(values[index]);
+                groups[index] = groups_of(decimal.digits);
+                rows[index] = layout_row(decimal.power, groups[index]);
             }
         }
+    }
+}
+
+#[inline(always)]
+fn layout_row(power: i32, [seventeenth, ..]: Groups) -> u32 {
+    2 * (power - LEAST_POWER) as u32 + u32::from(seventeenth > 0)
+}
+
+/// The number of zeros with which a number's last 16 digits end.
+#[inline(always)]
+fn last_zeros(digits: &Digits, number: usize) -> usize {
+    let zeros_in_group = |from_last| {
+        let group = u64::from_le_bytes(*digits.last(number, from_last));
+        (group ^ u64::from_le_bytes([b'0'; 8])).leading_zeros() as usize / 8
+    };
+    match zeros_in_group(8) {
+        8 => 8 + zeros_in_group(16),
+        fewer => fewer,
     }
 }
