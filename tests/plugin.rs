@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::path::Path;
 use std::{fs, thread};
 
-use fgdb_loader::{CallObserver, Host, Params, built_block};
+use fgdb_loader::{Array, Buffer, CallObserver, Host, Params, built_block};
 use tempfile::{TempDir, tempdir};
 
 const SEED_42: &str = "data\n135\n408\n452\n820\n585\n";
@@ -53,6 +53,26 @@ fn it_writes_five_or_n_integers_from_0_to_999() {
 #[test]
 fn a_seed_gives_these_very_bytes() {
     assert_eq!(data(run(&[("seed", "42")])), SEED_42);
+}
+
+#[test]
+fn it_gives_the_same_values_in_memory_and_refuses_a_wrong_buffer() {
+    let given = params(&[("seed", "42")]);
+    let table = built_block().table(&[], &given, &()).unwrap();
+    assert_eq!(table[0].info.name, "data");
+    assert_eq!(table[0].values, Array::I64(vec![135, 408, 452, 820, 585]));
+
+    let mut short = [0; 4];
+    let refused = built_block().fill(&[], &given, &mut [Buffer::I64(&mut short)], &());
+    assert_eq!(
+        refused.unwrap_err().to_string(),
+        "the buffer for `data` has 4 row(s), and the column has 5"
+    );
+    assert_eq!(short, [0; 4]);
+
+    let beyond_memory = params(&[("n", "100000000000"), ("columns", "a,b,c,d,e,f,g,h,i")]);
+    let refused = built_block().table(&[], &beyond_memory, &());
+    assert!(refused.unwrap_err().to_string().contains("too large"));
 }
 
 #[test]

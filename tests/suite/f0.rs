@@ -77,10 +77,11 @@ fn every_distribution_matches_its_reference_and_is_shown_as_it_is() {
     let sandbox = Sandbox::new();
     let cases = fs::read_to_string(fixture("distribution-cases.txt")).unwrap();
     for case in cases.lines() {
-        let flags = format!(" {case}")
-            .replace(" n=", " number=")
-            .replace(' ', " --");
-        f0(&sandbox, &format!("-o out {}", flags.replace('=', " "))).ok();
+        let flags = case
+            .split(' ')
+            .map(|pair| format!("--{}", pair.replacen('=', " ", 1)));
+        let flags = Vec::from_iter(flags).join(" ").replace("--n ", "-n ");
+        f0(&sandbox, &format!("-o out {flags}")).ok();
         let mut reference =
             sandbox.command(python(), &[arg(&fixture("distributions_reference.py"))]);
         let expected = reference.args(case.split(' ')).finish().ok().out;
@@ -109,6 +110,61 @@ fn the_block_gives_the_bytes_of_the_command() {
     let data = Path::new(printed.lines().last().unwrap()).join("data.csv");
     assert!(fs::read_to_string(data).unwrap() == sandbox.read("out/data.csv"));
     run("z=f0()\nw=f0(sd=2)").fails("-e:2: parameter `sd` is for distribution=normal");
+}
+
+#[test]
+fn the_output_dash_is_stdout_and_only_the_data_goes_there() {
+    let sandbox = Sandbox::new();
+    let given = f0(&sandbox, "-o - -n 5e0 --seed 42").ok();
+    assert_eq!((&*given.out, &*given.err), (SEED_42, ""));
+    let drawn = f0(&sandbox, "-o - --distribution choice --values -1,a").ok();
+    let seed = drawn.err.strip_prefix("drew seed ").unwrap();
+    let again = f0(
+        &sandbox,
+        &format!("-o - --distribution choice --values -1,a --seed {seed}"),
+    );
+    assert_eq!(again.ok().out, drawn.out);
+    assert_eq!(listing(&sandbox.path("")), [""; 0]);
+
+    for format in ["csv", "npy"] {
+        let args = ["-o", "-", "-n", "1e11", "--seed", "1", "--format", format];
+        let mut endless = sandbox.command(product("f0"), &args).start();
+        let mut pipe = endless.stdout.take().unwrap();
+        pipe.read_exact(&mut [0; 1000]).unwrap();
+        drop(pipe);
+        assert_eq!(ended(endless).ok().err, "");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn show_prints_all_that_f0_writes_from_a_pipe_too() {
+    let sandbox = Sandbox::new();
+    for variables in [
+        "x=normal()",
+        "arm=choice(values=[a, b])",
+        "k=integer(), x=t(df=1)",
+    ] {
+        let flags = format!("-o - --seed 1 -n 200000 --variables '{variables}'");
+        let in_shell = |line: String| {
+            sandbox
+                .command("sh", &["-c", &line, arg(product("f0"))])
+                .finish()
+                .ok()
+                .out
+        };
+        let written = in_shell(format!("\"$0\" {flags}"));
+        let (_, rows) = written.split_once('\n').unwrap();
+        for format in ["csv", "npy"] {
+            let shown = in_shell(format!(
+                "\"$0\" {flags} --format {format} | \"$0\" --show /dev/stdin"
+            ));
+            assert!(
+                shown.split_once('\n').unwrap().1 == rows,
+                "{variables} {format}"
+            );
+        }
+    }
 }
 
 #[test]
