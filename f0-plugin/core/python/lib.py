@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 import os
 import secrets
@@ -20,9 +21,7 @@ HEADER = "data"
 
 def generate_random_numbers(count: int) -> list[int]:
     """That many integers, from 0 to 999, whatever `fgdb wrap --set` has fixed."""
-    with tempfile.TemporaryDirectory() as folder:
-        func.NativeBlock.load(func.block().path).run(folder, n=count)
-        return _values_in(folder)
+    return _plain_block().lists(n=count)[HEADER]
 
 
 def save_data_to_csv(data: Iterable[int], filepath: str | os.PathLike[str]) -> None:
@@ -36,7 +35,9 @@ def load_data_from_csv(filepath: str | os.PathLike[str]) -> list[int]:
     os.stat(filepath)
     with tempfile.TemporaryDirectory() as folder:
         func.block().extension("f0.read/1").run(folder, path=os.fsdecode(filepath))
-        return _values_in(folder)
+        with open(Path(folder, "data.csv"), "rb") as file:
+            file.readline()
+            return list(map(int, file))
 
 
 def display_data(data: Iterable[int]) -> None:
@@ -49,11 +50,10 @@ def write_function_notation(filepath: str | os.PathLike[str]) -> None:
     _replace(Path(filepath), f"{func.describe()}\n")
 
 
-def _values_in(folder: str) -> list[int]:
-    """Reads a data.csv that the library has just written."""
-    with open(Path(folder, "data.csv"), "rb") as file:
-        file.readline()
-        return list(map(int, file))
+@functools.lru_cache(maxsize=None)
+def _plain_block() -> func.NativeBlock:
+    """The library by itself, without the parameters in block.json."""
+    return func.NativeBlock.load(func.block().path)
 
 
 def _table(data: Iterable[int]) -> str:

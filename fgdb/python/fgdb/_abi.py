@@ -9,7 +9,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int32, c_size_t, c_uint16, c_uint32, c_uint64, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int32, c_size_t, c_uint16, c_uint32, c_uint64, c_void_p, py_object
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -19,10 +19,11 @@ LOG_INFO = 1
 LOG_LABELS = {LOG_INFO: "", 2: "warning: "}
 REPORT_SECONDS = 0.1
 
-Log = CFUNCTYPE(None, c_void_p, c_int32, c_char_p)
-Progress = CFUNCTYPE(None, c_void_p, c_uint64, c_uint64)
-Cancelled = CFUNCTYPE(c_int32, c_void_p)
-SetError = CFUNCTYPE(None, c_void_p, c_char_p)
+# The `ctx` of each callback is its `Call`.
+Log = CFUNCTYPE(None, py_object, c_int32, c_char_p)
+Progress = CFUNCTYPE(None, py_object, c_uint64, c_uint64)
+Cancelled = CFUNCTYPE(c_int32, py_object)
+SetError = CFUNCTYPE(None, py_object, c_char_p)
 
 
 class Host(ctypes.Structure):
@@ -125,8 +126,14 @@ def _utf8(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+_LOG = Log(lambda call, level, message: call.messages.append((level, message)))
+_PROGRESS = Progress(lambda call, done, total: call.reports.append((done, total)))
+_CANCELLED = Cancelled(lambda call: call.is_cancelled)
+_SET_ERROR = SetError(lambda call, message: setattr(call, "error", message))
+
+
 class Call:
-    """One call of a block. It runs on a thread of its own, since only Python code can be interrupted."""
+    """A request for a block, and what its callbacks have said."""
 
     def __init__(self, output: str, inputs: Sequence[str], params: Mapping[str, str]) -> None:
         self.is_cancelled = False
@@ -135,57 +142,62 @@ class Call:
         # A report that has not been passed on yet is replaced by the next.
         self.reports: collections.deque[tuple[int, int]] = collections.deque(maxlen=1)
         self.status: int | None = None
-        self.has_ended = threading.Event()
-        host = Host(
-            struct_size=ctypes.sizeof(Host),
-            log=Log(lambda _ctx, level, message: self.messages.append((level, message))),
-            progress=Progress(lambda _ctx, done, total: self.reports.append((done, total))),
-            cancelled=Cancelled(lambda _ctx: self.is_cancelled),
-            set_error=SetError(self._set_error),
-        )
-        paths = [_utf8(path) for path in inputs]
-        pairs = [Param(_utf8(name), _utf8(value)) for name, value in params.items()]
+        self.host = Host(ctypes.sizeof(Host), id(self), _LOG, set_error=_SET_ERROR)
+        paths = (c_char_p * len(inputs))(*map(_utf8, inputs)) if inputs else None
+        pairs = (Param * len(params))(*[Param(_utf8(name), _utf8(value)) for name, value in params.items()])
         self.request = Request(
-            struct_size=ctypes.sizeof(Request),
-            output_dir=_utf8(output),
-            inputs=(c_char_p * len(paths))(*paths),
-            input_count=len(paths),
-            params=(Param * len(pairs))(*pairs),
-            param_count=len(pairs),
-            host=ctypes.pointer(host),
+            ctypes.sizeof(Request), _utf8(output), paths, len(inputs), pairs, len(params), ctypes.pointer(self.host)
         )
 
+    def make_here(self, function: Any, *arguments: object) -> str | None:
+        """Makes a short call on this thread. Returns the block's message if it fails."""
+        self._work(function, *arguments)
+        self._pass_on(None)
+        return self._failure()
+
     def make(self, function: Any, progress: Callable[[int, int], object] | None = None) -> str | None:
-        """Returns the block's message if it fails. Any exception here, such as Ctrl-C, cancels it."""
-        thread = threading.Thread(target=self._work, args=(function,), daemon=True)
+        """The same on a thread of its own, since only Python code can be interrupted.
+
+        Any exception here, such as Ctrl-C, cancels the call.
+        """
+        self.host.progress = _PROGRESS
+        self.host.cancelled = _CANCELLED
+        has_ended = threading.Event()
+
+        def work() -> None:
+            try:
+                self._work(function)
+            finally:
+                has_ended.set()
+
+        thread = threading.Thread(target=work, daemon=True)
         try:
             thread.start()
-            while not self.has_ended.wait(REPORT_SECONDS):
+            while not has_ended.wait(REPORT_SECONDS):
                 self._pass_on(progress)
         except BaseException:
             self.is_cancelled = True
             # The block removes its temporary files first. A second Ctrl-C leaves it running.
-            while thread.is_alive() and not self.has_ended.wait(REPORT_SECONDS):
+            while thread.is_alive() and not has_ended.wait(REPORT_SECONDS):
                 pass
             raise
         self._pass_on(progress)
+        return self._failure()
+
+    def _failure(self) -> str | None:
         if self.status == 0:
             return None
         if self.error is None:
             return f"the block returned status {self.status} without a message"
         return self.error.decode("utf-8", "replace")
 
-    def _work(self, function: Any) -> None:
+    def _work(self, function: Any, *arguments: object) -> None:
+        self.status = None
         try:
-            self.status = function(ctypes.byref(self.request))
+            self.status = function(self.request, *arguments)
         except OSError as crash:
             # On Windows, ctypes catches an access violation.
             self.error = os.fsencode(f"the block crashed: {crash}")
-        finally:
-            self.has_ended.set()
-
-    def _set_error(self, _ctx: int, message: bytes | None) -> None:
-        self.error = message
 
     def _pass_on(self, progress: Callable[[int, int], object] | None) -> None:
         for _ in range(len(self.messages)):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import functools
 import json
 import math
 import os
 import re
 import secrets
+import threading
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -17,14 +19,15 @@ from typing import Any, Union
 
 from fgdb._abi import Call, Table, Validate, load_table, table_at
 from fgdb._error import Error
+from fgdb._values import Column, Values, as_lists, as_numpy_arrays, ask_columns
 
 Folder = Union[str, "os.PathLike[str]"]
 
 # JSON clients round larger seeds, and a float may have been rounded to a larger integer.
 MAX_SAFE = 2**53 - 1
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
-# A Japanese keyboard types the last two.
-COMMA = re.compile("[,\uff0c\u3001]")
+# Such an item would not read back from a list: it has a comma of any kind, or starts with a space or punctuation.
+NEEDS_QUOTES = re.compile(r"[,\uff0c\u3001]|^[\s\[\uff3b\"'\uff02\uff07\u2018-\u201d]|\s$")
 
 
 class NativeBlock:
@@ -36,6 +39,8 @@ class NativeBlock:
         """The file of its library."""
         self.fixed = dict(fixed)
         """The parameters that `fgdb wrap --set` has fixed. A call may give other values."""
+        self._values = self._values_extension()
+        self._of_thread = threading.local()
         try:
             self.notation = str(table.describe(), "utf-8")
             self.manifest: dict[str, Any] = json.loads(table.manifest())
@@ -89,11 +94,7 @@ class NativeBlock:
         progress: Callable[[int, int], object] | None = None,
     ) -> dict[str, str]:
         """The same as `run`, for parameters of any name."""
-        if isinstance(inputs, (str, os.PathLike)):
-            inputs = [inputs]
-        inputs = list(inputs)
-        if len(inputs) != self.input_count:
-            raise Error(f"{self.notation} takes {self.input_count} input(s), not {len(inputs)}", kind="usage")
+        inputs = self._input_list(inputs)
         _check_folders(output, inputs)
         given = self._complete(params)
         self._validate(given)
@@ -104,8 +105,46 @@ class NativeBlock:
                 raise Error(failure)
         return given
 
+    def array(self, *, inputs: Folder | Sequence[Folder] = (), **params: object) -> Any:
+        """Its one column as a NumPy array, with no file. Ctrl-C cancels the call."""
+        values, call, columns = self._prepare(inputs, params)
+        if len(columns) != 1:
+            raise Error(f"these parameters give {len(columns)} columns, not one", "`table` gives them all", "usage")
+        return as_numpy_arrays(values, call, columns)[0]
+
+    def table(self, *, inputs: Folder | Sequence[Folder] = (), **params: object) -> dict[str, Any]:
+        """A NumPy array for each column, by its name. pandas and Polars take such a dict."""
+        values, call, columns = self._prepare(inputs, params)
+        return dict(zip([column.name for column in columns], as_numpy_arrays(values, call, columns)))
+
+    def lists(self, *, inputs: Folder | Sequence[Folder] = (), **params: object) -> dict[str, list[Any]]:
+        """The same as `table` with plain lists, which need no NumPy."""
+        values, call, columns = self._prepare(inputs, params)
+        return dict(zip([column.name for column in columns], as_lists(values, call, columns)))
+
+    @property
+    def last_seed(self) -> int | str | None:
+        """The seed of this thread's last call, given or drawn."""
+        seed: str | None = getattr(self._of_thread, "seed", None)
+        return int(seed) if seed is not None and seed.isdecimal() else seed
+
     def __repr__(self) -> str:
         return f"<{self.notation} from {self.path}>"
+
+    def _prepare(
+        self, inputs: Folder | Sequence[Folder], params: Mapping[str, object]
+    ) -> tuple[Values, Call, list[Column]]:
+        if self._values is None:
+            raise Error(f"{self.notation} gives no values in memory", "`run` writes its files", "not_found")
+        folders = [str(Path(folder).absolute()) for folder in self._input_list(inputs)]
+        call = Call("", folders, self._complete(params))
+        return self._values, call, ask_columns(self._values, call)
+
+    def _input_list(self, inputs: Folder | Sequence[Folder]) -> list[Folder]:
+        folders = [inputs] if isinstance(inputs, (str, os.PathLike)) else list(inputs)
+        if len(folders) != self.input_count:
+            raise Error(f"{self.notation} takes {self.input_count} input(s), not {len(folders)}", kind="usage")
+        return folders
 
     def _complete(self, params: Mapping[str, object]) -> dict[str, str]:
         """The parameters as text, with the fixed ones and a seed."""
@@ -118,11 +157,20 @@ class NativeBlock:
                 given[name] = _text(value, self._declared[name])
         if "seed" in self._declared and "seed" not in given:
             given["seed"] = _draw_seed(self._declared["seed"])
+        self._of_thread.seed = given.get("seed")
         return given
 
     def _extension_address(self, name: str) -> int | None:
         get_extension = self._table.get_extension
         return get_extension(name.encode()) if get_extension else None
+
+    def _values_extension(self) -> Values | None:
+        address = self._extension_address("fgdb.values/1")
+        if not address:
+            return None
+        extension = Values.from_address(address)
+        is_whole = extension.struct_size >= ctypes.sizeof(Values) and extension.columns and extension.fill
+        return extension if is_whole else None
 
     def _validate(self, params: Mapping[str, str]) -> None:
         address = self._extension_address("fgdb.validate/1")
@@ -130,7 +178,7 @@ class NativeBlock:
             return
         extension = Validate.from_address(address)
         if extension.struct_size >= ctypes.sizeof(Validate) and extension.validate:
-            refusal = Call("", [], params).make(extension.validate)
+            refusal = Call("", [], params).make_here(extension.validate)
             if refusal is not None:
                 raise Error(refusal, kind="usage")
 
@@ -142,14 +190,13 @@ def _count_inputs(notation: str) -> int:
 
 
 def _text(value: Any, declared: Mapping[str, Any]) -> str:
-    """A value as the block takes it. A list, or an array of one dimension, has commas between its items."""
+    """A value as the block takes it. A list, or an array of one dimension, is written as a row of CSV."""
+    if type(value) is int:
+        return str(value)
     if not isinstance(value, (list, tuple, range)) and getattr(value, "ndim", None) != 1:
         return _item_text(value, declared)
     items = [_item_text(item, declared) for item in value]
-    for item in items:
-        if COMMA.search(item):
-            raise Error(f"parameter `{declared['name']}` cannot have {item!r} in a list: it has a comma", kind="usage")
-    return ",".join(items)
+    return ",".join('"' + item.replace('"', '""') + '"' if NEEDS_QUOTES.search(item) else item for item in items)
 
 
 def _item_text(value: Any, declared: Mapping[str, Any]) -> str:
@@ -189,7 +236,12 @@ def _draw_seed(declared: Mapping[str, Any]) -> str:
     """Draws as the `fgdb` command does: from 0 to MAX_SAFE, or as near to those as the bounds allow."""
     if declared.get("choices"):
         return str(secrets.choice(declared["choices"]))
-    bounds = {key: declared[key] for key in ("min", "max") if NUMBER.fullmatch(declared.get(key, ""))}
+    return str(secrets.choice(_seeds_between(declared.get("min", ""), declared.get("max", ""))))
+
+
+@functools.lru_cache(maxsize=None)
+def _seeds_between(*ends: str) -> Sequence[int | str]:
+    bounds = {key: end for key, end in zip(("min", "max"), ends) if NUMBER.fullmatch(end)}
     least = math.ceil(Decimal(bounds["min"])) if "min" in bounds else None
     greatest = math.floor(Decimal(bounds["max"])) if "max" in bounds else None
     low, high = 0, MAX_SAFE
@@ -199,9 +251,7 @@ def _draw_seed(declared: Mapping[str, Any]) -> str:
         low, high = greatest - MAX_SAFE, greatest
     low = low if least is None else max(low, least)
     high = high if greatest is None else min(high, greatest)
-    if low > high:
-        return str(secrets.choice(list(bounds.values())))
-    return str(low + secrets.randbelow(high - low + 1))
+    return range(low, high + 1) if low <= high else list(bounds.values())
 
 
 def _identity(path: Path) -> object:

@@ -75,7 +75,7 @@ class _Parser(argparse.ArgumentParser):
         self.parameter_flags: list[str] = []
         for parameter in block().parameters:
             names = [parameter["name"], *parameter.get("aliases", [])]
-            flags = [("-" if len(name) == 1 else "--") + name for name in names]
+            flags = [f"-{name}" for name in names if len(name) == 1] + [f"--{name}" for name in names]
             default = block().fixed.get(names[0], parameter.get("default"))
             text = parameter["help"] + ("" if default is None else f" (default: {default})")
             self.add_argument(*flags, dest=names[0], help=text.replace("%", "%%"))
@@ -118,11 +118,15 @@ def _record(output: Path, params: dict[str, str]) -> None:
         (output / PARAMETERS_FILE).write_bytes(f"{json.dumps(record, indent=2)}\n".encode())
 
 
-def _report(output: Path, params: dict[str, str]) -> None:
+def _identity_of(file: Path) -> tuple[int, int] | None:
+    return (file.stat().st_ino, file.stat().st_mtime_ns) if file.is_file() else None
+
+
+def _report(output: Path, params: dict[str, str], earlier_table: tuple[int, int] | None) -> None:
     shown = ", ".join(f"{name}={value}" for name, value in params.items())
     say(f"{describe()} wrote its result to {output}" + (f" ({shown})" if shown else ""), sys.stdout)
     table = output / "data.csv"
-    if not table.is_file():
+    if _identity_of(table) in (None, earlier_table):
         return
     with open(table, encoding="utf-8-sig", errors="replace") as file:
         for _ in range(1 + SHOWN_ROWS):
@@ -140,13 +144,14 @@ def _run_command(words: Sequence[str]) -> None:
     params = parser.parse(words)
     output = params.pop("output")
     inputs = params.pop("input") or []
+    earlier_table = _identity_of(Path(output, "data.csv"))
     try:
         given = _run(output, inputs, params)
     except Error as error:
         if error.kind == "usage":
             parser.error(str(error))
         raise
-    _report(Path(output), given)
+    _report(Path(output), given, earlier_table)
 
 
 def _flush_or_discard(stream: TextIO | None) -> None:

@@ -24,9 +24,10 @@ use crate::worker::supervise::Supervisor;
 
 const SCRIPT: &str = include_str!("func.py");
 /// The modules of the Python package that func.py imports, each after those that it needs.
-const MODULES: [&str; 3] = [
+const MODULES: [&str; 4] = [
     include_str!("../../python/fgdb/_error.py"),
     include_str!("../../python/fgdb/_abi.py"),
+    include_str!("../../python/fgdb/_values.py"),
     include_str!("../../python/fgdb/_native.py"),
 ];
 /// A file that may be replaced has this in its first line, so it never changes.

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -11,7 +12,7 @@ from mcp import Client, StdioServerParameters
 
 from conftest import FIXTURES
 from products import F0, REPO, SEED_42, run
-from wine import compile_dll, windows_path
+from wine import WINE, compile_dll, windows_path
 
 DOUBLE = windows_path(REPO / "docs/examples/double")
 # Each is part of Windows 10.
@@ -62,6 +63,15 @@ def test_every_distribution_has_the_bytes_of_its_reference(windows):
         windows.program(windows.release / "bin/f0.exe", "-o", "out", *flags)
         expected = run(sys.executable, REPO / "tests/fixtures/distributions_reference.py", *case)
         assert (windows.folder / "out/data.csv").read_bytes() == expected.encode(), case
+
+
+@pytest.mark.parametrize("kind", ["csv", "npy"])
+def test_a_large_table_on_stdout_has_the_bytes_that_it_has_on_linux(windows, kind):
+    variables = "a=t(df=0.3), b=normal(), c=normal(decimals=9), d=poisson(mean=1e9), e=choice(values=[薬, b])"
+    flags = ["-o", "-", "--seed=1", "--number=300000", f"--format={kind}", f"--variables={variables}"]
+    flags.append("--correlation=0.5")
+    on_windows = subprocess.check_output([WINE, windows.release / "bin/f0.exe", *flags], stdin=subprocess.DEVNULL)
+    assert on_windows == subprocess.check_output([F0, *flags])
 
 
 def test_a_study_with_japanese_names_is_run_read_drawn_and_replayed(windows):

@@ -23,6 +23,9 @@ USE = """
     assert Path(fgdb.include_dir(), "fgdb_block.h").is_file()
     f0 = fgdb.load("f0")
     f0.run("読込", seed=42)
+    table = f0.lists(seed=42, n=2, variables="k=integer(), 群=choice(values=[薬]), x=normal(decimals=3)")
+    assert table["k"] == [135, 408] and table["群"] == ["薬"] * 2 and table["x"][0] == round(table["x"][0], 3)
+    assert f0.lists(seed=42, n=5 * 10**6)["data"][:2] == [135, 408]
     try:
         f0.run("cancelled", n=10**10, progress=lambda *_: _thread.interrupt_main())
     except KeyboardInterrupt:

@@ -18,7 +18,7 @@ const START: &str = "
             return error";
 
 /// Runs a script in which `f0` and `others` are loaded.
-fn with_blocks(sandbox: &Sandbox, others: &[&str], script: &str) -> Ended {
+pub(crate) fn with_blocks(sandbox: &Sandbox, others: &[&str], script: &str) -> Ended {
     let script = [START, script].map(dedent).concat();
     let mut command = sandbox.command(python(), &["-B", "-c", &script]);
     command.env("PYTHONPATH", repo("fgdb/python"));
