@@ -88,7 +88,36 @@ fn assert_creates_the_output(sandbox: &Sandbox, host: impl AsRef<Path>, before: 
     assert_eq!(listing(&sandbox.path("new")), ["data.csv"]);
 }
 
-// These two programs use `dlopen`.
+// These three programs use `dlopen`.
+#[cfg(unix)]
+#[test]
+fn a_c_program_gets_f0s_values_in_memory() {
+    let sandbox = Sandbox::new();
+    let program = sandbox.path("values");
+    let mut cc = compiler(CC);
+    cc.arg(repo("docs/examples/values.c"))
+        .arg("-o")
+        .arg(&program)
+        .arg("-ldl");
+    cc.finish().ok();
+    let call = |library: &Path, params: &[&str]| {
+        sandbox
+            .command(&program, &[])
+            .arg(library)
+            .args(params)
+            .finish()
+    };
+    let variables = "k=integer(), x=normal(decimals=3), arm=choice(values=[a, b], weights=[0, 1])";
+    let printed = call(
+        product("f0_plugin"),
+        &["seed", "42", "n", "2", "variables", variables],
+    );
+    assert_eq!(printed.ok().out, "k: 135 408\nx: 0.083 -1.193\narm: b b\n");
+    call(product("f0_plugin"), &["n", "0"]).fails("`n` must be at least 1");
+    call(build::f1(), &[]).fails("gives no values in memory");
+    assert_eq!(listing(&sandbox.path("")), ["values"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_c_program_runs_f0_and_f1() {

@@ -45,7 +45,7 @@ impl Rule {
     }
 }
 
-pub(super) const RULES: [Rule; 10] = [
+pub(super) const RULES: [Rule; 11] = [
     Rule {
         is_gate: true,
         ..rule("run", runs)
@@ -58,6 +58,7 @@ pub(super) const RULES: [Rule; 10] = [
     rule("non-ascii-paths", non_ascii_paths),
     rule("concurrent-calls", concurrent_calls).native_only("each call of a script is a process"),
     rule("cancellation", cancellation).native_only("the host interrupts a script"),
+    rule("values", values).native_only("a script gives only files"),
     rule("rounding-mode", host_state::rounding_mode).native_only("a script has its own process"),
     rule("locale", host_state::locale).native_only("a script has its own process"),
 ];
@@ -184,6 +185,17 @@ fn non_ascii_paths(bench: &Bench) -> Result<Finding> {
     };
     agrees_with_plain_calls(bench, trial)?;
     Ok(Finding::pass("it works in folders with such names"))
+}
+
+fn values(bench: &Bench) -> Result<Finding> {
+    let trial = Trial {
+        mode: Mode::Values,
+        ..Trial::of(&bench.plain)
+    };
+    Ok(match bench.attempt(trial)?.answer {
+        Answer::OffersNoValues => Finding::not_applicable("it gives no values in memory"),
+        _ => Finding::pass("it refuses wrong buffers, and its values are those of any data.csv"),
+    })
 }
 
 fn concurrent_calls(bench: &Bench) -> Result<Finding> {

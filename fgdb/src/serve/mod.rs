@@ -8,6 +8,7 @@ mod host_state;
 mod job_control;
 mod launched;
 pub(crate) mod native;
+mod values;
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::panic::{self, AssertUnwindSafe};
@@ -102,6 +103,7 @@ fn work(job: Job, builtins: &[Builtin], control: &JobControl) -> Result<Answer> 
             let load_and_run = || native::run(&load(&call.source)?, call, control);
             parent.run(control, || match call.mode {
                 Mode::InState(state) => host_state::try_in(state, load_and_run),
+                Mode::Values => values::try_values(&load(&call.source)?, &call.rounds[0][0]),
                 _ => load_and_run(),
             })
         }

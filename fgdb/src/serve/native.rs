@@ -173,7 +173,7 @@ fn run_once(
         Mode::NullHost => Host::Null,
         Mode::NullCallbacks => Host::WithoutCallbacks,
         Mode::OnlyCancelled => Host::OnlyCancels(&relay),
-        Mode::Normal | Mode::Cancelled | Mode::Interleaved | Mode::InState(_) => Host::Full(&relay),
+        _ => Host::Full(&relay),
     };
     let inputs: Vec<&Path> = request.inputs.iter().map(PathBuf::as_path).collect();
     let ended = block.run_as(host, &request.output, &inputs, &request.params);

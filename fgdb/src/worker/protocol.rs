@@ -207,6 +207,8 @@ pub(crate) enum Mode {
     Interleaved,
     /// Answers with `TriedInState`.
     InState(HostState),
+    /// Tries the extension `fgdb.values/1`, or answers with `OffersNoValues`.
+    Values,
 }
 
 /// A way in which a host's process may differ from the usual.
@@ -229,6 +231,7 @@ pub(crate) enum Answer {
         error: Error,
     },
     IgnoredCancel,
+    OffersNoValues,
     TriedInState {
         /// The state in words, such as "rounding up".
         setting: String,

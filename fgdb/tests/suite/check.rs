@@ -9,7 +9,7 @@ use crate::sandbox::{Sandbox, arg, column};
 fn with_status(sandbox: &Sandbox, args: &[&str], status: &str) -> Vec<String> {
     let ended = sandbox.fgdb(&[&["--json", "check"], args].concat());
     let mut checks = ended.json();
-    assert_eq!(checks.len(), 15, "{}", ended.err);
+    assert_eq!(checks.len(), 16, "{}", ended.err);
     let has_failure = checks.iter().any(|check| check["status"] == "fail");
     assert_eq!(ended.code, Some(has_failure.into()));
     checks.retain(|check| check["status"] == status);
@@ -28,7 +28,7 @@ fn f0_and_both_examples_pass() {
     let f1 = build::f1();
     let [f0, ramp, f1] = [product("f0_plugin"), &ramp, f1].map(|path| path.to_str().unwrap());
     for (args, passes) in [
-        (&[f0][..], 14),
+        (&[f0][..], 15),
         (&[ramp], 14),
         (&[f1], 15),
         (&[f1, "-d", "sample"], 15),

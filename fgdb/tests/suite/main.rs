@@ -65,6 +65,7 @@ mod tables;
 mod travel;
 #[cfg(unix)]
 mod unix;
+mod values;
 mod waiting;
 mod workspace;
 mod wrap;
