@@ -18,11 +18,14 @@ from typing import Any
 import large_store
 import study as study_files
 from timing import Work, against, fresh, race, sh, table, timed
+from usual import arrays, files, plain_write
+from wide import wide
 
 N = 10**8
 F0 = f"f0 -o out --seed 1 -n {N}"
 HOSTED = f"fgdb --store s run -e 'y=f0(n={N}, seed=1)'"
 COLUMNS = ",".join(f"x{number}" for number in range(20))
+BETA = "--distribution beta --alpha 2 --beta 5"
 STEPS = 20
 PAIRS = 200
 UV_PAIRS = 50
@@ -43,14 +46,8 @@ def compare(title: str, places: Places, entrants: Mapping[str, str | Work], roun
 
 
 def f0(places: Places) -> None:
-    size, piece = size_of(F0, places["tmpfs"]), memoryview(b"123\n" * 65536)
-
-    def plain_write(folder: Path) -> None:
-        with open(folder / "data.csv", "wb", buffering=0) as file:
-            for start in range(0, size, len(piece)):
-                file.write(piece[: size - start])
-
-    entrants = {"Writing as many bytes from memory": plain_write, "`f0`": F0, "`f0` on one core": f"taskset -c 0 {F0}"}
+    plain = partial(plain_write, size_of(F0, places["tmpfs"]))
+    entrants = {"Writing as many bytes from memory": plain, "`f0`": F0, "`f0` on one core": f"taskset -c 0 {F0}"}
     compare("10^8 values", places, entrants, 31)
 
     values = f"numpy.random.default_rng(1).integers(0, 1000, {N}, dtype='int16')"
@@ -86,22 +83,6 @@ def ranges(places: Places) -> None:
     table(["Range, about 400 MB on tmpfs", "MB/s", "Slower than the default by"], rows)
 
 
-def distributions(places: Places) -> None:
-    generator = "numpy.random.default_rng(1)"
-    normal = ("-n 20000000 --distribution normal", f"{generator}.standard_normal(2 * 10**7)")
-    works = {
-        "2·10^7 normal values": (*normal, ""),
-        "The same with `decimals=6`": (f"{normal[0]} --decimals 6", normal[1], "float_precision=6"),
-        "A permutation of 10^7": ("-n 10000000 --max 9999999 --replace false", f"{generator}.permutation(10**7)", ""),
-    }
-    rows = []
-    for name, (flags, values, options) in works.items():
-        peer = f"import numpy, polars; polars.DataFrame(dict(data={values})).write_csv('data.csv', {options})"
-        times = race(places["tmpfs"], {"ours": f"f0 -o out --seed 1 {flags}", "peer": f'python -c "{peer}"'}, 11)
-        rows.append([name, *(against(seconds, times["ours"]) for seconds in times.values())])
-    table(["On tmpfs", "`f0`", "NumPy + Polars"], rows)
-
-
 def read(places: Places) -> None:
     base = places["tmpfs"]
     sh(F0, base)
@@ -126,6 +107,8 @@ def memory(places: Places) -> None:
         "`f0`, 10^9 values": F0 + "0",
         "`f0`, 10^8 values of all of i64": f"{F0} --min {-(2**63)} --max {2**63 - 1}",
         "`f0`, 10^6 rows of 20 normal columns": f"f0 -o out -n 1000000 --distribution normal --columns {COLUMNS}",
+        "`f0`, 10^6 rows of 20 beta columns, as npy": f"f0 -o out -n 1e6 --columns {COLUMNS} {BETA} --format npy",
+        "`f0 -o -`, 10^6 rows of 6 beta columns": f"f0 -o - --seed 1 -n 1e6 --columns a,b,c,d,e,f {BETA}",
         "`f0`, a permutation of 10^7": "f0 -o out -n 10000000 --max 9999999 --replace false",
         "`f0 --show`, 10^8 values": "f0 --show ../out",
         "`fgdb run`, 10^8 values (the larger of host and worker)": HOSTED,
@@ -409,10 +392,13 @@ def page(places: Places) -> None:
 
 
 def main() -> None:
-    in_order = (f0, ranges, distributions, read, memory, host, rerun, chain, study, uv, sweep, scale, archive, page)
-    sections = {section.__name__: section for section in in_order}
+    of_f0 = (f0, ranges, arrays, files, wide, read, memory)
+    of_host = (host, rerun, chain, study, uv, sweep, scale, archive, page)
+    sections = {section.__name__: section for section in of_f0 + of_host}
     os.environ.update(FGDB_PYTHON=sys.executable, DVC_NO_ANALYTICS="1")
-    peers = ", ".join(f"{name} {version(name)}" for name in ("numpy", "pandas", "polars", "dvc", "snakemake"))
+    peers = ", ".join(
+        f"{name} {version(name)}" for name in ("numpy", "pandas", "polars", "randompack", "dvc", "snakemake")
+    )
     print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, {peers}\n")
     with tempfile.TemporaryDirectory(dir="/dev/shm") as tmpfs, tempfile.TemporaryDirectory(dir=sys.prefix) as disk:
         for name in sys.argv[1:] or sections:
