@@ -25,7 +25,7 @@ def test_the_specifications_steps_with_uv(version, tmp_path):
         "UV_OFFLINE": "1",
     }
     # Once the environment is made, uv must install in that.
-    steps = commands_after("From Python", "f0.md").replace("uv venv", "uv venv && unset UV_PYTHON")
+    steps = commands_after("The folder", "f0-specification.md").replace("uv venv", "uv venv && unset UV_PYTHON")
     printed = run("bash", "-ec", f"{steps}python --version", cwd=tmp_path, env=env)
     table = (tmp_path / "f0_make_randomvalues/output/data.csv").read_text()
     assert len(table.split()) == 11

@@ -74,7 +74,7 @@ fn lib_py_takes_and_refuses_what_show_does() {
 
 #[test]
 fn the_manual_names_a_test_that_exists_for_each_requirement() {
-    let manual = fs::read_to_string(repo("docs/f0.md")).unwrap();
+    let manual = fs::read_to_string(repo("docs/f0-specification.md")).unwrap();
     let mut tests = fs::read_to_string(repo("tests/interop/test_f0_speed.py")).unwrap();
     tests += &fs::read_to_string(repo("tests/plugin.rs")).unwrap();
     for folder in ["tests/suite", "fgdb/tests/suite"] {
