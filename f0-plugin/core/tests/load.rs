@@ -185,6 +185,7 @@ fn the_display_has_the_files_own_header_or_data() {
         ("title\n x ,\n1\n", "x\n1\n"),
         ("1\n", "data\n1\n"),
         ("data\n", "data\n"),
+        ("Name,Sato\nAge,34\ndata,\n1,\n", "data\n1\n"),
         ("title\nA note\ndata\n1\n", "data\n1\n"),
         ("data\n1.0\n２\n", "data\n1\n2\n"),
     ] {
@@ -237,6 +238,7 @@ fn the_display_refuses_what_f0_does_not_write() {
         ("data\n0.5\n\"\"\n", "line 3: the value is missing"),
         ("data\n0.5\nNaN\n", "line 3: `NaN` is not a number"),
         (",data\n0,135\n", "is in another column"),
+        ("a,b\n1,\n", "line 2: the value is missing"),
         ("a,b\n1,2\n3\n", "line 3: it has 1 cell(s)"),
         ("a,b\n1,2\n,\n", "line 3: the value is missing"),
     ] {

@@ -52,12 +52,20 @@ fn display(path: &Path, out: &mut dyn Write) -> Result<(), Error> {
     if head.len() as u64 == HEAD_BYTES {
         whole_lines.truncate(memchr::memrchr2(b'\n', b'\r', &head).unwrap_or(0));
     }
-    let start = table::start_of(Rows::new(path, Cursor::new(whole_lines)));
+    let first_rows = || Rows::new(path, Cursor::new(whole_lines.clone()));
+    let start = table::start_of(first_rows());
+    let is_table = match start {
+        Start::SeveralColumns => {
+            !integers::load(first_rows()).is_ok_and(|values| !values.is_empty())
+        }
+        Start::OtherValues => true,
+        Start::WholeNumbersSoFar | Start::NotOfF0 => false,
+    };
     let rows = Rows::new(path, Cursor::new(head).chain(file));
-    match start {
-        Start::Table => table::display(rows, out),
-        Start::WholeNumbersSoFar | Start::NotOfF0 => integers::display(rows, start, out),
+    if is_table {
+        return table::display(rows, out);
     }
+    integers::display(rows, start, out)
 }
 
 /// The file itself, or the one that a folder holds.

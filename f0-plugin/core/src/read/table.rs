@@ -12,7 +12,10 @@ use crate::read::rows::Rows;
 /// What the start of a file shows it to be.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Start {
-    Table,
+    /// Or else title lines with commas, above a column of integers.
+    SeveralColumns,
+    /// One column that has a label or a fraction.
+    OtherValues,
     /// One column of whole numbers that f0 may have written, so a later value may be any other.
     WholeNumbersSoFar,
     NotOfF0,
@@ -30,29 +33,21 @@ pub(super) fn start_of(mut rows: Rows) -> Start {
     if !has_header || rows.cells().any(|name| header_problem(name).is_some()) {
         return Start::NotOfF0;
     }
-    let mut columns = vec![Seen::default(); rows.cells().count()];
-    let mut start = if columns.len() == 1 {
-        Start::WholeNumbersSoFar
-    } else {
-        Start::NotOfF0
-    };
+    if rows.width() > 1 {
+        return Start::SeveralColumns;
+    }
+    let mut column = [Seen::default()];
+    let mut start = Start::WholeNumbersSoFar;
     while let Ok(true) = rows.advance() {
-        if check_row(&rows, &mut columns).is_err() {
+        if check_row(&rows, &mut column).is_err() {
             // Text above a number may be title lines. Any other table goes on to its own error.
-            let is_table = start == Start::Table && !columns[0].unquoted_text;
-            return if is_table {
-                Start::Table
-            } else {
-                Start::NotOfF0
-            };
-        }
-        if columns.len() > 1 {
-            return Start::Table;
+            let is_table = start == Start::OtherValues && !column[0].unquoted_text;
+            return if is_table { start } else { Start::NotOfF0 };
         }
         if rows.cells().any(|cell| whole_number(cell).is_err()) {
-            start = Start::Table;
+            start = Start::OtherValues;
         }
-        if columns[0].number {
+        if column[0].number {
             rows.take_plain_lines(|text| plain::scan(text, None));
         }
     }

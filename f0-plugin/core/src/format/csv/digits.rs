@@ -115,7 +115,7 @@ vectorised! {
         }
         for pair in text.as_chunks_mut().0 {
             let number = u16::from_le_bytes(*pair);
-            *pair = (number / 10 | (number % 10) << 8 | u16::from_le_bytes(*b"00")).to_le_bytes();
+            *pair = ((number / 10) | ((number % 10) << 8) | u16::from_le_bytes(*b"00")).to_le_bytes();
         }
     }
 }

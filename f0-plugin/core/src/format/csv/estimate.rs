@@ -47,7 +47,7 @@ pub(super) fn power_at(value: f64) -> i32 {
 #[inline(always)]
 pub(super) fn scaled(value: f64, [spacing, more_spacing]: [f64; 2]) -> [f64; 2] {
     let significand =
-        f64::from_bits(TWO_TO_THE_52.to_bits() | value.to_bits() % (1 << FRACTION_BITS));
+        f64::from_bits(TWO_TO_THE_52.to_bits() | (value.to_bits() % (1 << FRACTION_BITS)));
     let (product, error) = exact_product(significand, spacing);
     let high = (product * (1.0 / GROUP as f64)).floor();
     [
