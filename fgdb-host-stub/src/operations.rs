@@ -124,6 +124,8 @@ impl<'a> Line<'a> {
                 |c: char| !c.is_whitespace() && !c.is_control() && !",()=#\"'".contains(c);
             let text = self.take_while(|c| is_bare(meaning(c)));
             ensure!(!text.is_empty(), "expected a value");
+            let is_sweep = text.starts_with(['[', '［']);
+            ensure!(!is_sweep, "put a list in quotes; {ONLY_IN_FGDB}");
             return Ok(text.chars().map(meaning).collect());
         };
         // An ASCII quote is closed only by itself, so that it can hold the typographic ones.

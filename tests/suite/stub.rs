@@ -179,6 +179,7 @@ fn a_mistake_on_any_line_has_its_number_and_stops_the_run_before_it_adds_a_block
             "y[n]=f0(n=[1, 2])",
             "expected `=`; scripts, study files, sweeps",
         ),
+        ("y=f0(values=[a,b])", "put a list in quotes"),
         ("seed 42", "expected `=`; scripts, study files, sweeps"),
     ] {
         let mut command = command(&sandbox, &["run", "-e", &format!("x=f0()\n\n{line}")]);

@@ -46,9 +46,9 @@ pub(crate) fn is_plain_number(cell: &str) -> bool {
     is_digits(whole) && is_digits(fraction) && is_digits(exponent)
 }
 
-/// Whether it is a number in that form or in any other, such as `+1` or `.5`.
+/// Whether it is a number in that form or in any other, such as `+1`, `.5` or `１`.
 pub(crate) fn is_number(cell: &str) -> bool {
-    is_plain_number(cell) || cell.parse().is_ok_and(f64::is_finite)
+    is_plain_number(cell) || cell.parse().is_ok_and(f64::is_finite) || whole_number(cell).is_ok()
 }
 
 pub(crate) fn quoted(text: &str) -> String {

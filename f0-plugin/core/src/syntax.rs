@@ -16,13 +16,6 @@ pub(crate) fn list(parameter: &str, text: &str) -> Result<Vec<String>, Parameter
     {
         return Ok(items);
     }
-    list_without_brackets(parameter, text)
-}
-
-pub(crate) fn list_without_brackets(
-    parameter: &str,
-    text: &str,
-) -> Result<Vec<String>, ParameterError> {
     let mut cursor = Cursor::new(parameter, text);
     let items = cursor.items(",")?;
     cursor.expect_end()?;
@@ -137,11 +130,23 @@ impl<'a> Cursor<'a> {
     }
 
     fn items(&mut self, ends: &str) -> Result<Vec<String>, ParameterError> {
-        let mut items = vec![self.item(ends)?];
-        while self.eat(',') {
-            items.push(self.item(ends)?);
+        let mut items = Vec::new();
+        loop {
+            let is_quoted = matches!(self.peek(), Some('"' | '\''));
+            let place = *self;
+            let item = self.item(ends)?;
+            // A list in other brackets, as in `c(1, 2)`, must not give the labels `c(1` and `2)`.
+            let count = |brackets: &str| item.matches(|c| brackets.contains(meaning(c))).count();
+            if !is_quoted && count("([{") != count(")]}") {
+                return Err(place.mistake(
+                    "a list has only `[` and `]`; a value with a lone bracket needs quotes",
+                ));
+            }
+            items.push(item);
+            if !self.eat(',') {
+                return Ok(items);
+            }
         }
-        Ok(items)
     }
 
     /// As in CSV, the quote stands twice for itself. An ASCII quote is closed only by itself.
@@ -183,6 +188,7 @@ mod tests {
             (r#""say ""hi""", it's, " a""#, &["say \"hi\"", "it's", " a"]),
             ("[a], [b]", &["[a]", "[b]"]),
             ("コーヒー,１", &["コーヒー", "１"]),
+            ("'[0, 10)', mass (kg)", &["[0, 10)", "mass (kg)"]),
             ("a,,", &["a", "", ""]),
         ] {
             assert_eq!(list("values", text).unwrap(), items);
@@ -194,6 +200,10 @@ mod tests {
     fn a_mistake_has_its_place() {
         for (text, message) in [
             ("薬, \"b", "character 4 (`\"b`): the quote is not closed"),
+            (
+                "c(1, 2)",
+                "character 1 (`c(1, 2)`): a list has only `[` and `]`; a value with a lone bracket needs quotes",
+            ),
             ("'a' b, c", "character 5 (`b, c`): expected `,`"),
         ] {
             let error = list("values", text).unwrap_err().to_string();

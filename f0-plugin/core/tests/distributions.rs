@@ -61,7 +61,7 @@ fn a_seed_gives_the_same_text_for_ever() {
         ),
         (
             "distribution=beta alpha=0.5 beta=2",
-            "data 0.14815801021901817 0.013404589974110788 0.01225159730497868",
+            "data 0.14815801021901817 0.01340458997411079 0.012251597304978682",
         ),
         (
             "distribution=t df=3",
@@ -90,6 +90,7 @@ fn a_seed_gives_the_same_text_for_ever() {
             "x,y -0.927524,-0.391622 -1.309888,-1.688138 -0.113818,-0.060413",
         ),
         ("min=1 max=5 replace=false", "data 2 3 4"),
+        ("columns='a',’b", "'a',’b 135,129 408,767 452,464"),
         ("columns=a、b", "a,b 135,129 408,767 452,464"),
     ] {
         let expected = lines.replace(' ', "\n") + "\n";
@@ -172,12 +173,27 @@ fn a_parameter_that_cannot_be_used_is_refused_with_its_cause() {
         ),
         ("column=data columns=a", "only one of them"),
         ("columns=a,b,a", "twice"),
+        ("columns=\"a,b\"", "a name with a comma"),
         ("columns=a,,b", "empty"),
         ("columns=a,+b", "formula"),
         (&too_many, "more than 256"),
     ] {
         let error = parse(params).unwrap_err().to_string();
         assert!(error.contains(cause), "{params}: {error}");
+    }
+}
+
+#[test]
+fn a_tiny_shape_gives_subnormal_values_as_often_as_its_law_does() {
+    // Below x, both laws have about x^0.001, so 1.4% of their values lie in this range.
+    for law in ["gamma shape=0.001", "beta alpha=0.001 beta=1"] {
+        let text = written(&format!("seed=1 n=100000 distribution={law}"));
+        let values = cells_of::<f64>(&text, 0);
+        let count = values
+            .iter()
+            .filter(|value| (5e-324..1e-311).contains(*value))
+            .count();
+        assert!((1250..1550).contains(&count), "{law}: {count}");
     }
 }
 

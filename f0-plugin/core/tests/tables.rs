@@ -69,7 +69,7 @@ fn a_mistake_in_variables_has_its_place() {
             "a=poisson(mean=1, decimals=2)",
             "character 19 (`decimals=2)`): parameter `decimals` is not",
         ),
-        ("a=choice(values=[x, y)", "its end: expected `]`"),
+        ("a=choice(values=[x, y", "its end: expected `]`"),
         (
             "a=choice(values=[x, =y])",
             "character 10 (`values=[x, =y])`): parameter `values` cannot have",
@@ -172,6 +172,7 @@ fn a_label_stays_the_users_text() {
     );
     assert_eq!(cells("0.50, 1, -2, 1e3"), "-2 0.50 1 1e3");
     assert_eq!(cells("1, NA, many, +2, x"), r#""+2" "NA" "many" "x" 1"#);
+    assert_eq!(cells("１, −1"), r#""−1" "１""#);
     for label in ["=A1", "+x", "-x", "@x", "a;=b", "＝x", "'a\nb'", "", "' a'"] {
         let values = format!("a,{label}");
         let error = parse(&[("distribution", "choice"), ("values", &values)]).unwrap_err();
@@ -194,6 +195,12 @@ fn a_choice_is_numbers_in_memory_if_all_its_values_are() {
     };
     assert_eq!(first("1,-2"), [Column::Integers(vec![-2])]);
     assert_eq!(first("0.5,2"), [Column::Reals(vec![2.0])]);
+    for long in [
+        "18446744073709551615,18446744073709551614",
+        "0.5,9007199254740993",
+    ] {
+        assert!(matches!(first(long)[0], Column::Labels { .. }));
+    }
     let labels = vec!["nan".into(), "2".into()];
     assert_eq!(
         first("nan,2"),

@@ -26,8 +26,9 @@ Folder = Union[str, "os.PathLike[str]"]
 # JSON clients round larger seeds, and a float may have been rounded to a larger integer.
 MAX_SAFE = 2**53 - 1
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
-# Such an item would not read back from a list: it has a comma of any kind, or starts with a space or punctuation.
-NEEDS_QUOTES = re.compile(r"[,\uff0c\u3001]|^[\s\[\uff3b\"'\uff02\uff07\u2018-\u201d]|\s$")
+# Such an item would not read back from a list: it has a comma of any kind, a quote or a space at an end, or brackets
+# around it.
+NEEDS_QUOTES = re.compile(r"[,\uff0c\u3001]|^[\s\"'\uff02\uff07\u2018-\u201d]|\s$|^[\[\uff3b].*[\]\uff3d]$")
 
 
 class NativeBlock:
@@ -195,8 +196,13 @@ def _text(value: Any, declared: Mapping[str, Any]) -> str:
         return str(value)
     if not isinstance(value, (list, tuple, range)) and getattr(value, "ndim", None) != 1:
         return _item_text(value, declared)
-    items = [_item_text(item, declared) for item in value]
-    return ",".join('"' + item.replace('"', '""') + '"' if NEEDS_QUOTES.search(item) else item for item in items)
+    return ",".join([_as_list_item(_item_text(item, declared)) for item in value])
+
+
+def _as_list_item(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text)
+    has_lone_bracket = sum(map(plain.count, "([{")) != sum(map(plain.count, ")]}"))
+    return '"' + text.replace('"', '""') + '"' if has_lone_bracket or NEEDS_QUOTES.search(text) else text
 
 
 def _item_text(value: Any, declared: Mapping[str, Any]) -> str:
@@ -221,7 +227,7 @@ def _item_text(value: Any, declared: Mapping[str, Any]) -> str:
         return _all_digits(text) if takes_integers else text
     raise TypeError(
         f"parameter `{declared['name']}` cannot be a {type(value).__name__}; "
-        "give text, a number, a boolean, a path, or a list of those"
+        "give text, a number, a boolean, a path, or a flat list of those"
     )
 
 

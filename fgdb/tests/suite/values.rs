@@ -12,7 +12,7 @@ fn lists_have_the_values_of_the_file_and_the_seed_can_be_learnt() {
         assert f0.lists(seed=42) == {'data': [135, 408, 452, 820, 585]} and f0.last_seed == 42
         table = f0.lists(n=300, variables='k=poisson(mean=3), 群=choice(values=["a, b", 薬]), x=t(df=2, decimals=3)')
         seed = f0.last_seed
-        assert f0.lists(values=['a, "b"', "'c"], weights=[1, 0], distribution='choice', n=1)['data'] == ['a, "b"']
+        assert f0.lists(values=['a, "b"', "'c", 'd)'], weights=[1, 0, 0], distribution='choice', n=1)['data'] == ['a, "b"']
         with tempfile.TemporaryDirectory() as folder:
             f0.run(folder, n=300, seed=seed, variables='k=poisson(mean=3), 群=choice(values=["a, b", 薬]), x=t(df=2, decimals=3)')
             with open(folder + '/data.csv', encoding='utf-8') as file:

@@ -104,7 +104,7 @@ fn a_python_value_means_what_it_says_and_any_other_object_is_a_type_error() {
                 print(type(error).__name__, str(error).partition(";")[0])"#;
     let expected = "1 x,y false 10\n\
                     1 a,b 2\n\
-                    1 \"x,y\"\n\
+                    Error parameter `columns` cannot have a name with a comma\n\
                     TypeError parameter `columns` cannot be a set\n\
                     TypeError parameter `columns` cannot be a list\n\
                     TypeError parameter `column` cannot be a bytes\n";

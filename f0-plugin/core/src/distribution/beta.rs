@@ -1,10 +1,8 @@
 //! a / (a + b), where a and b are standard `gammas` of the shapes alpha and beta.
 
-use std::array;
-
 use fgdb_block::{Parameter, ParameterError, Params};
 
-use crate::distribution::arithmetic::multiply_by_exp;
+use crate::distribution::arithmetic::exp;
 use crate::distribution::gammas::{Gammas, Shape};
 use crate::distribution::law::{Definition, Distribution, Law, shape_parameter};
 use crate::stream::run::{RUN, Run, Source};
@@ -44,11 +42,13 @@ impl Distribution<f64> for Beta {
         Box::new(move |run| {
             firsts.fill(run);
             seconds.fill(&mut others);
-            // Both factors may be 0 as floats, so only their ratio is applied.
             if self.alpha.has_factor() || self.beta.has_factor() {
-                let (above, below) = (seconds.ln_factors(), firsts.ln_factors());
-                let exponents: Run<f64> = array::from_fn(|index| above[index] - below[index]);
-                multiply_by_exp(&mut others, &exponents);
+                apply_factors(
+                    run,
+                    &firsts.ln_factors(),
+                    &mut others,
+                    &seconds.ln_factors(),
+                );
             }
             take_share(run, &others);
         })
@@ -56,6 +56,17 @@ impl Distribution<f64> for Beta {
 }
 
 vectorised! {
+    /// Both factors may be too small for a float, so the larger one is cancelled from both values.
+    fn apply_factors(firsts: &mut Run<f64>, of_firsts: &Run<f64>, seconds: &mut Run<f64>, of_seconds: &Run<f64>) {
+        for index in 0..RUN {
+            let difference = of_firsts[index] - of_seconds[index];
+            let root = exp(-0.5 * difference.abs());
+            let (of_first, of_second) = if difference < 0.0 { (root, 1.0) } else { (1.0, root) };
+            firsts[index] = firsts[index] * of_first * of_first;
+            seconds[index] = seconds[index] * of_second * of_second;
+        }
+    }
+
     /// Near 1 it takes the other's share from 1, so that the result is the nearest float there too.
     fn take_share(values: &mut Run<f64>, others: &Run<f64>) {
         for (value, &other) in values.iter_mut().zip(others) {

@@ -80,11 +80,22 @@ fn read_weights(list: &str, value_count: usize) -> Result<Weights, ParameterErro
 fn meaning_of(texts: &[String]) -> Meaning {
     if let Ok(integers) = texts.iter().map(|text| text.parse()).collect() {
         Meaning::Integers(integers)
-    } else if let Some(reals) = texts.iter().map(|text| as_real(text)).collect() {
+    } else if let Some(reals) = texts
+        .iter()
+        .map(|text| as_real(text).filter(|&real| keeps_digits(text, real)))
+        .collect()
+    {
         Meaning::Reals(reals)
     } else {
         Meaning::Labels
     }
+}
+
+/// A long whole number, such as an id, stays text if a float would change it.
+fn keeps_digits(text: &str, real: f64) -> bool {
+    let digits = text.trim_start_matches(['+', '-', '0']);
+    let is_whole = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+    !is_whole || digits == format!("{:.0}", real.abs())
 }
 
 fn as_real(text: &str) -> Option<f64> {

@@ -44,7 +44,10 @@ pub(super) fn start_of(mut rows: Rows) -> Start {
             let is_table = start == Start::OtherValues && !column[0].unquoted_text;
             return if is_table { start } else { Start::NotOfF0 };
         }
-        if rows.cells().any(|cell| whole_number(cell).is_err()) {
+        let is_other = |(cell, is_quoted)| {
+            whole_number(cell).is_err() || (is_quoted && !is_plain_number(cell))
+        };
+        if rows.cells_with_quoting().any(is_other) {
             start = Start::OtherValues;
         }
         if column[0].number {

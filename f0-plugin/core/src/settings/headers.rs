@@ -3,20 +3,34 @@
 use fgdb_block::{ParameterError, Params};
 
 use crate::cell::header_problem;
-use crate::syntax::list_without_brackets;
 
 const MAX_COLUMNS: usize = 256;
+/// A Japanese keyboard types the others.
+const COMMAS: [char; 3] = [',', '，', '、'];
 
 /// The names that `columns` or else `column` gives.
 pub(super) fn read_names(params: &Params) -> Result<Vec<String>, ParameterError> {
     let (parameter, given) = match params.optional::<String>("columns")? {
         None => ("column", vec![params.get("column")?]),
         Some(_) if params.is_given("column") => return Err(replaces("columns", "column")),
-        Some(list) => ("columns", list_without_brackets("columns", &list)?),
+        Some(list) => ("columns", split_names(&list)?),
     };
     let mut names = Vec::new();
     for name in given {
         add_name(&mut names, name).map_err(|problem| ParameterError::new(parameter, problem))?;
+    }
+    Ok(names)
+}
+
+/// Quotes mean nothing in this list, so one that would hold a comma is a mistake.
+fn split_names(list: &str) -> Result<Vec<String>, ParameterError> {
+    let names = Vec::from_iter(list.split(COMMAS).map(|name| name.trim().to_owned()));
+    if names
+        .iter()
+        .any(|name| name.starts_with('"') && name.matches('"').count() % 2 == 1)
+    {
+        let problem = "cannot have a name with a comma; `column` and `variables` can";
+        return Err(ParameterError::new("columns", problem));
     }
     Ok(names)
 }
