@@ -3,8 +3,9 @@
 use fgdb_block::{Parameter, ParameterError, Params};
 
 use crate::cell::text_problem;
-use crate::distribution::count_table::{Counts, Strip, Tabled};
+use crate::distribution::count_table::Tabled;
 use crate::distribution::law::{Choice, Definition, Law, Meaning};
+use crate::distribution::strips::{Counts, Strip};
 use crate::syntax;
 
 pub(super) const DEFINITION: Definition = Definition {

@@ -5,13 +5,13 @@
 //! reaches above them. A point in a base is a value at once. A point in a cap, which is rare, is
 //! tested against the probability itself. So rounding the table's weights does not change the law.
 
-use std::fmt::Debug;
 use std::sync::OnceLock;
 
 use bytemuck::cast_ref;
 
 use crate::distribution::arithmetic::unit;
 use crate::distribution::law::Distribution;
+use crate::distribution::strips::{Counts, Strip};
 use crate::stream::run::{RUN, Run, Source};
 use crate::stream::words::{Chunk, Words};
 use crate::vector::vectorised;
@@ -19,99 +19,10 @@ use crate::vector::vectorised;
 /// A word's high bits pick a part, and its other bits a count in that part's strip.
 const PICK_BITS: u32 = 20;
 const TOTAL_WEIGHT: u32 = 1 << PICK_BITS;
-const MAX_WIDTH: u64 = 1 << (u64::BITS - PICK_BITS);
 /// If no base is wider than this, half a word is enough for a value.
 const MAX_WIDTH_IN_A_HALF: u64 = 1 << (u32::BITS - PICK_BITS);
-const MAX_CAP_AREA: f64 = 1.0 / 65_536.0;
-const END_OF_COUNTS: u64 = 1 << 53;
 /// A run is searched for picks that are no base in blocks of this many.
 const BLOCK: usize = 16;
-
-pub(super) trait Counts: Debug + Send + Sync {
-    fn probability(&self, count: u64) -> f64;
-
-    /// Strips that hold every possible count, in order.
-    fn strips(&self) -> Vec<Strip>;
-}
-
-/// Some counts in a row, and the least and the greatest of their probabilities.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Strip {
-    /// A multiple of the width.
-    start: u64,
-    /// A power of two.
-    width: u64,
-    low: f64,
-    high: f64,
-}
-
-impl Strip {
-    pub(super) fn single(count: u64, probability: f64) -> Self {
-        Self {
-            start: count,
-            width: 1,
-            low: probability,
-            high: probability,
-        }
-    }
-}
-
-/// The strips of a law whose probabilities rise up to `mode` and then fall. All counts are halved
-/// again and again, until each strip's cap is small.
-pub(super) fn strips_around(law: &impl Counts, mode: u64) -> Vec<Strip> {
-    struct Uncut {
-        start: u64,
-        width: u64,
-        /// The probabilities of its first count, and of the count after its last.
-        at_edges: [f64; 2],
-    }
-
-    let at_mode = law.probability(mode);
-    let mut strips = Vec::new();
-    let mut waiting = vec![Uncut {
-        start: 0,
-        width: END_OF_COUNTS,
-        at_edges: [law.probability(0), 0.0],
-    }];
-    while let Some(Uncut {
-        start,
-        width,
-        at_edges: [first, after],
-    }) = waiting.pop()
-    {
-        if width == 1 {
-            strips.push(Strip::single(start, first));
-            continue;
-        }
-        let low = first.min(after);
-        let mut high = first.max(after);
-        if (start..start + width).contains(&mode) {
-            high = high.max(at_mode);
-        }
-        if high == 0.0 || (width <= MAX_WIDTH && (high - low) * width as f64 <= MAX_CAP_AREA) {
-            strips.push(Strip {
-                start,
-                width,
-                low,
-                high,
-            });
-            continue;
-        }
-        let width = width / 2;
-        let middle = law.probability(start + width);
-        waiting.push(Uncut {
-            start: start + width,
-            width,
-            at_edges: [middle, after],
-        });
-        waiting.push(Uncut {
-            start,
-            width,
-            at_edges: [first, middle],
-        });
-    }
-    strips
-}
 
 /// A law, with a table that is made when the first value is drawn.
 #[derive(Debug)]

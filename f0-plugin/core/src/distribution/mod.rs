@@ -10,6 +10,7 @@ mod gammas;
 pub(crate) mod law;
 pub(crate) mod normals;
 mod saddle_point;
+mod strips;
 
 mod beta;
 mod binomial;

@@ -2,9 +2,10 @@
 
 use fgdb_block::{Parameter, ParameterError, Params};
 
-use crate::distribution::count_table::{Counts, Strip, Tabled, strips_around};
+use crate::distribution::count_table::Tabled;
 use crate::distribution::law::{Definition, Law, mean_count, shape_parameter};
 use crate::distribution::saddle_point::binomial;
+use crate::distribution::strips::{Counts, Strip, strips_around};
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "negative_binomial",
