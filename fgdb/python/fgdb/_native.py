@@ -242,7 +242,9 @@ def _draw_seed(declared: Mapping[str, Any]) -> str:
     """Draws as the `fgdb` command does: from 0 to MAX_SAFE, or as near to those as the bounds allow."""
     if declared.get("choices"):
         return str(secrets.choice(declared["choices"]))
-    return str(secrets.choice(_seeds_between(declared.get("min", ""), declared.get("max", ""))))
+    seeds = _seeds_between(declared.get("min", ""), declared.get("max", ""))
+    # On a 32-bit system, so long a range has no `len`.
+    return str(seeds[secrets.randbelow(seeds.stop - seeds.start if isinstance(seeds, range) else len(seeds))])
 
 
 @functools.lru_cache(maxsize=None)

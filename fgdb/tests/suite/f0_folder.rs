@@ -59,8 +59,8 @@ fn lib_py_takes_and_refuses_what_show_does() {
         ("-9223372036854775808\n5", true),
         ("data\n", true),
         ("data\n1\n\"\"\n", false),
-        ("data\n1\n1.5\n", false),
-        ("data\n1_000\n", false),
+        ("data\n1\nNA\n", false),
+        ("data\n1\n1_000\n", false),
     ] {
         sandbox.write("in.csv", text);
         let (shown, loaded) = (f0(&sandbox, "--show in.csv"), sandbox.python(script, &[]));

@@ -1,6 +1,6 @@
 //! Values in memory from Python, with no NumPy, and `fgdb check` of a block that offers them.
 
-use crate::build::{self, c_library, fixture, library_file};
+use crate::build::{self, c_library, library_file, repo};
 use crate::load::with_blocks;
 use crate::sandbox::{Sandbox, arg, listing};
 
@@ -92,7 +92,7 @@ fn the_check_finds_each_fault_of_the_extension() {
     ] {
         let library = sandbox.path(&library_file(fault));
         let library = c_library(
-            &fixture("native/values.c"),
+            &repo("tests/fixtures/native/values.c"),
             library,
             &[format!("-DFAULT=\"{fault}\"")],
         );
