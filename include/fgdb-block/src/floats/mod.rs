@@ -13,6 +13,7 @@ mod registers;
 use std::cell::Cell;
 use std::hint::black_box;
 use std::marker::PhantomData;
+use std::panic::RefUnwindSafe;
 
 pub use registers::FloatState;
 
@@ -22,6 +23,9 @@ pub struct CallerFloats {
     /// The state belongs to one thread.
     thread: PhantomData<*const ()>,
 }
+
+// The state is only ever replaced whole, so a panic cannot leave it broken.
+impl RefUnwindSafe for CallerFloats {}
 
 /// Does `work` in the default state, and then puts the thread's own state back, after a panic too.
 pub fn with_default_floats<T>(work: impl FnOnce(&CallerFloats) -> T) -> T {
