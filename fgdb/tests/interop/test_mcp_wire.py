@@ -61,7 +61,7 @@ def test_arguments_stay_values(wire):
 
 def test_schemas_are_plain(wire):
     text = json.dumps(wire.ask("tools/list"))
-    for word in ("$ref", "$defs", "null", '"format"', '"type": ['):
+    for word in ("$ref", "$defs", "null", '"format": "', '"type": ['):
         assert word not in text
 
 

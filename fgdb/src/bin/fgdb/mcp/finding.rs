@@ -15,7 +15,7 @@ const BLOCKS_AT_A_TIME: u64 = 500;
 /// No reply has room for more.
 const MOST_ITEMS: u64 = 40;
 /// The share of a reply that a block's description gets, beside the list of its files.
-const DESCRIPTION_BYTES: usize = 5000;
+const DESCRIPTION_BYTES: usize = 5500;
 const OUTPUT_BYTES: usize = 1000;
 const LISTED_INPUTS: usize = 10;
 
@@ -110,7 +110,7 @@ pub(super) fn describe_block(request: &Request, arguments: &Arguments) -> Result
     let reference = arguments.text("ref")?;
     let block = match workspace.find(reference) {
         Err(error) if error.kind() == ErrorKind::NotFound && reference == F0_NAME => {
-            return Ok(ToolReply::new(unregistered_f0()));
+            return Ok(description_reply(unregistered_f0(), Vec::new()));
         }
         found => found?,
     };
@@ -136,14 +136,28 @@ pub(super) fn describe_block(request: &Request, arguments: &Arguments) -> Result
         keep_end(&mut run.execution.output, OUTPUT_BYTES);
     }
     let files = std::mem::take(&mut shown.files);
-    let description = json!(shown);
-    if size(&description) > DESCRIPTION_BYTES {
-        notes.push("The description is too long for a reply, and is cut at each `…`.".into());
-    }
-    let reply = ToolReply::new(cut(description, DESCRIPTION_BYTES)).with_notes(notes);
+    let reply = description_reply(json!(shown), notes);
     let Paging { offset, limit } = arguments.paging()?;
     let wanted = on_page(&files, offset, limit).map(|file| json!(file));
     Ok(reply.with_page("files", wanted, offset, files.len() as u64))
+}
+
+/// A long description loses its parameters' help first, since a call needs only the rest.
+fn description_reply(mut description: Value, mut notes: Vec<String>) -> ToolReply {
+    if size(&description) > DESCRIPTION_BYTES
+        && let Some(parameters) = description
+            .get_mut("parameters")
+            .and_then(Value::as_array_mut)
+    {
+        for parameter in parameters.iter_mut().filter_map(Value::as_object_mut) {
+            parameter.shift_remove("help");
+        }
+        notes.push("The parameters' help is too long for a reply, and is left out.".into());
+    }
+    if size(&description) > DESCRIPTION_BYTES {
+        notes.push("The description is too long for a reply, and is cut at each `…`.".into());
+    }
+    ToolReply::new(cut(description, DESCRIPTION_BYTES)).with_notes(notes)
 }
 
 /// The built-in function is registered by its first run, but can be asked about before.
