@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use fgdb_loader::{CallObserver, NativeBlock, Params};
-use fgdb_tests::build::{self, CC, CXX, compiler, faulty, fixture, product, repo};
+use fgdb_tests::build::{self, CC, CXX, compiler, faulty, product, repo};
 use fgdb_tests::sandbox::{Finish, SEED_42, Sandbox, arg, listing, python};
 
 #[test]
@@ -147,7 +147,7 @@ fn a_cpp_program_runs_and_cancels_f0() {
     let sandbox = Sandbox::new();
     let host = sandbox.path("host");
     compiler(CXX)
-        .arg(fixture("native/host.cpp"))
+        .arg(build::fixture("native/host.cpp"))
         .arg("-o")
         .arg(&host)
         .arg("-ldl")
@@ -162,7 +162,9 @@ fn a_host_may_have_any_floating_point_state_and_may_unload_the_library() {
     let sandbox = Sandbox::new();
     let host = sandbox.path("host");
     let mut cc = compiler(CC);
-    cc.arg(fixture("native/odd_host.c")).arg("-o").arg(&host);
+    cc.arg(build::fixture("native/odd_host.c"))
+        .arg("-o")
+        .arg(&host);
     cc.args(["-ldl", "-lm", "-pthread"]).finish().ok();
     let data_in = |state: &str, params: &str| {
         let mut command = sandbox.command(&host, &[state, arg(product("f0_plugin")), state]);

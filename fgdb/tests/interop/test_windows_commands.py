@@ -33,7 +33,7 @@ def test_the_archive_needs_only_dlls_that_windows_has(release):
     assert (release / "include/fgdb_block.h").is_file()
     binaries = [path for path in release.rglob("*") if path.suffix in (".exe", ".dll")]
     names = sorted(str(path.relative_to(release)) for path in binaries)
-    assert names == ["bin/f0.exe", "bin/fgdb.exe", "f0/f0_plugin.dll", "lib/f0_plugin.dll"]
+    assert names == ["bin/f0.exe", "bin/fgdb-host-stub.exe", "bin/fgdb.exe", "f0/f0_plugin.dll", "lib/f0_plugin.dll"]
     imports = re.findall(r"DLL Name: (\S+)", run("objdump", "-p", *binaries).replace(".DLL", ".dll"))
     assert imports
     assert {name.lower() for name in imports} <= SYSTEM_DLLS
