@@ -64,6 +64,10 @@ def installed(tmp_path_factory):
     (root / "build/debug").mkdir(parents=True)
     parts = [BUILT.with_name("debug") / name for name in (".fingerprint", "build", "deps")]
     run("cp", "-a", *parts, root / "build/debug")
+    # Cargo never checks the sources of a git checkout for changes, so it would take an old build of ours.
+    for crate in CRATES:
+        for fingerprint in (root / "build/debug/.fingerprint").glob(f"{crate}-*"):
+            shutil.rmtree(fingerprint)
     env = {**os.environ, "CARGO_TARGET_DIR": str(root / "build")}
 
     install_from_git(clone, root, env)

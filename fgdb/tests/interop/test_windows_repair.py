@@ -64,7 +64,8 @@ def test_a_store_of_format_2_is_migrated_on_both_systems_and_the_copies_are_unit
 
 
 def test_output_that_cannot_be_committed_is_kept(windows):
-    windows.add_python("careless", "(args.i[0] / 'notes').touch()\n(args.o / 'a').write_text('1')")
+    edit = "data = args.i[0] / 'data.csv'\ndata.chmod(0o644)\ndata.write_text('edited')"
+    windows.add_python("careless", f"{edit}\n(args.o / 'a').write_text('1')")
     error = windows.fails("run", "-e", "x=f0()\ny=careless(x)")
     (kept,) = windows.path.glob("kept-*")
     assert kept.name in error
