@@ -93,7 +93,7 @@ def test_each_command_runs_f0(installed, tmp_path, way):
 def test_the_sdist_has_its_metadata_and_nothing_that_was_built(installed):
     with tarfile.open(installed / "dist/fgdb-1.0.0.tar.gz") as files:
         assert b"\nName: fgdb\n" in files.extractfile("fgdb-1.0.0/PKG-INFO").read()
-        assert not [name for name in files.getnames() if "__pycache__" in name or "/target" in name]
+        assert not [name for name in files.getnames() if {"__pycache__", "target"} & set(name.split("/"))]
 
 
 def test_pip_installs_the_library_and_the_module_too(installed, tmp_path):
@@ -123,6 +123,8 @@ def test_the_readmes_first_command_and_its_stub_commands_run(tmp_path):
     first = re.search(r"^cargo build --release .*$", readme, re.MULTILINE)[0]
     assert first in (REPO / "README.ja.md").read_text()
     build, start = first.split(" && ")
+    (tmp_path / "target/release").mkdir(parents=True)
+    run("cp", "-a", *(BUILT / name for name in (".fingerprint", "build", "deps")), tmp_path / "target/release")
     env = {**os.environ, "CARGO_TARGET_DIR": str(tmp_path / "target")}
     run("bash", "-ec", build, cwd=REPO, env=env)
     line, folder = run("bash", "-ec", start, cwd=tmp_path).splitlines()
