@@ -7,8 +7,11 @@ use fgdb_block::ParameterError;
 
 use crate::vector::vectorised;
 
+pub(crate) const FRACTION_BITS: u32 = 52;
 /// Below this, adding it rounds a number to an integer. From here on, every float is one.
-pub(crate) const TWO_TO_THE_52: f64 = (1_u64 << 52) as f64;
+pub(crate) const TWO_TO_THE_52: f64 = (1_u64 << FRACTION_BITS) as f64;
+/// Adding this to a number of either sign below 2^51 rounds it to an integer, in the sum's low bits.
+pub(crate) const ROUNDER: f64 = 1.5 * TWO_TO_THE_52;
 /// A program reads a column without points as integers of 64 bits.
 const MOST_WHOLE: f64 = i64::MAX as f64;
 
@@ -166,7 +169,7 @@ fn nearest_size(size: f64) -> f64 {
 /// The same for a number of either sign below 2^51.
 #[inline(always)]
 pub(crate) fn nearest_whole(number: f64) -> f64 {
-    (number + 1.5 * TWO_TO_THE_52) - 1.5 * TWO_TO_THE_52
+    (number + ROUNDER) - ROUNDER
 }
 
 /// Unlike a cast, this is vectorised. A number of 2^52 or more gives some number that is so too.

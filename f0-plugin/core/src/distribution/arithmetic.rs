@@ -3,19 +3,15 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
+use crate::rounding::{FRACTION_BITS, ROUNDER, TWO_TO_THE_52};
 use crate::stream::run::Run;
 use crate::vector::vectorised;
 
 /// The least unit is 2^-53, so no unit's logarithm is as low as the negative of this.
 pub(super) const MOST_LN_OF_UNIT: f64 = 37.0;
 
-const FRACTION_BITS: u32 = 52;
 const FRACTION: u64 = (1 << FRACTION_BITS) - 1;
-/// An integer below 2^52 that is put in this number's fraction is added to it.
-const TWO_TO_THE_52: f64 = (1_u64 << FRACTION_BITS) as f64;
 const EXPONENT_BIAS: u64 = 1023;
-/// Adding this to a smaller number of either sign rounds it to an integer, in the sum's low bits.
-const ROUNDER: f64 = 1.5 * TWO_TO_THE_52;
 /// The first 32 bits of ln 2, whose products with an exponent are exact, and the rest of it.
 const LN_2_HIGH: f64 = 2_977_044_471.0 / 4_294_967_296.0;
 const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
@@ -78,6 +74,7 @@ fn reduced(x: f64) -> (f64, f64) {
     let least_m = FRAC_1_SQRT_2.to_bits();
     let shifted = x.to_bits() + (EXPONENT_BIAS << FRACTION_BITS) - least_m;
     let m = f64::from_bits((shifted & FRACTION) + least_m);
+    // An integer that is put in the fraction of 2^52 is added to it.
     let biased_e = f64::from_bits(TWO_TO_THE_52.to_bits() | shifted >> FRACTION_BITS);
     let e = biased_e - (TWO_TO_THE_52 + EXPONENT_BIAS as f64);
     (e, (m - 1.0) / (m + 1.0))

@@ -3,9 +3,10 @@
 
 use crate::format::csv::digits::{GROUP, Groups};
 use crate::format::csv::powers_of_ten::{log2_of_power_of_ten, power_of_last_digit, power_of_ten};
-use crate::rounding::{TWO_TO_THE_52, exact_product, nearest_whole, one_if, small_integer};
+use crate::rounding::{
+    FRACTION_BITS, TWO_TO_THE_52, exact_product, nearest_whole, one_if, small_integer,
+};
 
-const FRACTION_BITS: u32 = 52;
 const EXPONENT_COUNT: usize = 2048;
 /// The estimate's error is below 10^-7 of a last digit.
 const MARGIN: f64 = 1e-6;

@@ -4,8 +4,8 @@
 use std::hint::select_unpredictable;
 
 use crate::format::csv::powers_of_ten::{log2_of_power_of_ten, power_of_last_digit, power_of_ten};
+use crate::rounding::FRACTION_BITS;
 
-const FRACTION_BITS: u32 = 52;
 const LEAST_OF_16_DIGITS: u64 = 10_u64.pow(15);
 
 /// A number as `digits` · 10^`power`. It has 16 or 17 digits, of which the last may be zeros.
