@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use fgdb_store::model::observer::WaitObserver;
+use fgdb_store::WaitObserver;
 
 const USUAL_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 

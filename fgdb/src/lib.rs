@@ -31,20 +31,13 @@ pub use check::check;
 pub use check::verdict::{Check, Verdict};
 pub use config::{Config, ReplayOptions, RunOptions};
 pub use execute::dry_run::Planned;
-pub use fgdb_store::folders::locate::{named_store, nearest_store, own_store};
-pub use fgdb_store::folders::outputs::write_output;
-pub use fgdb_store::index::conflicts::Conflict;
-pub use fgdb_store::integrity::damage::{Damage, DamageKind, Verified};
-pub use fgdb_store::model::block::{AddEffect, Added, Block, Category, Edge, FileRecord};
-pub use fgdb_store::model::environment::Environment;
-pub use fgdb_store::model::error::{Error, ErrorKind, Result};
-pub use fgdb_store::model::family::{Family, Gathered, Member};
-pub use fgdb_store::model::observer::WaitObserver;
-pub use fgdb_store::model::roster::Incomplete;
-pub use fgdb_store::model::run::{
-    Execution, Outcome, Params, Record, Run, RunRequest, RunResult, Status,
+pub use fgdb_store::places::{named_store, nearest_store, own_store, write_output};
+pub use fgdb_store::records::{
+    AddEffect, Added, Block, Category, Conflict, Damage, DamageKind, Edge, Environment, Family,
+    FileRecord, Gathered, Incomplete, Member, Outcome, Params, Record, RemoteStage, Repaired, Run,
+    RunRecord, RunResult, Status, Verified,
 };
-pub use fgdb_store::staging::stage_lock::RemoteStage;
+pub use fgdb_store::{Error, ErrorKind, Reference, Result, WaitObserver};
 pub use native_block::NativeBlock;
 pub use observer::{Finished, Observer};
 pub use plan::syntax::operations::Operations;
@@ -56,7 +49,6 @@ pub use serve::builtin::Builtin;
 pub use serve::serve_builtins;
 pub use tally::Tally;
 pub use upkeep::removal::{Dropped, ToDrop};
-pub use upkeep::repair::Repaired;
 pub use upkeep::shared_names::SparedBlock;
 pub use views::filter::RunFilter;
 pub use views::graph::{Graph, Graphs, Node};

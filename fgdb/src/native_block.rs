@@ -5,8 +5,8 @@ use std::path::Path;
 
 use fgdb_block::Manifest;
 use fgdb_loader::CallObserver;
-use fgdb_store::model::error::Result;
-use fgdb_store::model::run::Params;
+use fgdb_store::Result;
+use fgdb_store::records::Params;
 
 use crate::observer::Observer;
 use crate::serve::native::from_loader;

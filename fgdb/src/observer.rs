@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
-use fgdb_store::model::block::Added;
+use fgdb_store::StoreObserver;
+use fgdb_store::records::{Added, Run};
 use serde::Serialize;
 
 use crate::tally::Tally;
-
-pub(crate) use fgdb_store::model::observer::StoreObserver;
-use fgdb_store::model::run::Run;
 
 /// A step that has ended, with what is known of it only at that moment.
 #[derive(Clone, Debug, Serialize)]

@@ -1,8 +1,7 @@
 //! What a block's notation, such as `y=add(a,b)`, means to the host.
 
 use fgdb_block::host::Notation;
-use fgdb_store::model::name;
-use fgdb_store::references::cursor::meaning;
+use fgdb_store::syntax::{meaning, name};
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Signature {

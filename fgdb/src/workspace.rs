@@ -1,20 +1,15 @@
 //! The public way in to a store.
 
+use std::iter;
 use std::path::{Path, PathBuf};
 
-use fgdb_store::Store;
-use fgdb_store::folders::long_path;
-use fgdb_store::index::conflicts::Conflict;
-use fgdb_store::integrity::auditor::Auditor;
-use fgdb_store::integrity::damage::Verified;
-
-pub(crate) use fgdb_store::model::block::{Added, Block, Category, FileRecord, content_files};
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
-use fgdb_store::model::family::Family;
-use fgdb_store::model::name;
-use fgdb_store::model::roster::Incomplete;
-use fgdb_store::model::run::{Record, Run};
-use fgdb_store::references::file::split_file;
+use fgdb_store::places::with_long_path_hint;
+use fgdb_store::records::{
+    Added, Block, Category, Conflict, Family, FileRecord, Incomplete, Record, Repaired, Run,
+    Verified, content_files,
+};
+use fgdb_store::syntax::name;
+use fgdb_store::{Auditor, Error, ErrorKind, Reader, Reference, Result, Store, Writer};
 
 use crate::archive::export;
 use crate::archive::export::Exported;
@@ -35,9 +30,7 @@ use crate::replay;
 use crate::replay::replayed::Replayed;
 use crate::upkeep::removal;
 use crate::upkeep::removal::{Dropped, ToDrop};
-use crate::upkeep::repair;
-use crate::upkeep::repair::Repaired;
-use crate::views::graph::{self, Graphs};
+use crate::views::graph::Graphs;
 use crate::views::show::{self, Showing, Shown};
 use crate::views::status::{self, Outdated};
 use crate::views::table::family::FamilyTable;
@@ -59,7 +52,7 @@ pub struct Workspace {
 impl Workspace {
     /// Creates a store in `folder` unless there is one, and says whether it did.
     pub fn init(folder: &Path) -> Result<bool> {
-        Store::init(folder).map_err(|error| long_path::add_hint(error, folder))
+        Store::init(folder).map_err(|error| with_long_path_hint(error, folder))
     }
 
     /// Adopts the Python FGDB's store in `folder`. It changes no file of it, and can be repeated.
@@ -70,7 +63,9 @@ impl Workspace {
     /// Puts back the empty folders and executable bits of the blocks in `folder`, and records the
     /// blocks that its journal lacks.
     pub fn repair(folder: &Path, config: &Config, observer: &dyn Observer) -> Result<Repaired> {
-        repair::repair(folder, config, observer)
+        let survey =
+            |known: Option<&Reader>| import::blocks_to_adopt(folder, known, config, observer);
+        fgdb_store::repair(folder, config.wait_observer.clone(), survey, &observer)
     }
 
     /// Opens the store in `folder`. This changes nothing, and nor does any call that only reads.
@@ -81,26 +76,24 @@ impl Workspace {
         })
     }
 
-    /// The store as it is now, for a call that starts from a name or from all blocks.
-    fn latest(&self) -> &Store {
-        self.store.refresh();
-        &self.store
-    }
-
     fn supervisor<'a>(&'a self, observer: &'a dyn Observer) -> Supervisor<'a> {
         Supervisor::new(&self.config, observer)
     }
 
     /// Does work that uses staging folders, whose paths are the longest in a store.
     fn staging<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        work().map_err(|error| long_path::add_hint(error, &self.store.root))
+        work().map_err(|error| with_long_path_hint(error, self.store.root()))
     }
 
     /// Does work that changes the store, once what dead processes left there is finished or
     /// cleared.
-    fn writing<T>(&self, observer: &dyn Observer, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.store.clean_up(&observer)?;
-        self.staging(work)
+    fn writing<T>(
+        &self,
+        observer: &dyn Observer,
+        work: impl FnOnce(&Writer) -> Result<T>,
+    ) -> Result<T> {
+        let store = self.store.writer(&observer)?;
+        self.staging(|| work(store))
     }
 
     /// Registers a copy of a folder or a file, under `name` or else its own.
@@ -115,33 +108,13 @@ impl Workspace {
     ) -> Result<Added> {
         let supervisor = self.supervisor(observer);
         let name = name.map(name::checked).transpose()?;
-        self.writing(observer, || {
-            let sealed = intake::stage(
-                &self.store.root,
-                category,
-                source,
-                name.as_deref(),
-                supervisor,
-            )?;
+        self.writing(observer, |store| {
+            let sealed = intake::stage(&store.root, category, source, name.as_deref(), supervisor)?;
             if name.is_none() {
-                refuse_takeover(&self.store, &sealed)?;
+                refuse_takeover(store, &sealed)?;
             }
-            intake::register(&self.store, sealed, observer)
+            intake::register(store, sealed, observer)
         })
-    }
-
-    fn plan<'a>(
-        &self,
-        operations: &'a Operations,
-        options: &RunOptions,
-        supervisor: Supervisor,
-    ) -> Result<Plan<'a>> {
-        let plan = plan(self.latest(), operations, options, supervisor)?;
-        let inputs = Vec::from_iter(plan.stored_inputs.iter().cloned());
-        if let Some(warning) = status::warning(&self.store, &inputs, supervisor.observer)? {
-            supervisor.observer.warning(&format!("the input {warning}"));
-        }
-        Ok(plan)
     }
 
     /// Checks every line, then runs them, and returns the result of each step in their order. After
@@ -158,9 +131,9 @@ impl Workspace {
             launcher: launcher.as_ref(),
             ..self.supervisor(observer)
         };
-        self.writing(observer, || {
-            let plan = self.plan(operations, options, supervisor)?;
-            runner::run(&self.store, plan, options, supervisor)
+        self.writing(observer, |store| {
+            let plan = checked_plan(store, operations, options, supervisor)?;
+            runner::run(store, plan, options, supervisor)
         })
     }
 
@@ -179,42 +152,38 @@ impl Workspace {
             launcher: launcher.as_ref(),
             ..self.supervisor(observer)
         };
-        let plan = self.staging(|| self.plan(operations, options, supervisor))?;
-        dry_run(&self.store, &plan, options.reuse, supervisor, &mut each)
+        let store = self.store.latest()?;
+        let plan = self.staging(|| checked_plan(store, operations, options, supervisor))?;
+        dry_run(store, &plan, options.reuse, supervisor, &mut each)
     }
 
     /// The latest definition of the family with that name, which has no brackets.
     pub fn family(&self, name: &str) -> Result<Option<Family>> {
-        self.latest().family(&name::fold(name))
+        self.store.latest()?.family(&name::fold(name))
     }
 
     /// The block of a full code, else a name, else a unique prefix of 8 or more digits. Data wins
     /// over a function of the same name. `y~1` is the version of `y` before the current one.
     pub fn find(&self, reference: &str) -> Result<Block> {
-        self.latest().find(reference)
+        self.store.latest()?.find(&Reference::parse(reference))
     }
 
     /// The block of `REF` or `REF/FILE`, and that path in it, which is empty if there is none.
     pub fn find_path(&self, reference: &str) -> Result<(Block, String)> {
-        let (block, path) = split_file(reference);
-        // A name from the Python FGDB may have a slash in it.
-        if block != reference
-            && let Ok(block) = self.find(reference)
-        {
-            return Ok((block, String::new()));
-        }
-        Ok((self.find(block)?, path))
+        let store = self.store.latest()?;
+        let (reference, path) = store.parse_path(reference)?;
+        Ok((store.find(&reference)?, path))
     }
 
     /// The block with its names, files and run. A native function is loaded, to hear what it takes.
     pub fn show(&self, block: Block, observer: &dyn Observer) -> Result<Shown> {
-        show::show(&self.store, block, self.supervisor(observer))
+        show::show(self.store.reader()?, block, self.supervisor(observer))
     }
 
     /// Shows each block of a reference. One such as `x[10,*]` gives those members in sweep
     /// order, each under its name in that family, and `x[*]` gives all.
     pub fn show_all(&self, reference: &str, observer: &dyn Observer) -> Result<Showing> {
-        show::show_all(self.latest(), reference, self.supervisor(observer))
+        show::show_all(self.store.latest()?, reference, self.supervisor(observer))
     }
 
     /// Writes checked, writable copies of a block, or of the file or folder `path` in it, and
@@ -227,9 +196,9 @@ impl Workspace {
         target: &Path,
         observer: &dyn Observer,
     ) -> Result<Vec<PathBuf>> {
-        self.store.refuse_dropped(&block.code)?;
+        self.store.reader()?.refuse_dropped(&block.code)?;
         get::get(
-            &self.store,
+            self.store.reader()?,
             block,
             &self.files(block)?,
             path,
@@ -240,7 +209,7 @@ impl Workspace {
 
     /// Each name whose result is out of date, or whose source has changed since it was added.
     pub fn status(&self, observer: &dyn Observer) -> Result<Vec<Outdated>> {
-        status::status(&self.latest().private_copy()?, observer)
+        status::status(&self.store.latest()?.private_copy()?, observer)
     }
 
     /// A warning if [`status`](Self::status) would list a block of these references, which may name
@@ -250,56 +219,47 @@ impl Workspace {
         references: &[String],
         observer: &dyn Observer,
     ) -> Result<Option<String>> {
-        let mut blocks = Vec::new();
-        for reference in references {
-            // A name from the Python FGDB may have a slash in it.
-            let (block, _) = split_file(reference);
-            let is_whole = block == reference || self.find(reference).is_ok();
-            blocks.push(if is_whole {
-                reference.clone()
-            } else {
-                block.into()
-            });
-        }
-        status::warning(self.latest(), &blocks, observer)
+        status::warning(self.store.latest()?, references, observer)
     }
 
     /// Each name that two copies of the store have bound to different content.
     pub fn conflicts(&self) -> Result<Vec<Conflict>> {
-        self.latest().conflicts()
+        self.store.latest()?.conflicts()
     }
 
     /// The blocks that are in the store's folder but not in its journal, and that only
     /// [`repair`](Self::repair) or the arrival of their entry would record.
     pub fn unrecorded_blocks(&self, observer: &dyn Observer) -> Result<Vec<Block>> {
-        Ok(self.latest().unrecorded_folders(&observer)?.forgotten)
+        Ok(fgdb_store::unrecorded_folders(self.store.latest()?, &observer)?.forgotten)
     }
 
     /// Each family that lacks members, unless all that it has are dropped.
     pub fn incomplete_families(&self) -> Result<Vec<Incomplete>> {
-        status::incomplete_families(self.latest())
+        status::incomplete_families(self.store.latest()?)
     }
 
     /// How many blocks there are.
     pub fn block_count(&self) -> Result<u64> {
-        self.latest().block_count()
+        self.store.latest()?.block_count()
     }
 
     /// Up to `limit` blocks after the first `offset`, in order of registration, each with the names
     /// that refer to it now.
     pub fn blocks(&self, offset: u64, limit: u64) -> Result<Vec<(Block, Vec<String>)>> {
-        self.latest().named_blocks(offset, limit)
+        self.store.latest()?.named_blocks(offset, limit)
     }
 
     /// The files of a block's content.
     pub fn files(&self, block: &Block) -> Result<Vec<FileRecord>> {
-        Ok(content_files(&self.store.files(block)?).cloned().collect())
+        Ok(content_files(&self.store.reader()?.files(block)?)
+            .cloned()
+            .collect())
     }
 
     /// The file that stands for a block: its data.csv, else its func.txt, its table or its only
     /// file.
     pub fn main_file(&self, block: &Block) -> Result<FileRecord> {
-        self.store.refuse_dropped(&block.code)?;
+        self.store.reader()?.refuse_dropped(&block.code)?;
         choice::main_file(block, &self.files(block)?).cloned()
     }
 
@@ -310,7 +270,7 @@ impl Workspace {
 
     /// Fails unless the file has the bytes that were stored. Call it before you read the file.
     pub fn check_file(&self, block: &Block, file: &FileRecord, observer: &dyn Observer) -> Result {
-        Auditor::new(&self.store, &observer).require_intact_file(block, file)
+        Auditor::new(self.store.reader()?, &observer).require_intact_file(block, file)
     }
 
     /// Up to `limit` rows, and about 1 MiB, after the first `offset` of the block's table:
@@ -322,7 +282,7 @@ impl Workspace {
         limit: usize,
         observer: &dyn Observer,
     ) -> Result<Table> {
-        let files = self.store.files(block)?;
+        let files = self.store.reader()?.files(block)?;
         let Some(file) = choice::table_file(&files) else {
             let message = format!("{block} has no CSV or TSV file");
             return Err(Error::of(ErrorKind::NotFound, message));
@@ -343,22 +303,26 @@ impl Workspace {
         reference: &str,
         observer: &dyn Observer,
     ) -> Result<Option<FamilyTable<'_>>> {
-        FamilyTable::new(self.latest(), reference, observer)
+        FamilyTable::new(self.store.latest()?, reference, observer)
     }
 
     /// The runs, newest first, failed ones too. They are read as the iterator advances.
     pub fn runs(&self) -> impl Iterator<Item = Result<Run>> {
-        self.latest().log()
+        let runs: Box<dyn Iterator<Item = _>> = match self.store.latest() {
+            Ok(store) => Box::new(store.log()),
+            Err(error) => Box::new(iter::once(Err(error))),
+        };
+        runs
     }
 
     /// The block with the run that made it.
     pub fn record(&self, block: Block) -> Result<Record> {
-        self.store.record(block)
+        self.store.reader()?.record(block)
     }
 
     /// The block and all its ancestors, each once, newest first.
     pub fn lineage(&self, block: Block) -> Result<Vec<Record>> {
-        Ok(self.store.lineage(block)?.into_iter().rev().collect())
+        self.store.reader()?.lineage(&block)
     }
 
     /// Recomputes the block's lineage in scratch space. The steps are returned oldest first, in
@@ -369,10 +333,18 @@ impl Workspace {
         options: &ReplayOptions,
         observer: &dyn Observer,
     ) -> Result<Vec<Replayed>> {
+        let mut restore_in = None;
         if options.restore {
-            self.store.clean_up(&observer)?;
+            restore_in = Some(self.store.writer(&observer)?);
         }
-        let replayed = replay::replay(&self.store, block, options, self.supervisor(observer));
+        let supervisor = self.supervisor(observer);
+        let replayed = replay::replay(
+            self.store.reader()?,
+            restore_in,
+            &block,
+            options,
+            supervisor,
+        );
         self.store.remove_false_stamps();
         replayed
     }
@@ -385,7 +357,7 @@ impl Workspace {
         archive: &Path,
         observer: &dyn Observer,
     ) -> Result<Exported> {
-        let copy = self.latest().private_copy()?;
+        let copy = self.store.latest()?.private_copy()?;
         export::export(
             &copy,
             Wanted::find_all(&copy, references)?,
@@ -403,45 +375,61 @@ impl Workspace {
         prefix: Option<&str>,
         observer: &dyn Observer,
     ) -> Result<Merged> {
-        self.writing(observer, || {
-            merge::merge(&self.store, archive, prefix, &self.config, observer)
+        self.writing(observer, |store| {
+            merge::merge(store, archive, prefix, &self.config, observer)
         })
         .map_err(|error| error.within(format_args!("cannot import {}", archive.display())))
     }
 
     /// Deletes the files of blocks for good, and keeps their records. It drops all or none.
     pub fn drop_blocks(&self, which: ToDrop, observer: &dyn Observer) -> Result<Dropped> {
-        self.writing(observer, || {
-            removal::drop(&self.store, which, false, observer)
-        })
+        self.writing(observer, |store| removal::drop(store, &which, observer))
     }
 
     /// Says what [`drop_blocks`](Self::drop_blocks) would do.
     pub fn dry_drop(&self, which: ToDrop) -> Result<Dropped> {
-        removal::drop(self.latest(), which, true, &())
+        removal::dry_drop(self.store.latest()?, &which)
     }
 
     /// The dropped blocks of which something is left, since the drop was interrupted or a backup
     /// has brought their files back. Dropping them again erases it.
     pub fn unfinished_drops(&self) -> Result<Vec<Block>> {
-        self.latest().unfinished_drops()
+        Auditor::new(self.store.latest()?, &()).unfinished_drops()
     }
 
     /// Checks the journal and the index, and every stored file against them.
     pub fn verify(&self, observer: &dyn Observer) -> Result<Verified> {
-        let verified = self.latest().verify(&observer);
+        let verified = fgdb_store::verify(self.store.latest()?, &observer);
         self.store.remove_false_stamps();
         verified
     }
 
     /// Both graphs, of the whole store or of one block's lineage.
     pub fn graphs(&self, only: Option<Block>) -> Result<Graphs> {
-        let copy = self.latest().private_copy()?;
-        Graphs::new(&copy, &graph::records(&copy, only)?)
+        let copy = self.store.latest()?.private_copy()?;
+        match only {
+            Some(block) => Graphs::of_lineage(&copy, &block),
+            None => Graphs::of_blocks(&copy, &copy.blocks(0, u64::MAX)?),
+        }
     }
 
     /// Both graphs, of the whole store or of one reference's lineage, as one HTML file.
     pub fn page(&self, reference: Option<&str>, observer: &dyn Observer) -> Result<String> {
-        page::render(&self.latest().private_copy()?, reference, observer)
+        page::render(&self.store.latest()?.private_copy()?, reference, observer)
     }
+}
+
+/// Plans the operations, and warns if a stored input is out of date.
+fn checked_plan<'a>(
+    store: &Reader,
+    operations: &'a Operations,
+    options: &RunOptions,
+    supervisor: Supervisor,
+) -> Result<Plan<'a>> {
+    let plan = plan(store, operations, options, supervisor)?;
+    let inputs = Vec::from_iter(plan.stored_inputs.iter().cloned());
+    if let Some(warning) = status::warning(store, &inputs, supervisor.observer)? {
+        supervisor.observer.warning(&format!("the input {warning}"));
+    }
+    Ok(plan)
 }

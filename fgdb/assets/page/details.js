@@ -71,8 +71,8 @@ function drawLinks(blocks, app) {
 }
 
 /** Gives a reuse's line and time, and with `withNotes` what the user said of it. */
-function formatReuse({ line, time, notes = [] }, { withNotes }) {
-  const parts = [`by ${line}`, time && formatTime(time), ...(withNotes ? notes : [])];
+function formatReuse({ line, started, notes = [] }, { withNotes }) {
+  const parts = [`by ${line}`, started && formatTime(started), ...(withNotes ? notes : [])];
   return parts.filter(Boolean).join("\n");
 }
 

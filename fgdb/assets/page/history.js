@@ -1,5 +1,5 @@
 
-// The blocks, their families, and the two graphs that follow from them.
+// The blocks, their families, and the two graphs with a family as one node.
 
 // Up to this many members of a family leave its pile, if they are in the selected block's lineage.
 const MAX_MEMBERS_APART = 6;
@@ -32,7 +32,7 @@ function reuseOf(block, name) {
 
 class BlockHistory {
   /** `blocks` are newest first. */
-  constructor(blocks, { roots, importedEdges }) {
+  constructor(blocks, { roots, mg, og }) {
     this.blocks = blocks.reverse();
     this.mgRoot = makeRoot("MG_ROOT", roots.mg);
     this.ogRoot = makeRoot("OG_ROOT", roots.og);
@@ -45,45 +45,30 @@ class BlockHistory {
       block.inputs = [];
       block.results = [];
     }
-    this.mgLinks = this.linkChain(importedEdges.mg);
-    this.ogLinks = this.linkOperations(importedEdges.og);
+    this.mgLinks = this.readLinks(mg, this.mgRoot);
+    this.ogLinks = this.readLinks(og, this.ogRoot);
+    this.linkResults(og);
     this.families = this.findFamilies();
   }
 
-  linkChain(importedEdges) {
-    const links = this.blocks.map((block, index) => ({
-      from: this.blocks[index - 1] ?? this.mgRoot,
-      to: block,
-    }));
-    return links.concat(this.importLinks(importedEdges));
+  /** An edge is `[from, to, label]`. The root is 0, and the oldest block is 1. */
+  readLinks(edges, root) {
+    const blockAt = (position) => this.blocks[position - 1] ?? root;
+    return edges.map(([from, to, label]) => ({ from: blockAt(from), to: blockAt(to), label }));
   }
 
-  /** Also gives each block its `inputs` and its `results`. */
-  linkOperations(importedEdges) {
-    const computed = [];
-    for (const block of this.blocks) {
-      if (block.category !== "data") continue;
-      const codes = new Set(block.run?.inputs.length ? block.run.inputs : [this.ogRoot.code]);
-      for (const code of codes) {
-        computed.push({ from: this.byCode.get(code), to: block, label: block.run?.function });
-      }
-      // A function is not a node of OG, but the blocks that it made count as its results.
-      this.byCode.get(block.run?.functionCode)?.results.push(block);
-    }
-    for (const { from, to } of computed) {
+  /** Gives each block its `inputs` and its `results`. */
+  linkResults(edges) {
+    // Only an edge of the Python FGDB can lead back to an older block, and it is no lineage.
+    const forward = edges.filter(([from, to]) => from < to);
+    for (const { from, to } of this.readLinks(forward, this.ogRoot)) {
       from.results.push(to);
       to.inputs.push(from);
     }
-    return computed.concat(this.importLinks(importedEdges));
-  }
-
-  importLinks(edges) {
-    const links = edges.map((edge) => ({
-      from: this.byCode.get(edge.from),
-      to: this.byCode.get(edge.to),
-      label: edge.function,
-    }));
-    return links.filter(({ from, to }) => from && to);
+    // A function is not a node of OG, but the blocks that it made count as its results.
+    for (const block of this.blocks) {
+      this.byCode.get(block.run?.functionCode)?.results.push(block);
+    }
   }
 
   /**

@@ -4,17 +4,10 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use fgdb_store::Reader;
-use fgdb_store::commit::receive::id_of;
-use fgdb_store::disk::copy_out::{draft_of, finish, refuse_existing};
-use fgdb_store::disk::structure::structure_of;
-use fgdb_store::disk::{digest, file_system, folder};
-use fgdb_store::folders::description::{DescribedRun, Naming, SizeAndHash};
-use fgdb_store::folders::outputs::guard_output;
-
-pub(crate) use fgdb_store::model::block::{Block, Category};
-pub(crate) use fgdb_store::model::error::{Error, Result, WithPath, listed};
-use fgdb_store::model::run::Record;
+use fgdb_store::files::{copy_out, digest, file_system, folder, structure_of};
+use fgdb_store::places::{guard_output, id_of};
+use fgdb_store::records::{Block, Category, Naming, Run, RunRecord, SizeAndHash};
+use fgdb_store::{Error, Reader, Result, WithPath, listed};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -48,14 +41,14 @@ pub(crate) fn export(
     observer: &dyn Observer,
 ) -> Result<Exported> {
     guard_output(path)?;
-    refuse_existing(path)?;
+    copy_out::refuse_existing(path)?;
     let lineage = Lineage::of(store, &wanted)?;
     let title = format!(
         "Lineage of {}",
         listed(wanted.iter().map(|one| one.name.clone()).collect())
     );
-    let draft = draft_of(path)?;
-    let mut writer = Writer {
+    let draft = copy_out::draft_of(path)?;
+    let mut writer = ArchiveWriter {
         zip: ZipWriter::new(BufWriter::new(draft.as_file())),
         path,
     };
@@ -90,7 +83,7 @@ pub(crate) fn export(
     }
     writer.finish()?;
     file_system::sync_file(draft.path()).with_path("write", path)?;
-    finish(draft, path)?;
+    copy_out::finish(draft, path)?;
     let path = path.into();
     Ok(Exported { path, codes })
 }
@@ -101,21 +94,19 @@ fn in_listed_order(manifest: &Manifest) -> Vec<String> {
     blocks.iter().map(|block| block.code.clone()).collect()
 }
 
-fn pack_all(store: &Reader, Lineage(lineage): Lineage) -> Result<Vec<PackedBlock>> {
-    let mut blocks = Vec::with_capacity(lineage.len());
-    for (seq, names) in lineage {
-        let Record { block, mut run } = store.record(store.by_seq(seq)?)?;
-        let names = names.current.into_iter();
+fn pack_all(store: &Reader, mut lineage: Lineage) -> Result<Vec<PackedBlock>> {
+    for code in &lineage.modules {
+        lineage.blocks.push(store.block(code)?);
+    }
+    lineage.blocks.sort_by_key(|block| block.seq);
+    lineage.blocks.dedup_by_key(|block| block.seq);
+    let mut blocks = Vec::with_capacity(lineage.blocks.len());
+    for block in &lineage.blocks {
+        let names = lineage.names.remove(&block.seq).unwrap_or_default().current;
         let names = names
+            .into_iter()
             .map(|BlockName { name, member, .. }| Naming { name, member })
             .collect();
-        if let Some(environment) = run
-            .as_mut()
-            .and_then(|run| run.execution.environment.as_mut())
-        {
-            environment.withhold_variables();
-        }
-        let block = &block;
         blocks.push(PackedBlock {
             code: block.code.clone(),
             id: id_of(block),
@@ -126,21 +117,29 @@ fn pack_all(store: &Reader, Lineage(lineage): Lineage) -> Result<Vec<PackedBlock
             dropped: block.dropped,
             files: SizeAndHash::by_name(&store.recorded_files(block)?),
             structure: structure_of(block).into_owned(),
-            run: run
-                .as_ref()
-                .map(|run| DescribedRun::new(&run.request, &run.execution, None)),
+            run: store.origin(block)?.map(as_sent),
             names,
         });
     }
     Ok(blocks)
 }
 
-struct Writer<'a, W: Write + Seek> {
+/// A run's record without what only its own store may know.
+fn as_sent(run: Run) -> RunRecord {
+    let mut record = run.record;
+    record.reuse_key = None;
+    if let Some(environment) = &mut record.environment {
+        environment.withhold_variables();
+    }
+    record
+}
+
+struct ArchiveWriter<'a, W: Write + Seek> {
     zip: ZipWriter<W>,
     path: &'a Path,
 }
 
-impl<W: Write + Seek> Writer<'_, W> {
+impl<W: Write + Seek> ArchiveWriter<'_, W> {
     fn start(&mut self, name: String, size: u64, is_executable: bool) -> Result {
         // The quickest level, since a result may have many gigabytes.
         let options = SimpleFileOptions::default()

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use fgdb_store::disk::digest;
-use fgdb_store::folders::description::{DescribedRun, Naming, SizeAndHash};
-use fgdb_store::folders::new_block::NewBlock;
-
-pub(crate) use fgdb_store::model::block::{Block, Category, FileRecord, Structure};
+use fgdb_store::Result;
+use fgdb_store::files::digest;
+use fgdb_store::records::{
+    Block, Category, FileRecord, Naming, NewBlock, RunRecord, SizeAndHash, Structure,
+};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
@@ -60,7 +60,7 @@ pub(super) struct PackedBlock {
     pub(super) files: BTreeMap<String, SizeAndHash>,
     pub(super) structure: Structure,
     /// The run that made the block, without its reuse key, which the receiver computes anew.
-    pub(super) run: Option<DescribedRun>,
+    pub(super) run: Option<RunRecord>,
     /// The names that referred to the block in the sender's store.
     pub(super) names: Vec<Naming>,
 }

@@ -3,13 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use fgdb_store::Store;
-use fgdb_store::commit::receive::{Arrival, Delivery};
-use fgdb_store::folders::description::Naming;
-use fgdb_store::model::block::Block;
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::observer::stop_if_cancelled;
-use fgdb_store::model::run::RunRequest;
+use fgdb_store::records::{Block, Naming, RunRecord};
+use fgdb_store::{Arrival, Delivery, Error, Result, Writer, stop_if_cancelled};
 use serde::Serialize;
 
 use crate::archive::manifest::PackedBlock;
@@ -46,7 +41,7 @@ pub struct Named {
 }
 
 pub(crate) fn merge(
-    store: &Store,
+    store: &Writer,
     archive: &Path,
     prefix: Option<&str>,
     config: &Config,
@@ -88,7 +83,7 @@ pub(crate) fn merge(
         }
         let mut run = packed.run.clone();
         if let Some(run) = &mut run {
-            run.reuse_key = reuse_key(&run.request(&packed.name), &contents);
+            run.reuse_key = reuse_key(run, &contents);
         }
         delivery.add(Arrival {
             block,
@@ -130,17 +125,12 @@ impl Merged {
 }
 
 /// The store's own block of that code. It is an error if that is another.
-fn held_twin(store: &Store, packed: &PackedBlock, block: &Block) -> Result<Option<Block>> {
+fn held_twin(store: &Writer, packed: &PackedBlock, block: &Block) -> Result<Option<Block>> {
     let Some(held) = store.by_code(&block.code)? else {
         return Ok(None);
     };
-    let runs = (
-        store.origin(&held)?,
-        packed.run.as_ref().map(|run| run.request(&packed.name)),
-    );
-    let has_same_run = match runs {
+    let has_same_run = match (store.origin(&held)?, &packed.run) {
         (Some(ours), Some(theirs)) => {
-            let ours = ours.run.request;
             ours.function_code == theirs.function_code
                 && ours.inputs == theirs.inputs
                 && ours.params == theirs.params
@@ -157,9 +147,9 @@ fn held_twin(store: &Store, packed: &PackedBlock, block: &Block) -> Result<Optio
 }
 
 /// `contents` has the digest of each block's content, by code.
-fn reuse_key(request: &RunRequest, contents: &HashMap<String, String>) -> Option<String> {
-    let function = &contents[request.function_code.as_deref()?];
-    let inputs: Vec<_> = request
+fn reuse_key(run: &RunRecord, contents: &HashMap<String, String>) -> Option<String> {
+    let function = &contents[run.function_code.as_deref()?];
+    let inputs: Vec<_> = run
         .inputs
         .iter()
         .map(|code| contents[code].as_str())
@@ -167,7 +157,7 @@ fn reuse_key(request: &RunRequest, contents: &HashMap<String, String>) -> Option
     Some(key_of(
         function,
         &inputs,
-        &request.gathered,
-        request.params.as_ref()?,
+        &run.gathered,
+        run.params.as_ref()?,
     ))
 }

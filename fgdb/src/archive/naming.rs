@@ -2,22 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fgdb_store::Store;
-use fgdb_store::folders::description::Naming;
-
-pub(crate) use fgdb_store::model::block::{Block, Category};
-use fgdb_store::model::error::Result;
-use fgdb_store::model::family::MOST_STEPS;
-use fgdb_store::model::name;
+use fgdb_store::records::{Block, Category, MOST_STEPS, Naming};
+use fgdb_store::syntax::name;
+use fgdb_store::{Result, Writer};
 
 pub(super) struct Namer<'a> {
-    store: &'a Store,
+    store: &'a Writer,
     prefix: String,
     builtins: &'a [String],
     /// The definition that each family gets here, by its name.
     definitions: HashMap<String, i64>,
     /// The names that this archive has been given so far, each with its category.
-    given: HashSet<(&'static str, String)>,
+    given: HashSet<(Category, String)>,
 }
 
 pub(super) enum NameVerdict {
@@ -31,7 +27,7 @@ pub(super) enum NameVerdict {
 
 impl<'a> Namer<'a> {
     pub(super) fn new(
-        store: &'a Store,
+        store: &'a Writer,
         prefix: Option<&str>,
         builtins: &'a [String],
     ) -> Result<Self> {
@@ -58,7 +54,7 @@ impl<'a> Namer<'a> {
         }
         let is_builtin = category == Category::Function && self.builtins.contains(&naming.name);
         let is_free = !is_builtin && self.store.is_free(category, &naming)?;
-        if is_free && self.given.insert((category.as_str(), naming.name.clone())) {
+        if is_free && self.given.insert((category, naming.name.clone())) {
             return Ok(NameVerdict::Give(naming));
         }
         Ok(NameVerdict::Taken(naming.name))
@@ -82,7 +78,7 @@ impl<'a> Namer<'a> {
         if !has_sound_labels || member.labels.is_empty() || name.contains(char::is_control) {
             return None;
         }
-        let now = self.store.guess_next_moment();
+        let now = self.store.guess_next_timestamp();
         let definition = self.definitions.entry(member.family.clone());
         member.definition = *definition.or_insert(member.definition.min(now));
         let member = Some(member);

@@ -7,10 +7,8 @@ use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use fgdb_store::disk::file_names::composed;
-use fgdb_store::disk::folder;
-use fgdb_store::model::error::{Error, Result, WithPath};
-use fgdb_store::model::litter::is_litter_name;
+use fgdb_store::files::{composed, folder, is_litter_name};
+use fgdb_store::{Error, Result, WithPath};
 use zip::ZipArchive;
 use zip::result::ZipError;
 

@@ -4,10 +4,9 @@ use std::fs::{self, File};
 use std::io::{BufReader, Read};
 use std::path::Path;
 
-use fgdb_store::disk::{digest, file_names, file_system};
-
-pub(crate) use fgdb_store::model::error::{Error, Result, WithPath, listed};
-use fgdb_store::model::name::HEAD;
+use fgdb_store::files::{digest, file_system, portability_problems};
+use fgdb_store::syntax::name;
+use fgdb_store::{Error, Result, WithPath, listed};
 use serde::Deserialize;
 
 use crate::archive::manifest::{
@@ -58,7 +57,7 @@ impl ArchiveReader {
         observer: &dyn Observer,
     ) -> Result {
         let records = block.records();
-        let problems = file_names::portability_problems(&records);
+        let problems = portability_problems(&records);
         if cfg!(windows) && !problems.is_empty() {
             return Err(Error::new(listed(problems)));
         }
@@ -126,8 +125,9 @@ fn check_checksums(manifest: &Manifest, checksums: &[Checksum], observer: &dyn O
     for (block, &checksum) in manifest.blocks.iter().zip(checksums) {
         if checksum != Checksum::Right {
             return Err(damaged(format_args!(
-                "the record of `{}` ({:.HEAD$}) in {MANIFEST_FILE} fails its checksum",
-                block.name, block.code
+                "the record of `{}` ({}) in {MANIFEST_FILE} fails its checksum",
+                block.name,
+                &block.code[..name::HEAD]
             )));
         }
     }

@@ -5,8 +5,7 @@ use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::Path;
 
-pub(crate) use fgdb_store::model::block::Category;
-use fgdb_store::model::run::{Execution, RunRequest, now};
+use fgdb_store::records::{Category, RunRecord, now};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -197,7 +196,7 @@ impl CrateGraph<'_> {
         }
         self.entities.push(entity);
         if let Some(run) = &block.run {
-            self.add_action(block, &run.request(&block.name), &run.execution());
+            self.add_action(block, run);
         }
     }
 
@@ -219,27 +218,27 @@ impl CrateGraph<'_> {
         links
     }
 
-    fn add_action(&mut self, block: &PackedBlock, request: &RunRequest, execution: &Execution) {
+    fn add_action(&mut self, block: &PackedBlock, run: &RunRecord) {
         let id = format!("#run-{}", block.code);
-        let mut objects: Vec<_> = request
+        let mut objects: Vec<_> = run
             .inputs
             .iter()
-            .chain(&execution.modules)
+            .chain(&run.modules)
             .map(|code| link(&id_of(self.blocks[code.as_str()])))
             .collect();
-        for (position, (name, value)) in request.params.iter().flatten().enumerate() {
+        for (position, (name, value)) in run.params.iter().flatten().enumerate() {
             let id = format!("{id}-parameter-{position}");
             objects.push(link(&id));
             self.entities
                 .push(json!({ "@id": id, "@type": "PropertyValue", "name": name, "value": value }));
         }
-        let instrument = match &request.function_code {
+        let instrument = match &run.function_code {
             Some(code) => id_of(self.blocks[code.as_str()]),
             // The Python FGDB recorded only the function's name.
             None => {
                 let id = format!("{id}-function");
                 self.entities.push(
-                    json!({ "@id": id, "@type": "SoftwareApplication", "name": request.function }),
+                    json!({ "@id": id, "@type": "SoftwareApplication", "name": run.function }),
                 );
                 id
             }
@@ -247,21 +246,21 @@ impl CrateGraph<'_> {
         let mut action = json!({
             "@id": id,
             "@type": "CreateAction",
-            "name": request.to_string(),
+            "name": run.line(&block.name),
             "instrument": link(&instrument),
             "object": objects,
             "result": link(&id_of(block)),
         });
-        set(&mut action, "startTime", execution.started.as_deref());
-        set(&mut action, "endTime", execution.finished.as_deref());
-        let ran_with = execution
+        set(&mut action, "startTime", run.started.as_deref());
+        set(&mut action, "endTime", run.finished.as_deref());
+        let ran_with = run
             .environment
             .iter()
             .map(|environment| format!("It ran with {}.", environment.without_paths()));
-        let remarks: Vec<_> = request
+        let remarks: Vec<_> = run
             .comment
             .iter()
-            .chain(&request.note)
+            .chain(&run.note)
             .cloned()
             .chain(ran_with)
             .collect();

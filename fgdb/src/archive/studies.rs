@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fgdb_store::Reader;
-use fgdb_store::disk::digest;
-use fgdb_store::model::error::Result;
-use fgdb_store::model::run::StudyLine;
+use fgdb_store::files::digest;
+use fgdb_store::records::StudyLine;
+use fgdb_store::{Reader, Result};
 
 use crate::archive::manifest::PackedBlock;
 use crate::plan::syntax::operations::Operations;

@@ -2,12 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fgdb_store::disk::digest;
-use fgdb_store::folders::description::DescribedRun;
-
-pub(crate) use fgdb_store::model::block::{Category, SYSTEM_FILE};
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::name;
+use fgdb_store::files::digest;
+use fgdb_store::records::{Category, RunRecord, SYSTEM_FILE};
+use fgdb_store::syntax::name;
+use fgdb_store::{Error, Result};
 
 use crate::archive::manifest::{Manifest, PackedBlock};
 
@@ -86,34 +84,32 @@ fn check_block(block: &PackedBlock, earlier: &HashMap<&str, Category>) -> Result
     }
 }
 
-fn check_run(run: &DescribedRun, block: &PackedBlock, earlier: &HashMap<&str, Category>) -> Result {
-    let (request, execution) = (run.request(&block.name), run.execution());
+fn check_run(run: &RunRecord, block: &PackedBlock, earlier: &HashMap<&str, Category>) -> Result {
     let is_earlier = |code: &String, category| earlier.get(code.as_str()) == Some(&category);
     require(
-        request
-            .inputs
+        run.inputs
             .iter()
             .all(|code| is_earlier(code, Category::Data))
-            && request
+            && run
                 .function_code
                 .iter()
-                .chain(&execution.modules)
+                .chain(&run.modules)
                 .all(|code| is_earlier(code, Category::Function)),
         "its function or an input does not come before it, so its lineage has a gap or a cycle",
     )?;
-    let mut names = request
+    let mut names = run
         .input_names
         .iter()
-        .chain([&request.function])
-        .chain(&execution.machine);
+        .chain([&run.function])
+        .chain(&run.machine);
     require(
         block.category == Category::Data
             && !block.history_lost
-            && request.input_names.len() == request.inputs.len()
-            && (request.function_code.is_none() || request.params.is_some())
+            && run.input_names.len() == run.inputs.len()
+            && (run.function_code.is_none() || run.params.is_some())
             && names.all(|name| is_printable(name))
-            && is_time(&execution.started)
-            && is_time(&execution.finished),
+            && is_time(&run.started)
+            && is_time(&run.finished),
         "its run is malformed",
     )
 }

@@ -4,16 +4,12 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use fgdb_store::disk::folder;
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::family;
+use fgdb_store::files::folder;
+use fgdb_store::places::{SideFolders, save_current};
+use fgdb_store::records::{Argument, Gathered, Params, group_arguments};
+use fgdb_store::{Error, Result};
 
-pub(crate) use fgdb_store::model::family::{Argument, Gathered};
-use fgdb_store::model::run::Params;
-use fgdb_store::staging::side_folders;
-use fgdb_store::staging::side_folders::SideFolders;
-
-use crate::blocks::current::{CurrentFolder, explain_missing_path, join_leftovers};
+use crate::blocks::current::{as_seen_by_step, explain_missing_path, join_leftovers};
 use crate::blocks::declaration::NativeCode;
 use crate::blocks::function::Program;
 use crate::blocks::gather;
@@ -37,7 +33,6 @@ pub(crate) struct Call<'a> {
     pub(crate) params: &'a Params,
     /// A folder in the staging folder of `root`, which holds system.json.
     pub(crate) output: &'a Path,
-    pub(crate) current: CurrentFolder,
     /// In a replay, the names at the top of the result that was recorded.
     pub(crate) recorded: Option<&'a BTreeSet<String>>,
     pub(crate) environments: &'a Environments,
@@ -64,7 +59,7 @@ impl Call<'_> {
     pub(crate) fn make(&self, supervisor: Supervisor, traces: &mut Traces) -> Result {
         let inputs = self.given_inputs(&mut traces.side_folders)?;
         // A built-in block writes only in its output, and a folder less makes its steps quicker.
-        if self.current == CurrentFolder::Root || self.program.is_builtin() {
+        if self.program.is_builtin() {
             self.run(&inputs, self.root, supervisor, &mut traces.transcript)?;
             return require_output(self.output);
         }
@@ -105,14 +100,14 @@ impl Call<'_> {
         // Nothing must be moved through a link that has taken the output's place.
         require_folder(self.output)?;
         join_leftovers(current, self.output, self.recorded).inspect_err(|_| {
-            let _ = side_folders::save_current(self.output);
+            let _ = save_current(self.output);
         })
     }
 
     /// The folder of each input that the block gets, relative to `root`.
     fn given_inputs(&self, side_folders: &mut SideFolders) -> Result<Vec<String>> {
         let mut folders = Vec::new();
-        for argument in family::arguments(self.inputs, self.gathered) {
+        for argument in group_arguments(self.inputs, self.gathered) {
             match argument {
                 Argument::Single(code) => folders.push(code.clone()),
                 Argument::Gathered(gathered, codes) => {
@@ -140,17 +135,21 @@ impl Call<'_> {
 
     fn script_call(&self, script: &Script, inputs: &[String]) -> Result<ScriptCall> {
         let home = self.root.join(self.function);
-        let way_to = |folder: &str| self.current.way_to(folder);
         let mut own_folders = vec![home.clone(), self.output.into()];
         own_folders.extend(self.in_root(self.inputs));
         if !self.gathered.is_empty() {
             own_folders.extend(self.in_root(inputs));
         }
-        let inputs: Vec<_> = inputs.iter().map(|input| way_to(input)).collect();
-        let output = way_to(&folder::relative_name(self.output, self.root));
+        let inputs: Vec<_> = inputs.iter().map(|input| as_seen_by_step(input)).collect();
+        let output = as_seen_by_step(&folder::relative_name(self.output, self.root));
         Ok(ScriptCall {
             runtime: script.runtime(),
-            args: script.arguments(&way_to(self.function), &inputs, &output, self.params)?,
+            args: script.arguments(
+                &as_seen_by_step(self.function),
+                &inputs,
+                &output,
+                self.params,
+            )?,
             label: script.label().into(),
             epoch: self.epoch.map(String::from),
             own_folders,

@@ -5,13 +5,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use fgdb_store::disk::patient;
-use fgdb_store::disk::{digest, file_system, folder};
-
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, WithPath};
-use fgdb_store::model::litter::is_litter_name;
-use fgdb_store::staging::side_folders::SPARE_FOLDER;
-use fgdb_store::staging::stage::STAGING;
+use fgdb_store::files::{digest, file_system, folder, is_litter_name, retrying};
+use fgdb_store::places::{SPARE_FOLDER, STAGING};
+use fgdb_store::{Error, ErrorKind, Result, WithPath};
 
 /// An error's cause is looked for in this many of the last lines that the block printed.
 const LAST_LINES: usize = 6;
@@ -33,23 +29,12 @@ const MISSING_FILE_PHRASES: [&str; 14] = [
     "が見つかりません",
 ];
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum CurrentFolder {
-    /// A new folder beside the output.
-    Own,
-    /// The folder that holds the blocks. A recorded run may have had that, and may have written the
-    /// paths in its arguments into its result, so its replay has it too.
-    Root,
-}
-
-impl CurrentFolder {
-    /// The way from here to `folder`, which is relative to the folder that holds the blocks.
-    pub(crate) fn way_to(self, folder: &str) -> String {
-        match (self, folder.strip_prefix(STAGING)) {
-            (Self::Root, _) => folder.into(),
-            (Self::Own, Some(beside)) => format!("..{beside}"),
-            (Self::Own, None) => format!("../../{folder}"),
-        }
+/// The path of a folder as a step sees it from its current folder, which lies beside its output.
+/// `folder` is relative to the store.
+pub(crate) fn as_seen_by_step(folder: &str) -> String {
+    match folder.strip_prefix(STAGING) {
+        Some(beside) => format!("..{beside}"),
+        None => format!("../../{folder}"),
     }
 }
 
@@ -116,7 +101,7 @@ fn move_new(from: &Path, to: &Path) -> Result {
     }
     let parent = to.parent().expect("it is in the output");
     fs::create_dir_all(parent).with_path("create", parent)?;
-    patient::rename(from, to).with_path("create", to)?;
+    retrying::rename(from, to).with_path("create", to)?;
     // A link in the output may lead to its old place.
     file_system::leave_link(from, to);
     Ok(())

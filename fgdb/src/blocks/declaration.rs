@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::run::Params;
+use fgdb_store::records::Params;
+use fgdb_store::{Error, Result};
 use serde::Deserialize;
 
 use crate::script::Script;

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use fgdb_block::host::Seeds;
 use fgdb_block::{Manifest, Parameter};
-use fgdb_store::model::block::Block;
-use fgdb_store::model::error::Result;
-use fgdb_store::model::run::Params;
+use fgdb_store::Result;
+use fgdb_store::records::{Block, Params};
 
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::script::Script;

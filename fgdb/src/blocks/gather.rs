@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-pub(crate) use fgdb_store::model::error::{Result, WithPath};
-use fgdb_store::model::family::{Gathered, PATH_COLUMN};
+use fgdb_store::records::{Gathered, PATH_COLUMN};
+use fgdb_store::{Result, WithPath};
 
 const INDEX_FILE: &str = "index.csv";
 

@@ -2,15 +2,10 @@
 
 use std::path::Path;
 
-use fgdb_store::Store;
-use fgdb_store::commit::sealed::Sealed;
-use fgdb_store::disk::structure::have_same_content;
-use fgdb_store::integrity::auditor::Auditor;
-
-pub(crate) use fgdb_store::model::block::{AddEffect, Added, Block, Category};
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::name;
-use fgdb_store::staging::stage::Stage;
+use fgdb_store::files::have_same_content;
+use fgdb_store::records::{AddEffect, Added, Block, Category};
+use fgdb_store::syntax::name;
+use fgdb_store::{Auditor, Error, Result, Sealed, Stage, Writer, commit_added, commit_source};
 use serde_json::json;
 
 use crate::blocks::function::Program;
@@ -54,18 +49,18 @@ pub(crate) fn stage_builtin(
     let declaration = json!({ "builtin": builtin }).to_string();
     write_line(&stage.folder, BLOCK_FILE, &declaration)?;
     write_notation(&stage.folder, supervisor)?;
-    stage.seal(name, Category::Function, &supervisor.observer)
+    Sealed::new(stage, name, Category::Function, &supervisor.observer)
 }
 
 /// Registers a staged block. Equal content still replaces a block that is damaged.
-pub(crate) fn register(store: &Store, sealed: Sealed, observer: &dyn Observer) -> Result<Added> {
+pub(crate) fn register(store: &Writer, sealed: Sealed, observer: &dyn Observer) -> Result<Added> {
     let source = sealed.source.clone();
     let to_restore = to_restore(store, sealed.block())?;
     for block in &to_restore {
-        store.restore(block, &sealed.block().path, &observer)?;
+        fgdb_store::restore(store, block, &sealed.block().path, &observer)?;
     }
     // Unless the name means one of those, it gets a block of its own, whose folder records that.
-    let mut added = store.commit_added(sealed, |twin| {
+    let mut added = commit_added(store, sealed, |twin| {
         Auditor::new(store, &observer).is_intact(twin)
     })?;
     for block in to_restore {
@@ -78,7 +73,7 @@ pub(crate) fn register(store: &Store, sealed: Sealed, observer: &dyn Observer) -
         }
     }
     if let Some(source) = source
-        && let Err(error) = store.remember_source(&added.block, &source)
+        && let Err(error) = commit_source(store, &added.block, &source)
     {
         observer.warning(&format!(
             "a later change to its source will not be noticed: {error}"
@@ -89,7 +84,7 @@ pub(crate) fn register(store: &Store, sealed: Sealed, observer: &dyn Observer) -
 
 /// The dropped blocks that adding this one restores: the name's own, and those that were added. A
 /// computed one is taken only if there is no other, since thousands may be alike.
-fn to_restore(store: &Store, new: &Block) -> Result<Vec<Block>> {
+fn to_restore(store: &Writer, new: &Block) -> Result<Vec<Block>> {
     let mut twins = store.dropped_twins(new)?;
     let current = store.by_name(new.category, &new.name)?;
     if let Some(current) = &current
@@ -145,7 +140,12 @@ fn stage_source(
         // A library is named after its function, which is known only once it is loaded.
         let stage = Stage::new(root, given_name.as_ref().unwrap_or(&own_name))?;
         let interface = take_library(source, &stage.folder, supervisor)?;
-        return stage.seal(&given_name.unwrap_or(interface.name), category, &observer);
+        return Sealed::new(
+            stage,
+            &given_name.unwrap_or(interface.name),
+            category,
+            &observer,
+        );
     }
 
     let name = match given_name {
@@ -165,7 +165,7 @@ fn stage_source(
         Category::Data => copy_data(source, &stage.folder, observer)?,
         Category::Root => return Err(Error::new("a root is not a block")),
     }
-    stage.seal(&name, category, &observer)
+    Sealed::new(stage, &name, category, &observer)
 }
 
 /// The name of a folder, or that of a file without its extension. `real` is the canonical path.

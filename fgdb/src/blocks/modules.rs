@@ -7,13 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use fgdb_store::disk::real_path::existing_real_path;
-use fgdb_store::disk::{digest, folder};
-use fgdb_store::integrity::auditor::Auditor;
-use fgdb_store::model::block::{Block, Category, FileRecord, MODULES_ENDING};
-use fgdb_store::model::error::{Error, Result, WithPath};
-use fgdb_store::staging::stage::Stage;
-use fgdb_store::{Reader, Store};
+use fgdb_store::files::{digest, existing_real_path, folder};
+use fgdb_store::records::{Block, Category, FileRecord, MODULES_ENDING};
+use fgdb_store::{Auditor, Error, Reader, Result, Sealed, Stage, WithPath, Writer, commit_added};
 
 use crate::blocks::source::is_python_file;
 use crate::worker::protocol::{ModuleFolders, OwnModule};
@@ -55,7 +51,7 @@ impl StoredModules {
     /// The code of a block that has just these modules. It is added if there is none.
     pub(crate) fn code_of(
         &mut self,
-        store: &Store,
+        store: &Writer,
         function: &str,
         modules: &BTreeMap<String, OwnModule>,
     ) -> Result<String> {
@@ -86,7 +82,7 @@ fn find_intact(store: &Reader, content: &str) -> Result<Option<Block>> {
 }
 
 fn add(
-    store: &Store,
+    store: &Writer,
     function: &str,
     modules: &BTreeMap<String, OwnModule>,
     content: &str,
@@ -99,9 +95,9 @@ fn add(
         fs::create_dir_all(parent).with_path("create", parent)?;
         folder::copy_file(path, &copy).with_path("copy", path)?;
     }
-    let sealed = stage.seal(&name, Category::Function, &())?;
+    let sealed = Sealed::new(stage, &name, Category::Function, &())?;
     if sealed.block().content != content {
         return Err(Error::new("one of them has just been edited"));
     }
-    Ok(store.commit_added(sealed, |_| Ok(true))?.block)
+    Ok(commit_added(store, sealed, |_| Ok(true))?.block)
 }

@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use fgdb_loader::bundling_advice;
-
-use fgdb_store::disk::real_path::existing_real_path;
-pub(crate) use fgdb_store::model::error::{Result, WithPath};
+use fgdb_store::files::existing_real_path;
+use fgdb_store::{Result, WithPath};
 
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::worker::protocol::{Answer, Job};

@@ -4,13 +4,9 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use fgdb_store::disk::folder;
-use fgdb_store::disk::real_path::existing_real_path;
-use fgdb_store::model::block::{DATA_FILE, SYSTEM_FILE};
-
-pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
-use fgdb_store::model::litter::{VENV_FILE, is_litter_name};
-use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::files::{VENV_FILE, existing_real_path, folder, is_litter_name};
+use fgdb_store::records::{DATA_FILE, SYSTEM_FILE};
+use fgdb_store::{Error, Result, WithPath, stop_if_cancelled};
 use serde_json::json;
 use walkdir::{DirEntry, WalkDir};
 

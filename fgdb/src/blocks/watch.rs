@@ -3,19 +3,13 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use fgdb_store::Reader;
-use fgdb_store::commit::sealed::Sealed;
-use fgdb_store::disk::file_names::composed;
-use fgdb_store::disk::folder::FolderEntry;
-use fgdb_store::disk::stamp::Stamp;
-use fgdb_store::disk::structure::{have_same_content, structure_of};
-use fgdb_store::disk::{digest, file_system, folder};
-use fgdb_store::index::sources::BlockSource;
-use fgdb_store::integrity::auditor::Auditor;
-use fgdb_store::model::block::{
-    Block, Category, FileRecord, SYSTEM_FILE, Structure, content_files,
+use fgdb_store::files::{
+    FolderEntry, Stamp, composed, digest, file_system, folder, have_same_content, structure_of,
 };
-use fgdb_store::model::error::{Error, ErrorKind, Result};
+use fgdb_store::records::{
+    Block, BlockSource, Category, FileRecord, SYSTEM_FILE, Structure, content_files,
+};
+use fgdb_store::{Auditor, Error, ErrorKind, Reader, Result, Sealed};
 use walkdir::WalkDir;
 
 use crate::blocks::source::is_litter;
@@ -42,7 +36,7 @@ pub(crate) fn changed_source(
     let Some(entries) = entries_of(&path) else {
         return Ok(None);
     };
-    if store.has_source_gone_on(block)? || is_copy(store, block, &path, &entries, observer)? {
+    if store.source_has_other_name(block)? || is_copy(store, block, &path, &entries, observer)? {
         return Ok(None);
     }
     Ok(Some(path))
@@ -96,7 +90,7 @@ pub(crate) fn refuse_takeover(store: &Reader, sealed: &Sealed) -> Result {
     let meaning = match (store.source(&current)?, store.origin(&current)?) {
         (Some(_), _) if store.is_source_of(&current, &source.path)? == Some(true) => return Ok(()),
         (Some(other), _) => format!("a copy of {}", other.display()),
-        (None, Some(origin)) => format!("the result of `{}`", origin.run),
+        (None, Some(run)) => format!("the result of `{run}`"),
         (None, None) => return Ok(()),
     };
     let (path, name) = (source.path.display(), &new.name);
@@ -218,8 +212,7 @@ fn entries_of(source: &Path) -> Option<Vec<FolderEntry>> {
 
 /// `None` if a file is so fresh that an edit might not show in its stamp.
 fn fingerprint(entries: &[FolderEntry]) -> Option<String> {
-    // The first words tell it from a fingerprint of files alone, which an older index may have.
-    let mut texts = String::from("files and folders\0");
+    let mut texts = String::new();
     for FolderEntry { name, metadata, .. } in entries {
         if metadata.is_dir() {
             texts += &format!("{name}/\0");

@@ -6,15 +6,12 @@ use std::time::Duration;
 use std::{fs, slice};
 
 use fgdb_block::Manifest;
-use fgdb_store::disk::folder;
-use fgdb_store::disk::patient;
-use fgdb_store::model::block::{DATA_FILE, FileRecord};
-
-pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
-use fgdb_store::staging::stage::STAGING;
+use fgdb_store::files::{folder, retrying};
+use fgdb_store::places::STAGING;
+use fgdb_store::records::{DATA_FILE, FileRecord};
+use fgdb_store::{Error, Result, WithPath};
 
 use crate::blocks::call::{Call, Traces};
-use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Program;
 use crate::blocks::source::copy_data;
 use crate::check::cases::{Case, Obstacle};
@@ -191,7 +188,7 @@ impl<'a> Bench<'a> {
             let outputs = numbered_folders(&root.join(STAGING), &stem, trial.rounds)?;
             for (round, output) in rounds.iter_mut().zip(outputs) {
                 if case.obstacle == Some(Obstacle::BlockedOutput) {
-                    patient::remove_empty_folder(&output).with_path("remove", &output)?;
+                    retrying::remove_empty_folder(&output).with_path("remove", &output)?;
                     fs::write(&output, "").with_path("write", &output)?;
                 }
                 round.push(NativeRequest {
@@ -225,7 +222,6 @@ impl<'a> Bench<'a> {
             gathered: &[],
             params: &request.params,
             output: &request.output,
-            current: CurrentFolder::Own,
             recorded: None,
             servers: None,
             environments: &self.environments,
@@ -253,7 +249,7 @@ fn repeat_last_row(table: &Path, times: usize) -> Result {
     let last_start = rows.iter().rposition(|&byte| byte == b'\n').unwrap_or(0);
     let longer = [rows, &rows[last_start..].repeat(times), b"\n"].concat();
     // The copy may be read-only.
-    patient::remove_file(table).with_path("remove", table)?;
+    retrying::remove_file(table).with_path("remove", table)?;
     fs::write(table, longer).with_path("write", table)
 }
 

@@ -2,7 +2,7 @@
 
 use fgdb_block::host::SEED;
 use fgdb_block::{Kind, Manifest, Parameter};
-use fgdb_store::model::run::Params;
+use fgdb_store::records::Params;
 
 /// What one call is given.
 #[derive(Clone)]

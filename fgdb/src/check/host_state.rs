@@ -1,8 +1,8 @@
 //! The rules on a host's rounding mode and locale. A block that breaks one gets a warning, since
 //! it works in `fgdb`, whose workers have the usual ones.
 
-use fgdb_store::model::block::first_difference;
-use fgdb_store::model::error::Result;
+use fgdb_store::Result;
+use fgdb_store::records::first_difference;
 
 use crate::check::bench::{Bench, Trial};
 use crate::check::verdict::Finding;

@@ -10,8 +10,7 @@ pub(crate) mod verdict;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
-use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::{Error, Result, WithPath, stop_if_cancelled};
 
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::blocks::function::Program;

@@ -3,9 +3,8 @@
 use std::time::{Duration, Instant};
 
 use fgdb_block::host::SEED;
-use fgdb_store::model::block::{FileRecord, first_difference};
-
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+use fgdb_store::records::{FileRecord, first_difference};
+use fgdb_store::{Error, ErrorKind, Result};
 
 use crate::check::bench::{Bench, Trial, files};
 use crate::check::cases::{Case, Obstacle, bad_values};

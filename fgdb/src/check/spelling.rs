@@ -1,8 +1,8 @@
 //! A host ignores the keys and types of a manifest that it does not know, since a later release may
 //! have more. So only a check can catch one that is misspelt.
 
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::name;
+use fgdb_store::syntax::name;
+use fgdb_store::{Error, Result};
 use serde_json::Value;
 
 const MANIFEST_KEYS: [&str; 3] = ["version", "summary", "parameters"];

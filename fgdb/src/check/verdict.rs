@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use fgdb_store::model::error::Error;
+use fgdb_store::Error;
 use serde::Serialize;
 
 /// One check of a block.

@@ -4,14 +4,10 @@ use std::time::Instant;
 
 use fgdb_block::host::SEED;
 use fgdb_loader::DrawnSeeds;
-use fgdb_store::Store;
-
-pub(crate) use fgdb_store::commit::write::{Product, Success};
-use fgdb_store::integrity::auditor::Auditor;
-pub(crate) use fgdb_store::model::block::{Block, Category};
-pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
-use fgdb_store::model::run::{Execution, RunRequest, StudyLine, now};
-use fgdb_store::staging::claims::Claims;
+use fgdb_store::records::{Block, Category, RunRecord, StudyLine, now};
+use fgdb_store::{
+    Auditor, Claims, DescriptionBasis, ErrorKind, Product, Result, Success, Writer, rescue_step,
+};
 
 use crate::blocks::call::epoch_of;
 use crate::config::RunOptions;
@@ -29,12 +25,9 @@ use crate::worker::protocol::Threads;
 pub(super) struct Attempt<'a> {
     pub(super) step: Step<'a>,
     inputs: Vec<Block>,
-    /// The key of its inputs, function and parameters, a drawn seed among them.
-    pub(super) reuse_key: String,
     started: jiff::Timestamp,
     pub(super) start: Instant,
-    request: RunRequest,
-    execution: Execution,
+    pub(super) record: RunRecord,
     /// Why no earlier result is reused, once that was looked for.
     reason: Option<String>,
 }
@@ -60,39 +53,37 @@ impl<'a> Attempt<'a> {
         };
         let reuse_key = reuse::key(ready, &params);
         let started = jiff::Timestamp::now();
-        let request = RunRequest {
-            params: Some(params),
+        let record = RunRecord {
+            function: function.block.name.clone(),
             function_code: Some(function.block.code.clone()),
             function_version: function.version(),
-            member: step.member.clone(),
+            inputs: inputs.iter().map(|input| input.code.clone()).collect(),
             input_names: step.input_names.clone(),
-            gathered: step.gathered.clone(),
+            params: Some(params),
+            reuse_key: Some(reuse_key),
+            started: Some(format!("{started:.3}")),
             note: options.note.clone(),
             comment: step.line.operation.comment.clone(),
             study: study.map(|text| StudyLine {
                 text: text.into(),
                 line: step.line.operation.line,
             }),
-            ..RunRequest::new(&step.name, &function.block.name, &inputs)
-        };
-        let execution = Execution {
-            started: Some(format!("{started:.3}")),
-            own_folder: true,
-            ..Execution::default()
+            member: step.member.clone(),
+            gathered: step.gathered.clone(),
+            ..RunRecord::default()
         };
         Ok(Self {
             step,
             inputs,
-            reuse_key,
             started,
             start: Instant::now(),
-            request,
-            execution,
+            record,
             reason: None,
         })
     }
 
-    /// Looks for a result to reuse. `bound` is what its name means, if the index lacks that so far.
+    /// Looks for a result to reuse. `bound` is the block that an uncommitted step has bound its name
+    /// to, if one has.
     pub(super) fn reuse(
         &mut self,
         finder: &mut Finder,
@@ -108,9 +99,9 @@ impl<'a> Attempt<'a> {
         };
         match finder.decide(ready, current)? {
             Decision::Reuse(Candidate { block, run }) => {
-                self.execution.environment = run.execution.environment;
-                self.execution.modules = run.execution.modules;
-                self.execution.finished = Some(now());
+                self.record.environment = run.record.environment;
+                self.record.modules = run.record.modules;
+                self.record.finished = Some(now());
                 Ok(Some(Product::Reused(Box::new(block))))
             }
             Decision::Run { reason } => {
@@ -123,7 +114,7 @@ impl<'a> Attempt<'a> {
     /// Checks all that the step reads, and makes its task.
     pub(super) fn task(
         &self,
-        store: &'a Store,
+        store: &'a Writer,
         finder: &Finder<'a>,
         servers: &'a ForkServers,
         threads: Threads,
@@ -134,9 +125,9 @@ impl<'a> Attempt<'a> {
         Ok(Task {
             root: &store.root,
             function: self.step.function,
-            request: self.request.clone(),
-            execution: self.execution.clone(),
-            description_basis: store.description_basis(self.reuse_key.clone())?,
+            name: self.step.name.clone(),
+            record: self.record.clone(),
+            description_basis: DescriptionBasis::read(store)?,
             epoch: epoch_of(self.started),
             threads,
             environments: finder.environments,
@@ -148,20 +139,17 @@ impl<'a> Attempt<'a> {
     pub(super) fn accept(
         mut self,
         executed: Executed,
-        store: &Store,
+        store: &Writer,
         observer: &dyn Observer,
     ) -> EndedStep {
-        self.execution = executed.execution;
+        self.record = executed.record;
         // Damage is the graver news, so it is looked for even after a failure.
         let slow_to_cancel = SlowToCancel::new(observer);
         let auditor = Auditor::new(store, &slow_to_cancel);
         let checked = self
             .blocks_read()
             .try_for_each(|block| auditor.require_still_intact(block));
-        let new = |sealed| Product::New {
-            sealed: Box::new(sealed),
-            reuse_key: self.reuse_key.clone(),
-        };
+        let new = |sealed| Product::New(Box::new(sealed));
         let product = match (executed.result, checked) {
             (Ok(sealed), Ok(())) => Ok(new(sealed)),
             // Nothing is known against the result, so it keeps its history.
@@ -169,11 +157,11 @@ impl<'a> Attempt<'a> {
                 if error.kind().is_of_index() || error.kind() == ErrorKind::Cancelled =>
             {
                 let step = Success {
-                    request: self.request.clone(),
-                    execution: self.execution.clone(),
+                    name: self.step.name.clone(),
+                    record: self.record.clone(),
                     product: new(sealed),
                 };
-                Err(store.rescue(step, error))
+                Err(rescue_step(store, step, error))
             }
             (Ok(sealed), Err(damage)) => Err(sealed.keep(damage)),
             (Err(error), Ok(())) => Err(error),
@@ -189,15 +177,15 @@ impl<'a> Attempt<'a> {
         EndedStep {
             step_id: self.step.id,
             start: self.start,
-            request: self.request,
-            execution: self.execution,
+            name: self.step.name,
+            record: self.record,
             reason: self.reason,
             product,
             unfinished: None,
         }
     }
 
-    pub(super) fn blocks_read(&self) -> impl Iterator<Item = &Block> {
+    fn blocks_read(&self) -> impl Iterator<Item = &Block> {
         self.inputs.iter().chain([&self.step.function.block])
     }
 }

@@ -3,11 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use fgdb_store::Reader;
-use fgdb_store::model::error::{Result, WithPath};
-use fgdb_store::model::family::{self, Argument};
-use fgdb_store::model::run::RunRequest;
-use fgdb_store::staging::failed;
+use fgdb_store::places::scratch_output;
+use fgdb_store::records::{Argument, Run, group_arguments};
+use fgdb_store::{Reader, Result, WithPath};
 
 use crate::blocks::function::Function;
 use crate::blocks::gather::write_index;
@@ -19,22 +17,19 @@ use crate::worker::supervise::Supervisor;
 pub(super) fn prepare(
     store: &Reader,
     function: &Function,
-    request: &RunRequest,
+    run: &Run,
     supervisor: Supervisor,
 ) -> Result<String> {
     let script = function.script().expect("only a script is repeated");
-    let output = failed::scratch_output(&store.root, request)?;
-    let inputs = input_folders(&store.root, request, &output)?;
+    let output = scratch_output(&store.root, &run.name, run)?;
+    let inputs = input_folders(&store.root, run, &output)?;
     // The user's own copy is the one to edit, and a single script has its modules beside it.
     let source = unchanged_source(store, &function.block, supervisor.observer)?;
     let home = source
         .as_ref()
         .filter(|source| source.is_dir())
         .unwrap_or(&function.block.path);
-    let params = request
-        .params
-        .as_ref()
-        .expect("only an imported run has none");
+    let params = run.params.as_ref().expect("only an imported run has none");
     let mut words = script.arguments(&text(home), &inputs, &text(&output), params)?;
     if let Some(source) = source.as_ref().filter(|source| source.is_file()) {
         words[0] = text(source);
@@ -58,15 +53,15 @@ pub(super) fn prepare(
     };
     Ok(format!(
         "this repeats `{}` by hand{debugger}:\n  {}",
-        request.name,
+        run.name,
         words.join(" ")
     ))
 }
 
 /// An input with `*` gets its folder beside the output.
-fn input_folders(root: &Path, request: &RunRequest, output: &Path) -> Result<Vec<String>> {
+fn input_folders(root: &Path, run: &Run, output: &Path) -> Result<Vec<String>> {
     let mut folders: Vec<PathBuf> = Vec::new();
-    for argument in family::arguments(&request.inputs, &request.gathered) {
+    for argument in group_arguments(&run.inputs, &run.gathered) {
         match argument {
             Argument::Single(code) => folders.push(root.join(code)),
             Argument::Gathered(gathered, codes) => {

@@ -2,14 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use fgdb_store::Reader;
-
-pub(crate) use fgdb_store::model::block::{Block, Category};
-use fgdb_store::model::error::Result;
-use fgdb_store::model::family;
-use fgdb_store::model::family::Member;
-use fgdb_store::model::observer::stop_if_cancelled;
-use fgdb_store::model::run::Params;
+use fgdb_store::records::{Block, Category, Member, Params, serialize_briefly};
+use fgdb_store::{Reader, Result, stop_if_cancelled};
 use serde::Serialize;
 
 use crate::execute::replicates::Replicates;
@@ -38,7 +32,7 @@ pub struct Planned {
     /// The code of the result that would be reused.
     pub reuses: Option<String>,
     /// Its place in a family, if its line is a sweep.
-    #[serde(flatten, serialize_with = "family::serialize_briefly")]
+    #[serde(flatten, serialize_with = "serialize_briefly")]
     pub member: Option<Member>,
     #[serde(skip)]
     notation: String,

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use fgdb_store::model::error::{Error, listed};
-use fgdb_store::staging::failed;
+use fgdb_store::places::where_files_are_kept;
+use fgdb_store::{Error, listed};
 
 use crate::execute::ledger::RunSummary;
 use crate::execute::schedule::Schedule;
@@ -49,7 +49,7 @@ pub(super) fn summarize(
             count - MOST_LINES
         );
     }
-    if let Some(whereabouts) = failed::whereabouts(root, &kept) {
+    if let Some(whereabouts) = where_files_are_kept(root, &kept) {
         message += &format!("\n{whereabouts}");
     }
     errors

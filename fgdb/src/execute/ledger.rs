@@ -8,15 +8,11 @@ use std::mem;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use fgdb_store::Store;
-use fgdb_store::commit::unchanged::UnchangedMembers;
-use fgdb_store::model::family::Member;
-
-pub(crate) use fgdb_store::commit::write::{Committed, Product, Success};
-use fgdb_store::model::block::Block;
-use fgdb_store::model::error::{Error, ErrorKind, Result};
-pub(crate) use fgdb_store::model::run::{Execution, Outcome, Run, RunRequest, now};
-use fgdb_store::staging::stage::Stage;
+use fgdb_store::records::{Block, Member, Outcome, Run, RunRecord, now};
+use fgdb_store::{
+    Committed, Error, ErrorKind, Product, Result, Stage, Success, UnchangedMembers, Writer,
+    commit_failure, commit_skipped, commit_steps, rescue_step,
+};
 
 use crate::observer::{Finished, Observer};
 
@@ -25,7 +21,7 @@ const LONGEST_WAIT: Duration = Duration::from_millis(200);
 const MOST_REUSED: usize = 50_000;
 
 pub(super) struct Ledger<'a> {
-    store: &'a Store,
+    store: &'a Writer,
     observer: &'a dyn Observer,
     /// How many new blocks may wait.
     most_new: usize,
@@ -49,8 +45,8 @@ pub(super) struct Ledger<'a> {
 pub(super) struct EndedStep {
     pub(super) step_id: usize,
     pub(super) start: Instant,
-    pub(super) request: RunRequest,
-    pub(super) execution: Execution,
+    pub(super) name: String,
+    pub(super) record: RunRecord,
     /// Why no earlier result was reused.
     pub(super) reason: Option<String>,
     pub(super) product: Result<Product>,
@@ -92,11 +88,11 @@ pub(super) struct RunSummary {
 
 pub(super) struct FailedScript {
     pub(super) step_id: usize,
-    pub(super) request: RunRequest,
+    pub(super) run: Run,
 }
 
 impl<'a> Ledger<'a> {
-    pub(super) fn new(store: &'a Store, observer: &'a dyn Observer, most_new: usize) -> Self {
+    pub(super) fn new(store: &'a Writer, observer: &'a dyn Observer, most_new: usize) -> Self {
         Self {
             store,
             observer,
@@ -142,8 +138,8 @@ impl<'a> Ledger<'a> {
         self.waiting.reused(*self.waiting.names.get(name)?)
     }
 
-    /// Whether a new block that the index lacks so far has that name or that reuse key.
-    pub(super) fn hides(&self, name: &str, reuse_key: Option<&str>) -> bool {
+    /// Whether a new block that waits for its commit has that name or that reuse key.
+    pub(super) fn has_uncommitted(&self, name: &str, reuse_key: Option<&str>) -> bool {
         let has_name = self.waiting.names.contains_key(name) && self.reused_as(name).is_none();
         has_name || reuse_key.is_some_and(|key| self.waiting.keys.contains(key))
     }
@@ -181,13 +177,13 @@ impl<'a> Ledger<'a> {
         let product = match ended.product {
             Ok(product) => product,
             Err(error) => {
-                let run = failed_run(ended.request, ended.execution, &error);
+                let run = failed_run(&ended.name, ended.record, &error);
                 return self.fail(ticket, run, error, ended.unfinished);
             }
         };
         let step = Success {
-            request: ended.request,
-            execution: ended.execution,
+            name: ended.name,
+            record: ended.record,
             product,
         };
         if self.is_broken() {
@@ -197,7 +193,7 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// For a step that could not even start, and so has nothing to log.
+    /// Notes the failure of a step that could not even start, and so has nothing to log.
     pub(super) fn refuse(&mut self, step_id: usize, error: Error) {
         self.commit();
         if !self.is_broken() {
@@ -208,7 +204,7 @@ impl<'a> Ledger<'a> {
     /// A family must not keep an older member in the place of one that is skipped.
     pub(super) fn skip_member(&mut self, member: &Member) -> Result {
         if self.with_skipped.insert(member.definition) {
-            self.store.define_family(member, &self.unchanged)?;
+            commit_skipped(self.store, member, &self.unchanged)?;
         }
         Ok(())
     }
@@ -219,10 +215,7 @@ impl<'a> Ledger<'a> {
             return;
         }
         let mut waiting = mem::take(&mut self.waiting);
-        let results = match self
-            .store
-            .commit_steps(&mut waiting.steps, &mut self.unchanged)
-        {
+        let results = match commit_steps(self.store, &mut waiting.steps, &mut self.unchanged) {
             Ok(results) => results,
             Err(error) => return self.rescue(waiting, error),
         };
@@ -238,16 +231,14 @@ impl<'a> Ledger<'a> {
 
     fn add(&mut self, ticket: Ticket, start: Instant, step: Success) {
         let waiting = &mut self.waiting;
-        if let Product::New { reuse_key, .. } = &step.product {
-            waiting.keys.insert(reuse_key.clone());
+        if let Product::New(_) = &step.product {
+            waiting.keys.extend(step.record.reuse_key.clone());
             waiting.new_count += 1;
         }
         waiting
             .positions
             .insert(ticket.step_id, waiting.steps.len());
-        waiting
-            .names
-            .insert(step.request.name.clone(), waiting.steps.len());
+        waiting.names.insert(step.name.clone(), waiting.steps.len());
         waiting.first_start = Some(waiting.first_start.unwrap_or(start).min(start));
         waiting.tickets.push(ticket);
         waiting.steps.push(step);
@@ -259,7 +250,7 @@ impl<'a> Ledger<'a> {
     fn fail(&mut self, ticket: Ticket, run: Run, mut error: Error, unfinished: Option<Stage>) {
         // This comes first, since the commit of an earlier success would remove the kept files.
         self.commit();
-        let has_script_failed = unfinished.is_some() && run.execution.environment.is_some();
+        let has_script_failed = unfinished.is_some() && run.environment.is_some();
         if has_script_failed
             && error.kind() != ErrorKind::Cancelled
             && self
@@ -269,19 +260,19 @@ impl<'a> Ledger<'a> {
         {
             self.to_repeat = Some(FailedScript {
                 step_id: ticket.step_id,
-                request: run.request.clone(),
+                run: run.clone(),
             });
         }
-        let kept = unfinished.and_then(|stage| stage.keep_as_failed(&run.request));
+        let kept = unfinished.and_then(|stage| stage.keep_as_failed(&run.name, &run));
         if let Some(folder) = &kept {
             self.kept.insert(ticket.step_id, folder.clone());
         }
         if self.is_broken() {
-            return self.warn_of(&run.request, &error);
+            return self.warn_of(&run.to_string(), &error);
         }
         // An index that is damaged or locked is left alone.
         if !error.kind().is_of_index()
-            && let Err(error) = self.store.commit_failure(&run, &self.unchanged)
+            && let Err(error) = commit_failure(self.store, &run, &self.unchanged)
         {
             let warning = format!("the failure is not in the log: {error}");
             self.observer.warning(&warning);
@@ -301,9 +292,10 @@ impl<'a> Ledger<'a> {
         self.breakage = Some(cause.clone());
         let mut steps = waiting.steps.into_iter().zip(waiting.tickets);
         let (first, ticket) = steps.next().expect("some step was waiting");
-        let (request, execution) = (first.request.clone(), first.execution.clone());
-        let error = self.store.rescue(first, cause);
-        let run = failed_run(request, execution, &error);
+        let name = first.name.clone();
+        let record = first.record.clone();
+        let error = rescue_step(self.store, first, cause);
+        let run = failed_run(&name, record, &error);
         self.failures.insert(ticket.step_id, error);
         self.report(run, ticket, None);
         for (step, _) in steps {
@@ -313,16 +305,16 @@ impl<'a> Ledger<'a> {
 
     /// Keeps a new result after a commit has failed.
     fn abandon(&self, step: Success) {
-        if let (Product::New { .. }, Some(cause)) = (&step.product, &self.breakage) {
-            let request = step.request.clone();
-            self.warn_of(&request, &self.store.rescue(step, cause.clone()));
+        if let (Product::New(_), Some(cause)) = (&step.product, &self.breakage) {
+            let line = step.record.line(&step.name);
+            self.warn_of(&line, &rescue_step(self.store, step, cause.clone()));
         }
     }
 
-    /// For a step after the one whose commit failed.
-    fn warn_of(&self, request: &RunRequest, error: &Error) {
+    /// Reports a step that came after the one whose commit has failed.
+    fn warn_of(&self, line: &str, error: &Error) {
         self.observer
-            .warning(&format!("`{request}` failed too: {error}"));
+            .warning(&format!("`{line}` failed too: {error}"));
     }
 }
 
@@ -330,13 +322,13 @@ impl Waiting {
     fn reused(&self, position: usize) -> Option<&Block> {
         match &self.steps.get(position)?.product {
             Product::Reused(block) => Some(block),
-            Product::New { .. } => None,
+            Product::New(_) => None,
         }
     }
 }
 
-fn failed_run(request: RunRequest, mut execution: Execution, error: &Error) -> Run {
-    execution.finished.get_or_insert_with(now);
+fn failed_run(name: &str, mut record: RunRecord, error: &Error) -> Run {
+    record.finished.get_or_insert_with(now);
     let error = error.to_string();
-    Run::new(request, execution, Outcome::Failed { error })
+    Run::new(name, record, Outcome::Failed { error })
 }

@@ -1,5 +1,6 @@
 //! Carries out a plan: schedules its steps, reuses earlier results, and commits new ones.
 
+pub(crate) mod additions;
 mod attempt;
 mod by_hand;
 pub(crate) mod dry_run;

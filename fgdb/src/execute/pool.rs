@@ -4,6 +4,7 @@
 //! up a block or its time limit.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,7 +24,8 @@ pub(crate) struct Pool<'s, 'e, T> {
     scope: &'s Scope<'s, 'e>,
     supervisor: Supervisor<'s>,
     jobs: usize,
-    running: usize,
+    /// The ids of the steps under way.
+    running: BTreeSet<usize>,
     sender: Sender<Message<T>>,
     /// This queue needs no bound, since a block is heard only up to 4 MiB.
     messages: Receiver<Message<T>>,
@@ -71,7 +73,7 @@ impl<'s, 'e, T: Send + 's> Pool<'s, 'e, T> {
             scope,
             supervisor,
             jobs: budget.jobs,
-            running: 0,
+            running: BTreeSet::new(),
             sender,
             messages,
             received: None,
@@ -80,11 +82,15 @@ impl<'s, 'e, T: Send + 's> Pool<'s, 'e, T> {
     }
 
     pub(crate) fn running(&self) -> usize {
-        self.running
+        self.running.len()
+    }
+
+    pub(crate) fn running_ids(&self) -> impl Iterator<Item = usize> {
+        self.running.iter().copied()
     }
 
     pub(crate) fn has_room(&self) -> bool {
-        self.running < self.jobs
+        self.running.len() < self.jobs
     }
 
     pub(crate) fn start(
@@ -105,17 +111,15 @@ impl<'s, 'e, T: Send + 's> Pool<'s, 'e, T> {
             config,
             timeout,
             launcher,
-            spare,
             ..
         } = self.supervisor;
-        self.running += 1;
+        self.running.insert(step_id);
         self.scope.spawn(move || {
             let supervisor = Supervisor {
                 config,
                 observer: &relay,
                 timeout,
                 launcher,
-                spare,
             };
             let result = panic::catch_unwind(AssertUnwindSafe(|| work(supervisor)));
             relay.end(result.map(|result| PoolEvent::Ended { step_id, result }));
@@ -129,8 +133,8 @@ impl<'s, 'e, T: Send + 's> Pool<'s, 'e, T> {
             .take()
             .or_else(|| self.messages.try_recv().ok())?;
         let event = message.unwrap_or_else(|cause| panic::resume_unwind(cause));
-        if let PoolEvent::Ended { .. } = event {
-            self.running -= 1;
+        if let PoolEvent::Ended { step_id, .. } = &event {
+            self.running.remove(step_id);
         }
         Some(event)
     }

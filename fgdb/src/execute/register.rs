@@ -1,15 +1,14 @@
 //! Adds the blocks that a plan brings with it, before its first step.
 
-use fgdb_store::Store;
-use fgdb_store::model::block::Category;
-use fgdb_store::model::error::Result;
+use fgdb_store::records::Category;
+use fgdb_store::{Result, Writer, commit_members};
 
 use crate::blocks::intake;
 use crate::plan::Plan;
 use crate::plan::data_lines::DataLine;
 use crate::worker::supervise::Supervisor;
 
-pub(super) fn register_all(store: &Store, plan: &mut Plan, supervisor: Supervisor) -> Result {
+pub(super) fn register_all(store: &Writer, plan: &mut Plan, supervisor: Supervisor) -> Result {
     let observer = supervisor.observer;
     for pending in plan.pending.drain(..) {
         let function = &mut plan.functions[pending.function];
@@ -26,7 +25,7 @@ pub(super) fn register_all(store: &Store, plan: &mut Plan, supervisor: Superviso
     Ok(())
 }
 
-fn register_data(store: &Store, data: &mut DataLine, supervisor: Supervisor) -> Result {
+fn register_data(store: &Writer, data: &mut DataLine, supervisor: Supervisor) -> Result {
     for file in data.files.iter_mut().filter(|file| file.code.is_none()) {
         let sealed = intake::stage(
             &store.root,
@@ -41,7 +40,7 @@ fn register_data(store: &Store, data: &mut DataLine, supervisor: Supervisor) -> 
     }
     let mut members = Vec::new();
     for (member, file) in data
-        .members(store.guess_next_moment())
+        .members(store.guess_next_timestamp())
         .into_iter()
         .zip(&data.files)
     {
@@ -50,5 +49,5 @@ fn register_data(store: &Store, data: &mut DataLine, supervisor: Supervisor) -> 
             store.block(file.code.as_ref().expect("it was added"))?,
         ));
     }
-    store.bind_members(&members)
+    commit_members(store, &members)
 }

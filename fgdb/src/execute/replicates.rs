@@ -6,12 +6,9 @@
 use std::collections::HashMap;
 
 use fgdb_block::host::SEED;
-use fgdb_store::Reader;
-use fgdb_store::index::history::KeyedResult;
-use fgdb_store::model::block::Block;
-use fgdb_store::model::error::Result;
-use fgdb_store::model::family::Member;
-use fgdb_store::references::pattern::parse_member;
+use fgdb_store::records::{Block, KeyedResult, Member};
+use fgdb_store::syntax::parse_member;
+use fgdb_store::{Reader, Result};
 
 use crate::plan::{Line, Plan, Step};
 

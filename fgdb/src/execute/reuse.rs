@@ -2,20 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use fgdb_store::Reader;
-use fgdb_store::disk::structure::have_same_content;
-use fgdb_store::index::history::Origin;
-use fgdb_store::integrity::auditor::Auditor;
-use fgdb_store::model::block::Block;
-use fgdb_store::model::environment::Environment;
-use fgdb_store::model::error::{Result, listed};
-use fgdb_store::model::family;
+use fgdb_store::files::have_same_content;
+use fgdb_store::records::{
+    Argument, Block, Environment, Params, Run, argument_names, group_arguments,
+};
+use fgdb_store::{Auditor, Reader, Result, listed};
 
 use crate::execute::replicates::{Replicates, may_vary};
 use crate::execute::reuse_key::key_of;
-
-pub(crate) use fgdb_store::model::family::Argument;
-use fgdb_store::model::run::{Params, Run};
 
 use crate::blocks::function::Function;
 use crate::plan::Step;
@@ -54,7 +48,7 @@ pub(super) struct Candidate {
 struct Rejected {
     first_reason: Option<String>,
     /// One of them shows that the environment matters, and has changed.
-    is_environment_other: bool,
+    has_environment_changed: bool,
 }
 
 pub(super) fn key(ReadyStep { step, inputs }: ReadyStep, params: &Params) -> String {
@@ -128,26 +122,26 @@ impl Finder<'_> {
         ready: ReadyStep,
         rejected: &mut Rejected,
     ) -> Result<Option<Candidate>> {
-        let Some(Origin { run, inputs }) = self.store.origin(&block)? else {
+        let Some(run) = self.store.origin(&block)? else {
             return Ok(None);
         };
-        let mut pairs = ready.inputs.iter().zip(&inputs);
-        let had_same_inputs = pairs.all(|(new, old)| have_same_content(new, old));
-        if !had_same_inputs || !called_the_same(self.store, &run, ready.step.function)? {
+        if !had_same_inputs(self.store, &run, ready.inputs)?
+            || !called_the_same(self.store, &run, ready.step.function)?
+        {
             return Ok(None);
         }
-        match (ready.step.function.script(), &run.execution.environment) {
+        match (ready.step.function.script(), &run.environment) {
             (Some(script), Some(environment)) => {
                 if let Some(reason) =
                     self.against(script, &ready.step.function.modules, environment)?
                 {
                     rejected.first_reason.get_or_insert(reason);
-                    rejected.is_environment_other = true;
+                    rejected.has_environment_changed = true;
                     return Ok(None);
                 }
             }
-            // A run of format 1 recorded none, and is trusted only while no later run says more.
-            _ if rejected.is_environment_other => return Ok(None),
+            // A run that recorded no environment is trusted only while no later run says more.
+            _ if rejected.has_environment_changed => return Ok(None),
             _ => {}
         }
         if !Auditor::new(self.store, &self.supervisor.observer).is_intact(&block)? {
@@ -186,8 +180,17 @@ impl Finder<'_> {
     }
 }
 
+fn had_same_inputs(store: &Reader, run: &Run, inputs: &[Block]) -> Result<bool> {
+    for (old, new) in run.inputs.iter().zip(inputs) {
+        if *old != new.code && !have_same_content(new, &store.block(old)?) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 fn called_the_same(store: &Reader, run: &Run, function: &Function) -> Result<bool> {
-    let code = run.request.function_code.as_deref().unwrap_or_default();
+    let code = run.function_code.as_deref().unwrap_or_default();
     if code == function.block.code {
         return Ok(true);
     }
@@ -203,14 +206,10 @@ fn differences(store: &Reader, current: &Block, ready: ReadyStep) -> Result<Stri
         return Ok(format!("the run that made {current} was lost"));
     }
     let not_computed = format!("{current} was added or imported, not computed here");
-    let Some(Origin {
-        run,
-        inputs: old_inputs,
-    }) = store.origin(current)?
-    else {
+    let Some(run) = store.origin(current)? else {
         return Ok(not_computed);
     };
-    let (Some(_), Some(old_params)) = (&run.request.function_code, &run.request.params) else {
+    let (Some(_), Some(old_params)) = (&run.function_code, &run.params) else {
         return Ok(not_computed);
     };
 
@@ -218,12 +217,13 @@ fn differences(store: &Reader, current: &Block, ready: ReadyStep) -> Result<Stri
     if !called_the_same(store, &run, function)? {
         changes.push(format!("the function `{}`", function.block.name));
     }
-    let arguments = family::arguments(inputs, &step.gathered);
-    let old_arguments = family::arguments(&old_inputs, &run.request.gathered);
+    let arguments = group_arguments(inputs, &step.gathered);
+    let old_inputs = store.inputs_of(&run)?;
+    let old_arguments = group_arguments(&old_inputs, &run.gathered);
     if old_arguments.len() != arguments.len() {
         changes.push("the number of inputs".into());
     }
-    let input_names = family::argument_names(&step.input_names, &step.gathered);
+    let input_names = argument_names(&step.input_names, &step.gathered);
     for ((new, old), name) in arguments.iter().zip(&old_arguments).zip(input_names) {
         if !is_same_argument(new, old) {
             changes.push(format!("the input `{name}`"));

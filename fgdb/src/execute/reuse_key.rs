@@ -1,8 +1,7 @@
 //! The key under which a later run finds a result.
 
-use fgdb_store::disk::digest;
-use fgdb_store::model::family::Gathered;
-use fgdb_store::model::run::Params;
+use fgdb_store::files::digest;
+use fgdb_store::records::{Gathered, Params};
 use serde_json::json;
 
 /// The digest of the files and parameters that decide a result. It is stored, so its form is part

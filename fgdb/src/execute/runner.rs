@@ -4,15 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::thread;
 
 use fgdb_loader::DrawnSeeds;
-use fgdb_store::Store;
-use fgdb_store::model::block::Block;
-
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, listed};
-use fgdb_store::model::observer::stop_if_cancelled;
-use fgdb_store::staging::claims::Claims;
+use fgdb_store::records::Block;
+use fgdb_store::{Claims, Error, ErrorKind, Result, Writer, listed, stop_if_cancelled};
 
 use crate::blocks::modules::StoredModules;
 use crate::config::RunOptions;
+use crate::execute::additions::reader_of_additions;
 use crate::execute::attempt::Attempt;
 use crate::execute::file_budget::FileBudget;
 use crate::execute::ledger::{EndedStep, Ledger};
@@ -29,12 +26,11 @@ use crate::plan::{Plan, Step};
 use crate::script::environments::Environments;
 use crate::script::python::preload::ForkServers;
 use crate::script::python::preload_hint::PreloadHint;
-use crate::worker::process::SpareWorker;
 use crate::worker::protocol::Threads;
 use crate::worker::supervise::Supervisor;
 
 pub(crate) fn run(
-    store: &Store,
+    store: &Writer,
     mut plan: Plan,
     options: &RunOptions,
     supervisor: Supervisor,
@@ -43,18 +39,13 @@ pub(crate) fn run(
     store.require_writable()?;
     register_all(store, &mut plan, supervisor)?;
     for sweep in plan.lines.iter_mut().filter_map(|line| line.sweep.as_mut()) {
-        sweep.definition = store.guess_next_moment();
+        sweep.definition = store.guess_next_timestamp();
     }
     let plan = &plan;
     let environments = &Environments::new(&store.root, supervisor.config);
     let servers = &ForkServers::default();
     let needs = |step_id| plan.needs(step_id);
     let budget = FileBudget::obtain(options.jobs, observer);
-    let spare = &SpareWorker::new(&store.root);
-    let supervisor = Supervisor {
-        spare: Some(spare).filter(|_| options.jobs <= 1 && options.launcher.is_empty()),
-        ..supervisor
-    };
     thread::scope(|scope| {
         let runner = Runner {
             plan,
@@ -102,7 +93,7 @@ struct Runner<'s, 'e> {
     /// The SHA-256 of the text that is run.
     study: Option<String>,
     observer: &'s dyn Observer,
-    store: &'s Store,
+    store: &'s Writer,
     finder: Finder<'s>,
     servers: &'s ForkServers,
     threads: Threads,
@@ -174,13 +165,7 @@ impl<'s> Runner<'s, '_> {
         }
         let command = summary.to_repeat.as_ref().and_then(|failed| {
             let function = self.plan.step(failed.step_id).function;
-            by_hand::prepare(
-                self.store,
-                function,
-                &failed.request,
-                self.finder.supervisor,
-            )
-            .ok()
+            by_hand::prepare(self.store, function, &failed.run, self.finder.supervisor).ok()
         });
         let error = failures::summarize(
             &self.store.root,
@@ -230,42 +215,29 @@ impl<'s> Runner<'s, '_> {
         };
         if self.options.reuse {
             // A replicate takes no other step's result, so it need not wait for one.
-            let key = Some(&*attempt.reuse_key).filter(|_| !may_vary(&attempt.step));
+            let key = attempt
+                .record
+                .reuse_key
+                .as_deref()
+                .filter(|_| !may_vary(&attempt.step));
             let mut running = self.attempts.values();
-            if let Some(twin) = running.find(|other| Some(&*other.reuse_key) == key) {
+            if let Some(twin) = running.find(|other| other.record.reuse_key.as_deref() == key) {
                 return self.schedule.postpone(step_id, twin.step.id);
             }
-            if self.ledger.hides(&attempt.step.name, key) {
+            if self.ledger.has_uncommitted(&attempt.step.name, key) {
                 self.ledger.commit();
             }
         }
-        if let Some(reader) = self.reader_of_additions(&attempt) {
+        let running = self.attempts.iter().map(|(&id, other)| (id, &other.record));
+        // An index that fails here fails the step's own check too.
+        let has_additions =
+            |code: &str| self.claims.has_additions(self.store, code).unwrap_or(false);
+        if let Some(reader) = reader_of_additions(&attempt.record, running, has_additions) {
             return self.schedule.postpone(step_id, reader);
         }
         if !self.ledger.is_broken() {
             self.reuse_or_execute(attempt);
         }
-    }
-
-    /// A running step that may have added files to a block which this one reads too. This one must
-    /// not see those files, and the other may still need them.
-    fn reader_of_additions(&self, attempt: &Attempt) -> Option<usize> {
-        let mut readers = HashMap::new();
-        for (&step_id, running) in &self.attempts {
-            readers.extend(running.blocks_read().map(|block| (&block.code, step_id)));
-        }
-        for block in attempt.blocks_read() {
-            // An index that fails here fails the step's own check too.
-            if let Some(&reader) = readers.get(&block.code)
-                && self
-                    .claims
-                    .has_additions(self.store, block)
-                    .unwrap_or(false)
-            {
-                return Some(reader);
-            }
-        }
-        None
     }
 
     fn attempt(&mut self, step: Step<'s>) -> Result<Attempt<'s>> {
@@ -313,9 +285,6 @@ impl<'s> Runner<'s, '_> {
             Err(error) => return self.end(StepEnd::Tried(Box::new(attempt.end(Err(error))))),
         };
         let step = &attempt.step;
-        if let Some(spare) = self.finder.supervisor.spare {
-            spare.set_wanted(self.plan.is_script(step.id + 1));
-        }
         self.schedule.count_execution();
         self.pool
             .start(step.id, &step.name, |supervisor| task.execute(supervisor));
@@ -365,7 +334,7 @@ impl<'s> Runner<'s, '_> {
             return;
         }
         match self.modules.code_of(self.store, &step.function.block.name, &executed.modules) {
-            Ok(code) => executed.execution.modules = Some(code),
+            Ok(code) => executed.record.modules = Some(code),
             Err(error) => self.observer.warning(&format!(
                 "the modules that `{}` imported are not stored, so a replay needs their files: {error}",
                 step.name
@@ -377,7 +346,7 @@ impl<'s> Runner<'s, '_> {
         let function = attempt.step.function;
         if executed.result.is_ok()
             && let Some(script) = function.script()
-            && let Some(environment) = &executed.execution.environment
+            && let Some(environment) = &executed.record.environment
         {
             let time = attempt.start.elapsed();
             self.preload_hint

@@ -4,15 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use fgdb_store::commit::sealed::{DescriptionBasis, Sealed};
-use fgdb_store::model::error::Result;
-
-pub(crate) use fgdb_store::model::observer::StoreObserver;
-use fgdb_store::model::run::{Execution, RunRequest, now};
-use fgdb_store::staging::stage::Stage;
+use fgdb_store::records::{RunRecord, now};
+use fgdb_store::{DescriptionBasis, Result, Sealed, Stage, StoreObserver};
 
 use crate::blocks::call::{Call, Traces};
-use crate::blocks::current::CurrentFolder;
 use crate::blocks::function::Function;
 use crate::observer::Observer;
 use crate::script::environments::Environments;
@@ -28,8 +23,9 @@ pub(super) struct Task<'a> {
     /// The store's folder.
     pub(super) root: &'a Path,
     pub(super) function: &'a Function,
-    pub(super) request: RunRequest,
-    pub(super) execution: Execution,
+    /// The name of its result.
+    pub(super) name: String,
+    pub(super) record: RunRecord,
     pub(super) epoch: String,
     pub(super) threads: Threads,
     pub(super) description_basis: DescriptionBasis,
@@ -41,7 +37,7 @@ pub(super) struct Executed {
     pub(super) result: Result<Sealed>,
     /// The output folder, if the block failed.
     pub(super) unfinished: Option<Stage>,
-    pub(super) execution: Execution,
+    pub(super) record: RunRecord,
     /// The names of what has joined its result from its current folder.
     pub(super) joined: Vec<String>,
     /// The user's own modules that it has imported.
@@ -52,36 +48,37 @@ impl Task<'_> {
     pub(super) fn execute(mut self, supervisor: Supervisor) -> Executed {
         let mut traces = Traces::default();
         let mut unfinished = None;
-        let called = Stage::for_step(self.root, &self.request).and_then(|stage| {
+        let called = Stage::for_step(self.root, &self.name, &self.record).and_then(|stage| {
             if let Err(error) = self.call(&stage, supervisor, &mut traces) {
                 unfinished = Some(stage);
                 return Err(error);
             }
             Ok(stage)
         });
-        self.execution.output = traces.transcript.text();
+        self.record.output = traces.transcript.text();
         let mut modules = BTreeMap::new();
         if let Some(mut usage) = traces.transcript.usage {
             if !usage.environment.has_whole_paths() {
                 usage.environment.module_folders.clear();
             }
-            self.execution.environment = Some(Box::new(usage.environment));
+            self.record.environment = Some(Box::new(usage.environment));
             modules = usage.modules;
         }
-        self.execution.machine = traces.transcript.machine;
-        self.execution.finished = Some(now());
+        self.record.machine = traces.transcript.machine;
+        self.record.finished = Some(now());
         let observer = SlowToCancel::new(supervisor.observer);
         Executed {
             result: called.and_then(|stage| {
-                stage.seal_result(
-                    &self.request,
-                    &self.execution,
-                    &self.description_basis,
+                Sealed::of_step(
+                    stage,
+                    &self.name,
+                    &self.record,
+                    self.description_basis,
                     &observer,
                 )
             }),
             unfinished,
-            execution: self.execution,
+            record: self.record,
             joined: traces.joined,
             modules,
         }
@@ -93,15 +90,14 @@ impl Task<'_> {
             root: self.root,
             program: &self.function.program,
             function: &self.function.block.code,
-            inputs: &self.request.inputs,
-            gathered: &self.request.gathered,
+            inputs: &self.record.inputs,
+            gathered: &self.record.gathered,
             params: self
-                .request
+                .record
                 .params
                 .as_ref()
                 .expect("only an imported run has none"),
             output: &stage.folder,
-            current: CurrentFolder::Own,
             recorded: None,
             environments: self.environments,
             servers: Some(self.servers),

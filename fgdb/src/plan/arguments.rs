@@ -1,11 +1,11 @@
 //! Whether a function takes the inputs and parameters that a line gives it.
 
 use fgdb_block::Manifest;
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::name;
-use fgdb_store::model::run::Params;
+use fgdb_store::records::Params;
+use fgdb_store::syntax::name;
+use fgdb_store::{Error, Result};
 
-use crate::blocks::current::CurrentFolder;
+use crate::blocks::current::as_seen_by_step;
 use crate::blocks::function::{Function, Program};
 use crate::plan::syntax::parser::Reference;
 use crate::platform;
@@ -72,7 +72,7 @@ pub(super) fn check_command_length(
     let Some(script) = function.script() else {
         return Ok(());
     };
-    let code = &CurrentFolder::Own.way_to(&function.block.code);
+    let code = &as_seen_by_step(&function.block.code);
     let inputs = vec![code.clone(); input_count];
     let args = script.arguments(code, &inputs, code, params)?;
     if platform::fits_command_line(&args) {

@@ -3,11 +3,8 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use fgdb_store::Reader;
-use fgdb_store::model::block::Category;
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::family::Member;
-use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::records::{Category, Member};
+use fgdb_store::{Error, Reader, Result, stop_if_cancelled};
 
 use crate::blocks::intake::BUILTIN_PREFIX;
 use crate::blocks::source::require_addable;

@@ -5,10 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use fgdb_store::disk::file_names::composed;
-use fgdb_store::model::error::{Error, Result, WithPath};
-use fgdb_store::model::family::MOST_STEPS;
-use fgdb_store::model::litter::{is_litter_name, is_marked_as_conflict};
+use fgdb_store::files::{composed, is_litter_name, is_marked_as_conflict};
+use fgdb_store::records::MOST_STEPS;
+use fgdb_store::{Error, Result, WithPath};
 
 use crate::plan::shape::{Axis, Labels, Shape};
 use crate::plan::syntax::brackets::problem_as_label;

@@ -3,12 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use fgdb_store::Reader;
-use fgdb_store::commit::sealed::Sealed;
-use fgdb_store::integrity::auditor::Auditor;
-use fgdb_store::model::block::{Block, Category};
-use fgdb_store::model::error::{ErrorKind, Result};
-use fgdb_store::model::name;
+use fgdb_store::records::{Block, Category};
+use fgdb_store::syntax::name;
+use fgdb_store::{Auditor, ErrorKind, Reader, Result, Sealed};
 
 use crate::blocks::function::Function;
 use crate::blocks::intake::{self, BUILTIN_PREFIX};

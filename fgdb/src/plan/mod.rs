@@ -26,11 +26,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use fgdb_block::host::SEED;
-use fgdb_store::commit::sealed::Sealed;
-use fgdb_store::model::error::Error;
-use fgdb_store::model::family;
-use fgdb_store::model::family::{Gathered, Member};
-use fgdb_store::model::run::{Params, operation_line};
+use fgdb_store::records::{Gathered, Member, Params, argument_names};
+use fgdb_store::syntax::operation_line;
+use fgdb_store::{Error, Sealed};
 
 use crate::blocks::function::Function;
 use crate::plan::data_lines::DataLine;
@@ -76,7 +74,7 @@ pub(super) struct Line<'a> {
 pub(super) struct Sweep {
     pub(super) shape: Rc<Shape>,
     pub(super) notation: String,
-    /// The moment at which the line defines its family. It is 0 until the plan is run.
+    /// The timestamp at which the line defines its family. It is 0 until the plan is run.
     pub(super) definition: i64,
 }
 
@@ -108,14 +106,6 @@ impl<'a> Plan<'a> {
 
     pub(super) fn line_of(&self, step_id: usize) -> &Line<'a> {
         &self.lines[self.lines.partition_point(|line| line.steps.end <= step_id)]
-    }
-
-    /// Whether there is a step of that id, and it calls a script.
-    pub(super) fn is_script(&self, step_id: usize) -> bool {
-        step_id < self.step_count()
-            && self.functions[self.line_of(step_id).function]
-                .script()
-                .is_some()
     }
 
     pub(super) fn step(&self, step_id: usize) -> Step<'_> {
@@ -234,7 +224,7 @@ impl Line<'_> {
 impl Step<'_> {
     pub(super) fn notation(&self) -> String {
         let function = &self.line.operation.function.text;
-        let inputs = family::argument_names(&self.input_names, &self.gathered);
+        let inputs = argument_names(&self.input_names, &self.gathered);
         operation_line(&self.name, function, &inputs, &self.params)
     }
 

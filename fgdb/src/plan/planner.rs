@@ -5,16 +5,10 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use fgdb_block::host::SEED;
-use fgdb_store::Reader;
-
-use fgdb_store::disk::real_path::real_path;
-pub(crate) use fgdb_store::model::block::{Block, Category};
-pub(crate) use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::family::MOST_STEPS;
-use fgdb_store::model::name;
-use fgdb_store::model::observer::stop_if_cancelled;
-use fgdb_store::model::run::{LONGEST_NOTE, Params};
-use fgdb_store::references::cursor::{Mistake, Parsed, Word};
+use fgdb_store::files::real_path;
+use fgdb_store::records::{Block, Category, LONGEST_NOTE, MOST_STEPS, Params};
+use fgdb_store::syntax::{Mistake, Parsed, Word, name};
+use fgdb_store::{Error, Reader, Result, stop_if_cancelled};
 
 use crate::blocks::function::Function;
 use crate::config::RunOptions;
@@ -252,14 +246,14 @@ impl<'a> Planner<'a, '_> {
         if name::is_start_of(&name.text, &block.code) {
             return Ok(());
         }
-        let has_gone_on = |path: PathBuf| self.declared_paths.contains(&path);
+        let is_declared_now = |path: PathBuf| self.declared_paths.contains(&path);
         let what = if self.store.origin(block)?.is_some() {
             "a stored result"
         } else if self
             .store
             .source(block)?
             .map(|path| real_path(&path))
-            .is_some_and(has_gone_on)
+            .is_some_and(is_declared_now)
         {
             "an earlier copy of a file that now has another name"
         } else {

@@ -1,10 +1,8 @@
 //! Says what a sweep takes from the family that has its name so far.
 
-use fgdb_store::Reader;
-use fgdb_store::model::error::Result;
-use fgdb_store::model::family::Member;
-use fgdb_store::model::roster::Roster;
-use fgdb_store::references::pattern::parse_member;
+use fgdb_store::records::{Member, Roster};
+use fgdb_store::syntax::parse_member;
+use fgdb_store::{Reader, Result};
 
 use crate::plan::shape::Shape;
 
@@ -18,10 +16,7 @@ pub(super) fn warning(store: &Reader, old: &Roster, new: &Shape) -> Result<Optio
     let Some((name, _)) = lost.first() else {
         return Ok(None);
     };
-    let way_back = match store
-        .latest_run_of(name)?
-        .and_then(|run| run.request.member)
-    {
+    let way_back = match store.latest_run_of(name)?.and_then(|run| run.record.member) {
         Some(Member { line, .. }) => {
             format!("`{line}` with `--reuse` gives them back, given the same inputs and seeds")
         }

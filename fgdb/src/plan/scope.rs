@@ -3,15 +3,9 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use fgdb_store::Reader;
-
-pub(crate) use fgdb_store::model::block::Category;
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
-use fgdb_store::model::family::Family;
-use fgdb_store::model::name;
-use fgdb_store::model::roster::Roster;
-use fgdb_store::references::cursor::Parsed;
-pub(crate) use fgdb_store::references::subscripts::Subscript;
+use fgdb_store::records::{Category, Family, Roster};
+use fgdb_store::syntax::{Parsed, Subscript, name};
+use fgdb_store::{Error, ErrorKind, Reader, Result};
 
 use crate::plan::data_lines::DataLine;
 use crate::plan::selection::{Input, Members, Readable};

@@ -8,9 +8,9 @@
 use std::collections::HashMap;
 
 use fgdb_block::host::Seeds;
-use fgdb_store::disk::digest;
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::name;
+use fgdb_store::files::digest;
+use fgdb_store::syntax::name;
+use fgdb_store::{Error, Result};
 
 use crate::plan::shape::Shape;
 use crate::plan::syntax::parser::Operation;

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use fgdb_store::model::family::{Gathered, in_brackets};
-use fgdb_store::model::roster::Roster;
+use fgdb_store::records::{Gathered, Roster};
+use fgdb_store::syntax::in_brackets;
 
 use crate::plan::shape::Shape;
 

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use fgdb_store::model::family::{Label, member_name};
-use fgdb_store::model::roster::Roster;
-use fgdb_store::model::{name, number};
+use fgdb_store::records::{Label, Roster};
+use fgdb_store::syntax::{member_name, name, number};
 
 pub(crate) struct Shape {
     pub(super) family: String,

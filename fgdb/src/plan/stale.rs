@@ -1,8 +1,7 @@
 //! Stops a run that would read a name whose source has been edited.
 
-use fgdb_store::Reader;
-use fgdb_store::model::block::{Block, Category};
-use fgdb_store::model::error::{Error, Result};
+use fgdb_store::records::{Block, Category};
+use fgdb_store::{Error, Reader, Result};
 
 use crate::blocks::watch::changed_source;
 use crate::observer::Observer;

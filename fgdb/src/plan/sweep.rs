@@ -3,13 +3,11 @@
 use std::rc::Rc;
 
 use fgdb_block::host::SEED;
-use fgdb_store::model::error::{Error, listed};
-use fgdb_store::model::family::in_brackets;
-
-pub(crate) use fgdb_store::model::roster::Choice;
-use fgdb_store::references::cursor::{Mistake, Parsed, Word};
-use fgdb_store::references::pattern::{choices, for_each_index, misfit};
-pub(crate) use fgdb_store::references::subscripts::Subscript;
+use fgdb_store::records::Choice;
+use fgdb_store::syntax::{
+    Mistake, Parsed, Subscript, Word, choices, for_each_index, in_brackets, misfit,
+};
+use fgdb_store::{Error, Result, listed};
 
 use crate::blocks::function::Function;
 use crate::plan::InputSource;
@@ -39,7 +37,7 @@ pub(super) fn select(
         && !roster.knows_all_values()
     {
         let choices = choices(&subscripts, |word| own_index(word).is_some());
-        roster.choose(&choices).whole().map_err(at_name)?;
+        roster.choose(&choices).require_all().map_err(at_name)?;
     }
     let mut picks = Vec::new();
     for (subscript, axis) in subscripts.iter().zip(&shape.axes) {
@@ -297,5 +295,7 @@ pub(super) fn stored_members(
         .zip(&shape.axes)
         .map(choice)
         .collect();
-    roster.choose(&choices).whole()
+    let chosen = roster.choose(&choices);
+    chosen.require_all()?;
+    Ok(chosen.made.into_iter().map(|(_, code)| code).collect())
 }

@@ -4,8 +4,7 @@ use std::cell::RefCell;
 use std::fs;
 use std::path::PathBuf;
 
-use fgdb_store::Store;
-use fgdb_store::model::error::Result;
+use fgdb_store::{Result, Store};
 
 use crate::config::{Config, RunOptions};
 use crate::observer::Observer;
@@ -48,7 +47,8 @@ fn with_plan<T>(text: &str, look: impl FnOnce(&Plan, Vec<String>) -> T) -> Resul
         fs::write(source.join("block.json"), declaration).unwrap();
         options.functions.push(source);
     }
-    let store = Store::open(&root, None)?;
+    let opened = Store::open(&root, None)?;
+    let store = opened.latest()?;
     let config = Config::new(PathBuf::new(), Vec::new(), folder.path().into());
     let warnings = Warnings::default();
     let supervisor = Supervisor::new(&config, &warnings);

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use fgdb_store::model::error::Result;
-use fgdb_store::model::run::Params;
+use fgdb_store::Result;
+use fgdb_store::records::Params;
 
 use crate::blocks::function::{Function, Program};
 use crate::plan::Plan;

@@ -4,16 +4,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
-use fgdb_store::commit::adopt::Adoption;
-use fgdb_store::disk::folder;
-use fgdb_store::folders::new_block::NewBlock;
-
-use fgdb_store::index::open::refuse_own_blocks;
-pub(crate) use fgdb_store::model::block::{Category, Edge};
-use fgdb_store::model::error::Result;
-use fgdb_store::model::run::Params;
-use fgdb_store::recovery::unrecorded::Unrecorded;
-use fgdb_store::{Reader, Roots, Store};
+use fgdb_store::files::folder;
+use fgdb_store::records::{Category, Edge, NewBlock, Params, Roots};
+use fgdb_store::{Adoption, Reader, Result, Store, unrecorded_folders};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
@@ -39,48 +32,50 @@ pub struct Imported {
     pub parameters: BTreeMap<String, Params>,
 }
 
-/// What a pickle has that the store lacks.
-pub(crate) struct PickleSurvey {
-    pub(crate) adoption: Adoption,
+/// What a pickle has that is not adopted now.
+#[derive(Default)]
+struct LeftOut {
     already_imported: usize,
     missing_folders: Vec<String>,
 }
 
 pub(crate) fn import(root: &Path, config: &Config, observer: &dyn Observer) -> Result<Imported> {
     let pickle = Pickle::read(root, &config.python)?;
-    let store = Store::at(root, config.wait_observer.clone())?;
-    let mut existing = None;
-    if Store::exists(root) {
-        store.clean_up(&observer)?;
-        existing = Some(&*store);
-    } else {
-        refuse_own_blocks(root)?;
-    }
-    let survey = survey(root, &pickle, existing, observer)?;
-    store.adopt(&survey.adoption)?;
-    for new in &survey.adoption.blocks {
-        warn_of_uncertain_inputs(&store, &new.block.code, observer)?;
+    let mut left_out = LeftOut::default();
+    let find = |existing: Option<&Reader>| survey(root, &pickle, existing, &mut left_out, observer);
+    let (store, adoption) = Store::adopt(root, config.wait_observer.clone(), find, &observer)?;
+    let store = store.latest()?;
+    for new in &adoption.blocks {
+        warn_of_uncertain_inputs(store, &new.block.code, observer)?;
     }
     Ok(Imported {
-        imported: survey.adoption.blocks.len(),
-        already_imported: survey.already_imported,
-        unrecorded_folders: Unrecorded::find(root, Some(&store), &observer)?.strays,
-        missing_folders: survey.missing_folders,
-        parameters: survey.adoption.params.into_iter().collect(),
+        imported: adoption.blocks.len(),
+        already_imported: left_out.already_imported,
+        unrecorded_folders: unrecorded_folders(store, &observer)?.strays,
+        missing_folders: left_out.missing_folders,
+        parameters: adoption.params.into_iter().collect(),
     })
 }
 
-pub(crate) fn survey(
+/// The blocks of the pickle in `root` that the store lacks, for a repair.
+pub(crate) fn blocks_to_adopt(
+    root: &Path,
+    existing: Option<&Reader>,
+    config: &Config,
+    observer: &dyn Observer,
+) -> Result<Adoption> {
+    let pickle = Pickle::read(root, &config.python)?;
+    survey(root, &pickle, existing, &mut LeftOut::default(), observer)
+}
+
+fn survey(
     root: &Path,
     pickle: &Pickle,
     existing: Option<&Reader>,
+    left_out: &mut LeftOut,
     observer: &dyn Observer,
-) -> Result<PickleSurvey> {
-    let mut survey = PickleSurvey {
-        adoption: history_of(pickle)?,
-        already_imported: 0,
-        missing_folders: Vec::new(),
-    };
+) -> Result<Adoption> {
+    let mut adoption = history_of(pickle)?;
     let mut seen = HashSet::new();
     for node in pickle.nodes() {
         if node.category == Category::Root || !seen.insert(&node.code) {
@@ -89,20 +84,17 @@ pub(crate) fn survey(
         if let Some(store) = existing
             && store.by_code(&node.code)?.is_some()
         {
-            survey.already_imported += 1;
+            left_out.already_imported += 1;
         } else if root.join(&node.code).is_dir() {
-            survey
-                .adoption
-                .blocks
-                .push(hash_block(root, node, observer)?);
+            adoption.blocks.push(hash_block(root, node, observer)?);
             if let Some(params) = left_params(root, &node.code) {
-                survey.adoption.params.insert(node.code.clone(), params);
+                adoption.params.insert(node.code.clone(), params);
             }
         } else {
-            survey.missing_folders.push(node.code.clone());
+            left_out.missing_folders.push(node.code.clone());
         }
     }
-    Ok(survey)
+    Ok(adoption)
 }
 
 /// The parameters that a wrapped block has left in this very result. Another function may have
@@ -120,9 +112,9 @@ fn left_params(root: &Path, code: &str) -> Option<Params> {
 
 fn warn_of_uncertain_inputs(store: &Reader, code: &str, observer: &dyn Observer) -> Result {
     if let Some(block) = store.by_code(code)?
-        && let Some(origin) = store.origin(&block)?
+        && let Some(run) = store.origin(&block)?
     {
-        for name in &origin.run.uncertain_inputs {
+        for name in &run.uncertain_inputs {
             observer.warning(&format!(
                 "`{name}` had several versions when {block} was made from it, and the Python FGDB \
                  may have recorded the oldest in place of the one that it used"

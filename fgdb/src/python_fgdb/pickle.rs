@@ -6,15 +6,14 @@
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use fgdb_store::PICKLE_FILE;
+use fgdb_store::places::PICKLE_FILE;
+use fgdb_store::records::{Category, Edge};
+use fgdb_store::syntax::name;
+use fgdb_store::{Error, Result};
 use serde::Deserialize;
 
 use crate::platform;
 use crate::script::python::failure::{no_interpreter, refuse_placeholder};
-
-pub(crate) use fgdb_store::model::block::{Category, Edge};
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::name;
 
 const READER: &str = include_str!("read_pickle.py");
 

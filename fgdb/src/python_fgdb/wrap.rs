@@ -5,11 +5,10 @@ use std::fs;
 use std::path::Path;
 
 use fgdb_block::Manifest;
-use fgdb_store::disk::folder;
-use fgdb_store::disk::patient;
-use fgdb_store::folders::outputs::guard_output;
-use fgdb_store::model::error::{Error, Result, WithPath};
-use fgdb_store::model::run::Params;
+use fgdb_store::files::{folder, retrying};
+use fgdb_store::places::guard_output;
+use fgdb_store::records::Params;
+use fgdb_store::{Error, Result, WithPath};
 use serde_json::json;
 
 use crate::blocks::function::as_passed;
@@ -109,11 +108,11 @@ fn write_folder(
     for (name, _) in options.extra_files.values().copied().flatten() {
         let path = output.join(name);
         if extra_files.is_none() && is_marked(&path) {
-            patient::remove_file(&path).with_path("remove", &path)?;
+            retrying::remove_file(&path).with_path("remove", &path)?;
         }
     }
     for entry in folder::entries(draft.path())? {
-        patient::rename(&entry.path, output.join(&entry.name)).with_path("write in", output)?;
+        retrying::rename(&entry.path, output.join(&entry.name)).with_path("write in", output)?;
     }
     Ok(interface.name)
 }

@@ -3,12 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use fgdb_store::disk::copy_out::{FileCopy, copy_out, refuse_existing};
-use fgdb_store::disk::seal::Contents;
-use fgdb_store::model::block::{Block, content_files};
-
-pub(crate) use fgdb_store::model::error::{Result, WithPath};
-use fgdb_store::model::name;
+use fgdb_store::files::{Contents, copy_out};
+use fgdb_store::records::{Block, content_files};
+use fgdb_store::syntax::name;
+use fgdb_store::{Result, WithPath};
 
 use crate::observer::Observer;
 
@@ -20,7 +18,7 @@ pub(super) fn require_unused(output: &Path) -> Result {
     if is_empty {
         return Ok(());
     }
-    refuse_existing(output)
+    copy_out::refuse_existing(output)
 }
 
 /// Copies the recomputed folder `from` to `output/NAME-HEAD`, and returns that path.
@@ -36,13 +34,13 @@ pub(super) fn write(
     let mut wanted = Vec::new();
     for record in content_files(&contents.files) {
         let target = folder.join(&record.file);
-        wanted.push(FileCopy {
+        wanted.push(copy_out::FileCopy {
             record,
             target,
             replaces: false,
         });
     }
-    copy_out(from, &wanted, &observer)?;
+    copy_out::copy_files(from, &wanted, &observer)?;
     for name in &contents.structure.empty_folders {
         fs::create_dir_all(folder.join(name)).with_path("write in", &folder)?;
     }

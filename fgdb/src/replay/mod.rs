@@ -11,25 +11,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
 
-use fgdb_store::Store;
-use fgdb_store::disk::additions::{self, KnownPaths};
-use fgdb_store::disk::folder::FolderEntry;
-use fgdb_store::disk::patient;
-use fgdb_store::disk::seal::Contents;
-use fgdb_store::disk::structure::structure_of;
-use fgdb_store::disk::{file_system, folder};
-use fgdb_store::folders::outputs::guard_output;
-use fgdb_store::integrity::auditor::Auditor;
-use fgdb_store::model::block::{Block, FileRecord};
-
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, WithPath, listed};
-use fgdb_store::model::observer::stop_if_cancelled;
-pub(crate) use fgdb_store::model::run::{Outcome, Params, Record, Run, RunResult};
-pub(crate) use fgdb_store::staging::scratch::Scratch;
+use fgdb_store::files::{
+    Contents, FolderEntry, KnownPaths, file_system, folder, remove_entries, retrying, structure_of,
+};
+use fgdb_store::places::{Scratch, guard_output};
+use fgdb_store::records::{Block, FileRecord, Outcome, Params, Record, Run, RunResult};
+use fgdb_store::{
+    Auditor, Error, ErrorKind, Reader, Result, WithPath, Writer, listed, stop_if_cancelled,
+};
 
 use crate::blocks::function::Function;
 use crate::blocks::modules::folder_beside;
 use crate::config::ReplayOptions;
+use crate::execute::additions::reader_of_additions;
 use crate::execute::file_budget::FileBudget;
 use crate::execute::pool::{Pool, PoolEvent};
 use crate::execute::schedule::{Schedule, StepState};
@@ -43,13 +37,16 @@ use crate::worker::supervise::Supervisor;
 /// What the way through a step's current folder adds to a path.
 const CURRENT_FOLDER_LENGTH: usize = 18;
 
+/// `restore_in` is the same store, if results are to be put back.
 pub(crate) fn replay(
-    store: &Store,
-    block: Block,
+    store: &Reader,
+    restore_in: Option<&Writer>,
+    block: &Block,
     options: &ReplayOptions,
     supervisor: Supervisor,
 ) -> Result<Vec<Replayed>> {
-    let lineage = store.lineage(block)?;
+    let mut lineage = store.lineage(block)?;
+    lineage.reverse();
     let auditor = Auditor::thorough(store, &supervisor.observer);
     if let [Record { block, run: None }] = &lineage[..] {
         auditor.require_intact(block)?;
@@ -71,7 +68,7 @@ pub(crate) fn replay(
     let codes = steps.iter().map(|step| step.block.code.as_str());
     let step_ids: HashMap<&str, usize> = codes.zip(0..).collect();
     let needs = |step_id: usize| {
-        let inputs = steps[step_id].run.request.inputs.iter();
+        let inputs = steps[step_id].run.inputs.iter();
         inputs
             .filter_map(|code| step_ids.get(code.as_str()).copied())
             .collect()
@@ -80,6 +77,7 @@ pub(crate) fn replay(
     thread::scope(|scope| {
         let replayer = Replayer {
             store,
+            restore_in,
             supervisor,
             auditor,
             environments,
@@ -87,7 +85,6 @@ pub(crate) fn replay(
             options,
             copies: HashMap::new(),
             known_paths: HashMap::new(),
-            running: HashSet::new(),
             restored: HashSet::new(),
             steps,
             schedule: Schedule::new(steps.len(), &needs),
@@ -117,7 +114,7 @@ fn steps_of(lineage: &[Record]) -> Vec<RecordedStep<'_>> {
     steps
 }
 
-fn longest_file_name(store: &Store, lineage: &[Record]) -> Result<usize> {
+fn longest_file_name(store: &Reader, lineage: &[Record]) -> Result<usize> {
     let mut longest = 0;
     for record in lineage {
         for FileRecord { file, .. } in store.files(&record.block)? {
@@ -127,26 +124,17 @@ fn longest_file_name(store: &Store, lineage: &[Record]) -> Result<usize> {
     Ok(longest)
 }
 
-/// The codes of the run's inputs, its function and its modules.
-fn codes_read_by(run: &Run) -> impl Iterator<Item = &String> {
-    let code = run
-        .request
-        .function_code
-        .iter()
-        .chain(&run.execution.modules);
-    run.request.inputs.iter().chain(code)
-}
-
 fn reader_counts<'a>(steps: &[RecordedStep<'a>]) -> HashMap<&'a str, usize> {
     let mut counts = HashMap::new();
-    for input in steps.iter().flat_map(|step| &step.run.request.inputs) {
+    for input in steps.iter().flat_map(|step| &step.run.inputs) {
         *counts.entry(input.as_str()).or_default() += 1;
     }
     counts
 }
 
 struct Replayer<'s, 'e> {
-    store: &'s Store,
+    store: &'s Reader,
+    restore_in: Option<&'s Writer>,
     supervisor: Supervisor<'s>,
     auditor: Auditor<'s>,
     environments: &'s Environments,
@@ -157,8 +145,6 @@ struct Replayer<'s, 'e> {
     copies: HashMap<usize, PathBuf>,
     /// What belongs in each folder of the scratch space, by its code. Steps may add more.
     known_paths: HashMap<String, KnownPaths>,
-    /// The ids of the steps in the pool.
-    running: HashSet<usize>,
     /// The code of each block that was put back.
     restored: HashSet<String>,
     steps: &'s [RecordedStep<'s>],
@@ -203,14 +189,12 @@ impl<'s> Replayer<'s, '_> {
 
     fn start(&mut self, step_id: usize) -> Result {
         let RecordedStep { block, run } = self.steps[step_id];
-        let (Some(function), Some(params)) = (&run.request.function_code, &run.request.params)
-        else {
+        let (Some(function), Some(params)) = (&run.function_code, &run.params) else {
             let detail = "it is imported, and the Python FGDB recorded only the function's name";
             self.end(step_id, ReplayOutcome::Skipped, Some(detail.into()));
             return Ok(());
         };
         if run
-            .request
             .inputs
             .iter()
             .any(|input| self.lost.contains(input.as_str()))
@@ -220,7 +204,12 @@ impl<'s> Replayer<'s, '_> {
             self.end(step_id, ReplayOutcome::Skipped, Some(detail.into()));
             return Ok(());
         }
-        if let Some(reader) = self.reader_of_additions(run) {
+        let running = self
+            .pool
+            .running_ids()
+            .map(|id| (id, &self.steps[id].run.record));
+        let has_additions = |code: &str| !self.additions_to(code).is_empty();
+        if let Some(reader) = reader_of_additions(run, running, has_additions) {
             self.schedule.postpone(step_id, reader);
             return Ok(());
         }
@@ -230,20 +219,10 @@ impl<'s> Replayer<'s, '_> {
             Err(error) => return self.judge(step_id, Err(error)),
         };
         self.schedule.count_execution();
-        self.running.insert(step_id);
-        self.pool.start(step_id, &run.request.name, |supervisor| {
+        self.pool.start(step_id, &run.name, move |supervisor| {
             task.execute(supervisor)
         });
         Ok(())
-    }
-
-    /// A running step that may have added files to a folder which this run reads too.
-    fn reader_of_additions(&self, run: &Run) -> Option<usize> {
-        let codes: HashSet<_> = codes_read_by(run).collect();
-        self.running.iter().copied().find(|&step_id| {
-            let mut theirs = codes_read_by(self.steps[step_id].run);
-            theirs.any(|code| codes.contains(code) && !self.additions_to(code).is_empty())
-        })
     }
 
     fn additions_to(&self, code: &str) -> Vec<FolderEntry> {
@@ -269,19 +248,16 @@ impl<'s> Replayer<'s, '_> {
             let opened = Function::open(block, modules, self.supervisor)?;
             self.functions.insert(function, Arc::new(opened));
         }
-        for input in run.request.inputs.iter().chain(&run.execution.modules) {
+        for input in run.inputs.iter().chain(&run.modules) {
             if !self.known_paths.contains_key(input) {
                 self.fetch(input)?;
             }
         }
-        for code in codes_read_by(run) {
-            additions::remove(&self.additions_to(code))?;
+        for code in run.blocks_read() {
+            remove_entries(&self.additions_to(code))?;
         }
-        let needs_private_root =
-            self.functions[function].script().is_some() && !run.execution.own_folder;
         Ok(Recomputation {
             scratch: self.scratch,
-            private_root: needs_private_root.then(|| self.scratch.join(step_id.to_string())),
             function: Arc::clone(&self.functions[function]),
             block,
             recorded_files: self.store.recorded_files(block)?,
@@ -293,7 +269,6 @@ impl<'s> Replayer<'s, '_> {
 
     fn judge(&mut self, step_id: usize, recomputed: Result<Contents>) -> Result {
         let RecordedStep { block, run } = self.steps[step_id];
-        self.running.remove(&step_id);
         if let Ok(contents) = &recomputed {
             let known = KnownPaths::of(&contents.files, Some(&contents.structure));
             self.known_paths.insert(block.code.clone(), known);
@@ -329,14 +304,14 @@ impl<'s> Replayer<'s, '_> {
 
     fn end(&mut self, step_id: usize, outcome: ReplayOutcome, detail: Option<String>) {
         let run = self.steps[step_id].run;
-        for input in &run.request.inputs {
+        for input in &run.inputs {
             let readers = self
                 .readers
                 .get_mut(input.as_str())
                 .expect("it was counted");
             *readers -= 1;
             if *readers == 0 {
-                let _ = patient::remove_folder(&self.scratch.join(input));
+                let _ = retrying::remove_folder(&self.scratch.join(input));
                 self.known_paths.remove(input);
             }
         }
@@ -366,10 +341,10 @@ impl<'s> Replayer<'s, '_> {
     }
 
     fn changed_environment(&self, run: &Run) -> Option<String> {
-        let function = self.functions.get(run.request.function_code.as_deref()?)?;
-        let mut recorded = run.execution.environment.clone()?;
+        let function = self.functions.get(run.function_code.as_deref()?)?;
+        let mut recorded = run.environment.clone()?;
         // The stored modules have run, whatever has become of their files.
-        if let Some(code) = &run.execution.modules {
+        if let Some(code) = &run.modules {
             let stored = self
                 .store
                 .recorded_files(&self.store.by_code(code).ok()??)
@@ -414,24 +389,28 @@ impl<'s> Replayer<'s, '_> {
                 "{file} differs only in its line ends (CRLF and LF); \
                  in Python, `open(..., newline=\"\")` writes the same on every system"
             ),
-            None if self.options.restore && !self.auditor.is_intact(block)? => {
-                self.store
-                    .restore(block, recomputed.folder, &self.supervisor.observer)?;
-                self.restored.insert(block.code.clone());
-                return Ok(None);
-            }
-            None => match self.auditor.first_damage(block)? {
-                Some(damage) => {
-                    format!(
-                        "it gives the recorded bytes, but in the store {}; \
-                         `--restore` puts them back",
-                        damage.in_words()
-                    )
-                }
-                None => return Ok(None),
-            },
+            None => return self.check_stored(block),
         };
         Ok(Some(detail))
+    }
+
+    /// For a result that came out as recorded, says how its stored files differ, or puts them back.
+    fn check_stored(&mut self, block: &Block) -> Result<Option<String>> {
+        let Some(store) = self.restore_in else {
+            let damage = self.auditor.first_damage(block)?;
+            return Ok(damage.map(|damage| {
+                format!(
+                    "it gives the recorded bytes, but in the store {}; `--restore` puts them back",
+                    damage.in_words()
+                )
+            }));
+        };
+        if !self.auditor.is_intact(block)? {
+            let recomputed = self.scratch.join(&block.code);
+            fgdb_store::restore(store, block, &recomputed, &self.supervisor.observer)?;
+            self.restored.insert(block.code.clone());
+        }
+        Ok(None)
     }
 
     /// Copies a stored block into the scratch space, where a block that misbehaves can do no harm.
@@ -442,7 +421,7 @@ impl<'s> Replayer<'s, '_> {
         };
         self.auditor.require_intact(&block)?;
         let path = self.scratch.join(code);
-        patient::remove_folder(&path).with_path("remove", &path)?;
+        retrying::remove_folder(&path).with_path("remove", &path)?;
         folder::copy(&block.path, &path, &self.supervisor.observer)?;
         let files = self.store.recorded_files(&block)?;
         let known = KnownPaths::of(&files, Some(&structure_of(&block)));

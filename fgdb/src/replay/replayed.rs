@@ -3,7 +3,8 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use fgdb_store::model::run::Run;
+use fgdb_store::Result;
+use fgdb_store::records::Run;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 

@@ -1,7 +1,7 @@
 //! The block.json of a script, which people type by hand.
 
 use fgdb_block::Manifest;
-use fgdb_store::model::error::{Error, Result};
+use fgdb_store::{Error, Result};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;

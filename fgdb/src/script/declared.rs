@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Component, Path};
 
-use fgdb_store::model::error::{Error, Result, WithPath};
+use fgdb_store::{Error, Result, WithPath};
 
 use crate::script::block_file::{ScriptFile, Text};
 use crate::script::{CommandWord, Script};

@@ -8,11 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use fgdb_store::disk::digest;
-use fgdb_store::disk::patient;
-use fgdb_store::model::environment::{Environment, PYTHON};
-
-pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
+use fgdb_store::files::{digest, retrying};
+use fgdb_store::records::{Environment, PYTHON};
+use fgdb_store::{Error, Result, WithPath};
 use serde_json::json;
 
 use crate::config::Config;
@@ -208,7 +206,7 @@ impl Environments {
                 Note::End => has_ended = true,
             }
         }
-        let _ = patient::remove_folder(&launch.record);
+        let _ = retrying::remove_folder(&launch.record);
         usage.environment.complete &= has_ended;
         usage.environment.source_date_epoch.clone_from(&call.epoch);
         usage

@@ -11,8 +11,8 @@ mod record;
 pub(crate) mod threads;
 
 use fgdb_block::Manifest;
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::run::Params;
+use fgdb_store::records::Params;
+use fgdb_store::{Error, Result};
 
 use crate::worker::protocol::Runtime;
 

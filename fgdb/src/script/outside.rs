@@ -6,12 +6,9 @@ use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
-use fgdb_store::disk::real_path::real_path;
-use fgdb_store::disk::stamp::Stamp;
-use fgdb_store::disk::{digest, folder};
-use fgdb_store::model::environment::{ABSENT, Environment};
-use fgdb_store::model::litter::is_litter_name;
-use fgdb_store::staging::stage::Identity;
+use fgdb_store::files::{Stamp, digest, folder, is_litter_name, real_path};
+use fgdb_store::places::Identity;
+use fgdb_store::records::{ABSENT, Environment};
 use tempfile::NamedTempFile;
 
 use crate::script::record::{self, Modified, Note};

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use fgdb_store::disk::real_path::real_path;
+use fgdb_store::files::real_path;
 
 /// R gives the time of a file as a float, which is not exact to the nanosecond.
 const NANOSECONDS_OF_DOUBT: u128 = 2000;

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use fgdb_store::disk::folder;
-use fgdb_store::model::error::{Error, Result};
+use fgdb_store::files::folder;
+use fgdb_store::{Error, Result};
 
 use crate::platform;
 use crate::platform::{ChildProcess, Children, Tie};

@@ -2,7 +2,7 @@
 
 use std::process::ExitStatus;
 
-use fgdb_store::model::error::{Error, Result};
+use fgdb_store::{Error, Result};
 
 use crate::platform;
 use crate::script::python::failure::refuse_placeholder;

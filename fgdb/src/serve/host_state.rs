@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use fgdb_block::host::FloatState;
-use fgdb_store::model::error::Result;
+use fgdb_store::Result;
 
 use crate::platform::locale::{current_locale, enter_other_locale};
 use crate::worker::protocol::{Answer, HostState};

@@ -6,7 +6,7 @@ use std::sync::{Condvar, Mutex, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
-use fgdb_store::model::error::{Error, Result};
+use fgdb_store::{Error, Result};
 
 use crate::platform;
 use crate::worker::clock::{Clock, TICK};

@@ -3,9 +3,8 @@
 use std::env;
 use std::path::Path;
 
-use fgdb_store::model::environment::Environment;
-
-pub(crate) use fgdb_store::model::error::{Result, WithPath};
+use fgdb_store::records::Environment;
+use fgdb_store::{Result, WithPath};
 
 use crate::observer::Observer;
 use crate::script::environments::Environments;

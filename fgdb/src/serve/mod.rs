@@ -12,9 +12,9 @@ mod values;
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::{env, process, thread};
+use std::{process, thread};
 
-use fgdb_store::model::error::{Error, Result, WithPath};
+use fgdb_store::{Error, Result};
 
 use crate::platform;
 use crate::serve::builtin::Builtin;
@@ -34,12 +34,12 @@ pub fn serve_builtins(builtins: &[Builtin]) -> ! {
     let Ok(Order {
         job,
         time_limit,
-        folder,
-        is_launched,
+        launched_for,
     }) = read_order(&mut jobs)
     else {
         process::exit(1)
     };
+    let is_launched = launched_for.is_some();
     if is_launched {
         platform::lead_own_tree();
     }
@@ -60,10 +60,8 @@ pub fn serve_builtins(builtins: &[Builtin]) -> ! {
         }
         // A panic would leave this thread waiting for the others.
         let guarded = AssertUnwindSafe(|| {
-            match &folder {
-                Some(folder) if is_launched => launched::enter(folder)?,
-                Some(folder) => env::set_current_dir(folder).with_path("work in", folder)?,
-                None => {}
+            if let Some(folder) = &launched_for {
+                launched::enter(folder)?;
             }
             work(job, builtins, control)
         });

@@ -10,8 +10,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use fgdb_loader::{CallObserver, Host, Library, NativeBlock, load_dependencies};
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::run::Params;
+use fgdb_store::records::Params;
+use fgdb_store::{Error, Result};
 
 use crate::serve::builtin::Builtin;
 use crate::serve::crash;

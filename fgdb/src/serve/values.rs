@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use fgdb_loader::{Array, Buffer, Column, NativeBlock, ValueType};
-use fgdb_store::model::block::DATA_FILE;
-use fgdb_store::model::error::{Error, Result};
+use fgdb_store::records::DATA_FILE;
+use fgdb_store::{Error, Result};
 
 use crate::serve::native::from_loader;
 use crate::worker::protocol::{Answer, NativeRequest};

@@ -1,5 +1,4 @@
-//! Dropping blocks, and repairing a store.
+//! Chooses the blocks to drop.
 
 pub(crate) mod removal;
-pub(crate) mod repair;
 pub(crate) mod shared_names;

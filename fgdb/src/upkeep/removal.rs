@@ -3,18 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use fgdb_store::commit::receive::was_received;
-use fgdb_store::dropping::{Removal, is_erased_unrecorded};
-use fgdb_store::model::block::Block;
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::family::Member;
-use fgdb_store::model::run::Record;
-use fgdb_store::staging::failed;
-use fgdb_store::{Reader, Store};
+use fgdb_store::places::{failed_steps_that_read, is_erased_unrecorded, was_received};
+use fgdb_store::records::{Block, Member, Run};
+use fgdb_store::{
+    Auditor, Error, Reader, Removal, Result, Walk, Writer, drop_blocks, unrecorded_folders,
+};
 use serde::Serialize;
 
 use crate::observer::Observer;
-use crate::upkeep::shared_names::{self, SparedBlock};
+use crate::upkeep::shared_names::{self, DropChoice, SparedBlock};
 
 /// Which blocks to drop.
 #[derive(Clone, Debug)]
@@ -49,82 +46,92 @@ pub struct Dropped {
     pub failed_folders: Vec<PathBuf>,
 }
 
-pub(crate) fn drop(
-    store: &Store,
-    which: ToDrop,
-    is_dry_run: bool,
-    observer: &dyn Observer,
-) -> Result<Dropped> {
-    if let ToDrop::Superseded = which {
-        if !is_dry_run {
-            store.catch_up_thoroughly()?;
-        }
+pub(crate) fn drop(store: &Writer, which: &ToDrop, observer: &dyn Observer) -> Result<Dropped> {
+    let is_tidying = matches!(which, ToDrop::Superseded);
+    if is_tidying {
+        store.catch_up_thoroughly()?;
         require_whole_journal(store, observer)?;
     }
     let copy = store.private_copy()?;
-    let records = copy.records()?;
-    let is_tidying = matches!(which, ToDrop::Superseded);
-    let mut spared = Vec::new();
-    let chosen = match &which {
-        ToDrop::References(references) => {
-            let choice = shared_names::choose(&copy, references)?;
-            spared = choice.spared;
-            choice.erased
-        }
-        ToDrop::Blocks(blocks) => blocks.iter().map(|block| block.code.clone()).collect(),
-        ToDrop::Superseded => superseded(&copy, &records)?,
+    let choice = choose(&copy, which)?;
+    let mut dropped = describe(&copy, which, &choice)?;
+    let mut names = Vec::new();
+    for one in &choice.spared {
+        let category = one.block.category;
+        names.extend(one.removed_names.iter().map(|name| (category, &**name)));
+    }
+    if dropped.blocks.is_empty() && names.is_empty() {
+        return Ok(dropped);
+    }
+    let entry_count = copy.entry_count()?;
+    let last_check = |now: &Reader| match which {
+        _ if now.entry_count()? == entry_count => Ok(()),
+        ToDrop::Superseded => refuse_needed(now, &dropped.blocks),
+        ToDrop::References(references) => refuse_renamed(now, references, &choice.erased),
+        ToDrop::Blocks(_) => Ok(()),
     };
-    let all = || records.iter().map(|record| &record.block);
+    let removal = Removal {
+        blocks: &dropped.blocks,
+        names,
+        is_tidying,
+    };
+    drop_blocks(store, &removal, &last_check, &observer)?;
+    for block in &mut dropped.blocks {
+        block.dropped = true;
+    }
+    Ok(dropped)
+}
+
+/// Says what `drop` would do.
+pub(crate) fn dry_drop(store: &Reader, which: &ToDrop) -> Result<Dropped> {
+    if let ToDrop::Superseded = which {
+        require_whole_journal(store, &())?;
+    }
+    let copy = store.private_copy()?;
+    describe(&copy, which, &choose(&copy, which)?)
+}
+
+fn choose(store: &Reader, which: &ToDrop) -> Result<DropChoice> {
+    let erased = match which {
+        ToDrop::References(references) => return shared_names::choose(store, references),
+        ToDrop::Blocks(blocks) => blocks.iter().map(|block| block.code.clone()).collect(),
+        ToDrop::Superseded => superseded(store)?,
+    };
+    let spared = Vec::new();
+    Ok(DropChoice { erased, spared })
+}
+
+fn describe(
+    store: &Reader,
+    which: &ToDrop,
+    DropChoice { erased, spared }: &DropChoice,
+) -> Result<Dropped> {
+    let all = store.blocks(0, u64::MAX)?;
     let mut blocks = Vec::new();
-    for block in all().filter(|block| chosen.contains(&block.code)) {
-        if !block.dropped || store.is_unfinished_drop(block)? {
+    for block in all.iter().filter(|block| erased.contains(&block.code)) {
+        if !block.dropped || Auditor::new(store, &()).is_unfinished_drop(block)? {
             blocks.push(block.clone());
         }
     }
     let mut twins = Vec::new();
-    if !is_tidying {
+    if !matches!(which, ToDrop::Superseded) {
         let contents: HashSet<_> = blocks.iter().map(|block| &block.content).collect();
-        let stays = |block: &&Block| !block.dropped && !chosen.contains(&block.code);
+        let stays = |block: &&Block| !block.dropped && !erased.contains(&block.code);
         let is_twin = |block: &&Block| contents.contains(&block.content);
-        twins.extend(all().filter(stays).filter(is_twin).cloned());
-    }
-    let mut failed_folders = failed::readers_of(&store.root, &blocks)?;
-    failed_folders.retain(|folder| !failed::is_scratch(folder));
-    let mut names = Vec::new();
-    for one in &spared {
-        let category = one.block.category;
-        names.extend(one.removed_names.iter().map(|name| (category, &**name)));
-    }
-    if !is_dry_run && (!blocks.is_empty() || !names.is_empty()) {
-        let entry_count = copy.entry_count()?;
-        let last_check = |now: &Reader| match &which {
-            _ if now.entry_count()? == entry_count => Ok(()),
-            ToDrop::Superseded => refuse_needed(now, &blocks),
-            ToDrop::References(references) => refuse_renamed(now, references, &chosen),
-            ToDrop::Blocks(_) => Ok(()),
-        };
-        let removal = Removal {
-            blocks: &blocks,
-            names,
-            is_tidying,
-        };
-        store.drop_blocks(&removal, &last_check, &observer)?;
-        for block in &mut blocks {
-            block.dropped = true;
-        }
+        twins.extend(all.iter().filter(stays).filter(is_twin).cloned());
     }
     Ok(Dropped {
         freed: blocks.iter().map(|block| block.size).sum(),
-        unreplayable: unreplayable(&records, &blocks),
+        unreplayable: unreplayable(store, &all, &blocks)?,
+        failed_folders: failed_steps_that_read(&store.root, &blocks)?,
         blocks,
-        spared,
+        spared: spared.clone(),
         twins,
-        failed_folders,
     })
 }
 
 fn require_whole_journal(store: &Reader, observer: &dyn Observer) -> Result {
-    let folders = store.unrecorded_folders(&observer)?;
+    let folders = unrecorded_folders(store, &observer)?;
     if store.awaited_files()?.is_empty() && folders.forgotten.is_empty() {
         return Ok(());
     }
@@ -134,7 +141,7 @@ fn require_whole_journal(store: &Reader, observer: &dyn Observer) -> Result {
 
 /// Fails unless all the blocks are still superseded.
 fn refuse_needed(store: &Reader, blocks: &[Block]) -> Result {
-    let superseded = superseded(store, &store.records()?)?;
+    let superseded = superseded(store)?;
     if let Some(block) = blocks
         .iter()
         .find(|block| !superseded.contains(&block.code))
@@ -161,44 +168,49 @@ fn has_all_files(store: &Reader, block: &Block) -> Result<bool> {
         .all(|record| block.path.join(&record.file).exists()))
 }
 
-/// The Python FGDB recorded too little for that.
-fn can_be_recomputed(record: &Record) -> bool {
-    record
-        .run
-        .as_ref()
-        .is_some_and(|run| run.request.function_code.is_some())
+/// The run that made the block, unless there is none that could be repeated. The Python FGDB
+/// recorded too little for that.
+fn repeatable_run(store: &Reader, block: &Block) -> Result<Option<Run>> {
+    Ok(store
+        .origin(block)?
+        .filter(|run| run.function_code.is_some()))
 }
 
-fn superseded(store: &Reader, records: &[Record]) -> Result<HashSet<String>> {
+/// The codes of the computed results that are neither wanted, nor in the lineage of one that is.
+fn superseded(store: &Reader) -> Result<HashSet<String>> {
     let in_conflict: HashSet<_> = store.blocks_in_conflict()?.into_iter().collect();
-    let mut needed = HashSet::new();
-    let mut superseded = HashSet::new();
     let mut is_complete = HashMap::new();
-    for record in records.iter().rev() {
-        let Record { block, run } = record;
+    let mut wanted = Vec::new();
+    let mut superseded = HashSet::new();
+    for block in store.blocks(0, u64::MAX)? {
         // Nothing has superseded a result from an archive that never had a name here.
-        let is_wanted = needed.contains(&block.code)
-            || in_conflict.contains(&block.code)
-            || !store.current_names(block)?.is_empty()
-            || (store.all_names(block)?.is_empty() && was_received(block));
-        if is_wanted {
-            needed.extend(run.iter().flat_map(|run| &run.request.inputs));
-        } else if let Some(run) = run.as_ref().filter(|_| can_be_recomputed(record)) {
-            // After Ctrl-C, the older members are what `--reuse` will take.
-            if let Some(Member { family, .. }) = &run.request.member {
-                if !is_complete.contains_key(family) {
-                    is_complete.insert(family, has_all_members(store, family)?);
-                }
-                if !is_complete[family] {
-                    needed.extend(&run.request.inputs);
-                    continue;
-                }
+        if in_conflict.contains(&block.code)
+            || !store.current_names(&block)?.is_empty()
+            || (store.all_names(&block)?.is_empty() && was_received(&block))
+        {
+            wanted.push(block);
+            continue;
+        }
+        let Some(run) = repeatable_run(store, &block)? else {
+            continue;
+        };
+        // After Ctrl-C, the older members are what `--reuse` will take.
+        if let Some(Member { family, .. }) = &run.member {
+            if !is_complete.contains_key(family) {
+                is_complete.insert(family.clone(), has_all_members(store, family)?);
             }
-            // Removing a folder that is still arriving could remove it in the other copy too.
-            if block.dropped || is_erased_unrecorded(block) || has_all_files(store, block)? {
-                superseded.insert(block.code.clone());
+            if !is_complete[family] {
+                wanted.push(block);
+                continue;
             }
         }
+        // Removing a folder that is still arriving could remove it in the other copy too.
+        if block.dropped || is_erased_unrecorded(&block) || has_all_files(store, &block)? {
+            superseded.insert(block.code);
+        }
+    }
+    for record in Walk::new(store, wanted) {
+        superseded.remove(&record?.block.code);
     }
     Ok(superseded)
 }
@@ -208,30 +220,25 @@ fn has_all_members(store: &Reader, name: &str) -> Result<bool> {
     Ok(roster.is_none_or(|roster| roster.choose_all().incomplete.is_none()))
 }
 
-fn unreplayable(records: &[Record], dropped: &[Block]) -> Vec<Block> {
-    let dropped: HashSet<_> = dropped.iter().map(|block| block.seq).collect();
+/// The results that need a dropped block which cannot be computed again. `all` are oldest first.
+fn unreplayable(store: &Reader, all: &[Block], dropped: &[Block]) -> Result<Vec<Block>> {
     let mut lost = HashSet::new();
-    let mut results = Vec::new();
-    for record in records {
-        let Record { block, run } = record;
-        match run.as_ref().filter(|_| can_be_recomputed(record)) {
-            Some(run)
-                if run
-                    .request
-                    .inputs
-                    .iter()
-                    .chain(&run.request.function_code)
-                    .chain(&run.execution.modules)
-                    .any(|code| lost.contains(code)) =>
-            {
-                lost.insert(&block.code);
-                results.push(block.clone());
-            }
-            None if dropped.contains(&block.seq) => {
-                lost.insert(&block.code);
-            }
-            _ => {}
+    for block in dropped {
+        if repeatable_run(store, block)?.is_none() {
+            lost.insert(&block.code);
         }
     }
-    results
+    let mut results = Vec::new();
+    if lost.is_empty() {
+        return Ok(results);
+    }
+    for block in all {
+        if let Some(run) = repeatable_run(store, block)?
+            && run.blocks_read().any(|code| lost.contains(code))
+        {
+            lost.insert(&block.code);
+            results.push(block.clone());
+        }
+    }
+    Ok(results)
 }

@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use fgdb_store::Reader;
-use fgdb_store::model::block::Block;
-use fgdb_store::model::error::Result;
-use fgdb_store::model::name;
+use fgdb_store::records::Block;
+use fgdb_store::{Reader, Reference, Result, Selected};
 use serde::Serialize;
 
 /// A block that a drop has named, and that stays since it has other names.
@@ -22,29 +20,24 @@ pub struct SparedBlock {
 }
 
 #[derive(Default)]
-pub(super) struct Choice {
+pub(super) struct DropChoice {
     /// The codes of the blocks whose files go.
     pub(super) erased: HashSet<String>,
     pub(super) spared: Vec<SparedBlock>,
 }
 
 /// The members that a family lacks are left out.
-pub(super) fn choose(store: &Reader, references: &[String]) -> Result<Choice> {
-    let mut choice = Choice::default();
+pub(super) fn choose(store: &Reader, references: &[String]) -> Result<DropChoice> {
+    let mut choice = DropChoice::default();
     let mut given_names: BTreeMap<String, HashSet<String>> = BTreeMap::new();
     for reference in references {
-        if let Some((_, members)) = store.find_members(reference)? {
-            for (name, code) in members.made {
-                given_names.entry(code).or_default().insert(name);
+        let selection = store.select(&Reference::parse(reference))?;
+        for Selected { code, name } in selection.blocks {
+            if selection.is_by_code {
+                choice.erased.insert(code);
+            } else {
+                given_names.entry(code).or_default().extend(name);
             }
-            continue;
-        }
-        let block = store.find(reference)?;
-        let name = store.name_in(reference, &block)?;
-        if name.is_none() && name::is_start_of(&name::fold(reference), &block.code) {
-            choice.erased.insert(block.code);
-        } else {
-            given_names.entry(block.code).or_default().extend(name);
         }
     }
     for (code, given) in given_names {

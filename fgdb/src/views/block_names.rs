@@ -1,11 +1,8 @@
 //! The names that a page or an archive gives one block.
 
-use fgdb_store::Reader;
-use fgdb_store::model::block::Block;
-use fgdb_store::model::error::Result;
-use fgdb_store::model::family::Member;
-use fgdb_store::model::name;
-use fgdb_store::model::run::Run;
+use fgdb_store::records::{Block, Member, Run};
+use fgdb_store::syntax::name;
+use fgdb_store::{Reader, Result};
 
 use crate::views::rosters::Rosters;
 
@@ -33,10 +30,10 @@ impl BlockNames {
         let mut former = store.all_names(block)?;
         former.retain(|name| !not_reused.contains(name));
         let mut names = Vec::new();
-        for origin in store.reuses_of(block)? {
-            let name = name::fold(&origin.run.request.name);
+        for run in store.reuses_of(block)? {
+            let name = name::fold(&run.name);
             if let Some(place) = not_reused.iter().position(|other| *other == name) {
-                names.push((not_reused.remove(place), Some(Box::new(origin.run))));
+                names.push((not_reused.remove(place), Some(Box::new(run))));
             }
         }
         names.extend(not_reused.into_iter().map(|name| (name, None)));

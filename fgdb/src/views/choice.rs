@@ -1,10 +1,8 @@
 //! Which of a block's files stands for it.
 
-use fgdb_store::disk::file_names::composed;
-use fgdb_store::model::block::{Block, DATA_FILE, FileRecord};
-
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
-use fgdb_store::model::litter::Litter;
+use fgdb_store::files::{Litter, composed};
+use fgdb_store::records::{Block, DATA_FILE, FileRecord};
+use fgdb_store::{Error, ErrorKind, Result};
 
 use crate::script::declared::NOTATION_FILE;
 

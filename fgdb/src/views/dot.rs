@@ -1,7 +1,7 @@
 //! Both graphs as Graphviz input.
 
-pub(crate) use fgdb_store::model::block::{Category, Edge};
-use fgdb_store::model::name;
+use fgdb_store::records::{Category, Edge};
+use fgdb_store::syntax::name;
 
 use crate::views::graph::{Graph, Graphs, Node};
 

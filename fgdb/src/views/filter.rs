@@ -1,8 +1,8 @@
 //! Which runs a user is looking for.
 
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::name;
-use fgdb_store::model::run::{Record, Run};
+use fgdb_store::records::{Record, Run};
+use fgdb_store::syntax::name;
+use fgdb_store::{Error, Result};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -27,7 +27,7 @@ impl RunFilter {
 
     /// Whether the run is one of those wanted.
     pub fn matches(&self, run: &Run) -> bool {
-        self.is_recent(run.execution.finished.as_deref())
+        self.is_recent(run.finished.as_deref())
             && self.text.as_ref().is_none_or(|text| mentions(run, text))
     }
 
@@ -60,10 +60,10 @@ fn comparable(text: &str) -> String {
 }
 
 fn mentions(run: &Run, text: &str) -> bool {
-    let names = [&run.request.name, &run.request.function]
+    let names = [&run.name, &run.function]
         .into_iter()
-        .chain(&run.request.input_names);
-    let mut texts = names.chain(&run.request.note).chain(&run.request.comment);
+        .chain(&run.input_names);
+    let mut texts = names.chain(&run.note).chain(&run.comment);
     texts.any(|own| comparable(own).contains(text)) || has_parameter(run, text)
 }
 
@@ -73,10 +73,9 @@ fn has_parameter(run: &Run, text: &str) -> bool {
         return false;
     };
     let wanted_value = wanted_value.trim().trim_matches(['"', '\'']);
-    let labels = run.request.member.iter().flat_map(|member| &member.labels);
+    let labels = run.member.iter().flat_map(|member| &member.labels);
     let labels = labels.map(|label| (&label.index, &label.value));
-    run.request
-        .params
+    run.params
         .iter()
         .flatten()
         .chain(labels)

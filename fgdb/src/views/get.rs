@@ -3,17 +3,10 @@
 use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 
-use fgdb_store::Reader;
-use fgdb_store::disk::copy_out::{FileCopy, copy_out};
-use fgdb_store::disk::digest;
-use fgdb_store::disk::file_names::composed;
-use fgdb_store::disk::real_path::existing_real_path;
-use fgdb_store::disk::structure::structure_of;
-use fgdb_store::folders::outputs::guard_output;
-use fgdb_store::integrity::auditor::Auditor;
-use fgdb_store::model::block::{Block, FileRecord};
-
-pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
+use fgdb_store::files::{composed, copy_out, digest, existing_real_path, structure_of};
+use fgdb_store::places::guard_output;
+use fgdb_store::records::{Block, FileRecord};
+use fgdb_store::{Auditor, Error, Reader, Result, WithPath};
 
 use crate::observer::Observer;
 use crate::views::choice;
@@ -30,7 +23,7 @@ pub(crate) fn get(
     let mut wanted = Vec::new();
     for record in files {
         if let Some(target) = place_below(target, part, &record.file) {
-            wanted.push(FileCopy {
+            wanted.push(copy_out::FileCopy {
                 record,
                 target,
                 replaces: false,
@@ -43,7 +36,7 @@ pub(crate) fn get(
         if target.is_dir() || target.to_string_lossy().ends_with(path::is_separator) {
             target.extend(record.file.rsplit('/').next());
         }
-        wanted.push(FileCopy {
+        wanted.push(copy_out::FileCopy {
             record,
             target,
             replaces: false,
@@ -60,7 +53,7 @@ pub(crate) fn get(
     for copy in &mut wanted {
         copy.replaces = is_unedited_copy(store, block, &copy.target, observer)?;
     }
-    copy_out(&block.path, &wanted, &observer)?;
+    copy_out::copy_files(&block.path, &wanted, &observer)?;
     for folder in &empty_folders {
         fs::create_dir_all(folder).with_path("create", folder)?;
     }

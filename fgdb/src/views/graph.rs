@@ -1,13 +1,10 @@
 //! The Management Graph and the Operation Graph, derived from the records.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::slice;
 
-use fgdb_store::Reader;
-
-pub(crate) use fgdb_store::model::block::{Block, Category, Edge};
-use fgdb_store::model::error::Result;
-use fgdb_store::model::run::Record;
+use fgdb_store::records::{Block, Category, Edge, Record};
+use fgdb_store::{Reader, Result, Walk};
 use serde::Serialize;
 
 /// Both graphs.
@@ -42,55 +39,42 @@ pub struct Node {
     pub category: Category,
 }
 
-/// Every block, or one block's lineage with the functions that it used, in order of registration.
-pub(crate) fn records(store: &Reader, only: Option<Block>) -> Result<Vec<Record>> {
-    match only {
-        Some(block) => with_functions(store, block),
-        None => store.records(),
-    }
-}
-
-fn with_functions(store: &Reader, block: Block) -> Result<Vec<Record>> {
-    let mut records = store.lineage(block)?;
-    let mut functions = HashMap::new();
-    for Record { block, run } in &records {
-        if let Some(run) = run
-            && let Some(function) = store.function_of(block, run)?
-        {
-            functions.insert(function.seq, function);
-        }
-    }
-    for block in functions.into_values() {
-        records.push(Record { block, run: None });
-    }
-    records.sort_by_key(|record| record.block.seq);
-    records.dedup_by_key(|record| record.block.seq);
-    Ok(records)
-}
-
 impl Graphs {
-    pub(crate) fn new(store: &Reader, records: &[Record]) -> Result<Self> {
+    /// The graphs of these blocks, which are in order of registration.
+    pub(crate) fn of_blocks(store: &Reader, blocks: &[Block]) -> Result<Self> {
+        Self::new(
+            store,
+            blocks.iter().map(|block| store.record(block.clone())),
+        )
+    }
+
+    /// The graphs of a block's lineage, with the functions that it used.
+    pub(crate) fn of_lineage(store: &Reader, block: &Block) -> Result<Self> {
+        let walk = Walk::new(store, [store.block(&block.code)?]).with_functions();
+        let mut records = walk.collect::<Result<Vec<_>>>()?;
+        records.sort_by_key(|record| record.block.seq);
+        Self::new(store, records.into_iter().map(Ok))
+    }
+
+    fn new(store: &Reader, records: impl Iterator<Item = Result<Record>>) -> Result<Self> {
         let roots = store.roots()?;
         let mut mg = Graph::new("MG_ROOT", &roots.mg);
         let mut og = Graph::new("OG_ROOT", &roots.og);
-        let mut previous = &roots.mg;
-        for Record { block, run } in records {
-            mg.add(block, slice::from_ref(previous), None);
-            previous = &block.code;
+        let mut previous = roots.mg;
+        for record in records {
+            let Record { block, run } = record?;
+            mg.add(&block, slice::from_ref(&previous), None);
             if block.category == Category::Data {
-                let sources = match run {
-                    Some(run) if !run.request.inputs.is_empty() => &run.request.inputs[..],
+                let sources = match &run {
+                    Some(run) if !run.inputs.is_empty() => &run.inputs[..],
                     _ => slice::from_ref(&roots.og),
                 };
-                og.add(
-                    block,
-                    sources,
-                    run.as_ref().map(|run| &run.request.function),
-                );
+                og.add(&block, sources, run.as_ref().map(|run| &run.function));
             }
+            previous = block.code;
         }
-        mg.finish(store.imported_edges("mg")?);
-        og.finish(store.imported_edges("og")?);
+        mg.add_imported(store.imported_edges("mg")?);
+        og.add_imported(store.imported_edges("og")?);
         Ok(Self { mg, og })
     }
 }
@@ -115,7 +99,8 @@ impl Graph {
             name: block.name.clone(),
             category: block.category,
         });
-        for source in sources {
+        let mut seen = HashSet::new();
+        for source in sources.iter().filter(|&source| seen.insert(source)) {
             self.edges.push(Edge {
                 from: source.clone(),
                 to: block.code.clone(),
@@ -124,16 +109,20 @@ impl Graph {
         }
     }
 
-    /// Adds those imported edges that join two of its nodes, and drops each edge that repeats.
-    fn finish(&mut self, imported: Vec<Edge>) {
-        let codes: HashSet<_> = self.nodes.iter().map(|node| &node.code).collect();
-        for edge in imported {
-            if codes.contains(&edge.from) && codes.contains(&edge.to) {
-                self.edges.push(edge);
-            }
+    /// Adds those of the edges that join two of its nodes, unless it has them already.
+    fn add_imported(&mut self, mut imported: Vec<Edge>) {
+        if imported.is_empty() {
+            return;
         }
-        let mut seen = HashSet::new();
-        self.edges
-            .retain(|edge| seen.insert((edge.from.clone(), edge.to.clone())));
+        let codes: HashSet<_> = self.nodes.iter().map(|node| &node.code).collect();
+        let ends: HashSet<_> = self
+            .edges
+            .iter()
+            .map(|edge| (&edge.from, &edge.to))
+            .collect();
+        imported.retain(|Edge { from, to, .. }| {
+            codes.contains(from) && codes.contains(to) && !ends.contains(&(from, to))
+        });
+        self.edges.extend(imported);
     }
 }

@@ -3,7 +3,6 @@
 pub(crate) mod block_names;
 pub(crate) mod choice;
 mod dot;
-mod edits;
 pub(crate) mod filter;
 pub(crate) mod get;
 pub(crate) mod graph;

@@ -2,11 +2,9 @@
 
 use std::collections::HashMap;
 
-use fgdb_store::Reader;
-use fgdb_store::model::error::Result;
-use fgdb_store::model::family::Member;
-use fgdb_store::model::roster::Roster;
-use fgdb_store::references::pattern::parse_member;
+use fgdb_store::records::{Member, Roster};
+use fgdb_store::syntax::parse_member;
+use fgdb_store::{Reader, Result};
 
 /// The rosters that were asked for so far, by the family's name and the definition.
 #[derive(Default)]

@@ -1,17 +1,12 @@
 //! All that is known of one block.
 
 use fgdb_block::Parameter;
-use fgdb_store::Reader;
-use fgdb_store::commit::receive::was_received;
-use fgdb_store::integrity::auditor::Auditor;
+use fgdb_store::places::was_received;
+use fgdb_store::records::{
+    Block, Category, FileRecord, Incomplete, Member, Run, content_files, serialize_briefly,
+};
+use fgdb_store::{Auditor, Error, ErrorKind, Reader, Reference, Result};
 
-pub(crate) use fgdb_store::model::block::{Block, Category, FileRecord, content_files};
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
-use fgdb_store::model::family;
-use fgdb_store::model::family::Member;
-use fgdb_store::model::roster::{Chosen, Incomplete};
-use fgdb_store::model::run::Run;
-use fgdb_store::references::pattern::parse_member;
 use serde::Serialize;
 
 use crate::blocks::declaration::{Declaration, NativeCode};
@@ -50,7 +45,7 @@ pub struct Shown {
     #[serde(flatten)]
     pub takes: Option<Takes>,
     /// Its place in the family that was asked for.
-    #[serde(flatten, serialize_with = "family::serialize_briefly")]
+    #[serde(flatten, serialize_with = "serialize_briefly")]
     pub member: Option<Member>,
 }
 
@@ -83,28 +78,22 @@ pub(crate) fn show(store: &Reader, block: Block, supervisor: Supervisor) -> Resu
 }
 
 pub(crate) fn show_all(store: &Reader, reference: &str, supervisor: Supervisor) -> Result<Showing> {
-    let Some((roster, Chosen { made, incomplete })) = store.find_members(reference)? else {
-        let mut shown = show(store, store.find(reference)?, supervisor)?;
-        if let Some(line) = shown
-            .run
-            .as_ref()
-            .and_then(|run| run.request.study.as_ref())
-        {
+    let selection = store.select(&Reference::parse(reference))?;
+    let mut blocks = Vec::new();
+    for selected in &selection.blocks {
+        let mut shown = show(store, store.block(&selected.code)?, supervisor)?;
+        if let Some(member) = selection.member(selected) {
+            shown.block.name = member.name();
+            shown.member = Some(member);
+        } else if let Some(line) = shown.run.as_ref().and_then(|run| run.study.as_ref()) {
             shown.study = store.study(&line.text)?;
         }
-        return Ok(Showing {
-            blocks: vec![shown],
-            incomplete: None,
-        });
-    };
-    let mut blocks = Vec::new();
-    for (name, code) in made {
-        let mut shown = show(store, store.block(&code)?, supervisor)?;
-        shown.member = parse_member(&name).and_then(|(_, values)| roster.member(&values));
-        shown.block.name = name;
         blocks.push(shown);
     }
-    Ok(Showing { blocks, incomplete })
+    Ok(Showing {
+        blocks,
+        incomplete: selection.incomplete,
+    })
 }
 
 /// A function that cannot be opened is still shown, with a warning.

@@ -1,10 +1,9 @@
 //! The blocks that a user has asked for. By reuse a block can have the names of several studies, so
 //! what is sent on of it depends on the name by which it was asked for.
 
-use fgdb_store::Reader;
-use fgdb_store::model::block::Block;
-use fgdb_store::model::error::Result;
-use fgdb_store::model::name;
+use fgdb_store::records::Block;
+use fgdb_store::syntax::name;
+use fgdb_store::{Reader, Reference, Result, Selected};
 
 pub(crate) struct Wanted {
     pub(crate) block: Block,
@@ -15,32 +14,35 @@ pub(crate) struct Wanted {
 }
 
 impl Wanted {
+    /// The one block of a reference.
     pub(crate) fn find(store: &Reader, reference: &str) -> Result<Self> {
-        let block = store.find(reference)?;
-        let name = store.name_in(reference, &block)?;
-        Ok(Self {
-            name: name.unwrap_or_else(|| name::fold(&block.name)),
-            block,
-            definition: None,
-        })
+        let reference = Reference::parse(reference);
+        // This refuses a reference to several blocks.
+        store.find(&reference)?;
+        Ok(Self::selected_by(store, &reference)?.remove(0))
     }
 
     /// A reference with a `*` gives its members in sweep order, and fails if one is missing.
     pub(crate) fn find_all(store: &Reader, references: &[String]) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for reference in references {
-            let Some((roster, chosen)) = store.find_members(reference)? else {
-                all.push(Self::find(store, reference)?);
-                continue;
-            };
-            for (name, code) in chosen.all_members()? {
-                all.push(Self {
-                    block: store.block(&code)?,
-                    name,
-                    definition: Some(roster.family.definition),
-                });
-            }
+            all.extend(Self::selected_by(store, &Reference::parse(reference))?);
         }
         Ok(all)
+    }
+
+    fn selected_by(store: &Reader, reference: &Reference) -> Result<Vec<Self>> {
+        let selection = store.select(reference)?.whole()?;
+        let definition = selection.roster.map(|roster| roster.family.definition);
+        let mut wanted = Vec::new();
+        for Selected { code, name } in selection.blocks {
+            let block = store.block(&code)?;
+            wanted.push(Self {
+                name: name.unwrap_or_else(|| name::fold(&block.name)),
+                block,
+                definition,
+            });
+        }
+        Ok(wanted)
     }
 }

@@ -4,7 +4,7 @@
 
 use std::time::{Duration, Instant};
 
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+use fgdb_store::{Error, ErrorKind, Result};
 
 /// How often a clock is looked at.
 pub(crate) const TICK: Duration = Duration::from_millis(20);

@@ -2,7 +2,7 @@
 
 use std::process::ExitStatus;
 
-use fgdb_store::model::error::{Error, ErrorKind};
+use fgdb_store::{Error, ErrorKind};
 
 use crate::platform;
 use crate::worker::protocol::Job;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{self, PathBuf};
 use std::process::{Command, ExitStatus};
 
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
+use fgdb_store::{Error, ErrorKind, Result};
 
 use crate::platform;
 use crate::worker::transcript::Transcript;

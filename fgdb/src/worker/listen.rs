@@ -5,7 +5,7 @@ use std::process::{Child, ChildStderr, ChildStdout};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
-use fgdb_store::model::error::Error;
+use fgdb_store::{Error, Result};
 
 use crate::worker::protocol::Reply;
 

@@ -8,9 +8,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use fgdb_block::Manifest;
-use fgdb_store::model::environment::Environment;
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::run::Params;
+use fgdb_store::records::{Environment, Params};
+use fgdb_store::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 /// Where a native block's table comes from.
@@ -44,9 +43,8 @@ pub(crate) struct Interface {
 pub(crate) struct Order<J> {
     pub(crate) job: J,
     pub(crate) time_limit: Option<Duration>,
-    /// The job's current folder, unless the worker was started there.
-    pub(crate) folder: Option<PathBuf>,
-    pub(crate) is_launched: bool,
+    /// Behind a launcher, the job's current folder. Any other worker is started in that folder.
+    pub(crate) launched_for: Option<PathBuf>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -7,8 +7,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result, WithPath};
-use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::{Error, ErrorKind, Result, WithPath, stop_if_cancelled};
 
 use crate::config::Config;
 use crate::observer::Observer;
@@ -18,7 +17,7 @@ use crate::worker::clock::{Clock, TICK};
 use crate::worker::crash::{cause_of_death, with_function};
 use crate::worker::launcher::Launcher;
 use crate::worker::listen::WorkerEvent;
-use crate::worker::process::{SpareWorker, WorkerProcess};
+use crate::worker::process::WorkerProcess;
 use crate::worker::protocol::{Answer, Interface, Job, NativeSource, Order, Reply};
 use crate::worker::transcript::Transcript;
 
@@ -38,8 +37,6 @@ pub(crate) struct Supervisor<'a> {
     pub(crate) observer: &'a dyn Observer,
     pub(crate) timeout: Option<Duration>,
     pub(crate) launcher: Option<&'a Launcher>,
-    /// Only a serial run with no launcher has one.
-    pub(crate) spare: Option<&'a SpareWorker>,
 }
 
 /// A worker that has been started, or the launcher that will start it.
@@ -74,7 +71,6 @@ impl<'a> Supervisor<'a> {
             observer,
             timeout: None,
             launcher: None,
-            spare: None,
         }
     }
 
@@ -134,23 +130,17 @@ impl<'a> Watched<'a> {
         let Supervisor {
             config, launcher, ..
         } = supervisor;
-        let spare = supervisor.spare.filter(|_| job.is_script());
-        let waiting = spare.and_then(SpareWorker::take);
         let order = Order {
             job,
             time_limit: supervisor.timeout,
-            folder: (launcher.is_some() || waiting.is_some()).then(|| folder.into()),
-            is_launched: launcher.is_some(),
+            launched_for: launcher.map(|_| folder.into()),
         };
         let order = serde_json::to_string(&order).map_err(|error| Error::new(error.to_string()))?;
         let WorkerProcess {
             child,
             tree,
             events,
-        } = match waiting {
-            Some(process) => process,
-            None => WorkerProcess::start(config, launcher, folder, job.is_script())?,
-        };
+        } = WorkerProcess::start(config, launcher, folder, job.is_script())?;
         let mut watched = Self {
             supervisor,
             events,
@@ -164,9 +154,6 @@ impl<'a> Watched<'a> {
         };
         if launcher.is_none() {
             watched.send_order();
-        }
-        if let Some(spare) = spare {
-            spare.start_if_wanted(config);
         }
         Ok(watched)
     }

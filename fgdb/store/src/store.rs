@@ -1,98 +1,107 @@
-//! Creating a store, and opening one.
+//! The way in: creating a store, and opening one.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::disk::folder;
-use crate::folders::found::{FoundBlock, block_folders};
+use crate::folders::locate::no_store;
 use crate::folders::outputs::guard_output;
-use crate::index::error::records_lost;
-use crate::model::error::{Error, ErrorKind, Result, WithPath};
-use crate::model::observer::WaitObserver;
-use crate::staging::stage::Identity;
-use crate::{INDEX_FILE, PICKLE_FILE, Reader, Roots, Store, journal};
+use crate::index::reader::Reader;
+use crate::journal;
+use crate::migration::leftovers::record_marked_drops;
+use crate::migration::{has_records, refuse_lost_records, refuse_own_blocks};
+use crate::model::error::{Result, WithPath};
+use crate::model::observer::{StoreObserver, WaitObserver};
+use crate::recording::adopt::Adoption;
+use crate::recovery::cleanup::clean_up;
+use crate::writer::Writer;
+
+/// An open store. Any number of processes may have the same one open.
+pub struct Store(Writer);
 
 impl Store {
-    /// Whether the folder has a journal, or the index of an older format.
-    pub fn exists(root: &Path) -> bool {
-        let index = root.join(INDEX_FILE).metadata();
-        index.is_ok_and(|index| index.len() > 0) || journal::has_entries(root)
-    }
-
-    /// Opens the store in the absolute folder `root`. This changes nothing.
-    pub fn open(root: &Path, wait_observer: Option<Arc<dyn WaitObserver>>) -> Result<Self> {
-        if !Self::exists(root) {
-            refuse_lost_records(root)?;
-            return Err(no_store(root));
-        }
-        Self::at(root, wait_observer)
-    }
-
-    /// Creates an empty store unless there is one, and says whether it did.
+    /// Creates an empty store in the absolute folder `root` unless there is one, and says whether it
+    /// did.
     pub fn init(root: &Path) -> Result<bool> {
-        if Self::exists(root) {
+        if has_records(root) {
             return Ok(false);
         }
         guard_output(root)?;
         refuse_lost_records(root)?;
-        let store = Self::at(root, None)?;
+        let writer = Writer::at(root, None)?;
         folder::create_durably(root).with_path("create", root)?;
-        store.write(|transaction| Ok(transaction.own_heads()?.is_empty()))
+        writer.write(|transaction| Ok(transaction.own_heads()?.is_empty()))
     }
 
-    /// The store that is in the folder, or that its first write will make there.
-    pub fn at(root: &Path, wait_observer: Option<Arc<dyn WaitObserver>>) -> Result<Self> {
-        let reader = Reader::new(root, wait_observer)?;
-        Ok(Self { reader })
+    /// Opens the store in the absolute folder `root`. This changes nothing.
+    pub fn open(root: &Path, wait_observer: Option<Arc<dyn WaitObserver>>) -> Result<Self> {
+        if !has_records(root) {
+            refuse_lost_records(root)?;
+            return Err(no_store(root));
+        }
+        Writer::at(root, wait_observer).map(Self)
     }
-}
 
-impl Roots {
-    pub(crate) fn new() -> Result<Self> {
-        Ok(Self {
-            mg: Identity::new("mg_root_")?.code,
-            og: Identity::new("og_root_")?.code,
-        })
-    }
-}
-
-pub(crate) fn no_store(root: &Path) -> Error {
-    let message = format!("there is no store in {}", root.display());
-    let hint = "create one with `fgdb init`, or name one with --store or FGDB_STORE";
-    Error::of(ErrorKind::NotFound, message).with_hint(hint)
-}
-
-/// Fails if the folder has blocks or a pickle, and no journal, since an empty store would hide
-/// them.
-pub(crate) fn refuse_lost_records(root: &Path) -> Result {
-    if journal::has_entries(root) {
-        return Ok(());
-    }
-    refuse_own_blocks(root)?;
-    if root.join(PICKLE_FILE).exists() {
-        let message = format!("{} is a store of the Python FGDB", root.display());
-        let hint = "adopt it with `fgdb import`, which changes none of its files; \
-                    `fgdb repair` does the same if it was adopted before";
-        // An index with no records beside the pickle is what a killed import leaves.
-        let kind = if Store::exists(root) {
-            ErrorKind::IndexDamaged
+    /// Records the blocks of the Python FGDB in `root`, all or none, and opens that store. `survey`
+    /// finds them. It gets the store if that was adopted before.
+    pub fn adopt(
+        root: &Path,
+        wait_observer: Option<Arc<dyn WaitObserver>>,
+        survey: impl FnOnce(Option<&Reader>) -> Result<Adoption>,
+        observer: &dyn StoreObserver,
+    ) -> Result<(Self, Adoption)> {
+        let store = Self(Writer::at(root, wait_observer)?);
+        let adoption = if has_records(root) {
+            survey(Some(store.writer(observer)?))?
         } else {
-            ErrorKind::Other
+            refuse_own_blocks(root)?;
+            survey(None)?
         };
-        return Err(Error::of(kind, message).with_hint(hint));
+        store
+            .0
+            .write_with_roots(Some(&adoption.roots), |transaction| {
+                for new in &adoption.blocks {
+                    adoption.record_block(transaction, new)?;
+                }
+                adoption.record_loops(transaction)?;
+                record_marked_drops(transaction)
+            })?;
+        Ok((store, adoption))
     }
-    Ok(())
-}
 
-/// Fails if the folder has no journal, but block folders that no pickle could account for.
-pub fn refuse_own_blocks(root: &Path) -> Result {
-    let has_pickle = root.join(PICKLE_FILE).exists();
-    let is_ours =
-        |code: &String| !has_pickle || !matches!(FoundBlock::read(&root.join(code)), Ok(None));
-    let has_blocks = block_folders(root).is_ok_and(|codes| codes.iter().any(is_ours));
-    // Another process may have made the journal and a block meanwhile, so this asks last.
-    if has_blocks && !journal::has_entries(root) {
-        return Err(records_lost(root));
+    /// Its folder.
+    pub fn root(&self) -> &Path {
+        &self.0.root
     }
-    Ok(())
+
+    /// The records as they are now. A query that starts from a name, or from all blocks, needs this.
+    pub fn latest(&self) -> Result<&Reader> {
+        self.0.refresh()?;
+        Ok(&self.0)
+    }
+
+    /// The records as they were at least when they were last read. That is enough for a query about
+    /// a block that was found then.
+    pub fn reader(&self) -> Result<&Reader> {
+        if !self.0.is_open() {
+            return self.latest();
+        }
+        Ok(&self.0)
+    }
+
+    /// The store for a command that changes it. What dead processes have left is finished first.
+    pub fn writer(&self, observer: &dyn StoreObserver) -> Result<&Writer> {
+        clean_up(&self.0, observer)?;
+        self.0.refresh()?;
+        Ok(&self.0)
+    }
+
+    /// Removes the stamps that a thorough check has found false, so that no later run trusts them.
+    pub fn remove_false_stamps(&self) {
+        // Only the index file has such stamps.
+        if self.0.unsaved_stamps.has_false_ones() && journal::has_entries(self.root()) {
+            // A store that cannot be written runs nothing either.
+            let _ = self.0.write(|_| Ok(()));
+        }
+    }
 }

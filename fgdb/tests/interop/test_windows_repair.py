@@ -67,7 +67,7 @@ def test_output_that_cannot_be_committed_is_kept(windows):
     edit = "data = args.i[0] / 'data.csv'\ndata.chmod(0o644)\ndata.write_text('edited')"
     windows.add_python("careless", f"{edit}\n(args.o / 'a').write_text('1')")
     error = windows.fails("run", "-e", "x=f0()\ny=careless(x)")
-    (kept,) = windows.path.glob("kept-*")
+    (kept,) = windows.path.glob(".fgdb-failed/kept-*")
     assert kept.name in error
     assert (kept / "a").read_text() == "1"
 

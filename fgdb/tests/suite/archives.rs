@@ -380,10 +380,11 @@ fn an_archive_of_an_older_release_imports_whole_and_replays() {
     imported.prints("imported 9 blocks").says("no checksums");
     assert_eq!(sandbox.cat("x[42]"), SEED_42);
     assert_eq!(sandbox.cat("y"), "data\n2\n4\n");
-    // These two wrote their arguments in their results, and a file in their current folders.
-    for name in ["serial", "parallel"] {
-        sandbox.fgdb(&["replay", name]).ok();
-    }
+    // Both wrote the paths of their arguments in their results. Those of a serial run were
+    // relative to the store, which no step's are now.
+    sandbox.fgdb(&["replay", "parallel"]).ok();
+    let replayed = sandbox.fgdb(&["replay", "serial"]);
+    replayed.fails("paths.txt differs");
     let again = sandbox.json(&["run", "--reuse", "-e", "z=f0(seed=42)"]);
     assert_eq!(again[0]["status"], "reused");
     sandbox.assert_clean();

@@ -119,26 +119,3 @@ fn a_closed_pipe_ends_quietly_and_stops_no_run() {
     }
     assert_eq!(sandbox.names().len(), 6);
 }
-
-#[test]
-fn a_newer_index_is_reported_and_not_touched() {
-    let sandbox = Sandbox::new();
-    sandbox.run("y=f0()").ok();
-    sandbox.write("x.csv", "1\n");
-    let mut newer = fs::read(sandbox.path("store/fgdb.sqlite")).unwrap();
-    // This is the last byte of SQLite's `user_version`.
-    newer[63] = 5;
-    sandbox.write("store/fgdb.sqlite", newer);
-    let before = snapshot(&sandbox.path("store"));
-    for command in [
-        &["list"][..],
-        &["init"],
-        &["verify"],
-        &["repair"],
-        &["run", "-e", "y=f0()"],
-        &["add-block", "-d", "x.csv"],
-    ] {
-        sandbox.fgdb(command).fails("has format 5, newer than");
-    }
-    assert!(snapshot(&sandbox.path("store")) == before);
-}

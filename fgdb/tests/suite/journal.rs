@@ -60,6 +60,22 @@ fn without_its_index_a_store_reads_the_same_and_the_next_write_makes_one() {
 }
 
 #[test]
+fn an_index_of_any_other_version_is_made_again() {
+    for version in [4, 1000] {
+        let sandbox = history();
+        let before = answers(&sandbox);
+        let sql = format!(
+            "DELETE FROM bindings; CREATE TABLE other (a); PRAGMA user_version = {version}"
+        );
+        sandbox.write(INDEX, edited_index(&sandbox, &sql));
+        assert_same(&answers(&sandbox), &before);
+        sandbox.clean_up();
+        assert_same(&answers(&sandbox), &before);
+        sandbox.assert_clean();
+    }
+}
+
+#[test]
 fn a_damaged_index_changes_no_answer_and_the_next_write_sets_it_aside() {
     let original = history();
     // A copy of the store has no source beside it.
@@ -95,7 +111,7 @@ fn wrong_rows_that_no_query_trips_over_are_found_by_verify() {
     let sandbox = history();
     let before = answers(&sandbox);
     for sql in [
-        r#"UPDATE runs SET params = '{"n":"4"}' WHERE id = 1"#,
+        "UPDATE runs SET event = json_set(event, '$.run.params.n', '4') WHERE id = 1",
         "DELETE FROM labels",
     ] {
         let wrong = edited_index(&sandbox, sql);

@@ -257,7 +257,10 @@ fn the_output_of_a_long_step_whose_host_died_while_hashing_it_is_kept() {
         .fgdb(&["verify"])
         .ok()
         .says("kept-aaaaaaaa has the output");
-    assert_eq!(sandbox.read("store/kept-aaaaaaaa/data.csv"), "1");
+    assert_eq!(
+        sandbox.read("store/.fgdb-failed/kept-aaaaaaaa/data.csv"),
+        "1"
+    );
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::answers::{INDEX, answers, assert_same_with_index, copy_over};
 use crate::dropping::{holds_secret, with_personal_data};
 use crate::linux::processes_in;
 use crate::migration::released_store;
-use crate::sandbox::{Finish, Sandbox, column, copy_tree, ended, listing, text, wait_until};
+use crate::sandbox::{Finish, Sandbox, column, copy_tree, ended, text, wait_until};
 
 /// Each test kills this many hosts in one store, so that checking it stays quick.
 const KILLS_A_ROUND: u32 = 60;
@@ -69,13 +69,6 @@ fn assert_has(sandbox: &Sandbox, codes: &[String]) {
     let stored = column(&sandbox.json(&["list"]), "code");
     assert!(codes.iter().all(|code| stored.contains(code)));
     sandbox.clean_up();
-    // A busy machine can make a step so slow that its output is kept after a kill.
-    for name in listing(&sandbox.path("store"))
-        .iter()
-        .filter(|name| name.starts_with("kept-"))
-    {
-        fs::remove_dir_all(sandbox.path("store").join(name)).unwrap();
-    }
     sandbox.assert_clean();
 }
 

@@ -7,8 +7,8 @@ use std::time::Duration;
 use fgdb_host::{
     AddEffect, Added, Block, Category, Check, Config, Damage, DamageKind, Edge, Error, ErrorKind,
     FileRecord, Finished, Graphs, Imported, Node, Observer, Operations, Params, Planned, Record,
-    ReplayOptions, ReplayOutcome, Replayed, Run, RunOptions, Status, Table, Verdict, Verified,
-    Workspace, WrapOptions,
+    Reference, ReplayOptions, ReplayOutcome, Replayed, Run, RunOptions, Status, Table, Verdict,
+    Verified, Workspace, WrapOptions,
 };
 
 use crate::build::{fixture, product, repo};
@@ -112,7 +112,7 @@ fn a_result_is_found_and_read() {
     let y = run_pipeline(&workspace, &());
 
     let found: Block = workspace.find(y.head()).unwrap();
-    assert!(found.is_called("y"));
+    assert!(Reference::parse("y").is_own_name_or_code_of(&found));
     assert_eq!(found.category, Category::Data);
     assert_eq!(found.path, sandbox.path("store").join(&y.code));
     assert_eq!(found.size, 17_u64);
@@ -146,13 +146,13 @@ fn a_results_history_is_read_replayed_and_drawn() {
     let y = run_pipeline(&workspace, &());
 
     let runs: Vec<Run> = workspace.runs().collect::<fgdb_host::Result<_>>().unwrap();
-    let x_params: &Option<Params> = &runs[1].request.params;
+    let x_params: &Option<Params> = &runs[1].params;
     assert_eq!(x_params.as_ref().unwrap()["seed"], "42");
-    assert_eq!(runs[0].request.inputs, [runs[1].code().unwrap()]);
+    assert_eq!(runs[0].inputs, [runs[1].code().unwrap()]);
     assert_eq!(runs[0].result().unwrap().path, y.path);
 
     let record: Record = workspace.record(y.clone()).unwrap();
-    assert_eq!(record.run.unwrap().request.function, "double");
+    assert_eq!(record.run.unwrap().function, "double");
     let lineage: Vec<Record> = workspace.lineage(y.clone()).unwrap();
     assert_eq!([&lineage[0].block.name, &lineage[1].block.name], ["y", "x"]);
 

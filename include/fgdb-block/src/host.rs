@@ -12,7 +12,7 @@ use crate::glue::{Described, Table, table};
 pub use crate::exponent::spelled_out;
 pub use crate::floats::{CallerFloats, FloatState, with_default_floats};
 pub use crate::glue::sized;
-pub use crate::held::when_released;
+pub use crate::held::{when_released, when_released_within};
 pub use crate::line_feeds::LineFeeds;
 pub use crate::notation::Notation;
 pub use crate::request::{CallError, CallObserver, Host, RunFn, invoke};

@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display};
 
-use fgdb_store::model::family::PATH_COLUMN;
-use fgdb_store::model::{name, number};
-use fgdb_store::references::cursor::{Cursor, Mistake, Parsed, Word};
+use fgdb_store::Result;
+use fgdb_store::records::PATH_COLUMN;
+use fgdb_store::syntax::{Cursor, Mistake, Parsed, Word, name, number};
 use rust_decimal::Decimal;
 
 const RANGE_FORM: &str = "a range has the form `1..200` or `0.1..0.5 by 0.1`, and includes both \

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use fgdb_store::model::block::Category;
+use fgdb_store::records::Category;
 
 use crate::plan::syntax::operations::Operations;
 

@@ -4,11 +4,9 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use fgdb_store::model::block::Category;
-use fgdb_store::model::error::{Error, Result};
-use fgdb_store::model::name;
-use fgdb_store::model::run::Params;
-use fgdb_store::references::cursor::{Mistake, Parsed, Word};
+use fgdb_store::records::{Category, Params};
+use fgdb_store::syntax::{Mistake, Parsed, Word, name};
+use fgdb_store::{Error, Result};
 
 use crate::plan::syntax::parser::{Operation, Param, Statement, Value, parse_line};
 use crate::plan::syntax::study::SourceLine;

@@ -3,12 +3,9 @@
 use std::collections::HashSet;
 use std::fmt::{self, Display};
 
-use fgdb_store::model::error::listed;
-use fgdb_store::model::name;
-use fgdb_store::model::run::LONGEST_NOTE;
-use fgdb_store::references::cursor::{Cursor, Mistake, Parsed, Word};
-
-pub(crate) use fgdb_store::references::subscripts::{Subscript, subscripts};
+use fgdb_store::listed;
+use fgdb_store::records::LONGEST_NOTE;
+use fgdb_store::syntax::{Cursor, Mistake, Parsed, Subscript, Word, name, subscripts};
 
 use crate::plan::syntax::brackets;
 use crate::plan::syntax::brackets::{Item, Replicates};

@@ -1,7 +1,7 @@
 //! The lines of a study file that are no operations: `function`, `data` and `seed`.
 
-use fgdb_store::model::block::Category;
-use fgdb_store::references::cursor::{Cursor, Mistake, Parsed, Word};
+use fgdb_store::records::Category;
+use fgdb_store::syntax::{Cursor, Mistake, Parsed, Word};
 
 use crate::plan::syntax::brackets;
 use crate::plan::syntax::parser::{Statement, require_end};

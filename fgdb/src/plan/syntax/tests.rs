@@ -1,5 +1,6 @@
-use fgdb_store::model::error::Result;
-use fgdb_store::model::run::{Params, operation_line};
+use fgdb_store::Result;
+use fgdb_store::records::Params;
+use fgdb_store::syntax::operation_line;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

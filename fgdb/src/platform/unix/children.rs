@@ -5,12 +5,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
 
+use fgdb_store::files::existing_real_path;
 use rustix::process::{Pid, getpid};
 
 use crate::platform::unix::mark::TreeMark;
 use crate::platform::unix::process::descendants;
 use crate::platform::{ChildProcess, Tie};
-use fgdb_store::disk::real_path::existing_real_path;
 
 /// The unit of the times in /proc.
 const TICK: Duration = Duration::from_millis(10);

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
-use fgdb_store::model::error::Result;
+use fgdb_store::Result;
 use rustix::event::{self, PollFd, PollFlags, Timespec};
 use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use rustix::stdio;

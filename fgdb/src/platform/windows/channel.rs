@@ -7,6 +7,7 @@ use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle, IntoRawHandle}
 use std::sync::LazyLock;
 use std::{io, ptr};
 
+use fgdb_store::Result;
 use libloading::os::windows::{LOAD_LIBRARY_SEARCH_SYSTEM32, Library};
 use windows_sys::Win32::Foundation::{
     HANDLE_FLAG_INHERIT, HANDLE_FLAG_PROTECT_FROM_CLOSE, SetHandleInformation,

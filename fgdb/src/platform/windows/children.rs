@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 use std::{io, ptr};
 
-use fgdb_store::disk::folder;
+use fgdb_store::files::folder;
 use windows_sys::Wdk::System::Threading::{NtQueryInformationProcess, ProcessBasicInformation};
 use windows_sys::Win32::Foundation::{ERROR_SHARING_VIOLATION, FALSE, FILETIME, UNICODE_STRING};
 use windows_sys::Win32::Storage::FileSystem::{

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf, Prefix};
 
-use fgdb_store::model::error::{Error, Result};
+use fgdb_store::{Error, Result};
 
 use crate::platform::windows::process::command_length;
 

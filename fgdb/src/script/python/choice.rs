@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use fgdb_store::disk::real_path::real_path;
-use fgdb_store::folders::locate::project_folder;
-use fgdb_store::model::litter::VENV_FILE;
+use fgdb_store::files::{VENV_FILE, real_path};
+use fgdb_store::places::project_folder;
 
 use crate::platform;
 

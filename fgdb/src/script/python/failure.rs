@@ -4,8 +4,8 @@ use std::io;
 use std::path::Path;
 use std::process::ExitStatus;
 
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
-use fgdb_store::staging::stage::STAGING;
+use fgdb_store::places::STAGING;
+use fgdb_store::{Error, ErrorKind, Result};
 
 use crate::script::names_a_python;
 

@@ -4,8 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-pub(crate) use fgdb_store::model::error::{Error, Result, WithPath};
-pub(crate) use fgdb_store::staging::scratch::Scratch;
+use fgdb_store::places::Scratch;
+use fgdb_store::{Error, Result, WithPath};
 
 use crate::script::r;
 use crate::worker::protocol::{ModuleFolders, Variables};

@@ -3,9 +3,9 @@
 use std::collections::btree_map::Entry;
 use std::path::{Component, Path, PathBuf};
 
-use fgdb_store::disk::digest;
-use fgdb_store::model::environment::{Environment, PYTHON, is_whole_path};
-use fgdb_store::model::error::Result;
+use fgdb_store::Result;
+use fgdb_store::files::digest;
+use fgdb_store::records::{Environment, PYTHON, is_whole_path};
 
 use crate::observer::Observer;
 use crate::script::python::interpreter::Interpreter;

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use fgdb_store::model::error::Result;
-use fgdb_store::model::litter::VENV_FILE;
+use fgdb_store::Result;
+use fgdb_store::files::VENV_FILE;
 
 use crate::observer::Observer;
 use crate::script::python::hook::{Hook, users_search_path};

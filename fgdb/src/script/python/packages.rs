@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use fgdb_store::disk::folder;
+use fgdb_store::files::folder;
 
 /// Only here does a list of top-level names mean an installed package, and not a project's source.
 const SITE_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];

@@ -11,9 +11,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-pub(crate) use fgdb_store::model::error::{Error, ErrorKind, Result};
-use fgdb_store::model::observer::stop_if_cancelled;
-use fgdb_store::staging::stage::{Identity, Stage};
+use fgdb_store::places::Identity;
+use fgdb_store::{Error, ErrorKind, Result, Stage, stop_if_cancelled};
 
 use crate::observer::Observer;
 use crate::platform::fork_server;

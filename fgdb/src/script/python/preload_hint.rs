@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use fgdb_store::model::environment::Environment;
+use fgdb_store::records::Environment;
 use serde_json::json;
 
 use crate::platform::fork_server;

@@ -7,8 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use fgdb_store::model::error::Result;
-use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::{Result, stop_if_cancelled};
 
 use crate::observer::Observer;
 use crate::platform;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use fgdb_store::model::environment::{Environment, OF_R};
+use fgdb_store::records::{Environment, OF_R};
 
 use crate::platform;
 

@@ -3,14 +3,10 @@
 use std::collections::HashSet;
 
 use fgdb_block::host::SEED;
-use fgdb_store::Reader;
-use fgdb_store::index::history::Origin;
-use fgdb_store::integrity::auditor::Auditor;
+use fgdb_store::records::{Block, Category, Params, Run, content_files};
+use fgdb_store::syntax::name;
+use fgdb_store::{Auditor, Reader, Result};
 
-pub(crate) use fgdb_store::model::block::{Block, Category, content_files};
-use fgdb_store::model::error::Result;
-use fgdb_store::model::name;
-use fgdb_store::model::run::{Params, Run, RunRequest};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -42,51 +38,58 @@ pub(super) struct PageBlock {
     files: Vec<String>,
     file_count: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
-    run: Option<RunEntry>,
+    run: Option<PageRun>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    reuses: Vec<ReuseEntry>,
+    reuses: Vec<PageRun>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) memberships: Vec<Membership>,
     #[serde(skip_serializing_if = "Option::is_none")]
     preview: Option<Value>,
     #[serde(flatten)]
     pub(super) images: Images,
-    /// The `seq` of its inputs and its function, which belong on the page too.
-    #[serde(skip)]
-    pub(super) needs: Vec<i64>,
     /// The runs that gave it its names, newest first, or else the run that made it.
     #[serde(skip)]
     pub(super) named_by: Vec<Run>,
 }
 
+/// The run that made a block, or one that reused it. A page is sent on, so it gets only the fields
+/// that are named here, and not a run's whole record.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct RunEntry {
-    function: String,
-    function_code: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    version: Option<String>,
+struct PageRun {
     inputs: Vec<String>,
-    params: Option<Params>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    environment: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
     started: Option<String>,
-    finished: Option<String>,
+    #[serde(flatten)]
+    role: RunRole,
 }
 
-/// The run that took the block for one name, instead of computing it again.
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct ReuseEntry {
-    name: String,
-    line: String,
-    inputs: Vec<String>,
-    input_names: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    notes: Vec<String>,
-    time: Option<String>,
+#[serde(untagged, rename_all_fields = "camelCase")]
+enum RunRole {
+    Made {
+        function: String,
+        function_code: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        version: Option<String>,
+        params: Option<Params>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        environment: Option<String>,
+        finished: Option<String>,
+    },
+    Reused {
+        name: String,
+        line: String,
+        input_names: Vec<String>,
+    },
+}
+
+impl PageBlock {
+    /// The codes of the blocks that it was computed from.
+    pub(super) fn inputs(&self) -> &[String] {
+        self.run.as_ref().map_or(&[], |run| &run.inputs)
+    }
 }
 
 pub(super) struct Describer<'a> {
@@ -132,7 +135,7 @@ impl<'a> Describer<'a> {
         for one in &mut current {
             match one.reuse.take() {
                 Some(run) => {
-                    reuses.push(ReuseEntry::new(&as_shown(&one.name), &run));
+                    reuses.push(PageRun::that_reused(&run, as_shown(&one.name)));
                     named_by.push(*run);
                 }
                 None => is_named_by_maker |= one.name == own_name,
@@ -144,14 +147,12 @@ impl<'a> Describer<'a> {
         let files = self.store.files(&block)?;
         let file_names = || content_files(&files).map(|record| record.file.clone());
 
-        let mut needs = Vec::new();
         let mut run_entry = None;
         let mut made_as = None;
-        if let Some(Origin { run, inputs }) = self.store.origin(&block)? {
+        if let Some(run) = self.store.origin(&block)? {
             let function = self.store.function_of(&block, &run)?;
-            needs.extend(inputs.iter().chain(&function).map(|block| block.seq));
-            run_entry = Some(RunEntry::new(&run, function));
-            made_as.clone_from(&run.request.member);
+            run_entry = Some(PageRun::that_made(&run, function));
+            made_as.clone_from(&run.member);
             if named_by.is_empty() || is_named_by_maker {
                 named_by.push(run);
             }
@@ -187,51 +188,45 @@ impl<'a> Describer<'a> {
             memberships,
             preview,
             images,
-            needs,
             named_by,
         })
     }
 }
 
 /// What the user said of the command, and of the line.
-pub(super) fn notes_of(request: &RunRequest) -> Vec<String> {
-    request
-        .note
-        .iter()
-        .chain(&request.comment)
-        .cloned()
-        .collect()
+pub(super) fn notes_of(run: &Run) -> Vec<String> {
+    run.note.iter().chain(&run.comment).cloned().collect()
 }
 
-impl RunEntry {
-    fn new(run: &Run, function: Option<Block>) -> Self {
-        let Run {
-            request, execution, ..
-        } = run;
-        let environment = execution.environment.as_ref();
-        Self {
-            function: request.function.clone(),
+impl PageRun {
+    fn that_made(run: &Run, function: Option<Block>) -> Self {
+        let environment = run.environment.as_ref();
+        let role = RunRole::Made {
+            function: run.function.clone(),
             function_code: function.map(|block| block.code),
-            version: request.function_version.clone(),
-            inputs: request.inputs.clone(),
-            params: request.params.clone(),
+            version: run.function_version.clone(),
+            params: run.params.clone(),
             environment: environment.map(|all| all.without_paths().to_string()),
-            notes: notes_of(request),
-            started: execution.started.clone(),
-            finished: execution.finished.clone(),
-        }
+            finished: run.finished.clone(),
+        };
+        Self::new(run, role)
     }
-}
 
-impl ReuseEntry {
-    fn new(name: &str, run: &Run) -> Self {
-        Self {
-            name: name.into(),
+    fn that_reused(run: &Run, name: String) -> Self {
+        let role = RunRole::Reused {
+            name,
             line: run.to_string(),
-            inputs: run.request.inputs.clone(),
-            input_names: run.request.input_names.clone(),
-            notes: notes_of(&run.request),
-            time: run.execution.started.clone(),
+            input_names: run.input_names.clone(),
+        };
+        Self::new(run, role)
+    }
+
+    fn new(run: &Run, role: RunRole) -> Self {
+        Self {
+            inputs: run.inputs.clone(),
+            notes: notes_of(run),
+            started: run.started.clone(),
+            role,
         }
     }
 }

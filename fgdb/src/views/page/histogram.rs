@@ -1,6 +1,6 @@
 //! The histograms of a table's columns of numbers.
 
-use fgdb_store::model::error::listed;
+use fgdb_store::listed;
 use serde::Serialize;
 
 use crate::views::page::preview::clip;

@@ -4,14 +4,12 @@ use std::io::Read;
 use std::mem;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use fgdb_store::integrity::auditor::Auditor;
-use fgdb_store::model::block::{Block, FileRecord};
+use fgdb_store::records::{Block, FileRecord};
+use fgdb_store::{Auditor, ErrorKind, Result, WithPath};
 use serde::Serialize;
 
 use crate::views::choice;
 use crate::views::get::open_plain_file;
-
-pub(crate) use fgdb_store::model::error::{ErrorKind, Result, WithPath};
 
 /// The page should stay small enough to be mailed.
 const MEGABYTES_A_PAGE: u64 = 10;

@@ -1,6 +1,6 @@
 //! The places that a block has in families.
 
-use fgdb_store::model::family::Member;
+use fgdb_store::records::Member;
 use serde::Serialize;
 
 use crate::views::block_names::BlockName;

@@ -1,6 +1,6 @@
 //! The offline page: our HTML, CSS and scripts, with the store's blocks as JSON among them.
 //!
-//! The scripts derive both graphs from the blocks, and lay them out. The list of steps is plain HTML.
+//! The scripts lay out both graphs. The list of steps is plain HTML.
 
 mod block;
 mod histogram;
@@ -9,20 +9,19 @@ mod membership;
 mod preview;
 mod steps;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use fgdb_store::Reader;
-use fgdb_store::folders::locate::project_folder;
-use fgdb_store::model::block::{Block, Edge};
-use fgdb_store::model::error::Result;
-use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::places::project_folder;
+use fgdb_store::records::{Block, Edge, Roots};
+use fgdb_store::{Reader, Result, stop_if_cancelled};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::observer::Observer;
 use crate::views::block_names::BlockNames;
+use crate::views::graph::{Graph, Graphs};
 use crate::views::lineage::Lineage;
-use crate::views::page::block::{Describer, PageBlock};
+use crate::views::page::block::Describer;
 use crate::views::page::steps::StepList;
 use crate::views::rosters::Rosters;
 use crate::views::wanted::Wanted;
@@ -85,6 +84,7 @@ fn render_store(store: &Reader, observer: &dyn Observer) -> Result<String> {
     render_blocks(
         store,
         &title.to_string_lossy(),
+        &store.blocks(0, u64::MAX)?,
         &[],
         observer,
         describer,
@@ -97,7 +97,7 @@ pub(crate) fn render_lineage(
     store: &Reader,
     title: &str,
     wanted: &[Wanted],
-    Lineage(names): &Lineage,
+    Lineage { blocks, names, .. }: &Lineage,
     observer: &dyn Observer,
 ) -> Result<String> {
     let mut index_names = HashSet::new();
@@ -106,42 +106,37 @@ pub(crate) fn render_lineage(
         index_names.extend(labels.map(|label| label.index.clone()));
     }
     let describer = Describer::new(store, index_names, observer);
-    render_blocks(store, title, wanted, observer, describer, |block| {
+    render_blocks(store, title, blocks, wanted, observer, describer, |block| {
         Ok(names[&block.seq].clone())
     })
 }
 
-/// The lineages of `wanted`, or with none the whole store.
+/// `blocks` are in order of registration. The first of `wanted` is selected.
 fn render_blocks(
     store: &Reader,
     title: &str,
+    blocks: &[Block],
     wanted: &[Wanted],
     observer: &dyn Observer,
     mut describer: Describer,
     mut names_of: impl FnMut(&Block) -> Result<BlockNames>,
 ) -> Result<String> {
-    let seqs: BTreeSet<_> = wanted.iter().map(|one| one.block.seq).collect();
-    let mut steps = StepList::new(seqs.iter().copied());
-    let mut page = String::from("{\"blocks\":[");
-    let shown = add_blocks(&mut page, store, seqs, observer, |seq| {
-        let block = store.by_seq(seq)?;
-        let names = names_of(&block)?;
-        let mut entry = describer.describe(block, names)?;
-        steps.add(seq, &mut entry);
-        Ok(entry)
-    })?;
-    page += "],\"about\":";
-    let roots = store.roots()?;
-    let about = json!({
-        "selected": wanted.first().map(|one| json!({ "code": one.block.code, "name": one.name })),
-        "roots": { "mg": roots.mg, "og": roots.og },
-        "importedEdges": {
-            "mg": imported_edges(store, "mg", &shown)?,
-            "og": imported_edges(store, "og", &shown)?,
-        },
-    });
-    add_json(&mut page, &about);
-    page += "}";
+    let mut page = String::from("{\"about\":");
+    add_json(&mut page, &About::new(store, blocks, wanted)?);
+    page += ",\"blocks\":[";
+    let mut steps = StepList::new(wanted.iter().map(|one| one.block.code.clone()));
+    // The newest come first, so that their images get the page's room.
+    for (done, block) in (0..).zip(blocks.iter().rev()) {
+        stop_if_cancelled(&observer)?;
+        observer.progress(done, blocks.len() as u64);
+        if done > 0 {
+            page.push(',');
+        }
+        let mut entry = describer.describe(block.clone(), names_of(block)?)?;
+        steps.add(block.seq, &mut entry);
+        add_json(&mut page, &entry);
+    }
+    page += "]}";
 
     // The template is split before anything of the user's is in it, which could look like a mark.
     let (top, rest) = TEMPLATE
@@ -155,49 +150,37 @@ fn render_blocks(
     Ok(page)
 }
 
-/// Adds the blocks one at a time, newest first, so that only their text is ever held together. They
-/// are those in `waiting` and all that they need, or with none the whole store. Returns the `seq`
-/// of each.
-fn add_blocks(
-    page: &mut String,
-    store: &Reader,
-    mut waiting: BTreeSet<i64>,
-    observer: &dyn Observer,
-    mut describe: impl FnMut(i64) -> Result<PageBlock>,
-) -> Result<HashSet<i64>> {
-    if waiting.is_empty() {
-        waiting.extend(1..=store.block_count()? as i64);
-    }
-    let newest = waiting.last().copied().unwrap_or(0);
-    let mut shown = HashSet::new();
-    while let Some(seq) = waiting.pop_last() {
-        stop_if_cancelled(&observer)?;
-        observer.progress(newest.abs_diff(seq), newest as u64);
-        if !shown.is_empty() {
-            page.push(',');
-        }
-        shown.insert(seq);
-        let entry = describe(seq)?;
-        waiting.extend(entry.needs.iter().filter(|seq| !shown.contains(seq)));
-        add_json(page, &entry);
-    }
-    Ok(shown)
+/// What the page holds beside its blocks.
+#[derive(Serialize)]
+struct About {
+    selected: Option<Value>,
+    roots: Roots,
+    mg: Vec<Link>,
+    og: Vec<Link>,
 }
 
-/// The edges of the Python FGDB that no run explains, and that leave no block of the page out.
-fn imported_edges(store: &Reader, graph: &str, shown: &HashSet<i64>) -> Result<Vec<Edge>> {
-    // A code that is no block's is a root's.
-    let is_shown = |code: &str| -> Result<bool> {
-        let block = store.by_code(code)?;
-        Ok(block.is_none_or(|block| shown.contains(&block.seq)))
-    };
-    let mut edges = Vec::new();
-    for edge in store.imported_edges(graph)? {
-        if is_shown(&edge.from)? && is_shown(&edge.to)? {
-            edges.push(edge);
-        }
+/// The two ends of an edge, and its function. The root is 0, and the oldest block is 1.
+type Link = (usize, usize, Option<String>);
+
+impl About {
+    fn new(store: &Reader, blocks: &[Block], wanted: &[Wanted]) -> Result<Self> {
+        let codes = blocks.iter().map(|block| block.code.as_str());
+        let positions: HashMap<&str, usize> = codes.zip(1..).collect();
+        let position = |code: &str| positions.get(code).copied().unwrap_or(0);
+        let links = |graph: Graph| -> Vec<Link> {
+            let link = |edge: Edge| (position(&edge.from), position(&edge.to), edge.function);
+            graph.edges.into_iter().map(link).collect()
+        };
+        let Graphs { mg, og } = Graphs::of_blocks(store, blocks)?;
+        Ok(Self {
+            selected: wanted
+                .first()
+                .map(|one| json!({ "code": one.block.code, "name": one.name })),
+            roots: store.roots()?,
+            mg: links(mg),
+            og: links(og),
+        })
     }
-    Ok(edges)
 }
 
 fn add_json(page: &mut String, value: &impl Serialize) {

@@ -2,10 +2,8 @@
 
 use std::collections::HashSet;
 
-use fgdb_store::integrity::auditor::Auditor;
-use fgdb_store::model::block::{Block, FileRecord};
-
-pub(crate) use fgdb_store::model::error::{ErrorKind, Result};
+use fgdb_store::records::{Block, FileRecord};
+use fgdb_store::{Auditor, ErrorKind, Result};
 use serde_json::{Value, json};
 
 use crate::observer::Observer;

@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fgdb_store::model::block::Category;
-use fgdb_store::model::run::{Run, Status};
+use fgdb_store::records::{Category, Run, Status};
 use html_escape::encode_double_quoted_attribute as escaped;
 
 use crate::views::page::block::{PageBlock, notes_of};
@@ -17,8 +16,8 @@ pub(super) struct StepList {
     steps: Vec<Step>,
     /// The place in `steps` of each sweep.
     sweeps: HashMap<Sweep, usize>,
-    /// The `seq` of the blocks that are listed even if they have lost their names.
-    needed: HashSet<i64>,
+    /// The codes of the blocks that are listed even if they have lost their names.
+    needed: HashSet<String>,
     has_older_steps: bool,
     has_unused_versions: bool,
 }
@@ -47,8 +46,8 @@ struct Step {
 }
 
 impl StepList {
-    /// `wanted` has the `seq` of the blocks that the page was asked for.
-    pub(super) fn new(wanted: impl IntoIterator<Item = i64>) -> Self {
+    /// `wanted` has the codes of the blocks that the page was asked for.
+    pub(super) fn new(wanted: impl IntoIterator<Item = String>) -> Self {
         Self {
             needed: wanted.into_iter().collect(),
             ..Self::default()
@@ -57,7 +56,7 @@ impl StepList {
 
     /// The blocks come newest first. A block that starts a step gives its figures to that.
     pub(super) fn add(&mut self, seq: i64, block: &mut PageBlock) {
-        let is_needed = self.needed.remove(&seq);
+        let is_needed = self.needed.remove(&block.code);
         if block.category != Category::Data {
             return;
         }
@@ -65,7 +64,7 @@ impl StepList {
             self.has_unused_versions = true;
             return;
         }
-        self.needed.extend(&block.needs);
+        self.needed.extend(block.inputs().iter().cloned());
         let runs = std::mem::take(&mut block.named_by);
         if runs.is_empty() {
             self.count_in(Step::of_added(block), seq, block);
@@ -140,7 +139,7 @@ impl Step {
     }
 
     fn of_run(run: &Run, block: &PageBlock) -> Self {
-        let member = run.request.member.as_ref();
+        let member = run.member.as_ref();
         Self {
             line: member.map_or_else(|| run.to_string(), |member| member.line.clone()),
             is_added: false,
@@ -148,8 +147,8 @@ impl Step {
                 family: member.family.clone(),
                 definition: member.definition,
             }),
-            name: run.request.name.clone(),
-            notes: notes_of(&run.request),
+            name: run.name.clone(),
+            notes: notes_of(run),
             reused_count: (run.status() == Status::Reused).into(),
             ..Self::of_added(block)
         }

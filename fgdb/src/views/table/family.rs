@@ -3,14 +3,11 @@
 use std::iter;
 use std::ops::ControlFlow;
 
-use fgdb_store::Reader;
-use fgdb_store::integrity::auditor::Auditor;
-use fgdb_store::model::block::{Block, FileRecord, content_files};
-use fgdb_store::model::error::{Error, ErrorKind, Result, WithPath, listed};
-use fgdb_store::model::observer::stop_if_cancelled;
-use fgdb_store::model::roster::Roster;
-use fgdb_store::references::file::split_file;
-use fgdb_store::references::pattern::parse_member;
+use fgdb_store::records::{Block, FileRecord, content_files};
+use fgdb_store::{
+    Auditor, Error, ErrorKind, Reader, Result, Selected, Selection, WithPath, listed,
+    stop_if_cancelled,
+};
 
 use crate::observer::Observer;
 use crate::views::choice;
@@ -29,9 +26,7 @@ pub struct FamilyTable<'a> {
     pub notes: Vec<String>,
     columns: Vec<String>,
     store: &'a Reader,
-    roster: Roster,
-    /// The name and the code of each member, in sweep order.
-    members: Vec<(String, String)>,
+    members: Selection,
     /// Empty for each member's own table.
     file: String,
 }
@@ -48,20 +43,21 @@ impl<'a> FamilyTable<'a> {
         reference: &str,
         observer: &dyn Observer,
     ) -> Result<Option<Self>> {
-        let (reference, file) = split_file(reference);
-        let Some((roster, chosen)) = store.find_members(reference)? else {
+        let (reference, file) = store.parse_path(reference)?;
+        if !reference.has_star() {
             return Ok(None);
-        };
+        }
+        let members = store.select(&reference)?.whole()?;
+        let roster = members.roster.as_ref().expect("the reference has a `*`");
         let mut table = Self {
             indices: roster.family.indices.clone(),
             notes: Vec::new(),
             columns: Vec::new(),
             store,
-            roster,
-            members: chosen.all_members()?,
+            members,
             file,
         };
-        for position in 0..table.members.len() {
+        for position in 0..table.members.blocks.len() {
             stop_if_cancelled(&observer)?;
             table.check_member(position, observer)?;
         }
@@ -78,8 +74,9 @@ impl<'a> FamilyTable<'a> {
     }
 
     fn check_member(&mut self, position: usize, observer: &dyn Observer) -> Result {
-        let (name, code) = &self.members[position];
-        let (block, file) = self.file_of(code)?;
+        let member = &self.members.blocks[position];
+        let name = name_of(member);
+        let (block, file) = self.file_of(&member.code)?;
         Auditor::new(self.store, &observer).require_intact_file(&block, &file)?;
         let mut opened = OpenTable::new(&block, &file)?;
         let columns =
@@ -87,7 +84,7 @@ impl<'a> FamilyTable<'a> {
         if position == 0 {
             self.columns = columns;
         } else if columns != self.columns {
-            let (first, _) = &self.members[0];
+            let first = name_of(&self.members.blocks[0]);
             return Err(Error::new(format!(
                 "`{name}` has the columns {}, but `{first}` has {}",
                 listed(columns),
@@ -131,10 +128,15 @@ impl<'a> FamilyTable<'a> {
                 .map(String::as_bytes),
         );
         let mut row = Row::default();
-        for (name, code) in &self.members {
-            let labels = self.labels_of(name);
+        for member in &self.members.blocks {
+            let name = name_of(member);
+            let labels = self
+                .members
+                .member(member)
+                .expect("it was chosen from the roster")
+                .values();
             let labels = || labels.iter().map(String::as_bytes);
-            let (block, file) = self.file_of(code)?;
+            let (block, file) = self.file_of(&member.code)?;
             let OpenTable {
                 mut rows,
                 layout,
@@ -165,12 +167,10 @@ impl<'a> FamilyTable<'a> {
         let _ = each(&piece.take());
         Ok(())
     }
+}
 
-    fn labels_of(&self, name: &str) -> Vec<String> {
-        let (_, values) = parse_member(name).expect("it is a member's name");
-        let member = self.roster.member(&values);
-        member.map_or(values, |member| member.values())
-    }
+fn name_of(member: &Selected) -> &str {
+    member.name.as_deref().unwrap_or_default()
 }
 
 /// A table with no header gets the names `column_1`, `column_2` and so on.

@@ -7,10 +7,8 @@ mod lines;
 mod open;
 mod tall_header;
 
-use fgdb_store::model::block::{Block, FileRecord};
-
-pub(crate) use fgdb_store::model::error::{Result, WithPath};
-use fgdb_store::model::observer::stop_if_cancelled;
+use fgdb_store::records::{Block, FileRecord};
+use fgdb_store::{Result, WithPath, stop_if_cancelled};
 use serde::Serialize;
 
 use crate::observer::Observer;

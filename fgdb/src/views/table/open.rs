@@ -4,8 +4,8 @@ use std::io::{BufReader, Cursor, Read};
 use std::path::PathBuf;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use fgdb_store::model::block::{Block, FileRecord};
-use fgdb_store::model::error::{Result, WithPath};
+use fgdb_store::records::{Block, FileRecord};
+use fgdb_store::{Result, WithPath};
 
 use crate::views::get::open_plain_file;
 use crate::views::table::layout::Layout;

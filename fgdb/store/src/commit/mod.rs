@@ -1,8 +1,10 @@
-//! How blocks join a store: from a step or a user, from an archive, and from the Python FGDB.
+//! How blocks join a store: from a step, from a user, and from an archive.
 
-pub mod adopt;
-pub mod receive;
-pub(crate) mod record;
-pub mod sealed;
-pub mod unchanged;
-pub mod write;
+pub(crate) mod added;
+pub(crate) mod receive;
+pub(crate) mod sealed;
+pub(crate) mod steps;
+pub(crate) mod unchanged;
+
+/// When a clean-up takes a block in, as the end of a sentence.
+pub(crate) const LATER: &str = "with the next command that can write it, such as `fgdb repair`";

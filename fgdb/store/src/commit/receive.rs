@@ -5,24 +5,24 @@
 use std::fs::{self, Permissions};
 use std::path::{Path, PathBuf};
 
-use crate::disk::patient;
+use crate::commit::LATER;
 use crate::disk::sync::sync_all;
-use crate::disk::{file_system, folder};
-use crate::folders::description::{DescribedRun, Description, Naming};
+use crate::disk::{file_system, folder, retrying};
+use crate::folders::description::{Description, Naming};
 use crate::folders::found::{FoundBlock, block_folders};
 use crate::folders::new_block::NewBlock;
 use crate::folders::system_file;
-use crate::folders::system_file::{SystemFile, SystemHeader};
-use crate::model::block::{Block, Category, FileRecord};
+use crate::folders::system_file::SystemHeader;
+use crate::model::block::{Block, FileRecord};
 use crate::model::error::{Error, Result, WithPath};
-use crate::recovery::cleanup::LATER;
+use crate::model::run::RunRecord;
 use crate::staging::stage::Stage;
 use crate::staging::stage_lock::StageMark;
-use crate::{Reader, Store};
+use crate::writer::Writer;
 
 /// The new blocks of one archive, gathered in a stage until all are committed together.
 pub struct Delivery<'a> {
-    store: &'a Store,
+    store: &'a Writer,
     stage: Stage,
     /// The codes of the new blocks, each after its inputs.
     codes: Vec<String>,
@@ -40,14 +40,14 @@ pub struct Arrival {
     /// Its content, sorted by name.
     pub files: Vec<FileRecord>,
     /// The run that made it, unless it was added.
-    pub run: Option<DescribedRun>,
+    pub run: Option<RunRecord>,
     /// The names that it gets in this store.
     pub names: Vec<Naming>,
 }
 
 impl<'a> Delivery<'a> {
     /// Starts an empty delivery.
-    pub fn new(store: &'a Store) -> Result<Self> {
+    pub fn new(store: &'a Writer) -> Result<Self> {
         Ok(Self {
             store,
             stage: Stage::new(&store.root, "archive")?,
@@ -86,7 +86,7 @@ impl<'a> Delivery<'a> {
         let header = SystemHeader::with_code(&self.store.root, &id, &block);
         let is_dropped = block.dropped;
         self.codes.push(block.code.clone());
-        let order = self.store.guess_next_moment();
+        let order = self.store.guess_next_timestamp();
         let mut description =
             Description::new(&NewBlock { block, files }, order, self.store.roots()?, run);
         description.received_as = Some(names);
@@ -123,7 +123,7 @@ impl<'a> Delivery<'a> {
                 transaction.record_block(&found)?;
             }
             for (block, names) in &self.for_held {
-                transaction.record_free_names(block, names, transaction.next_moment())?;
+                transaction.record_free_names(block, names, transaction.next_timestamp())?;
             }
             Ok(())
         });
@@ -156,39 +156,8 @@ pub(crate) fn publish_received(root: &Path, stage: &Path) -> Result {
     for code in block_folders(stage)? {
         let destination = root.join(&code);
         if !destination.exists() {
-            patient::rename(stage.join(code), &destination).with_path("create", &destination)?;
+            retrying::rename(stage.join(code), &destination).with_path("create", &destination)?;
         }
     }
     file_system::sync_folder(root).with_path("write", root)
-}
-
-impl Reader {
-    /// Whether binding it would change the meaning of nothing that a user can write.
-    pub fn is_free(&self, category: Category, Naming { name, member }: &Naming) -> Result<bool> {
-        if let Some(member) = member
-            && let Some(family) = self.family(&member.family)?
-            && family.definition != member.definition
-        {
-            return Ok(false);
-        }
-        // A new name would win over the start of a code, too.
-        match self.resolve(&[category], name) {
-            Ok(found) => Ok(found.is_none()),
-            Err(error) if error.kind().is_of_index() => Err(error),
-            Err(_) => Ok(member.is_some()),
-        }
-    }
-}
-
-/// The id that a stored block's system.json has, which is empty if that is not its own.
-pub fn id_of(block: &Block) -> String {
-    let found = SystemFile::read(&block.path).ok().flatten();
-    found.map(|found| found.header.id).unwrap_or_default()
-}
-
-/// Whether the block came here in an archive.
-pub fn was_received(block: &Block) -> bool {
-    let found = SystemFile::read(&block.path).ok().flatten();
-    let description = found.and_then(|found| found.description);
-    description.is_some_and(|description| description.received_as.is_some())
 }

@@ -8,17 +8,20 @@ use crate::disk::seal::{Contents, seal};
 use crate::disk::stamp::Stamp;
 use crate::disk::sync::sync_all;
 use crate::disk::{file_names, file_system};
-use crate::folders::description::{DescribedRun, Description};
+use crate::folders::description::Description;
 use crate::folders::found::FoundBlock;
 use crate::folders::new_block::NewBlock;
 use crate::folders::system_file;
-use crate::index::sources::BlockSource;
-use crate::model::block::{Block, Category, FileRecord, SYSTEM_FILE};
+use crate::index::queries::sources::BlockSource;
+use crate::index::stamps::save_stamp;
+use crate::layout::STAGING;
+use crate::model::block::{Block, Category, FileRecord, Roots, SYSTEM_FILE};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::StoreObserver;
-use crate::model::run::{Execution, RunRequest, now};
-use crate::staging::stage::{STAGING, Stage};
-use crate::{Roots, Store};
+use crate::model::run::{RunRecord, now};
+use crate::recording::transaction::Transaction;
+use crate::staging::stage::Stage;
+use crate::writer::Writer;
 
 const SHOWN_PROBLEMS: usize = 3;
 
@@ -33,77 +36,55 @@ pub struct Sealed {
     unsynced: Vec<PathBuf>,
 }
 
-/// What a result's description needs beside its run, as far as that is known when the step starts.
+/// What a result's description needs from the index. It is read when the step starts, so that the
+/// step's thread can do without the index.
 pub struct DescriptionBasis {
-    reuse_key: String,
     order: i64,
     roots: Roots,
 }
 
-impl Store {
-    /// Reads from the index what a step's description needs, so that the step can do without it.
-    pub fn description_basis(&self, reuse_key: String) -> Result<DescriptionBasis> {
-        Ok(DescriptionBasis {
-            reuse_key,
-            order: self.guess_next_moment(),
-            roots: self.roots()?,
+impl DescriptionBasis {
+    /// Reads it for a step that starts now.
+    pub fn read(store: &Writer) -> Result<Self> {
+        Ok(Self {
+            order: store.guess_next_timestamp(),
+            roots: store.roots()?,
         })
     }
 }
 
-impl Stage {
+impl Sealed {
     /// Seals a copy of what a user gave.
-    pub fn seal(
-        self,
+    pub fn new(
+        stage: Stage,
         name: &str,
         category: Category,
         observer: &dyn StoreObserver,
-    ) -> Result<Sealed> {
-        let contents = self.seal_contents(name, category, observer)?;
-        Ok(Sealed::new(self, name, category, contents))
+    ) -> Result<Self> {
+        let contents = seal_contents(&stage, name, category, observer)?;
+        Ok(Self::with_contents(stage, name, category, contents))
     }
 
     /// Seals and describes the output of a step, or else keeps it. So a clean-up can take it in if
     /// the host dies before the commit, which writes the description once more.
-    pub fn seal_result(
-        self,
-        request: &RunRequest,
-        execution: &Execution,
-        description_basis: &DescriptionBasis,
+    pub fn of_step(
+        stage: Stage,
+        name: &str,
+        record: &RunRecord,
+        basis: DescriptionBasis,
         observer: &dyn StoreObserver,
-    ) -> Result<Sealed> {
-        let mut sealed = match self.seal_contents(&request.name, Category::Data, observer) {
-            Ok(contents) => Sealed::new(self, &request.name, Category::Data, contents),
-            Err(error) => return Err(self.keep(error)),
+    ) -> Result<Self> {
+        let mut sealed = match seal_contents(&stage, name, Category::Data, observer) {
+            Ok(contents) => Self::with_contents(stage, name, Category::Data, contents),
+            Err(error) => return Err(stage.keep(error)),
         };
-        let described = DescribedRun::new(request, execution, Some(&description_basis.reuse_key));
-        match sealed.describe(
-            description_basis.order,
-            description_basis.roots.clone(),
-            Some(described),
-        ) {
+        match sealed.describe(basis.order, basis.roots, Some(record.clone())) {
             Ok(_) => Ok(sealed),
             Err(error) => Err(sealed.keep(error)),
         }
     }
 
-    fn seal_contents(
-        &self,
-        name: &str,
-        category: Category,
-        observer: &dyn StoreObserver,
-    ) -> Result<Contents> {
-        // A block that copies a tree may copy its mode too. FAT and many shares refuse this.
-        let _ = fs::set_permissions(&self.folder, self.permissions.clone());
-        self.write_system_file(name, category)?;
-        let contents = seal(&self.folder, &self.permissions, &[], observer)?;
-        warn_of_unportable_names(name, &contents.files, observer);
-        Ok(contents)
-    }
-}
-
-impl Sealed {
-    fn new(stage: Stage, name: &str, category: Category, contents: Contents) -> Self {
+    fn with_contents(stage: Stage, name: &str, category: Category, contents: Contents) -> Self {
         let mut new = NewBlock::new(name, category, stage.folder.clone(), contents.files);
         new.block.created = Some(now());
         new.block.structure = Some(contents.structure);
@@ -120,14 +101,30 @@ impl Sealed {
         }
     }
 
-    /// Its `path` is still the staging folder.
+    /// The block, whose `path` is still the staging folder.
     pub fn block(&self) -> &Block {
         &self.new.block
     }
 
-    /// See `Stage::keep`.
+    /// Keeps the folder for the user, since `error` keeps it from being stored. Returns that error,
+    /// which then says where the folder is.
     pub fn keep(self, error: Error) -> Error {
         self.stage.keep(error)
+    }
+
+    /// Describes the block for the last time, and records it.
+    pub(crate) fn record(
+        &mut self,
+        transaction: &Transaction,
+        run: Option<RunRecord>,
+    ) -> Result<Block> {
+        let found = self.describe(transaction.next_timestamp(), transaction.roots()?, run)?;
+        transaction.record_block(&found)?;
+        // Nothing has written these files since, because no one else uses a staging folder.
+        for (file, stamp) in self.stamps.iter().filter(|(_, stamp)| stamp.is_settled()) {
+            save_stamp(transaction, found.code(), file, &stamp.text)?;
+        }
+        transaction.block(found.code())
     }
 
     /// Completes system.json. From then on the folder is a block, with or without the journal.
@@ -135,7 +132,7 @@ impl Sealed {
         &mut self,
         order: i64,
         roots: Roots,
-        run: Option<DescribedRun>,
+        run: Option<RunRecord>,
     ) -> Result<FoundBlock> {
         let Self { stage, new, .. } = self;
         let header = stage.header(&new.block.name, new.block.category);
@@ -150,6 +147,20 @@ impl Sealed {
             order,
         })
     }
+}
+
+fn seal_contents(
+    stage: &Stage,
+    name: &str,
+    category: Category,
+    observer: &dyn StoreObserver,
+) -> Result<Contents> {
+    // A block that copies a tree may copy its mode too. FAT and many shares refuse this.
+    let _ = fs::set_permissions(&stage.folder, stage.permissions.clone());
+    stage.write_system_file(name, category)?;
+    let contents = seal(&stage.folder, &stage.permissions, &[], observer)?;
+    warn_of_unportable_names(name, &contents.files, observer);
+    Ok(contents)
 }
 
 /// Puts the content of the blocks on the disk. This may take long, so it comes before any lock.

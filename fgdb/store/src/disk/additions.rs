@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::disk::file_names::composed;
 use crate::disk::folder::{self, FolderEntry};
-use crate::disk::patient;
+use crate::disk::retrying;
 use crate::model::block::{FileRecord, SYSTEM_FILE, Structure};
 use crate::model::error::{Result, WithPath};
 
@@ -49,12 +49,12 @@ impl KnownPaths {
 }
 
 /// Removes files and folders. An entry may lie in one that comes before it.
-pub fn remove(entries: &[FolderEntry]) -> Result {
+pub fn remove_entries(entries: &[FolderEntry]) -> Result {
     for FolderEntry { path, .. } in entries {
         if path.is_dir() {
-            patient::remove_folder(path).with_path("remove", path)?;
+            retrying::remove_folder(path).with_path("remove", path)?;
         } else if path.symlink_metadata().is_ok() {
-            patient::remove_file(path).with_path("remove", path)?;
+            retrying::remove_file(path).with_path("remove", path)?;
         }
     }
     Ok(())

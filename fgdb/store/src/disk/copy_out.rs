@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::disk::patient;
+use crate::disk::retrying;
 use crate::disk::{digest, file_system, folder};
 use crate::model::block::FileRecord;
 use crate::model::error::{Error, Result, WithPath};
@@ -22,7 +22,7 @@ pub struct FileCopy<'a> {
 }
 
 /// `from` is the block's folder. No copy takes its place until all are made.
-pub fn copy_out(from: &Path, files: &[FileCopy], observer: &dyn StoreObserver) -> Result {
+pub fn copy_files(from: &Path, files: &[FileCopy], observer: &dyn StoreObserver) -> Result {
     for FileCopy { target, .. } in files.iter().filter(|file| !file.replaces) {
         refuse_existing(target)?;
     }
@@ -38,9 +38,9 @@ pub fn copy_out(from: &Path, files: &[FileCopy], observer: &dyn StoreObserver) -
     ) in drafts.iter().zip(files)
     {
         if *replaces {
-            patient::rename(draft, target).with_path("replace", target)?;
+            retrying::rename(draft, target).with_path("replace", target)?;
         } else {
-            patient::rename_new(draft, target).with_path("create", target)?;
+            retrying::rename_new(draft, target).with_path("create", target)?;
         }
     }
     Ok(())
@@ -69,7 +69,7 @@ pub fn draft_of(target: &Path) -> Result<NamedTempFile> {
 pub fn finish(draft: NamedTempFile, target: &Path) -> Result {
     // Windows renames no file that is open.
     let draft = draft.into_temp_path();
-    patient::rename_new(&draft, target).with_path("create", target)
+    retrying::rename_new(&draft, target).with_path("create", target)
 }
 
 fn checked_draft(

@@ -3,26 +3,26 @@
 #![expect(clippy::disallowed_methods)]
 
 use std::path::Path;
-use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::time::Duration;
+use std::{fs, io};
 
+use fgdb_block::host::when_released_within;
 use walkdir::WalkDir;
 
-use crate::disk::file_system::{make_writable, may_be_held, try_rename_new};
+use crate::disk::file_system::{make_writable, try_rename_new};
 
 /// A result depends on a rename, while a failed removal mostly leaves only litter.
 const WAIT_TO_RENAME: Duration = Duration::from_secs(30);
 const WAIT_TO_REMOVE: Duration = Duration::from_secs(5);
-const PAUSE: Duration = Duration::from_millis(50);
 
 /// Renames a file or a folder within one file system. A file of the new name is replaced.
 pub fn rename(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<()> {
-    repeat_while_held(WAIT_TO_RENAME, || fs::rename(&from, &to))
+    when_released_within(WAIT_TO_RENAME, || fs::rename(&from, &to))
 }
 
 /// Renames a file, and fails if its new name is taken.
 pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
-    repeat_while_held(WAIT_TO_RENAME, || try_rename_new(from, to))
+    when_released_within(WAIT_TO_RENAME, || try_rename_new(from, to))
 }
 
 /// Removes a file, also where the file system protects one that is read-only.
@@ -43,7 +43,7 @@ fn remove_read_only(path: &Path, remove: fn(&Path) -> io::Result<()>) -> io::Res
     if !metadata.is_symlink() && metadata.permissions().readonly() {
         make_writable(path, &metadata)?;
     }
-    repeat_while_held(WAIT_TO_REMOVE, || remove(path))
+    when_released_within(WAIT_TO_REMOVE, || remove(path))
 }
 
 /// Removes a folder, read-only parts too. One that is not there is no error. Of a link to a folder,
@@ -71,18 +71,5 @@ pub fn remove_folder(folder: &Path) -> io::Result<()> {
             let _ = make_writable(entry.path(), &metadata);
         }
     }
-    repeat_while_held(WAIT_TO_REMOVE, || fs::remove_dir_all(folder))
-}
-
-fn repeat_while_held(
-    longest: Duration,
-    mut attempt: impl FnMut() -> io::Result<()>,
-) -> io::Result<()> {
-    let start = Instant::now();
-    loop {
-        match attempt() {
-            Err(error) if may_be_held(&error) && start.elapsed() < longest => thread::sleep(PAUSE),
-            result => return result,
-        }
-    }
+    when_released_within(WAIT_TO_REMOVE, || fs::remove_dir_all(folder))
 }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::disk::folder::FolderEntry;
-use crate::disk::patient;
 use crate::disk::real_path::existing_real_path;
+use crate::disk::retrying;
 use crate::disk::stamp::{ALWAYS_HASHED, Stamp};
 use crate::disk::{file_system, folder};
 use crate::model::block::{FileRecord, Structure};
@@ -130,9 +130,9 @@ fn refuse_loops(link: &FolderEntry) -> Result {
 
 fn replace(link: &Path, copy: &Path) -> io::Result<()> {
     if link.is_dir() {
-        patient::remove_folder(link)?;
+        retrying::remove_folder(link)?;
     } else {
-        patient::remove_file(link)?;
+        retrying::remove_file(link)?;
     }
-    patient::rename(copy, link)
+    retrying::rename(copy, link)
 }

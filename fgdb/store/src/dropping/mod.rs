@@ -6,23 +6,24 @@
 mod erase;
 
 use std::collections::HashSet;
-use std::fs::{self, File};
 use std::slice;
 
-use crate::disk::{file_system, folder};
-use crate::folders::system_file::{self, is_described};
+use crate::disk::file_system;
+use crate::folders::erased::mark_as_erased;
+use crate::folders::system_file;
+use crate::folders::system_file::is_described;
+use crate::index::queries::printed::runs_that_quote;
+use crate::index::reader::Reader;
+use crate::integrity::claims::refuse_claimed;
+use crate::integrity::restore::describe_again;
+use crate::journal;
 use crate::journal::event::Event;
-use crate::journal::printed;
 use crate::model::block::{Block, Category};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::observer::StoreObserver;
-use crate::staging::claims::refuse_claimed;
+use crate::recording::transaction::Transaction;
 use crate::staging::stage::Stage;
-use crate::{INDEX_FILE, Reader, Store, Transaction};
-
-/// This file in a block's folder says that a drop has erased the block, and had no room to record
-/// that. Without it, the files might only be late.
-const ERASED_MARK: &str = ".fgdb-erased";
+use crate::writer::Writer;
 
 /// What one drop takes.
 pub struct Removal<'a> {
@@ -34,106 +35,97 @@ pub struct Removal<'a> {
     pub is_tidying: bool,
 }
 
-/// Whether a drop has erased the block's files on a full disk, and is still to be recorded.
-pub fn is_erased_unrecorded(block: &Block) -> bool {
-    block.path.join(ERASED_MARK).exists()
+fn record_removal(transaction: &Transaction, removal: &Removal) -> Result {
+    let timestamp = transaction.next_timestamp();
+    for &(category, name) in &removal.names {
+        transaction.record(&Event::Unname {
+            name: name.into(),
+            category,
+            timestamp,
+            known: transaction.binding_timestamps(category, name)?,
+        })?;
+    }
+    let codes = removal.blocks.iter().map(|block| block.code.clone());
+    if removal.is_tidying {
+        let blocks = codes.collect();
+        transaction.record(&Event::Tidy { blocks, timestamp })?;
+        return Ok(());
+    }
+    for block in codes {
+        transaction.record(&Event::Drop { block, timestamp })?;
+    }
+    Ok(())
 }
 
-impl Transaction<'_> {
-    fn record_removal(&self, removal: &Removal) -> Result {
-        let moment = self.next_moment();
-        for &(category, name) in &removal.names {
-            self.record(&Event::Unname {
-                name: name.into(),
-                category,
-                moment,
-                knew: self.current_moments(category, name)?,
-            })?;
+/// Drops all of it or none, and finishes the blocks that were dropped before. `last_check` is
+/// made while no other process can write, and can refuse the drop.
+pub fn drop_blocks(
+    store: &Writer,
+    removal: &Removal,
+    last_check: &dyn Fn(&Reader) -> Result,
+    observer: &dyn StoreObserver,
+) -> Result {
+    let blocks = removal.blocks;
+    let check = |index: &Reader| {
+        refuse_claimed(&store.root, blocks)?;
+        last_check(index)
+    };
+    let commit = || {
+        store.write(|transaction| {
+            check(transaction)?;
+            record_removal(transaction, removal)
+        })
+    };
+    if let Err(error) = commit() {
+        if blocks.is_empty() || !store.lacks_room_for_a_commit() {
+            return Err(error);
         }
-        let codes = removal.blocks.iter().map(|block| block.code.clone());
-        if removal.is_tidying {
-            let blocks = codes.collect();
-            self.record(&Event::Tidy { blocks, moment })?;
-            return Ok(());
-        }
-        for block in codes {
-            self.record(&Event::Drop { block, moment })?;
-        }
-        Ok(())
+        // Erasing makes room. The lock keeps runs from starting to read the blocks meanwhile.
+        let index = store.lock_index()?;
+        // The index file can be behind on a full disk. Then only the writer's own index is current.
+        check(if store.reads_index_file() {
+            &index
+        } else {
+            store
+        })?;
+        erase_and_mark(store, blocks).map_err(unfinished)?;
+        drop(index);
+        commit().map_err(unfinished)?;
     }
+    if blocks.is_empty() {
+        return Ok(());
+    }
+    finish_drop(store, blocks, observer).map_err(unfinished)
 }
 
-impl Store {
-    /// Drops all of it or none, and finishes the blocks that were dropped before. `last_check` is
-    /// made while no other process can write, and can refuse the drop.
-    pub fn drop_blocks(
-        &self,
-        removal: &Removal,
-        last_check: &dyn Fn(&Reader) -> Result,
-        observer: &dyn StoreObserver,
-    ) -> Result {
-        let blocks = removal.blocks;
-        let check = || refuse_claimed(&self.root, blocks).and_then(|()| last_check(self));
-        let commit = || {
-            self.write(|transaction| {
-                check()?;
-                transaction.record_removal(removal)
-            })
-        };
-        if let Err(error) = commit() {
-            if blocks.is_empty() || !self.lacks_room_for_a_commit() {
-                return Err(error);
-            }
-            // Erasing makes room. The lock keeps runs from starting to read the blocks meanwhile.
-            self.while_locked(|| {
-                check()?;
-                self.erase_and_mark(blocks).map_err(unfinished)
-            })?;
-            commit().map_err(unfinished)?;
-        }
-        if blocks.is_empty() {
-            return Ok(());
-        }
-        self.finish_drop(blocks, observer).map_err(unfinished)
+fn erase_and_mark(store: &Writer, blocks: &[Block]) -> Result {
+    for block in blocks.iter().filter(|block| block.path.is_dir()) {
+        erase::files(&store.root, slice::from_ref(block))?;
+        mark_as_erased(block)?;
     }
+    Ok(())
+}
 
-    fn erase_and_mark(&self, blocks: &[Block]) -> Result {
-        for block in blocks.iter().filter(|block| block.path.is_dir()) {
-            erase::files(&self.root, slice::from_ref(block))?;
-            // An empty file needs only the room that the erased ones had in the folder.
-            File::create(block.path.join(ERASED_MARK)).with_path("write in", &block.path)?;
+/// Erases what is left of the blocks. This can be repeated. What frees space comes before what
+/// needs some, and what `verify` cannot see comes before what it can.
+fn finish_drop(store: &Writer, blocks: &[Block], observer: &dyn StoreObserver) -> Result {
+    erase::other_copies(&store.root, blocks, observer);
+    erase::files(&store.root, blocks)?;
+    let scratch = Stage::new(&store.root, "drop")?;
+    let mut run_keys = HashSet::new();
+    for block in blocks {
+        run_keys.extend(runs_that_quote(store, block)?);
+        if !block.path.is_dir() {
+            continue;
         }
-        Ok(())
-    }
-
-    /// A commit of the index may need as many bytes as the index has.
-    pub fn lacks_room_for_a_commit(&self) -> bool {
-        let index = fs::metadata(self.root.join(INDEX_FILE));
-        index.is_ok_and(|index| folder::lacks_room(&self.root, index.len()))
-    }
-
-    /// Erases what is left of the blocks. This can be repeated. What frees space comes before what
-    /// needs some, and what `verify` cannot see comes before what it can.
-    fn finish_drop(&self, blocks: &[Block], observer: &dyn StoreObserver) -> Result {
-        erase::other_copies(&self.root, blocks, observer);
-        erase::files(&self.root, blocks)?;
-        erase::printed_in_old_indexes(&self.root, blocks, observer);
-        let scratch = Stage::new(&self.root, "drop")?;
-        let mut run_keys = HashSet::new();
-        for block in blocks {
-            run_keys.extend(self.runs_that_quote(block)?);
-            if !block.path.is_dir() {
-                continue;
-            }
-            // A description that cannot be read may have what the run printed.
-            if block.structure.is_some() && !is_described(&block.path)? {
-                self.describe_again(block, &scratch.folder)?;
-            }
-            system_file::forget_output(&block.path, &scratch.folder)?;
-            file_system::sync_folder(&block.path).with_path("write", &block.path)?;
+        // A description that cannot be read may have what the run printed.
+        if block.structure.is_some() && !is_described(&block.path)? {
+            describe_again(store, block, &scratch.folder)?;
         }
-        printed::erase(&self.root, &run_keys)
+        system_file::forget_output(&block.path, &scratch.folder)?;
+        file_system::sync_folder(&block.path).with_path("write", &block.path)?;
     }
+    journal::printed::erase(&store.root, &run_keys)
 }
 
 fn unfinished(error: Error) -> Error {

@@ -7,20 +7,21 @@ use std::time::SystemTime;
 use crate::disk::folder::FolderEntry;
 use crate::disk::{file_names, folder};
 use crate::folders::description::Description;
+use crate::folders::identity::Identity;
 use crate::folders::new_block::NewBlock;
 use crate::folders::system_file::SystemFile;
 use crate::model::block::{Category, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
 use crate::model::observer::StoreObserver;
-use crate::staging::stage::Identity;
+use crate::model::run::RunRecord;
 
-/// A folder that fgdb made, of any format.
-pub struct FoundBlock {
+/// A folder that fgdb made.
+pub(crate) struct FoundBlock {
     /// Without a description, it has no files until `hash_if_undescribed` is called.
     pub(crate) new: NewBlock,
     pub(crate) description: Option<Description>,
-    /// The moment at which its name was bound to it, as nearly as that is known.
+    /// The timestamp at which its name was bound to it, as nearly as that is known.
     pub(crate) order: i64,
 }
 
@@ -68,7 +69,7 @@ impl FoundBlock {
         &self.new.block.code
     }
 
-    /// A folder of format 1 records no hashes, so its files are taken as they are now.
+    /// A folder without a description has no recorded hashes, so its files are taken as they are now.
     pub(crate) fn hash_if_undescribed(&mut self, observer: &dyn StoreObserver) -> Result {
         if self.description.is_some() {
             return Ok(());
@@ -101,7 +102,8 @@ impl FoundBlock {
         Ok(new.files.iter().all(has))
     }
 
-    /// Format 1 came first. Its times are whole seconds, so the files' own tell those apart.
+    /// Sorts the oldest first. The folders without a description count as older. They know their time
+    /// only to the second, so the time of their system.json decides within a second.
     pub(crate) fn sort(found: &mut [Self]) {
         found.sort_by_cached_key(|one| {
             let written =
@@ -109,6 +111,11 @@ impl FoundBlock {
             let written = written.unwrap_or(SystemTime::UNIX_EPOCH);
             (one.description.is_some(), one.order, written)
         });
+    }
+
+    /// The run that made the block, if its description has one.
+    pub(crate) fn run(&self) -> Option<&RunRecord> {
+        self.description.as_ref()?.run.as_ref()
     }
 }
 

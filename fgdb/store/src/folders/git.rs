@@ -3,18 +3,16 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::disk::file_system;
-use crate::disk::patient;
+use crate::disk::{file_system, retrying};
 use crate::folders::locate::HIDDEN_STORE;
-use crate::journal::JOURNAL;
+use crate::layout::JOURNAL;
 use crate::model::error::{Result, WithPath};
 use crate::model::name::{CODE, HEAD};
-use crate::staging::stage::Stage;
 
-const ATTRIBUTES_FILE: &str = ".gitattributes";
+pub(crate) const ATTRIBUTES_FILE: &str = ".gitattributes";
 
 /// This matches the folders of blocks, and none that a user is likely to keep beside them.
-fn blocks_pattern() -> String {
+pub(crate) fn blocks_pattern() -> String {
     format!("/{}{}/**", "[0-9a-f]".repeat(HEAD), "?".repeat(CODE - HEAD))
 }
 
@@ -30,27 +28,11 @@ fn attributes() -> String {
     )
 }
 
-/// What a store of format 3 has.
-fn earlier_attributes() -> String {
-    format!(
-        "# Stored files are checked by their hashes, so git must not change their line ends.\n\
-         {} -text\n\
-         /{JOURNAL}/** -text\n",
-        blocks_pattern()
-    )
-}
-
-/// Replaces the .gitattributes of an earlier release, unless the user has edited it.
-pub(crate) fn update_attributes(root: &Path) -> Result {
+/// Writes .gitattributes in the place of the one that is there. `scratch` is on the same disk.
+pub(crate) fn replace_attributes(root: &Path, scratch: &Path) -> Result {
     let path = root.join(ATTRIBUTES_FILE);
-    let present = fs::read_to_string(&path).unwrap_or_default();
-    // Git may have changed this file's own line ends.
-    if !present.lines().eq(earlier_attributes().lines()) {
-        return Ok(());
-    }
-    let scratch = Stage::new(root, "git")?;
-    let draft = write_draft(&scratch.folder, ATTRIBUTES_FILE, &attributes())?;
-    patient::rename(draft, &path).with_path("replace", &path)
+    let draft = write_draft(scratch, ATTRIBUTES_FILE, &attributes())?;
+    retrying::rename(draft, &path).with_path("replace", &path)
 }
 
 fn write_draft(scratch: &Path, name: &str, text: &str) -> Result<PathBuf> {
@@ -80,7 +62,7 @@ pub(crate) fn write_git_files(root: &Path, scratch: &Path) -> Result {
         let path = root.join(name);
         if path.symlink_metadata().is_err() {
             let draft = write_draft(scratch, name, &text)?;
-            patient::rename_new(&draft, &path).with_path("create", &path)?;
+            retrying::rename_new(&draft, &path).with_path("create", &path)?;
         }
     }
     Ok(())

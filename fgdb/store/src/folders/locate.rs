@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::journal::JOURNAL;
-use crate::staging::stage::STAGING;
-use crate::{INDEX_FILE, PICKLE_FILE};
+use crate::layout::{INDEX_FILE, JOURNAL, PICKLE_FILE, STAGING};
+use crate::model::error::{Error, ErrorKind};
 
 /// The store of a project, within the project's folder.
-pub const HIDDEN_STORE: &str = ".fgdb";
+pub(crate) const HIDDEN_STORE: &str = ".fgdb";
 
 /// The store that a user means who names this folder: its `.fgdb/` if it has one, and else itself.
 pub fn named_store(folder: &Path) -> PathBuf {
@@ -31,7 +30,7 @@ pub fn project_folder(root: &Path) -> &Path {
         .unwrap_or(root)
 }
 
-/// A store of an older format may have lost its index, and one of the Python FGDB has none.
+/// Any one of these is enough, since a store may have lost the others.
 pub(crate) fn is_store(folder: &Path) -> bool {
     let signs = [JOURNAL, INDEX_FILE, PICKLE_FILE, STAGING];
     signs.iter().any(|name| folder.join(name).exists())
@@ -43,4 +42,10 @@ fn store_at(folder: &Path) -> Option<PathBuf> {
         return Some(hidden);
     }
     is_store(folder).then(|| folder.into())
+}
+
+pub(crate) fn no_store(root: &Path) -> Error {
+    let message = format!("there is no store in {}", root.display());
+    let hint = "create one with `fgdb init`, or name one with --store or FGDB_STORE";
+    Error::of(ErrorKind::NotFound, message).with_hint(hint)
 }

@@ -23,7 +23,7 @@ pub(crate) fn hint(root: &Path) -> Option<String> {
 }
 
 /// On Windows nearly any failure can come from a long path, so the hint joins the error's own.
-pub fn add_hint(error: Error, root: &Path) -> Error {
+pub fn with_long_path_hint(error: Error, root: &Path) -> Error {
     let may_be_the_cause =
         cfg!(windows) && matches!(error.kind(), ErrorKind::Other | ErrorKind::Crashed);
     let Some(hint) = hint(root).filter(|_| may_be_the_cause) else {

@@ -6,15 +6,12 @@
 use std::fs;
 use std::path::Path;
 
-use crate::disk::file_system;
-use crate::disk::patient;
 use crate::disk::real_path::real_path;
+use crate::disk::{file_system, retrying};
 use crate::folders::locate::is_store;
-use crate::journal::JOURNAL;
+use crate::layout::{INDEX_FILE, JOURNAL, PICKLE_FILE, STAGING};
 use crate::model::error::{Error, Result, WithPath};
 use crate::model::name;
-use crate::staging::stage::STAGING;
-use crate::{INDEX_FILE, PICKLE_FILE};
 
 /// The names of a store's own folders start so.
 const OWN_PREFIX: &str = ".fgdb-";
@@ -28,7 +25,7 @@ pub fn write_output(path: &Path, text: &str) -> Result {
         && metadata.is_file()
         && file_system::is_hard_linked(path, &metadata)
     {
-        patient::remove_file(real_path(path)).with_path("replace", path)?;
+        retrying::remove_file(real_path(path)).with_path("replace", path)?;
     }
     fs::write(path, text).with_path("write", path)
 }

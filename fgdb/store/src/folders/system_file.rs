@@ -7,13 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::disk::folder::FolderEntry;
-use crate::disk::patient;
-use crate::disk::{digest, file_system};
+use crate::disk::{digest, file_system, retrying};
 use crate::folders::description::Description;
+use crate::layout::{FORMAT, refuse_newer};
 use crate::model::block::{Block, Category, SYSTEM_FILE};
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
-use crate::{FORMAT, refuse_newer};
 
 const DESCRIPTION_KEY: &str = "fgdb";
 const OUTPUT_POINTER: &str = "/fgdb/run/output";
@@ -34,7 +33,7 @@ pub(crate) struct SystemHeader {
 /// A system.json that belongs to its folder.
 pub(crate) struct SystemFile {
     pub(crate) header: SystemHeader,
-    /// `None` if it has none, as in format 1, or if that was changed.
+    /// `None` if it has none, or if that was changed.
     pub(crate) description: Option<Description>,
     /// The `order` in a description, also in one that was changed.
     pub(crate) stated_order: Option<i64>,
@@ -110,6 +109,19 @@ pub(crate) fn is_described(folder: &Path) -> Result<bool> {
     Ok(SystemFile::read(folder)?.is_some_and(|found| found.description.is_some()))
 }
 
+/// The id that a stored block's system.json has. It is empty if that file is not the block's own.
+pub fn id_of(block: &Block) -> String {
+    let found = SystemFile::read(&block.path).ok().flatten();
+    found.map(|found| found.header.id).unwrap_or_default()
+}
+
+/// Whether the block came here in an archive.
+pub fn was_received(block: &Block) -> bool {
+    let found = SystemFile::read(&block.path).ok().flatten();
+    let description = found.and_then(|found| found.description);
+    description.is_some_and(|description| description.received_as.is_some())
+}
+
 /// Writes system.json afresh, whatever a block did to it.
 pub(crate) fn write(
     folder: &Path,
@@ -164,7 +176,7 @@ pub(crate) fn replace_from(scratch: &Path, folder: &Path) -> Result {
         // Windows replaces no file that is read-only.
         let _ = file_system::make_writable(&old, &metadata);
     }
-    patient::rename(&new.path, &old).with_path("write", &old)?;
+    retrying::rename(&new.path, &old).with_path("write", &old)?;
     let usual = fs::metadata(folder)
         .with_path("read", folder)?
         .permissions();
@@ -173,7 +185,7 @@ pub(crate) fn replace_from(scratch: &Path, folder: &Path) -> Result {
 }
 
 /// Puts in `output` the system.json that the stored block had while its function ran.
-pub fn copy_header(stored: &Path, output: &Path) -> Result {
+pub fn copy_system_header(stored: &Path, output: &Path) -> Result {
     // A lost system.json is damage, which the caller reports.
     let Some(Value::Object(mut record)) = read_json(stored) else {
         return Ok(());
@@ -183,7 +195,7 @@ pub fn copy_header(stored: &Path, output: &Path) -> Result {
 }
 
 /// Puts in `output` the system.json that later functions find in the stored block.
-pub fn copy_whole(stored: &Path, output: &Path) -> Result {
+pub fn copy_system_file(stored: &Path, output: &Path) -> Result {
     match fs::read(stored.join(SYSTEM_FILE)) {
         Ok(bytes) => write_bytes(output, &bytes),
         Err(_) => Ok(()),
@@ -211,6 +223,6 @@ fn write_json(folder: &Path, record: &Value) -> Result {
 
 fn write_bytes(folder: &Path, bytes: &[u8]) -> Result {
     let path = folder.join(SYSTEM_FILE);
-    let _ = patient::remove_file(&path);
+    let _ = retrying::remove_file(&path);
     fs::write(&path, bytes).with_path("write", &path)
 }

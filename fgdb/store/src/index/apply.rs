@@ -1,38 +1,40 @@
 //! Turns events into rows. Only this and `tidying` change a table that follows from the journal.
 
 use rusqlite::{Row, params};
-use serde::Serialize;
 
-use crate::Transaction;
 use crate::disk::digest;
 use crate::folders::description::SizeAndHash;
+use crate::index::locked::LockedIndex;
+use crate::index::rows::to_json;
 use crate::journal::event::{BlockEvent, Event, FamilyEvent, NameEvent, RunEvent};
 use crate::model::block::content_files;
 use crate::model::error::Result;
 use crate::model::run::Status;
 
-impl Transaction<'_> {
-    /// Says whether the event has changed anything. One about a block that the index lacks does
-    /// not, until the entry with that block arrives and the index is made again.
-    pub(super) fn apply(&self, event: &Event) -> Result<bool> {
+impl LockedIndex {
+    /// Says whether the event has changed the index. An event about a block that the index lacks is
+    /// ignored. When that block's entry arrives, the index is made again, and the event then counts.
+    pub(crate) fn apply(&self, event: &Event) -> Result<bool> {
         let changed_rows = match event {
             Event::Block(block) => return self.apply_block(block),
             Event::Run(run) => return self.apply_run(run),
             Event::Name(name) => return self.apply_name(name),
             Event::Family(family) => return self.apply_family(family),
-            Event::Drop { block, moment } => return self.set_dropped(block, true, *moment),
-            Event::Tidy { blocks, moment } => return self.apply_tidy(blocks, *moment),
-            Event::Restore { block, moment } => return self.set_dropped(block, false, *moment),
+            Event::Drop { block, timestamp } => return self.set_dropped(block, true, *timestamp),
+            Event::Tidy { blocks, timestamp } => return self.apply_tidy(blocks, *timestamp),
+            Event::Restore { block, timestamp } => {
+                return self.set_dropped(block, false, *timestamp);
+            }
             Event::Unname {
                 name,
                 category,
-                moment,
-                knew,
+                timestamp,
+                known,
             } => self.execute(
                 "UPDATE bindings SET removed = 1, replaced = coalesce(replaced, ?1)
                  WHERE category = ?2 AND name = ?3 AND NOT removed
-                   AND moment IN (SELECT value FROM json_each(?4))",
-                params![moment, category.as_str(), name, to_json(knew)],
+                   AND timestamp IN (SELECT value FROM json_each(?4))",
+                params![timestamp, category.as_str(), name, to_json(known)],
             )?,
             Event::Roots(roots) => self.execute(
                 "INSERT OR IGNORE INTO roots VALUES ('MG_ROOT', ?), ('OG_ROOT', ?)",
@@ -100,101 +102,89 @@ impl Transaction<'_> {
         Ok(true)
     }
 
-    fn apply_run(&self, run: &RunEvent) -> Result<bool> {
-        if self.has_row("SELECT 1 FROM runs WHERE key = ?", [&run.key])? {
+    fn apply_run(&self, event: &RunEvent) -> Result<bool> {
+        if self.has_row("SELECT 1 FROM runs WHERE key = ?", [&event.key])? {
             return Ok(false);
         }
         let mut result = None;
-        if let Some(code) = &run.result {
+        if let Some(code) = &event.result {
             let Some(seq) = self.seq_of(code)? else {
                 return Ok(false);
             };
             result = Some(seq);
         }
-        let computed = result.filter(|_| run.status == Status::Ok);
+        let computed = result.filter(|_| event.status == Status::Ok);
+        // An input that was registered after the result counts as missing, since it could close a
+        // cycle.
         let mut inputs = Vec::new();
-        for code in &run.run.inputs {
+        for code in &event.run.inputs {
             let seq = self.seq_of(code)?;
             inputs.extend(seq.filter(|&input| computed.is_none_or(|result| input < result)));
         }
-        let has_all_inputs = inputs.len() == run.run.inputs.len();
+        // A run that lacks an input is left out, and the block that it computed is marked.
+        let has_all_inputs = inputs.len() == event.run.inputs.len();
         let sql = "UPDATE blocks SET history_lost = ?1 WHERE seq = ?2 AND history_lost != ?1";
         let marked = self.execute(sql, params![!has_all_inputs, computed])?;
         if !has_all_inputs {
             return Ok(marked > 0);
         }
-        self.insert_run(run, result, &inputs)?;
+        self.insert_run(event, result, &inputs)?;
         if computed.is_some() {
             self.overrule_tidying(inputs)?;
         }
         Ok(true)
     }
 
-    fn insert_run(&self, run: &RunEvent, result: Option<i64>, inputs: &[i64]) -> Result {
-        let sql = "INSERT INTO runs (key, name, status, result, function, function_code,
-                                     function_version, params, reuse_key, started, finished,
-                                     environment, member, gathered, own_folder, machine, note,
-                                     comment, study, modules, has_printed)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let (request, execution) = (run.run.request(&run.name), run.run.execution());
-        let has_gathered = !request.gathered.is_empty();
+    fn insert_run(&self, event: &RunEvent, result: Option<i64>, inputs: &[i64]) -> Result {
+        let sql =
+            "INSERT INTO runs (key, name, status, result, function_code, reuse_key, modules, event)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
         let values = params![
-            run.key,
-            run.name,
-            run.status.as_str(),
+            event.key,
+            event.name,
+            event.status.as_str(),
             result,
-            request.function,
-            request.function_code,
-            request.function_version,
-            request.params.as_ref().map(to_json),
-            run.run.reuse_key,
-            execution.started,
-            execution.finished,
-            execution.environment.as_ref().map(to_json),
-            request.member.as_ref().map(to_json),
-            has_gathered.then(|| to_json(&request.gathered)),
-            execution.own_folder,
-            execution.machine,
-            request.note,
-            request.comment,
-            request.study.as_ref().map(to_json),
-            execution.modules,
-            run.has_printed,
+            event.run.function_code,
+            event.run.reuse_key,
+            event.run.modules,
+            to_json(event),
         ];
         let id = self.insert(sql, values)?;
-        for (position, (input, name)) in inputs.iter().zip(&request.input_names).enumerate() {
-            let values = params![id, position, input, name];
-            self.execute("INSERT INTO inputs VALUES (?, ?, ?, ?)", values)?;
+        for &input in inputs {
+            self.execute("INSERT OR IGNORE INTO inputs VALUES (?, ?)", [id, input])?;
         }
         Ok(())
     }
 
-    /// Of the new binding and each one that its writer knew, the later replaces the earlier. The
-    /// new one is the earlier if it is that of a block which was taken in late.
+    /// The new binding replaces the earlier ones that its writer knew of. If its writer knew of a
+    /// later one, as when a repair takes in an old block, the new one is replaced from the start.
     fn apply_name(&self, event: &NameEvent) -> Result<bool> {
         let sql =
-            "INSERT OR IGNORE INTO bindings (category, name, block, moment, definition, replaced)
+            "INSERT OR IGNORE INTO bindings (category, name, block, timestamp, definition, replaced)
                    SELECT category, ?, seq, ?, ?, ? FROM blocks WHERE code = ?
                    RETURNING seq, category, block";
-        let replaced = first_later(&event.knew, event.moment);
+        let replaced = first_later(&event.known, event.timestamp);
         let values = params![
             event.name,
-            event.moment,
+            event.timestamp,
             event.definition,
             replaced,
             event.block
         ];
-        let read = |row: &Row| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
+        let read = |row: &Row| Ok((row.get("seq")?, row.get("category")?, row.get("block")?));
         let inserted: Option<(i64, String, i64)> = self.rows(sql, values, read)?.pop();
         let Some((seq, category, block)) = inserted else {
             return Ok(false);
         };
         self.overrule_tidying(vec![block])?;
         let sql = "UPDATE bindings SET replaced = ?1
-                   WHERE category = ?2 AND name = ?3 AND moment = ?4 AND moment <= ?1
+                   WHERE category = ?2 AND name = ?3 AND timestamp = ?4 AND timestamp <= ?1
                      AND replaced IS NULL AND seq != ?5";
-        for known in &event.knew {
-            self.execute(sql, params![event.moment, category, event.name, known, seq])?;
+        for known in &event.known {
+            self.execute(
+                sql,
+                params![event.timestamp, category, event.name, known, seq],
+            )?;
         }
         Ok(true)
     }
@@ -205,7 +195,7 @@ impl Transaction<'_> {
             event.definition,
             to_json(&event.indices),
             to_json(&event.counts),
-            first_later(&event.knew, event.definition),
+            first_later(&event.known, event.definition),
         ];
         if self.execute(
             "INSERT OR IGNORE INTO families VALUES (?, ?, ?, ?, ?)",
@@ -216,17 +206,17 @@ impl Transaction<'_> {
         }
         let sql = "UPDATE families SET replaced = ?1
                    WHERE name = ?2 AND definition = ?3 AND definition < ?1 AND replaced IS NULL";
-        for known in &event.knew {
+        for known in &event.known {
             self.execute(sql, params![event.definition, event.name, known])?;
         }
         Ok(true)
     }
 
-    /// The latest drop or restore of a block counts.
-    fn set_dropped(&self, code: &str, dropped: bool, moment: i64) -> Result<bool> {
-        let sql = "UPDATE blocks SET dropped = ?1, drop_moment = ?2, tidied = 0
-                   WHERE code = ?3 AND drop_moment < ?2";
-        if self.execute(sql, params![dropped, moment, code])? == 0 {
+    /// Of a block's drops and restores, the one with the latest timestamp decides.
+    fn set_dropped(&self, code: &str, dropped: bool, timestamp: i64) -> Result<bool> {
+        let sql = "UPDATE blocks SET dropped = ?1, drop_timestamp = ?2, tidied = 0
+                   WHERE code = ?3 AND drop_timestamp < ?2";
+        if self.execute(sql, params![dropped, timestamp, code])? == 0 {
             return Ok(false);
         }
         if dropped {
@@ -238,18 +228,15 @@ impl Transaction<'_> {
 
     fn seq_of(&self, code: &str) -> Result<Option<i64>> {
         let sql = "SELECT seq FROM blocks WHERE code = ?";
-        Ok(self.rows(sql, [code], |row| row.get(0))?.pop())
+        Ok(self.column(sql, [code])?.pop())
     }
 }
 
-fn first_later(moments: &[i64], moment: i64) -> Option<i64> {
-    moments
+/// The earliest of `timestamps` that comes after `timestamp`.
+fn first_later(timestamps: &[i64], timestamp: i64) -> Option<i64> {
+    timestamps
         .iter()
         .copied()
-        .filter(|&other| other > moment)
+        .filter(|&other| other > timestamp)
         .min()
-}
-
-pub(super) fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("it is plain data")
 }

@@ -1,41 +1,22 @@
 //! SQLite's errors, in words for the user.
 
 use std::fmt::Display;
-use std::path::Path;
 
 use rusqlite::{ErrorCode, ffi};
 
-use crate::INDEX_FILE;
-use crate::model::error::{Error, ErrorKind};
+use crate::layout::INDEX_FILE;
+use crate::model::error::{Error, ErrorKind, no_locks};
 
 pub(crate) fn damaged(cause: impl Display) -> Error {
     let message = format!("the index {INDEX_FILE} is damaged: {cause}");
     Error::of(ErrorKind::IndexDamaged, message).with_hint("`fgdb repair` makes it again")
 }
 
-pub(crate) fn records_lost(root: &Path) -> Error {
-    let message = format!(
-        "{} holds block folders but no journal, and an older fgdb's index {INDEX_FILE} is gone or \
-         damaged",
-        root.display()
-    );
-    let hint = "if the store is being copied, wait for that; else `fgdb repair` records the blocks \
-                again from their folders";
-    Error::of(ErrorKind::IndexDamaged, message).with_hint(hint)
-}
-
 pub(super) fn unwritable(cause: impl Display) -> Error {
     let message = format!("cannot write the index {INDEX_FILE}: {cause}");
-    let hint = "check the free space and the permissions of the store (its .fgdb-failed may be \
-                removed); earlier results are safe";
+    let hint = "check the free space and the permissions of the store (its .fgdb-failed has the \
+                files of failed steps); earlier results are safe";
     Error::new(message).with_hint(hint)
-}
-
-pub(crate) fn no_locks(cause: impl Display) -> Error {
-    let message = format!("the store's file system has no working file locks: {cause}");
-    let hint = "mount it with locks (for NFS without `nolock`, for Lustre with `flock`), \
-                or move the store to a local disk";
-    Error::of(ErrorKind::IndexUnavailable, message).with_hint(hint)
 }
 
 fn unfinished_write() -> Error {

@@ -1,24 +1,36 @@
-//! The SQLite index: how it follows the journal, and the queries of a `Reader`.
+//! The SQLite index, which is a cache of the journal. It turns events into rows, and answers
+//! queries.
 
-pub(crate) mod apply;
-pub(crate) mod blocks;
-pub(crate) mod catch_up;
-pub mod conflicts;
-pub(crate) mod connection;
-pub(crate) mod dropped;
+mod apply;
+mod catch_up;
+pub(crate) mod compare;
 pub(crate) mod error;
-pub(crate) mod families;
-pub mod history;
-pub(crate) mod modules;
-pub(crate) mod moments;
-pub mod open;
-pub(crate) mod patience;
-pub(crate) mod printed;
+pub(crate) mod file;
+pub(crate) mod locked;
+pub(crate) mod queries;
 pub(crate) mod reader;
-pub(crate) mod resolve;
 pub(crate) mod rows;
-pub mod sources;
 pub(crate) mod stamps;
-pub(crate) mod studies;
-pub(crate) mod tidying;
-pub(crate) mod transaction;
+mod tidying;
+mod waiting;
+
+/// The version of schema.sql. Raise it with each change there: an index of any other version is
+/// made again from the journal.
+pub(crate) const INDEX_VERSION: i32 = 5;
+/// SQLite keeps this number in the file's header, to say which program the file is for.
+pub(crate) const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FGDB");
+/// The tables that follow from the journal, apart from `awaited`.
+pub(crate) const DERIVED_TABLES: [&str; 12] = [
+    "entries",
+    "roots",
+    "blocks",
+    "files",
+    "bindings",
+    "runs",
+    "inputs",
+    "imported_edges",
+    "families",
+    "labels",
+    "sources",
+    "studies",
+];

@@ -1,5 +1,5 @@
--- The index of store format 4. Every row follows from the journal, except in the last table.
--- Times are RFC 3339, in UTC. A moment is in microseconds since 1970.
+-- The index. A change here needs a new INDEX_VERSION. Every row follows from the journal, except in the last table.
+-- Times are RFC 3339, in UTC. A timestamp is in microseconds since 1970.
 
 -- The entries of the journal that the rows follow from.
 CREATE TABLE entries (
@@ -28,10 +28,10 @@ CREATE TABLE blocks (
   content      TEXT NOT NULL,       -- the digest of every file but system.json
   size         INTEGER NOT NULL,
   imported     INTEGER NOT NULL,    -- 1 if the Python FGDB made it
-  structure    TEXT,                -- JSON; NULL if it is imported or of format 1
+  structure    TEXT,                -- JSON; NULL if it was not recorded
   history_lost INTEGER NOT NULL,
   dropped      INTEGER NOT NULL DEFAULT 0,
-  drop_moment  INTEGER NOT NULL DEFAULT 0, -- of its latest drop or restore
+  drop_timestamp  INTEGER NOT NULL DEFAULT 0, -- of its latest drop or restore
   tidied       INTEGER NOT NULL DEFAULT 0  -- 1 if that was a tidying; it is not dropped if a name needs it
 ) STRICT;
 CREATE INDEX blocks_dropped ON blocks (content) WHERE dropped;
@@ -45,48 +45,33 @@ CREATE TABLE files (
   PRIMARY KEY (block, file)
 ) STRICT, WITHOUT ROWID;
 
--- A name means its binding with the latest moment. It is in conflict while several are not replaced.
+-- A name means its binding with the latest timestamp. It is in conflict while several are not replaced.
 CREATE TABLE bindings (
   seq        INTEGER PRIMARY KEY,
   category   TEXT NOT NULL,
   name       TEXT NOT NULL,         -- after NFKC
   block      INTEGER NOT NULL REFERENCES blocks,
-  moment     INTEGER NOT NULL,
+  timestamp     INTEGER NOT NULL,
   definition INTEGER,               -- for the name of a member, the definition that it belongs to
-  replaced   INTEGER,               -- the moment of the binding that took its place, or of its removal
+  replaced   INTEGER,               -- the timestamp of the binding that took its place, or of its removal
   removed    INTEGER NOT NULL DEFAULT 0  -- 1 if the user has taken the name away
 ) STRICT;
-CREATE UNIQUE INDEX bindings_by_name ON bindings (category, name, moment, block);
-CREATE INDEX bindings_not_replaced ON bindings (category, name, moment) WHERE replaced IS NULL;
+CREATE UNIQUE INDEX bindings_by_name ON bindings (category, name, timestamp, block);
+CREATE INDEX bindings_not_replaced ON bindings (category, name, timestamp) WHERE replaced IS NULL;
 CREATE INDEX bindings_by_block ON bindings (block);
 CREATE INDEX bindings_by_definition ON bindings (definition, name) WHERE definition IS NOT NULL;
 
+-- Each run is kept whole. The other columns repeat the parts of it that queries ask for.
 CREATE TABLE runs (
-  id               INTEGER PRIMARY KEY,
-  key              TEXT NOT NULL UNIQUE,
-  name             TEXT NOT NULL,
-  status           TEXT NOT NULL,
-  result           INTEGER REFERENCES blocks,
-  function         TEXT NOT NULL,
-  function_code    TEXT,            -- NULL, like params, in an imported run
-  function_version TEXT,
-  params           TEXT,            -- a JSON object of strings
-  reuse_key        TEXT,            -- the digest of function content, input content and params
-  started          TEXT,
-  finished         TEXT,
-  environment      TEXT,            -- JSON, as are the next two
-  member           TEXT,
-  gathered         TEXT,
-  own_folder       INTEGER NOT NULL,
-  machine          TEXT,
-  note             TEXT,
-  comment          TEXT,
-  study            TEXT,            -- JSON: the digest of the text, and the number of the line
-  modules          TEXT,            -- the code of the block with the user's own modules
-  has_printed      INTEGER NOT NULL,
-  -- These two are filled only in memory, for a store that is not migrated. Else files have the text.
-  output           TEXT NOT NULL DEFAULT '',
-  error            TEXT
+  id            INTEGER PRIMARY KEY,
+  key           TEXT NOT NULL UNIQUE,
+  name          TEXT NOT NULL,
+  status        TEXT NOT NULL,
+  result        INTEGER REFERENCES blocks,
+  function_code TEXT,
+  reuse_key     TEXT,
+  modules       TEXT,
+  event         TEXT NOT NULL       -- JSON: its event in the journal
 ) STRICT;
 CREATE UNIQUE INDEX runs_by_result ON runs (result) WHERE status = 'ok';
 CREATE INDEX runs_by_reuse_key ON runs (reuse_key) WHERE status = 'ok';
@@ -97,11 +82,9 @@ CREATE INDEX failed_runs_by_function ON runs (function_code) WHERE status = 'fai
 
 -- An input is always registered before the result, so a lineage has no cycle.
 CREATE TABLE inputs (
-  run      INTEGER NOT NULL REFERENCES runs,
-  position INTEGER NOT NULL,
-  block    INTEGER NOT NULL REFERENCES blocks,
-  name     TEXT NOT NULL,           -- as the operation referred to it
-  PRIMARY KEY (run, position)
+  run   INTEGER NOT NULL REFERENCES runs,
+  block INTEGER NOT NULL REFERENCES blocks,
+  PRIMARY KEY (run, block)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX inputs_by_block ON inputs (block);
 
@@ -117,7 +100,7 @@ CREATE TABLE imported_edges (
 -- A family is its latest definition. It is in conflict while several are not replaced.
 CREATE TABLE families (
   name       TEXT NOT NULL,
-  definition INTEGER NOT NULL,      -- a moment
+  definition INTEGER NOT NULL,      -- a timestamp
   indices    TEXT NOT NULL,         -- JSON: their names
   counts     TEXT NOT NULL,         -- JSON: how many values each has
   replaced   INTEGER,               -- the definition that took its place
@@ -149,7 +132,7 @@ CREATE TABLE studies (
 -- What the file system said of a large stored file when it last had the recorded hash. The file /
 -- stands for the block's source, and has a digest of the stamps of all the files there. The row
 -- with an empty code is for the journal's folder, when the index last had all its entries.
-CREATE TABLE IF NOT EXISTS stamps (
+CREATE TABLE stamps (
   code  TEXT NOT NULL,
   file  TEXT NOT NULL,
   stamp TEXT NOT NULL,

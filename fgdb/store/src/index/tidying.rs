@@ -8,20 +8,19 @@ use std::collections::HashSet;
 
 use rusqlite::params;
 
-use crate::index::apply::to_json;
-use crate::journal::event::Event;
-use crate::model::block::Block;
+use crate::index::locked::LockedIndex;
+use crate::index::queries::lineage::Walk;
+use crate::index::rows::to_json;
 use crate::model::error::Result;
-use crate::{Reader, Transaction};
 
-impl Transaction<'_> {
-    pub(super) fn apply_tidy(&self, codes: &[String], moment: i64) -> Result<bool> {
+impl LockedIndex {
+    pub(super) fn apply_tidy(&self, codes: &[String], timestamp: i64) -> Result<bool> {
         let codes = to_json(&codes);
         // A block that the user has dropped by itself stays dropped, whatever names it gets.
-        let sql = "UPDATE blocks SET dropped = 1, tidied = 1, drop_moment = ?1
+        let sql = "UPDATE blocks SET dropped = 1, tidied = 1, drop_timestamp = ?1
                    WHERE code IN (SELECT value FROM json_each(?2))
-                     AND drop_moment < ?1 AND NOT dropped";
-        if self.execute(sql, params![moment, codes])? == 0 {
+                     AND drop_timestamp < ?1 AND NOT dropped";
+        if self.execute(sql, params![timestamp, codes])? == 0 {
             return Ok(false);
         }
         let with_descendants = "WHERE b.seq IN (
@@ -31,17 +30,15 @@ impl Transaction<'_> {
               JOIN runs r ON r.id = i.run WHERE +r.status = 'ok')
             SELECT seq FROM made)";
         let in_conflict: HashSet<_> = self.blocks_in_conflict()?.into_iter().collect();
-        let mut needed = HashSet::new();
-        // The newest come first, so that each lineage is walked once.
-        let clauses = format!("{with_descendants} ORDER BY b.seq DESC");
-        for block in self.select_blocks(&clauses, [&codes])? {
-            if !needed.contains(&block.seq)
-                && (in_conflict.contains(&block.code) || !self.current_names(&block)?.is_empty())
-            {
-                needed.extend(self.lineage_seqs(&block)?);
+        let mut named = Vec::new();
+        for block in self.select_blocks(with_descendants, [&codes])? {
+            if in_conflict.contains(&block.code) || !self.current_names(&block)?.is_empty() {
+                named.push(block);
             }
         }
-        self.overrule_tidying(needed.into_iter().collect())?;
+        for record in Walk::new(self, named) {
+            self.overrule_tidying(vec![record?.block.seq])?;
+        }
         Ok(true)
     }
 
@@ -52,31 +49,9 @@ impl Transaction<'_> {
                       WHERE r.result = ? AND r.status = 'ok'";
         while let Some(seq) = needed.pop() {
             if self.execute(keep, [seq])? > 0 {
-                needed.extend(self.rows(inputs, [seq], |row| row.get::<_, i64>(0))?);
+                needed.extend(self.column::<i64>(inputs, [seq])?);
             }
         }
         Ok(())
-    }
-
-    /// Keeps a block dropped although it is about to be named or read, as by an import. This writer
-    /// knows of its tidying, so there is nothing to overrule.
-    pub(crate) fn confirm_tidying(&self, code: &str) -> Result {
-        let sql = "SELECT 1 FROM blocks WHERE code = ? AND dropped AND tidied";
-        if self.has_row(sql, [code])? {
-            self.record(&Event::Drop {
-                block: code.into(),
-                moment: self.next_moment(),
-            })?;
-        }
-        Ok(())
-    }
-}
-
-impl Reader {
-    /// Whether one copy of the store has tidied the block away, while another needed it. Git or a
-    /// sync client may have removed its files here too.
-    pub fn is_kept_despite_tidying(&self, block: &Block) -> Result<bool> {
-        let sql = "SELECT 1 FROM blocks WHERE code = ? AND tidied AND NOT dropped";
-        self.has_row(sql, [&block.code])
     }
 }

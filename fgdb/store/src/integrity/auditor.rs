@@ -3,19 +3,21 @@
 use std::collections::BTreeMap;
 use std::slice;
 
-use crate::Reader;
 use crate::disk::folder;
 use crate::disk::folder::FolderEntry;
 use crate::disk::stamp::{ALWAYS_HASHED, Stamp};
 use crate::folders::found::FoundBlock;
 use crate::folders::system_file;
+use crate::index::queries::printed::runs_that_quote;
+use crate::index::reader::Reader;
+use crate::index::stamps::known_stamp;
 use crate::integrity::damage::{Damage, DamageKind, Findings};
-use crate::integrity::structure;
-use crate::journal::printed;
+use crate::integrity::{structure, visits};
+use crate::journal;
 use crate::model::block::{Block, FileRecord, SYSTEM_FILE};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::observer::StoreObserver;
-use crate::staging::{failed, visits};
+use crate::staging::kept;
 
 const FOUND_DAMAGED: &str = "the store has damage in";
 
@@ -72,6 +74,22 @@ impl<'a> Auditor<'a> {
     /// Whether the block is neither dropped nor damaged.
     pub fn is_intact(&self, block: &Block) -> Result<bool> {
         Ok(!block.dropped && self.first_damage(block)?.is_none())
+    }
+
+    /// Whether the block is dropped, and something is left of it that a drop would erase.
+    pub fn is_unfinished_drop(&self, block: &Block) -> Result<bool> {
+        Ok(block.dropped && self.first_damage(block)?.is_some())
+    }
+
+    /// All blocks of which that is true.
+    pub fn unfinished_drops(&self) -> Result<Vec<Block>> {
+        let mut unfinished = Vec::new();
+        for block in self.store.dropped_blocks()? {
+            if self.is_unfinished_drop(&block)? {
+                unfinished.push(block);
+            }
+        }
+        Ok(unfinished)
     }
 
     /// Checks a block before it is used.
@@ -157,16 +175,16 @@ impl<'a> Auditor<'a> {
     /// have written.
     fn printed_leftovers(&self, block: &Block) -> Result<Vec<Damage>> {
         let mut found = Vec::new();
-        let run_keys = self.store.runs_that_quote(block)?;
+        let run_keys = runs_that_quote(self.store, block)?;
         for key in &run_keys {
-            let file = printed::file_name(key);
+            let file = journal::printed::file_name(key);
             if self.store.root.join(&file).exists() {
                 found.push(Damage::new(block, format!("../{file}"), DamageKind::Extra));
             }
         }
         if run_keys.iter().any(|key| *key != block.code) {
-            for kept in failed::readers_of(&self.store.root, slice::from_ref(block))? {
-                let folder = folder::relative_name(&kept, &self.store.root);
+            for reader in kept::readers_of(&self.store.root, slice::from_ref(block))? {
+                let folder = folder::relative_name(&reader, &self.store.root);
                 found.push(Damage::new(
                     block,
                     format!("../{folder}"),
@@ -199,16 +217,18 @@ impl<'a> Auditor<'a> {
             return self.compare_bytes(entry, record);
         }
         let stamp = Stamp::of(&entry.metadata);
-        let is_known = self.store.known_stamp(block, &record.file)?.as_ref() == Some(&stamp.text);
+        let is_known = known_stamp(self.store, block, &record.file)?.as_ref() == Some(&stamp.text);
         if is_known && self.trusts_stamps {
             return Ok(None);
         }
         let was_settled = stamp.is_settled();
         let problem = self.compare_bytes(entry, record)?;
         if problem.is_some() && is_known {
-            self.store.distrust_stamp(block, &record.file);
+            self.store.unsaved_stamps.distrust(block, &record.file);
         } else if problem.is_none() && was_settled && !is_known {
-            self.store.remember_stamp(block, &record.file, stamp.text);
+            self.store
+                .unsaved_stamps
+                .remember(block, &record.file, stamp.text);
         }
         Ok(problem)
     }

@@ -8,16 +8,17 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
-use crate::Reader;
-use crate::disk::additions;
+use crate::disk::additions::remove_entries;
+use crate::index::reader::Reader;
 use crate::integrity::auditor::Auditor;
+use crate::integrity::visits::{VISITS_FILE, Visit};
+use crate::layout::STAGING;
 use crate::model::block::Block;
 use crate::model::error::{Error, Result, WithPath, listed};
 use crate::model::litter::is_in_cache;
 use crate::model::observer::StoreObserver;
-use crate::staging::stage::{STAGING, Stage};
+use crate::staging::stage::Stage;
 use crate::staging::stage_lock::{lock_path, lock_texts, staged_codes};
-use crate::staging::visits::{VISITS_FILE, Visit};
 
 /// The file of a run's claims. It is in a stage of its own, and has a code on each line.
 const CLAIMS_FILE: &str = ".fgdb-reads";
@@ -81,10 +82,10 @@ impl Claims {
         Ok(())
     }
 
-    /// Whether a step of this run may have added something to the block, which is still there.
-    pub fn has_additions(&self, store: &Reader, block: &Block) -> Result<bool> {
-        match self.visits.get(&block.code) {
-            Some(visit) => Ok(!visit.additions(store, block)?.is_empty()),
+    /// Whether a step of this run may have added something to the block with that code, which is still there.
+    pub fn has_additions(&self, store: &Reader, code: &str) -> Result<bool> {
+        match self.visits.get(code) {
+            Some(visit) => Ok(!visit.additions(store, &store.block(code)?)?.is_empty()),
             None => Ok(false),
         }
     }
@@ -110,7 +111,7 @@ impl Claims {
         observer: &dyn StoreObserver,
     ) -> Result {
         let added = self.visits[&block.code].additions(store, block)?;
-        additions::remove(&added)?;
+        remove_entries(&added)?;
         let mut names: Vec<_> = added.into_iter().map(|entry| entry.name).collect();
         names.retain(|name| !is_in_cache(name));
         if !names.is_empty() && !self.has_warned {

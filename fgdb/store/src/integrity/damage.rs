@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::disk::file_names::is_left_out_by_onedrive;
-use crate::dropping::is_erased_unrecorded;
+use crate::folders::erased::is_erased_unrecorded;
 use crate::model::block::Block;
 use crate::model::litter::{Litter, is_conflict_copy};
 use crate::staging::stage_lock::RemoteStage;
@@ -56,7 +56,7 @@ pub struct Verified {
     pub damage: Vec<Damage>,
     /// What file managers, editors and tools have left in blocks. It stops no run.
     pub litter: Vec<Damage>,
-    /// The output of steps that succeeded but could not be stored.
+    /// The folders with output that could not be stored, or with damaged files that were replaced.
     pub kept_folders: Vec<PathBuf>,
     /// Folders that are named like a block but are none, such as a failed run of the Python FGDB.
     pub stray_folders: Vec<String>,
@@ -151,8 +151,9 @@ pub(crate) struct Findings {
 }
 
 impl Findings {
-    /// A step may write a file with any name, so recorded litter counts. In older blocks it was
-    /// recorded only because it lay there.
+    /// A step may write a file with any name, so a change to a recorded file is damage even if its
+    /// name is that of litter. The exception is a block with no recorded structure, whose files were
+    /// recorded just as they lay there.
     ///
     /// While a run uses the block, any extra file may be one that a step has added.
     pub(crate) fn sort(differences: Vec<Damage>, is_in_use: bool) -> Self {

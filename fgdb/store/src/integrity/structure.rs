@@ -5,30 +5,27 @@ use std::collections::HashSet;
 use std::path::{Component, Path};
 use std::{fs, io};
 
-use crate::Store;
 use crate::disk::additions::KnownPaths;
 use crate::disk::file_names::composed;
 use crate::disk::folder::FolderEntry;
-use crate::disk::patient;
-use crate::disk::{file_system, folder};
+use crate::disk::{file_system, folder, retrying};
+use crate::index::reader::Reader;
 use crate::integrity::damage::{Damage, DamageKind};
 use crate::model::block::{Block, FileRecord, Structure};
 use crate::model::error::Result;
 use crate::model::observer::{StoreObserver, stop_if_cancelled};
 
-impl Store {
-    /// Puts back what was recorded, and returns the damage that is gone. No file is removed.
-    pub fn mend_structures(&self, observer: &dyn StoreObserver) -> Result<Vec<Damage>> {
-        let copy = self.private_copy()?;
-        let mut mended = Vec::new();
-        for block in copy.blocks(0, u64::MAX)? {
-            stop_if_cancelled(observer)?;
-            if block.structure.is_some() && !block.dropped {
-                mended.extend(mend_block(&block, &copy.files(&block)?, observer));
-            }
+/// Puts back what was recorded, and returns the damage that is gone. No file is removed.
+pub(crate) fn mend_structures(store: &Reader, observer: &dyn StoreObserver) -> Result<Vec<Damage>> {
+    let copy = store.private_copy()?;
+    let mut mended = Vec::new();
+    for block in copy.blocks(0, u64::MAX)? {
+        stop_if_cancelled(observer)?;
+        if block.structure.is_some() && !block.dropped {
+            mended.extend(mend_block(&block, &copy.files(&block)?, observer));
         }
-        Ok(mended)
     }
+    Ok(mended)
 }
 
 pub(crate) fn mend_block(
@@ -68,7 +65,7 @@ fn mend(damage: &Damage) -> io::Result<()> {
     let path = damage.block.path.join(name);
     match damage.problem {
         DamageKind::Missing => fs::create_dir_all(path),
-        DamageKind::Extra => patient::remove_empty_folder(&path),
+        DamageKind::Extra => retrying::remove_empty_folder(&path),
         _ => file_system::flip_executable_bit(&path),
     }
 }

@@ -9,17 +9,17 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Reader;
-use crate::disk::additions::{self, KnownPaths};
+use crate::disk::additions::{KnownPaths, remove_entries};
 use crate::disk::folder::FolderEntry;
+use crate::index::reader::Reader;
+use crate::layout::STAGING;
 use crate::model::block::Block;
 use crate::model::error::Result;
 use crate::model::litter::{is_in_cache, is_marked_as_conflict};
-use crate::staging::stage::STAGING;
 use crate::staging::stage_lock::staged_codes;
 
 /// The file of a run's visits, with one on each line. It is in the stage of the run's claims.
-pub(super) const VISITS_FILE: &str = ".fgdb-visits";
+pub(crate) const VISITS_FILE: &str = ".fgdb-visits";
 
 /// A run's use of one block, which had no damage when that began.
 #[derive(Serialize, Deserialize)]
@@ -73,7 +73,7 @@ pub(crate) fn find(root: &Path, code: &str) -> Option<Visit> {
 pub(crate) fn finish_abandoned(store: &Reader, stage: &Path) -> Result {
     for visit in read(stage, "") {
         if let Some(block) = store.by_code(&visit.code)? {
-            additions::remove(&visit.additions(store, &block)?)?;
+            remove_entries(&visit.additions(store, &block)?)?;
         }
     }
     Ok(())

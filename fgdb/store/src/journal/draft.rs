@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::FORMAT;
-use crate::disk::file_system;
-use crate::disk::patient;
 use crate::disk::sync::sync_all;
+use crate::disk::{file_system, retrying};
 use crate::folders::git::write_git_files;
+use crate::journal;
 use crate::journal::entry::{EntryHeader, EntryName, LineHasher};
-use crate::journal::printed::{self, Printed};
-use crate::journal::{self, JOURNAL};
+use crate::journal::printed;
+use crate::journal::printed::Printed;
+use crate::layout::{FORMAT, JOURNAL};
 use crate::model::error::{Result, WithPath};
 use crate::staging::stage::Stage;
 
@@ -62,7 +62,7 @@ impl DraftEntry {
     }
 
     /// Puts the entry in the journal, so that it lasts through a loss of power.
-    pub(crate) fn publish(mut self, root: &Path, moment: i64) -> Result<EntryName> {
+    pub(crate) fn publish(mut self, root: &Path, timestamp: i64) -> Result<EntryName> {
         let draft = self.stage.folder.join(DRAFT_FILE);
         self.file.flush().with_path("write", &draft)?;
         drop(self.file);
@@ -75,10 +75,10 @@ impl DraftEntry {
         self.stage.require_undisturbed()?;
         printed::move_in(root, &self.stage.folder, &self.printed)?;
 
-        let name = self.hasher.into_name(moment);
+        let name = self.hasher.into_name(timestamp);
         let path = journal::entry_path(root, &name);
         journal::create_folder(&root.join(JOURNAL))?;
-        patient::rename(&draft, &path).with_path("create", &path)?;
+        retrying::rename(&draft, &path).with_path("create", &path)?;
         journal::sync_folder(&root.join(JOURNAL))?;
         journal::add_head(root, &name)?;
         journal::sync_folder(&journal::heads_folder(root))?;

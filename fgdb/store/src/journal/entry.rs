@@ -11,14 +11,14 @@ use sha2::{Digest, Sha256};
 
 use crate::journal::entry_path;
 use crate::journal::event::Event;
+use crate::layout::refuse_newer;
 use crate::model::error::{Error, Result, WithPath};
-use crate::refuse_newer;
 
-/// `MOMENT-HASH`. Its text sorts as its value does.
+/// `TIMESTAMP-HASH`. Its text sorts as its value does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub(crate) struct EntryName {
-    pub(crate) moment: i64,
+    pub(crate) timestamp: i64,
     /// The first 8 bytes of the SHA-256 of the entry's text.
     hash: u64,
 }
@@ -44,9 +44,9 @@ pub(crate) struct EntryReader {
 
 impl EntryName {
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let (moment, hash) = text.split_once('-')?;
+        let (timestamp, hash) = text.split_once('-')?;
         let name = Self {
-            moment: moment.parse().ok()?,
+            timestamp: timestamp.parse().ok()?,
             hash: u64::from_str_radix(hash, 16).ok()?,
         };
         (name.to_string() == text).then_some(name)
@@ -55,7 +55,7 @@ impl EntryName {
 
 impl Display for EntryName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:019}-{:016x}", self.moment, self.hash)
+        write!(f, "{:019}-{:016x}", self.timestamp, self.hash)
     }
 }
 
@@ -79,11 +79,11 @@ impl LineHasher {
         self.0.update(b"\n");
     }
 
-    pub(super) fn into_name(self, moment: i64) -> EntryName {
+    pub(super) fn into_name(self, timestamp: i64) -> EntryName {
         let digest = self.0.finalize();
         let start = digest.first_chunk().expect("a digest has 32 bytes");
         let hash = u64::from_be_bytes(*start);
-        EntryName { moment, hash }
+        EntryName { timestamp, hash }
     }
 }
 
@@ -99,7 +99,7 @@ impl EntryReader {
         for line in (&mut file).split(b'\n') {
             hasher.add(&line.with_path("read", &path)?);
         }
-        if hasher.into_name(name.moment) != *name {
+        if hasher.into_name(name.timestamp) != *name {
             return Ok(None);
         }
         file.rewind().with_path("read", &path)?;

@@ -7,32 +7,33 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Roots;
-use crate::folders::description::{DescribedRun, SizeAndHash};
+use crate::folders::description::SizeAndHash;
 use crate::folders::new_block::NewBlock;
 use crate::journal::entry::EntryName;
-use crate::model::block::{Category, Edge, Structure};
-use crate::model::run::Status;
+use crate::model::block::{Category, Edge, Roots, Structure};
+use crate::model::run::{RunRecord, Status};
 
-/// The moment of a drop whose time is not known. Any restore is later.
+/// The timestamp of a drop whose time is not known. Any restore is later.
 pub(crate) const LONG_AGO: i64 = 1;
 
-/// A `block` is a code. A `moment` is in microseconds since 1970, and is later than every moment
+/// A `block` is a code. A `timestamp` is in microseconds since 1970, and is later than every timestamp
 /// that its writer knew of, even if the clock is set back.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Event {
-    /// The first of these counts.
+    /// The store's roots. Only the first such event counts.
     Roots(Roots),
     Block(BlockEvent),
     Run(Box<RunEvent>),
     Name(NameEvent),
-    /// The name means nothing any more. `knew` has the moments of the bindings that it ends.
+    /// The name means nothing any more. `known` has the timestamps of the bindings that it ends.
     Unname {
         name: String,
         category: Category,
-        moment: i64,
-        knew: Vec<i64>,
+        #[serde(rename = "moment")]
+        timestamp: i64,
+        #[serde(rename = "knew")]
+        known: Vec<i64>,
     },
     Family(FamilyEvent),
     Label(LabelEvent),
@@ -52,17 +53,20 @@ pub(crate) enum Event {
     Study(String),
     Drop {
         block: String,
-        moment: i64,
+        #[serde(rename = "moment")]
+        timestamp: i64,
     },
     /// The blocks are dropped because no name needed them. If one does after all, of which the
     /// writer did not know, that block is not dropped.
     Tidy {
         blocks: Vec<String>,
-        moment: i64,
+        #[serde(rename = "moment")]
+        timestamp: i64,
     },
     Restore {
         block: String,
-        moment: i64,
+        #[serde(rename = "moment")]
+        timestamp: i64,
     },
     /// The user has chosen to go on without that entry, which is lost or damaged.
     GiveUp(EntryName),
@@ -92,8 +96,12 @@ pub(crate) struct RunEvent {
     pub(crate) name: String,
     pub(crate) status: Status,
     pub(crate) result: Option<String>,
+    /// Whether the step printed anything, or failed with a message.
     pub(crate) has_printed: bool,
-    pub(crate) run: DescribedRun,
+    pub(crate) run: RunRecord,
+    /// Why it failed. Only an index in memory, which has no file for that text, keeps it here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) error: Option<String>,
 }
 
 /// A name is bound to a block.
@@ -101,24 +109,27 @@ pub(crate) struct RunEvent {
 pub(crate) struct NameEvent {
     pub(crate) name: String,
     pub(crate) block: String,
-    pub(crate) moment: i64,
+    #[serde(rename = "moment")]
+    pub(crate) timestamp: i64,
     /// For the name of a member, the definition of its family.
     pub(crate) definition: Option<i64>,
-    /// The moments of the name's current bindings, as its writer knew them. Two bindings are in
+    /// The timestamps of the name's current bindings, as its writer knew them. Two bindings are in
     /// conflict if neither writer knew of the other.
-    pub(crate) knew: Vec<i64>,
+    #[serde(rename = "knew")]
+    pub(crate) known: Vec<i64>,
 }
 
 /// A family is defined anew.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct FamilyEvent {
     pub(crate) name: String,
-    /// The moment at which its line started.
+    /// The timestamp at which its line started.
     pub(crate) definition: i64,
     pub(crate) indices: Vec<String>,
     pub(crate) counts: Vec<usize>,
     /// The family's current definitions, as its writer knew them.
-    pub(crate) knew: Vec<i64>,
+    #[serde(rename = "knew")]
+    pub(crate) known: Vec<i64>,
 }
 
 /// A sweep has reached a value of one of its indices.

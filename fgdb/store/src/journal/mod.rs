@@ -1,6 +1,6 @@
 //! The journal: one file for each commit, which never changes. The index follows from these alone.
 //!
-//! An entry is named by its moment and by the hash of its text. So the names of two copies of a
+//! An entry is named by its timestamp and by the hash of its text. So the names of two copies of a
 //! store never collide, and sorted names are the order in which all entries count.
 //!
 //! Each entry names the latest entries before it, as a commit of git does. An entry that no other
@@ -15,14 +15,12 @@ pub(crate) mod printed;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::disk::patient;
 use crate::disk::stamp::Stamp;
-use crate::disk::{file_system, folder};
+use crate::disk::{file_system, folder, retrying};
 use crate::journal::entry::EntryName;
+use crate::layout::JOURNAL;
 use crate::model::error::{Result, WithPath};
 
-/// It has no leading dot, since `cp store/*` and some sync clients would leave it behind.
-pub(crate) const JOURNAL: &str = "fgdb.journal";
 const HEADS: &str = "heads";
 const ENTRY_ENDING: &str = ".jsonl";
 
@@ -69,7 +67,7 @@ pub(crate) fn add_head(root: &Path, name: &EntryName) -> Result {
 
 /// A head that stays only makes the folder longer, and the next commit tries again.
 pub(crate) fn remove_head(root: &Path, name: &EntryName) {
-    let _ = patient::remove_file(heads_folder(root).join(name.to_string()));
+    let _ = retrying::remove_file(heads_folder(root).join(name.to_string()));
 }
 
 fn heads_folder(root: &Path) -> PathBuf {

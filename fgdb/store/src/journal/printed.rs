@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::disk::folder;
-use crate::disk::patient;
-use crate::journal::{self, JOURNAL};
+use crate::disk::{folder, retrying};
+use crate::journal;
+use crate::layout::JOURNAL;
 use crate::model::error::{Result, WithPath};
 use crate::model::name;
 
@@ -39,7 +39,7 @@ pub(super) fn move_in(root: &Path, stage: &Path, run_keys: &[String]) -> Result 
     journal::create_folder(&printed_folder(root))?;
     for key in run_keys {
         let path = root.join(file_name(key));
-        patient::rename(stage.join(key), &path).with_path("create", &path)?;
+        retrying::rename(stage.join(key), &path).with_path("create", &path)?;
     }
     journal::sync_folder(&printed_folder(root))
 }
@@ -54,7 +54,7 @@ pub(crate) fn erase(root: &Path, run_keys: &HashSet<String>) -> Result {
             .is_some_and(|key| run_keys.contains(key))
         {
             let path = folder.join(file);
-            patient::remove_file(&path).with_path("remove", &path)?;
+            retrying::remove_file(&path).with_path("remove", &path)?;
             has_erased = true;
         }
     }

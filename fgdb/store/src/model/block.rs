@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::model::error::Result;
 use crate::model::name;
 
 /// The file of a block's folder that the host owns. It is not part of the block's content.
@@ -16,7 +17,7 @@ pub const DATA_FILE: &str = "data.csv";
 pub const MODULES_ENDING: &str = "+modules";
 
 /// The kind of a block or a graph node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Category {
     /// The root of a graph, which has no folder.
@@ -60,7 +61,7 @@ pub struct Block {
     /// Whether the Python FGDB made its folder.
     #[serde(skip)]
     pub imported: bool,
-    /// Its empty folders and executable bits. An imported block, or one of format 1, recorded none.
+    /// Its empty folders and executable bits. They are not recorded for every block.
     #[serde(skip)]
     pub structure: Option<Structure>,
 }
@@ -108,6 +109,15 @@ pub enum AddEffect {
     Unchanged,
     /// It had been dropped, and is whole again.
     Restored,
+}
+
+/// The codes of `MG_ROOT` and `OG_ROOT`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Roots {
+    /// The code of `MG_ROOT`.
+    pub mg: String,
+    /// The code of `OG_ROOT`.
+    pub og: String,
 }
 
 /// An edge between two codes.
@@ -166,17 +176,6 @@ impl Display for Category {
 }
 
 impl Block {
-    /// Whether a reference is its own name or 8 or more digits of its code, and not a name that
-    /// reused it.
-    pub fn is_called(&self, reference: &str) -> bool {
-        let reference = name::fold(reference);
-        let reference = name::split_version(&reference).map_or(&*reference, |(name, _)| name);
-        let is_its_code = name::is_start_of(reference, &self.code);
-        // In a member's brackets, spaces and quotes may be added.
-        let bare = |name: &str| name.replace([' ', '"', '\''], "");
-        is_its_code || bare(reference) == bare(&name::fold(&self.name))
-    }
-
     /// Whether it holds the user's own modules, as some step imported them. No name refers to it.
     pub fn is_modules(&self) -> bool {
         self.category == Category::Function && self.name.ends_with(MODULES_ENDING)
@@ -200,18 +199,41 @@ pub fn content_files(files: &[FileRecord]) -> impl Iterator<Item = &FileRecord> 
     files.iter().filter(|file| file.file != SYSTEM_FILE)
 }
 
+/// A way in which a folder's content differs from the expected one. Each has the file's name.
+#[derive(Debug, PartialEq)]
+pub enum FileDifference {
+    /// The folder lacks the file.
+    Missing(String),
+    /// The file has other bytes.
+    Changed(String),
+    /// The file is not expected.
+    New(String),
+}
+
+impl Display for FileDifference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing(file) => write!(f, "{file} was not written"),
+            Self::Changed(file) => write!(f, "{file} differs"),
+            Self::New(file) => write!(f, "{file} is new"),
+        }
+    }
+}
+
 /// The first way in which the content of two folders differs.
-pub fn first_difference(expected: &[FileRecord], actual: &[FileRecord]) -> Option<String> {
+pub fn first_difference(expected: &[FileRecord], actual: &[FileRecord]) -> Option<FileDifference> {
     let mut unmatched: BTreeMap<&str, &FileRecord> = content_files(actual)
         .map(|record| (record.file.as_str(), record))
         .collect();
     for record in content_files(expected) {
         match unmatched.remove(record.file.as_str()) {
-            None => return Some(format!("{} was not written", record.file)),
-            Some(other) if other != record => return Some(format!("{} differs", record.file)),
+            None => return Some(FileDifference::Missing(record.file.clone())),
+            Some(other) if other != record => {
+                return Some(FileDifference::Changed(record.file.clone()));
+            }
             Some(_) => {}
         }
     }
-    let (new_file, _) = unmatched.first_key_value()?;
-    Some(format!("{new_file} is new"))
+    let (&new_file, _) = unmatched.first_key_value()?;
+    Some(FileDifference::New(new_file.into()))
 }

@@ -50,7 +50,7 @@ pub struct Environment {
     /// A keyed hash of each variable that the user's own code read.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub variables: BTreeMap<String, String>,
-    /// The variables that limited the threads of OpenMP and BLAS. An older release recorded none.
+    /// The variables that limited the threads of OpenMP and BLAS. They are not recorded for every run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub threads: Option<BTreeMap<String, String>>,
     /// `false` if the step left no record, or ended before it could finish one.

@@ -132,3 +132,11 @@ pub fn listed(mut items: Vec<String>) -> String {
     }
     items.join(", ")
 }
+
+/// The error of a file system on which files cannot be locked.
+pub(crate) fn no_locks(cause: impl Display) -> Error {
+    let message = format!("the store's file system has no working file locks: {cause}");
+    let hint = "mount it with locks (for NFS without `nolock`, for Lustre with `flock`), \
+                or move the store to a local disk";
+    Error::of(ErrorKind::IndexUnavailable, message).with_hint(hint)
+}

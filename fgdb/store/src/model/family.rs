@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::model::error::Result;
 use crate::model::name;
 
 /// The column of `index.csv` that has each member's folder.
@@ -22,7 +23,7 @@ pub struct Family {
     pub indices: Vec<String>,
     /// How many values each index has.
     pub counts: Vec<usize>,
-    /// The moment at which the line of this definition started.
+    /// The timestamp at which the line of this definition started.
     pub definition: i64,
 }
 
@@ -149,7 +150,7 @@ pub fn in_brackets(value: &str) -> String {
 }
 
 /// Groups the inputs of a run as its block gets them.
-pub fn arguments<'a, T>(inputs: &'a [T], gathered: &'a [Gathered]) -> Vec<Argument<'a, T>> {
+pub fn group_arguments<'a, T>(inputs: &'a [T], gathered: &'a [Gathered]) -> Vec<Argument<'a, T>> {
     let mut arguments = Vec::new();
     let mut position = 0;
     while position < inputs.len() {
@@ -172,5 +173,8 @@ pub fn argument_names(names: &[String], gathered: &[Gathered]) -> Vec<String> {
         Argument::Single(name) => name.clone(),
         Argument::Gathered(group, _) => group.name.clone(),
     };
-    arguments(names, gathered).into_iter().map(name).collect()
+    group_arguments(names, gathered)
+        .into_iter()
+        .map(name)
+        .collect()
 }

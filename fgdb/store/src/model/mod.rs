@@ -1,13 +1,13 @@
 //! Records, errors and names. Nothing here touches the disk.
 
-pub mod block;
-pub mod environment;
-pub mod error;
-pub mod family;
-pub mod litter;
+pub(crate) mod block;
+pub(crate) mod environment;
+pub(crate) mod error;
+pub(crate) mod family;
+pub(crate) mod litter;
 pub mod name;
 pub mod number;
-pub mod observer;
-pub mod roster;
-pub mod run;
+pub(crate) mod observer;
+pub(crate) mod roster;
+pub(crate) mod run;
 pub(crate) mod run_json;

@@ -49,12 +49,6 @@ pub fn quoted_if_needed(value: &str) -> String {
     }
 }
 
-/// `y~2` gives `y` and 2.
-pub(crate) fn split_version(reference: &str) -> Option<(&str, usize)> {
-    let (name, steps) = reference.rsplit_once('~')?;
-    Some((name, steps.parse().ok()?))
-}
-
 fn is_too_long(text: &str) -> bool {
     text.chars().nth(MAX_CHARS).is_some()
 }
@@ -63,6 +57,10 @@ fn is_too_long(text: &str) -> bool {
 pub(crate) fn is_prefix(text: &str) -> bool {
     let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
     (HEAD..=CODE).contains(&text.len()) && text.bytes().all(is_digit)
+}
+
+pub(crate) fn is_head(text: &str) -> bool {
+    text.len() == HEAD && is_prefix(text)
 }
 
 /// Whether a reference is 8 or more digits of that code.

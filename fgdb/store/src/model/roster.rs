@@ -204,22 +204,19 @@ impl KnownValues {
 }
 
 impl Chosen {
-    /// The name and the code of each member. It fails if one is missing, since a result over the
-    /// rest would be wrong without a sign.
-    pub fn all_members(self) -> Result<Vec<(String, String)>> {
-        match self.incomplete {
-            Some(Incomplete { reason, hint, .. }) => Err(Error::new(reason).with_hint(hint)),
-            None => Ok(self.made),
+    /// Fails if a member is missing, since a result over the rest would be wrong without a sign.
+    pub fn require_all(&self) -> Result {
+        match &self.incomplete {
+            Some(incomplete) => Err(incomplete.to_error()),
+            None => Ok(()),
         }
     }
+}
 
-    /// The codes of [`all_members`](Self::all_members).
-    pub fn whole(self) -> Result<Vec<String>> {
-        Ok(self
-            .all_members()?
-            .into_iter()
-            .map(|(_, code)| code)
-            .collect())
+impl Incomplete {
+    /// The error of a command that needs every member.
+    pub(crate) fn to_error(&self) -> Error {
+        Error::new(&self.reason).with_hint(self.hint)
     }
 }
 
@@ -273,10 +270,9 @@ mod tests {
     #[test]
     fn a_whole_part_of_an_incomplete_family_is_given_in_sweep_order() {
         let chosen = stopped_sweep().choose(&[only("1"), Choice::All]);
-        assert_eq!(
-            chosen.whole().unwrap(),
-            ["code of x[1,a]", "code of x[1,b]"]
-        );
+        let codes = Vec::from_iter(chosen.made.iter().map(|(_, code)| code));
+        assert_eq!(codes, ["code of x[1,a]", "code of x[1,b]"]);
+        assert!(chosen.incomplete.is_none());
     }
 
     #[test]
@@ -286,9 +282,9 @@ mod tests {
             ([Choice::All, only("a")], "1 of its 6 members"),
             ([only("3"), Choice::All], "x[3,a], x[3,b]"),
         ] {
-            let error = stopped_sweep().choose(&choices).whole().unwrap_err();
+            let incomplete = stopped_sweep().choose(&choices).incomplete.unwrap();
             let expected = format!("the latest run of `x[n,k]` did not make {lacking}");
-            assert_eq!(error.to_string(), expected);
+            assert_eq!(incomplete.reason, expected);
         }
     }
 

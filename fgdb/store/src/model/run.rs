@@ -1,15 +1,18 @@
-//! A run, as a store records it: what was asked for, what running it showed, and how it ended.
+//! Runs. `RunRecord` is the one form in which a run is stored: in system.json, in the journal, in the
+//! index and in an archive.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
+use std::ops::Deref;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::model::block::Block;
 use crate::model::environment::Environment;
-use crate::model::family::{self, Gathered, Member};
-use crate::model::name;
+use crate::model::error::Result;
+use crate::model::family::{Gathered, Member};
+use crate::model::{family, name};
 
 /// A note or a comment is kept with every step of a sweep, so it has this many characters at most.
 pub const LONGEST_NOTE: usize = 1000;
@@ -17,28 +20,13 @@ pub const LONGEST_NOTE: usize = 1000;
 /// Parameters by name, each value as text.
 pub type Params = BTreeMap<String, String>;
 
-/// One operation that was run. It serializes to the object that `fgdb --json` prints.
-#[derive(Clone, Debug)]
-pub struct Run {
-    /// What was asked for.
-    pub request: RunRequest,
-    /// What running it showed.
-    pub execution: Execution,
-    /// How it ended.
-    pub outcome: Outcome,
-    /// In an imported run, the names of the inputs that had a newer version at the time. The Python
-    /// FGDB may have used that, and recorded the oldest.
-    pub uncertain_inputs: Vec<String>,
-}
-
-/// What a step was asked to do. All of it is known before the step starts.
-#[derive(Clone, Debug, Default)]
-pub struct RunRequest {
-    /// The name on the left of the `=`.
-    pub name: String,
+/// What a step was asked to do, and what running it showed. Its JSON is part of the store's format,
+/// so a new field needs a default.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunRecord {
     /// The function's name.
     pub function: String,
-    /// The function's code, except in an imported run.
+    /// The function's code, except in a run of the Python FGDB.
     pub function_code: Option<String>,
     /// The version that the function declares.
     pub function_version: Option<String>,
@@ -46,19 +34,52 @@ pub struct RunRequest {
     pub inputs: Vec<String>,
     /// The name of each of `inputs`, as the operation referred to it.
     pub input_names: Vec<String>,
-    /// The inputs that reach the block together, since the line has a `*`.
-    pub gathered: Vec<Gathered>,
-    /// The given parameters and a drawn seed. The Python FGDB recorded none, so an imported run
-    /// has `None` unless a wrapped block has left them.
+    /// The given parameters and a drawn seed. The Python FGDB recorded none, so its run has `None`
+    /// unless a wrapped block has left them.
     pub params: Option<Params>,
-    /// Its place in a family, if its line is a sweep.
-    pub member: Option<Member>,
+    /// The key under which later runs find the result that this run has computed.
+    pub reuse_key: Option<String>,
+    /// When it started, in RFC 3339.
+    pub started: Option<String>,
+    /// When it ended, in RFC 3339.
+    pub finished: Option<String>,
+    /// The last 64 KiB that the block printed. The journal keeps this text apart from the record.
+    pub output: String,
+    /// What a script ran with.
+    pub environment: Option<Box<Environment>>,
+    /// The code of the block that has the user's own modules, as the step imported them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub modules: Option<String>,
+    /// The name of the machine on which the block ran.
+    pub machine: Option<String>,
     /// What the user said of the whole command, with `-m`.
     pub note: Option<String>,
     /// The comment at the end of its line.
     pub comment: Option<String>,
     /// Its line in the text that was run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub study: Option<StudyLine>,
+    /// Its place in a family, if its line is a sweep.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member: Option<Member>,
+    /// The inputs that reach the block together, since the line has a `*`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gathered: Vec<Gathered>,
+}
+
+/// An operation that has ended. The fields of its record can be read as its own. It serializes to
+/// the object that `fgdb --json` prints.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// The name on the left of the `=`.
+    pub name: String,
+    /// What was asked for, and what running it showed.
+    pub record: RunRecord,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// In an imported run, the names of the inputs that had a newer version at the time. The Python
+    /// FGDB may have used that, and recorded the oldest.
+    pub uncertain_inputs: Vec<String>,
 }
 
 /// A line of an operation file.
@@ -68,26 +89,6 @@ pub struct StudyLine {
     pub text: String,
     /// Its number, from 1.
     pub line: usize,
-}
-
-/// What becomes known while a step runs.
-#[derive(Clone, Debug, Default)]
-pub struct Execution {
-    /// When it started, in RFC 3339.
-    pub started: Option<String>,
-    /// When it ended, in RFC 3339.
-    pub finished: Option<String>,
-    /// What a script ran with. A run of format 1 has none.
-    pub environment: Option<Box<Environment>>,
-    /// The code of the block that has the user's own modules, as the step imported them.
-    pub modules: Option<String>,
-    /// The name of the machine on which the block ran.
-    pub machine: Option<String>,
-    /// The last 64 KiB that the block printed.
-    pub output: String,
-    /// Whether it had a current folder of its own. A run of an older release may have had the
-    /// store's.
-    pub own_folder: bool,
 }
 
 /// How a run ended.
@@ -153,11 +154,11 @@ impl Display for Status {
 }
 
 impl Run {
-    /// A run that this host has made, or takes in from a block's folder.
-    pub fn new(request: RunRequest, execution: Execution, outcome: Outcome) -> Self {
+    /// A run whose inputs are certain.
+    pub fn new(name: &str, record: RunRecord, outcome: Outcome) -> Self {
         Self {
-            request,
-            execution,
+            name: name.into(),
+            record,
             outcome,
             uncertain_inputs: Vec::new(),
         }
@@ -199,16 +200,30 @@ impl Run {
     }
 }
 
-impl RunRequest {
-    /// A request with no parameters, whose inputs go by their own names.
-    pub fn new(name: &str, function: &str, inputs: &[Block]) -> Self {
-        Self {
-            name: name.into(),
-            function: function.into(),
-            inputs: inputs.iter().map(|input| input.code.clone()).collect(),
-            input_names: inputs.iter().map(|input| input.name.clone()).collect(),
-            ..Self::default()
-        }
+impl RunRecord {
+    /// The codes of its inputs, its function and its modules.
+    pub fn blocks_read(&self) -> impl Iterator<Item = &String> {
+        let code = self.function_code.iter().chain(&self.modules);
+        self.inputs.iter().chain(code)
+    }
+
+    /// Its inputs as its line refers to them, with one `x[*]` for all the members that it gathers.
+    pub fn argument_names(&self) -> Vec<String> {
+        family::argument_names(&self.input_names, &self.gathered)
+    }
+
+    /// Its line of an operation file, as in `y=f(x, n=3)`. `name` is that of its result.
+    pub fn line(&self, name: &str) -> String {
+        let params = self.params.iter().flatten();
+        operation_line(name, &self.function, &self.argument_names(), params)
+    }
+}
+
+impl Deref for Run {
+    type Target = RunRecord;
+
+    fn deref(&self) -> &RunRecord {
+        &self.record
     }
 }
 
@@ -222,19 +237,10 @@ impl From<&Block> for RunResult {
     }
 }
 
-/// Reads as the line of an operation file: `y=f(x, n=3)`.
-impl Display for RunRequest {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let params = self.params.iter().flatten();
-        let inputs = family::argument_names(&self.input_names, &self.gathered);
-        f.write_str(&operation_line(&self.name, &self.function, &inputs, params))
-    }
-}
-
-/// Reads as its request.
+/// Reads as its line.
 impl Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.request.fmt(f)
+        f.write_str(&self.line(&self.name))
     }
 }
 

@@ -8,7 +8,9 @@ use serde::{Serialize, Serializer};
 
 use crate::model::block::Category;
 use crate::model::environment::Environment;
-use crate::model::family::{self, Member};
+use crate::model::error::Result;
+use crate::model::family;
+use crate::model::family::Member;
 use crate::model::run::{Params, Run, Status};
 
 #[derive(Serialize)]
@@ -49,30 +51,29 @@ struct RunJson<'a> {
 
 impl Serialize for Run {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (request, execution) = (&self.request, &self.execution);
         let json = RunJson {
-            name: &request.name,
+            name: &self.name,
             code: self.code(),
             category: Category::Data,
             path: self.result().map(|result| &*result.path),
             dropped: self.is_dropped(),
-            function: &request.function,
-            inputs: &request.inputs,
-            params: request.params.as_ref(),
+            function: &self.function,
+            inputs: &self.inputs,
+            params: self.params.as_ref(),
             status: self.status(),
-            function_code: request.function_code.as_deref(),
-            function_version: request.function_version.as_deref(),
-            started: execution.started.as_deref(),
-            finished: execution.finished.as_deref(),
-            environment: execution.environment.as_deref(),
-            modules: execution.modules.as_deref(),
-            machine: execution.machine.as_deref(),
-            note: request.note.as_deref(),
-            comment: request.comment.as_deref(),
+            function_code: self.function_code.as_deref(),
+            function_version: self.function_version.as_deref(),
+            started: self.started.as_deref(),
+            finished: self.finished.as_deref(),
+            environment: self.environment.as_deref(),
+            modules: self.modules.as_deref(),
+            machine: self.machine.as_deref(),
+            note: self.note.as_deref(),
+            comment: self.comment.as_deref(),
             error: self.error(),
-            output: &execution.output,
+            output: &self.output,
             uncertain_inputs: &self.uncertain_inputs,
-            member: &request.member,
+            member: &self.member,
         };
         json.serialize(serializer)
     }

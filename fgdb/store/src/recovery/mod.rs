@@ -1,5 +1,4 @@
 //! Records the blocks that a killed process, or a lost part of the journal, has left unrecorded.
 
 pub(crate) mod cleanup;
-pub mod repair;
-pub mod unrecorded;
+pub(crate) mod repair;

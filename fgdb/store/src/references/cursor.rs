@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::model::error::Error;
+use crate::model::error::{Error, Result};
 use crate::model::name;
 
 const FORM: &str = "a line has the form `y=f(x, n=3)`";

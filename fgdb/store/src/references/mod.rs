@@ -1,6 +1,6 @@
 //! How users refer to what is stored: `x[10,*]` and `y/FILE`.
 
-pub mod cursor;
-pub mod file;
-pub mod pattern;
-pub mod subscripts;
+pub(crate) mod cursor;
+pub(crate) mod pattern;
+pub(crate) mod reference;
+pub(crate) mod subscripts;

@@ -26,6 +26,14 @@ impl Subscript {
         matches!(self, Self::All { .. })
     }
 
+    /// Its text, unless it is `*`.
+    pub(crate) fn value(&self) -> Option<String> {
+        match self {
+            Self::All { .. } => None,
+            Self::Bare(word) | Self::Quoted(word) => Some(word.text.clone()),
+        }
+    }
+
     /// Where it starts in the line.
     pub fn column(&self) -> usize {
         match self {

@@ -1,9 +1,7 @@
-//! Work in progress, which is kept apart until it is committed.
+//! Work in progress, which is kept apart until it is committed, and the files that were not stored.
 
-pub mod claims;
-pub mod failed;
-pub mod scratch;
-pub mod side_folders;
-pub mod stage;
-pub mod stage_lock;
-pub(crate) mod visits;
+pub(crate) mod kept;
+pub(crate) mod scratch;
+pub(crate) mod side_folders;
+pub(crate) mod stage;
+pub(crate) mod stage_lock;

@@ -5,9 +5,10 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use crate::disk::file_system::{LONGEST_PATH, path_length};
-use crate::disk::patient;
+use crate::disk::retrying;
+use crate::layout::STAGING;
 use crate::model::error::{Result, WithPath};
-use crate::staging::stage::{STAGING, Stage};
+use crate::staging::stage::Stage;
 
 /// What `/.fgdb-staging/CODE/` adds to a path.
 const STAGE_LENGTH: usize = STAGING.len() + 64 + 3;
@@ -53,6 +54,6 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         // `TempDir` alone would leave what is read-only.
-        let _ = patient::remove_folder(self.path());
+        let _ = retrying::remove_folder(self.path());
     }
 }

@@ -6,10 +6,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::disk::folder;
-use crate::disk::patient;
+use crate::disk::{folder, retrying};
+use crate::layout::STAGING;
 use crate::model::error::{Result, WithPath};
-use crate::staging::stage::STAGING;
 
 const CODE_DIGITS: usize = 12;
 const CURRENT_ENDING: &str = "c";
@@ -41,7 +40,7 @@ impl SideFolders {
 impl Drop for SideFolders {
     fn drop(&mut self) {
         for side in &self.0 {
-            let _ = patient::remove_folder(side);
+            let _ = retrying::remove_folder(side);
         }
     }
 }
@@ -58,7 +57,7 @@ pub fn save_current(output: &Path) -> Result {
     while output.join(&name).exists() {
         name.push('_');
     }
-    patient::rename(&current, output.join(name)).with_path("move", &current)
+    retrying::rename(&current, output.join(name)).with_path("move", &current)
 }
 
 /// Removes the side folders that a dead process left for the stage of that code.
@@ -66,7 +65,7 @@ pub(crate) fn remove_abandoned(root: &Path, code: &str) -> Result {
     let staging = root.join(STAGING);
     for name in folder::names(&staging) {
         if name.starts_with(&prefix(code)) {
-            patient::remove_folder(&staging.join(&name))
+            retrying::remove_folder(&staging.join(&name))
                 .with_path("remove", &staging.join(name))?;
         }
     }

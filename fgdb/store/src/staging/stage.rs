@@ -7,34 +7,17 @@
 use std::fs::Permissions;
 use std::path::{Path, PathBuf};
 
-use rand::TryRng;
-use rand::rngs::SysRng;
-
-use crate::disk::patient;
-use crate::disk::{digest, file_system, folder};
+use crate::disk::{file_system, folder, retrying};
+use crate::folders::identity::Identity;
 use crate::folders::system_file;
 use crate::folders::system_file::SystemHeader;
+use crate::layout::STAGING;
 use crate::model::block::Category;
 use crate::model::error::{Error, Result, WithPath};
-use crate::model::name;
-use crate::model::run::RunRequest;
-use crate::staging::failed;
-use crate::staging::failed::StagedStep;
+use crate::model::run::RunRecord;
+use crate::staging::kept;
+use crate::staging::kept::StagedStep;
 use crate::staging::stage_lock::{Owner, StageLock, StageMark};
-
-/// The folder of a store that has all stages.
-pub const STAGING: &str = ".fgdb-staging";
-pub(crate) const KEPT_PREFIX: &str = "kept-";
-const RANDOM_BYTES: usize = 16;
-
-/// The id of a new block or stage, and the code that follows from it.
-pub struct Identity {
-    /// The name, the time in seconds and 128 random bits. The Python FGDB's had only the first two,
-    /// which are not unique.
-    id: String,
-    /// The SHA-256 of `id`.
-    pub code: String,
-}
 
 /// A folder in the staging folder, which this process has locked. It is removed when this is
 /// dropped.
@@ -50,37 +33,6 @@ pub struct Stage {
     is_left_behind: bool,
 }
 
-impl Identity {
-    /// Draws an id that starts with `name`.
-    pub fn new(name: &str) -> Result<Self> {
-        let mut random = [0; RANDOM_BYTES];
-        if let Err(error) = SysRng.try_fill_bytes(&mut random) {
-            return Err(Error::new(format!("cannot draw an id: {error}")));
-        }
-        let random = base16ct::lower::encode_string(&random);
-        let second = jiff::Timestamp::now().as_second();
-        let id = format!("{name}{second}-{random}");
-        let code = digest::of_bytes(&id);
-        Ok(Self { id, code })
-    }
-
-    pub(crate) fn header(&self, root: &Path, name: &str, category: Category) -> SystemHeader {
-        SystemHeader::new(root, &self.id, name, category)
-    }
-
-    /// When an id was drawn. `None` for one of the Python FGDB.
-    pub(crate) fn time_of(id: &str) -> Option<jiff::Timestamp> {
-        const SECOND_DIGITS: usize = 10;
-        let (name_and_second, random) = id.rsplit_once('-')?;
-        if random.len() != 2 * RANDOM_BYTES || !name::is_prefix(random) {
-            return None;
-        }
-        let start = name_and_second.len().checked_sub(SECOND_DIGITS)?;
-        let second = name_and_second.get(start..)?.parse().ok()?;
-        jiff::Timestamp::from_second(second).ok()
-    }
-}
-
 impl Stage {
     /// Makes an empty stage whose id starts with `name`.
     pub fn new(root: &Path, name: &str) -> Result<Self> {
@@ -88,10 +40,10 @@ impl Stage {
     }
 
     /// The output folder of a step. If the host is killed, a clean-up keeps its files.
-    pub fn for_step(root: &Path, request: &RunRequest) -> Result<Self> {
-        let owner = Owner::this_process(Some(StagedStep::of(request)));
-        let stage = Self::create(root, &request.name, &owner)?;
-        stage.write_system_file(&request.name, Category::Data)?;
+    pub fn for_step(root: &Path, name: &str, record: &RunRecord) -> Result<Self> {
+        let owner = Owner::this_process(Some(StagedStep::new(name, record)));
+        let stage = Self::create(root, name, &owner)?;
+        stage.write_system_file(name, Category::Data)?;
         Ok(stage)
     }
 
@@ -120,8 +72,7 @@ impl Stage {
             self.folder.display()
         );
         Err(Error::new(message).with_hint(format!(
-            "run it again; meanwhile nothing must be removed from {STAGING}, \
-             and no older fgdb must use the store on another machine"
+            "run it again; meanwhile nothing must be removed from {STAGING}"
         )))
     }
 
@@ -139,7 +90,7 @@ impl Stage {
     pub(crate) fn publish(&mut self) -> Result {
         self.require_undisturbed()?;
         let destination = self.root.join(&self.identity.code);
-        patient::rename(&self.folder, &destination).with_path("create", &destination)?;
+        retrying::rename(&self.folder, &destination).with_path("create", &destination)?;
         self.is_left_behind = true;
         Ok(())
     }
@@ -180,17 +131,16 @@ impl Stage {
     }
 
     /// Keeps the files of a step that has failed, if there are any, and returns their folder.
-    pub fn keep_as_failed(self, request: &RunRequest) -> Option<PathBuf> {
-        match failed::keep(&self.root, &self.folder, &StagedStep::of(request)) {
+    pub fn keep_as_failed(self, name: &str, record: &RunRecord) -> Option<PathBuf> {
+        match kept::keep_failed(&self.root, &self.folder, &StagedStep::new(name, record)) {
             Ok(destination) => destination,
             Err(_) => Some(self.set_aside()),
         }
     }
 
-    /// Returns where the folder stays. This needs no free space.
+    /// Returns where the folder is kept. On a full or read-only disk it stays where it is.
     fn set_aside(mut self) -> PathBuf {
-        let destination = kept_path(&self.root, &self.identity.code);
-        if patient::rename(&self.folder, &destination).is_ok() {
+        if let Ok(destination) = kept::keep_for_good(&self.root, &self.folder) {
             return destination;
         }
         let _ = self.lock.set_mark(StageMark::Kept);
@@ -205,12 +155,8 @@ impl Drop for Stage {
             return;
         }
         // If the folder cannot be removed now, its lock file stays, and a clean-up tries again.
-        if patient::remove_folder(&self.folder).is_ok() {
+        if retrying::remove_folder(&self.folder).is_ok() {
             self.lock.remove();
         }
     }
-}
-
-pub(crate) fn kept_path(root: &Path, code: &str) -> PathBuf {
-    root.join(format!("{KEPT_PREFIX}{}", &code[..name::HEAD]))
 }

@@ -13,13 +13,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::disk::folder;
-use crate::disk::patient;
-use crate::index::error::no_locks;
-use crate::model::error::{Result, WithPath};
+use crate::disk::{folder, retrying};
+use crate::layout::STAGING;
+use crate::model::error::{Result, WithPath, no_locks};
 use crate::model::name;
-use crate::staging::failed::StagedStep;
-use crate::staging::stage::STAGING;
+use crate::staging::kept::StagedStep;
 
 const LOCK_ENDING: &str = ".lock";
 /// A lock file has this ending until it is written and locked.
@@ -48,7 +46,7 @@ pub(crate) struct Owner {
 /// What a lock file says.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct LockText {
-    /// A lock file of an older release has none, nor has one that a loss of power has emptied.
+    /// A lock file that a loss of power has emptied has none.
     owner: Option<Owner>,
     pub(crate) mark: StageMark,
 }
@@ -128,7 +126,7 @@ impl StageLock {
         loop {
             // Closing the file is what makes a network file system show it to other machines.
             if let Err(error) = write_draft(root, &draft, &text) {
-                let _ = patient::remove_file(&draft);
+                let _ = retrying::remove_file(&draft);
                 return Err(error).with_path("write in", root);
             }
             match lock_and_rename(&draft, &path) {
@@ -142,7 +140,7 @@ impl StageLock {
                 // A clean-up has taken the draft for a dead process's.
                 Err(_) if !draft.exists() => {}
                 Err(error) => {
-                    let _ = patient::remove_file(&draft);
+                    let _ = retrying::remove_file(&draft);
                     return Err(error);
                 }
             }
@@ -163,7 +161,7 @@ impl StageLock {
     }
 
     pub(crate) fn remove(&self) {
-        let _ = patient::remove_file(&self.path);
+        let _ = retrying::remove_file(&self.path);
     }
 }
 
@@ -205,7 +203,7 @@ pub(crate) fn remove_drafts(root: &Path) {
             && let Ok(draft) = File::options().write(true).open(&path)
             && draft.try_lock().is_ok()
         {
-            let _ = patient::remove_file(path);
+            let _ = retrying::remove_file(path);
         }
     }
 }
@@ -226,7 +224,7 @@ fn lock_and_rename(draft: &Path, path: &Path) -> Result<File> {
     let file = File::options().write(true).open(draft);
     let file = file.with_path("open", draft)?;
     file.lock().map_err(no_locks)?;
-    patient::rename(draft, path).with_path("create", path)?;
+    retrying::rename(draft, path).with_path("create", path)?;
     Ok(file)
 }
 

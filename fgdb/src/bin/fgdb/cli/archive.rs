@@ -77,7 +77,7 @@ fn exported_line(workspace: &Workspace, Record { block, run, .. }: &Record) -> R
 
 fn exported_part(record: &Record) -> Option<Part<'_>> {
     Some(Part {
-        member: record.run.as_ref()?.request.member.as_ref()?,
+        member: record.run.as_ref()?.member.as_ref()?,
         lead: format!("{:10}  {:8}  ", "result", "family"),
         outcome: if record.block.dropped { "dropped" } else { "" }.into(),
         notes: String::new(),

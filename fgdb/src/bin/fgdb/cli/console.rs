@@ -177,7 +177,7 @@ impl Observer for Console {
         // What the block printed is already on stderr, and so will a failure be.
         if self.json {
             let mut step = step.clone();
-            step.run.execution.output.clear();
+            step.run.record.output.clear();
             return self.result(&step, "");
         }
         let run = &step.run;

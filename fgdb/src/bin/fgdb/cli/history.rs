@@ -1,6 +1,6 @@
 //! `log`.
 
-use fgdb_host::{Record, Result, Run, RunFilter, Status, Workspace};
+use fgdb_host::{Record, Reference, Result, Run, RunFilter, Status, Workspace};
 
 use crate::cli::args::LogArgs;
 use crate::cli::console::Console;
@@ -34,8 +34,8 @@ fn runs(
         if !filter.matches(&run) {
             continue;
         }
-        if run.status() == Status::Reused && run.request.member.is_none() && lines.is_folding() {
-            let time = to_the_second(run.execution.finished.as_deref());
+        if run.status() == Status::Reused && run.member.is_none() && lines.is_folding() {
+            let time = to_the_second(run.finished.as_deref());
             reused.add(
                 &run,
                 log_entry(&run),
@@ -55,9 +55,9 @@ fn runs(
 }
 
 fn log_part(run: &Run) -> Option<Part<'_>> {
-    let time = to_the_second(run.execution.finished.as_deref());
+    let time = to_the_second(run.finished.as_deref());
     Some(Part {
-        member: run.request.member.as_ref()?,
+        member: run.member.as_ref()?,
         lead: format!("{time:20}  {:16}  ", "family"),
         outcome: run.status().to_string(),
         notes: notes(run),
@@ -66,12 +66,12 @@ fn log_part(run: &Run) -> Option<Part<'_>> {
 }
 
 fn log_entry(run: &Run) -> String {
-    let time = to_the_second(run.execution.finished.as_deref());
+    let time = to_the_second(run.finished.as_deref());
     let head = result_head(run);
     let mut text = format!("{time:20}  {:6}  {head:8}  {run}", run.status());
-    if run.request.params.is_none() {
+    if run.params.is_none() {
         text += "  (imported: no parameters were recorded)";
-    } else if run.request.function_code.is_none() {
+    } else if run.function_code.is_none() {
         text += "  (imported)";
     }
     if run.is_dropped() {
@@ -82,7 +82,7 @@ fn log_entry(run: &Run) -> String {
     if run.status() == Status::Failed {
         let error = run.error().unwrap_or_default();
         text += &format!("\n    error: {error}");
-        for line in run.execution.output.lines() {
+        for line in run.output.lines() {
             text += &format!("\n    | {line}");
         }
     }
@@ -97,7 +97,7 @@ fn lineage(
     lines: &mut Folded,
 ) -> Result {
     let block = workspace.find(reference)?;
-    if !block.is_called(reference) {
+    if !Reference::parse(reference).is_own_name_or_code_of(&block) {
         console.aside(format_args!(
             "note: `{reference}` reused {block}, which was made from the same content"
         ));
@@ -115,7 +115,7 @@ fn lineage(
 
 fn lineage_part(record: &Record) -> Option<Part<'_>> {
     Some(Part {
-        member: record.run.as_ref()?.request.member.as_ref()?,
+        member: record.run.as_ref()?.member.as_ref()?,
         lead: format!("{:8}  ", "family"),
         outcome: String::new(),
         notes: record.run.as_ref().map(notes).unwrap_or_default(),
@@ -137,10 +137,7 @@ fn lineage_entry(Record { block, run, .. }: &Record) -> String {
     if block.dropped {
         text += "; dropped";
     }
-    if let Some(environment) = run
-        .as_ref()
-        .and_then(|run| run.execution.environment.as_ref())
-    {
+    if let Some(environment) = run.as_ref().and_then(|run| run.environment.as_ref()) {
         text += &format!("\n          with {environment}");
     }
     text
@@ -148,28 +145,28 @@ fn lineage_entry(Record { block, run, .. }: &Record) -> String {
 
 pub(super) fn origin(run: &Run) -> String {
     const IMPORTED: &str = "imported: only the function's name was recorded";
-    let mut text = match (&run.request.function_code, &run.request.function_version) {
+    let mut text = match (&run.function_code, &run.function_version) {
         (Some(code), Some(version)) => {
-            format!("by {} {version} ({})", run.request.function, head(code))
+            format!("by {} {version} ({})", run.function, head(code))
         }
-        (Some(code), None) => format!("by {} ({})", run.request.function, head(code)),
-        (None, _) if run.request.params.is_some() => {
+        (Some(code), None) => format!("by {} ({})", run.function, head(code)),
+        (None, _) if run.params.is_some() => {
             "imported, with the parameters that its wrapped block left".into()
         }
-        (None, _) if run.request.inputs.is_empty() => {
+        (None, _) if run.inputs.is_empty() => {
             format!("{IMPORTED}, and its input could not be imported")
         }
         (None, _) => format!("{IMPORTED}, and no parameters"),
     };
-    if !run.request.inputs.is_empty() {
-        let named = run.request.inputs.iter().take(NAMED_INPUTS);
+    if !run.inputs.is_empty() {
+        let named = run.inputs.iter().take(NAMED_INPUTS);
         let heads: Vec<_> = named.map(|code| head(code)).collect();
         text += &format!(", from {}", heads.join(", "));
-        if run.request.inputs.len() > NAMED_INPUTS {
-            text += &format!(" and {} more", run.request.inputs.len() - NAMED_INPUTS);
+        if run.inputs.len() > NAMED_INPUTS {
+            text += &format!(" and {} more", run.inputs.len() - NAMED_INPUTS);
         }
     }
-    if let Some(machine) = &run.execution.machine {
+    if let Some(machine) = &run.machine {
         text += &format!(", on {machine}");
     }
     text + &doubt(run)
@@ -177,7 +174,7 @@ pub(super) fn origin(run: &Run) -> String {
 
 /// The comment and the note of a run, as the comments that follow its line.
 pub(super) fn notes(run: &Run) -> String {
-    let texts = run.request.comment.iter().chain(&run.request.note);
+    let texts = run.comment.iter().chain(&run.note);
     texts
         .map(|text| format!("  # {}", on_one_line(text)))
         .collect()

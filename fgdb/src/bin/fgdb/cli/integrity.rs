@@ -161,15 +161,15 @@ fn losses(repaired: &Repaired) -> Vec<String> {
             names.push("...".into());
         }
         losses.push(format!(
-            "the runs of {} (of format 1, with a changed system.json, or with an input \
-             whose folder is gone): {}",
+            "the runs of {} (whose system.json has no sound description, or whose input's \
+             folder is gone): {}",
             plural(without_history.len(), "block"),
             names.join(", ")
         ));
     }
     if repaired.hashed_anew > 0 {
         losses.push(format!(
-            "the hashes of {} (of format 1, imported, or with a changed system.json), \
+            "the hashes of {} (whose system.json has no sound description), \
              whose files were taken as they are now",
             plural(repaired.hashed_anew, "block")
         ));

@@ -23,7 +23,7 @@ impl Reused {
             self.lead = lead;
         }
         if self.count < NAMED {
-            self.names.push(run.request.name.clone());
+            self.names.push(run.name.clone());
         }
         self.count += 1;
     }

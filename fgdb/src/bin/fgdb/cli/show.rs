@@ -74,9 +74,9 @@ fn describe(shown: &Shown) -> String {
     match run {
         Some(run) => {
             facts.add("run", [run.to_string(), origin(run)]);
-            facts.add("note", run.request.comment.iter().chain(&run.request.note));
-            facts.add("environment", &run.execution.environment);
-            facts.add("modules", run.execution.modules.as_deref().map(head));
+            facts.add("note", run.comment.iter().chain(&run.note));
+            facts.add("environment", &run.environment);
+            facts.add("modules", run.modules.as_deref().map(head));
         }
         None if block.history_lost => {
             facts.add("origin", ["the record of how it was made is lost"])
@@ -102,7 +102,7 @@ fn describe(shown: &Shown) -> String {
     }
     facts.add("files", file_lines(shown));
     if let Some(run) = run {
-        facts.add("printed", run.execution.output.lines());
+        facts.add("printed", run.output.lines());
         if let Some(text) = shown
             .study
             .as_ref()

@@ -124,16 +124,16 @@ pub(super) fn describe_block(request: &Request, arguments: &Arguments) -> Result
         notes.push("It declares no parameters; `read_file` shows its source.".into());
     }
     if let Some(run) = &mut shown.run
-        && run.request.inputs.len() > LISTED_INPUTS
+        && run.inputs.len() > LISTED_INPUTS
     {
         notes.push(format!(
             "These are the first of its {} inputs; `get_lineage` has each.",
-            run.request.inputs.len()
+            run.inputs.len()
         ));
-        run.request.inputs.truncate(LISTED_INPUTS);
+        run.record.inputs.truncate(LISTED_INPUTS);
     }
     if let Some(run) = &mut shown.run {
-        keep_end(&mut run.execution.output, OUTPUT_BYTES);
+        keep_end(&mut run.record.output, OUTPUT_BYTES);
     }
     let files = std::mem::take(&mut shown.files);
     let reply = description_reply(json!(shown), notes);

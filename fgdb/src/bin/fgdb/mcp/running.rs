@@ -38,7 +38,7 @@ pub(super) fn make_random_values(request: &Request, arguments: &Arguments) -> Re
     let results = workspace.run(&operation, &RunOptions::default(), *watcher)?;
 
     let step = &watcher.take_runs().latest[0];
-    let params = step.run.request.params.clone().unwrap_or_default();
+    let params = step.run.params.clone().unwrap_or_default();
     let mut reply = ToolReply::new(cut(describe_run(request, step), RUN_BYTES));
     reply.set("seed", json!(params.get("seed")));
     if results[0].size > COUNTED_BYTES
@@ -114,7 +114,7 @@ fn describe_run(request: &Request, step: &Finished) -> Value {
         _ => OUTPUT_BYTES,
     };
     let mut step = step.clone();
-    keep_end(&mut step.run.execution.output, kept);
+    keep_end(&mut step.run.record.output, kept);
 
     let workspace = &request.workspace;
     let mut value = json!(step);
@@ -160,9 +160,9 @@ pub(super) fn replay(request: &Request, arguments: &Arguments) -> Result<ToolRep
 
 fn describe_replayed(step: &Replayed) -> Value {
     json!({
-        "name": step.run.request.name,
+        "name": step.run.name,
         "code": step.run.code(),
-        "function": step.run.request.function,
+        "function": step.run.function,
         "identical": step.outcome == fgdb_host::ReplayOutcome::Identical,
         "outcome": step.outcome,
         "detail": step.detail,

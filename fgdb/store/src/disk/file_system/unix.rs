@@ -80,11 +80,6 @@ pub(crate) fn try_rename_new(from: &Path, to: &Path) -> io::Result<()> {
     Ok(draft.persist(to)?)
 }
 
-/// An open file is in no one's way here.
-pub(crate) fn may_be_held(_: &io::Error) -> bool {
-    false
-}
-
 /// Makes `link` lead to `target`, if the file system can.
 pub fn leave_link(link: &Path, target: &Path) {
     let _ = std::os::unix::fs::symlink(target, link);

@@ -9,9 +9,6 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use tempfile::TempPath;
-use windows_sys::Win32::Foundation::{
-    ERROR_ACCESS_DENIED, ERROR_DIR_NOT_EMPTY, ERROR_SHARING_VIOLATION,
-};
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_FLAG_BACKUP_SEMANTICS, GetFileInformationByHandle,
 };
@@ -60,18 +57,6 @@ pub(crate) fn try_rename_new(from: &Path, to: &Path) -> io::Result<()> {
 /// Every file system of Windows has locks.
 pub fn is_lack_of_locks(_: &io::Error) -> bool {
     false
-}
-
-/// Whether the cause may be that another program has a file open. A file that is removed meanwhile
-/// stays in its folder until it is closed.
-pub(crate) fn may_be_held(error: &io::Error) -> bool {
-    let code = error.raw_os_error().unwrap_or_default() as u32;
-    [
-        ERROR_ACCESS_DENIED,
-        ERROR_SHARING_VIOLATION,
-        ERROR_DIR_NOT_EMPTY,
-    ]
-    .contains(&code)
 }
 
 /// A file's name decides that here.

@@ -1,12 +1,11 @@
-//! Queries about blocks. Each look-up uses an index, so that it costs the same in a store of any
-//! size.
+//! Queries about blocks.
 
 use crate::disk::folder;
 use crate::index::error::damaged;
+use crate::index::reader::Reader;
 use crate::index::rows::read_file_record;
-use crate::model::block::{Block, Category, FileRecord};
-use crate::model::error::Result;
-use crate::{Reader, Roots};
+use crate::model::block::{Block, Category, FileRecord, Roots};
+use crate::model::error::{Error, ErrorKind, Result};
 
 impl Reader {
     /// The codes of the two roots, which are read once.
@@ -29,7 +28,7 @@ impl Reader {
     }
 
     /// Blocks in order of registration. `seq` has no gaps, since no row is ever deleted.
-    pub(crate) fn blocks(&self, offset: u64, limit: u64) -> Result<Vec<Block>> {
+    pub fn blocks(&self, offset: u64, limit: u64) -> Result<Vec<Block>> {
         let values = [offset, limit].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
         self.select_blocks("WHERE b.seq > ? ORDER BY b.seq LIMIT ?", values)
     }
@@ -54,38 +53,9 @@ impl Reader {
         })
     }
 
-    /// The block at that position in the order of registration. A long read calls it on a private
-    /// copy.
-    pub fn by_seq(&self, seq: i64) -> Result<Block> {
-        let found = self.select_blocks("WHERE b.seq = ?", [seq])?.pop();
-        found.ok_or_else(|| damaged("a block is missing"))
-    }
-
     /// The block that has this full code.
     pub fn by_code(&self, code: &str) -> Result<Option<Block>> {
         Ok(self.select_blocks("WHERE b.code = ?", [code])?.pop())
-    }
-
-    /// The block that the name was last bound to, for a member in any definition of its family.
-    pub fn by_name(&self, category: Category, name: &str) -> Result<Option<Block>> {
-        let latest = "WHERE b.seq = (SELECT block FROM bindings INDEXED BY bindings_not_replaced
-                                     WHERE category = ? AND name = ? AND replaced IS NULL
-                                     ORDER BY moment DESC, seq DESC LIMIT 1)";
-        Ok(self.select_blocks(latest, [category.as_str(), name])?.pop())
-    }
-
-    /// The names that refer to the block now.
-    pub fn current_names(&self, block: &Block) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT name FROM bindings n
-            WHERE block = (SELECT seq FROM blocks WHERE code = ?) AND NOT removed AND iif(
-              definition IS NULL,
-              seq = (SELECT seq FROM bindings INDEXED BY bindings_not_replaced
-                     WHERE category = n.category AND name = n.name AND replaced IS NULL
-                     ORDER BY moment DESC, seq DESC LIMIT 1),
-              definition = (SELECT max(definition) FROM families
-                            WHERE name = substr(n.name, 1, instr(n.name, '[') - 1)))
-            ORDER BY seq";
-        self.rows(sql, [&block.code], |row| row.get(0))
     }
 
     /// The block's files, system.json included, sorted by name.
@@ -107,5 +77,57 @@ impl Reader {
         let mut files = self.recorded_files(block)?;
         folder::respell(&mut files, &block.path);
         Ok(files)
+    }
+
+    /// The blocks of the user's own modules that have this digest of content, newest first.
+    pub fn modules_with(&self, content: &str) -> Result<Vec<Block>> {
+        let clauses = "WHERE b.category = 'function' AND b.content = ? ORDER BY +b.seq DESC";
+        let mut found = self.select_blocks(clauses, [content])?;
+        found.retain(Block::is_modules);
+        Ok(found)
+    }
+
+    /// Whether the block is dropped now. A `Block` that was read earlier may not know that.
+    pub fn is_dropped(&self, code: &str) -> Result<bool> {
+        self.value("SELECT dropped FROM blocks WHERE code = ?", [code])
+    }
+
+    /// Fails if the block is dropped, with a hint on how to restore it.
+    pub fn refuse_dropped(&self, code: &str) -> Result {
+        if !self.is_dropped(code)? {
+            return Ok(());
+        }
+        let block = self.block(code)?;
+        let origin = self.origin(&block)?;
+        let hint = if origin.is_some_and(|origin| origin.function_code.is_some()) {
+            format!("`fgdb replay {} --restore` computes it again", block.head())
+        } else if block.category == Category::Function {
+            "add the same content again, with `fgdb add-block -f`, and it is restored".into()
+        } else {
+            "add the same content again, with `fgdb add-block -d`, and it is restored".into()
+        };
+        Err(Error::of(ErrorKind::NotFound, format!("{block} was dropped")).with_hint(hint))
+    }
+
+    /// The dropped blocks that have this content, newest first.
+    pub fn dropped_twins(&self, new: &Block) -> Result<Vec<Block>> {
+        let clauses = "WHERE b.dropped AND b.content = ? AND b.category = ? ORDER BY b.seq DESC";
+        let mut found = self.select_blocks(clauses, [&new.content, new.category.as_str()])?;
+        found.retain(|old| match (&old.structure, &new.structure) {
+            (Some(old), Some(new)) => old.first_difference(new).is_none(),
+            _ => true,
+        });
+        Ok(found)
+    }
+
+    pub(crate) fn dropped_blocks(&self) -> Result<Vec<Block>> {
+        self.select_blocks("WHERE b.dropped ORDER BY +b.seq", [])
+    }
+
+    /// Whether one copy of the store has tidied the block away, while another needed it. Git or a
+    /// sync client may have removed its files here too.
+    pub fn is_kept_despite_tidying(&self, block: &Block) -> Result<bool> {
+        let sql = "SELECT 1 FROM blocks WHERE code = ? AND tidied AND NOT dropped";
+        self.has_row(sql, [&block.code])
     }
 }

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use rusqlite::params;
 use serde::Serialize;
 
-use crate::Reader;
+use crate::index::reader::Reader;
 use crate::model::block::{Block, Category};
 use crate::model::error::Result;
 
-/// A name, or a family, that means the later of two things. This lasts until it is made again.
+/// A name or a family that two copies of the store have each made. It means the later one, and the
+/// conflict lasts until it is made again.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Conflict {
@@ -32,12 +33,14 @@ impl Reader {
         let sql =
             "SELECT category, name FROM bindings WHERE replaced IS NULL AND definition IS NULL
                    GROUP BY category, name HAVING count(*) > 1";
-        for (category, name) in self.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))? {
+        for (category, name) in
+            self.rows(sql, [], |row| Ok((row.get("category")?, row.get("name")?)))?
+        {
             conflicts.extend(self.conflict_of_name(category, name)?);
         }
         let sql =
             "SELECT name FROM families WHERE replaced IS NULL GROUP BY name HAVING count(*) > 1";
-        for name in self.rows(sql, [], |row| row.get(0))? {
+        for name in self.column(sql, [])? {
             conflicts.extend(self.conflict_of_family(name)?);
         }
         Ok(conflicts)
@@ -50,7 +53,7 @@ impl Reader {
         let mut codes = Vec::new();
         for conflict in self.conflicts()? {
             if conflict.code.is_none() {
-                codes.extend(self.rows::<String>(sql, [&conflict.name], |row| row.get(0))?);
+                codes.extend(self.column::<String>(sql, [&conflict.name])?);
             }
             codes.extend(conflict.code.into_iter().chain(conflict.conflicts_with));
         }
@@ -59,26 +62,26 @@ impl Reader {
 
     /// Whether two copies of the store have bound the name to different content.
     pub fn is_in_conflict(&self, category: Category, name: &str) -> Result<bool> {
-        Ok(self.current_moments(category, name)?.len() > 1)
+        Ok(self.binding_timestamps(category, name)?.len() > 1)
     }
 
-    /// The moments of a name's bindings that no other has replaced, oldest first.
-    pub(crate) fn current_moments(&self, category: Category, name: &str) -> Result<Vec<i64>> {
-        let sql = "SELECT moment FROM bindings INDEXED BY bindings_not_replaced
-                   WHERE category = ? AND name = ? AND replaced IS NULL ORDER BY moment";
-        self.rows(sql, [category.as_str(), name], |row| row.get(0))
+    /// The timestamps of a name's bindings that no other has replaced, oldest first.
+    pub(crate) fn binding_timestamps(&self, category: Category, name: &str) -> Result<Vec<i64>> {
+        let sql = "SELECT timestamp FROM bindings INDEXED BY bindings_not_replaced
+                   WHERE category = ? AND name = ? AND replaced IS NULL ORDER BY timestamp";
+        self.column(sql, [category.as_str(), name])
     }
 
     /// The definitions of a family that no other has replaced, oldest first.
     pub(crate) fn current_definitions(&self, family: &str) -> Result<Vec<i64>> {
         let sql = "SELECT definition FROM families WHERE name = ? AND replaced IS NULL ORDER BY 1";
-        self.rows(sql, [family], |row| row.get(0))
+        self.column(sql, [family])
     }
 
     fn conflict_of_name(&self, category: Category, name: String) -> Result<Option<Conflict>> {
         let clauses = "JOIN bindings n ON n.block = b.seq
                        WHERE n.category = ? AND n.name = ? AND n.replaced IS NULL
-                       ORDER BY n.moment DESC, n.seq DESC";
+                       ORDER BY n.timestamp DESC, n.seq DESC";
         let mut blocks = self.select_blocks(clauses, [category.as_str(), &name])?;
         blocks.dedup_by_key(|block| block.seq);
         let [later, others @ ..] = &blocks[..] else {
@@ -108,7 +111,8 @@ impl Reader {
         let mut variants: BTreeSet<Vec<(String, String)>> = BTreeSet::new();
         for definition in self.current_definitions(&name)? {
             let key = params![definition, name];
-            variants.insert(self.rows(sql, key, |row| Ok((row.get(0)?, row.get(1)?)))?);
+            variants
+                .insert(self.rows(sql, key, |row| Ok((row.get("name")?, row.get("content")?)))?);
         }
         let reason = "two copies of the store each ran this sweep; the family is the later run, \
                       and `fgdb log --members` has both";

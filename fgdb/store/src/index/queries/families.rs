@@ -2,14 +2,13 @@
 
 use rusqlite::params;
 
-use crate::Reader;
+use crate::index::reader::Reader;
 use crate::index::rows::Json;
 use crate::model::block::Block;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::family::{Family, Label, MOST_STEPS, Member, member_name};
-use crate::model::roster::{Chosen, Roster};
-use crate::model::{name, number};
-use crate::references::pattern::{choices, for_each_index, misfit, parse_starred};
+use crate::model::roster::Roster;
+use crate::references::reference::member_spellings;
 
 impl Reader {
     /// The latest definition of the family that has this folded name. A family is gone once the
@@ -36,8 +35,8 @@ impl Reader {
     pub fn family_as_defined(&self, name: &str, definition: i64) -> Result<Option<Family>> {
         let sql = "SELECT indices, counts FROM families WHERE name = ? AND definition = ?";
         let mut found = self.rows(sql, params![name, definition], |row| {
-            let Json(indices) = row.get(0)?;
-            let Json(counts) = row.get(1)?;
+            let Json(indices) = row.get("indices")?;
+            let Json(counts) = row.get("counts")?;
             Ok(Family {
                 name: name.into(),
                 indices,
@@ -63,8 +62,8 @@ impl Reader {
             labels.push(self.rows(sql, key, |row| {
                 Ok(Label {
                     index: index.clone(),
-                    value: row.get(1)?,
-                    position: row.get(0)?,
+                    value: row.get("value")?,
+                    position: row.get("position")?,
                     count,
                 })
             })?);
@@ -72,9 +71,9 @@ impl Reader {
         // An archive that was imported under two prefixes gives two families one definition.
         let sql = "SELECT n.name, b.code FROM bindings n JOIN blocks b ON b.seq = n.block
                    WHERE n.definition = ? AND instr(n.name, ? || '[') = 1 AND NOT n.removed
-                   ORDER BY n.moment";
+                   ORDER BY n.timestamp";
         let key = params![family.definition, family.name];
-        let codes = self.rows(sql, key, |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let codes = self.rows(sql, key, |row| Ok((row.get("name")?, row.get("code")?)))?;
         Ok(Roster::new(family, labels, codes.into_iter().collect()))
     }
 
@@ -82,7 +81,7 @@ impl Reader {
     pub fn definitions_with(&self, block: &Block, name: &str) -> Result<Vec<i64>> {
         let sql = "SELECT DISTINCT definition FROM bindings INDEXED BY bindings_by_block
                    WHERE block = ? AND name = ? AND definition IS NOT NULL ORDER BY 1";
-        self.rows(sql, params![block.seq, name], |row| row.get(0))
+        self.column(sql, params![block.seq, name])
     }
 
     /// The roster of the family of that name, if there is one.
@@ -94,10 +93,10 @@ impl Reader {
     /// All families, in the order of their latest definitions.
     pub fn family_names(&self) -> Result<Vec<String>> {
         let sql = "SELECT name FROM families GROUP BY name ORDER BY max(definition)";
-        self.rows(sql, [], |row| row.get(0))
+        self.column(sql, [])
     }
 
-    /// A member that only an earlier definition had is an error too.
+    /// The member that has these values. One that only an earlier definition had is an error.
     pub fn member(&self, family: &Family, values: &[String]) -> Result<Block> {
         let [name, other_name] = member_spellings(&family.name, values);
         if let Some(block) = self.member_named(family, &name)? {
@@ -110,10 +109,10 @@ impl Reader {
         })
     }
 
-    pub(crate) fn member_named(&self, family: &Family, name: &str) -> Result<Option<Block>> {
+    fn member_named(&self, family: &Family, name: &str) -> Result<Option<Block>> {
         let clauses = "WHERE b.seq = (SELECT block FROM bindings
                                       WHERE definition = ? AND name = ? AND NOT removed
-                                      ORDER BY moment DESC LIMIT 1)";
+                                      ORDER BY timestamp DESC LIMIT 1)";
         Ok(self
             .select_blocks(clauses, params![family.definition, name])?
             .pop())
@@ -125,25 +124,36 @@ impl Reader {
         self.has_row(sql, params![member.family, member.definition])
     }
 
-    /// The members that a reference such as `x[10,*]` means. `None` for a reference without a `*`.
-    pub fn find_members(&self, reference: &str) -> Result<Option<(Roster, Chosen)>> {
-        let Some((name, subscripts)) = parse_starred(&name::fold(reference)) else {
-            return Ok(None);
+    /// Whether the family has the same shape as this member's, and the block has its place in it.
+    pub(crate) fn has_member_already(&self, member: &Member, block: &Block) -> Result<bool> {
+        let Some(family) = self.family(&member.family)? else {
+            return Ok(false);
         };
-        let Some(roster) = self.roster_of(&name)? else {
-            let error = Error::of(ErrorKind::NotFound, format!("no family is named `{name}`"));
-            return Err(error.with_hint("`fgdb list` shows all blocks and families"));
-        };
-        let family = &roster.family;
-        let Some(subscripts) = for_each_index(&subscripts, family.indices.len()) else {
-            return Err(misfit(reference, family));
-        };
-        let chosen = roster.choose(&choices(&subscripts, |_| false));
-        if chosen.made.is_empty() && chosen.incomplete.is_none() {
-            let message = format!("no member of `{}` fits `{reference}`", roster.family);
-            return Err(Error::of(ErrorKind::NotFound, message));
+        let shape = member
+            .labels
+            .iter()
+            .map(|label| (&label.index, &label.count));
+        if !shape.eq(family.indices.iter().zip(&family.counts))
+            || self.current_definitions(&family.name)?.len() > 1
+        {
+            return Ok(false);
         }
-        Ok(Some((roster, chosen)))
+        let sql = "SELECT 1 FROM labels
+                   WHERE family = ? AND definition = ? AND axis = ? AND position = ? AND value = ?";
+        for (axis, label) in member.labels.iter().enumerate() {
+            let values = params![
+                family.name,
+                family.definition,
+                axis,
+                label.position,
+                label.value
+            ];
+            if !self.has_row(sql, values)? {
+                return Ok(false);
+            }
+        }
+        let current = self.member_named(&family, &member.name())?;
+        Ok(current.is_some_and(|current| current.code == block.code))
     }
 
     /// The name of one member of the family, for a hint.
@@ -153,12 +163,4 @@ impl Reader {
         let firsts = axes.filter_map(|axis| roster.known_values(axis).next());
         Ok(member_name(&roster.family.name, firsts))
     }
-}
-
-/// A member's name as it was typed, and with its numbers spelled out. An integer parameter that was
-/// given `1e3` has the label `1000`.
-pub(super) fn member_spellings(family: &str, values: &[String]) -> [String; 2] {
-    let digits = |value: &String| number::spelled_out(value).unwrap_or_else(|| value.clone());
-    let spelled_out: Vec<_> = values.iter().map(digits).collect();
-    [values, &spelled_out].map(|values| member_name(family, values.iter().map(String::as_str)))
 }

@@ -4,10 +4,8 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use fgdb_store::Reader;
-use fgdb_store::model::block::Block;
-use fgdb_store::model::environment::{Environment, is_whole_path};
-use fgdb_store::model::error::Result;
+use fgdb_store::records::{Block, Environment, is_whole_path};
+use fgdb_store::{Reader, Result};
 
 use crate::blocks::modules::folder_beside;
 use crate::blocks::watch::changed_source;

@@ -1,0 +1,107 @@
+//! The named results that are out of date, and the blocks whose sources have changed.
+
+mod edits;
+mod search;
+
+use std::path::PathBuf;
+
+use fgdb_store::records::{Block, Chosen, Incomplete, Member};
+use fgdb_store::{Reader, Result, Selected};
+use serde::Serialize;
+
+use crate::observer::Observer;
+use crate::views::status::search::{NamedBlock, find_outdated};
+
+/// A name whose block is behind what it was made from.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Outdated {
+    /// The block, with that name.
+    #[serde(flatten)]
+    pub block: Block,
+    /// Why it is out of date.
+    pub reason: String,
+    /// For a block that was added, the path of its source, which has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<PathBuf>,
+    /// For a result, its place in a family.
+    #[serde(skip)]
+    pub member: Option<Member>,
+}
+
+/// All that is out of date, in order of registration. `store` is a private copy.
+pub(crate) fn status(store: &Reader, observer: &dyn Observer) -> Result<Vec<Outdated>> {
+    let mut named = Vec::new();
+    for (block, names) in store.named_blocks(0, u64::MAX)? {
+        for name in names.into_iter().filter(|_| !block.dropped) {
+            let code = block.code.clone();
+            named.push(NamedBlock { name, code });
+        }
+    }
+    find_outdated(store, named, observer)
+}
+
+/// One sentence on the blocks of these references that are out of date, if any is. It reads only
+/// their lineages. A reference may name a file too.
+pub(crate) fn warning(
+    store: &Reader,
+    references: &[String],
+    observer: &dyn Observer,
+) -> Result<Option<String>> {
+    let named = named_by(store, references)?;
+    let copy = store.copy_if_long(&Vec::from_iter(named.iter().map(|one| &*one.code)))?;
+    let outdated = find_outdated(copy.as_ref().unwrap_or(store), named, observer)?;
+    let Some(Outdated { block, reason, .. }) = outdated.first() else {
+        return Ok(None);
+    };
+    let others = match outdated.len() - 1 {
+        0 => String::new(),
+        more => format!("; `fgdb status` lists {more} more"),
+    };
+    Ok(Some(format!(
+        "`{}` is out of date: {reason}{others}",
+        block.name
+    )))
+}
+
+/// A block that has no name now was asked for as an earlier version, and is left out.
+fn named_by(store: &Reader, references: &[String]) -> Result<Vec<NamedBlock>> {
+    let mut named = Vec::new();
+    for reference in references {
+        let (reference, _file) = store.parse_path(reference)?;
+        for Selected { code, mut name } in store.select(&reference)?.blocks {
+            if name.is_none() {
+                name = store
+                    .current_names(&store.block(&code)?)?
+                    .into_iter()
+                    .next();
+            }
+            named.extend(name.map(|name| NamedBlock { name, code }));
+        }
+    }
+    Ok(named)
+}
+
+pub(crate) fn incomplete_families(store: &Reader) -> Result<Vec<Incomplete>> {
+    let mut families = Vec::new();
+    for name in store.family_names()? {
+        let Some(roster) = store.roster_of(&name)? else {
+            continue;
+        };
+        let Chosen { made, incomplete } = roster.choose_all();
+        if incomplete.is_some() && !is_given_up(store, &made)? {
+            families.extend(incomplete);
+        }
+    }
+    Ok(families)
+}
+
+/// Whether a family has members, and the user has dropped them all.
+fn is_given_up(store: &Reader, members: &[(String, String)]) -> Result<bool> {
+    for (_, code) in members {
+        if !store.is_dropped(code)? {
+            return Ok(false);
+        }
+    }
+    Ok(!members.is_empty())
+}
