@@ -2,28 +2,55 @@
 
 use fgdb_block::Block as _;
 use fgdb_host::{Block, Category, Error, ErrorKind, Observer, Result, RunFilter, Workspace};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::invocation::F0_NAME;
-use crate::mcp::arguments::{Arguments, Paging};
-use crate::mcp::reply::ToolReply;
+use crate::mcp::arguments::{BlockKind, BlockRef, Limit, Offset};
+use crate::mcp::reply::{DETAIL_BYTES, HEAD_BYTES, ToolReply};
 use crate::mcp::request::Request;
-use crate::mcp::shorten::{cut, keep_end, size};
+use crate::mcp::shorten::{keep_end, size};
 
 /// A search reads this many blocks under one lock.
 const BLOCKS_AT_A_TIME: u64 = 500;
 /// No reply has room for more.
 const MOST_ITEMS: u64 = 40;
-/// The share of a reply that a block's description gets, beside the list of its files.
-const DESCRIPTION_BYTES: usize = 5500;
-const OUTPUT_BYTES: usize = 1000;
 const LISTED_INPUTS: usize = 10;
 
-pub(super) fn list_blocks(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ListBlocks {
+    category: Option<BlockKind>,
+    /// A part of a name or a note, or a whole parameter such as seed=7
+    text: Option<String>,
+    #[serde(default)]
+    offset: Offset,
+    #[serde(default)]
+    limit: Limit,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct GetLineage {
+    r#ref: BlockRef,
+    #[serde(default)]
+    offset: Offset,
+    #[serde(default)]
+    limit: Limit,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct DescribeBlock {
+    r#ref: BlockRef,
+    #[serde(default)]
+    offset: Offset,
+}
+
+pub(super) fn list_blocks(request: &Request, arguments: ListBlocks) -> Result<ToolReply> {
     let workspace = &request.workspace;
-    let Paging { offset, limit } = arguments.paging()?;
-    let category = arguments.category()?;
-    let text = arguments.texts.get("text").map(String::as_str);
+    let Offset(offset) = arguments.offset;
+    let Limit(limit) = arguments.limit;
+    let category = arguments.category.map(Category::from);
+    let text = arguments.text.as_deref();
     let mut total = workspace.block_count()?;
     let mut blocks = Vec::new();
     if category.is_none() && text.is_none() {
@@ -43,7 +70,7 @@ pub(super) fn list_blocks(request: &Request, arguments: &Arguments) -> Result<To
         entry["size"] = json!(block.size);
         entry
     });
-    Ok(ToolReply::new(json!({})).with_page("blocks", entries, offset, total))
+    Ok(ToolReply::new(json!({}), Vec::new()).with_page("blocks", entries, offset, total))
 }
 
 /// The positions of the blocks that match, in order of registration.
@@ -81,17 +108,18 @@ fn on_page<T>(items: &[T], offset: u64, limit: u64) -> impl Iterator<Item = &T> 
     rest.take(limit.min(MOST_ITEMS) as usize)
 }
 
-pub(super) fn get_lineage(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
+pub(super) fn get_lineage(request: &Request, arguments: GetLineage) -> Result<ToolReply> {
     let workspace = &request.workspace;
-    let Paging { offset, limit } = arguments.paging()?;
-    let block = workspace.find(arguments.text("ref")?)?;
+    let Offset(offset) = arguments.offset;
+    let Limit(limit) = arguments.limit;
+    let block = workspace.find(&arguments.r#ref.0)?;
     let key = block.code.clone();
     let build = || {
         let records = workspace.lineage(block)?.into_iter();
         Ok(records.map(|record| record.block.code).collect())
     };
     let codes = request.kept.lineages.get(key, offset, build)?;
-    let reply = ToolReply::new(json!({}));
+    let reply = ToolReply::new(json!({}), Vec::new());
     let mut steps = Vec::new();
     let mut used = 0;
     for code in on_page(&codes, offset, limit) {
@@ -105,9 +133,9 @@ pub(super) fn get_lineage(request: &Request, arguments: &Arguments) -> Result<To
     Ok(reply.with_page("steps", steps, offset, codes.len() as u64))
 }
 
-pub(super) fn describe_block(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
+pub(super) fn describe_block(request: &Request, arguments: DescribeBlock) -> Result<ToolReply> {
     let workspace = &request.workspace;
-    let reference = arguments.text("ref")?;
+    let reference = &arguments.r#ref.0;
     let block = match workspace.find(reference) {
         Err(error) if error.kind() == ErrorKind::NotFound && reference == F0_NAME => {
             return Ok(description_reply(unregistered_f0(), Vec::new()));
@@ -133,18 +161,18 @@ pub(super) fn describe_block(request: &Request, arguments: &Arguments) -> Result
         run.record.inputs.truncate(LISTED_INPUTS);
     }
     if let Some(run) = &mut shown.run {
-        keep_end(&mut run.record.output, OUTPUT_BYTES);
+        keep_end(&mut run.record.output, DETAIL_BYTES);
     }
     let files = std::mem::take(&mut shown.files);
     let reply = description_reply(json!(shown), notes);
-    let Paging { offset, limit } = arguments.paging()?;
-    let wanted = on_page(&files, offset, limit).map(|file| json!(file));
+    let Offset(offset) = arguments.offset;
+    let wanted = on_page(&files, offset, MOST_ITEMS).map(|file| json!(file));
     Ok(reply.with_page("files", wanted, offset, files.len() as u64))
 }
 
 /// A long description loses its parameters' help first, since a call needs only the rest.
 fn description_reply(mut description: Value, mut notes: Vec<String>) -> ToolReply {
-    if size(&description) > DESCRIPTION_BYTES
+    if size(&description) > HEAD_BYTES
         && let Some(parameters) = description
             .get_mut("parameters")
             .and_then(Value::as_array_mut)
@@ -154,10 +182,7 @@ fn description_reply(mut description: Value, mut notes: Vec<String>) -> ToolRepl
         }
         notes.push("The parameters' help is too long for a reply, and is left out.".into());
     }
-    if size(&description) > DESCRIPTION_BYTES {
-        notes.push("The description is too long for a reply, and is cut at each `…`.".into());
-    }
-    ToolReply::new(cut(description, DESCRIPTION_BYTES)).with_notes(notes)
+    ToolReply::new(description, notes)
 }
 
 /// The built-in function is registered by its first run, but can be asked about before.

@@ -5,6 +5,7 @@ mod catalog;
 mod finding;
 mod graphs;
 mod listings;
+mod random_values;
 mod reading;
 mod reply;
 mod request;

@@ -6,39 +6,49 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fgdb_host::{Error, FileRecord, Result, Table};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::decoding::decoded;
-use crate::mcp::arguments::{Arguments, Paging};
+use crate::mcp::arguments::{BlockRef, Limit, Offset};
 use crate::mcp::reply::{ToolReply, extend};
 use crate::mcp::request::Request;
-use crate::mcp::shorten::{cut, size, start_within};
-
-// Each smaller part of a reply may take this many bytes.
-const BLOCK_BYTES: usize = 1500;
-const COLUMNS_BYTES: usize = 2500;
+use crate::mcp::shorten::start_within;
 
 /// In Base64 this is 4 MB, and the makers of models refuse not much more.
 const MOST_IMAGE_MEGABYTES: u64 = 3;
 const IMAGE_NOTE: &str =
     "The image is attached. If you cannot see it, open `path` with your own tool for files.";
 
-pub(super) fn read_data(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ReadData {
+    r#ref: BlockRef,
+    #[serde(default)]
+    offset: Offset,
+    #[serde(default)]
+    limit: Limit,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ReadFile {
+    r#ref: BlockRef,
+    /// Its name, from describe_block; not needed if there is only one
+    file: Option<String>,
+    #[serde(default)]
+    offset: Offset,
+}
+
+pub(super) fn read_data(request: &Request, arguments: ReadData) -> Result<ToolReply> {
     let workspace = &request.workspace;
-    let Paging { offset, limit } = arguments.paging()?;
-    let block = workspace.find(arguments.text("ref")?)?;
-    let table = workspace.table(&block, offset, limit as usize, request.watcher)?;
+    let Offset(offset) = arguments.offset;
+    let block = workspace.find(&arguments.r#ref.0)?;
+    let table = workspace.table(&block, offset, arguments.limit.0 as usize, request.watcher)?;
 
     let mut value = json!(block);
     extend(&mut value, json!(table.file));
-    let columns = json!(table.columns);
-    let mut notes = table.notes.clone();
-    if size(&columns) > COLUMNS_BYTES {
-        let count = table.columns.len();
-        notes.push(format!("The header of {count} columns is cut at each `…`."));
-    }
-    let mut reply = ToolReply::new(cut(value, BLOCK_BYTES)).with_notes(notes);
-    reply.set("columns", cut(columns, COLUMNS_BYTES));
+    value["columns"] = json!(table.columns);
+    let mut reply = ToolReply::new(value, table.notes.clone());
     reply.set("offset", offset);
     let rows = reply.fitting(table.rows.iter().map(|row| json!(row)));
     if let Some(next) = offset_after(&table, offset, rows.len()) {
@@ -58,10 +68,10 @@ pub(super) fn offset_after(table: &Table, offset: u64, shown: usize) -> Option<u
     has_more.then_some(next)
 }
 
-pub(super) fn read_file(request: &Request, arguments: &Arguments) -> Result<ToolReply> {
+pub(super) fn read_file(request: &Request, arguments: ReadFile) -> Result<ToolReply> {
     let workspace = &request.workspace;
-    let (block, part) = workspace.find_path(arguments.text("ref")?)?;
-    let file = match arguments.texts.get("file").unwrap_or(&part) {
+    let (block, part) = workspace.find_path(&arguments.r#ref.0)?;
+    let file = match arguments.file.as_ref().unwrap_or(&part) {
         name if name.is_empty() => workspace.main_file(&block)?,
         name => workspace.file(&block, name)?,
     };
@@ -69,11 +79,10 @@ pub(super) fn read_file(request: &Request, arguments: &Arguments) -> Result<Tool
     let path = block.path.join(&file.file);
     let mut about = json!({ "name": block.name, "code": block.code, "path": path });
     extend(&mut about, json!(file));
-    let about = cut(about, BLOCK_BYTES);
     // Models take no SVG as an image, but can read it.
     match file.image_type().filter(|kind| !kind.contains("svg")) {
         Some(media_type) => image(about, &file, &path, media_type),
-        None => text(about, &file, &path, arguments.paging()?.offset),
+        None => text(about, &file, &path, arguments.offset.0),
     }
 }
 
@@ -83,13 +92,13 @@ fn image(about: Value, file: &FileRecord, path: &Path, media_type: &str) -> Resu
         return Err(Error::new(message).with_hint(where_it_is(path)));
     }
     let bytes = fs::read(path).map_err(|error| unreadable(path, &error))?;
-    let reply = ToolReply::new(about).with_notes(vec![IMAGE_NOTE.into()]);
+    let reply = ToolReply::new(about, vec![IMAGE_NOTE.into()]);
     Ok(reply.with_image(BASE64_STANDARD.encode(bytes), media_type))
 }
 
 /// `offset` counts the bytes of the text in UTF-8.
 fn text(about: Value, file: &FileRecord, path: &Path, offset: u64) -> Result<ToolReply> {
-    let mut reply = ToolReply::new(about);
+    let mut reply = ToolReply::new(about.clone(), Vec::new());
     let bytes = read_part(path, offset, reply.room()).map_err(|error| unreadable(path, &error))?;
     if bytes.contains(&0) {
         let message = format!("{} is neither text nor an image", file.file);
@@ -105,7 +114,7 @@ fn text(about: Value, file: &FileRecord, path: &Path, offset: u64) -> Result<Too
     let part = String::from_utf8_lossy(&bytes);
     if start_within(&part, reply.room()).contains(char::REPLACEMENT_CHARACTER) {
         let note = "The file is not UTF-8 (is it Shift_JIS?), so some letters read as U+FFFD.";
-        reply = reply.with_notes(vec![note.into()]);
+        reply = ToolReply::new(about, vec![note.into()]);
     }
     // Text takes twice its length, so if all that was read fits, the file has ended.
     let shown = start_within(&part, reply.room());

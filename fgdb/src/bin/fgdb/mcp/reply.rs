@@ -1,19 +1,22 @@
 //! The form of a tool's result.
 //!
 //! Cline cuts the middle out of a result of over 8,000 characters, and its model would then skip
-//! what it never saw. So a reply's one list gets only the room that the rest leaves.
+//! what it never saw. So a reply has one budget. Its one list gets the room that the rest leaves.
 
 use fgdb_host::{Error, Result};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
-use crate::mcp::shorten::{clip, cut, fit, size};
+use crate::mcp::shorten::{cut, fit, size};
 use crate::wording::explain;
 
 /// The rest of the 8,000 is for the result's own keys, for counts, and for `CUT_NOTE`.
 const REPLY_BYTES: usize = 7200;
-const NOTES_BYTES: usize = 1400;
-const CUT_NOTE: &str = "An item was too long for a reply, and is cut at each `…`.";
+/// The most that one detail may take: a message, the notes, a preview, or what a step printed.
+pub(super) const DETAIL_BYTES: usize = REPLY_BYTES / 6;
+/// The most that a reply may have beside its list.
+pub(super) const HEAD_BYTES: usize = REPLY_BYTES - DETAIL_BYTES;
+const CUT_NOTE: &str = "Something was too long for a reply, and is cut at each `…`.";
 
 /// A tool's answer.
 pub(super) struct ToolReply {
@@ -24,11 +27,28 @@ pub(super) struct ToolReply {
 }
 
 impl ToolReply {
-    pub(super) fn new(value: Value) -> Self {
-        Self {
-            value,
+    /// `head` is an object. It is cut if it would leave no room for a list.
+    pub(super) fn new(mut head: Value, notes: Vec<String>) -> Self {
+        if !notes.is_empty() {
+            head["notes"] = cut(notes.into(), DETAIL_BYTES);
+        }
+        let is_cut = size(&head) > HEAD_BYTES;
+        let mut reply = Self {
+            value: cut(head, HEAD_BYTES),
             error: None,
             image: None,
+        };
+        if is_cut {
+            reply.note_cut();
+        }
+        reply
+    }
+
+    fn note_cut(&mut self) {
+        match &mut self.value["notes"] {
+            Value::Array(notes) if notes.contains(&CUT_NOTE.into()) => {}
+            Value::Array(notes) => notes.push(CUT_NOTE.into()),
+            none => *none = json!([CUT_NOTE]),
         }
     }
 
@@ -40,13 +60,6 @@ impl ToolReply {
                 None => short,
             }
         });
-        self
-    }
-
-    pub(super) fn with_notes(mut self, notes: Vec<String>) -> Self {
-        if !notes.is_empty() {
-            self.value["notes"] = cut(notes.into(), NOTES_BYTES);
-        }
         self
     }
 
@@ -69,10 +82,7 @@ impl ToolReply {
     pub(super) fn fitting(&mut self, items: impl IntoIterator<Item = Value>) -> Vec<Value> {
         let fitted = fit(items, self.room());
         if fitted.is_cut {
-            match &mut self.value["notes"] {
-                Value::Array(notes) => notes.push(CUT_NOTE.into()),
-                none => *none = json!([CUT_NOTE]),
-            }
+            self.note_cut();
         }
         fitted.items
     }
@@ -97,7 +107,8 @@ impl ToolReply {
 }
 
 pub(super) fn tool_result(reply: Result<ToolReply>) -> CallToolResult {
-    let reply = reply.unwrap_or_else(|error| ToolReply::new(json!({})).with_error(Some(error)));
+    let reply =
+        reply.unwrap_or_else(|error| ToolReply::new(json!({}), Vec::new()).with_error(Some(error)));
     if let Some(error) = &reply.error {
         return failure(error, reply.value);
     }
@@ -119,6 +130,12 @@ fn failure(error: &Error, mut done: Value) -> CallToolResult {
     let mut result = CallToolResult::structured_error(done);
     result.content = vec![ContentBlock::text(text)];
     result
+}
+
+/// Keeps both ends of a long text, since an error's cause is at its end.
+pub(super) fn clip(text: &str) -> String {
+    let clipped = cut(json!(text), DETAIL_BYTES);
+    clipped.as_str().unwrap_or_default().into()
 }
 
 /// Adds the fields of one object to another.

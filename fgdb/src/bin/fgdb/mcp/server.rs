@@ -14,10 +14,10 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::{Semaphore, mpsc};
 
 use crate::invocation::Invocation;
-use crate::mcp::arguments::Arguments;
+use crate::mcp::catalog::Effect;
+use crate::mcp::reply::clip;
 use crate::mcp::request::{Request, SharedListings};
 use crate::mcp::resources::{self, Failure};
-use crate::mcp::shorten::clip;
 use crate::mcp::watcher::Watcher;
 use crate::mcp::{catalog, reply};
 use crate::waiting::WaitUntil;
@@ -134,7 +134,7 @@ impl ServerHandler for Server {
     }
 
     async fn list_tools(&self, _: Page, _: Context) -> Result<ListToolsResult, ErrorData> {
-        let tools = catalog::entries().into_iter().map(|entry| entry.tool);
+        let tools = catalog::TOOLS.iter().map(|entry| entry.tool.clone());
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
@@ -147,16 +147,12 @@ impl ServerHandler for Server {
             let message = format!("unknown tool `{:.100}`", request.name);
             return Err(ErrorData::invalid_params(message, None));
         };
-        let queue = if entry.read_only {
-            &self.reading
-        } else {
-            &self.running
+        let queue = match entry.effect {
+            Effect::Reads => &self.reading,
+            Effect::RunsBlocks => &self.running,
         };
         let given = request.arguments.unwrap_or_default();
-        let call = move |request: Result<Request>| {
-            let arguments = Arguments::new(given, &entry.tool)?;
-            (entry.call)(&request?, &arguments)
-        };
+        let call = move |request: Result<Request>| (entry.call)(request, given);
         Ok(reply::tool_result(self.work(&context, queue, call).await?).into())
     }
 

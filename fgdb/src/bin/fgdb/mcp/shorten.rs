@@ -6,16 +6,8 @@ use serde_json::{Map, Value, json};
 
 const MARK: &str = "…";
 const COMMA_BYTES: usize = 2;
-/// The room for an error's message or its hint.
-const MESSAGE_BYTES: usize = 1400;
 /// A code or a hash is of no use in part, so no string is cut below its length.
 const LEAST_STRING_BYTES: usize = 64;
-
-/// Keeps both ends of a long text: an error's cause is at its end.
-pub(super) fn clip(text: &str) -> String {
-    let clipped = cut(json!(text), MESSAGE_BYTES);
-    clipped.as_str().unwrap_or_default().into()
-}
 
 /// Shortens the strings and lists in a value until it has at most `bytes`.
 pub(super) fn cut(value: Value, bytes: usize) -> Value {
@@ -125,4 +117,31 @@ fn both_ends(text: &str, bytes: usize) -> String {
 /// Cuts the start off a text, so that it has at most that many bytes.
 pub(super) fn keep_end(text: &mut String, bytes: usize) {
     text.drain(..text.ceil_char_boundary(text.len().saturating_sub(bytes)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_is_cut_to_any_size_and_keeps_its_keys_and_codes() {
+        let code = "a".repeat(64);
+        let record = json!({ "code": code, "text": "\\あ".repeat(9000), "list": vec![1; 9000] });
+        for bytes in [600, 2000, 7000] {
+            let short = cut(record.clone(), bytes);
+            assert!(size(&short) <= bytes);
+            assert_eq!(short["code"], code);
+            assert!(short["text"].as_str().unwrap().contains(MARK));
+            assert_eq!(short["list"].as_array().unwrap().last().unwrap(), MARK);
+        }
+    }
+
+    #[test]
+    fn only_a_first_item_is_ever_cut_to_fit() {
+        let (short, long) = (json!("a"), json!("b".repeat(1000)));
+        let fitted = fit([short.clone(), long.clone()], 300);
+        assert_eq!((fitted.items, fitted.is_cut), (vec![short.clone()], false));
+        let fitted = fit([long, short], 300);
+        assert_eq!((fitted.items.len(), fitted.is_cut), (1, true));
+    }
 }
