@@ -2,8 +2,7 @@
 
 use std::num::{IntErrorKind, ParseIntError};
 
-/// How spreadsheets and data frames mark a missing value, in lower case.
-const MISSING: [&str; 6] = ["na", "n/a", "#n/a", "null", "none", "-"];
+use fgdb_block::host::is_missing_value;
 
 /// A spreadsheet runs a cell that starts with one of these.
 const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
@@ -86,12 +85,11 @@ pub(crate) fn trim_cell(cell: &str) -> &str {
 /// Whether taking this cell for a header could drop a value: `1.5`, `12x`, `$3`, `N/A`, `#DIV/0!`.
 pub(crate) fn resembles_value(cell: &str) -> bool {
     let is_spreadsheet_error = cell.starts_with('#') && cell.ends_with(['!', '?']);
-    let is_missing = MISSING.iter().any(|mark| cell.eq_ignore_ascii_case(mark));
     cell.split([';', '\t']).any(starts_with_digit)
         || cell.parse::<f64>().is_ok()
         || whole_number(cell).is_ok()
         || is_spreadsheet_error
-        || is_missing
+        || (!cell.is_empty() && is_missing_value(cell))
 }
 
 /// Signs and symbols before the digit do not count.

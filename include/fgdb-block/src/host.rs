@@ -14,6 +14,7 @@ pub use crate::floats::{CallerFloats, FloatState, with_default_floats};
 pub use crate::glue::sized;
 pub use crate::held::{when_released, when_released_within};
 pub use crate::line_feeds::LineFeeds;
+pub use crate::missing::is_missing_value;
 pub use crate::notation::Notation;
 pub use crate::request::{CallError, CallObserver, Host, RunFn, invoke};
 pub use crate::root::RootRef;

@@ -44,6 +44,7 @@ mod held;
 pub mod host;
 mod line_feeds;
 mod manifest;
+mod missing;
 mod notation;
 mod parameter;
 mod params;

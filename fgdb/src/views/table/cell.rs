@@ -1,9 +1,6 @@
 //! What the text of a cell stands for.
 
-/// How pandas, NumPy, R and Excel write a value that is not there, in lower case.
-const MISSING: [&str; 9] = [
-    "", "na", "nan", "-nan", "n/a", "#n/a", "<na>", "null", "none",
-];
+use fgdb_block::host::is_missing_value;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Cell {
@@ -16,7 +13,7 @@ pub(crate) enum Cell {
 impl Cell {
     pub(crate) fn of(text: &str) -> Self {
         let text = text.trim();
-        if MISSING.iter().any(|word| text.eq_ignore_ascii_case(word)) {
+        if is_missing_value(text) {
             return Self::Missing;
         }
         match text.parse::<f64>() {

@@ -1,8 +1,9 @@
 //! Splits text into rows. Unlike the `csv` crate, it counts blank lines and bounds a row's memory.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 
 use csv_core::ReadRecordResult;
+use fgdb_block::host::LineFeeds;
 
 /// The rest of a longer row is passed over, so that a file without line breaks is never held whole.
 pub(super) const MAX_ROW_BYTES: usize = 1 << 20;
@@ -45,25 +46,22 @@ impl Row {
 }
 
 pub(super) struct Rows<R> {
-    input: R,
+    input: LineFeeds<R>,
     parser: csv_core::Reader,
     /// Several spaces in a row are one separator.
     is_spaced: bool,
-    /// The byte that ended the last row. There is none above the first.
-    last_break: Option<u8>,
     /// The rest of a row that was cut is still to be passed over.
     is_within_row: bool,
     bytes: Vec<u8>,
     ends: Vec<usize>,
 }
 
-impl<R: BufRead> Rows<R> {
+impl<R: Read> Rows<R> {
     pub(super) fn new(input: R, separator: u8) -> Self {
         Self {
-            input,
+            input: LineFeeds::new(input),
             parser: csv_core::ReaderBuilder::new().delimiter(separator).build(),
             is_spaced: separator == b' ',
-            last_break: None,
             is_within_row: false,
             bytes: vec![0; 4096],
             ends: vec![0; 256],
@@ -79,7 +77,7 @@ impl<R: BufRead> Rows<R> {
         }
         row.bytes.clear();
         row.ends.clear();
-        row.blank_lines_above = self.pass_line_breaks()?;
+        row.blank_lines_above = self.pass_blank_lines()?;
         if self.input.fill_buf()?.is_empty() {
             return Ok(false);
         }
@@ -114,29 +112,66 @@ impl<R: BufRead> Rows<R> {
                 .read_record(input, &mut self.bytes, &mut self.ends);
         row.bytes.extend(&self.bytes[..written]);
         row.ends.extend(&self.ends[..ended]);
-        row.has_open_quote = input.is_empty() && row.bytes.ends_with(b"\n");
+        // `LineFeeds` ends the text with a line feed, so only an open quote runs into its end.
+        row.has_open_quote = input.is_empty();
+        if row.has_open_quote {
+            row.bytes.pop();
+            row.ends.pop();
+            row.ends.push(row.bytes.len());
+        }
         if matches!(result, ReadRecordResult::Record | ReadRecordResult::End) {
             self.is_within_row = false;
-            self.last_break = input[..read].last().copied();
         }
         self.input.consume(read);
         Ok(())
     }
 
-    /// Returns how many blank lines they make. Python's `csv` module ends a line with `\r\r\n` on
-    /// Windows, so `\r` counts only where there is no `\n`.
-    fn pass_line_breaks(&mut self) -> io::Result<u64> {
-        let mut feeds = u64::from(self.last_break == Some(b'\n'));
-        let mut returns = u64::from(self.last_break == Some(b'\r'));
-        loop {
-            match self.input.fill_buf()?.first() {
-                Some(b'\n') => feeds += 1,
-                Some(b'\r') => returns += 1,
-                _ => break,
-            }
+    /// Returns how many there were.
+    fn pass_blank_lines(&mut self) -> io::Result<u64> {
+        let mut count = 0;
+        while self.input.fill_buf()?.first() == Some(&b'\n') {
             self.input.consume(1);
+            count += 1;
         }
-        let breaks = if feeds > 0 { feeds } else { returns };
-        Ok(breaks - u64::from(self.last_break.is_some() && breaks > 0))
+        Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The cells of each row, after the number of blank lines above it.
+    fn rows_of(text: &str) -> Vec<(u64, Vec<String>)> {
+        let mut rows = Rows::new(text.as_bytes(), b',');
+        let mut row = Row::default();
+        let mut read = Vec::new();
+        while rows.read(&mut row).unwrap() {
+            read.push((row.blank_lines_above, row.texts()));
+        }
+        read
+    }
+
+    #[test]
+    fn rows_and_blank_lines_are_the_same_with_every_line_end() {
+        let expected = [(0, vec!["a".to_owned()]), (2, vec!["1".to_owned()])];
+        for end in ["\n", "\r\n", "\r", "\r\r\n"] {
+            assert_eq!(
+                rows_of(&"a\n\n\n1\n".replace('\n', end)),
+                expected,
+                "{end:?}"
+            );
+            assert_eq!(rows_of(&"a\n\n\n1".replace('\n', end)), expected, "{end:?}");
+        }
+    }
+
+    #[test]
+    fn a_quote_that_is_never_closed_is_noticed_and_takes_the_rest() {
+        for text in ["\"a\nb", "\"a\nb\n"] {
+            let mut row = Row::default();
+            Rows::new(text.as_bytes(), b',').read(&mut row).unwrap();
+            assert!(row.has_open_quote);
+            assert_eq!(row.texts(), [&text[1..]]);
+        }
     }
 }

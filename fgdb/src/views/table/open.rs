@@ -1,6 +1,6 @@
 //! Opens a stored table, and reads up to its first row of data.
 
-use std::io::{BufReader, Cursor, Read};
+use std::io::{Cursor, Read};
 use std::path::PathBuf;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -15,7 +15,7 @@ use crate::views::table::lines::{Row, Rows};
 const SAMPLE_BYTES: u64 = 64 << 10;
 
 pub(super) struct OpenTable {
-    pub(super) rows: Rows<BufReader<Box<dyn Read>>>,
+    pub(super) rows: Rows<Box<dyn Read>>,
     pub(super) layout: Layout,
     pub(super) path: PathBuf,
     pub(super) header: Option<Row>,
@@ -34,7 +34,7 @@ impl OpenTable {
         let layout = Layout::guess(&sample);
 
         let whole: Box<dyn Read> = Box::new(Cursor::new(sample).chain(text));
-        let mut rows = Rows::new(BufReader::new(whole), layout.separator);
+        let mut rows = Rows::new(whole, layout.separator);
         let mut row = Row::default();
         for _ in 0..layout.skipped_rows {
             rows.read(&mut row).with_path("read", &path)?;

@@ -7,11 +7,9 @@ use std::io::Seek;
 use csv::{ByteRecord, ReaderBuilder};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
-use crate::host::{LineFeeds, Notation};
+use crate::host::{LineFeeds, Notation, is_missing_value};
 use crate::table::{DATA_FILE, Error, ROWS_A_REPORT};
 use crate::{Call, Result};
-
-const MISSING: [&str; 5] = ["NA", "N/A", "#N/A", "null", "None"];
 
 pub(super) struct TableReader<'a> {
     call: &'a Call<'a>,
@@ -140,6 +138,5 @@ impl<'a> TableReader<'a> {
 /// Whether taking this cell for a header could drop a value, such as `−5`, `12x` or `NA`.
 fn resembles_value(cell: &str) -> bool {
     let first = cell.chars().find(|c| c.is_alphanumeric());
-    let is_missing = MISSING.iter().any(|mark| cell.eq_ignore_ascii_case(mark));
-    first.is_none_or(char::is_numeric) || is_missing || cell.parse::<f64>().is_ok()
+    first.is_none_or(char::is_numeric) || is_missing_value(cell) || cell.parse::<f64>().is_ok()
 }
