@@ -38,7 +38,7 @@ pub(crate) struct ChildProcess {
 /// What shows that some processes may write in a folder, from the weakest sign to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(all(target_os = "macos", not(test)), expect(dead_code))]
-pub(crate) enum Tie {
+pub(crate) enum WriteSign {
     None,
     KnowsFolder,
     HasFileOpen,

@@ -1,8 +1,9 @@
 //! Waits for the children that a step leaves at work, since its output is not whole before they
 //! end.
 //!
-//! No one can tell a child that sleeps before its next write from a helper that will sleep for
-//! ever. So the stronger the sign that it may write, the longer an idle child is waited for.
+//! The rule is that children are waited for until they have been idle for a time. No one can tell a
+//! child that sleeps before its next write from a helper that will sleep for ever. So that time is
+//! longer, the stronger the sign that they may write.
 
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -12,7 +13,7 @@ use fgdb_store::files::folder;
 use fgdb_store::{Error, Result};
 
 use crate::platform;
-use crate::platform::{ChildProcess, Children, Tie};
+use crate::platform::{ChildProcess, Children, WriteSign};
 use crate::serve::job_control::JobControl;
 use crate::worker::protocol::Reply;
 
@@ -21,10 +22,6 @@ const ROUND: Duration = Duration::from_millis(200);
 /// A helper that only polls uses less processor time in a round.
 const BUSY_TIME: Duration = Duration::from_millis(20);
 const PAUSE: Duration = Duration::from_millis(4);
-/// How long children may be idle if they know the output folder, and if they have a file open in
-/// it.
-const PATIENCE_WITH_FOLDER: Duration = Duration::from_secs(3);
-const PATIENCE_WITH_FILE: Duration = Duration::from_secs(60);
 const NOTICE_AFTER: Duration = Duration::from_secs(2);
 
 /// The step whose children are waited for.
@@ -46,15 +43,6 @@ struct FileState {
     path: PathBuf,
     size: u64,
     modified: Option<SystemTime>,
-}
-
-#[derive(Debug, PartialEq)]
-enum ChildVerdict {
-    Wait,
-    /// The children are helpers, and end with the worker.
-    Leave,
-    LeaveWithWarning,
-    Fail,
 }
 
 impl Parent<'_> {
@@ -91,17 +79,10 @@ impl Parent<'_> {
                 idle_time = Duration::ZERO;
             } else {
                 idle_time += ROUND;
-                match verdict(self.tie(&alive), idle_time) {
-                    ChildVerdict::Wait => {}
-                    ChildVerdict::Leave => return Ok(()),
-                    ChildVerdict::LeaveWithWarning => {
-                        control.send(&Reply::Warning(format!(
-                            "the step left {child} idle, and that was ended; \
-                             if it had more to write, make the step wait for it"
-                        )));
-                        return Ok(());
-                    }
-                    ChildVerdict::Fail => return Err(left_open(&child)),
+                let sign = self.write_sign(&alive);
+                if idle_time >= idle_limit(sign) {
+                    let warn = |warning| control.send(&Reply::Warning(warning));
+                    return give_up_on(&child, sign, warn);
                 }
             }
             before = now;
@@ -115,8 +96,8 @@ impl Parent<'_> {
         }
     }
 
-    fn tie(&self, alive: &[ChildProcess]) -> Tie {
-        let mut tie = platform::tie_to(self.output, alive);
+    fn write_sign(&self, alive: &[ChildProcess]) -> WriteSign {
+        let mut sign = platform::write_sign(self.output, alive);
         for folder in [self.output].into_iter().chain(self.home) {
             // A command line may have any path to it, but each ends in this code.
             let code = folder.file_name().unwrap_or_default().to_string_lossy();
@@ -124,10 +105,10 @@ impl Parent<'_> {
                 .iter()
                 .any(|child| child.command_line.contains(&*code))
             {
-                tie = tie.max(Tie::KnowsFolder);
+                sign = sign.max(WriteSign::KnowsFolder);
             }
         }
-        tie
+        sign
     }
 }
 
@@ -165,22 +146,34 @@ fn after_a_round(children: &Children, control: &JobControl) -> Result<Vec<ChildP
     }
 }
 
-fn verdict(tie: Tie, idle_time: Duration) -> ChildVerdict {
-    match tie {
-        Tie::None => ChildVerdict::Leave,
-        Tie::KnowsFolder if idle_time >= PATIENCE_WITH_FOLDER => ChildVerdict::LeaveWithWarning,
-        Tie::HasFileOpen if idle_time >= PATIENCE_WITH_FILE => ChildVerdict::Fail,
-        _ => ChildVerdict::Wait,
+fn idle_limit(sign: WriteSign) -> Duration {
+    match sign {
+        WriteSign::None => ROUND,
+        WriteSign::KnowsFolder => Duration::from_secs(3),
+        WriteSign::HasFileOpen => Duration::from_secs(60),
     }
 }
 
-fn left_open(child: &str) -> Error {
-    let seconds = PATIENCE_WITH_FILE.as_secs();
-    let message = format!(
-        "the step has exited, but {child} has been idle for {seconds} s with an output file open"
-    );
-    Error::new(message)
-        .with_hint("make the step wait for its children, or end them, before it exits")
+/// Ends the wait for an idle child, which is then ended with the worker. A file that it still has
+/// open may not be whole, so that fails the step.
+fn give_up_on(child: &str, sign: WriteSign, warn: impl FnOnce(String)) -> Result {
+    match sign {
+        WriteSign::None => {}
+        WriteSign::KnowsFolder => warn(format!(
+            "the step left {child} idle, and that was ended; \
+             if it had more to write, make the step wait for it"
+        )),
+        WriteSign::HasFileOpen => {
+            let seconds = idle_limit(sign).as_secs();
+            let message = format!(
+                "the step has exited, but {child} has been idle for {seconds} s with an output \
+                 file open"
+            );
+            let hint = "make the step wait for its children, or end them, before it exits";
+            return Err(Error::new(message).with_hint(hint));
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -188,15 +181,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_open_file_is_never_taken_for_whole_and_no_idle_child_is_waited_for_without_end() {
-        for (tie, seconds, expected) in [
-            (Tie::None, 0, ChildVerdict::Leave),
-            (Tie::KnowsFolder, 2, ChildVerdict::Wait),
-            (Tie::KnowsFolder, 3, ChildVerdict::LeaveWithWarning),
-            (Tie::HasFileOpen, 59, ChildVerdict::Wait),
-            (Tie::HasFileOpen, 60, ChildVerdict::Fail),
-        ] {
-            assert_eq!(verdict(tie, Duration::from_secs(seconds)), expected);
-        }
+    fn an_open_file_is_never_taken_for_whole() {
+        let warn = |warning| panic!("{warning}");
+        let error = give_up_on("its child", WriteSign::HasFileOpen, warn).unwrap_err();
+        assert!(
+            error
+                .to_string()
+                .contains("idle for 60 s with an output file open")
+        );
+        assert!(give_up_on("its child", WriteSign::None, warn).is_ok());
     }
 }

@@ -10,7 +10,7 @@ use rustix::process::{Pid, getpid};
 
 use crate::platform::unix::mark::TreeMark;
 use crate::platform::unix::process::descendants;
-use crate::platform::{ChildProcess, Tie};
+use crate::platform::{ChildProcess, WriteSign};
 
 /// The unit of the times in /proc.
 const TICK: Duration = Duration::from_millis(10);
@@ -55,9 +55,9 @@ impl Children {
     }
 }
 
-pub(crate) fn tie_to(folder: &Path, children: &[ChildProcess]) -> Tie {
+pub(crate) fn write_sign(folder: &Path, children: &[ChildProcess]) -> WriteSign {
     let Ok(folder) = existing_real_path(folder) else {
-        return Tie::None;
+        return WriteSign::None;
     };
     let leads_in = |link: &Path| fs::read_link(link).is_ok_and(|path| path.starts_with(&folder));
     // The link of a descriptor is writable if its file was opened so.
@@ -65,18 +65,18 @@ pub(crate) fn tie_to(folder: &Path, children: &[ChildProcess]) -> Tie {
         link.symlink_metadata()
             .is_ok_and(|it| it.mode() & 0o200 != 0)
     };
-    let mut tie = Tie::None;
+    let mut sign = WriteSign::None;
     for ChildProcess { id, .. } in children {
         let descriptors = fs::read_dir(format!("/proc/{id}/fd")).into_iter().flatten();
         let mut links = descriptors.flatten().map(|entry| entry.path());
         if links.any(|link| leads_in(&link) && is_for_writing(&link)) {
-            return Tie::HasFileOpen;
+            return WriteSign::HasFileOpen;
         }
         if leads_in(format!("/proc/{id}/cwd").as_ref()) {
-            tie = Tie::KnowsFolder;
+            sign = WriteSign::KnowsFolder;
         }
     }
-    tie
+    sign
 }
 
 /// `None` if it has ended. proc_pid_stat(5) has the fields.

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::platform::{ChildProcess, Tie};
+use crate::platform::{ChildProcess, WriteSign};
 
 const MOST_PROCESSES: usize = 4096;
 
@@ -30,8 +30,8 @@ impl Children {
 }
 
 /// Their files and folders are not looked at here, so any of them may know the folder.
-pub(crate) fn tie_to(_folder: &Path, _children: &[ChildProcess]) -> Tie {
-    Tie::KnowsFolder
+pub(crate) fn write_sign(_folder: &Path, _children: &[ChildProcess]) -> WriteSign {
+    WriteSign::KnowsFolder
 }
 
 fn own_group() -> Vec<u32> {

@@ -25,7 +25,7 @@ use windows_sys::Win32::System::Threading::{
 };
 
 use crate::platform::windows::process::job_without_limits;
-use crate::platform::{ChildProcess, Tie};
+use crate::platform::{ChildProcess, WriteSign};
 
 const MOST_PROCESSES: usize = 4096;
 /// No path has more UTF-16 units.
@@ -83,7 +83,7 @@ impl Children {
 }
 
 /// Windows does not say who has a file open, but it refuses a use that would conflict.
-pub(crate) fn tie_to(folder: &Path, _children: &[ChildProcess]) -> Tie {
+pub(crate) fn write_sign(folder: &Path, _children: &[ChildProcess]) -> WriteSign {
     let conflicts = |opened: io::Result<File>| {
         opened.is_err_and(|error| error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32))
     };
@@ -93,7 +93,7 @@ pub(crate) fn tie_to(folder: &Path, _children: &[ChildProcess]) -> Tie {
         .share_mode(FILE_SHARE_READ | FILE_SHARE_DELETE);
     for entry in folder::entries(folder).unwrap_or_default() {
         if entry.metadata.is_file() && conflicts(without_writers.open(&entry.path)) {
-            return Tie::HasFileOpen;
+            return WriteSign::HasFileOpen;
         }
     }
     // No one may get the right to delete a folder that is the current one of a process.
@@ -102,9 +102,9 @@ pub(crate) fn tie_to(folder: &Path, _children: &[ChildProcess]) -> Tie {
         .access_mode(DELETE)
         .custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
     if conflicts(to_delete.open(folder)) {
-        return Tie::KnowsFolder;
+        return WriteSign::KnowsFolder;
     }
-    Tie::None
+    WriteSign::None
 }
 
 /// `None` if the process is gone, or does not grant that access.
