@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fgdb._command import call
+from fgdb._command import call, locate_store
 from fgdb._error import Error
 from fgdb._installed import installed_file
 from fgdb._native import NativeBlock
@@ -21,9 +21,6 @@ __all__ = ["Block", "Error", "Finding", "NativeBlock", "Store", "include_dir", "
 
 # A traceback shows this name.
 Error.__module__ = __name__
-
-HIDDEN_STORE = ".fgdb"
-SIGNS_OF_A_STORE = ("fgdb.journal", "fgdb.sqlite", "fgdb.pickle", ".fgdb-staging")
 
 
 def load(path: str | os.PathLike[str]) -> NativeBlock:
@@ -82,26 +79,6 @@ def _text(reference: str | Block) -> str:
     return reference.code if isinstance(reference, Block) else reference
 
 
-def _store_at(folder: Path) -> Path | None:
-    if (folder / HIDDEN_STORE).is_dir():
-        return folder / HIDDEN_STORE
-    return folder if any((folder / sign).exists() for sign in SIGNS_OF_A_STORE) else None
-
-
-def _locate(path: str | os.PathLike[str] | None) -> Path:
-    """The rule of the command. Where that finds no store, this is the one that `fgdb init` would make."""
-    named = path if path is not None else os.environ.get("FGDB_STORE") or None
-    if named is not None:
-        folder = Path(named).absolute()
-        return _store_at(folder) or folder
-    current = Path.cwd()
-    for folder in (current, *current.parents):
-        found = _store_at(folder)
-        if found:
-            return found
-    return current / HIDDEN_STORE
-
-
 class Store:
     """A folder of blocks with their history. With no path, it is the store that the `fgdb` command would use.
 
@@ -112,7 +89,7 @@ class Store:
     __iter__ = None
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        self.path = _locate(path)
+        self.path = locate_store(path)
 
     def add_function(self, path: str | os.PathLike[str], name: str | None = None) -> Block:
         """Registers a copy of a folder with func.py or block.json, of a .py file, or of a shared library."""
@@ -185,11 +162,14 @@ class Store:
 
     def _repr_html_(self) -> str | None:
         """Jupyter shows the graph page. In its frame it cannot reach the notebook."""
-        if not _store_at(self.path):
-            return None
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "page.html")
-            call(self.path, "graph", f"--output={file}", is_quiet=True)
+            try:
+                call(self.path, "graph", f"--output={file}", is_quiet=True)
+            except Error as error:
+                if error.kind == "not_found":
+                    return None
+                raise
             page = html.escape(file.read_text(encoding="utf-8"))
         style = "width: 100%; height: 640px; border: 1px solid #ccc"
         return f'<div><iframe title="FGDB" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe></div>'

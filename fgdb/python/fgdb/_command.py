@@ -53,9 +53,16 @@ class Printed:
             raise Error(f"fgdb ended with the status {status}")
 
 
-def call(store: Path, *arguments: str, is_quiet: bool = False, stdin: str = "") -> list[dict[str, Any]]:
+def locate_store(named: str | os.PathLike[str] | None) -> Path:
+    """The store that the command would use, or else the one that `fgdb init` would make."""
+    (line,) = call(None if named is None else Path(named).absolute(), "__locate")
+    return Path(line["path"])
+
+
+def call(store: Path | None, *arguments: str, is_quiet: bool = False, stdin: str = "") -> list[dict[str, Any]]:
     """Returns the objects that the command prints. Python blocks get this interpreter by default."""
-    command = [str(installed_file("fgdb", "fgdb.exe")), f"--store={store}", "--json", *arguments]
+    naming = [] if store is None else [f"--store={store}"]
+    command = [str(installed_file("fgdb", "fgdb.exe")), *naming, "--json", *arguments]
     env = {**os.environ, "FGDB_PYTHON": os.environ.get("FGDB_PYTHON") or sys.executable}
     # Files never fill up as pipes do, and a wait for a pipe cannot be interrupted on Windows.
     with tempfile.TemporaryDirectory() as folder:

@@ -141,6 +141,9 @@ pub(crate) enum Command {
         #[arg(short, long, value_name = "DIR")]
         data: Vec<PathBuf>,
     },
+    /// Print where the store is, for the Python module; it is no part of the interface
+    #[command(name = "__locate", hide = true)]
+    Locate,
     /// Serve the store to an MCP client on stdin and stdout
     #[command(after_help = "Example:\n  fgdb --store /data/work mcp")]
     #[cfg(feature = "mcp")]

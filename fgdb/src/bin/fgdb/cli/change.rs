@@ -1,6 +1,6 @@
 //! `init`, `add-block` and `import`, which make a store and fill it.
 
-use fgdb_host::{Category, Observer, Result, Workspace};
+use fgdb_host::{Category, Observer, Result, Workspace, nearest_store};
 use serde_json::json;
 
 use crate::cli::args::AddArgs;
@@ -20,6 +20,17 @@ pub(super) fn init(invocation: &Invocation, console: &Console) -> Result {
         format!("there is already a store in {path}")
     };
     console.result(&json!({ "path": path, "created": created }), line);
+    Ok(())
+}
+
+/// Prints the store that a command would use, or else the one that `init` would make.
+pub(super) fn locate(invocation: &Invocation, console: &Console) -> Result {
+    let mut store = invocation.store.clone();
+    if nearest_store(&store).is_none() {
+        store = invocation.new_store()?;
+    }
+    let path = store.display().to_string();
+    console.result(&json!({ "path": path }), &path);
     Ok(())
 }
 
