@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::build::repo;
-use crate::sandbox::snapshot;
+use crate::support::build::repo;
+use crate::support::sandbox::snapshot;
 
 const LAYERS: [&str; 19] = [
     "config.rs",

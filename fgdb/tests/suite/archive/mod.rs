@@ -1,0 +1,4 @@
+//! Results in ZIP files.
+
+mod exchange;
+mod repacked;

@@ -1,0 +1,6 @@
+//! What a script uses from outside its blocks.
+
+mod environment;
+mod outside;
+mod own_modules;
+mod preload;

@@ -1,0 +1,5 @@
+//! Dropping and repairing.
+
+pub(crate) mod dropping;
+mod repair;
+mod shared_names;

@@ -1,0 +1,8 @@
+//! What the commands show of a store.
+
+mod family_tables;
+mod fetch;
+mod graph;
+mod lineages;
+mod status;
+mod tables;

@@ -1,0 +1,5 @@
+//! A step's processes.
+
+mod children;
+mod interrupts;
+pub(crate) mod launcher;
