@@ -143,3 +143,87 @@ unsafe fn static_text(pointer: *const c_char, function: &str) -> Result<&'static
     let text = unsafe { CStr::from_ptr(pointer) }.to_str();
     text.map_err(|_| Error::new(format!("its `{function}` is not UTF-8")))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::ptr;
+
+    use fgdb_block::abi::FgdbRequest;
+
+    use super::*;
+
+    extern "C" fn notation() -> *const c_char {
+        c"y=f(a,b)".as_ptr()
+    }
+
+    extern "C" fn words() -> *const c_char {
+        c"just words".as_ptr()
+    }
+
+    extern "C" fn no_text() -> *const c_char {
+        ptr::null()
+    }
+
+    extern "C" fn not_utf8() -> *const c_char {
+        c"y=\x82\xa0()".as_ptr()
+    }
+
+    extern "C" fn run(_: *const FgdbRequest) -> i32 {
+        0
+    }
+
+    extern "C" fn short_extension(_: *const c_char) -> *const c_void {
+        static STRUCT_SIZE: u32 = 4;
+        ptr::from_ref(&STRUCT_SIZE).cast()
+    }
+
+    /// Checks a sound table after this change, as far as its notation and its extensions.
+    fn inputs_after(change: impl FnOnce(&mut FunctionBlock)) -> Result<usize> {
+        let raw = Box::leak(Box::new(FunctionBlock {
+            struct_size: size_of::<FunctionBlock>() as u32,
+            abi_major: FGDB_ABI_MAJOR,
+            abi_minor: 0,
+            describe: Some(notation),
+            manifest: Some(words),
+            run: Some(run),
+            get_extension: None,
+        }));
+        change(raw);
+        // SAFETY: The table is never freed, and its functions return NULL or what is static.
+        let table = unsafe { check_version(raw).and_then(|()| Table::new(raw)) }?;
+        table.check_extensions()?;
+        table.input_count()
+    }
+
+    #[test]
+    fn a_longer_table_of_a_later_minor_version_is_taken() {
+        let inputs = inputs_after(|table| {
+            table.abi_minor = 9;
+            table.struct_size += 8;
+        });
+        assert_eq!(inputs.unwrap(), 2);
+    }
+
+    #[test]
+    fn a_broken_table_is_refused_with_its_cause() {
+        type Change = fn(&mut FunctionBlock);
+        let cases: [(Change, &str); 9] = [
+            (|table| table.abi_major = 2, "ABI major version 2"),
+            (|table| table.struct_size = 8, "struct_size is 8"),
+            (|table| table.run = None, "`run` in its table is NULL"),
+            (|table| table.describe = None, "`describe` in its table"),
+            (|table| table.manifest = None, "`manifest` in its table"),
+            (|table| table.describe = Some(no_text), "returned NULL"),
+            (|table| table.describe = Some(not_utf8), "is not UTF-8"),
+            (|table| table.describe = Some(words), "is \"just words\""),
+            (
+                |table| table.get_extension = Some(short_extension),
+                "FgdbValidate's struct_size is 4",
+            ),
+        ];
+        for (change, cause) in cases {
+            let error = inputs_after(change).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

@@ -55,3 +55,18 @@ impl Display for Target {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_target_matches_by_its_system_and_by_its_processor_if_that_is_known() {
+        let target = |format, processor| Target { format, processor };
+        let mac = target(BinaryFormat::MachO, Architecture::Aarch64);
+        assert!(mac.matches(target(BinaryFormat::MachO, Architecture::Unknown)));
+        assert!(!mac.matches(target(BinaryFormat::MachO, Architecture::X86_64)));
+        assert!(!mac.matches(target(BinaryFormat::Elf, Architecture::Aarch64)));
+        assert_eq!(mac.to_string(), "macOS (ARM64)");
+    }
+}

@@ -1,11 +1,11 @@
-//! The host's folders are layers, as docs/architecture.md shows them.
+//! The parts of the host and of its store are layers, as docs/architecture.md shows them.
 
 use std::path::PathBuf;
 
 use crate::support::build::repo;
 use crate::support::sandbox::snapshot;
 
-const LAYERS: [&str; 19] = [
+const HOST_LAYERS: [&str; 19] = [
     "config.rs",
     "tally.rs",
     "observer.rs",
@@ -27,14 +27,45 @@ const LAYERS: [&str; 19] = [
     "workspace.rs",
 ];
 
+const STORE_LAYERS: [&str; 16] = [
+    "model",
+    "layout.rs",
+    "references",
+    "disk",
+    "folders",
+    "staging",
+    "journal",
+    "index",
+    "recording",
+    "migration",
+    "writer.rs",
+    "integrity",
+    "commit",
+    "dropping",
+    "recovery",
+    "store.rs",
+];
+
 #[test]
 fn a_part_of_the_host_imports_only_from_itself_and_those_before_it() {
-    let modules = LAYERS.map(|layer| layer.trim_end_matches(".rs"));
-    for (path, source) in sources("fgdb/src") {
+    assert_layered("fgdb/src", &HOST_LAYERS);
+}
+
+#[test]
+fn a_part_of_the_store_imports_only_from_itself_and_those_before_it() {
+    assert_layered("fgdb/store/src", &STORE_LAYERS);
+}
+
+fn assert_layered(folder: &str, layers: &[&str]) {
+    let modules: Vec<_> = layers
+        .iter()
+        .map(|layer| layer.trim_end_matches(".rs"))
+        .collect();
+    for (path, source) in sources(folder) {
         if path.starts_with("bin") || path.ends_with("lib.rs") {
             continue;
         }
-        let layer = LAYERS.iter().position(|layer| path.starts_with(layer));
+        let layer = layers.iter().position(|layer| path.starts_with(layer));
         let layer = layer.unwrap_or_else(|| panic!("{} is in no layer", path.display()));
         for line in source.lines() {
             let Some((_, imported)) = line.split_once("use crate::") else {

@@ -131,6 +131,8 @@ impl EntryReader {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]
@@ -141,6 +143,30 @@ mod tests {
             let name = hasher.into_name(42).to_string();
             assert_eq!(name, "0000000000000000042-ca3d163bab055381");
         }
+    }
+
+    /// Puts these lines in a journal under their true name.
+    fn entry_with(root: &Path, lines: &[&str]) -> EntryName {
+        let mut hasher = LineHasher::default();
+        for line in lines {
+            hasher.add(line.as_bytes());
+        }
+        let name = hasher.into_name(42);
+        let path = entry_path(root, &name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, lines.join("\n")).unwrap();
+        name
+    }
+
+    #[test]
+    fn an_entry_of_a_newer_format_is_refused_and_one_that_is_cut_short_is_not_read() {
+        let root = tempfile::tempdir().unwrap();
+        let name = entry_with(root.path(), &[r#"{"format":999}"#, "{}"]);
+        let error = EntryReader::open(root.path(), &name).err().unwrap();
+        assert!(error.to_string().contains("has format 999, newer than"));
+
+        fs::write(entry_path(root.path(), &name), r#"{"format":999}"#).unwrap();
+        assert!(EntryReader::open(root.path(), &name).unwrap().is_none());
     }
 
     #[test]

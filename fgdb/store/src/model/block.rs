@@ -237,3 +237,29 @@ pub fn first_difference(expected: &[FileRecord], actual: &[FileRecord]) -> Optio
     let (&new_file, _) = unmatched.first_key_value()?;
     Some(FileDifference::New(new_file.into()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn files(hashes: &[(&str, &str)]) -> Vec<FileRecord> {
+        let record = |&(file, sha256): &(&str, &str)| FileRecord {
+            file: file.into(),
+            size: 1,
+            sha256: sha256.into(),
+        };
+        hashes.iter().map(record).collect()
+    }
+
+    #[test]
+    fn two_folders_differ_by_any_file_but_their_description() {
+        let expected = files(&[("a", "1"), (SYSTEM_FILE, "2")]);
+        let difference = |actual| first_difference(&expected, &files(actual));
+        assert_eq!(difference(&[("a", "1"), (SYSTEM_FILE, "3")]), None);
+        assert_eq!(difference(&[]), Some(FileDifference::Missing("a".into())));
+        let changed = difference(&[("a", "3")]);
+        assert_eq!(changed, Some(FileDifference::Changed("a".into())));
+        let new = difference(&[("a", "1"), ("b", "1")]);
+        assert_eq!(new, Some(FileDifference::New("b".into())));
+    }
+}

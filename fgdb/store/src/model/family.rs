@@ -178,3 +178,25 @@ pub fn argument_names(names: &[String], gathered: &[Gathered]) -> Vec<String> {
         .map(name)
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_members_of_an_input_with_a_star_are_one_argument() {
+        let names = ["a", "x[1]", "x[2]", "b"].map(String::from);
+        let gathered = [Gathered {
+            name: "x[*]".into(),
+            first: 1,
+            indices: vec!["n".into()],
+            labels: vec![vec!["1".into()], vec!["2".into()]],
+        }];
+        assert_eq!(argument_names(&names, &gathered), ["a", "x[*]", "b"]);
+    }
+
+    #[test]
+    fn a_label_with_a_comma_stays_one_label() {
+        assert_eq!(member_name("x", ["１０", "a,b"]), r#"x[10,"a,b"]"#);
+    }
+}

@@ -89,3 +89,40 @@ pub fn for_file(name: &str) -> String {
     // A member's name may have what no file's name can, and `aux.1` would be a device on Windows.
     name.replace(|c| !is_name_char(c) || c == '.', "_")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_folded_and_may_be_in_any_script() {
+        assert_eq!(checked("ｘ１").unwrap(), "x1");
+        assert_eq!(checked("ﾃﾞｰﾀ_v1.2").unwrap(), "データ_v1.2");
+        assert!(checked(&"あ".repeat(MAX_CHARS)).is_ok());
+        for text in ["", "a b", "a/b", "x[1]", &"a".repeat(MAX_CHARS + 1)] {
+            assert!(checked(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_value_is_quoted_unless_it_reads_back_the_same_without() {
+        assert_eq!(quoted_if_needed("-0.5"), "-0.5");
+        assert_eq!(quoted_if_needed("a,b"), r#""a,b""#);
+        assert_eq!(quoted_if_needed("１"), r#""１""#);
+        assert_eq!(quoted_if_needed(r#"5" disk"#), r#"'5" disk'"#);
+    }
+
+    #[test]
+    fn a_code_is_referred_to_by_eight_digits_or_more_in_either_case() {
+        let code = "ab".repeat(32);
+        assert!(is_start_of("ABABABAB", &code));
+        assert!(!is_start_of("abababa", &code));
+        assert!(!is_start_of("abababac", &code));
+    }
+
+    #[test]
+    fn a_slip_gets_the_nearest_name_and_another_word_none() {
+        assert_eq!(nearest("Duoble", ["doubt", "double"]), Some("double"));
+        assert_eq!(nearest("mean", ["double"]), None);
+    }
+}

@@ -20,3 +20,18 @@ pub fn parse(text: &str) -> Option<Decimal> {
     }
     Some(number.normalize())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_has_one_spelling_and_what_might_be_a_label_is_none() {
+        for (text, plain) in [("1e3", "1000"), ("-0.50", "-0.5"), ("25E-3", "0.025")] {
+            assert_eq!(parse(text).unwrap().to_string(), plain);
+        }
+        for text in ["007", "1_000", "1.", ".5", "+1", "1e", "nan", ""] {
+            assert_eq!(parse(text), None, "{text}");
+        }
+    }
+}

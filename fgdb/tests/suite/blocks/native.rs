@@ -138,18 +138,8 @@ fn a_library_that_cannot_be_loaded_is_refused_with_its_cause() {
             "layout differs from ABI 1",
         ),
         (faulty(&here, "null_table"), "returned NULL"),
-        (faulty(&here, "short_table"), "struct_size is 8"),
-        (faulty(&here, "null_run"), "`run` in its table is NULL"),
-        (
-            faulty(&here, "null_describe"),
-            "`describe` in its table is NULL",
-        ),
-        (faulty(&here, "describe_null"), "`describe` returned NULL"),
         (faulty(&here, "describe_crashes"), "an abort"),
-        (
-            faulty(&here, "bad_describe"),
-            "`describe` is \"just words\"",
-        ),
+        (faulty(&here, "bad_describe"), "not of the form"),
         (faulty(&here, "bad_manifest"), "manifest is malformed"),
     ] {
         let ended = sandbox.fgdb(&["add-block", "-f", &library]).fails(cause);

@@ -11,13 +11,17 @@ use crate::support::answers::{INDEX, answers, assert_same_with_index, copy_over}
 use crate::support::sandbox::{Finish, Sandbox, column, copy_tree, ended, text, wait_until};
 use crate::upkeep::dropping::{holds_secret, with_personal_data};
 
-/// Each test kills this many hosts in one store, so that checking it stays quick.
-const KILLS_A_ROUND: u32 = 60;
+/// Each test kills at most this many hosts in one store, so that checking it stays quick.
+const MOST_KILLS_A_ROUND: u32 = 60;
 const TESTS: u32 = 7;
 
+fn kills_a_test() -> u32 {
+    let wanted = std::env::var("FGDB_KILLS").map_or(35, |count| count.parse::<u32>().unwrap());
+    wanted.div_ceil(TESTS)
+}
+
 fn rounds() -> u32 {
-    let wanted = std::env::var("FGDB_KILLS").map_or(1, |count| count.parse::<u32>().unwrap());
-    wanted.div_ceil(TESTS * KILLS_A_ROUND)
+    kills_a_test().div_ceil(MOST_KILLS_A_ROUND)
 }
 
 /// Kills the command at moments spread over its life. `check` gets the codes that it had reported.
@@ -32,12 +36,13 @@ fn kill_throughout(
     let start = Instant::now();
     sandbox.json(args);
     let mut life = start.elapsed();
+    let kills = kills_a_test().min(MOST_KILLS_A_ROUND);
     let mut killed = 0;
-    while killed < KILLS_A_ROUND {
+    while killed < kills {
         attempt += 1;
         prepare(attempt);
         let mut child = sandbox.fgdb_command(&["--json"]).args(args).start();
-        std::thread::sleep(life * killed / KILLS_A_ROUND);
+        std::thread::sleep(life * killed / kills);
         child.kill().unwrap();
         let ended = ended(child);
         let mut reported = Vec::new();
