@@ -1,4 +1,7 @@
-//! Shares out the files that a process may have open, which on macOS are only 256 at first.
+//! How many steps fit in the system's limit on open files. On macOS that starts at only 256.
+//!
+//! A step that runs has several files open. One that has ended keeps its lock file open while it
+//! waits in one of two queues: for its commit, or for an earlier step of the same name.
 
 use crate::observer::Observer;
 use crate::platform;
@@ -7,22 +10,22 @@ use crate::platform;
 const FILES_A_STEP: usize = 5;
 /// For the index, the threads that sync, the probes, and what the process has inherited.
 const OTHER_FILES: usize = 64;
-const MOST_WAITING: usize = 64;
-/// A step that has ended waits for its commit, or else for an earlier step of its name.
-const WAYS_TO_WAIT: usize = 2;
-/// Where files are short, each way to wait gets one in so many.
-const SHARE_OF_WAITING: usize = 16;
+const LONGEST_QUEUE: usize = 64;
+const QUEUES: usize = 2;
+/// Under a low limit, each queue gets the spare files divided by this.
+const QUEUE_DIVISOR: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct FileBudget {
     /// How many steps may be under way.
     pub(super) jobs: usize,
-    /// How many may wait in each way. Each keeps its lock file open.
+    /// How many ended steps each queue may hold.
     pub(super) waiting: usize,
 }
 
 impl FileBudget {
-    /// Raises the process's limit as far as it must and may, and warns if that is not far enough.
+    /// Raises the process's limit to what `jobs` steps need. If the system refuses, it warns, and
+    /// gives a budget of fewer steps.
     pub(crate) fn obtain(jobs: usize, observer: &dyn Observer) -> Self {
         let limit = platform::allow_open_files(files_needed(jobs));
         let budget = Self::within(limit, jobs);
@@ -39,11 +42,11 @@ impl FileBudget {
 
     fn within(limit: usize, jobs: usize) -> Self {
         let spare = limit.saturating_sub(OTHER_FILES);
-        let mut waiting = MOST_WAITING;
+        let mut waiting = LONGEST_QUEUE;
         if limit < files_needed(jobs) {
-            waiting = (spare / SHARE_OF_WAITING).clamp(1, MOST_WAITING);
+            waiting = (spare / QUEUE_DIVISOR).clamp(1, LONGEST_QUEUE);
         }
-        let most_jobs = spare.saturating_sub(WAYS_TO_WAIT * waiting) / FILES_A_STEP;
+        let most_jobs = spare.saturating_sub(QUEUES * waiting) / FILES_A_STEP;
         Self {
             jobs: jobs.min(most_jobs).max(1),
             waiting,
@@ -53,7 +56,7 @@ impl FileBudget {
 
 fn files_needed(jobs: usize) -> usize {
     let of_steps = jobs.saturating_mul(FILES_A_STEP);
-    of_steps.saturating_add(OTHER_FILES + WAYS_TO_WAIT * MOST_WAITING)
+    of_steps.saturating_add(OTHER_FILES + QUEUES * LONGEST_QUEUE)
 }
 
 #[cfg(test)]

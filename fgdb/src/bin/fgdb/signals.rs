@@ -7,7 +7,8 @@ use signal_hook::{consts, flag};
 
 static INTERRUPTED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 
-/// With a handler, passing a file size limit is an ordinary write error.
+/// Catches SIGXFSZ, so that a write past `ulimit -f` fails with an error and does not end the
+/// process.
 pub(crate) fn survive_file_size_limit() {
     #[cfg(unix)]
     let _ = flag::register(consts::SIGXFSZ, Arc::default());
@@ -33,11 +34,13 @@ fn catch_signals() -> Arc<AtomicBool> {
         let _ = flag::register(signal, Arc::clone(&interrupted));
     }
     #[cfg(unix)]
-    if !ignores_hangups() {
-        let _ = flag::register(consts::SIGHUP, Arc::clone(&interrupted));
+    {
+        let is_under_nohup = ignore_hangups();
+        if !is_under_nohup {
+            let _ = flag::register(consts::SIGHUP, Arc::clone(&interrupted));
+        }
+        suspend_blocks_on_ctrl_z();
     }
-    #[cfg(unix)]
-    suspend_blocks_on_ctrl_z();
     interrupted
 }
 
@@ -56,10 +59,10 @@ fn suspend_blocks_on_ctrl_z() {
     });
 }
 
-/// Whether it did so far, as under `nohup`. It does from now on.
+/// Makes this process ignore SIGHUP, and says whether it already did, as under `nohup`.
 #[cfg(unix)]
 #[allow(unsafe_code)]
-fn ignores_hangups() -> bool {
+fn ignore_hangups() -> bool {
     // SAFETY: SIG_IGN is no handler, so no code runs for the signal.
     unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) == libc::SIG_IGN }
 }

@@ -5,10 +5,10 @@ use crate::format::csv::{estimate, schubfach};
 use crate::stream::run::{RUN, Run};
 use crate::vector::vectorised;
 
-/// That of the last of 16 digits, in the least float.
+/// The power of ten of the 16th digit of the least float, 4.94e-324.
 const LEAST_POWER: i32 = -339;
-/// There is one for each power of the last digit, with 16 digits and with 17. This is a power of
-/// two, so that a remainder shows that a row is in bounds.
+/// `LAYOUTS` has two rows for each power of ten that a number's last digit can have: for 16 digits,
+/// and for 17. Its length is a power of two, so `row % LAYOUT_ROWS` is cheap and spares a bounds check.
 const LAYOUT_ROWS: usize = 2048;
 
 /// How a number with a certain exponent is written.
@@ -18,8 +18,9 @@ struct Layout {
     /// Such as `e-07`.
     suffix: [u8; 8],
     suffix_length: u8,
-    /// The text starts with that many of the last digits, which may begin with zeros.
+    /// How many digits are written, counted from the right. For 0.001 that takes in leading zeros.
     from_last: u8,
+    /// How many of those digits stand before the point.
     before_point: u8,
     /// How many of its last zeros may be dropped. With no digit after it, the point goes too.
     most_dropped: u8,
@@ -79,7 +80,7 @@ const fn layout_for(exponent: i32, digit_count: u8) -> Layout {
     layout
 }
 
-/// Room for the steps of one run.
+/// The buffers in which one run of values becomes text.
 #[repr(C, align(64))]
 pub(super) struct Steps {
     spacings: Run<[f64; 2]>,
