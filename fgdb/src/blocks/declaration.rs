@@ -28,6 +28,7 @@ pub(crate) enum NativeCode {
 struct NativeFile {
     library: Option<String>,
     builtin: Option<String>,
+    /// The values that were given with `fgdb wrap --set`.
     #[serde(default, rename = "set")]
     fixed: Params,
 }
@@ -74,7 +75,7 @@ fn read_block_file(folder: &Path) -> Result<Declaration> {
         let code = NativeCode::Builtin(name);
         return Ok(Declaration::Native { code, fixed });
     }
-    // A default or a command would otherwise reach the script garbled.
+    // Bytes that are not UTF-8 were read as U+FFFD, which would garble a default or the command.
     if text.contains(char::REPLACEMENT_CHARACTER) {
         let hint = "save it with the encoding UTF-8, not Shift_JIS (CP932) or another legacy one";
         return Err(Error::new(format!("its {BLOCK_FILE} is not UTF-8 text")).with_hint(hint));

@@ -13,7 +13,7 @@ use crate::config::Config;
 use crate::observer::Observer;
 use crate::python_fgdb::pickle::{OldNode, Pickle};
 
-/// func.py writes this file.
+/// The func.py that `fgdb wrap` makes saves its parameters in this file of each result.
 const PARAMETERS_FILE: &str = "fgdb-parameters.json";
 
 /// What an import did.
@@ -28,7 +28,7 @@ pub struct Imported {
     pub unrecorded_folders: Vec<String>,
     /// The codes of the records whose folder is gone. They are left out.
     pub missing_folders: Vec<String>,
-    /// The parameters that wrapped blocks have left, by the code of each result that it adopted.
+    /// For the code of each imported result, the parameters that a wrapped block has saved in it.
     pub parameters: BTreeMap<String, Params>,
 }
 
@@ -87,7 +87,7 @@ fn survey(
             left_out.already_imported += 1;
         } else if root.join(&node.code).is_dir() {
             adoption.blocks.push(hash_block(root, node, observer)?);
-            if let Some(params) = left_params(root, &node.code) {
+            if let Some(params) = saved_params(root, &node.code) {
                 adoption.params.insert(node.code.clone(), params);
             }
         } else {
@@ -99,7 +99,7 @@ fn survey(
 
 /// The parameters that a wrapped block has left in this very result. Another function may have
 /// copied the file from its input.
-fn left_params(root: &Path, code: &str) -> Option<Params> {
+fn saved_params(root: &Path, code: &str) -> Option<Params> {
     #[derive(Deserialize)]
     struct Record {
         result: String,
@@ -124,7 +124,7 @@ fn warn_of_uncertain_inputs(store: &Reader, code: &str, observer: &dyn Observer)
     Ok(())
 }
 
-/// What the graphs say, with no block yet.
+/// An `Adoption` with the pickle's roots, order and edges. The caller adds the blocks.
 fn history_of(pickle: &Pickle) -> Result<Adoption> {
     let mut incoming: HashMap<String, Vec<Edge>> = HashMap::new();
     for edge in pickle.og.edges() {

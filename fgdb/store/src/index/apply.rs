@@ -1,4 +1,4 @@
-//! Turns events into rows. Only this and `tidying` change a table that follows from the journal.
+//! Turns events into rows. Only this and `tidying` change the tables that the journal gives.
 
 use rusqlite::{Row, params};
 
@@ -113,24 +113,24 @@ impl LockedIndex {
             };
             result = Some(seq);
         }
-        let computed = result.filter(|_| event.status == Status::Ok);
+        let computed_seq = result.filter(|_| event.status == Status::Ok);
         // An input that was registered after the result counts as missing, since it could close a
         // cycle.
         let mut inputs = Vec::new();
         for code in &event.run.inputs {
             let seq = self.seq_of(code)?;
-            inputs.extend(seq.filter(|&input| computed.is_none_or(|result| input < result)));
+            inputs.extend(seq.filter(|&input| computed_seq.is_none_or(|result| input < result)));
         }
         // A run that lacks an input is left out, and the block that it computed is marked.
         let has_all_inputs = inputs.len() == event.run.inputs.len();
         let sql = "UPDATE blocks SET history_lost = ?1 WHERE seq = ?2 AND history_lost != ?1";
-        let marked = self.execute(sql, params![!has_all_inputs, computed])?;
+        let marked = self.execute(sql, params![!has_all_inputs, computed_seq])?;
         if !has_all_inputs {
             return Ok(marked > 0);
         }
         self.insert_run(event, result, &inputs)?;
-        if computed.is_some() {
-            self.overrule_tidying(inputs)?;
+        if computed_seq.is_some() {
+            self.keep_despite_tidying(inputs)?;
         }
         Ok(true)
     }
@@ -176,7 +176,7 @@ impl LockedIndex {
         let Some((seq, category, block)) = inserted else {
             return Ok(false);
         };
-        self.overrule_tidying(vec![block])?;
+        self.keep_despite_tidying(vec![block])?;
         let sql = "UPDATE bindings SET replaced = ?1
                    WHERE category = ?2 AND name = ?3 AND timestamp = ?4 AND timestamp <= ?1
                      AND replaced IS NULL AND seq != ?5";

@@ -37,13 +37,13 @@ impl LockedIndex {
             }
         }
         for record in Walk::new(self, named) {
-            self.overrule_tidying(vec![record?.block.seq])?;
+            self.keep_despite_tidying(vec![record?.block.seq])?;
         }
         Ok(true)
     }
 
     /// Takes back the tidying of the blocks that have these `seq`s, and of what they were made from.
-    pub(super) fn overrule_tidying(&self, mut needed: Vec<i64>) -> Result {
+    pub(super) fn keep_despite_tidying(&self, mut needed: Vec<i64>) -> Result {
         let keep = "UPDATE blocks SET dropped = 0 WHERE seq = ? AND dropped AND tidied";
         let inputs = "SELECT i.block FROM runs r JOIN inputs i ON i.run = r.id
                       WHERE r.result = ? AND r.status = 'ok'";

@@ -19,6 +19,7 @@ pub(super) fn get(
     let (block, path) = workspace.find_path(reference)?;
     let mut target = absolute(output)?;
     if output.to_string_lossy().ends_with(path::is_separator) {
+        // A separator at the end tells `get` that the target is a folder.
         target.push("");
     }
     let written = workspace.get(&block, &path, &target, console)?;

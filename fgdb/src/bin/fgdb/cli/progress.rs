@@ -14,7 +14,7 @@ const TALLY_TEMPLATE: &str = "{bar:16} {wide_msg}";
 pub(super) struct Progress {
     /// The notation of the step that started last.
     label: String,
-    /// How far that step has come, if it tells.
+    /// That step's progress, if it reports any.
     percent: Option<u64>,
     has_several_steps: bool,
     next_draw: Instant,

@@ -50,7 +50,7 @@ pub(super) fn warn_if_outdated(
     console: &Console,
     references: &[String],
 ) -> Result {
-    // Without an observer no signal is caught, so Ctrl-C still ends a `cat` at once.
+    // With the console as observer, signals would be caught, and Ctrl-C would not end `cat` at once.
     if let Some(warning) = workspace.warning_if_outdated(references, &())? {
         console.warning(&warning);
     }
@@ -81,6 +81,7 @@ fn part(one: &Outdated) -> Option<Part<'_>> {
     Some(Part {
         member: one.member.as_ref()?,
         lead: format!("{:8}  ", "family"),
+        // The count goes in front of this.
         outcome: format!("times {reason}"),
         notes: String::new(),
         stands_out: false,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::invocation::F0_NAME;
 use crate::mcp::arguments::{BlockKind, BlockRef, Limit, Offset};
-use crate::mcp::reply::{DETAIL_BYTES, HEAD_BYTES, ToolReply};
+use crate::mcp::reply::{BYTES_OUTSIDE_LIST, DETAIL_BYTES, ToolReply};
 use crate::mcp::request::Request;
 use crate::mcp::shorten::{keep_end, size};
 
@@ -58,7 +58,7 @@ pub(super) fn list_blocks(request: &Request, arguments: ListBlocks) -> Result<To
     } else {
         let key = format!("{category:?} {text:?} of {total}");
         let build = || search(request, category, text);
-        let positions = request.kept.searches.get(key, offset, build)?;
+        let positions = request.listings.searches.get(key, offset, build)?;
         total = positions.len() as u64;
         for &position in on_page(&positions, offset, limit) {
             blocks.extend(workspace.blocks(position, 1)?);
@@ -118,7 +118,7 @@ pub(super) fn get_lineage(request: &Request, arguments: GetLineage) -> Result<To
         let records = workspace.lineage(block)?.into_iter();
         Ok(records.map(|record| record.block.code).collect())
     };
-    let codes = request.kept.lineages.get(key, offset, build)?;
+    let codes = request.listings.lineages.get(key, offset, build)?;
     let reply = ToolReply::new(json!({}), Vec::new());
     let mut steps = Vec::new();
     let mut used = 0;
@@ -172,7 +172,7 @@ pub(super) fn describe_block(request: &Request, arguments: DescribeBlock) -> Res
 
 /// A long description loses its parameters' help first, since a call needs only the rest.
 fn description_reply(mut description: Value, mut notes: Vec<String>) -> ToolReply {
-    if size(&description) > HEAD_BYTES
+    if size(&description) > BYTES_OUTSIDE_LIST
         && let Some(parameters) = description
             .get_mut("parameters")
             .and_then(Value::as_array_mut)

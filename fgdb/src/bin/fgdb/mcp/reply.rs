@@ -15,7 +15,7 @@ const REPLY_BYTES: usize = 7200;
 /// The most that one detail may take: a message, the notes, a preview, or what a step printed.
 pub(super) const DETAIL_BYTES: usize = REPLY_BYTES / 6;
 /// The most that a reply may have beside its list.
-pub(super) const HEAD_BYTES: usize = REPLY_BYTES - DETAIL_BYTES;
+pub(super) const BYTES_OUTSIDE_LIST: usize = REPLY_BYTES - DETAIL_BYTES;
 const CUT_NOTE: &str = "Something was too long for a reply, and is cut at each `…`.";
 
 /// A tool's answer.
@@ -32,9 +32,9 @@ impl ToolReply {
         if !notes.is_empty() {
             head["notes"] = cut(notes.into(), DETAIL_BYTES);
         }
-        let is_cut = size(&head) > HEAD_BYTES;
+        let is_cut = size(&head) > BYTES_OUTSIDE_LIST;
         let mut reply = Self {
-            value: cut(head, HEAD_BYTES),
+            value: cut(head, BYTES_OUTSIDE_LIST),
             error: None,
             image: None,
         };

@@ -10,7 +10,7 @@ pub(super) struct Request<'a> {
     /// The store, with a connection to the index for this request alone.
     pub(super) workspace: Workspace,
     pub(super) watcher: &'a Watcher,
-    pub(super) kept: &'a SharedListings,
+    pub(super) listings: &'a SharedListings,
 }
 
 /// What all requests share.

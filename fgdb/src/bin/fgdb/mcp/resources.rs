@@ -12,7 +12,7 @@ use crate::mcp::shorten::{cut, fit};
 use crate::wording::explain;
 
 /// With this, a reply stays under 64 KiB.
-const BYTES: usize = 56_000;
+const MOST_CONTENT_BYTES: usize = 56_000;
 const HEADER_BYTES: usize = 8000;
 const MOST_ROWS: usize = 5000;
 const MAX_URI_BYTES: usize = 4000;
@@ -69,7 +69,7 @@ struct Address<'a> {
     /// What stands between the scheme and the query.
     path: &'a str,
     offset: u64,
-    /// In a graph, how much of the node at `offset` was on the pages before.
+    /// Where a graph's page starts within the node at `offset`: 0 is the node, and n its nth edge.
     part: usize,
 }
 
@@ -122,7 +122,7 @@ fn record(workspace: &Workspace, block: &Block) -> Result<Value> {
     record["size"] = json!(block.size);
     record["created"] = json!(block.created);
     record["files"] = json!(workspace.files(block)?);
-    Ok(cut(record, BYTES))
+    Ok(cut(record, MOST_CONTENT_BYTES))
 }
 
 /// Some rows as CSV, and then the URI of the next page and the notes, if there are any.
@@ -130,7 +130,7 @@ fn data_page(request: &Request, block: &Block, address: &Address) -> Result<Vec<
     let workspace = &request.workspace;
     let mut table = workspace.table(block, address.offset, MOST_ROWS, request.watcher)?;
     let rows = table.rows.iter().map(|row| json!(row));
-    let mut fitted = fit(rows, BYTES - HEADER_BYTES);
+    let mut fitted = fit(rows, MOST_CONTENT_BYTES - HEADER_BYTES);
     let mut more = json!({});
     if let Some(next) = offset_after(&table, address.offset, fitted.items.len()) {
         more = json!({ "partial": true, "next": address.at(next) });
@@ -156,12 +156,12 @@ fn data_page(request: &Request, block: &Block, address: &Address) -> Result<Vec<
 fn graph_page(request: &Request, address: &Address, choose: fn(Graphs) -> Graph) -> Result<Value> {
     let build = || Ok(PagedGraph::new(choose(request.workspace.graphs(None)?)));
     let key = format!("{} of {}", address.path, request.workspace.block_count()?);
-    let graph = request.kept.graphs.get(key, address.offset, build)?;
+    let graph = request.listings.graphs.get(key, address.offset, build)?;
     let start = GraphCursor {
         node: address.offset as usize,
         part: address.part,
     };
-    let mut page = graph.page(start, BYTES);
+    let mut page = graph.page(start, MOST_CONTENT_BYTES);
     if let Some(GraphCursor { node, part }) = page.next {
         page.value["next"] = format!("{}&part={part}", address.at(node as u64)).into();
     }

@@ -45,7 +45,7 @@ pub(super) struct Server {
     /// Requests that run blocks queue apart from those that read, so that they never hold them up.
     running: Arc<Semaphore>,
     reading: Arc<Semaphore>,
-    kept: Arc<SharedListings>,
+    listings: Arc<SharedListings>,
 }
 
 impl Server {
@@ -56,11 +56,11 @@ impl Server {
             lacks_store: Arc::default(),
             running: Arc::new(Semaphore::new(AT_ONCE as usize)),
             reading: Arc::new(Semaphore::new(AT_ONCE as usize)),
-            kept: Arc::default(),
+            listings: Arc::default(),
         }
     }
 
-    /// Only a request opens the store. That may have to wait, and `initialize` must not.
+    /// Each request opens the store, since that may wait for a lock, and MCP's `initialize` must not.
     fn open(&self) -> Result<Workspace> {
         match self.invocation.open_or_create() {
             Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -94,9 +94,9 @@ impl Server {
         work: impl FnOnce(Result<Request>) -> T + Send + 'static,
     ) -> Result<T, ErrorData> {
         let (sender, mut reports) = mpsc::channel(4);
-        let request = context.ct.clone();
+        let cancellation = context.ct.clone();
         let stopping = Arc::clone(&self.stopping);
-        let is_cancelled = move || request.is_cancelled() || stopping.load(Ordering::Relaxed);
+        let is_cancelled = move || cancellation.is_cancelled() || stopping.load(Ordering::Relaxed);
         let turn = Arc::clone(queue).acquire_owned().await;
         if is_cancelled() {
             return Ok(work(Err(Error::new("cancelled"))));
@@ -109,7 +109,7 @@ impl Server {
             work(server.open().map(|workspace| Request {
                 workspace,
                 watcher: &watcher,
-                kept: &server.kept,
+                listings: &server.listings,
             }))
         });
         while let Some(report) = reports.recv().await {

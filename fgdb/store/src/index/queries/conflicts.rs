@@ -9,12 +9,12 @@ use crate::index::reader::Reader;
 use crate::model::block::{Block, Category};
 use crate::model::error::Result;
 
-/// A name or a family that two copies of the store have each made. It means the later one, and the
-/// conflict lasts until it is made again.
+/// A name or a family that two copies of the store have each made. The name means the later
+/// version. The conflict ends when a run makes that name or family again.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Conflict {
-    /// The name. That of a family has no brackets.
+    /// The name. For a family it is `x`, not `x[1]`.
     pub name: String,
     /// Function or data.
     pub category: Category,
@@ -30,6 +30,7 @@ impl Reader {
     /// The conflicts in which the two sides have different content, by name.
     pub fn conflicts(&self) -> Result<Vec<Conflict>> {
         let mut conflicts = Vec::new();
+        // Only a family's members have a definition. Families are compared as wholes, below.
         let sql =
             "SELECT category, name FROM bindings WHERE replaced IS NULL AND definition IS NULL
                    GROUP BY category, name HAVING count(*) > 1";
@@ -60,7 +61,8 @@ impl Reader {
         Ok(codes)
     }
 
-    /// Whether two copies of the store have bound the name to different content.
+    /// Whether the name has several bindings of which none has replaced another. Their content is
+    /// not compared.
     pub fn is_in_conflict(&self, category: Category, name: &str) -> Result<bool> {
         Ok(self.binding_timestamps(category, name)?.len() > 1)
     }
@@ -72,7 +74,7 @@ impl Reader {
         self.column(sql, [category.as_str(), name])
     }
 
-    /// The definitions of a family that no other has replaced, oldest first.
+    /// The timestamps of a family's definitions that no other has replaced, oldest first.
     pub(crate) fn current_definitions(&self, family: &str) -> Result<Vec<i64>> {
         let sql = "SELECT definition FROM families WHERE name = ? AND replaced IS NULL ORDER BY 1";
         self.column(sql, [family])
