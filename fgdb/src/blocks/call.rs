@@ -4,21 +4,24 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use fgdb_store::files::folder;
-use fgdb_store::places::{SideFolders, save_current};
-use fgdb_store::records::{Argument, Gathered, Params, group_arguments};
-use fgdb_store::{Error, Result};
+use fgdb_store::files::{folder, real_path};
+use fgdb_store::places::{SideFolders, name_in_system_file, rename_in_system_file, save_current};
+use fgdb_store::records::{Argument, Gathered, Params, SYSTEM_FILE, group_arguments};
+use fgdb_store::{Error, Result, StoreObserver};
 
 use crate::blocks::current::{as_seen_by_step, explain_missing_path, join_leftovers};
 use crate::blocks::declaration::NativeCode;
 use crate::blocks::function::Program;
 use crate::blocks::gather;
+use crate::blocks::names::InputNames;
+use crate::platform::tracer;
 use crate::script::Script;
 use crate::script::environments::{EPOCH_VARIABLE, Environments};
 use crate::script::python::failure::explain_failure;
 use crate::script::python::preload::{FirstStep, ForkServers};
 use crate::worker::protocol::{
     Answer, Job, Mode, ModuleFolders, NativeCall, NativeRequest, Runtime, ScriptCall, Threads,
+    Usage,
 };
 use crate::worker::supervise::Supervisor;
 use crate::worker::transcript::Transcript;
@@ -29,8 +32,12 @@ pub(crate) struct Call<'a> {
     pub(crate) program: &'a Program,
     pub(crate) function: &'a str,
     pub(crate) inputs: &'a [String],
+    /// The names that some inputs are to have in their system.json.
+    pub(crate) names: &'a InputNames,
     pub(crate) gathered: &'a [Gathered],
     pub(crate) params: &'a Params,
+    /// The name of its result.
+    pub(crate) name: &'a str,
     /// A folder in the staging folder of `root`, which holds system.json.
     pub(crate) output: &'a Path,
     /// In a replay, the names at the top of the result that was recorded.
@@ -54,10 +61,20 @@ pub(crate) struct Traces {
     side_folders: SideFolders,
 }
 
+/// The folders that a block reads, relative to the root.
+struct Inputs {
+    /// One for each input, and so for each member of an input with `*`.
+    folders: Vec<String>,
+    /// One for each argument of its line.
+    arguments: Vec<String>,
+}
+
 impl Call<'_> {
     /// Succeeds if the function does, and has written a file.
     pub(crate) fn make(&self, supervisor: Supervisor, traces: &mut Traces) -> Result {
-        let inputs = self.given_inputs(&mut traces.side_folders)?;
+        let folders = self.named_inputs(&mut traces.side_folders, &supervisor.observer)?;
+        let arguments = self.given_inputs(&folders, &mut traces.side_folders)?;
+        let inputs = Inputs { folders, arguments };
         // A built-in block writes only in its output, and a folder less makes its steps quicker.
         if self.program.is_builtin() {
             self.run(&inputs, self.root, supervisor, &mut traces.transcript)?;
@@ -65,6 +82,9 @@ impl Call<'_> {
         }
         let current = traces.side_folders.create_current(self.output)?;
         let ended = self.run(&inputs, &current, supervisor, &mut traces.transcript);
+        if let Some(usage) = &mut traces.transcript.usage {
+            self.record_names(usage, &inputs.folders);
+        }
         let ended = ended.map_err(|error| {
             let users_folder = env::current_dir().unwrap_or_else(|_| self.root.into());
             let printed = traces.transcript.text();
@@ -79,14 +99,14 @@ impl Call<'_> {
 
     fn run(
         &self,
-        inputs: &[String],
+        inputs: &Inputs,
         current: &Path,
         supervisor: Supervisor,
         transcript: &mut Transcript,
     ) -> Result {
         match self.program {
             Program::Native { code, .. } => {
-                supervisor.run(&self.native_job(code, inputs), current, transcript)?;
+                supervisor.run(&self.native_job(code, inputs, current), current, transcript)?;
                 Ok(())
             }
             Program::Command(script) => {
@@ -104,10 +124,61 @@ impl Call<'_> {
         })
     }
 
-    /// The folder of each input that the block gets, relative to `root`.
-    fn given_inputs(&self, side_folders: &mut SideFolders) -> Result<Vec<String>> {
+    /// The folder of each input, relative to the root: its own, or a copy with its name in `names`.
+    fn named_inputs(
+        &self,
+        side_folders: &mut SideFolders,
+        observer: &dyn StoreObserver,
+    ) -> Result<Vec<String>> {
+        let mut folders = self.inputs.to_vec();
+        for (position, given) in folders.iter_mut().enumerate() {
+            let stored = self.root.join(&*given);
+            if let Some(name) = self.names.get(&position.to_string())
+                && name_in_system_file(&stored).is_some_and(|own| own != *name)
+            {
+                let copy = side_folders.create(self.output)?;
+                folder::copy(&stored, &copy, observer)?;
+                rename_in_system_file(&copy, name)?;
+                *given = folder::relative_name(&copy, self.root);
+            }
+        }
+        Ok(folders)
+    }
+
+    /// Records the name in each system.json that the step has read. `folders` are its inputs.
+    fn record_names(&self, usage: &mut Usage, folders: &[String]) {
+        if usage.system_files.is_empty() {
+            return;
+        }
+        let was_read = |folder: &Path| {
+            usage
+                .system_files
+                .contains(&real_path(folder).join(SYSTEM_FILE))
+        };
+        for (position, input) in folders.iter().enumerate() {
+            let folder = self.root.join(input);
+            if was_read(&folder)
+                && let Some(name) = name_in_system_file(&folder)
+            {
+                usage
+                    .environment
+                    .input_names
+                    .insert(position.to_string(), name);
+            }
+        }
+        if was_read(self.output) {
+            usage.environment.own_name = Some(self.name.into());
+        }
+    }
+
+    /// The folder of each argument that the block gets, relative to `root`.
+    fn given_inputs(
+        &self,
+        inputs: &[String],
+        side_folders: &mut SideFolders,
+    ) -> Result<Vec<String>> {
         let mut folders = Vec::new();
-        for argument in group_arguments(self.inputs, self.gathered) {
+        for argument in group_arguments(inputs, self.gathered) {
             match argument {
                 Argument::Single(code) => folders.push(code.clone()),
                 Argument::Gathered(gathered, codes) => {
@@ -120,27 +191,39 @@ impl Call<'_> {
         Ok(folders)
     }
 
-    fn native_job(&self, code: &NativeCode, inputs: &[String]) -> Job {
+    fn native_job(&self, code: &NativeCode, inputs: &Inputs, current: &Path) -> Job {
+        let is_traced = tracer::IS_AVAILABLE && !self.program.is_builtin();
+        let with_current = || [self.own_folders(inputs), vec![current.into()]].concat();
         let request = NativeRequest {
             output: self.output.into(),
-            inputs: self.in_root(inputs),
+            inputs: self.in_root(&inputs.arguments),
             params: self.params.clone(),
         };
         Job::Native(NativeCall {
             source: code.source(&self.root.join(self.function)),
             rounds: vec![vec![request]],
             mode: Mode::Normal,
+            own_folders: is_traced.then(with_current),
         })
     }
 
-    fn script_call(&self, script: &Script, inputs: &[String]) -> Result<ScriptCall> {
-        let home = self.root.join(self.function);
-        let mut own_folders = vec![home.clone(), self.output.into()];
-        own_folders.extend(self.in_root(self.inputs));
+    fn own_folders(&self, inputs: &Inputs) -> Vec<PathBuf> {
+        let mut own_folders = vec![self.root.join(self.function), self.output.into()];
+        own_folders.extend(self.in_root(&inputs.folders));
         if !self.gathered.is_empty() {
-            own_folders.extend(self.in_root(inputs));
+            own_folders.extend(self.in_root(&inputs.arguments));
         }
-        let inputs: Vec<_> = inputs.iter().map(|input| as_seen_by_step(input)).collect();
+        own_folders
+    }
+
+    fn script_call(&self, script: &Script, inputs: &Inputs) -> Result<ScriptCall> {
+        let home = self.root.join(self.function);
+        let own_folders = self.own_folders(inputs);
+        let inputs: Vec<_> = inputs
+            .arguments
+            .iter()
+            .map(|input| as_seen_by_step(input))
+            .collect();
         let output = as_seen_by_step(&folder::relative_name(self.output, self.root));
         Ok(ScriptCall {
             runtime: script.runtime(),

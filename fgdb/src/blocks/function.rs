@@ -9,7 +9,7 @@ use fgdb_store::records::{Block, Params};
 
 use crate::blocks::declaration::{Declaration, NativeCode};
 use crate::script::Script;
-use crate::worker::protocol::{Interface, ModuleFolders};
+use crate::worker::protocol::{Interface, ModuleFolders, Runtime};
 use crate::worker::supervise::Supervisor;
 
 pub(crate) struct Function {
@@ -108,6 +108,10 @@ impl Function {
             Program::Native { .. } => None,
             Program::Command(script) => Some(script),
         }
+    }
+
+    pub(crate) fn runtime(&self) -> Runtime {
+        self.script().map_or(Runtime::Native, Script::runtime)
     }
 
     /// `None` unless its manifest declares that parameter.

@@ -7,6 +7,7 @@ pub(crate) mod function;
 pub(crate) mod gather;
 pub(crate) mod intake;
 pub(crate) mod modules;
+pub(crate) mod names;
 pub(crate) mod outside;
 pub(crate) mod source;
 pub(crate) mod watch;

@@ -13,6 +13,7 @@ use fgdb_store::{Error, Result, WithPath};
 
 use crate::blocks::call::{Call, Traces};
 use crate::blocks::function::Program;
+use crate::blocks::names::InputNames;
 use crate::blocks::source::copy_data;
 use crate::check::cases::{Case, Obstacle};
 use crate::script::environments::Environments;
@@ -151,6 +152,7 @@ impl<'a> Bench<'a> {
         let answer = match &self.subject.program {
             Program::Native { code, .. } => {
                 let job = Job::Native(NativeCall {
+                    own_folders: None,
                     source: code.source(&self.subject.home),
                     rounds,
                     mode: trial.mode,
@@ -219,6 +221,8 @@ impl<'a> Bench<'a> {
             program: &self.subject.program,
             function: FUNCTION,
             inputs: &inputs,
+            names: &InputNames::new(),
+            name: "y",
             gathered: &[],
             params: &request.params,
             output: &request.output,

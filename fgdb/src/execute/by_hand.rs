@@ -39,6 +39,7 @@ pub(super) fn prepare(
         Runtime::Python => text(&which::which(python).unwrap_or_else(|_| python.clone())),
         Runtime::NamedPython(name) | Runtime::OnPath(name) => name,
         Runtime::Own(file) => text(&home.join(file)),
+        Runtime::Native => unreachable!("it is a script"),
     };
     words.insert(0, program);
     let mut words: Vec<_> = words.iter().map(|word| quoted(word)).collect();

@@ -6,7 +6,7 @@
 use crate::observer::Observer;
 use crate::platform;
 
-/// A step under way has three pipes, a lock file, and one file that it is hashing.
+/// A step under way has three pipes, a lock file, and its trace or a file that it is hashing.
 const FILES_A_STEP: usize = 5;
 /// For the index, the threads that sync, the probes, and what the process has inherited.
 const OTHER_FILES: usize = 64;

@@ -8,7 +8,7 @@ use std::mem;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use fgdb_store::records::{Block, Member, Outcome, Run, RunRecord, now};
+use fgdb_store::records::{Block, Member, NATIVE, Outcome, Run, RunRecord, now};
 use fgdb_store::{
     Committed, Error, ErrorKind, Product, Result, Stage, Success, UnchangedMembers, Writer,
     commit_failure, commit_skipped, commit_steps, rescue_step,
@@ -250,7 +250,11 @@ impl<'a> Ledger<'a> {
     fn fail(&mut self, ticket: Ticket, run: Run, mut error: Error, unfinished: Option<Stage>) {
         // This comes first, since the commit of an earlier success would remove the kept files.
         self.commit();
-        let has_script_failed = unfinished.is_some() && run.environment.is_some();
+        let has_script_failed = unfinished.is_some()
+            && run
+                .environment
+                .as_ref()
+                .is_some_and(|used| used.program != NATIVE);
         if has_script_failed
             && error.kind() != ErrorKind::Cancelled
             && self

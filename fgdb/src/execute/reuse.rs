@@ -12,10 +12,9 @@ use crate::execute::replicates::{Replicates, may_vary};
 use crate::execute::reuse_key::key_of;
 
 use crate::blocks::function::Function;
+use crate::blocks::names::{first_misnamed, names_in_line};
 use crate::plan::Step;
-use crate::script::Script;
 use crate::script::environments::Environments;
-use crate::worker::protocol::ModuleFolders;
 use crate::worker::supervise::Supervisor;
 
 /// A step whose inputs are known.
@@ -130,19 +129,17 @@ impl Finder<'_> {
         {
             return Ok(None);
         }
-        match (ready.step.function.script(), &run.environment) {
-            (Some(script), Some(environment)) => {
-                if let Some(reason) =
-                    self.against(script, &ready.step.function.modules, environment)?
-                {
+        match &run.environment {
+            Some(environment) => {
+                if let Some(reason) = self.against(ready, environment)? {
                     rejected.first_reason.get_or_insert(reason);
                     rejected.has_environment_changed = true;
                     return Ok(None);
                 }
             }
             // A run that recorded no environment is trusted only while no later run says more.
-            _ if rejected.has_environment_changed => return Ok(None),
-            _ => {}
+            None if rejected.has_environment_changed => return Ok(None),
+            None => {}
         }
         if !Auditor::new(self.store, &self.supervisor.observer).is_intact(&block)? {
             let fate = if block.dropped {
@@ -162,22 +159,43 @@ impl Finder<'_> {
     }
 
     /// Why a result that was made in that environment cannot stand for a new one.
-    fn against(
-        &self,
-        script: &Script,
-        modules: &ModuleFolders,
-        environment: &Environment,
-    ) -> Result<Option<String>> {
-        if !environment.complete {
-            return Ok(Some(
-                "its earlier run left no complete record of its imports".into(),
-            ));
+    fn against(&self, ready: ReadyStep, environment: &Environment) -> Result<Option<String>> {
+        if let Some(gap) = environment.gap() {
+            return Ok(Some(format!("its earlier run {gap}")));
         }
-        let changes =
-            self.environments
-                .changes(&script.runtime(), modules, environment, self.supervisor)?;
+        if let Some((old, new)) = changed_name(ready, environment) {
+            return Ok(Some(format!(
+                "it read the name `{old}`, which is now `{new}`"
+            )));
+        }
+        let function = ready.step.function;
+        let (runtime, modules) = (function.runtime(), &function.modules);
+        let changes = self
+            .environments
+            .changes(&runtime, modules, environment, self.supervisor)?;
         Ok((!changes.is_empty()).then(|| listed(changes)))
     }
+}
+
+/// A name that the earlier run read in a system.json, and the one that the step would read there.
+fn changed_name(
+    ReadyStep { step, inputs }: ReadyStep,
+    earlier: &Environment,
+) -> Option<(String, String)> {
+    if let Some(own) = earlier.own_name.as_ref().filter(|own| **own != step.name) {
+        return Some((own.clone(), step.name.clone()));
+    }
+    if earlier.input_names.is_empty() {
+        return None;
+    }
+    let mut names = names_in_line(&step.input_names, inputs.iter().map(|input| &input.code));
+    for (position, input) in inputs.iter().enumerate() {
+        names
+            .entry(position.to_string())
+            .or_insert_with(|| input.name.clone());
+    }
+    let (old, new) = first_misnamed(&earlier.input_names, &names)?;
+    Some((old.clone(), new.clone()))
 }
 
 fn had_same_inputs(store: &Reader, run: &Run, inputs: &[Block]) -> Result<bool> {

@@ -9,6 +9,7 @@ use fgdb_store::{DescriptionBasis, Result, Sealed, Stage, StoreObserver};
 
 use crate::blocks::call::{Call, Traces};
 use crate::blocks::function::Function;
+use crate::blocks::names::{InputNames, first_misnamed, names_in_line};
 use crate::observer::Observer;
 use crate::script::environments::Environments;
 use crate::script::python::preload::ForkServers;
@@ -47,14 +48,24 @@ pub(super) struct Executed {
 impl Task<'_> {
     pub(super) fn execute(mut self, supervisor: Supervisor) -> Executed {
         let mut traces = Traces::default();
-        let mut unfinished = None;
-        let called = Stage::for_step(self.root, &self.name, &self.record).and_then(|stage| {
-            if let Err(error) = self.call(&stage, supervisor, &mut traces) {
-                unfinished = Some(stage);
-                return Err(error);
-            }
-            Ok(stage)
-        });
+        let mut ended = self.call(&InputNames::new(), supervisor, &mut traces);
+        let read = traces
+            .transcript
+            .usage
+            .as_ref()
+            .map(|usage| &usage.environment.input_names);
+        let in_line = || names_in_line(&self.record.input_names, &self.record.inputs);
+        // Few steps read a name, so only one that has read an old name gets copies of its inputs.
+        if read.is_some_and(|read| !read.is_empty() && first_misnamed(read, &in_line()).is_some()) {
+            drop(ended);
+            traces = Traces::default();
+            ended = self.call(&in_line(), supervisor, &mut traces);
+        }
+        let (called, unfinished) = match ended {
+            Ok((stage, Ok(()))) => (Ok(stage), None),
+            Ok((stage, Err(error))) => (Err(error), Some(stage)),
+            Err(error) => (Err(error), None),
+        };
         self.record.output = traces.transcript.text();
         let mut modules = BTreeMap::new();
         if let Some(mut usage) = traces.transcript.usage {
@@ -84,13 +95,33 @@ impl Task<'_> {
         }
     }
 
-    fn call(&self, stage: &Stage, supervisor: Supervisor, traces: &mut Traces) -> Result {
+    /// Returns a new stage, and how the block has ended in it.
+    fn call(
+        &self,
+        names: &InputNames,
+        supervisor: Supervisor,
+        traces: &mut Traces,
+    ) -> Result<(Stage, Result)> {
+        let stage = Stage::for_step(self.root, &self.name, &self.record)?;
+        let ended = self.call_in(&stage, names, supervisor, traces);
+        Ok((stage, ended))
+    }
+
+    fn call_in(
+        &self,
+        stage: &Stage,
+        names: &InputNames,
+        supervisor: Supervisor,
+        traces: &mut Traces,
+    ) -> Result {
         let start = Instant::now();
         let call = Call {
             root: self.root,
             program: &self.function.program,
             function: &self.function.block.code,
             inputs: &self.record.inputs,
+            names,
+            name: &self.name,
             gathered: &self.record.gathered,
             params: self
                 .record

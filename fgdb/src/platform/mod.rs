@@ -4,6 +4,7 @@
 
 pub(crate) mod fork_server;
 pub(crate) mod locale;
+pub(crate) mod tracer;
 
 #[cfg(unix)]
 mod unix;

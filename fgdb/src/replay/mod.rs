@@ -354,7 +354,7 @@ impl<'s> Replayer<'s, '_> {
                 .retain(|_, hash| stored.iter().all(|file| file.sha256 != *hash));
             recorded.module_folders.clear();
         }
-        let runtime = function.script()?.runtime();
+        let runtime = function.runtime();
         let changes = self
             .environments
             .changes(&runtime, &function.modules, &recorded, self.supervisor)

@@ -55,12 +55,15 @@ impl Recomputation<'_> {
             ..self.function.modules.clone()
         };
         let threads = recorded.and_then(|recorded| recorded.threads.clone());
+        let names = recorded.map(|recorded| recorded.input_names.clone());
         let call = Call {
             root,
             program: &self.function.program,
             function: &self.function.block.code,
             inputs: &run.inputs,
+            names: &names.unwrap_or_default(),
             gathered: &run.gathered,
+            name: &block.name,
             params: self.params,
             output: &output,
             recorded: Some(&self.top_names()),

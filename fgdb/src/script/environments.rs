@@ -9,20 +9,23 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use fgdb_store::files::{digest, retrying};
-use fgdb_store::records::{Environment, PYTHON};
+use fgdb_store::records::{Environment, NATIVE, PYTHON};
 use fgdb_store::{Error, Result, WithPath};
 use serde_json::json;
 
 use crate::config::Config;
 use crate::observer::Observer;
-use crate::script::outside::{self, Hashes};
+use crate::platform::tracer::Trace;
+use crate::script::collect::{Evidence, collect, named_files};
+use crate::script::outside::{self, Outside};
 use crate::script::python::hook::{Hook, module_variables, users_search_path};
 use crate::script::python::imports;
 use crate::script::python::interpreter::{Interpreter, Start};
 use crate::script::python::packages::Packages;
 use crate::script::r;
-use crate::script::record::{self, Note, OwnFolders};
+use crate::script::record::{self, Note};
 use crate::script::threads::THREAD_VARIABLES;
+use crate::script::traced::FirstProcess;
 use crate::worker::protocol::{
     Answer, CommandCall, Job, Lookup, ModuleFolders, Runtime, ScriptCall, Usage, Variables,
 };
@@ -44,7 +47,6 @@ pub(crate) struct Environments {
     known: Mutex<KnownPrograms>,
 }
 
-#[derive(Default)]
 struct KnownPrograms {
     /// Each Python, by its name. Their probes end before the hook's folder is removed.
     interpreters: HashMap<PathBuf, Interpreter>,
@@ -54,7 +56,7 @@ struct KnownPrograms {
     programs: HashMap<String, Environment>,
     /// The libraries that each `Rscript` searches, by its path.
     r_libraries: HashMap<String, Vec<PathBuf>>,
-    hashes: Hashes,
+    outside: Outside,
     /// What launched workers have answered, by the question.
     elsewhere: HashMap<String, Environment>,
 }
@@ -64,6 +66,7 @@ pub(crate) struct Launch {
     pub(crate) command: CommandCall,
     /// The folder in which Python notes its imports.
     record: PathBuf,
+    trace: Option<Trace>,
     /// What is known before the step starts.
     environment: Environment,
     /// A note for each file that its arguments name.
@@ -78,16 +81,19 @@ impl Environments {
     pub(crate) fn new(root: &Path, config: &Config) -> Self {
         Self {
             root: Some(root.into()),
-            ..Self::outside_store(config.python.clone(), config.temp_dir.clone())
+            python: config.python.clone(),
+            temp_dir: config.temp_dir.clone(),
+            known: Mutex::new(KnownPrograms::new(Outside::of_store(root))),
         }
     }
 
-    pub(crate) fn outside_store(python: PathBuf, temp_dir: PathBuf) -> Self {
+    /// For a worker behind a launcher.
+    pub(crate) fn outside_store(lookup: &Lookup) -> Self {
         Self {
             root: None,
-            python,
-            temp_dir,
-            known: Mutex::default(),
+            python: lookup.python.clone(),
+            temp_dir: env::temp_dir(),
+            known: Mutex::new(KnownPrograms::new(Outside::new(lookup.r_project.clone()))),
         }
     }
 
@@ -96,6 +102,7 @@ impl Environments {
         Ok(Lookup {
             python: self.python.clone(),
             users_folder: env::current_dir().with_path("read", Path::new("."))?,
+            r_project: self.known().outside.r_project.clone(),
         })
     }
 
@@ -144,6 +151,13 @@ impl Environments {
             command.set(EPOCH_VARIABLE, epoch);
         }
         command.variables.extend(module_variables(&call.modules));
+        let r_variables = r::variables(hook.folder(), &known.outside.r_project);
+        command.variables.extend(r_variables);
+        let trace = Trace::new();
+        for (name, value) in trace.iter().flat_map(Trace::variables) {
+            command.set(&name, &value);
+        }
+        environment.locale = Some(outside::locale());
         let threads = environment.threads.insert(call.threads.variables());
         for name in THREAD_VARIABLES {
             command
@@ -153,8 +167,9 @@ impl Environments {
         Ok(Launch {
             command,
             record,
+            trace,
             environment,
-            named_files: outside::named_files(&call.args),
+            named_files: named_files(&call.args),
             own_folders: vec![current.into(), hook.folder().into()],
             added_variables,
         })
@@ -176,36 +191,29 @@ impl Environments {
         if is_python {
             imports::add_interpreter(&mut usage.environment, &launch.record);
         }
+        let mut notes = launch.named_files;
+        notes.extend(record::notes(&launch.record));
         // Another program may not have started Python at all.
-        let mut has_ended = !is_python && !imports::has_started(&launch.record);
-        let mut own = OwnFolders::new(&[&call.own_folders[..], &launch.own_folders].concat());
-        let KnownPrograms {
-            packages, hashes, ..
-        } = &mut *self.known();
-        packages.look_again();
-        for note in launch
-            .named_files
-            .into_iter()
-            .chain(record::notes(&launch.record))
-        {
-            let environment = &mut usage.environment;
-            match note {
-                _ if note.path().is_some_and(|path| own.hold(path)) => {}
-                Note::Import(import) => imports::add_noted(&mut usage, import, packages),
-                Note::Read { path, modified } => hashes.add_read(environment, &path, modified),
-                Note::Visited(path) => hashes.add_as_it_is(environment, &path),
-                Note::Program { name, path } => hashes.add_program(environment, &name, &path),
-                Note::Variable(name) => {
-                    hashes.add_variable(environment, &name, &launch.added_variables)
-                }
-                Note::RPackage {
-                    name,
-                    library,
-                    is_usual,
-                } => r::add_package(environment, &name, &library, is_usual),
-                Note::End => has_ended = true,
-            }
-        }
+        let has_ended =
+            notes.contains(&Note::End) || (!is_python && !imports::has_started(&launch.record));
+        let evidence = Evidence {
+            notes,
+            trace: launch.trace,
+            first_process: match preloaded {
+                Some(_) => FirstProcess::Forked,
+                None if is_python => FirstProcess::Python,
+                None => FirstProcess::Other,
+            },
+            own_folders: &[&call.own_folders[..], &launch.own_folders].concat(),
+            added_variables: &launch.added_variables,
+        };
+        let known = &mut *self.known();
+        collect(
+            &mut usage,
+            evidence,
+            &mut known.outside,
+            &mut known.packages,
+        );
         let _ = retrying::remove_folder(&launch.record);
         usage.environment.complete &= has_ended;
         usage.environment.source_date_epoch.clone_from(&call.epoch);
@@ -249,13 +257,15 @@ impl Environments {
             imports::present_by_path(earlier, program, &mut known.packages)
         };
         known
-            .hashes
+            .outside
             .add_present(earlier, &mut now, &added_variables);
         let mut libraries = &Vec::new();
         if r::needs_libraries(earlier) {
             let folder = self.hook(&mut known.hook)?.folder();
+            let project = &known.outside.r_project;
             let known = known.r_libraries.entry(now.program.clone());
-            libraries = known.or_insert_with_key(|rscript| r::usual_libraries(rscript, folder));
+            libraries =
+                known.or_insert_with_key(|rscript| r::usual_libraries(rscript, folder, project));
         }
         r::add_present(earlier, &mut now, libraries);
         Ok(now)
@@ -273,11 +283,19 @@ impl Environments {
         let hashed = [
             &earlier.files,
             &earlier.reads,
+            &earlier.looked_for,
             &earlier.programs,
             &earlier.variables,
         ];
         let names = hashed.map(|hashes| Vec::from_iter(hashes.keys()));
-        let question = json!([runtime, modules, earlier.found_as, names]).to_string();
+        let question = json!([
+            runtime,
+            modules,
+            earlier.found_as,
+            earlier.sought_modules,
+            names
+        ])
+        .to_string();
         if let Some(known) = self.known().elsewhere.get(&question) {
             return Ok(known.clone());
         }
@@ -303,7 +321,7 @@ impl Environments {
         Ok(match runtime {
             Runtime::Python => Some(self.python.clone()),
             Runtime::NamedPython(name) => Some(find_program(name)?),
-            Runtime::OnPath(_) | Runtime::Own(_) => None,
+            Runtime::OnPath(_) | Runtime::Own(_) | Runtime::Native => None,
         })
     }
 
@@ -319,11 +337,52 @@ impl Environments {
     }
 }
 
+/// What the native block in this worker has used. `None` if that is nothing, as is usual.
+pub(crate) fn used_by_native_block(library: &Path, own_folders: &[PathBuf]) -> Option<Usage> {
+    let mut usage = Usage {
+        program: library.into(),
+        environment: native_environment(),
+        ..Usage::default()
+    };
+    let evidence = Evidence {
+        notes: Vec::new(),
+        trace: Trace::of_this_process(),
+        first_process: FirstProcess::Worker,
+        own_folders,
+        added_variables: &Variables::new(),
+    };
+    let mut outside = Outside::new(PathBuf::new());
+    collect(&mut usage, evidence, &mut outside, &mut Packages::default());
+    let has_used_nothing =
+        usage.environment == native_environment() && usage.system_files.is_empty();
+    (!has_used_nothing).then_some(usage)
+}
+
+fn native_environment() -> Environment {
+    Environment {
+        program: NATIVE.into(),
+        complete: true,
+        ..Environment::default()
+    }
+}
+
 impl KnownPrograms {
-    /// The environment of a script that is not Python.
+    fn new(outside: Outside) -> Self {
+        Self {
+            interpreters: HashMap::new(),
+            hook: None,
+            packages: Packages::default(),
+            programs: HashMap::new(),
+            r_libraries: HashMap::new(),
+            outside,
+            elsewhere: HashMap::new(),
+        }
+    }
+
+    /// The environment of a function that is not Python.
     fn program(&mut self, runtime: &Runtime) -> Result<Environment> {
         let (Runtime::OnPath(name) | Runtime::Own(name)) = runtime else {
-            unreachable!("Python records its own");
+            return Ok(native_environment());
         };
         let mut environment = Environment {
             program: name.clone(),

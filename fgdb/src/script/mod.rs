@@ -1,14 +1,18 @@
 //! A function that is a command, and the arguments that it gets.
 
 mod block_file;
+mod collect;
 pub(crate) mod declared;
 pub(crate) mod environments;
 pub(crate) mod flags;
+mod hashes;
+mod left_out;
 pub(crate) mod outside;
 pub(crate) mod python;
 mod r;
 mod record;
 pub(crate) mod threads;
+mod traced;
 
 use fgdb_block::Manifest;
 use fgdb_store::records::Params;

@@ -1,209 +1,171 @@
-//! What a step takes from its machine, apart from modules: files, programs and variables.
+//! What a step takes from its machine, apart from modules: files, programs and variables. This
+//! gives each its name in a record, and tells what has become of it.
 
-use std::collections::HashMap;
-use std::ffi::OsString;
-use std::io::Write;
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
-use fgdb_store::files::{Stamp, digest, folder, is_litter_name, real_path};
-use fgdb_store::places::Identity;
+use fgdb_store::files::{digest, folder, real_path};
 use fgdb_store::records::{ABSENT, Environment};
-use tempfile::NamedTempFile;
 
-use crate::script::record::{self, Modified, Note};
+use crate::script::hashes::Hashes;
+use crate::script::r;
 use crate::worker::protocol::Variables;
 
-/// The key of the variables' hashes is in this file of the user's home, and so in no store.
-const KEY_FILE: &str = ".fgdb-key";
-/// fgdb or the shell sets these anew for each step, so their values say nothing.
-const PASSING_VARIABLES: [&str; 7] = [
-    "FGDB_IMPORTS",
-    "OLDPWD",
-    "PWD",
-    "PYTHONPATH",
-    "SHLVL",
-    "SOURCE_DATE_EPOCH",
-    "_",
+/// In a record, a path that starts so is found from the folder of R's profile.
+const IN_PROJECT: &str = "./";
+/// A path that starts so is a hidden one in the user's home, where libraries have their settings.
+const IN_HOME: &str = "~/";
+/// The C library and R read these for every script. They are no secrets.
+pub(super) const LOCALE_VARIABLES: [&str; 15] = [
+    "LANG",
+    "LC_ADDRESS",
+    "LC_ALL",
+    "LC_COLLATE",
+    "LC_CTYPE",
+    "LC_IDENTIFICATION",
+    "LC_MEASUREMENT",
+    "LC_MESSAGES",
+    "LC_MONETARY",
+    "LC_NAME",
+    "LC_NUMERIC",
+    "LC_PAPER",
+    "LC_TELEPHONE",
+    "LC_TIME",
+    "TZ",
 ];
 
-/// Hashes each thing once in a command, however many steps use it.
-#[derive(Default)]
-pub(super) struct Hashes {
-    files: HashMap<PathBuf, HashedFile>,
-    key: Option<String>,
+/// This machine, as the steps of one command find it.
+pub(crate) struct Outside {
+    pub(super) hashes: Hashes,
+    /// The folder whose `.Rprofile` and `.Renviron` a step gets.
+    pub(super) r_project: PathBuf,
+    home: Option<PathBuf>,
 }
 
-struct HashedFile {
-    stamp: String,
-    sha256: String,
-}
+impl Outside {
+    /// For the steps of the store at `root`.
+    pub(crate) fn of_store(root: &Path) -> Self {
+        Self::new(r::project_of(root))
+    }
 
-/// A note for each argument that is the whole path of a file, before the step starts.
-pub(super) fn named_files(args: &[String]) -> Vec<Note> {
-    let mut notes = Vec::new();
-    for arg in args {
-        let value = arg.strip_prefix("--").and_then(|flag| flag.split_once('='));
-        let path = Path::new(value.map_or(arg.as_str(), |(_, value)| value));
-        if path.is_absolute() && path.is_file() {
-            notes.push(Note::Read {
-                path: path.into(),
-                modified: record::modified(path),
-            });
+    pub(super) fn new(r_project: PathBuf) -> Self {
+        Self {
+            hashes: Hashes::default(),
+            r_project,
+            home: env::home_dir(),
         }
     }
-    notes
-}
 
-impl Hashes {
-    pub(super) fn add_read(&mut self, environment: &mut Environment, path: &Path, then: Modified) {
-        environment.complete &= !record::is_garbled(path);
-        let hash = match (then, record::modified(path)) {
-            (None, _) => ABSENT.into(),
-            // A file that is gone by now was one of the step's temporary ones.
-            (Some(_), None) => return,
-            (Some(_), Some(_)) if !path.is_file() => return,
-            (Some(_), Some(now)) => {
-                environment.complete &= record::is_same_time(then, now);
-                self.of_path(path)
+    /// A path in the project or among the user's settings gets a name that holds in another copy of
+    /// the project, and for another user. Any other path may be spelled out in the script.
+    pub(super) fn name_of(&self, path: &Path, is_from_project: bool) -> String {
+        if is_from_project && path.starts_with(&self.r_project) {
+            return IN_PROJECT.to_owned() + &folder::relative_name(path, &self.r_project);
+        }
+        match &self.home {
+            Some(home) if self.is_among_settings(path) => {
+                IN_HOME.to_owned() + &folder::relative_name(path, home)
             }
+            _ => path.to_string_lossy().into_owned(),
+        }
+    }
+
+    pub(super) fn is_among_settings(&self, path: &Path) -> bool {
+        let below = self
+            .home
+            .as_ref()
+            .and_then(|home| path.strip_prefix(home).ok());
+        below.is_some_and(|below| below.to_string_lossy().starts_with('.'))
+    }
+
+    /// The reverse of `name_of`.
+    pub(crate) fn path_of(&self, name: &str) -> PathBuf {
+        let path = match (
+            name.strip_prefix(IN_PROJECT),
+            name.strip_prefix(IN_HOME),
+            &self.home,
+        ) {
+            (Some(below), ..) => self.r_project.join(below),
+            (_, Some(below), Some(home)) => home.join(below),
+            _ => name.into(),
         };
-        environment.reads.insert(name_of(path), hash);
+        path.components().collect()
     }
 
-    pub(super) fn add_as_it_is(&mut self, environment: &mut Environment, path: &Path) {
-        if path.exists() {
-            environment.reads.insert(name_of(path), self.of_path(path));
+    /// The hash of a file, or of the names in a folder.
+    pub(crate) fn content_of(&mut self, path: &Path) -> String {
+        self.hashes.of_path(path)
+    }
+
+    /// The hash of the program that has this name on the PATH, or this whole path.
+    pub(super) fn program(&mut self, name: &str) -> String {
+        match which::which(name) {
+            Ok(path) => self.content_of(&path),
+            Err(_) if Path::new(name).is_absolute() => self.content_of(name.as_ref()),
+            Err(_) => ABSENT.into(),
         }
     }
 
-    /// A program that the user's PATH leads to is known by its name, so that another which takes
-    /// its place there is noticed.
-    pub(super) fn add_program(&mut self, environment: &mut Environment, name: &str, path: &Path) {
-        let is_bare = Path::new(name).components().count() == 1;
-        let is_on_path =
-            is_bare && which::which(name).is_ok_and(|found| real_path(&found) == real_path(path));
-        if path.is_file() {
-            let name = if is_on_path {
-                name.into()
-            } else {
-                name_of(path)
-            };
-            environment.programs.insert(name, self.of_path(path));
-        }
-    }
-
-    /// `added` is what a wrapper of Python sets.
-    pub(super) fn add_variable(
-        &mut self,
-        environment: &mut Environment,
-        name: &str,
-        added: &Variables,
-    ) {
-        if !PASSING_VARIABLES.contains(&name) {
-            environment
-                .variables
-                .insert(name.into(), self.of_variable(name, added));
-        }
-    }
-
-    /// Adds to `now` what has come of the files, programs and variables of `earlier`.
+    /// Adds to `now` what has come of the files, programs and variables of `earlier`. `added` is what
+    /// a wrapper of Python sets.
     pub(super) fn add_present(
         &mut self,
         earlier: &Environment,
         now: &mut Environment,
         added: &Variables,
     ) {
-        for path in earlier.reads.keys() {
-            now.reads.insert(path.clone(), self.of_path(path.as_ref()));
+        for name in earlier.reads.keys() {
+            let hash = self.content_of(&self.path_of(name));
+            now.reads.insert(name.clone(), hash);
+        }
+        for name in earlier.looked_for.keys() {
+            let state = state_of(&self.path_of(name));
+            now.looked_for.insert(name.clone(), state);
         }
         for name in earlier.programs.keys() {
-            let path = which::which(name).unwrap_or_else(|_| name.into());
-            now.programs.insert(name.clone(), self.of_path(&path));
+            now.programs.insert(name.clone(), self.program(name));
         }
         for name in earlier.variables.keys() {
-            now.variables
-                .insert(name.clone(), self.of_variable(name, added));
+            let hash = self.hashes.of_variable(name, added);
+            now.variables.insert(name.clone(), hash);
         }
-    }
-
-    fn of_path(&mut self, path: &Path) -> String {
-        let Some(metadata) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
-            return hash_of(path);
-        };
-        let stamp = Stamp::of(&metadata);
-        if let Some(known) = self
-            .files
-            .get(path)
-            .filter(|known| known.stamp == stamp.text)
-        {
-            return known.sha256.clone();
-        }
-        let is_settled = stamp.is_settled();
-        let sha256 = hash_of(path);
-        if is_settled {
-            let (stamp, sha256) = (stamp.text, sha256.clone());
-            self.files.insert(path.into(), HashedFile { stamp, sha256 });
-        }
-        sha256
-    }
-
-    fn of_variable(&mut self, name: &str, added: &Variables) -> String {
-        let value = added.get(name).cloned().flatten().map(OsString::from);
-        let Some(value) = value.or_else(|| env::var_os(name)) else {
-            return ABSENT.into();
-        };
-        let key = self.key.get_or_insert_with(users_key);
-        digest::of_list(&[key, name, &digest::of_bytes(value.as_encoded_bytes())])
+        now.locale = Some(locale());
     }
 }
 
-/// The hash of a file, or of the names in a folder. What cannot be read counts as absent.
-pub(crate) fn hash_of(path: &Path) -> String {
-    if path.is_dir() {
-        let names = folder::names(path);
-        let names: Vec<_> = names
-            .iter()
-            .map(String::as_str)
-            .filter(|name| !is_litter_name(name))
-            .collect();
-        return digest::of_list(&names);
+/// What a step learns of a path without reading it.
+pub(crate) fn state_of(path: &Path) -> String {
+    let kind = match fs::metadata(path) {
+        Ok(found) if found.is_dir() => "folder".into(),
+        Ok(found) if found.is_file() => format!("{} bytes", found.len()),
+        Ok(_) => "special file".into(),
+        Err(_) => return ABSENT.into(),
+    };
+    match fs::read_link(path) {
+        Ok(target) => {
+            let target = digest::of_bytes(target.as_os_str().as_encoded_bytes());
+            format!("link {target:.16} to {kind}")
+        }
+        Err(_) => kind,
     }
-    let hash = path.is_file().then(|| digest::of_whole_file(path).ok());
-    hash.flatten().unwrap_or_else(|| ABSENT.into())
+}
+
+/// Those of the variables of the time zone and the locale that are set.
+pub(super) fn locale() -> BTreeMap<String, String> {
+    let with_value = |name: &&str| Some((name.to_string(), env::var(name).ok()?));
+    LOCALE_VARIABLES.iter().filter_map(with_value).collect()
 }
 
 /// A way through the step's own folders would lead nowhere once they are gone, so it is resolved up
 /// to its last `..`. Links after that stay, since one may be made to lead elsewhere.
-fn name_of(path: &Path) -> String {
-    let mut name = PathBuf::new();
+pub(super) fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
     for part in path.components() {
-        name.push(part);
+        plain.push(part);
         if part == Component::ParentDir {
-            name = real_path(&name);
+            plain = real_path(&plain);
         }
     }
-    name.to_string_lossy().into_owned()
-}
-
-/// Where no key can be kept, a new one stands in, and a step that reads a variable is not reused.
-fn users_key() -> String {
-    let new = Identity::new("key")
-        .expect("the system has random numbers")
-        .code;
-    let Some(home) = env::home_dir() else {
-        return new;
-    };
-    let path = home.join(KEY_FILE);
-    // Only the user can read a temporary file. If two commands race, the first one's key stays.
-    if !path.exists()
-        && let Ok(mut draft) = NamedTempFile::new_in(home)
-        && draft.write_all(new.as_bytes()).is_ok()
-    {
-        let _ = draft.persist_noclobber(&path);
-    }
-    fs::read_to_string(path)
-        .ok()
-        .filter(|key| !key.is_empty())
-        .unwrap_or(new)
+    plain
 }

@@ -1,11 +1,9 @@
-//! The notes that the hooks of a step's processes leave. Each process has a file in one folder.
+//! The notes of what a step has used. The hooks of its processes each leave a file of them in one
+//! folder, and on Linux `traced` makes more from what the tracer saw.
 
-use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
-
-use fgdb_store::files::real_path;
 
 /// R gives the time of a file as a float, which is not exact to the nanosecond.
 const NANOSECONDS_OF_DOUBT: u128 = 2000;
@@ -13,6 +11,7 @@ const NANOSECONDS_OF_DOUBT: u128 = 2000;
 /// A time in nanoseconds since 1970. `None` for a file that is not there.
 pub(super) type Modified = Option<u128>;
 
+#[derive(Debug, PartialEq)]
 pub(super) enum Note {
     Import(ImportNote),
     /// A file was opened for reading.
@@ -23,11 +22,24 @@ pub(super) enum Note {
     /// A folder was listed, or a file was read that the step had written. What is there when the
     /// step has ended counts.
     Visited(PathBuf),
-    /// A program was started by that name, which led to that file.
-    Program {
-        name: String,
-        path: PathBuf,
-    },
+    /// It was looked for and found, and not read.
+    Found(PathBuf),
+    /// It was looked for, and not found.
+    Missed(PathBuf),
+    /// A program was started.
+    Program(PathBuf),
+    /// This file ran for a program. It is the program itself, unless that is a script.
+    Interpreter(PathBuf),
+    /// No program of that name was on the PATH.
+    NoProgram(String),
+    /// Python listed this folder to find a module.
+    Searched(PathBuf),
+    /// Python found no module of that name, or only that of its standard library.
+    Sought(String),
+    /// This belongs to a Python or an R whose version is recorded.
+    Installation(PathBuf),
+    /// R searches this folder for packages.
+    RLibrary(PathBuf),
     Variable(String),
     /// R has loaded a package. `is_usual` says that a new R would search that library.
     RPackage {
@@ -39,6 +51,7 @@ pub(super) enum Note {
     End,
 }
 
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct ImportNote {
     pub(super) found: Found,
     pub(super) module: String,
@@ -48,7 +61,7 @@ pub(super) struct ImportNote {
     pub(super) modified: Modified,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Found {
     /// A new process would find it by its name.
     ByName,
@@ -56,20 +69,6 @@ pub(super) enum Found {
     OnOwnPath,
     /// The step has loaded that very file.
     ByFile,
-}
-
-impl Note {
-    /// The file or folder that the step has used.
-    pub(super) fn path(&self) -> Option<&Path> {
-        match self {
-            Self::Import(import) => Some(&import.file),
-            Self::Read { path, .. } | Self::Visited(path) | Self::Program { path, .. } => {
-                Some(path)
-            }
-            Self::RPackage { library, .. } => Some(library),
-            Self::Variable(_) | Self::End => None,
-        }
-    }
 }
 
 pub(super) fn notes(record: &Path) -> impl Iterator<Item = Note> {
@@ -93,15 +92,17 @@ fn note_of(line: &[String]) -> Option<Note> {
             file: file.into(),
             modified: modified.parse().ok(),
         }),
+        ["read", path, ""] => Note::Missed(path.into()),
         ["read", path, modified] => Note::Read {
             path: path.into(),
             modified: modified.parse().ok(),
         },
         ["visited", path] => Note::Visited(path.into()),
-        ["program", name, path] => Note::Program {
-            name: name.into(),
-            path: path.into(),
-        },
+        ["program", path] => Note::Program(path.into()),
+        ["searched", path] => Note::Searched(path.into()),
+        ["sought", module] => Note::Sought(module.into()),
+        ["installation", path] => Note::Installation(path.into()),
+        ["r-library", path] => Note::RLibrary(path.into()),
         ["variable", name] => Note::Variable(name.into()),
         ["r-package", name, library, is_usual] => Note::RPackage {
             name: name.into(),
@@ -150,31 +151,4 @@ pub(super) fn is_same_time(then: Modified, now: u128) -> bool {
 /// Whether a path has lost some of its bytes on the way from the step.
 pub(super) fn is_garbled(path: &Path) -> bool {
     path.to_string_lossy().contains(char::REPLACEMENT_CHARACTER)
-}
-
-/// Tells the files of a step's blocks from others, whatever links lead to them.
-pub(super) struct OwnFolders {
-    real: HashSet<PathBuf>,
-    /// For the folder of each file so far, its real path.
-    parents: HashMap<PathBuf, PathBuf>,
-}
-
-impl OwnFolders {
-    pub(super) fn new(folders: &[PathBuf]) -> Self {
-        Self {
-            real: folders.iter().map(|folder| real_path(folder)).collect(),
-            parents: HashMap::new(),
-        }
-    }
-
-    pub(super) fn hold(&mut self, path: &Path) -> bool {
-        let real = match (path.parent(), path.file_name()) {
-            (Some(parent), Some(name)) if !path.is_symlink() => {
-                let known = self.parents.entry(parent.into());
-                known.or_insert_with(|| real_path(parent)).join(name)
-            }
-            _ => real_path(path),
-        };
-        real.ancestors().any(|folder| self.real.contains(folder))
-    }
 }

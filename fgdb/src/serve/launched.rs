@@ -54,7 +54,7 @@ pub(super) fn present(
 fn in_users_folder(lookup: &Lookup) -> Environments {
     // Where this machine lacks that folder, the step's own stands in for it.
     let _ = env::set_current_dir(&lookup.users_folder);
-    Environments::outside_store(lookup.python.clone(), env::temp_dir())
+    Environments::outside_store(lookup)
 }
 
 impl Observer for JobControl {

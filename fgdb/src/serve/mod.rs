@@ -10,13 +10,14 @@ mod launched;
 pub(crate) mod native;
 mod values;
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::{process, thread};
 
 use fgdb_store::{Error, Result};
 
-use crate::platform;
+use crate::platform::{self, Channel, tracer};
+use crate::script::environments::used_by_native_block;
 use crate::serve::builtin::Builtin;
 use crate::serve::children::Parent;
 use crate::serve::job_control::JobControl;
@@ -30,15 +31,15 @@ pub fn serve_builtins(builtins: &[Builtin]) -> ! {
     };
     let machine = launched::machine();
     Reply::Started { machine }.send(&channel.replies);
-    let mut jobs = BufReader::new(channel.jobs);
-    let Ok(Order {
+    let Ok((order, unread)) = read_order(&channel) else {
+        process::exit(1)
+    };
+    let Order {
         job,
         time_limit,
         launched_for,
-    }) = read_order(&mut jobs)
-    else {
-        process::exit(1)
-    };
+    } = order;
+    let jobs = BufReader::new(Cursor::new(unread).chain(channel.jobs));
     let is_launched = launched_for.is_some();
     if is_launched {
         platform::lead_own_tree();
@@ -79,10 +80,18 @@ pub fn serve_builtins(builtins: &[Builtin]) -> ! {
     control.leave()
 }
 
-fn read_order(jobs: &mut impl BufRead) -> io::Result<Order<Job>> {
+/// Reads the order, and returns it with what has arrived behind it. If the job is to be traced, the
+/// worker restarts, and reads it once more.
+fn read_order(channel: &Channel) -> io::Result<(Order<Job>, Vec<u8>)> {
+    let before_restart = Cursor::new(tracer::unread_before_restart());
+    let mut jobs = BufReader::new(before_restart.chain(&channel.jobs));
     let mut line = String::new();
     jobs.read_line(&mut line)?;
-    Ok(serde_json::from_str(&line)?)
+    let order: Order<Job> = serde_json::from_str(&line)?;
+    if matches!(&order.job, Job::Native(call) if call.own_folders.is_some()) {
+        tracer::restart_traced(channel, &[line.as_bytes(), jobs.buffer()].concat());
+    }
+    Ok((order, jobs.buffer().into()))
 }
 
 fn work(job: Job, builtins: &[Builtin], control: &JobControl) -> Result<Answer> {
@@ -99,11 +108,17 @@ fn work(job: Job, builtins: &[Builtin], control: &JobControl) -> Result<Answer> 
                 is_forked: false,
             };
             let load_and_run = || native::run(&load(&call.source)?, call, control);
-            parent.run(control, || match call.mode {
+            let answer = parent.run(control, || match call.mode {
                 Mode::InState(state) => host_state::try_in(state, load_and_run),
                 Mode::Values => values::try_values(&load(&call.source)?, &call.rounds[0][0]),
                 _ => load_and_run(),
-            })
+            })?;
+            if let (Some(library), Some(own_folders)) = (job.library(), &call.own_folders)
+                && let Some(usage) = used_by_native_block(library, own_folders)
+            {
+                control.send(&Reply::Used(Box::new(usage)));
+            }
+            Ok(answer)
         }
         Job::Command(call) => {
             command::run(call, control)?;

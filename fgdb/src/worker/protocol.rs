@@ -1,6 +1,6 @@
 //! What the host and a worker say to each other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -123,15 +123,19 @@ pub(crate) enum Threads {
 pub(crate) struct Lookup {
     pub(crate) python: PathBuf,
     pub(crate) users_folder: PathBuf,
+    /// The folder with the profile of R.
+    pub(crate) r_project: PathBuf,
 }
 
-/// What a script that has ended ran with.
+/// What a step that has ended ran with.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Usage {
     pub(crate) program: PathBuf,
     pub(crate) environment: Environment,
     /// The source files that belong to no installed package, by names such as `lab/fit.py`.
     pub(crate) modules: BTreeMap<String, OwnModule>,
+    /// The real path of each system.json that it read in its own folders.
+    pub(crate) system_files: BTreeSet<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -146,6 +150,9 @@ pub(crate) struct NativeCall {
     /// The calls of a round run at the same time, and the rounds in turn. A step has one call.
     pub(crate) rounds: Vec<Vec<NativeRequest>>,
     pub(crate) mode: Mode,
+    /// With these folders of its blocks, the worker is traced, and replies with `Used` if the block
+    /// has used anything else.
+    pub(crate) own_folders: Option<Vec<PathBuf>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -176,7 +183,7 @@ pub(crate) struct Fork {
     pub(crate) request: String,
 }
 
-/// The program that runs a script.
+/// The program that runs a function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Runtime {
     /// The interpreter of Python blocks.
@@ -186,6 +193,8 @@ pub(crate) enum Runtime {
     OnPath(String),
     /// A file of the block.
     Own(String),
+    /// A worker.
+    Native,
 }
 
 /// Changes to the inherited variables. `None` removes one.

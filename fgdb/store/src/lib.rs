@@ -67,7 +67,7 @@ pub mod records {
         AddEffect, Added, Block, Category, DATA_FILE, Edge, FileDifference, FileRecord,
         MODULES_ENDING, Roots, SYSTEM_FILE, Structure, content_files, first_difference,
     };
-    pub use crate::model::environment::{ABSENT, Environment, OF_R, PYTHON, is_whole_path};
+    pub use crate::model::environment::{ABSENT, Environment, NATIVE, OF_R, PYTHON, is_whole_path};
     pub use crate::model::family::{
         Argument, Family, Gathered, Label, MOST_STEPS, Member, PATH_COLUMN, argument_names,
         group_arguments, serialize_briefly,
@@ -99,7 +99,8 @@ pub mod places {
     pub use crate::folders::long_path::with_long_path_hint;
     pub use crate::folders::outputs::{guard_output, write_output};
     pub use crate::folders::system_file::{
-        copy_system_file, copy_system_header, id_of, was_received,
+        copy_system_file, copy_system_header, id_of, name_in_system_file, rename_in_system_file,
+        was_received,
     };
     pub use crate::layout::{PICKLE_FILE, STAGING};
     pub use crate::staging::kept::{failed_steps_that_read, scratch_output, where_files_are_kept};

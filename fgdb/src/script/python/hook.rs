@@ -88,10 +88,6 @@ impl Hook {
         Variables::from([
             ("PYTHONPATH".into(), Some(listed.to_string_lossy().into())),
             (SEARCH_PATH_VARIABLE.into(), unlisted),
-            (
-                r::HOOK_VARIABLE.into(),
-                Some(self.folder().join(r::HOOK_FILE).to_string_lossy().into()),
-            ),
         ])
     }
 }

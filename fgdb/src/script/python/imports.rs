@@ -43,7 +43,7 @@ pub(crate) fn add_interpreter(environment: &mut Environment, record: &Path) {
 
 /// Adds a module that the step has imported. If another program has started Python, no probe can
 /// ask that one where it would look for a module, so each file is known by its path.
-pub(in crate::script) fn add_noted(usage: &mut Usage, note: ImportNote, packages: &mut Packages) {
+pub(in crate::script) fn add_noted(usage: &mut Usage, note: &ImportNote, packages: &mut Packages) {
     let environment = &mut usage.environment;
     let ImportNote {
         found,
@@ -51,7 +51,7 @@ pub(in crate::script) fn add_noted(usage: &mut Usage, note: ImportNote, packages
         root,
         file,
         modified,
-    } = note;
+    } = note.clone();
     environment.complete &= !record::is_garbled(&file);
     // A file that is gone by now was one of the step's temporary ones.
     let Some(modified_now) = record::modified(&file) else {
@@ -80,6 +80,27 @@ pub(in crate::script) fn add_noted(usage: &mut Usage, note: ImportNote, packages
         Ok(_) => {}
         Err(_) => environment.complete = false,
     }
+}
+
+/// Adds the package of a file that the tracer saw in a folder of packages, as when a Python that lacks
+/// the hook imports it. Says whether the file counts by itself too.
+pub(in crate::script) fn add_package_of(
+    environment: &mut Environment,
+    site: &Path,
+    file: &Path,
+    packages: &mut Packages,
+) -> bool {
+    let Some(package) = packages.owner(site, file) else {
+        return false;
+    };
+    if !package.is_local && !environment.packages.contains_key(&package.name) {
+        let whole_path = file.to_string_lossy().into_owned();
+        environment
+            .found_as
+            .insert(package.name.clone(), whole_path);
+        environment.packages.insert(package.name, package.version);
+    }
+    package.is_local
 }
 
 /// Whether it is a .py file that stays within the folder that it is joined to.
@@ -111,6 +132,11 @@ pub(crate) fn present(
             let module = Some(module);
             // A file that cannot be read is reported as one that would not be imported.
             let _ = add(&mut now, &Import { module, location }, packages);
+        }
+    }
+    for module in &earlier.sought_modules {
+        if interpreter.locate(module, folders, observer)?.is_none() {
+            now.sought_modules.insert(module.clone());
         }
     }
     Ok(now)

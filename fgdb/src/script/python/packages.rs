@@ -75,7 +75,7 @@ impl Site {
             let Some(package) = read_package(&record) else {
                 continue;
             };
-            for name in owned_names(root, &record) {
+            for name in owned_names(root, &record, package.is_local) {
                 site.owners.insert(name, site.packages.len());
             }
             site.packages.push(package);
@@ -84,7 +84,7 @@ impl Site {
     }
 }
 
-pub(super) fn is_site_folder(root: &Path) -> bool {
+pub(crate) fn is_site_folder(root: &Path) -> bool {
     SITE_FOLDERS.iter().any(|name| root.ends_with(name))
 }
 
@@ -104,8 +104,9 @@ fn read_package(record: &Path) -> Option<Package> {
     })
 }
 
-/// Debian's packages list no files, but only their top-level names.
-fn owned_names(root: &Path, record: &Path) -> Vec<String> {
+/// A package's modules, and if it is local its data files too. Debian's packages list no files, but
+/// only their top-level names.
+fn owned_names(root: &Path, record: &Path, is_local: bool) -> Vec<String> {
     let mut format = csv::ReaderBuilder::new();
     if let Ok(rows) = format
         .has_headers(false)
@@ -117,7 +118,10 @@ fn owned_names(root: &Path, record: &Path) -> Vec<String> {
             .flatten()
             .filter_map(|row| row.get(0).map(String::from));
         let is_module = |file: &String| MODULE_ENDINGS.iter().any(|ending| file.ends_with(ending));
-        return files.filter(is_module).collect();
+        let is_data = |file: &String| !file.contains(".dist-info/") && !file.ends_with(".pth");
+        return files
+            .filter(|file| is_module(file) || (is_local && is_data(file)))
+            .collect();
     }
     if !is_site_folder(root) {
         return Vec::new();

@@ -16,6 +16,7 @@ use fgdb_store::{Error, ErrorKind, Result, Stage, stop_if_cancelled};
 
 use crate::observer::Observer;
 use crate::platform::fork_server;
+use crate::platform::tracer::TRACE_VARIABLE;
 use crate::script::Script;
 use crate::script::environments::{EPOCH_VARIABLE, Environments, RECORD_VARIABLE};
 use crate::script::python::failure::explain_failure;
@@ -151,7 +152,11 @@ impl ForkServer {
                 .flatten()
                 .unwrap_or_default()
         };
-        let mut fields = vec![value(RECORD_VARIABLE), value(EPOCH_VARIABLE)];
+        let mut fields = vec![
+            value(RECORD_VARIABLE),
+            value(TRACE_VARIABLE),
+            value(EPOCH_VARIABLE),
+        ];
         fields.extend_from_slice(&command.args[self.own_words..]);
         Fork {
             socket: self.socket.clone(),

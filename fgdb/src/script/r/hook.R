@@ -1,10 +1,12 @@
-# Notes the packages that a step loads and the files that it sources, in the folder that FGDB_IMPORTS names.
+# Gives a step its project's profile, and notes the packages that it loads in the folder that FGDB_IMPORTS names.
 local({
   record <- Sys.getenv("FGDB_IMPORTS")
-  usual_libraries <- .libPaths()
+  # It is NULL until the profile, which may choose other libraries, has run.
+  usual_libraries <- NULL
 
   # The fields are written in hex, with a NUL between them. The step must not notice a failure.
   note <- function(...) {
+    if (!nzchar(record)) return()
     bytes <- unlist(lapply(enc2utf8(c(...)), function(field) c(as.raw(0), charToRaw(field))))[-1]
     file <- file.path(record, paste0("r", Sys.getpid()))
     try(cat("fgdb ", paste(bytes, collapse = ""), "\n", sep = "", file = file, append = TRUE), silent = TRUE)
@@ -22,9 +24,9 @@ local({
 
   # The version of `base` is that of R, and stands for the other packages that come with it.
   note("r-package", "base", .Library, TRUE)
-  note_package <- function(hook_name) {
-    name <- sub("^UserHook::(.*)::onLoad$", "\\1", hook_name)
-    if (name != hook_name && isNamespaceLoaded(name)) {
+  note("installation", R.home())
+  note_package <- function(name) {
+    if (name != "base" && !is.null(usual_libraries) && isNamespaceLoaded(name)) {
       library <- dirname(getNamespaceInfo(name, "path"))
       if (!identical(unname(getNamespaceVersion(name)), unname(getNamespaceVersion("base")))) {
         note("r-package", name, library, normalizePath(library, "/") %in% usual_libraries)
@@ -41,8 +43,27 @@ local({
     assign(name, watched, baseenv())
     if (was_locked) lockBinding(name, baseenv())
   }
-  call_first("source", bquote(if (!missing(file)) .(note_file)(file)))
-  call_first("sys.source", bquote(.(note_file)(file)))
   # R asks for the user's hooks of each package that it has loaded, also in a forked process.
-  call_first("getHook", bquote(.(note_package)(hookName)))
+  call_first("getHook", bquote(.(note_package)(sub("^UserHook::(.*)::onLoad$", "\\1", hookName))))
+  # On Linux the tracer sees these files, and all others.
+  if (!nzchar(Sys.getenv("FGDB_TRACE"))) {
+    call_first("source", bquote(if (!missing(file)) .(note_file)(file)))
+    call_first("sys.source", bquote(.(note_file)(file)))
+  }
+
+  # R runs the profile of its current folder next, and then calls .First.sys. An R that the step starts in a folder
+  # with a profile keeps that one.
+  steps_folder <- getwd()
+  if (!file.exists(".Rprofile")) try(setwd(Sys.getenv("FGDB_R_PROJECT")), silent = TRUE)
+  # .Renviron may name libraries by their paths from there.
+  .libPaths(c(unlist(strsplit(Sys.getenv(c("R_LIBS", "R_LIBS_USER")), .Platform$path.sep)), .libPaths()))
+  end_start_up <- function() {
+    setwd(steps_folder)
+    usual_libraries <<- .libPaths()
+    for (library in usual_libraries) note("r-library", library)
+    for (name in loadedNamespaces()) note_package(name)
+    # This tells the tracer that what follows is the step's own doing.
+    file.exists("/fgdb-has-started/r")
+  }
+  call_first(".First.sys", bquote(.(end_start_up)()))
 })

@@ -2,7 +2,7 @@
 //! once.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use fgdb_store::records::{Block, Environment, is_whole_path};
 use fgdb_store::{Reader, Result};
@@ -10,20 +10,24 @@ use fgdb_store::{Reader, Result};
 use crate::blocks::modules::folder_beside;
 use crate::blocks::watch::changed_source;
 use crate::observer::Observer;
-use crate::script::outside::hash_of;
+use crate::script::outside::{Outside, state_of};
 
-/// A larger file from outside the store would hold up every `cat`, so only a run looks at it.
-const MOST_BYTES: u64 = 64 << 20;
-
-#[derive(Default)]
 pub(super) struct Edits {
     /// For the code of each added block, its source if that has changed.
     sources: HashMap<String, Option<PathBuf>>,
-    /// `None` for a file that is not looked at.
-    hashes: HashMap<PathBuf, Option<String>>,
+    outside: Outside,
+    hashes: HashMap<PathBuf, String>,
 }
 
 impl Edits {
+    pub(super) fn new(store: &Reader) -> Self {
+        Self {
+            sources: HashMap::new(),
+            outside: Outside::of_store(&store.root),
+            hashes: HashMap::new(),
+        }
+    }
+
     pub(super) fn changed_source(
         &mut self,
         store: &Reader,
@@ -37,8 +41,8 @@ impl Edits {
         Ok(self.sources[&block.code].clone())
     }
 
-    /// The first that has changed among the modules beside the function, and the files that its
-    /// step knew by their paths. One that is gone, as on another machine, has not.
+    /// The first that has changed among the modules beside the function, and the paths that its
+    /// step used. One whose folder is gone too, as on another machine, has not.
     pub(super) fn changed_file(
         &mut self,
         store: &Reader,
@@ -51,20 +55,37 @@ impl Edits {
                 .source(function)?
                 .and_then(|source| folder_beside(&source));
         }
-        for (name, then) in environment.files.iter().chain(&environment.reads) {
-            let path: PathBuf = match &beside {
-                _ if is_whole_path(name) => name.into(),
-                Some(folder) => folder.join(name).components().collect(),
-                None => continue,
-            };
-            let now = self.hashes.entry(path.clone()).or_insert_with_key(|path| {
-                let is_small = path.metadata().is_ok_and(|file| file.len() <= MOST_BYTES);
-                is_small.then(|| hash_of(path))
-            });
-            if now.as_ref().is_some_and(|now| now != then) {
+        let mut hashed = Vec::new();
+        for (name, then) in &environment.files {
+            match &beside {
+                _ if is_whole_path(name) => hashed.push((PathBuf::from(name), then)),
+                // A module that is not there was found elsewhere on Python's path.
+                Some(folder) if folder.join(name).exists() => {
+                    hashed.push((folder.join(name).components().collect(), then));
+                }
+                _ => {}
+            }
+        }
+        for (name, then) in &environment.reads {
+            hashed.push((self.outside.path_of(name), then));
+        }
+        for (path, then) in hashed {
+            let now = self.hashes.entry(path.clone());
+            let now = now.or_insert_with_key(|path| self.outside.content_of(path));
+            if now != then && is_of_this_machine(&path) {
+                return Ok(Some(path));
+            }
+        }
+        for (name, then) in &environment.looked_for {
+            let path = self.outside.path_of(name);
+            if state_of(&path) != *then && is_of_this_machine(&path) {
                 return Ok(Some(path));
             }
         }
         Ok(None)
     }
+}
+
+fn is_of_this_machine(path: &Path) -> bool {
+    path.parent().is_some_and(Path::exists)
 }

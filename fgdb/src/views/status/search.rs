@@ -64,7 +64,7 @@ pub(super) fn find_outdated(
     let mut search = Search {
         store,
         observer,
-        edits: Edits::default(),
+        edits: Edits::new(store),
         nodes: Vec::new(),
         positions: HashMap::new(),
         inputs: HashMap::new(),

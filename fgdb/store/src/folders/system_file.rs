@@ -202,6 +202,20 @@ pub fn copy_system_file(stored: &Path, output: &Path) -> Result {
     }
 }
 
+/// The name that a function finds in the folder's system.json.
+pub fn name_in_system_file(folder: &Path) -> Option<String> {
+    Some(read_json(folder)?.get("name")?.as_str()?.into())
+}
+
+/// Gives a copy of a block another name in its system.json.
+pub fn rename_in_system_file(copy: &Path, name: &str) -> Result {
+    let Some(Value::Object(mut record)) = read_json(copy) else {
+        return Ok(());
+    };
+    record.insert("name".into(), name.into());
+    write_json(copy, &record.into())
+}
+
 fn checked_description(header: &SystemHeader, described: &mut Value) -> Option<Description> {
     let checksum = described.as_object_mut()?.shift_remove(CHECKSUM_KEY)?;
     if checksum != header.checksum(described) {

@@ -1,7 +1,8 @@
-//! What a script's step used from outside its block.
+//! What a step used from outside its block.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,8 @@ use crate::model::error::listed;
 
 /// The `program` of a Python step.
 pub const PYTHON: &str = "Python";
+/// The `program` of a native block.
+pub const NATIVE: &str = "native code";
 /// In `found_as`, this starts the entry of an R package. Its library follows, unless R finds it by
 /// itself.
 pub const OF_R: &str = "R:";
@@ -17,7 +20,7 @@ pub const ABSENT: &str = "absent";
 /// In place of a variable's hash, which never leaves the store.
 const WITHHELD: &str = "withheld";
 
-/// What a script's step ran with. Its packages and files are those that Python or R has loaded.
+/// What a step ran with. Its packages and files are those that Python or R has loaded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Environment {
@@ -36,10 +39,22 @@ pub struct Environment {
     /// The SHA-256 of every other file that was imported. One that Python finds by itself is named
     /// after its module, as `lab/fit.py`; one that the step sought elsewhere has its whole path.
     pub files: BTreeMap<String, String>,
-    /// The SHA-256 of each other file that it read, by its whole path. A folder that it listed has
-    /// the hash of its names.
+    /// The top-level modules that it sought, and found nowhere or only in the standard library.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub sought_modules: BTreeSet<String>,
+    /// The SHA-256 of each other file that it read. A folder that it listed has the hash of its names.
+    /// A path is whole, or starts with `~/`, or with `./` for the folder of R's profile.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub reads: BTreeMap<String, String>,
+    /// For each path that it only looked for, what was there: `absent`, `folder` or `12 bytes`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub looked_for: BTreeMap<String, String>,
+    /// The name that it read in an input's system.json, by the input's position from 0.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub input_names: BTreeMap<String, String>,
+    /// The name that it read in its output's system.json.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub own_name: Option<String>,
     /// The folders of the user's own modules, if the step used anything by its path. A module may
     /// use the files beside it, so an equal one elsewhere is not the same.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
@@ -53,7 +68,13 @@ pub struct Environment {
     /// The variables that limited the threads of OpenMP and BLAS. They are not recorded for every run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub threads: Option<BTreeMap<String, String>>,
-    /// `false` if the step left no record, or ended before it could finish one.
+    /// The values of `TZ`, `LANG` and `LC_*`. They are not recorded for every run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub locale: Option<BTreeMap<String, String>>,
+    /// The names of the programs that it ran, and whose reads could not be seen.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unseen_programs: BTreeSet<String>,
+    /// `false` if the step left no record, ended before it could finish one, or was not all seen.
     pub complete: bool,
     /// The value that `SOURCE_DATE_EPOCH` had.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -100,24 +121,57 @@ impl Environment {
                 "its modules are in another folder, and it has used files by their paths".into(),
             );
         }
+        for module in self.sought_modules.difference(&now.sought_modules) {
+            changes.push(format!("a new module {module} would be imported"));
+        }
         changes.extend(differences("", &self.reads, &now.reads));
+        changes.extend(differences("", &self.looked_for, &now.looked_for));
         changes.extend(differences("the program ", &self.programs, &now.programs));
         changes.extend(differences(
             "the variable ",
             &self.variables,
             &now.variables,
         ));
+        if let (Some(old), Some(new)) = (&self.locale, &now.locale) {
+            let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+            let changed = names
+                .into_iter()
+                .filter(|name| old.get(*name) != new.get(*name));
+            changes.extend(changed.map(|name| {
+                let value =
+                    |all: &BTreeMap<_, String>| all.get(name).cloned().unwrap_or("unset".into());
+                format!("{name} was {} and is now {}", value(old), value(new))
+            }));
+        }
         changes
     }
 
-    /// Whether the step has read, imported or started anything by its whole path.
+    /// Why the record is not whole, if it is not.
+    pub fn gap(&self) -> Option<String> {
+        if !self.unseen_programs.is_empty() {
+            let programs = listed(self.unseen_programs.iter().cloned().collect());
+            return Some(format!("ran {programs}, whose reads cannot be seen"));
+        }
+        (!self.complete).then(|| "left no complete record of its imports".into())
+    }
+
+    /// Whether the step has used anything by a whole path that its modules may have made from their own.
     pub fn has_whole_paths(&self) -> bool {
+        let mut around_modules = self
+            .module_folders
+            .iter()
+            .filter_map(|folder| Path::new(folder).parent());
+        let was_searched = |folder| {
+            self.looked_for
+                .keys()
+                .any(|name| Path::new(name).starts_with(folder))
+        };
         let mut names = self
             .reads
             .keys()
             .chain(self.files.keys())
             .chain(self.programs.keys());
-        names.any(|name| is_whole_path(name))
+        names.any(|name| is_whole_path(name)) || around_modules.any(was_searched)
     }
 
     /// Takes out the hashes of the variables, whose values may be secrets. A path may have been
@@ -166,7 +220,7 @@ impl Environment {
     /// A copy without any path of the user's machine.
     pub fn without_paths(&self) -> Self {
         let shorten = |name: &str| match name.rsplit(['/', '\\']).next() {
-            Some(last) if is_whole_path(name) => last.to_owned(),
+            Some(last) if is_whole_path(name) || name.starts_with('~') => last.to_owned(),
             _ => name.to_owned(),
         };
         let shorten_all = |hashes: &BTreeMap<String, String>| {
@@ -180,6 +234,7 @@ impl Environment {
             files: shorten_all(&self.files),
             reads: shorten_all(&self.reads),
             programs: shorten_all(&self.programs),
+            looked_for: BTreeMap::new(),
             module_folders: BTreeSet::new(),
             found_as: BTreeMap::new(),
             ..self.clone()
@@ -234,8 +289,8 @@ impl Display for Environment {
                 write!(f, "; {lead} {}", listed(hashes.keys().cloned().collect()))?;
             }
         }
-        if !self.complete {
-            f.write_str("; the step left no complete record of its imports")?;
+        if let Some(gap) = self.gap() {
+            write!(f, "; the step {gap}")?;
         }
         Ok(())
     }

@@ -11,8 +11,10 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec, SourceFileLoader
+    from types import FrameType
 
 STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
+BELOW_PREFIX = ("lib", "lib64", "Lib", "Library", "etc", "include", "share", "ssl", "pyvenv.cfg")
 
 
 def line(*fields: str) -> bytes:
@@ -52,6 +54,15 @@ def is_standard(root: str) -> bool:
 def is_installed(file: str) -> bool:
     """Whether the file belongs to Python or to a package, and is not the user's own."""
     return file.startswith((STANDARD_FOLDER, "<frozen ")) or "site-packages" in file or "dist-packages" in file
+
+
+def is_of_standard_library(file: str) -> bool:
+    return file.startswith((STANDARD_FOLDER, "<frozen ")) and "-packages" not in file
+
+
+def installation() -> "list[str]":
+    """The folders and files that belong to this Python."""
+    return [os.path.join(prefix, name) for prefix in {sys.prefix, sys.base_prefix} for name in BELOW_PREFIX]
 
 
 def compile_own_modules() -> None:
@@ -97,11 +108,31 @@ class Recorder:
     def end_start_up(self, beside: "str | None") -> None:
         """What is added to the path from now on is the step's own doing. A pool's process gets `beside` later."""
         self.first_path = set(filter(None, [*sys.path, beside]))
+        self.note_installation()
+        # This tells the tracer, where there is one, that what follows is the step's own doing.
+        os.access("/fgdb-has-started/python", os.F_OK)
+
+    def note_installation(self) -> None:
+        paths = installation() + ([sys.executable] if self.is_same_python else [])
+        self.try_to_write(b"".join(line("installation", path) for path in paths if os.path.exists(path)))
+
+    def note_search(self, name: str, spec: "ModuleSpec | None", importer: "FrameType | None") -> None:
+        """Notes a top-level module that is missing, or that a new module of the user's would hide."""
+        while importer and "importlib" in importer.f_code.co_filename:
+            importer = importer.f_back
+        if not importer or not self.is_same_python:
+            return
+        if spec is None:
+            matters = not is_of_standard_library(importer.f_code.co_filename)
+        else:
+            matters = not is_installed(importer.f_code.co_filename) and is_of_standard_library(spec.origin or "")
+        if matters:
+            self.try_to_write(line("sought", name))
 
     def note(self, spec: "ModuleSpec", is_import: bool) -> None:
         self.seen.add(spec.name)
         # Most modules are of the standard library, and this is the quickest way to tell.
-        if spec.origin and spec.origin.startswith(STANDARD_FOLDER) and "-packages" not in spec.origin:
+        if is_of_standard_library(spec.origin or ""):
             return
         found = locate(spec)
         if found is None or is_standard(found[0]):
@@ -169,6 +200,15 @@ def start() -> "Recorder | None":
         recorder.try_to_note(spec, is_import=caller is not None and caller.f_code.co_name == "_load_unlocked")
         return initialise(spec, module, **options)
 
+    find = machinery["_find_spec"]
+
+    def find_and_note(name: str, path: object, target: object = None) -> object:
+        spec = find(name, path, target)
+        if path is None:
+            recorder.note_search(name, spec, sys._getframe(1))
+        return spec
+
     machinery["_init_module_attrs"] = note_and_initialise
+    machinery["_find_spec"] = find_and_note
     atexit.register(recorder.finish)
     return recorder

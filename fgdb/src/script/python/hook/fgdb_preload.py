@@ -124,9 +124,10 @@ def become_step(file: int, recorder: "Recorder") -> None:
     os.close(output)
     os.chdir(f"/proc/{worker}/cwd")
 
-    record, epoch, *arguments = os.fsdecode(request).split("\0")
-    os.environ.update(FGDB_IMPORTS=record, SOURCE_DATE_EPOCH=epoch)
+    record, trace, epoch, *arguments = os.fsdecode(request).split("\0")
+    os.environ.update(FGDB_IMPORTS=record, FGDB_TRACE=trace, SOURCE_DATE_EPOCH=epoch)
     recorder.begin(record)
+    recorder.note_installation()
     # The last argument so far only stands in for these.
     sys.argv[-1:] = arguments
     if hasattr(sys, "orig_argv"):

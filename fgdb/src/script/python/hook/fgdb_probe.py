@@ -55,7 +55,8 @@ def main() -> None:
         name, beside, stored = bytes.fromhex(request.strip()).decode().split("\0")
         sys.path[:] = filter(None, [beside, *usual_path, stored])
         spec = find(name)
-        say(*(spec and fgdb_imports.locate(spec) or ()))
+        found = spec and fgdb_imports.locate(spec)
+        say(*(found if found and not fgdb_imports.is_standard(found[0]) else ()))
         # The next question may be about other folders, for which the stand-ins would be wrong.
         for stand_in in set(sys.modules) - loaded:
             del sys.modules[stand_in]

@@ -1,4 +1,4 @@
-"""Notes the files that a step reads, the programs that it starts, and the variables that the user's own code reads.
+"""Notes the variables that the user's own code reads, and where there is no tracer, the step's files and programs.
 
 Every step pays for this module, so it imports only what Python has loaded anyway. Python's audit events, which it has
 from 3.8 on, tell of files and programs. They do not tell what a C library does by itself.
@@ -7,7 +7,7 @@ from 3.8 on, tell of files and programs. They do not tell what a C library does 
 import os
 import sys
 
-from fgdb_imports import STANDARD_FOLDER, is_installed, line
+from fgdb_imports import installation, is_installed, is_of_standard_library, line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,16 +18,15 @@ if TYPE_CHECKING:
     from fgdb_imports import Recorder
 
 OF_UNIX = ("/dev/fd", "/dev/stdin", "/proc", "/sys", "/usr/lib", "/usr/lib64", "/usr/share", "/System", "/Library")
-BELOW_PREFIX = ("lib", "lib64", "Lib", "Library", "etc", "include", "share", "ssl", "pyvenv.cfg")
 # The functions through which the user's code reads a variable.
 WAYS_TO_A_VARIABLE = ("get", "getenv", "getenvb", "__contains__", "pop", "setdefault", "expandvars", "repl")
 SHELLS = ("sh", "bash", "zsh", "cmd", "cmd.exe")
 SHELL_SEPARATORS = ";|&()`\n"
 
 
-def installation() -> "tuple[str, ...]":
+def unnoted_folders() -> "tuple[str, ...]":
     """The starts of the paths that belong to Python or to the system."""
-    folders = [os.path.join(prefix, name) for prefix in (sys.prefix, sys.base_prefix) for name in BELOW_PREFIX]
+    folders = installation()
     folders += [os.environ.get("SYSTEMROOT", "C:\\Windows")] if os.name == "nt" else OF_UNIX
     return tuple(os.path.normcase(folder) + os.sep for folder in folders)
 
@@ -36,7 +35,7 @@ def is_for_the_user(frame: "FrameType | None") -> bool:
     """Whether the user's own code has made this call, perhaps through the standard library, but not by an import."""
     while frame and is_installed(frame.f_code.co_filename):
         file = frame.f_code.co_filename
-        if "importlib" in file or "-packages" in file or not file.startswith((STANDARD_FOLDER, "<frozen ")):
+        if "importlib" in file or not is_of_standard_library(file):
             return False
         frame = frame.f_back
     return frame is not None
@@ -79,7 +78,7 @@ def commands_in(text: str, separators: str) -> "list[list[str]]":
 class Watcher:
     def __init__(self, recorder: "Recorder") -> None:
         self.recorder = recorder
-        self.installation = installation()
+        self.installation = unnoted_folders()
         self.noted: set[tuple[str, ...]] = set()
         # Libraries look there for many files of settings.
         self.hidden_in_home = os.path.join(os.path.expanduser("~"), ".")
@@ -118,13 +117,21 @@ class Watcher:
     def opened(self, caller: "FrameType", given: "Any", _mode: object, flags: int) -> None:
         is_import = caller.f_code.co_name == "get_data" and str(given).endswith((".py", ".pyc"))
         path = None if is_import else self.outside_path(given)
-        # matplotlib makes this cache by itself, from the fonts of the system.
-        if path is None or os.path.basename(path).startswith("fontlist-"):
+        if path is None:
             return
         if flags & (os.O_TRUNC | os.O_EXCL):
             self.written.add(path)
         elif not flags & os.O_WRONLY:
             self.read(path, caller)
+
+    def copied(self, caller: "FrameType", source: "Any", *_rest: object) -> None:
+        """The file is copied, linked or moved, and Python does not open it."""
+        self.read(self.outside_path(source), caller)
+
+    def loaded(self, _caller: "FrameType", library: "Any") -> None:
+        # The system searches for a bare name.
+        if library is not None and os.path.dirname(library):
+            self.read(self.outside_path(library))
 
     def connected(self, _caller: "FrameType", database: "Any") -> None:
         name = os.fsdecode(database)
@@ -145,7 +152,7 @@ class Watcher:
         """`folder` is the program's current one."""
         program = find_program(words[0], folder, variables)
         if program and program != sys.executable:
-            self.note("program", words[0], program)
+            self.note("program", program)
         if os.path.basename(words[0]).lower() in SHELLS and len(words) > 2 and words[1] in ("-c", "/c"):
             self.started_by_shell(" ".join(words[2:]), folder, variables)
             return
@@ -180,17 +187,37 @@ class Watcher:
         words = [os.fsdecode(word) for word in [program or arguments[0], *arguments[1:]]]
         self.started(words, os.path.join(os.getcwd(), os.fsdecode(folder or "")), variables)
 
-    def watch_events(self) -> None:
-        handlers: dict[str, Callable[..., None]] = {
+    def searched(self, caller: "FrameType", given: "Any") -> None:
+        """The tracer sees each listing. This tells it those that only look for modules or packages."""
+        file = caller.f_code.co_filename
+        if ("importlib" in file or "pkg_resources" in file) and not is_installed(str(given) + os.sep):
+            self.recorder.try_to_write(line("searched", os.path.abspath(given)))
+
+    def file_handlers(self) -> "dict[str, Callable[..., None]]":
+        return {
             "open": self.opened,
+            "_winapi.CopyFile2": self.copied,
+            "_winapi.CreateJunction": self.copied,
+            "os.link": self.copied,
+            "os.rename": self.copied,
+            "os.symlink": self.copied,
+            "ctypes.dlopen": self.loaded,
             "sqlite3.connect": self.connected,
+            "sqlite3.load_extension": lambda caller, _connection, library: self.loaded(caller, library),
             "os.listdir": self.listed,
             "os.scandir": self.listed,
             "os.system": self.run_by_system,
             "os.exec": self.executed,
             "os.posix_spawn": self.executed,
+            "os.spawn": lambda caller, _mode, *rest: self.executed(caller, *rest),
+            "os.startfile": self.copied,
             "subprocess.Popen": self.spawned,
         }
+
+    def watch_events(self) -> None:
+        handlers: dict[str, Callable[..., None]] = {"os.listdir": self.searched}
+        if "FGDB_TRACE" not in os.environ:
+            handlers = self.file_handlers()
 
         def hear(event: str, arguments: "tuple[Any, ...]") -> None:
             if event in handlers:
