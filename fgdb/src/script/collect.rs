@@ -11,7 +11,7 @@ use object::{Object, ReadCache};
 
 use crate::platform::tracer::{self, Trace};
 use crate::script::left_out::{LeftOut, is_of_system};
-use crate::script::outside::{LOCALE_VARIABLES, Outside, state_of, without_dots};
+use crate::script::outside::{LOCALE_VARIABLES, Outside, without_dots};
 use crate::script::python::imports;
 use crate::script::python::packages::{Packages, is_site_folder};
 use crate::script::r::{self, RLibraries};
@@ -161,7 +161,7 @@ impl Collector<'_> {
             }
             Note::Searched(folder) => self.left_out.add_way_to(folder),
             // Python's own file is left out only where its version stands for it.
-            Note::Installation(path) if path.is_dir() || environment.program == PYTHON => {
+            Note::Installation(path) if !path.is_file() || environment.program == PYTHON => {
                 self.left_out.add_recorded(&without_dots(path))
             }
             Note::RLibrary(folder) => {
@@ -183,6 +183,13 @@ impl Collector<'_> {
     fn add_used(&mut self, note: Note, added_variables: &Variables) {
         match note {
             Note::Read { path, modified } => self.add_read(&without_dots(&path), modified),
+            // A program may keep its state among the user's settings, as Octave does its history.
+            Note::Updated { path, .. } if self.outside.is_among_settings(&path) => {}
+            Note::Updated {
+                path,
+                modified: None,
+            } => self.add_visited(&without_dots(&path)),
+            Note::Updated { path, modified } => self.add_read(&without_dots(&path), modified),
             Note::Visited(path) => self.add_visited(&without_dots(&path)),
             Note::Found(path) => self.add_found(&without_dots(&path)),
             Note::Missed(path) => self.add_missed(&without_dots(&path)),
@@ -228,18 +235,24 @@ impl Collector<'_> {
     }
 
     fn add_found(&mut self, path: &Path) {
-        if !self.counts(path) {
+        if !self.counts(path) || self.left_out.is_recorded(&real_path(path)) {
             return;
         }
-        let is_usual = self.left_out.is_on_the_way(path) || self.outside.is_among_settings(path);
+        let state = self.outside.state_of(path);
         // A Python that lacks the hook only looks at a module's source, and reads its bytecode.
         if path.extension().is_some_and(|ending| ending == "py") && path.is_file() {
             self.add_content(path);
         } else if let Some(name) = self.program_on_path(path) {
             self.add_program_named(name);
-        } else if path.exists() && !(path.is_dir() && is_usual) {
-            self.add_state(path, state_of(path));
+        } else if state != ABSENT && !self.is_usual_folder(path) {
+            self.add_state(path, state);
         }
+    }
+
+    /// Any step may look at such a folder in passing.
+    fn is_usual_folder(&self, path: &Path) -> bool {
+        let is_on_path = self.folders_of_programs.iter().any(|folder| folder == path);
+        path.is_dir() && (is_on_path || self.left_out.is_on_the_way(path))
     }
 
     fn add_missed(&mut self, path: &Path) {

@@ -57,7 +57,14 @@ impl LeftOut {
         };
         // A family's members all lie in one folder, so the way to each parent is added once.
         let parents: HashSet<_> = own.iter().filter_map(|folder| folder.parent()).collect();
-        let usual = env::home_dir().into_iter().chain([env::temp_dir()]);
+        let mut usual = Vec::from_iter(env::home_dir().into_iter().chain([env::temp_dir()]));
+        // A shell checks these folders as it starts.
+        usual.extend(
+            ["PWD", "OLDPWD"]
+                .into_iter()
+                .filter_map(env::var_os)
+                .map(PathBuf::from),
+        );
         for folder in parents.into_iter().map(PathBuf::from).chain(usual) {
             left_out.add_way_to(&folder);
         }

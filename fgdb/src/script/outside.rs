@@ -98,6 +98,25 @@ impl Outside {
         self.hashes.of_path(path)
     }
 
+    /// What a step learns of a path without reading it.
+    pub(crate) fn state_of(&self, path: &Path) -> String {
+        let kind = match fs::metadata(path) {
+            // Libraries make the folders for their settings as they go, so only the files there count.
+            Ok(found) if found.is_dir() && self.is_among_settings(path) => return ABSENT.into(),
+            Ok(found) if found.is_dir() => "folder".into(),
+            Ok(found) if found.is_file() => format!("{} bytes", found.len()),
+            Ok(_) => "special file".into(),
+            Err(_) => return ABSENT.into(),
+        };
+        match fs::read_link(path) {
+            Ok(target) => {
+                let target = digest::of_bytes(target.as_os_str().as_encoded_bytes());
+                format!("link {target:.16} to {kind}")
+            }
+            Err(_) => kind,
+        }
+    }
+
     /// The hash of the program that has this name on the PATH, or this whole path.
     pub(super) fn program(&mut self, name: &str) -> String {
         match which::which(name) {
@@ -120,7 +139,7 @@ impl Outside {
             now.reads.insert(name.clone(), hash);
         }
         for name in earlier.looked_for.keys() {
-            let state = state_of(&self.path_of(name));
+            let state = self.state_of(&self.path_of(name));
             now.looked_for.insert(name.clone(), state);
         }
         for name in earlier.programs.keys() {
@@ -131,23 +150,6 @@ impl Outside {
             now.variables.insert(name.clone(), hash);
         }
         now.locale = Some(locale());
-    }
-}
-
-/// What a step learns of a path without reading it.
-pub(crate) fn state_of(path: &Path) -> String {
-    let kind = match fs::metadata(path) {
-        Ok(found) if found.is_dir() => "folder".into(),
-        Ok(found) if found.is_file() => format!("{} bytes", found.len()),
-        Ok(_) => "special file".into(),
-        Err(_) => return ABSENT.into(),
-    };
-    match fs::read_link(path) {
-        Ok(target) => {
-            let target = digest::of_bytes(target.as_os_str().as_encoded_bytes());
-            format!("link {target:.16} to {kind}")
-        }
-        Err(_) => kind,
     }
 }
 

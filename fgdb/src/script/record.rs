@@ -22,6 +22,11 @@ pub(super) enum Note {
     /// A folder was listed, or a file was read that the step had written. What is there when the
     /// step has ended counts.
     Visited(PathBuf),
+    /// A file was read or sought for reading, and then written. The time is from before that.
+    Updated {
+        path: PathBuf,
+        modified: Modified,
+    },
     /// It was looked for and found, and not read.
     Found(PathBuf),
     /// It was looked for, and not found.

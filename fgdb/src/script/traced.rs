@@ -215,13 +215,15 @@ impl PathUses {
             if is_in_own_folder && used.read_as_of.is_none() && !used.is_made {
                 continue;
             }
-            if used.read_as_of.is_some() {
-                let modified = used.read_as_of;
+            let modified = used.read_as_of;
+            if modified.is_some() && (used.is_made || used.is_written) {
+                notes.push(Note::Updated { path, modified });
+            } else if modified.is_some() {
                 notes.push(Note::Read { path, modified });
             } else if used.is_made {
                 // A step that makes a missing file, and reads it, would read it the next time too.
                 if used.is_missed && used.is_read {
-                    notes.push(Note::Visited(path));
+                    notes.push(Note::Updated { path, modified });
                 }
             } else if used.is_missed {
                 notes.push(Note::Missed(path));
@@ -262,7 +264,8 @@ mod tests {
         assert_eq!(notes(made_and_read(), &[]), []);
         let mut cached = vec![(Action::Look, "/t", None)];
         cached.extend(made_and_read());
-        assert_eq!(notes(cached, &[]), [Note::Visited("/t".into())]);
+        let (path, modified) = ("/t".into(), None);
+        assert_eq!(notes(cached, &[]), [Note::Updated { path, modified }]);
         let logged = vec![
             (Action::Look, "/log", THERE),
             (Action::Write, "/log", THERE),

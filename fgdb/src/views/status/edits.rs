@@ -10,7 +10,7 @@ use fgdb_store::{Reader, Result};
 use crate::blocks::modules::folder_beside;
 use crate::blocks::watch::changed_source;
 use crate::observer::Observer;
-use crate::script::outside::{Outside, state_of};
+use crate::script::outside::Outside;
 
 pub(super) struct Edits {
     /// For the code of each added block, its source if that has changed.
@@ -78,7 +78,7 @@ impl Edits {
         }
         for (name, then) in &environment.looked_for {
             let path = self.outside.path_of(name);
-            if state_of(&path) != *then && is_of_this_machine(&path) {
+            if self.outside.state_of(&path) != *then && is_of_this_machine(&path) {
                 return Ok(Some(path));
             }
         }

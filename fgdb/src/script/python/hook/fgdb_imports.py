@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from types import FrameType
 
 STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
-BELOW_PREFIX = ("lib", "lib64", "Lib", "Library", "etc", "include", "share", "ssl", "pyvenv.cfg")
+BELOW_PREFIX = ("lib", "lib64", "Lib", "Library", "etc", "include", "share", "ssl", "pyvenv.cfg", "bin/Modules")
 
 
 def line(*fields: str) -> bytes:
@@ -114,13 +114,13 @@ class Recorder:
 
     def note_installation(self) -> None:
         paths = installation() + ([sys.executable] if self.is_same_python else [])
-        self.try_to_write(b"".join(line("installation", path) for path in paths if os.path.exists(path)))
+        self.try_to_write(b"".join(line("installation", path) for path in paths))
 
     def note_search(self, name: str, spec: "ModuleSpec | None", importer: "FrameType | None") -> None:
         """Notes a top-level module that is missing, or that a new module of the user's would hide."""
         while importer and "importlib" in importer.f_code.co_filename:
             importer = importer.f_back
-        if not importer or not self.is_same_python:
+        if not importer or not self.is_same_python or self.first_path is None:
             return
         if spec is None:
             matters = not is_of_standard_library(importer.f_code.co_filename)
