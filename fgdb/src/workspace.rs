@@ -9,7 +9,9 @@ use fgdb_store::records::{
     Verified, content_files,
 };
 use fgdb_store::syntax::name;
-use fgdb_store::{Auditor, Error, ErrorKind, Reader, Reference, Result, Store, Writer};
+use fgdb_store::{
+    Auditor, Error, ErrorKind, Reader, Reference, Result, Store, Writer, commit_study_file,
+};
 
 use crate::archive::export;
 use crate::archive::export::Exported;
@@ -113,7 +115,9 @@ impl Workspace {
             if name.is_none() {
                 refuse_takeover(store, &sealed)?;
             }
-            intake::register(store, sealed, observer)
+            let added = intake::register(store, sealed, observer)?;
+            commit_study_file(store, vec![(category, added.block.name.clone())], None)?;
+            Ok(added)
         })
     }
 
@@ -209,7 +213,11 @@ impl Workspace {
 
     /// Each name whose result is out of date, or whose source has changed since it was added.
     pub fn status(&self, observer: &dyn Observer) -> Result<Vec<Outdated>> {
-        status::status(&self.store.latest()?.private_copy()?, observer)
+        status::status(
+            &self.store.latest()?.private_copy()?,
+            &self.config,
+            observer,
+        )
     }
 
     /// A warning if [`status`](Self::status) would list a block of these references, which may name
@@ -219,7 +227,7 @@ impl Workspace {
         references: &[String],
         observer: &dyn Observer,
     ) -> Result<Option<String>> {
-        status::warning(self.store.latest()?, references, observer)
+        status::warning(self.store.latest()?, references, &self.config, observer)
     }
 
     /// Each name that two copies of the store have bound to different content.
@@ -235,7 +243,7 @@ impl Workspace {
 
     /// Each family that lacks members, unless all that it has are dropped.
     pub fn incomplete_families(&self) -> Result<Vec<Incomplete>> {
-        status::incomplete_families(self.store.latest()?)
+        status::incomplete_families(self.store.latest()?, &self.config)
     }
 
     /// How many blocks there are.
@@ -304,6 +312,18 @@ impl Workspace {
         observer: &dyn Observer,
     ) -> Result<Option<FamilyTable<'_>>> {
         FamilyTable::new(self.store.latest()?, reference, observer)
+    }
+
+    /// Whether a family has that name.
+    pub fn is_family(&self, name: &str) -> Result<bool> {
+        Ok(self.store.latest()?.family(&name::fold(name))?.is_some())
+    }
+
+    /// As [`family_table`](Self::family_table), for any reference. A single block has no index.
+    pub fn whole_table(&self, reference: &str, observer: &dyn Observer) -> Result<FamilyTable<'_>> {
+        let store = self.store.latest()?;
+        let (reference, file) = store.parse_path(reference)?;
+        FamilyTable::of(store, &reference, file, observer)
     }
 
     /// The runs, newest first, failed ones too. They are read as the iterator advances.
@@ -428,7 +448,8 @@ fn checked_plan<'a>(
 ) -> Result<Plan<'a>> {
     let plan = plan(store, operations, options, supervisor)?;
     let inputs = Vec::from_iter(plan.stored_inputs.iter().cloned());
-    if let Some(warning) = status::warning(store, &inputs, supervisor.observer)? {
+    if let Some(warning) = status::warning(store, &inputs, supervisor.config, supervisor.observer)?
+    {
         supervisor.observer.warning(&format!("the input {warning}"));
     }
     Ok(plan)

@@ -92,7 +92,7 @@ class Store:
         self.path = locate_store(path)
 
     def add_function(self, path: str | os.PathLike[str], name: str | None = None) -> Block:
-        """Registers a copy of a folder with func.py or block.json, of a .py file, or of a shared library."""
+        """Registers a copy of a folder with func.py or block.json, of a .py or .R file, or of a shared library."""
         return self._add("function", path, name)
 
     def add_data(self, path: str | os.PathLike[str], name: str | None = None) -> Block:
@@ -104,18 +104,24 @@ class Store:
         (line,) = call(self.path, "add-block", f"--{category}={os.fspath(path)}", *naming)
         return _block(line)
 
-    def run(self, operations: str, *, jobs: int = 1, reuse: bool = False, keep_going: bool = False) -> list[Block]:
-        """Runs lines such as `y=f(x)`, and returns the results in the order in which they were finished.
+    def run(
+        self, operations: str | os.PathLike[str], *, jobs: int = 1, reuse: bool = False, keep_going: bool = False
+    ) -> list[Block]:
+        """Runs lines such as `y=f(x)`, or the file at a path. Returns the results in the order in which they finished.
 
-        The paths of `function` and `data` lines start from the current folder. After a failure or Ctrl-C,
-        the steps that had finished stay recorded.
+        The paths of `function` and `data` lines start from the file's folder, or else from the current one. After a
+        failure or Ctrl-C, the steps that had finished stay recorded.
         """
         flags = [f"--jobs={jobs}"]
         if reuse:
             flags.append("--reuse")
         if keep_going:
             flags.append("--keep-going")
-        return [_block(line) for line in call(self.path, "run", "--input=-", *flags, stdin=operations)]
+        if isinstance(operations, str) and not os.path.isfile(operations):
+            lines = call(self.path, "run", "--input=-", *flags, stdin=operations)
+        else:
+            lines = call(self.path, "run", f"--input={os.path.abspath(operations)}", *flags)
+        return [_block(line) for line in lines]
 
     def __getitem__(self, reference: str | Block) -> Block:
         """The block of a name, a member such as `x[10,7]`, an earlier version such as `y~1`, or a code."""
@@ -139,14 +145,14 @@ class Store:
                 raise Error(f"`{line['name']}` was dropped", hint, "not_found")
         return [_block(line) for line in lines]
 
-    def table(self, family: str) -> pandas.DataFrame:
-        """The tables of a family such as `c`, `c[10,*]` or `c/FILE` as one, with a column for each index."""
+    def table(self, family: str | Block) -> pandas.DataFrame:
+        """The table of a result such as `y` or `y/FILE`, or the tables of a family such as `c` or `c[10,*]` as one.
+
+        A family's table starts with a column for each index.
+        """
         from fgdb._table import data_frame
 
-        name, slash, file = family.partition("/")
-        pieces = call(self.path, "cat", "--", family if "[" in name else f"{name}[*]{slash}{file}")
-        if "indices" not in pieces[0]:
-            raise Error(f"`{family}` is a single block", "write `*` for an index, or read the files in its `path`")
+        pieces = call(self.path, "__table", "--", _text(family))
         return data_frame("".join(piece["text"] for piece in pieces), len(pieces[0]["indices"]))
 
     def status(self) -> list[Finding]:

@@ -64,6 +64,9 @@ def call(store: Path | None, *arguments: str, is_quiet: bool = False, stdin: str
     naming = [] if store is None else [f"--store={store}"]
     command = [str(installed_file("fgdb", "fgdb.exe")), *naming, "--json", *arguments]
     env = {**os.environ, "FGDB_PYTHON": os.environ.get("FGDB_PYTHON") or sys.executable}
+    # Python sets this for itself where no locale is chosen. Steps would see another locale than from the shell.
+    if sys.flags.utf8_mode and env.get("LC_CTYPE") == "C.UTF-8" and env.get("LANG", "C") in ("", "C", "POSIX"):
+        del env["LC_CTYPE"]
     # Files never fill up as pipes do, and a wait for a pipe cannot be interrupted on Windows.
     with tempfile.TemporaryDirectory() as folder:
         out_path = Path(folder, "out")

@@ -1,5 +1,6 @@
 //! Writes an archive.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -57,6 +58,7 @@ pub(crate) fn export(
     let folder = path.parent().unwrap_or(path);
     let preview = ro_crate::Preview::new(page, folder).with_path("write in", folder)?;
     drop(wanted);
+    warn_of_outside_files(store, &lineage, observer)?;
     let mut blocks = pack_all(store, lineage)?;
     let manifest = Manifest {
         format: FORMAT,
@@ -86,6 +88,28 @@ pub(crate) fn export(
     copy_out::finish(draft, path)?;
     let path = path.into();
     Ok(Exported { path, codes })
+}
+
+/// Names each file that a step read from outside the store, since a replay elsewhere would miss it.
+fn warn_of_outside_files(store: &Reader, lineage: &Lineage, observer: &dyn Observer) -> Result {
+    let mut first_readers = BTreeMap::new();
+    for block in &lineage.blocks {
+        if let Some(Run { name, record, .. }) = store.origin(block)?
+            && let Some(environment) = record.environment
+        {
+            for file in environment.outside_files() {
+                first_readers
+                    .entry(file.clone())
+                    .or_insert_with(|| name.clone());
+            }
+        }
+    }
+    for (file, reader) in first_readers {
+        observer.warning(&format!(
+            "the archive lacks {file}, which `{reader}` read; send it too, or make it an input"
+        ));
+    }
+    Ok(())
 }
 
 fn in_listed_order(manifest: &Manifest) -> Vec<String> {

@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use crate::script::Script;
 use crate::script::declared::{
-    BLOCK_FILE, SCRIPT_FILE, declared_script, is_file_in, malformed, plain_script, read_text,
+    BLOCK_FILE, SCRIPT_FILE, declared_script, has_usual_script, is_file_in, malformed,
+    plain_script, read_text,
 };
 use crate::worker::protocol::NativeSource;
 
@@ -39,10 +40,10 @@ impl Declaration {
         if folder.join(BLOCK_FILE).is_file() {
             return read_block_file(folder);
         }
-        if folder.join(SCRIPT_FILE).is_file() {
+        if has_usual_script(folder) {
             return Ok(Self::Command(Box::new(plain_script(folder))));
         }
-        let hint = "a function block is a folder with func.py or block.json, a .py file, \
+        let hint = "a function block is a folder with func.py or block.json, a .py or .R file, \
                     or a shared library";
         Err(Error::new(format!("it has neither {SCRIPT_FILE} nor {BLOCK_FILE}")).with_hint(hint))
     }

@@ -10,9 +10,8 @@ use serde_json::json;
 
 use crate::blocks::function::Program;
 use crate::blocks::outside::warn_of_outside_libraries;
-use crate::blocks::source::{
-    copy_data, copy_function, is_python_file, require_addable, write_line,
-};
+use crate::blocks::single_script::SingleScript;
+use crate::blocks::source::{copy_data, copy_function, require_addable, write_line};
 use crate::blocks::watch;
 use crate::observer::Observer;
 use crate::script::declared::{BLOCK_FILE, NOTATION_FILE};
@@ -31,7 +30,7 @@ pub(crate) fn stage(
     supervisor: Supervisor,
 ) -> Result<Sealed> {
     // An edit during the copy must not go unnoticed, so the source is looked at first.
-    let before = watch::look_at(source);
+    let before = watch::look_at(category, source);
     let mut sealed = stage_source(root, category, source, name, supervisor)
         .map_err(|error| error.within(format_args!("cannot add {}", source.display())))?;
     sealed.source = before;
@@ -136,7 +135,7 @@ fn stage_source(
     let real = require_addable(root, source)?;
     let own_name = own_name(source, &real);
 
-    if category == Category::Function && real.is_file() && !is_python_file(source) {
+    if category == Category::Function && real.is_file() && SingleScript::at(source).is_none() {
         // A library is named after its function, which is known only once it is loaded.
         let stage = Stage::new(root, given_name.as_ref().unwrap_or(&own_name))?;
         let interface = take_library(source, &stage.folder, supervisor)?;

@@ -9,5 +9,6 @@ pub(crate) mod intake;
 pub(crate) mod modules;
 pub(crate) mod names;
 pub(crate) mod outside;
+pub(crate) mod single_script;
 pub(crate) mod source;
 pub(crate) mod watch;

@@ -11,12 +11,13 @@ use fgdb_store::files::{digest, existing_real_path, folder};
 use fgdb_store::records::{Block, Category, FileRecord, MODULES_ENDING};
 use fgdb_store::{Auditor, Error, Reader, Result, Sealed, Stage, WithPath, Writer, commit_added};
 
-use crate::blocks::source::is_python_file;
+use crate::blocks::single_script::SingleScript;
 use crate::worker::protocol::{ModuleFolders, OwnModule};
 
 /// The folder in which `python SOURCE` would look for modules, if the source is a single script.
 pub(crate) fn folder_beside(source: &Path) -> Option<PathBuf> {
-    let mut script = Some(source.to_owned()).filter(|source| is_python_file(source))?;
+    SingleScript::at(source).filter(SingleScript::is_python)?;
+    let mut script = source.to_owned();
     if source.is_symlink() {
         script = existing_real_path(source).ok()?;
     }

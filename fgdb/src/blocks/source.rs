@@ -11,10 +11,11 @@ use serde_json::json;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::blocks::declaration::Declaration;
+use crate::blocks::single_script::SingleScript;
 use crate::observer::Observer;
-use crate::script::declared::{BLOCK_FILE, SCRIPT_FILE};
+use crate::script::declared::BLOCK_FILE;
 
-/// Copies a function's folder, or makes one around a library or a Python file.
+/// Copies a function's folder, or makes one around a library or a single script.
 pub(crate) fn copy_function(source: &Path, target: &Path, observer: &dyn Observer) -> Result {
     let real = resolve(source)?;
     if real.is_dir() {
@@ -22,8 +23,8 @@ pub(crate) fn copy_function(source: &Path, target: &Path, observer: &dyn Observe
         Declaration::read(&real)?;
         return copy_folder(&real, target, observer);
     }
-    if is_python_file(source) {
-        return folder::copy_file(&real, &target.join(SCRIPT_FILE)).with_path("copy", source);
+    if let Some(script) = SingleScript::at(source) {
+        return script.copy_to(target, observer);
     }
     let file = source.file_name().unwrap_or_default().to_string_lossy();
     folder::copy_file(&real, &target.join(&*file)).with_path("copy", source)?;
@@ -45,10 +46,6 @@ pub(crate) fn copy_data(source: &Path, target: &Path, observer: &dyn Observer) -
         return Err(error.with_hint("rename the file"));
     }
     folder::copy_file(&real, &target.join(name)).with_path("copy", source)
-}
-
-pub(crate) fn is_python_file(path: &Path) -> bool {
-    has_extension(path, "py") && path.is_file()
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {

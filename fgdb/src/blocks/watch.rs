@@ -12,14 +12,15 @@ use fgdb_store::records::{
 use fgdb_store::{Auditor, Error, ErrorKind, Reader, Result, Sealed};
 use walkdir::WalkDir;
 
+use crate::blocks::single_script::SingleScript;
 use crate::blocks::source::is_litter;
 use crate::observer::Observer;
 
 /// `None` if it cannot be read.
-pub(super) fn look_at(path: &Path) -> Option<BlockSource> {
+pub(super) fn look_at(category: Category, path: &Path) -> Option<BlockSource> {
     Some(BlockSource {
         path: path.into(),
-        fingerprint: fingerprint(&entries_of(path)?),
+        fingerprint: fingerprint(&entries_of(category, path)?),
     })
 }
 
@@ -33,7 +34,7 @@ pub(crate) fn changed_source(
     let Some(path) = store.source(block)? else {
         return Ok(None);
     };
-    let Some(entries) = entries_of(&path) else {
+    let Some(entries) = entries_of(block.category, &path) else {
         return Ok(None);
     };
     if store.source_has_other_name(block)? || is_copy(store, block, &path, &entries, observer)? {
@@ -49,7 +50,7 @@ pub(crate) fn unchanged_source(
     observer: &dyn Observer,
 ) -> Result<Option<PathBuf>> {
     if let Some(path) = store.source(block)?
-        && let Some(entries) = entries_of(&path)
+        && let Some(entries) = entries_of(block.category, &path)
         && is_copy(store, block, &path, &entries, observer)?
     {
         return Ok(Some(path));
@@ -68,7 +69,7 @@ pub(crate) fn unchanged_copy(
     if let Some(block) = store.by_name(category, name)?
         && store.is_source_of(&block, path)? == Some(true)
         && !store.is_in_conflict(category, name)?
-        && let Some(entries) = entries_of(path)
+        && let Some(entries) = entries_of(category, path)
         && is_copy(store, &block, path, &entries, observer)?
         && Auditor::new(store, &observer).is_intact(&block)?
     {
@@ -115,7 +116,7 @@ fn is_copy(
     }
     let stored = store.files(block)?;
     let stored: Vec<_> = content_files(&stored).collect();
-    let compared = if source.is_dir() {
+    let compared = if source.is_dir() || single_script(block.category, source).is_some() {
         has_same_files(entries, block, &stored, observer)
     } else {
         has_file(&entries[0], &stored, observer)
@@ -191,9 +192,24 @@ fn has_same_files(
     Ok(files.len() == stored.len())
 }
 
+fn single_script(category: Category, source: &Path) -> Option<SingleScript<'_>> {
+    SingleScript::at(source).filter(|_| category == Category::Function)
+}
+
 /// The files and folders that adding it would store.
-fn entries_of(source: &Path) -> Option<Vec<FolderEntry>> {
+fn entries_of(category: Category, source: &Path) -> Option<Vec<FolderEntry>> {
     let mut files = Vec::new();
+    if let Some(script) = single_script(category, source) {
+        for (name, path) in script.files() {
+            let (name, metadata) = (name.into(), path.metadata().ok()?);
+            files.push(FolderEntry {
+                name,
+                metadata,
+                path,
+            });
+        }
+        return Some(files);
+    }
     let walk = WalkDir::new(source).follow_links(true).sort_by_file_name();
     let is_stored = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_litter(entry.path());
     for entry in walk.into_iter().filter_entry(is_stored).flatten() {

@@ -9,6 +9,7 @@ use fgdb_store::{Reader, Result, WithPath};
 
 use crate::blocks::function::Function;
 use crate::blocks::gather::write_index;
+use crate::blocks::single_script::SingleScript;
 use crate::blocks::watch::unchanged_source;
 use crate::worker::protocol::Runtime;
 use crate::worker::supervise::Supervisor;
@@ -31,8 +32,14 @@ pub(super) fn prepare(
         .unwrap_or(&function.block.path);
     let params = run.params.as_ref().expect("only an imported run has none");
     let mut words = script.arguments(&text(home), &inputs, &text(&output), params)?;
-    if let Some(source) = source.as_ref().filter(|source| source.is_file()) {
-        words[0] = text(source);
+    if let Some(source) = &source
+        && let Some(single) = SingleScript::at(source)
+        && let Some(position) = script
+            .words
+            .iter()
+            .position(|word| word.text == single.stored_name())
+    {
+        words[position] = text(source);
     }
     let python = &supervisor.config.python;
     let program = match script.runtime() {

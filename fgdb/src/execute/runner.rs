@@ -37,7 +37,7 @@ pub(crate) fn run(
 ) -> Result<Vec<Block>> {
     let observer = supervisor.observer;
     store.require_writable()?;
-    register_all(store, &mut plan, supervisor)?;
+    register_all(store, &mut plan, options.reuse, supervisor)?;
     for sweep in plan.lines.iter_mut().filter_map(|line| line.sweep.as_mut()) {
         sweep.definition = store.guess_next_timestamp();
     }

@@ -32,21 +32,20 @@ pub(crate) struct DataFile {
 }
 
 impl<'a> DataLine<'a> {
-    pub(super) fn new(
-        store: &Reader,
-        operations: &Operations,
-        source: &'a SourceLine,
-        observer: &dyn Observer,
-    ) -> Result<Self> {
+    pub(super) fn new(operations: &Operations, source: &'a SourceLine) -> Result<Self> {
         let name = &source.name.text;
-        let mut line = Self {
-            source,
-            shape: None,
-            files: Vec::new(),
+        let file = |name, path| DataFile {
+            name,
+            path,
+            code: None,
         };
         if source.indices.is_empty() {
-            line.add_file(store, name.clone(), path_of(operations, source)?, observer)?;
-            return Ok(line);
+            let files = vec![file(name.clone(), path_of(operations, source)?)];
+            return Ok(Self {
+                source,
+                shape: None,
+                files,
+            });
         }
         let indices: Vec<_> = source
             .indices
@@ -56,28 +55,27 @@ impl<'a> DataLine<'a> {
         let folder = operations.folder.as_ref().ok_or_else(no_files_here)?;
         let FoundFiles { shape, paths } =
             file_pattern::find(folder, &source.path.text, name, &indices)?;
-        for (member, path) in paths.into_iter().enumerate() {
-            line.add_file(store, shape.member_name(member), path, observer)?;
-        }
-        line.shape = Some(Rc::new(shape));
-        Ok(line)
+        let members = paths.into_iter().enumerate();
+        Ok(Self {
+            source,
+            files: members
+                .map(|(member, path)| file(shape.member_name(member), path))
+                .collect(),
+            shape: Some(Rc::new(shape)),
+        })
     }
 
-    fn add_file(
-        &mut self,
-        store: &Reader,
-        name: String,
-        path: PathBuf,
-        observer: &dyn Observer,
-    ) -> Result {
-        stop_if_cancelled(&observer)?;
-        let block = unchanged_copy(store, Category::Data, &name, &path, observer)?;
-        if block.is_none() {
-            require_addable(&store.root, &path)
-                .map_err(|error| error.within(format_args!("cannot add {}", path.display())))?;
+    /// Finds the block of each file that is unchanged, and checks that the others can be added.
+    pub(super) fn find_stored_copies(&mut self, store: &Reader, observer: &dyn Observer) -> Result {
+        for DataFile { name, path, code } in &mut self.files {
+            stop_if_cancelled(&observer)?;
+            let block = unchanged_copy(store, Category::Data, name, path, observer)?;
+            if block.is_none() {
+                require_addable(&store.root, path)
+                    .map_err(|error| error.within(format_args!("cannot add {}", path.display())))?;
+            }
+            *code = block.map(|block| block.code);
         }
-        let code = block.map(|block| block.code);
-        self.files.push(DataFile { name, path, code });
         Ok(())
     }
 

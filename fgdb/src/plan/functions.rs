@@ -11,11 +11,12 @@ use crate::blocks::function::Function;
 use crate::blocks::intake::{self, BUILTIN_PREFIX};
 use crate::blocks::modules::folders_for;
 use crate::blocks::watch::{refuse_takeover, unchanged_copy};
-use crate::plan::Pending;
 use crate::plan::stale::require_current;
+use crate::plan::{Pending, Purpose};
 use crate::worker::supervise::Supervisor;
 
 pub(super) struct Functions<'s> {
+    purpose: Purpose<'s>,
     store: &'s Reader,
     supervisor: Supervisor<'s>,
     pub(super) opened: Vec<Function>,
@@ -25,8 +26,9 @@ pub(super) struct Functions<'s> {
 }
 
 impl<'s> Functions<'s> {
-    pub(super) fn new(store: &'s Reader, supervisor: Supervisor<'s>) -> Self {
+    pub(super) fn new(purpose: Purpose<'s>, store: &'s Reader, supervisor: Supervisor<'s>) -> Self {
         Self {
+            purpose,
             store,
             supervisor,
             opened: Vec::new(),
@@ -45,27 +47,37 @@ impl<'s> Functions<'s> {
 
     /// Takes it under that name, as a `function` line does.
     pub(super) fn add_named(&mut self, name: &str, path: &Path) -> Result {
-        match unchanged_copy(
-            self.store,
-            Category::Function,
-            name,
-            path,
-            self.supervisor.observer,
-        )? {
+        match self.stored_copy(name, path)? {
             Some(block) => self.open(name, block, Some(path))?,
             None => self.add_pending(self.stage(path, Some(name))?)?,
         };
         Ok(())
     }
 
+    /// A source that is gone, as on another machine, has not changed.
+    fn stored_copy(&self, name: &str, path: &Path) -> Result<Option<Block>> {
+        if self.purpose.is_run() || path.exists() {
+            let observer = self.supervisor.observer;
+            return unchanged_copy(self.store, Category::Function, name, path, observer);
+        }
+        self.store.by_name(Category::Function, name)
+    }
+
     fn stage(&self, path: &Path, name: Option<&str>) -> Result<Sealed> {
         intake::stage(
-            &self.store.root,
+            self.staging_root(),
             Category::Function,
             path,
             name,
             self.supervisor,
         )
+    }
+
+    fn staging_root(&self) -> &'s Path {
+        match self.purpose {
+            Purpose::Run => &self.store.root,
+            Purpose::Compare { scratch } => scratch,
+        }
     }
 
     /// The position of the function that a line refers to. Each is opened once.
@@ -83,7 +95,7 @@ impl<'s> Functions<'s> {
                 }
                 checked => checked?,
             }
-            if !name::is_start_of(reference, &block.code) {
+            if self.purpose.is_run() && !name::is_start_of(reference, &block.code) {
                 require_current(self.store, &block, self.supervisor.observer)?;
             }
             let source = self.store.source(&block)?;
@@ -95,7 +107,8 @@ impl<'s> Functions<'s> {
             };
         }
         if is_builtin {
-            let sealed = intake::stage_builtin(root, reference, reference, self.supervisor)?;
+            let sealed =
+                intake::stage_builtin(self.staging_root(), reference, reference, self.supervisor)?;
             return self.add_pending(sealed);
         }
         let unstored = self.positions.keys().chain(builtins).map(String::as_str);

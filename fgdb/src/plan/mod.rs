@@ -5,6 +5,7 @@
 //! inputs it has.
 
 mod arguments;
+pub(crate) mod comparison;
 pub(crate) mod data_lines;
 mod file_pattern;
 mod functions;
@@ -23,6 +24,7 @@ mod validation;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::path::Path;
 use std::rc::Rc;
 
 use fgdb_block::host::SEED;
@@ -37,6 +39,22 @@ use crate::plan::selection::{Input, Selection};
 use crate::plan::shape::Shape;
 use crate::plan::syntax::operations::Operations;
 use crate::plan::syntax::parser::{Operation, Param, Value};
+
+#[derive(Clone, Copy)]
+enum Purpose<'a> {
+    Run,
+    /// The plan is only compared with the store's records. So no stored block or source is checked,
+    /// and a new function is staged in this folder, outside the store.
+    Compare {
+        scratch: &'a Path,
+    },
+}
+
+impl Purpose<'_> {
+    fn is_run(self) -> bool {
+        matches!(self, Self::Run)
+    }
+}
 
 pub(crate) struct Plan<'a> {
     pub(super) operations: &'a Operations,

@@ -22,11 +22,11 @@ use crate::plan::selection::Input;
 use crate::plan::shape::Shape;
 use crate::plan::stale::require_current;
 use crate::plan::sweep;
-use crate::plan::syntax::operations::Operations;
+use crate::plan::syntax::operations::{Operations, line_name};
 use crate::plan::syntax::parser::{Operation, Param, Reference, Value, way_to_sweep};
 use crate::plan::syntax::study::SourceLine;
 use crate::plan::validation::validate;
-use crate::plan::{InputSource, Line, Plan, Sweep};
+use crate::plan::{InputSource, Line, Plan, Purpose, Sweep};
 use crate::worker::supervise::Supervisor;
 
 pub(crate) fn plan<'a>(
@@ -43,7 +43,25 @@ pub(crate) fn plan<'a>(
         let error = Error::new("the note is longer than the limit of 1,000 characters");
         return Err(error.with_hint("add a longer text as a data block"));
     }
+    plan_for(
+        Purpose::Run,
+        store,
+        operations,
+        &options.functions,
+        supervisor,
+    )
+}
+
+/// `functions` are the paths of those that the command adds.
+pub(super) fn plan_for<'a>(
+    purpose: Purpose,
+    store: &Reader,
+    operations: &'a Operations,
+    functions: &[PathBuf],
+    supervisor: Supervisor,
+) -> Result<Plan<'a>> {
     let mut planner = Planner {
+        purpose,
         store,
         supervisor,
         plan: Plan {
@@ -54,13 +72,13 @@ pub(crate) fn plan<'a>(
             stored_inputs: BTreeSet::new(),
             lines: Vec::with_capacity(operations.lines.len()),
         },
-        functions: Functions::new(store, supervisor),
+        functions: Functions::new(purpose, store, supervisor),
         scope: Scope::new(store),
         warnings: HashSet::new(),
         current: HashSet::new(),
         declared_paths: HashSet::new(),
     };
-    for path in &options.functions {
+    for path in functions {
         planner.functions.add_file(path)?;
     }
     for source in &operations.sources {
@@ -75,13 +93,16 @@ pub(crate) fn plan<'a>(
     }
     planner.plan.functions = planner.functions.opened;
     planner.plan.pending = planner.functions.pending;
-    for function in 0..planner.plan.functions.len() {
-        validate(&planner.plan, function, supervisor)?;
+    if purpose.is_run() {
+        for function in 0..planner.plan.functions.len() {
+            validate(&planner.plan, function, supervisor)?;
+        }
     }
     Ok(planner.plan)
 }
 
 struct Planner<'a, 's> {
+    purpose: Purpose<'s>,
     store: &'s Reader,
     supervisor: Supervisor<'s>,
     plan: Plan<'a>,
@@ -100,7 +121,10 @@ impl<'a> Planner<'a, '_> {
     fn add_source(&mut self, source: &'a SourceLine) -> Result {
         let (operations, observer) = (self.plan.operations, self.supervisor.observer);
         if source.category == Category::Data {
-            let data = DataLine::new(self.store, operations, source, observer)?;
+            let mut data = DataLine::new(operations, source)?;
+            if self.purpose.is_run() {
+                data.find_stored_copies(self.store, observer)?;
+            }
             self.declared_paths
                 .extend(data.files.iter().map(|file| real_path(&file.path)));
             if let Some(shape) = &data.shape {
@@ -122,7 +146,7 @@ impl<'a> Planner<'a, '_> {
             .functions
             .position_of(&operation.function.text)
             .map_err(at_function)?;
-        if function_id == known_functions && self.plan.operations.has_sources() {
+        if function_id == known_functions {
             let block = self.functions.opened[function_id].block.clone();
             self.warn_of_undefined(operation, &operation.function, &block)
                 .map_err(at_function)?;
@@ -235,7 +259,7 @@ impl<'a> Planner<'a, '_> {
             }
             _ => return Ok(()),
         };
-        if !self.plan.stored_inputs.insert(stored) || !self.plan.operations.has_sources() {
+        if !self.plan.stored_inputs.insert(stored) {
             return Ok(());
         }
         self.warn_of_undefined(operation, name, &self.store.block(&code)?)
@@ -247,7 +271,11 @@ impl<'a> Planner<'a, '_> {
             return Ok(());
         }
         let is_declared_now = |path: PathBuf| self.declared_paths.contains(&path);
-        let what = if self.store.origin(block)?.is_some() {
+        let what = if self.had_line(block.category, &name.text)? {
+            "the stored block of a line that was removed"
+        } else if !self.plan.operations.has_sources() {
+            return Ok(());
+        } else if self.store.origin(block)?.is_some() {
             "a stored result"
         } else if self
             .store
@@ -267,6 +295,17 @@ impl<'a> Planner<'a, '_> {
         Ok(())
     }
 
+    /// Whether this same file has had a line for the name, or for a family of that name.
+    fn had_line(&self, category: Category, name: &str) -> Result<bool> {
+        let Some(file) = &self.plan.operations.file else {
+            return Ok(false);
+        };
+        Ok(self.store.is_governed_by(category, name, file)?
+            || self
+                .store
+                .is_governed_by(category, &line_name(name, true), file)?)
+    }
+
     /// Refuses an input of which a stored block is missing, dropped or behind its source.
     fn require_stored(
         &mut self,
@@ -279,7 +318,7 @@ impl<'a> Planner<'a, '_> {
             InputSource::One(Input::Step(_) | Input::File { .. }) => Vec::new(),
             InputSource::Members(selection) => sweep::stored_members(selection, shape)?,
         };
-        for code in codes {
+        for code in codes.into_iter().filter(|_| self.purpose.is_run()) {
             self.store.refuse_dropped(&code)?;
             if !name::is_start_of(&reference.name.text, &code) && !self.current.contains(&code) {
                 require_current(

@@ -13,7 +13,8 @@ use serde_json::json;
 
 use crate::blocks::function::as_passed;
 use crate::blocks::intake;
-use crate::blocks::source::{is_python_file, write_line};
+use crate::blocks::single_script::SingleScript;
+use crate::blocks::source::write_line;
 use crate::config::Config;
 use crate::observer::Observer;
 use crate::script::declared::{BLOCK_FILE, SCRIPT_FILE};
@@ -66,7 +67,7 @@ fn write_folder(
     if library.is_dir() {
         return Err(Error::new("it is a folder, not a shared library"));
     }
-    if is_python_file(library) {
+    if SingleScript::at(library).is_some_and(|script| script.is_python()) {
         return Err(Error::new("it is a Python file, not a shared library"));
     }
     guard_output(output)?;

@@ -31,6 +31,7 @@ use crate::replay::difference::{Difference, HashedFolder};
 use crate::replay::recompute::Recomputation;
 use crate::replay::replayed::{ReplayOutcome, Replayed};
 use crate::script::environments::Environments;
+use crate::script::outside::Outside;
 use crate::worker::protocol::ModuleFolders;
 use crate::worker::supervise::Supervisor;
 
@@ -295,6 +296,10 @@ impl<'s> Replayer<'s, '_> {
                 }
             }
         };
+        if let Some(missing) = self.missing_files(run) {
+            detail +=
+                &format!("; it read {missing} from outside the store, which this machine lacks");
+        }
         if let Some(changes) = self.changed_environment(run) {
             detail += &format!("; the environment differs: {changes}");
         }
@@ -338,6 +343,16 @@ impl<'s> Replayer<'s, '_> {
             copy: self.copies.remove(&step_id),
         };
         self.replayed.insert(step_id, replayed);
+    }
+
+    fn missing_files(&self, run: &Run) -> Option<String> {
+        let outside = Outside::of_store(&self.store.root);
+        let read = run.environment.as_ref()?.outside_files();
+        let missing: Vec<_> = read
+            .filter(|name| !outside.path_of(name).exists())
+            .cloned()
+            .collect();
+        (!missing.is_empty()).then(|| listed(missing))
     }
 
     fn changed_environment(&self, run: &Run) -> Option<String> {

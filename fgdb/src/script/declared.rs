@@ -13,6 +13,9 @@ use crate::signature::Signature;
 pub(crate) const BLOCK_FILE: &str = "block.json";
 pub(crate) const NOTATION_FILE: &str = "func.txt";
 pub(crate) const SCRIPT_FILE: &str = "func.py";
+pub(crate) const R_SCRIPT_FILE: &str = "func.R";
+/// The scripts that need no `command`, each with its program. The first wins.
+const USUAL_SCRIPTS: [(&str, &str); 2] = [(SCRIPT_FILE, "python"), (R_SCRIPT_FILE, "Rscript")];
 
 /// The number of inputs, if the first line of the folder's func.txt is a notation that fixes it.
 fn declared_input_count(folder: &Path) -> Option<usize> {
@@ -24,15 +27,25 @@ pub(crate) fn first_line_of_notation(folder: &Path) -> Option<String> {
     text.split(['\r', '\n']).next().map(String::from)
 }
 
-/// What is known of a folder that has only func.py.
+pub(crate) fn has_usual_script(folder: &Path) -> bool {
+    USUAL_SCRIPTS
+        .iter()
+        .any(|(file, _)| folder.join(file).is_file())
+}
+
+/// What is known of a folder that has only func.py or func.R.
 pub(crate) fn plain_script(folder: &Path) -> Script {
+    let found = USUAL_SCRIPTS
+        .into_iter()
+        .find(|(file, _)| folder.join(file).is_file());
+    let (file, program) = found.unwrap_or(USUAL_SCRIPTS[0]);
     Script {
         program: CommandWord {
-            text: "python".into(),
+            text: program.into(),
             is_file: false,
         },
         words: vec![CommandWord {
-            text: SCRIPT_FILE.into(),
+            text: file.into(),
             is_file: true,
         }],
         is_declared: false,
@@ -68,7 +81,7 @@ pub(crate) fn declared_script(folder: &Path, declared: ScriptFile) -> Result<Scr
             .next()
             .ok_or_else(|| Error::new("its command is empty"))?;
         script.words = words.collect();
-    } else if !folder.join(SCRIPT_FILE).is_file() {
+    } else if !has_usual_script(folder) {
         return Err(Error::new(format!(
             "it names no library and no command, and there is no {SCRIPT_FILE}"
         )));

@@ -30,7 +30,7 @@ mod staging;
 mod store;
 mod writer;
 
-pub use commit::added::{commit_added, commit_members, commit_source};
+pub use commit::added::{commit_added, commit_members, commit_source, commit_study_file};
 pub use commit::receive::{Arrival, Delivery};
 pub use commit::sealed::{DescriptionBasis, Sealed};
 pub use commit::steps::{

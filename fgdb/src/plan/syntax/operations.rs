@@ -1,12 +1,13 @@
 //! Operation files: one `out=function(inputs, name=value)` a line.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use fgdb_store::records::{Category, Params};
 use fgdb_store::syntax::{Mistake, Parsed, Word, name};
-use fgdb_store::{Error, Result};
+use fgdb_store::{Error, Result, WithPath};
 
 use crate::plan::syntax::parser::{Operation, Param, Statement, Value, parse_line};
 use crate::plan::syntax::study::SourceLine;
@@ -25,6 +26,8 @@ pub struct Operations {
     pub(crate) seed: Option<SeedLine>,
     /// The folder from which the paths of `sources` start.
     pub(crate) folder: Option<PathBuf>,
+    /// The absolute path of the file that has the text.
+    pub(crate) file: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +68,37 @@ impl Operations {
         Ok(operations)
     }
 
+    /// Reads the file at that path, as [`read`](Self::read) does. Its `function` and `data` lines take
+    /// files from its folder. If it is a study, or is run with `reuse`, it governs its results: they
+    /// are out of date once their lines are edited.
+    pub fn open(path: &Path) -> Result<Self> {
+        let file = File::open(path).with_path("read", path)?;
+        let whole = std::path::absolute(path).with_path("read", path)?;
+        let operations = Self::read(&path.display().to_string(), file)?;
+        Ok(Self {
+            folder: whole.parent().map(PathBuf::from),
+            file: Some(whole),
+            ..operations
+        })
+    }
+
+    /// The name that each line gives, with a family as `x[*]`.
+    pub(crate) fn names(&self) -> Vec<(Category, String)> {
+        let sources = self.sources.iter().map(|source| {
+            (
+                source.category,
+                line_name(&source.name.text, !source.indices.is_empty()),
+            )
+        });
+        let results = self.lines.iter().map(|line| {
+            (
+                Category::Data,
+                line_name(&line.output, !line.indices.is_empty()),
+            )
+        });
+        sources.chain(results).collect()
+    }
+
     /// Lets the `function` and `data` lines take files, whose paths start from this absolute one.
     /// Without it they are refused.
     pub fn with_files_from(mut self, folder: &Path) -> Self {
@@ -89,6 +123,7 @@ impl Operations {
             sources: Vec::new(),
             seed: None,
             folder: None,
+            file: None,
         }
     }
 
@@ -191,6 +226,15 @@ impl Operations {
             return error;
         }
         error.within(format_args!("{}:{line}:{column}", self.origin))
+    }
+}
+
+/// The name by which the store knows a line.
+pub(crate) fn line_name(name: &str, is_family: bool) -> String {
+    if is_family {
+        format!("{name}[*]")
+    } else {
+        name.into()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod edits;
 mod search;
+mod studies;
 
 use std::path::PathBuf;
 
@@ -9,8 +10,10 @@ use fgdb_store::records::{Block, Chosen, Incomplete, Member};
 use fgdb_store::{Reader, Result, Selected};
 use serde::Serialize;
 
+use crate::config::Config;
 use crate::observer::Observer;
 use crate::views::status::search::{NamedBlock, find_outdated};
+use crate::views::status::studies::grown_families;
 
 /// A name whose block is behind what it was made from.
 #[derive(Clone, Debug, Serialize)]
@@ -30,7 +33,11 @@ pub struct Outdated {
 }
 
 /// All that is out of date, in order of registration. `store` is a private copy.
-pub(crate) fn status(store: &Reader, observer: &dyn Observer) -> Result<Vec<Outdated>> {
+pub(crate) fn status(
+    store: &Reader,
+    config: &Config,
+    observer: &dyn Observer,
+) -> Result<Vec<Outdated>> {
     let mut named = Vec::new();
     for (block, names) in store.named_blocks(0, u64::MAX)? {
         for name in names.into_iter().filter(|_| !block.dropped) {
@@ -38,7 +45,7 @@ pub(crate) fn status(store: &Reader, observer: &dyn Observer) -> Result<Vec<Outd
             named.push(NamedBlock { name, code });
         }
     }
-    find_outdated(store, named, observer)
+    find_outdated(store, named, config, observer)
 }
 
 /// One sentence on the blocks of these references that are out of date, if any is. It reads only
@@ -46,13 +53,16 @@ pub(crate) fn status(store: &Reader, observer: &dyn Observer) -> Result<Vec<Outd
 pub(crate) fn warning(
     store: &Reader,
     references: &[String],
+    config: &Config,
     observer: &dyn Observer,
 ) -> Result<Option<String>> {
     let named = named_by(store, references)?;
     let copy = store.copy_if_long(&Vec::from_iter(named.iter().map(|one| &*one.code)))?;
-    let outdated = find_outdated(copy.as_ref().unwrap_or(store), named, observer)?;
+    let outdated = find_outdated(copy.as_ref().unwrap_or(store), named, config, observer)?;
     let Some(Outdated { block, reason, .. }) = outdated.first() else {
-        return Ok(None);
+        let grown = grown_families(store, &families_in(store, references)?, config)?;
+        let sentence = |one: &Incomplete| format!("`{}` is out of date: {}", one.name, one.reason);
+        return Ok(grown.first().map(sentence));
     };
     let others = match outdated.len() - 1 {
         0 => String::new(),
@@ -82,17 +92,38 @@ fn named_by(store: &Reader, references: &[String]) -> Result<Vec<NamedBlock>> {
     Ok(named)
 }
 
-pub(crate) fn incomplete_families(store: &Reader) -> Result<Vec<Incomplete>> {
+/// The family of each reference that has a `*`.
+fn families_in(store: &Reader, references: &[String]) -> Result<Vec<String>> {
     let mut families = Vec::new();
+    for reference in references {
+        let (reference, _file) = store.parse_path(reference)?;
+        if reference.has_star() {
+            families.extend(
+                store
+                    .select(&reference)?
+                    .roster
+                    .map(|roster| roster.family.name),
+            );
+        }
+    }
+    Ok(families)
+}
+
+pub(crate) fn incomplete_families(store: &Reader, config: &Config) -> Result<Vec<Incomplete>> {
+    let mut families = Vec::new();
+    let mut whole = Vec::new();
     for name in store.family_names()? {
         let Some(roster) = store.roster_of(&name)? else {
             continue;
         };
         let Chosen { made, incomplete } = roster.choose_all();
-        if incomplete.is_some() && !is_given_up(store, &made)? {
-            families.extend(incomplete);
+        match incomplete {
+            None => whole.push(name),
+            Some(incomplete) if !is_given_up(store, &made)? => families.push(incomplete),
+            Some(_) => {}
         }
     }
+    families.extend(grown_families(store, &whole, config)?);
     Ok(families)
 }
 

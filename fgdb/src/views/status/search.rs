@@ -1,6 +1,7 @@
 //! Looks at each block of some lineages once, for a reason why it is out of date. Then it passes each
 //! reason on to all that was made from that block.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use fgdb_store::files::have_same_content;
@@ -9,9 +10,12 @@ use fgdb_store::records::{Block, Category, Gathered, Member, Run, RunRecord};
 use fgdb_store::syntax::{name, parse_member};
 use fgdb_store::{Auditor, ErrorKind, Reader, Reference, Result, Walk, stop_if_cancelled};
 
+use crate::config::Config;
 use crate::observer::Observer;
+use crate::plan::comparison::line_of;
 use crate::views::status::Outdated;
 use crate::views::status::edits::Edits;
+use crate::views::status::studies::{LineReason, reasons_in_lines};
 
 /// A block under one of its names. A name that has reused the block has a run of its own.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -24,6 +28,7 @@ pub(super) struct NamedBlock {
 struct Node {
     named: NamedBlock,
     seq: i64,
+    category: Category,
     reason: Option<String>,
     member: Option<Member>,
     /// The positions of the nodes that have read it.
@@ -51,6 +56,8 @@ struct Search<'a> {
     positions: HashMap<NamedBlock, usize>,
     /// By the code and the name that a run has recorded. A thousand runs may share each.
     inputs: HashMap<NamedBlock, InputNow>,
+    /// By name, what `function_now` has found.
+    functions: HashMap<String, Option<usize>>,
     /// For the code of a name's newer version, the codes in its lineage.
     lineages: HashMap<String, HashSet<String>>,
 }
@@ -59,6 +66,7 @@ struct Search<'a> {
 pub(super) fn find_outdated(
     store: &Reader,
     named: Vec<NamedBlock>,
+    config: &Config,
     observer: &dyn Observer,
 ) -> Result<Vec<Outdated>> {
     let mut search = Search {
@@ -68,6 +76,7 @@ pub(super) fn find_outdated(
         nodes: Vec::new(),
         positions: HashMap::new(),
         inputs: HashMap::new(),
+        functions: HashMap::new(),
         lineages: HashMap::new(),
     };
     for one in named {
@@ -81,7 +90,7 @@ pub(super) fn find_outdated(
         search.examine(position)?;
         position += 1;
     }
-    search.spread_reasons();
+    search.add_reasons_in_lines(config)?;
 
     let mut outdated = Vec::new();
     for node in search.nodes.into_iter().take(asked_count) {
@@ -108,6 +117,7 @@ impl Search<'_> {
             self.nodes.push(Node {
                 named: named.clone(),
                 seq: 0,
+                category: Category::Data,
                 reason: None,
                 member: None,
                 readers: Vec::new(),
@@ -121,6 +131,7 @@ impl Search<'_> {
         let NamedBlock { name, code } = self.nodes[position].named.clone();
         let block = self.store.block(&code)?;
         self.nodes[position].seq = block.seq;
+        self.nodes[position].category = block.category;
         let Some(run) = self.store.origin_as(&name, &block)? else {
             // An input that was given by its code means the stored copy.
             if self.store.current_names(&block)?.contains(&name)
@@ -135,6 +146,9 @@ impl Search<'_> {
             return Ok(());
         };
         let mut reason = self.reason_in_run(&name, &block, &run)?;
+        if let Some(function) = self.function_now(&run)? {
+            self.nodes[function].readers.push(position);
+        }
         let RunRecord {
             inputs,
             input_names,
@@ -157,6 +171,24 @@ impl Search<'_> {
         self.nodes[position].reason = reason;
         self.nodes[position].member = member;
         Ok(())
+    }
+
+    /// The node of the function that the run's line names now, if a study file has a line for that.
+    fn function_now(&mut self, run: &Run) -> Result<Option<usize>> {
+        let name = &run.function;
+        if !self.functions.contains_key(name) {
+            let mut node = None;
+            if self.store.study_file(Category::Function, name)?.is_some()
+                && let Some(Block { code, .. }) = self.store.by_name(Category::Function, name)?
+            {
+                node = Some(self.node_of(NamedBlock {
+                    name: name.clone(),
+                    code,
+                }));
+            }
+            self.functions.insert(name.clone(), node);
+        }
+        Ok(self.functions[name])
     }
 
     /// A reason that does not depend on any one input.
@@ -318,16 +350,65 @@ impl Search<'_> {
         }
     }
 
+    /// Adds what the study files say, and passes every reason on.
+    fn add_reasons_in_lines(&mut self, config: &Config) -> Result {
+        // A line says nothing of an earlier version.
+        let (mut positions, mut blocks) = (Vec::new(), Vec::new());
+        let mut is_governed = HashMap::new();
+        for (position, node) in self.nodes.iter().enumerate() {
+            let NamedBlock { name, code } = &node.named;
+            let is_governed = match is_governed.entry((node.category.as_str(), line_of(name).0)) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(slot) => {
+                    let file = self.store.study_file(node.category, &slot.key().1)?;
+                    *slot.insert(file.is_some())
+                }
+            };
+            if is_governed && node.reason.is_none() {
+                let block = self.store.block(code)?;
+                if self.store.current_names(&block)?.contains(name) {
+                    positions.push(position);
+                    blocks.push(Block {
+                        name: name.clone(),
+                        ..block
+                    });
+                }
+            }
+        }
+        let mut unknown = Vec::new();
+        for (position, reason) in positions
+            .into_iter()
+            .zip(reasons_in_lines(self.store, &blocks, config)?)
+        {
+            match reason {
+                Some(LineReason::Changed(reason)) => self.nodes[position].reason = Some(reason),
+                Some(LineReason::Unknown(reason)) => unknown.push((position, reason)),
+                None => {}
+            }
+        }
+        self.spread_reasons();
+        for (position, reason) in unknown {
+            self.nodes[position].reason.get_or_insert(reason);
+        }
+        self.spread_reasons();
+        Ok(())
+    }
+
     fn spread_reasons(&mut self) {
         let mut outdated = Vec::from_iter(0..self.nodes.len());
         outdated.retain(|&position| self.nodes[position].reason.is_some());
         outdated.sort_by_key(|&position| self.nodes[position].seq);
         let mut outdated = VecDeque::from(outdated);
         while let Some(position) = outdated.pop_front() {
-            let reason = format!(
-                "its input `{}` is out of date",
-                self.nodes[position].named.name
-            );
+            let Node {
+                category, named, ..
+            } = &self.nodes[position];
+            let role = if *category == Category::Function {
+                "function"
+            } else {
+                "input"
+            };
+            let reason = format!("its {role} `{}` is out of date", named.name);
             for reader in std::mem::take(&mut self.nodes[position].readers) {
                 if self.nodes[reader].reason.is_none() {
                     self.nodes[reader].reason = Some(reason.clone());

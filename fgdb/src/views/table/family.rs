@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use fgdb_store::records::{Block, FileRecord, content_files};
 use fgdb_store::{
-    Auditor, Error, ErrorKind, Reader, Result, Selected, Selection, WithPath, listed,
+    Auditor, Error, ErrorKind, Reader, Reference, Result, Selected, Selection, WithPath, listed,
     stop_if_cancelled,
 };
 
@@ -47,10 +47,20 @@ impl<'a> FamilyTable<'a> {
         if !reference.has_star() {
             return Ok(None);
         }
-        let members = store.select(&reference)?.whole()?;
-        let roster = members.roster.as_ref().expect("the reference has a `*`");
+        Self::of(store, &reference, file, observer).map(Some)
+    }
+
+    /// A single block is as a family of one, with no index.
+    pub(crate) fn of(
+        store: &'a Reader,
+        reference: &Reference,
+        file: String,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let members = store.select(reference)?.whole()?;
+        let roster = members.roster.as_ref();
         let mut table = Self {
-            indices: roster.family.indices.clone(),
+            indices: roster.map_or(Vec::new(), |roster| roster.family.indices.clone()),
             notes: Vec::new(),
             columns: Vec::new(),
             store,
@@ -70,7 +80,7 @@ impl<'a> FamilyTable<'a> {
                 "Two columns are named `{index}`, and the first is the index."
             ));
         }
-        Ok(Some(table))
+        Ok(table)
     }
 
     fn check_member(&mut self, position: usize, observer: &dyn Observer) -> Result {
@@ -133,8 +143,7 @@ impl<'a> FamilyTable<'a> {
             let labels = self
                 .members
                 .member(member)
-                .expect("it was chosen from the roster")
-                .values();
+                .map_or(Vec::new(), |member| member.values());
             let labels = || labels.iter().map(String::as_bytes);
             let (block, file) = self.file_of(&member.code)?;
             let OpenTable {
@@ -170,7 +179,7 @@ impl<'a> FamilyTable<'a> {
 }
 
 fn name_of(member: &Selected) -> &str {
-    member.name.as_deref().unwrap_or_default()
+    member.name.as_deref().unwrap_or(&member.code)
 }
 
 /// A table with no header gets the names `column_1`, `column_2` and so on.

@@ -1,10 +1,12 @@
 //! Commits the blocks that a user adds.
 
+use std::path::Path;
+
 use crate::commit::sealed::{Sealed, publish, sync_content};
 use crate::disk::structure::have_same_content;
 use crate::index::queries::sources::BlockSource;
 use crate::index::reader::Reader;
-use crate::model::block::{AddEffect, Added, Block};
+use crate::model::block::{AddEffect, Added, Block, Category};
 use crate::model::error::Result;
 use crate::model::family::Member;
 use crate::writer::Writer;
@@ -59,6 +61,28 @@ pub fn commit_source(store: &Writer, block: &Block, source: &BlockSource) -> Res
         return Ok(());
     }
     store.write(|transaction| transaction.record_source(block, source))
+}
+
+/// Records that the lines of `file` govern these names, or with `None` that no file does.
+pub fn commit_study_file(
+    store: &Writer,
+    names: Vec<(Category, String)>,
+    file: Option<&Path>,
+) -> Result {
+    let mut changed = Vec::new();
+    for (category, name) in names {
+        let is_known = match file {
+            Some(file) => store.is_governed_by(category, &name, file)?,
+            None => store.study_file(category, &name)?.is_none(),
+        };
+        if !is_known {
+            changed.push((category, name));
+        }
+    }
+    if changed.is_empty() {
+        return Ok(());
+    }
+    store.write(|transaction| transaction.record_study_file(changed.clone(), file))
 }
 
 /// Makes a family of blocks that were added, unless it is that already.

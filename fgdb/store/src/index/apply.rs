@@ -67,6 +67,23 @@ impl LockedIndex {
                 "INSERT OR IGNORE INTO studies VALUES (?, ?)",
                 [&digest::of_bytes(text), text],
             )?,
+            Event::StudyFile {
+                names, path: None, ..
+            } => self.execute(
+                "DELETE FROM study_files
+                 WHERE (category, name) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))",
+                [to_json(names)],
+            )?,
+            Event::StudyFile {
+                names,
+                path,
+                absolute,
+            } => self.execute(
+                "INSERT INTO study_files
+                 SELECT value ->> 0, value ->> 1, ?2, ?3 FROM json_each(?1) WHERE true
+                 ON CONFLICT DO UPDATE SET path = ?2, absolute = ?3 WHERE path != ?2",
+                params![to_json(names), path, absolute],
+            )?,
             Event::GiveUp(entry) => self.execute(
                 "UPDATE awaited SET is_given_up = 1 WHERE name = ? AND NOT is_given_up",
                 [entry],

@@ -16,11 +16,11 @@ mod waiting;
 
 /// The version of schema.sql. Raise it with each change there: an index of any other version is
 /// made again from the journal.
-pub(crate) const INDEX_VERSION: i32 = 5;
+pub(crate) const INDEX_VERSION: i32 = 6;
 /// SQLite keeps this number in the file's header, to say which program the file is for.
 pub(crate) const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FGDB");
 /// The tables that follow from the journal, apart from `awaited`.
-pub(crate) const DERIVED_TABLES: [&str; 12] = [
+pub(crate) const DERIVED_TABLES: [&str; 13] = [
     "entries",
     "roots",
     "blocks",
@@ -33,4 +33,5 @@ pub(crate) const DERIVED_TABLES: [&str; 12] = [
     "labels",
     "sources",
     "studies",
+    "study_files",
 ];

@@ -124,6 +124,15 @@ CREATE TABLE sources (
 ) STRICT;
 CREATE INDEX sources_by_path ON sources (path);
 
+-- The study file that last ran a line for each name. A family is `x[*]` here.
+CREATE TABLE study_files (
+  category TEXT NOT NULL,
+  name     TEXT NOT NULL,
+  path     TEXT NOT NULL,           -- these two as in sources
+  absolute TEXT,
+  PRIMARY KEY (category, name)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE studies (
   digest TEXT PRIMARY KEY,          -- the SHA-256 of the text
   text   TEXT NOT NULL

@@ -51,6 +51,13 @@ pub(crate) enum Event {
     },
     /// The text of an operation file, to which runs refer by its SHA-256.
     Study(String),
+    /// The lines of that file govern these names from now on, or else no file does. The paths are as
+    /// in `Source`.
+    StudyFile {
+        names: Vec<(Category, String)>,
+        path: Option<String>,
+        absolute: Option<String>,
+    },
     Drop {
         block: String,
         #[serde(rename = "moment")]

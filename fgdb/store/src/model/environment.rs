@@ -146,6 +146,13 @@ impl Environment {
         changes
     }
 
+    /// The files and folders that it read, and that no block holds.
+    pub fn outside_files(&self) -> impl Iterator<Item = &String> {
+        let read = self.reads.iter().filter(|(_, hash)| *hash != ABSENT);
+        let loaded = self.files.keys().filter(|name| is_whole_path(name));
+        read.map(|(name, _)| name).chain(loaded)
+    }
+
     /// Why the record is not whole, if it is not.
     pub fn gap(&self) -> Option<String> {
         if !self.unseen_programs.is_empty() {

@@ -66,6 +66,25 @@ pub struct Incomplete {
     pub hint: &'static str,
 }
 
+impl Incomplete {
+    /// A family that lacks the members which its study file has gained since it was run.
+    pub fn of_grown_family(
+        family: &str,
+        missing: Vec<String>,
+        missing_count: usize,
+        reason: String,
+    ) -> Self {
+        Self {
+            name: format!("{family}[*]"),
+            family: family.into(),
+            missing,
+            missing_count,
+            reason,
+            hint: "run the study again with `--reuse`",
+        }
+    }
+}
+
 impl Roster {
     /// `labels` has the known values of each index, in order.
     pub(crate) fn new(

@@ -1,5 +1,7 @@
 //! Turns blocks, runs and names into events. Every way into the store ends here.
 
+use std::path::Path;
+
 use crate::disk::folder;
 use crate::disk::relative_path::relative_path;
 use crate::folders::description::Naming;
@@ -10,7 +12,7 @@ use crate::index::queries::sources::{BlockSource, SOURCE_STAMP};
 use crate::index::stamps::save_stamp;
 use crate::journal::event::{Event, FamilyEvent, LONG_AGO, LabelEvent, NameEvent, RunEvent};
 use crate::journal::printed::Printed;
-use crate::model::block::Block;
+use crate::model::block::{Block, Category};
 use crate::model::error::Result;
 use crate::model::family::Member;
 use crate::model::name;
@@ -68,17 +70,38 @@ impl Transaction<'_> {
 
     /// Records where a block was added from.
     pub(crate) fn record_source(&self, block: &Block, source: &BlockSource) -> Result {
-        let path = relative_path(&self.root, &source.path);
-        let is_outside = path.starts_with("../../");
+        let (path, absolute) = self.ways_to(&source.path);
         self.record(&Event::Source {
             block: block.code.clone(),
-            absolute: is_outside.then(|| source.path.to_string_lossy().into()),
+            absolute,
             path,
         })?;
         if let Some(fingerprint) = &source.fingerprint {
             save_stamp(self, &block.code, SOURCE_STAMP, fingerprint)?;
         }
         Ok(())
+    }
+
+    pub(crate) fn record_study_file(
+        &self,
+        names: Vec<(Category, String)>,
+        file: Option<&Path>,
+    ) -> Result {
+        let (path, absolute) = file.map(|file| self.ways_to(file)).unzip();
+        let absolute = absolute.flatten();
+        self.record(&Event::StudyFile {
+            names,
+            path,
+            absolute,
+        })?;
+        Ok(())
+    }
+
+    /// The path from the store, and the absolute one too if that lies outside the project.
+    fn ways_to(&self, file: &Path) -> (String, Option<String>) {
+        let path = relative_path(&self.root, file);
+        let is_outside = path.starts_with("../../");
+        (path, is_outside.then(|| file.to_string_lossy().into()))
     }
 
     /// Binds a folded name. If it has a later binding already, the block is an older version.

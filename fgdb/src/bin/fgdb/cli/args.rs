@@ -135,7 +135,7 @@ pub(crate) enum Command {
     /// Test whether a function block behaves, and can be replayed
     #[command(after_help = "Example:\n  fgdb check libf1.so -d sample/")]
     Check {
-        /// A shared library, a .py file, or a function's folder
+        /// A shared library, a .py or .R file, or a function's folder
         path: PathBuf,
         /// An input folder, once for each input [default: a small data.csv]
         #[arg(short, long, value_name = "DIR")]
@@ -144,6 +144,9 @@ pub(crate) enum Command {
     /// Print where the store is, for the Python module; it is no part of the interface
     #[command(name = "__locate", hide = true)]
     Locate,
+    /// Print a family or a single block as one table, for the Python module
+    #[command(name = "__table", hide = true)]
+    Table { reference: String },
     /// Serve the store to an MCP client on stdin and stdout
     #[command(after_help = "Example:\n  fgdb --store /data/work mcp")]
     #[cfg(feature = "mcp")]
@@ -253,7 +256,7 @@ pub(crate) struct Parallel {
 #[derive(Args)]
 #[command(group(ArgGroup::new("source").required(true)))]
 pub(crate) struct AddArgs {
-    /// A folder with func.py or block.json, a .py file, a shared library, or builtin:f0
+    /// A folder with func.py or block.json, a .py or .R file, a shared library, or builtin:f0
     #[arg(short, long, value_name = "PATH", group = "source")]
     pub(crate) function: Option<PathBuf>,
     /// A folder, or one file

@@ -66,6 +66,18 @@ pub(super) fn cat(workspace: &Workspace, console: &Console, reference: &str) -> 
     Ok(())
 }
 
+/// A name without brackets means the whole family, if there is one of that name.
+pub(super) fn table(workspace: &Workspace, console: &Console, reference: &str) -> Result {
+    let (name, file) = reference.split_at(reference.find('/').unwrap_or(reference.len()));
+    let mut reference = reference.to_owned();
+    if workspace.is_family(name)? {
+        reference = format!("{name}[*]{file}");
+    }
+    let table = workspace.whole_table(&reference, &())?;
+    warn_if_outdated(workspace, console, &[reference])?;
+    print_family(console, &table)
+}
+
 fn print_family(console: &Console, table: &FamilyTable) -> Result {
     for note in &table.notes {
         console.note(note);

@@ -97,6 +97,7 @@ fn dispatch(cli: Cli, console: &Console) -> Result {
             set,
         } => native::wrap(invocation, console, &library, &output, set),
         Command::Check { path, data } => native::check(invocation, console, &path, &data),
+        Command::Table { reference } => cat::table(&invocation.open()?, console, &reference),
         Command::Locate => change::locate(invocation, console),
         #[cfg(feature = "mcp")]
         Command::Mcp => crate::mcp::serve(invocation.clone()),

@@ -1,7 +1,6 @@
 //! `run`.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -77,11 +76,7 @@ fn read_operations(args: &RunArgs) -> Result<Operations> {
     if path == STDIN {
         return Operations::read("operations", io::stdin().lock());
     }
-    let origin = path.display().to_string();
-    match File::open(path) {
-        Ok(file) => Operations::read(&origin, file),
-        Err(error) => Err(Error::new(format!("cannot read {origin}: {error}"))),
-    }
+    Operations::open(path)
 }
 
 /// The values of a result that is one short column, on one line, unless reading it took a guess.

@@ -1,11 +1,13 @@
-//! Where blocks were added from. A path starts from the store, so that it survives a move.
+//! Where blocks were added from, and where study files are. A path starts from the store, so that it survives a move.
 
 use std::path::{Path, PathBuf};
+
+use rusqlite::Params;
 
 use crate::disk::relative_path::{follow_path, relative_path};
 use crate::index::reader::Reader;
 use crate::index::stamps::known_stamp;
-use crate::model::block::Block;
+use crate::model::block::{Block, Category};
 use crate::model::error::Result;
 
 /// Among a block's stamps, this name has the fingerprint of its source. No stored file has it.
@@ -26,7 +28,26 @@ impl Reader {
     pub fn source(&self, block: &Block) -> Result<Option<PathBuf>> {
         let sql = "SELECT path, absolute FROM sources
                    WHERE block = (SELECT seq FROM blocks WHERE code = ?)";
-        let mut found = self.rows(sql, [&block.code], |row| {
+        self.recorded_path(sql, [&block.code])
+    }
+
+    /// The study file whose line governs that name. A family is named as `x[*]`.
+    pub fn study_file(&self, category: Category, name: &str) -> Result<Option<PathBuf>> {
+        let sql = "SELECT path, absolute FROM study_files WHERE category = ? AND name = ?";
+        self.recorded_path(sql, [category.as_str(), name])
+    }
+
+    /// Whether just that file is recorded as the name's study file.
+    pub fn is_governed_by(&self, category: Category, name: &str, file: &Path) -> Result<bool> {
+        let sql = "SELECT 1 FROM study_files WHERE category = ? AND name = ? AND path = ?";
+        self.has_row(
+            sql,
+            [category.as_str(), name, &relative_path(&self.root, file)],
+        )
+    }
+
+    fn recorded_path(&self, sql: &str, values: impl Params + Copy) -> Result<Option<PathBuf>> {
+        let mut found = self.rows(sql, values, |row| {
             Ok((row.get("path")?, row.get("absolute")?))
         })?;
         let Some((way, absolute)): Option<(String, Option<String>)> = found.pop() else {
