@@ -102,6 +102,21 @@ def test_a_table_has_every_digit_and_says_if_it_is_out_of_date(fgdb, store, caps
         work.table("t[1]")
 
 
+def test_a_study_runs_by_its_path_and_a_plain_result_is_a_table(fgdb, store, capsys):
+    (store.folder / "lab").mkdir()
+    (store.folder / "lab/m.csv").write_bytes("長さ;n\r\n1.5;2\r\n".encode("utf-8-sig"))
+    study = store.folder / "lab/study.txt"
+    study.write_text('data m = "m.csv"\nx = f0(n=3, seed=1)')
+    opened = fgdb.Store(store.path)
+    (x,) = opened.run(study, reuse=True)
+    assert opened.run(str(study), reuse=True) == [x]
+    assert opened.table("m").to_dict("list") == {"長さ": [1.5], "n": [2]}
+    assert opened.table(x).equals(pandas.read_csv(x.path / "data.csv"))
+    study.write_text('data m = "m.csv"\nx = f0(n=4, seed=1)')
+    opened.table("x/data.csv")
+    assert "`x` is out of date: its line in study.txt" in capsys.readouterr().err
+
+
 def test_numpys_scalars_and_arrays_mean_what_they_say(fgdb):
     f0 = fgdb.load(FGDB.with_name("libf0_plugin.so"))
     columns = pandas.DataFrame({"x": [], "y": []}).columns

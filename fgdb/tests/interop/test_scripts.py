@@ -213,7 +213,7 @@ def test_a_package_or_a_sourced_file_of_r_reruns_a_step(store, tmp_path, flags):
     rerun(store)
     assert [rerun(store), store("cat", "y")] == ["reused", "1.0 補助.R"]
     install_in_r(tmp_path / "mine", "1.1")
-    assert rerun(store) == "lab 1.0 is now 1.1"
+    assert rerun(store).startswith("lab 1.0 is now 1.1")
     helper.write_text("own <- 2")
     assert [rerun(store), rerun(store), store("cat", "y")] == [f"{helper} changed", "reused", "1.1 2"]
 

@@ -93,3 +93,33 @@ def test_an_edit_is_noticed_whatever_starts_python_and_with_a_semicolon_in_the_s
         (windows.folder / "helper.py").write_text(f"K = '{value}'")
         assert windows.json("run", "--reuse", "-f", "uses", "-e", "y=uses()")[-1]["status"] == status
         assert windows("cat", "y") == value
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "import shutil; shutil.copy2(home / 'gain', args.o / 'data.csv')",
+        "os.link(home / 'gain', 'k'); (args.o / 'data.csv').write_text(open('k').read()); os.remove('k')",
+    ],
+)
+def test_a_file_that_is_copied_or_linked_counts(windows, read):
+    windows.add_python("uses", read)
+    statuses = []
+    for value in ("1", None, "22"):
+        if value:
+            (windows.folder / "gain").write_text(value)
+        statuses.append(windows.json("run", "--reuse", "-e", "y=uses()")[0]["status"])
+    assert (statuses, windows("cat", "y")) == (["ok", "reused", "ok"], "22")
+
+
+def test_a_single_script_is_declared_and_its_study_file_governs(windows):
+    script = "import json, sys\nname = json.load(open(sys.argv[2] + '/system.json', encoding='utf-8'))['name']\n"
+    (windows.folder / "label.py").write_text(script + "open('data.csv', 'w').write(name + sys.argv[-1][:6])")
+    (windows.folder / "label.block.json").write_text('{"parameters": [{"name": "seed", "type": "integer"}]}')
+    for name in ("a", "b"):
+        lines = f'function label = "label.py"\nseed 1\n{name} = f0(seed=1)\ny = label({name})'
+        (windows.folder / "study.txt").write_text(lines)
+        if name == "b":
+            assert [line["name"] for line in windows.json("status")] == ["a", "y"]
+        windows("run", "-i", "study.txt", "--reuse")
+        assert windows("cat", "y") == f"{name}--seed"

@@ -6,5 +6,6 @@ mod declared;
 mod litter;
 mod native;
 mod python;
+mod single_script;
 mod sources;
 mod structure;

@@ -4,3 +4,5 @@ mod environment;
 mod outside;
 mod own_modules;
 mod preload;
+#[cfg(target_os = "linux")]
+mod traced;

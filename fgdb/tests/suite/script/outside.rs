@@ -296,3 +296,53 @@ fn steps_side_by_side_share_the_cores_and_a_replay_has_the_same_threads() {
             .ok();
     }
 }
+
+#[test]
+fn the_time_zone_and_the_locale_count_for_every_script_and_are_no_secrets() {
+    let sandbox = with_body("K = 1");
+    let y = rerun(&sandbox, &[("TZ", "UTC0"), ("LC_COLLATE", "C")]);
+    assert_eq!(y["environment"]["locale"]["TZ"], "UTC0");
+    let in_japan = [("TZ", "JST-9"), ("LC_COLLATE", "C")];
+    assert_eq!(why(&sandbox, &in_japan), "TZ was UTC0 and is now JST-9");
+    assert_eq!(why(&sandbox, &in_japan), "reused");
+    assert_eq!(
+        why(&sandbox, &in_japan[..1]),
+        "LC_COLLATE was C and is now unset"
+    );
+}
+
+#[test]
+fn a_module_that_was_missing_or_hides_a_standard_one_reruns_the_step_and_no_other_does() {
+    for module in ["local_settings", "colorsys"] {
+        let sandbox = Sandbox::new();
+        let body = format!(
+            "try:\n    import {module} as found\nexcept ImportError:\n    found = None\n\
+             (out / 'data.csv').write_text(str(getattr(found, 'K', 0)))"
+        );
+        sandbox.write_script("src/f.py", &body);
+        sandbox.fgdb(&["add-block", "-f", "src/f.py"]).ok();
+        rerun(&sandbox, &[]);
+        sandbox.write("src/other.py", "K = 2");
+        assert_eq!(why(&sandbox, &[]), "reused");
+        sandbox.write(&format!("src/{module}.py"), "K = 1");
+        assert_eq!(
+            why(&sandbox, &[]),
+            format!("a new module {module} would be imported")
+        );
+        assert_eq!(sandbox.cat("y"), "1");
+    }
+}
+
+#[test]
+fn export_names_an_outside_file_and_a_replay_that_lacks_it_says_so() {
+    let sandbox = with_body("K = open(os.path.realpath(rest[0][7:]) + '.txt').read()");
+    sandbox.write("lab/gain.txt", "1");
+    sandbox.runs(&format!("y=f(stem='{}')", arg(&sandbox.path("lab/gain"))));
+    let exported = sandbox.fgdb(&["export", "y", "-o", "y.zip"]).ok();
+    exported
+        .says("the archive lacks ")
+        .says("gain.txt, which `y` read");
+    std::fs::remove_file(sandbox.path("lab/gain.txt")).unwrap();
+    let replayed = sandbox.fgdb(&["replay", "y"]);
+    replayed.fails("gain.txt from outside the store, which this machine lacks");
+}

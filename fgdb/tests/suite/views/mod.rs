@@ -5,4 +5,5 @@ mod fetch;
 mod graph;
 mod lineages;
 mod status;
+mod study_lines;
 mod tables;
