@@ -52,7 +52,7 @@ fn with_plan<T>(text: &str, look: impl FnOnce(&Plan, Vec<String>) -> T) -> Resul
     let config = Config::new(PathBuf::new(), Vec::new(), folder.path().into());
     let warnings = Warnings::default();
     let supervisor = Supervisor::new(&config, &warnings);
-    let plan = plan(&store, &operations, &options, supervisor)?;
+    let plan = plan(store, &operations, &options, supervisor)?;
     Ok(look(&plan, warnings.0.take()))
 }
 

@@ -10,7 +10,7 @@ use fgdb_store::records::{ABSENT, Environment, PYTHON, SYSTEM_FILE};
 use object::{Object, ReadCache};
 
 use crate::platform::tracer::{self, Trace};
-use crate::script::left_out::{LeftOut, is_of_system};
+use crate::script::left_out::{LeftOut, RealPaths, is_of_system};
 use crate::script::outside::{LOCALE_VARIABLES, Outside, without_dots};
 use crate::script::python::imports;
 use crate::script::python::packages::{Packages, is_site_folder};
@@ -48,7 +48,7 @@ struct Collector<'a> {
     usage: &'a mut Usage,
     outside: &'a mut Outside,
     packages: &'a mut Packages,
-    left_out: LeftOut,
+    left_out: LeftOut<'a>,
     r_libraries: RLibraries,
     /// The paths that were found from the folder of R's profile.
     from_project: HashSet<PathBuf>,
@@ -77,13 +77,14 @@ pub(super) fn collect(
     evidence: Evidence,
     outside: &mut Outside,
     packages: &mut Packages,
+    real_paths: &mut RealPaths,
 ) {
     packages.look_again();
     let mut collector = Collector {
         usage,
         outside,
         packages,
-        left_out: LeftOut::new(evidence.own_folders),
+        left_out: LeftOut::new(evidence.own_folders, real_paths),
         r_libraries: RLibraries::default(),
         from_project: HashSet::new(),
         folders_of_programs: env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect(),

@@ -17,6 +17,7 @@ use crate::config::Config;
 use crate::observer::Observer;
 use crate::platform::tracer::Trace;
 use crate::script::collect::{Evidence, collect, named_files};
+use crate::script::left_out::RealPaths;
 use crate::script::outside::{self, Outside};
 use crate::script::python::hook::{Hook, module_variables, users_search_path};
 use crate::script::python::imports;
@@ -57,6 +58,7 @@ struct KnownPrograms {
     /// The libraries that each `Rscript` searches, by its path.
     r_libraries: HashMap<String, Vec<PathBuf>>,
     outside: Outside,
+    real_paths: RealPaths,
     /// What launched workers have answered, by the question.
     elsewhere: HashMap<String, Environment>,
 }
@@ -213,6 +215,7 @@ impl Environments {
             evidence,
             &mut known.outside,
             &mut known.packages,
+            &mut known.real_paths,
         );
         let _ = retrying::remove_folder(&launch.record);
         usage.environment.complete &= has_ended;
@@ -352,7 +355,13 @@ pub(crate) fn used_by_native_block(library: &Path, own_folders: &[PathBuf]) -> O
         added_variables: &Variables::new(),
     };
     let mut outside = Outside::new(PathBuf::new());
-    collect(&mut usage, evidence, &mut outside, &mut Packages::default());
+    collect(
+        &mut usage,
+        evidence,
+        &mut outside,
+        &mut Packages::default(),
+        &mut RealPaths::default(),
+    );
     let has_used_nothing =
         usage.environment == native_environment() && usage.system_files.is_empty();
     (!has_used_nothing).then_some(usage)
@@ -375,6 +384,7 @@ impl KnownPrograms {
             programs: HashMap::new(),
             r_libraries: HashMap::new(),
             outside,
+            real_paths: RealPaths::default(),
             elsewhere: HashMap::new(),
         }
     }

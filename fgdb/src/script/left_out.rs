@@ -32,7 +32,19 @@ const SHARED_MEMORY: &str = "/dev/shm";
 /// These name the caches of the libraries that do not use the user's usual one.
 const CACHE_VARIABLES: [&str; 3] = ["NUMBA_CACHE_DIR", "PYTHONPYCACHEPREFIX", "UV_CACHE_DIR"];
 
-pub(super) struct LeftOut {
+/// The real paths of the folders that step after step passes, such as those of an installation.
+#[derive(Default)]
+pub(super) struct RealPaths(HashMap<PathBuf, PathBuf>);
+
+impl RealPaths {
+    fn of(&mut self, path: &Path) -> PathBuf {
+        let known = self.0.entry(path.into());
+        known.or_insert_with_key(|path| real_path(path)).clone()
+    }
+}
+
+pub(super) struct LeftOut<'a> {
+    real_paths: &'a mut RealPaths,
     /// The real path of each folder of the step's blocks, and of its current folder.
     own: HashSet<PathBuf>,
     /// For the folder of each file so far, its real path.
@@ -44,11 +56,12 @@ pub(super) struct LeftOut {
     on_the_way: HashSet<PathBuf>,
 }
 
-impl LeftOut {
-    pub(super) fn new(own: &[PathBuf]) -> Self {
+impl<'a> LeftOut<'a> {
+    pub(super) fn new(own: &[PathBuf], real_paths: &'a mut RealPaths) -> Self {
         let named_caches = CACHE_VARIABLES.iter().filter_map(env::var_os);
         let caches = named_caches.map(PathBuf::from).chain(users_cache());
         let mut left_out = Self {
+            real_paths,
             own: own.iter().map(|folder| real_path(folder)).collect(),
             real_parents: HashMap::new(),
             caches: caches.filter(|cache| cache.is_absolute()).collect(),
@@ -73,12 +86,13 @@ impl LeftOut {
 
     /// Leaves out a file, or a folder with all that is in it.
     pub(super) fn add_recorded(&mut self, path: &Path) {
-        self.recorded.extend([path.into(), real_path(path)]);
+        self.recorded
+            .extend([path.into(), self.real_paths.of(path)]);
         self.add_way_to(path);
     }
 
     pub(super) fn add_way_to(&mut self, path: &Path) {
-        for way in [path, &real_path(path)] {
+        for way in [path, &self.real_paths.of(path)] {
             self.on_the_way.extend(way.ancestors().map(PathBuf::from));
         }
     }
