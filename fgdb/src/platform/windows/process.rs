@@ -5,6 +5,7 @@ use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::{io, ptr};
 
+use fgdb_store::files::file_system::{LONGEST_PATH, path_length};
 use windows_sys::Win32::Foundation::{
     ERROR_DIRECTORY, FALSE, HANDLE_FLAG_INHERIT, SetHandleInformation, TRUE,
 };

@@ -44,7 +44,7 @@ struct InputNow {
 
 enum InputChange {
     /// The name means this block now, which has other content.
-    NewerVersion(Block),
+    NewerVersion(Box<Block>),
     NoMemberAnyMore,
 }
 
@@ -224,7 +224,7 @@ impl Search<'_> {
         if let Some(name) = self.name_here(&name::fold(&recorded.name), &input)? {
             match self.current(&name)? {
                 Some(current) if have_same_content(&current, &input) => named.code = current.code,
-                Some(current) => change = Some(InputChange::NewerVersion(current)),
+                Some(current) => change = Some(InputChange::NewerVersion(Box::new(current))),
                 None if parse_member(&name).is_some() => {
                     change = Some(InputChange::NoMemberAnyMore)
                 }
@@ -248,7 +248,7 @@ impl Search<'_> {
             }
             Some(InputChange::NewerVersion(newer)) => {
                 if !self.lineages.contains_key(&newer.code) {
-                    let walk = Walk::new(self.store, [newer.clone()]);
+                    let walk = Walk::new(self.store, [Block::clone(newer)]);
                     let codes = walk.map(|record| Ok(record?.block.code));
                     self.lineages
                         .insert(newer.code.clone(), codes.collect::<Result<_>>()?);
