@@ -9,6 +9,9 @@ const SAMPLE_ROWS: usize = 100;
 /// The library tries others too, which split the dates and names of a file with one column.
 const OTHER_SEPARATORS: [(u8, &str); 3] = [(b';', "semicolons"), (b'\t', "tabs"), (b'|', "`|`")];
 
+/// No text has this byte, so each line is one cell.
+const NO_SEPARATOR: u8 = 0x1f;
+
 pub(super) struct Layout {
     pub(super) separator: u8,
     /// How many titles and comments stand above the table. Blank lines are not counted.
@@ -18,6 +21,8 @@ pub(super) struct Layout {
     pub(super) lower_header_rows: Vec<Vec<String>>,
     /// Then a blank line is a missing value.
     pub(super) has_one_column: bool,
+    /// The first row may belong to the header, though it has numbers.
+    pub(super) is_first_row_in_doubt: bool,
     pub(super) notes: Vec<String>,
 }
 
@@ -51,6 +56,22 @@ impl Layout {
     pub(super) fn guess(sample: &[u8]) -> Self {
         let mut notes = Vec::new();
         let separator = guess_separator(sample, &mut notes);
+        let layout = Self::with_separator(sample, separator, notes);
+        if layout.header.is_none() || !layout.has_one_column {
+            return layout;
+        }
+        let lines = lines_of(sample, separator);
+        if lines[layout.skipped_rows..]
+            .iter()
+            .any(|line| line.cells.len() > 1)
+        {
+            let note = "The header has no separator, so each line is one cell.";
+            return Self::with_separator(sample, NO_SEPARATOR, vec![note.into()]);
+        }
+        layout
+    }
+
+    fn with_separator(sample: &[u8], separator: u8, mut notes: Vec<String>) -> Self {
         let lines = lines_of(sample, separator);
         let mut skipped_rows = count_comments(&lines);
         skipped_rows += count_titles(&lines[skipped_rows..]);
@@ -68,6 +89,9 @@ impl Layout {
             Some(HeaderAlignment::Aligned) => tall_header::lower_rows(table, &mut notes),
             _ => Vec::new(),
         };
+        let is_first_row_in_doubt = header.is_some()
+            && lower_header_rows.is_empty()
+            && tall_header::may_go_on_in_numbers(table, &mut notes);
         let has_semicolon = |line: &SampleRow| line.cells.iter().any(|cell| cell.contains(';'));
         let has_one_column = table.first().is_none_or(|line| line.cells.len() == 1);
         if separator == b',' && !has_one_column && table.iter().all(has_semicolon) {
@@ -79,6 +103,7 @@ impl Layout {
             header,
             lower_header_rows,
             has_one_column,
+            is_first_row_in_doubt,
             notes,
         }
     }
@@ -96,6 +121,10 @@ fn guess_separator(sample: &[u8], notes: &mut Vec<String>) -> u8 {
     {
         return b',';
     }
+    if has_only_decimal_commas(sample) {
+        notes.push("The cells seem to be separated by semicolons.".into());
+        return b';';
+    }
     let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample).ok();
     let guess = sniffed.map(|metadata| metadata.dialect.delimiter);
     match OTHER_SEPARATORS
@@ -108,6 +137,18 @@ fn guess_separator(sample: &[u8], notes: &mut Vec<String>) -> u8 {
         }
         None => b',',
     }
+}
+
+/// Whether each line has a semicolon, and each comma lies within a number, as in `20,5;1,5`. The
+/// library takes such commas for the separator.
+fn has_only_decimal_commas(sample: &[u8]) -> bool {
+    let lines = lines_of(sample, b';');
+    let is_plain = |cell: &String| {
+        !cell.contains(',') || cell.replacen(',', ".", 1).trim().parse::<f64>().is_ok()
+    };
+    lines
+        .iter()
+        .all(|line| line.cells.len() > 1 && line.cells.iter().all(is_plain))
 }
 
 /// Whether most lines have several numbers with only spaces between, as NumPy writes them. The

@@ -7,7 +7,7 @@
 //! a,1.5,0.71
 //! ```
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::mem;
 
 use crate::views::table::cell::Cell;
@@ -42,6 +42,26 @@ pub(super) fn lower_rows(table: &[SampleRow], notes: &mut Vec<String>) -> Vec<Ve
         }
     }
     lower
+}
+
+/// Whether the header's second line may be one of numbers, as in `mass,mass` above `10,20`. Then each
+/// name is repeated, and nothing tells that line from data.
+pub(super) fn may_go_on_in_numbers(table: &[SampleRow], notes: &mut Vec<String>) -> bool {
+    let [first, _, _, ..] = table else {
+        return false;
+    };
+    let mut counts = HashMap::new();
+    for name in &first.cells {
+        *counts.entry(name).or_insert(0) += 1;
+    }
+    let is_in_doubt = first.width() > 0 && counts.values().all(|&count| count > 1);
+    if is_in_doubt {
+        notes.push(
+            "Line 2 is read as data, but it may be a part of the header, whose names repeat."
+                .into(),
+        );
+    }
+    is_in_doubt
 }
 
 /// In `dose,1,2`, the first cell does not name its column, but says what the others are.

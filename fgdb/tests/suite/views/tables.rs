@@ -123,10 +123,27 @@ fn what_numpy_and_r_write_between_spaces_lines_up() {
 }
 
 #[test]
-fn commas_that_may_be_decimal_ones_get_a_note() {
-    assert_reads("mass\n20,5\n23\n", "mass: 20|5 / 23", &["decimal commas"]);
-    let notes = ["may not be one", "semicolon too"];
-    assert_reads("1;20,5\n2;21,5\n", "1;20|5: 2;21|5", &notes);
+fn decimal_commas_stay_in_their_cells() {
+    assert_reads("mass\n20,5\n23\n", "mass: 20,5 / 23", &["one cell"]);
+    let notes = ["semicolons", "read as data"];
+    assert_reads("20,5;1,5\n21,25;2\n", ": 20,5|1,5 / 21,25|2", &notes);
+    assert_reads("a,b\n1,20,5\n", "a|b: 1|20|5", &["decimal commas"]);
+}
+
+#[test]
+fn a_header_with_no_separator_means_one_column() {
+    for between in ["|", ";", "\t", ","] {
+        let ids = ["sp-P1-X", "sp-P2-Y", "sp-P3-Z"].map(|id| id.replace('-', between));
+        let table = Stored::new("t.csv", format!("id\n{}\n", ids.join("\n"))).table(0, 9);
+        assert_eq!(table.columns, ["id"]);
+        assert_eq!(table.rows, ids.map(|id| vec![id]));
+    }
+}
+
+#[test]
+fn numbers_below_a_header_whose_names_all_repeat_may_be_a_part_of_it() {
+    let cells = "mass|mass: 10|20 / 1.5|2.5";
+    assert_reads("mass,mass\n10,20\n1.5,2.5\n", cells, &["Line 2"]);
 }
 
 #[test]
