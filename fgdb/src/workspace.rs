@@ -428,9 +428,16 @@ impl Workspace {
     pub fn graphs(&self, only: Option<Block>) -> Result<Graphs> {
         let copy = self.store.latest()?.private_copy()?;
         match only {
-            Some(block) => Graphs::of_lineage(&copy, &block),
+            Some(block) => Graphs::of_lineage(&copy, vec![copy.block(&block.code)?]),
             None => Graphs::of_blocks(&copy, &copy.blocks(0, u64::MAX)?),
         }
+    }
+
+    /// Both graphs of a reference's lineage. The reference may have a `*`.
+    pub fn graphs_of(&self, reference: &str) -> Result<Graphs> {
+        let copy = self.store.latest()?.private_copy()?;
+        let wanted = Wanted::find_all(&copy, &[reference.into()])?;
+        Graphs::of_lineage(&copy, wanted.into_iter().map(|one| one.block).collect())
     }
 
     /// Both graphs, of the whole store or of one reference's lineage, as one HTML file.

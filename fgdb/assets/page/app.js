@@ -1,4 +1,3 @@
-
 // Selection, families and the keyboard.
 
 const TOAST_MILLISECONDS = 1800;
@@ -59,8 +58,12 @@ class App {
     this.linkSteps();
     this.setTheme(matchMedia("(prefers-color-scheme: dark)").matches);
     this.search.update();
-    const { code, name } = about.selected ?? {};
-    this.select(this.history.byCode.get(code) ?? null, { name });
+    const { code, name, isFamily } = about.selected ?? {};
+    const block = this.history.byCode.get(code) ?? null;
+    const family =
+      isFamily &&
+      this.history.families.find((one) => one.members.some((member) => member.name === name));
+    this.select(family || block, { name });
     this.showGraphs(matchMedia(PHONE).matches ? "og" : "both");
   }
 
@@ -69,6 +72,9 @@ class App {
       button.onclick = () => this.showGraphs(button.dataset.view);
     }
     byId("theme").onclick = () => this.setTheme(!this.isDark);
+    window.onbeforeprint = () => {
+      byId("overview").open = true;
+    };
     document.onkeydown = (event) => this.handleKey(event);
   }
 
@@ -238,6 +244,10 @@ class App {
   follow(item, name) {
     this.select(item, { name, reveal: true });
     byId("details").focus();
+    // On a phone the panel lies far below the list of steps.
+    if (matchMedia(PHONE).matches) {
+      byId("details").scrollIntoView();
+    }
   }
 
   /** Gives the name that an item has in the selected lineage, if that still means it. */

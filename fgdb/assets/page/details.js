@@ -1,4 +1,3 @@
-
 // The panel that describes the selected block.
 
 const SIZE_UNITS = ["kB", "MB", "GB", "TB"];
@@ -180,7 +179,9 @@ function drawDetails(block, name, app) {
   }
   parts.push(drawFacts(block, name, app));
   if (block.preview) {
-    parts.push(...drawPreview(block.preview));
+    parts.push(
+      ...drawPreview(block.preview, block.names.includes(name) ? name : shortCode(block.code)),
+    );
   }
   return parts;
 }

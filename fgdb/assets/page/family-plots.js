@@ -1,56 +1,86 @@
 // The plots of one column of a family's table, with the menus that choose what they show.
+//
+// Each dimension is on the horizontal axis, has a line for each value, or has a choice in its menu.
+// Rows are pooled only where that choice is "all", as it is at first for seeds and replicates.
+
+const ALL = Symbol("all");
+const LAST = Symbol("last");
+// At first, a key with more values than this gets a menu and not a line for each.
+const MAX_FIRST_LINES = 7;
+
+function meanOf(values) {
+  return values.reduce((sum, value) => sum + value / values.length, 0);
+}
 
 class FamilyPlots {
-  constructor(table, columns) {
+  constructor(table) {
     this.table = table;
-    this.columns = columns;
     const varying = table.indices.filter(({ values }) => values.length > 1);
-    this.swept = varying.filter((index) => index.isSwept);
+    const swept = varying.filter((index) => index.isSwept);
+    const keys = table.keys();
+    // This is the key along which a member is a curve, such as `epoch`.
+    this.along = keys.findLast((key) => key.isOrdered);
     this.repeats = varying.filter((index) => !index.isSwept);
+    // These can be the horizontal axis, or have a line for each value.
+    this.factors = [...swept, ...keys.filter((key) => key !== this.along)];
 
-    const hasSeveralRows = table.rows.some((row) => row.number > 0);
-    this.keyColumns = hasSeveralRows ? table.keyColumns() : [];
-    const indexNames = table.indices.map((index) => index.name);
+    this.columns = table.numericColumns();
     const isResult = (column) =>
-      !indexNames.includes(table.columns[column]) && !this.keyColumns.includes(column);
-    this.column = columns.find(isResult) ?? columns[0];
+      !table.indices.some(({ name }) => name === table.columns[column]) &&
+      !keys.some((key) => key.column === column);
+    this.column = this.columns.find(isResult) ?? this.columns[0];
+    this.against = swept.find(({ values }) => values.every(isNumber)) ?? this.factors[0];
+    const getsLines = (factor) => factor.isSwept || factor.values.length <= MAX_FIRST_LINES;
+    this.lines = this.factors.find((factor) => factor !== this.against && getsLines(factor));
 
-    // The rows of a member may be different things, so they are mixed only if the reader asks.
-    this.keys = hasSeveralRows ? [...new Set(table.rows.map((row) => this.keyOf(row)))] : [];
-    const hasNumber = ({ cells }) => !Number.isNaN(numberIn(cells[this.column]));
-    // This is the key of the rows that are plotted, or nothing for all rows.
-    this.key = hasSeveralRows ? this.keyOf(table.rows.find(hasNumber)) : undefined;
-    this.against = this.swept[0];
-    this.pickedValues = new Map(this.swept.map((index) => [index, index.values[0]]));
-
+    this.choices = new Map(this.factors.map((factor) => [factor, factor.values[0]]));
+    if (this.along) {
+      this.choices.set(this.along, LAST);
+    }
+    for (const repeat of this.repeats) {
+      this.choices.set(repeat, ALL);
+    }
     this.element = make("div");
     this.draw();
   }
 
-  keyOf({ number, cells }) {
-    if (this.keyColumns.length === 0) return String(number + 1);
-    return this.keyColumns.map((column) => cells[column]).join(", ");
+  get columnName() {
+    return this.table.columns[this.column];
   }
 
-  get keyName() {
-    return this.keyColumns.map((column) => this.table.columns[column]).join(", ") || "row";
+  /** The dimensions that are drawn, and so need no choice. */
+  get drawn() {
+    return [this.against, this.lines].filter(Boolean);
+  }
+
+  /** The dimensions whose choice counts. */
+  get chosen() {
+    return [...this.choices.keys()].filter((dimension) => !this.drawn.includes(dimension));
+  }
+
+  valueOf({ cells }) {
+    return numberIn(cells[this.column]);
   }
 
   draw() {
     const parts = [this.drawMenus()];
-    if (this.against) {
-      parts.push(...this.drawAgainstIndex());
+    if (this.along) {
+      parts.push(...this.drawCurves());
     }
-    if (this.repeats.length > 0) {
-      parts.push(...this.drawOverRepeats());
+    const rows = this.rowsWith(this.chosen);
+    if (this.against) {
+      parts.push(...this.drawAgainstFactor(rows));
+    }
+    if (this.chosen.some((dimension) => this.choices.get(dimension) === ALL)) {
+      parts.push(...this.drawDistribution(rows));
     }
     this.element.replaceChildren(...parts);
   }
 
   /** Draws a menu that draws everything anew after a change, and then has the focus again. */
-  menu(label, options, picked, onChange) {
-    return drawMenu(label, options, picked, (place) => {
-      onChange(place);
+  menu(label, options, picked, textOf, onChange) {
+    return drawMenu(label, options.map(textOf), options.indexOf(picked), (place) => {
+      onChange(options[place]);
       this.draw();
       const menus = [...this.element.querySelectorAll("select")];
       menus.find((menu) => menu.getAttribute("aria-label") === label).focus();
@@ -58,80 +88,179 @@ class FamilyPlots {
   }
 
   drawMenus() {
-    const { table, columns, swept } = this;
-    const names = columns.map((column) => table.columns[column]);
-    const menus = make("div");
-    menus.append(
-      this.menu("Column", names, columns.indexOf(this.column), (place) => {
-        this.column = columns[place];
+    const { factors, against, lines } = this;
+    const nameOf = (factor) => factor?.name ?? "none";
+    const columnNameOf = (column) => this.table.columns[column];
+    const menus = [
+      this.menu("Column", this.columns, this.column, columnNameOf, (column) => {
+        this.column = column;
       }),
+    ];
+    if (factors.length > 1) {
+      const others = factors.filter((factor) => factor !== against);
+      menus.push(
+        this.menu("Against", factors, against, nameOf, (factor) => {
+          this.lines = factor === lines ? against : lines;
+          this.against = factor;
+        }),
+        this.menu("A line for each", [...others, undefined], lines, nameOf, (factor) => {
+          this.lines = factor;
+        }),
+      );
+    }
+    for (const dimension of this.chosen) {
+      const options = [...(dimension === this.along ? [LAST] : []), ALL, ...dimension.values];
+      const picked = this.choices.get(dimension);
+      menus.push(
+        this.menu(`${dimension.name} =`, options, picked, textOfChoice, (choice) => {
+          this.choices.set(dimension, choice);
+        }),
+      );
+    }
+    return make("div", {}, ...menus);
+  }
+
+  /** Gives the rows that fit the choice for each of these dimensions. */
+  rowsWith(dimensions) {
+    const withValue = dimensions.filter((one) => typeof this.choices.get(one) === "string");
+    const fits = (row) => withValue.every((one) => one.valueOf(row) === this.choices.get(one));
+    const rows = this.table.rows.filter(fits);
+    const takesLast = dimensions.some((one) => this.choices.get(one) === LAST);
+    return takesLast ? this.curvesIn(rows).map((curve) => curve.at(-1)) : rows;
+  }
+
+  /** Splits rows into the curves that they lie on. Each is in the order of its key. */
+  curvesIn(rows) {
+    const others = [...this.table.indices, ...this.factors];
+    const curves = [...groupBy(rows, (row) => kindOf(row, others)).values()];
+    // A row with no number there, such as one of units, comes first.
+    const placeOf = (row) => {
+      const place = numberIn(this.along.valueOf(row));
+      return Number.isNaN(place) ? -Number.MAX_VALUE : place;
+    };
+    return curves.map((curve) => curve.sort((a, b) => placeOf(a) - placeOf(b)));
+  }
+
+  /** Gives a `name` and the `rows` for each combination of the dimensions' values. */
+  seriesBy(dimensions, rows) {
+    const groups = [...groupBy(rows, (row) => kindOf(row, dimensions)).values()];
+    const nameOf = (row) => dimensions.map((one) => `${one.name} = ${one.valueOf(row)}`).join(", ");
+    return groups.map((group) => ({ name: nameOf(group[0]), rows: group }));
+  }
+
+  /** Draws a plot with its title, and says which rows it has and which it lacks. */
+  drawSection(title, rows, dimensions, plotOf, remark = "") {
+    const values = rows.map((row) => this.valueOf(row)).filter((value) => !Number.isNaN(value));
+    const conditions = dimensions.map(
+      (one) => `${one.name} = ${textOfChoice(this.choices.get(one))}`,
     );
-    if (this.keys.length > 0) {
-      const options = table.isWhole ? [...this.keys, "all rows"] : this.keys;
-      const picked = this.key === undefined ? this.keys.length : this.keys.indexOf(this.key);
-      menus.append(
-        this.menu(`${this.keyName} is`, options, picked, (place) => {
-          this.key = this.keys[place];
-        }),
-      );
+    let coverage = `It has ${[plural(values.length, "value"), ...conditions].join(", ")}.`;
+    if (values.length < rows.length) {
+      coverage += ` Left out: ${formatNumber(rows.length - values.length)} with no finite number.`;
     }
-    if (swept.length > 1) {
-      const indexNames = swept.map((index) => index.name);
-      menus.append(
-        this.menu("Against", indexNames, swept.indexOf(this.against), (place) => {
-          this.against = swept[place];
-        }),
-      );
+    const indices = dimensions.filter((one) => this.table.indices.includes(one));
+    const meant = new Set(this.rowsWith(indices).map((row) => row.member));
+    const lacking = meant.size - new Set(rows.map((row) => row.member)).size;
+    if (lacking > 0) {
+      coverage += ` Left out: ${plural(lacking, "member")} with no such row.`;
     }
-    for (const [index, value] of this.pickedValues) {
-      if (index === this.against && this.repeats.length === 0) continue;
-      menus.append(
-        this.menu(`${index.name} =`, index.values, index.values.indexOf(value), (place) => {
-          this.pickedValues.set(index, index.values[place]);
-        }),
-      );
-    }
-    return menus;
+    const plot = values.length > 0 ? drawPlot({ title, ...plotOf(values) }) : [];
+    return [make("h3", {}, title), ...plot, drawNote(coverage + remark)];
   }
 
-  /** Gives the numbers where each of `fixed` has its picked value, and says what they cover. */
-  sample(fixed) {
-    const isPicked = (row) =>
-      (this.key === undefined || this.keyOf(row) === this.key) &&
-      fixed.every((index) => row.labels[index.axis] === this.pickedValues.get(index));
-    const rows = this.table.rows.filter(isPicked);
-    const all = rows.map(({ labels, cells }) => ({ labels, value: numberIn(cells[this.column]) }));
-    const points = all.filter(({ value }) => !Number.isNaN(value));
-
-    const conditions = fixed.map((index) => `${index.name} = ${this.pickedValues.get(index)}`);
-    if (this.keys.length > 0) {
-      conditions.unshift(this.key === undefined ? "all rows" : `${this.keyName} = ${this.key}`);
-    }
-    let coverage = `It has ${[plural(points.length, "value"), ...conditions].join(", ")}.`;
-    if (points.length < all.length) {
-      coverage += ` Left out: ${formatNumber(all.length - points.length)} with no finite number.`;
-    }
-    return { points, coverage };
+  /** Each member has a line of its own here, so nothing is averaged. */
+  drawCurves() {
+    const { along } = this;
+    const dimensions = this.chosen.filter((dimension) => dimension !== along);
+    const rows = this.rowsWith(dimensions);
+    const lineOf = (curve) => curve.map((row) => [along.valueOf(row), this.valueOf(row)]);
+    const plotOf = (values) => ({
+      xAxis: axisOfLabels(along.values, { mayBeLogarithmic: false }),
+      yAxis: axisOfValues(values),
+      series: this.seriesBy(this.drawn, rows).map(({ name, rows }) => ({
+        name,
+        lines: this.curvesIn(rows).map(lineOf),
+        dots: [],
+      })),
+    });
+    return this.drawSection(`${this.columnName} along ${along.name}`, rows, dimensions, plotOf);
   }
 
-  drawAgainstIndex() {
+  drawAgainstFactor(rows) {
     const { against } = this;
-    const title = `${this.table.columns[this.column]} against ${against.name}`;
-    const { points, coverage } = this.sample(this.swept.filter((index) => index !== against));
-    const valuesByLabel = new Map();
-    for (const [label, group] of groupBy(points, ({ labels }) => labels[against.axis])) {
-      valuesByLabel.set(label, group.map(({ value }) => value));
-    }
-    const plot = points.length > 0 ? drawPlot(valuesByLabel, title) : [];
-    const aboutLine = points.length > valuesByLabel.size ? " The line joins their means." : "";
-    return [make("h3", {}, title), ...plot, drawNote(coverage + aboutLine)];
+    const xAxis = axisOfLabels(against.values, { mayBeLogarithmic: true });
+    const labels = [...against.values].sort((a, b) => xAxis.placeOf(a) - xAxis.placeOf(b));
+    const series = this.seriesBy(this.drawn.slice(1), rows).map(({ name, rows }) => {
+      const all = rows.map((row) => [against.valueOf(row), this.valueOf(row)]);
+      const dots = all.filter(([, value]) => !Number.isNaN(value));
+      const byLabel = groupBy(dots, ([label]) => label);
+      const meanAt = (label) => meanOf(byLabel.get(label)?.map(([, value]) => value) ?? [NaN]);
+      return { name, dots, lines: [labels.map((label) => [label, meanAt(label)])] };
+    });
+    const pooled = this.chosen.filter((one) => this.choices.get(one) === ALL);
+    const over = pooled.map(({ name }) => name).join(" and ");
+    const remark = over && ` A line joins the means over ${over}.`;
+    const plotOf = (values) => ({ xAxis, yAxis: axisOfValues(values), series });
+    const title = `${this.columnName} against ${against.name}`;
+    return [
+      ...this.drawSection(title, rows, this.chosen, plotOf, remark),
+      this.drawPlottedValues(labels, series, over ? "The means as numbers" : "These as numbers"),
+    ];
   }
 
-  drawOverRepeats() {
-    const over = this.repeats.map((index) => index.name).join(" and ");
-    const title = `Histogram of ${this.table.columns[this.column]} over ${over}`;
-    const { points, coverage } = this.sample(this.swept);
-    const bars = points.length > 0 ? drawBars(histogramOf(points.map(({ value }) => value))) : [];
-    return [make("h3", {}, title), ...bars, drawNote(coverage)];
+  drawPlottedValues(labels, series, title) {
+    const header = [this.against.name, ...series.map(({ name }) => name || this.columnName)];
+    const textOf = ([, value]) =>
+      Number.isNaN(value) ? "" : String(Number(value.toPrecision(15)));
+    const rowAt = (label, place) => [label, ...series.map(({ lines }) => textOf(lines[0][place]))];
+    const details = make(
+      "details",
+      { class: "plotted" },
+      make("summary", { class: "note" }, title),
+    );
+    // The table is made when it is first asked for, since it may have thousands of cells.
+    details.ontoggle = () => {
+      const body = make(
+        "tbody",
+        {},
+        ...labels.map((label, place) => drawRow("td", rowAt(label, place))),
+      );
+      details.append(drawTable(title, header, body));
+      details.ontoggle = null;
+    };
+    return details;
   }
+
+  /** The share of the values up to each value. Unlike a histogram, it depends on no choice of bars. */
+  drawDistribution(rows) {
+    const stairsOf = (group) => {
+      const values = group.map((row) => this.valueOf(row)).filter((value) => !Number.isNaN(value));
+      values.sort((a, b) => a - b);
+      return values.flatMap((value, below) => [
+        [value, below / values.length],
+        [value, (below + 1) / values.length],
+      ]);
+    };
+    const plotOf = (values) => ({
+      xAxis: axisOfValues(values),
+      yAxis: axisOfValues([0, 1]),
+      series: this.seriesBy(this.drawn, rows).map(({ name, rows }) => ({
+        name,
+        lines: [stairsOf(rows)],
+        dots: [],
+      })),
+    });
+    const remark = " A line's height is the share of its values that are at most that large.";
+    return this.drawSection(
+      `Distribution of ${this.columnName}`,
+      rows,
+      this.chosen,
+      plotOf,
+      remark,
+    );
+  }
+}
+
+function textOfChoice(choice) {
+  return typeof choice === "string" ? choice : choice.description;
 }

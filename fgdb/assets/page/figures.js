@@ -2,9 +2,17 @@
 // load nothing.
 
 /** Shows an image over the whole page, until a click or Esc. */
-function enlarge({ src, alt }) {
+function enlarge({ src, alt, naturalWidth, naturalHeight, width }) {
+  // It fills the window, but a tall one keeps its own width, and scrolls.
+  const fitted = `94vh * ${naturalWidth / naturalHeight || 1}`;
+  const style = `width: max(${fitted}, ${Math.max(naturalWidth, width)}px)`;
   const closeButton = make("button", {}, "Close");
-  const dialog = make("dialog", { "aria-label": alt }, make("img", { src, alt }), closeButton);
+  const dialog = make(
+    "dialog",
+    { "aria-label": alt },
+    closeButton,
+    make("img", { src, alt, style }),
+  );
   dialog.onclick = () => dialog.close();
   dialog.onclose = () => dialog.remove();
   document.body.append(dialog);
@@ -17,10 +25,11 @@ function makeEnlargeable(figure) {
   figure.prepend(make("button", { title: "Enlarge", onclick: () => enlarge(image) }, image));
 }
 
-/** The page holds an image once: in its `uri`, or in an `element` of the list of steps. */
-function drawImage({ file, uri, element, whyNot }) {
+/** The page holds an image once, in an `element` in the list of steps or beside it. */
+function drawImage({ file, element, whyNot }) {
   if (whyNot) return drawNote(`${file} is not shown, since ${whyNot}.`);
-  const image = make("img", { src: uri ?? byId(element).src, alt: file });
+  const source = byId(element) ?? byId("other-figures").content.getElementById(element);
+  const image = make("img", { src: source.getAttribute("src"), alt: file });
   const figure = make("figure", {}, image, make("figcaption", { class: "note" }, file));
   image.onerror = () => figure.replaceWith(drawNote(`${file} is no image that can be shown.`));
   makeEnlargeable(figure);

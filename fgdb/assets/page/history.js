@@ -1,4 +1,3 @@
-
 // The blocks, their families, and the two graphs with a family as one node.
 
 // Up to this many members of a family leave its pile, if they are in the selected block's lineage.
@@ -32,7 +31,7 @@ function reuseOf(block, name) {
 
 class BlockHistory {
   /** `blocks` are newest first. */
-  constructor(blocks, { roots, mg, og }) {
+  constructor(blocks, { roots, versions, mg, og }) {
     this.blocks = blocks.reverse();
     this.mgRoot = makeRoot("MG_ROOT", roots.mg);
     this.ogRoot = makeRoot("OG_ROOT", roots.og);
@@ -49,6 +48,12 @@ class BlockHistory {
     this.ogLinks = this.readLinks(og, this.ogRoot);
     this.linkResults(og);
     this.families = this.findFamilies();
+    // For each name that has had several versions, their blocks, newest first.
+    const blocksAt = (positions) => positions.map((position) => this.blocks[position - 1]);
+    this.versions = Object.entries(versions).map(([name, positions]) => [
+      name,
+      blocksAt(positions),
+    ]);
   }
 
   /** An edge is `[from, to, label]`. The root is 0, and the oldest block is 1. */
@@ -100,11 +105,8 @@ class BlockHistory {
    * page of one lineage may lack the `block` that a reuse has read.
    */
   namedInputs(block, name) {
-    const reuse = reuseOf(block, name);
-    return (reuse ?? block.run ?? { inputs: [] }).inputs.map((code, index) => {
-      const input = this.byCode.get(code);
-      return { block: input, name: reuse?.inputNames[index] ?? input.label };
-    });
+    const { inputs = [], inputNames } = reuseOf(block, name) ?? block.run ?? {};
+    return inputs.map((code, index) => ({ block: this.byCode.get(code), name: inputNames[index] }));
   }
 
   /** Maps these blocks, and all that the runs of their names have read, to those names. */

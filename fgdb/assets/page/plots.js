@@ -1,22 +1,15 @@
-// Histograms, and a plot of values against the labels of an index.
+// Draws histograms, and plots of lines and dots.
 
-const HISTOGRAM_BINS = 20;
-const PLOT = { width: 288, height: 180, left: 52, right: 268, top: 10, bottom: 158 };
-// The labels of the horizontal axis keep at least this distance.
-const MIN_TICK_DISTANCE = 44;
-// An index whose greatest value is this many times its least gets a logarithmic axis.
-const MIN_LOGARITHMIC_RATIO = 100;
-
-/** Gives the value of a finite decimal number, and NaN for any other text. */
-function numberIn(text = "") {
-  const isDecimal = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i.test(text);
-  return isDecimal && Number.isFinite(Number(text)) ? Number(text) : NaN;
-}
-
-/** Gives 0 for `min` and 1 for `max`. The difference of two halves cannot overflow. */
-function fractionOf(value, { min, max }) {
-  return max > min ? (value / 2 - min / 2) / (max / 2 - min / 2) : 0.5;
-}
+// The room for the data, and for one letter of a tick.
+const PLOT_WIDTH = 216;
+const PLOT_HEIGHT = 142;
+const TICK_LETTER_WIDTH = 5.8;
+const TICK_HEIGHT = 11;
+// More labels than this are thinned out, and fewer are turned upright if they must be.
+const MAX_UPRIGHT_TICKS = 19;
+// These can be told apart with the usual kinds of colour blindness, on a light or a dark page.
+const LINE_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999"];
+const MAX_LEGEND_ENTRIES = 20;
 
 /** Draws the bars, and the ends below them. `spans` has how many whole numbers each bar covers. */
 function drawBars({ min, max, bins, spans }) {
@@ -35,84 +28,90 @@ function drawBars({ min, max, bins, spans }) {
   ];
 }
 
-/** Counts values for `drawBars`. Each bar covers as many whole numbers as any other. */
-function histogramOf(values) {
-  const { min, max } = rangeOf(values);
-  const areWhole = values.every(Number.isSafeInteger);
-  const wholeWidth = Math.ceil((max - min + 1) / HISTOGRAM_BINS);
-  const binOf = areWhole
-    ? (value) => Math.floor((value - min) / wholeWidth)
-    : (value) => Math.floor(fractionOf(value, { min, max }) * HISTOGRAM_BINS);
-  const count = max > min ? Math.min(binOf(max) + 1, HISTOGRAM_BINS) : 1;
-  const bins = new Array(count).fill(0);
-  for (const value of values) {
-    bins[Math.min(binOf(value), count - 1)] += 1;
+/** More lines than there are colours run from blue to red, in their order. */
+function colourOf(index, count) {
+  if (count <= LINE_COLOURS.length) return LINE_COLOURS[index];
+  return `hsl(${Math.round(240 - (240 * index) / (count - 1))} 70% 45%)`;
+}
+
+function widthOfTicks(ticks) {
+  return TICK_LETTER_WIDTH * rangeOf(ticks.map(({ text }) => widthOf([...text]))).max;
+}
+
+/** Gives the ticks of the horizontal axis that have room, and whether they must stand upright. */
+function horizontalTicks({ ticks, isOfNumbers }) {
+  const level = ticksApart(ticks, (widthOfTicks(ticks) + 8) / PLOT_WIDTH);
+  const fitLevel = level.length === ticks.length && 2 * widthOfTicks(ticks) < PLOT_WIDTH;
+  if (fitLevel || (isOfNumbers && ticks.length > MAX_UPRIGHT_TICKS)) {
+    return { shown: level, areUpright: false };
   }
-  const format = (value) => (areWhole ? String(value) : formatTick(value, { min, max }));
-  return { min: format(min), max: format(max), bins };
+  return { shown: ticksApart(ticks, TICK_HEIGHT / PLOT_WIDTH), areUpright: true };
 }
 
-/** Gives each label's place from 0 to 1: by its value if all are numbers, and else by its order. */
-function horizontalAxis(labels) {
-  const numbers = labels.map((label) => numberIn(label));
-  const { min, max } = rangeOf(numbers);
-  const isLogarithmic = min > 0 && max / min >= MIN_LOGARITHMIC_RATIO;
-  let values = isLogarithmic ? numbers.map((number) => Math.log(number)) : numbers;
-  if (numbers.some(Number.isNaN)) {
-    values = labels.map((_, position) => position);
+/** A line is a list of `[x, y]`. It has a gap where `y` is no number. */
+function pathOfLine(line, pointOf) {
+  let path = "";
+  let isAfterGap = true;
+  for (const [x, y] of line) {
+    if (!Number.isNaN(y)) {
+      // With `h0`, a point between two gaps is still seen.
+      path += isAfterGap ? `M${pointOf(x, y)}h0` : `L${pointOf(x, y)}`;
+    }
+    isAfterGap = Number.isNaN(y);
   }
-  const range = rangeOf(values);
-  return { isLogarithmic, places: values.map((value) => fractionOf(value, range)) };
+  return path;
 }
 
-function meanOf(values) {
-  return values.reduce((sum, value) => sum + value / values.length, 0);
-}
-
-/** Rounds a number for an axis, but keeps the digits in which the ends of `range` differ. */
-function formatTick(value, { min, max }) {
-  const sharedDigits = Math.log10(Math.max(Math.abs(min), Math.abs(max)) / (max - min));
-  const digits = max > min ? clamp(Math.ceil(sharedDigits) + 3, 4, 15) : 6;
-  return String(Number(value.toPrecision(digits)));
-}
-
-/** Draws a dot for each value in `valuesByLabel`, and a line through the mean at each label. */
-function drawPlot(valuesByLabel, description) {
-  const { left, right, top, bottom } = PLOT;
-  const labels = [...valuesByLabel.keys()];
-  const { places, isLogarithmic } = horizontalAxis(labels);
-  const range = rangeOf([...valuesByLabel.values()].flat());
-  const yOf = (value) => (bottom - 6 - fractionOf(value, range) * (bottom - 6 - top)).toFixed(1);
-  const columns = labels.map((label, index) => ({
-    label,
-    x: Math.round(left + 10 + places[index] * (right - left - 10)),
-    values: valuesByLabel.get(label),
-  }));
-  columns.sort((a, b) => a.x - b.x);
-
-  const dots = columns.flatMap(({ x, values }) => values.map((value) => `M${x} ${yOf(value)}h0`));
-  const means = columns.map(({ x, values }) => `${x} ${yOf(meanOf(values))}`);
-  const viewBox = `0 0 ${PLOT.width} ${PLOT.height}`;
+/** Each of `series` has a `name`, its `lines`, and its `dots`, which are a list of `[x, y]`. */
+function drawPlot({ title, xAxis, yAxis, series }) {
+  const xOf = (place) => (place * PLOT_WIDTH).toFixed(1);
+  const yOf = (place) => ((1 - place) * PLOT_HEIGHT).toFixed(1);
+  const pointOf = (x, y) => `${xOf(xAxis.placeOf(x))} ${yOf(yAxis.placeOf(y))}`;
+  const { shown, areUpright } = horizontalTicks(xAxis);
+  const [axisLeft, axisBottom] = [-10, PLOT_HEIGHT + 6];
+  const overhang = areUpright ? 10 : Math.max(10, widthOfTicks(shown) / 2);
+  const left = Math.min(axisLeft - 6 - widthOfTicks(yAxis.ticks), -overhang);
+  const bottom = axisBottom + 8 + (areUpright ? widthOfTicks(shown) : TICK_HEIGHT);
+  const viewBox = `${left} -10 ${PLOT_WIDTH + overhang - left} ${bottom + 10}`;
   const plot = make(
     "svg",
-    { class: "plot", viewBox, role: "img", "aria-label": description },
-    make("path", { class: "axes", d: `M${left} ${top - 6}V${bottom}H${right + 10}` }),
-    make("path", { class: "values", d: dots.join("") }),
-    make("path", { class: "means", d: `M${means.join(" ")}` }),
+    { class: "plot", viewBox, role: "img", "aria-label": title },
+    make("path", { class: "axes", d: `M${axisLeft} -6V${axisBottom}H${PLOT_WIDTH + 10}` }),
   );
-  for (const value of new Set([range.min, range.max])) {
-    const text = formatTick(value, range);
-    // A long number is squeezed, since its first digits must not be cut off.
-    const squeezed = { textLength: left - 4, lengthAdjust: "spacingAndGlyphs" };
-    const fitting = text.length > 8 ? squeezed : {};
-    plot.append(make("text", { class: "y", x: left - 4, y: yOf(value), ...fitting }, text));
+  for (const [index, { name, lines, dots }] of series.entries()) {
+    const dotPath = dots.map(([x, y]) => `M${pointOf(x, y)}h0`).join("");
+    const linePath = lines.map((line) => pathOfLine(line, pointOf)).join("");
+    plot.append(
+      make(
+        "g",
+        { class: "series", stroke: colourOf(index, series.length) },
+        name && make("title", {}, name),
+        make("path", { class: "lines", d: linePath }),
+        dotPath && make("path", { class: "values", d: dotPath }),
+      ),
+    );
   }
-  const shortLabels = shortNames(labels, 7);
-  let lastTick = -Infinity;
-  for (const { label, x } of columns) {
-    if (x - lastTick < MIN_TICK_DISTANCE) continue;
-    plot.append(make("text", { class: "x", x, y: bottom + 14 }, shortLabels.get(label)));
-    lastTick = x;
+  for (const { place, text } of yAxis.ticks) {
+    plot.append(make("text", { class: "y", x: axisLeft - 4, y: yOf(place) }, text));
   }
-  return isLogarithmic ? [plot, drawNote("The horizontal axis is logarithmic.")] : [plot];
+  for (const { place, text } of shown) {
+    const position = areUpright
+      ? { class: "x upright", transform: `translate(${xOf(place)} ${axisBottom + 4}) rotate(-90)` }
+      : { class: "x", x: xOf(place), y: axisBottom + 14 };
+    plot.append(make("text", position, text));
+  }
+  const scales = [xAxis.isLogarithmic && "horizontal", yAxis.isLogarithmic && "vertical"];
+  const notes = scales.filter(Boolean).map((side) => drawNote(`The ${side} axis is logarithmic.`));
+  return [plot, ...drawLegend(series), ...notes];
+}
+
+function drawLegend(series) {
+  if (!series[0].name) return [];
+  const entries = series.map(({ name }, index) => {
+    const style = `background:${colourOf(index, series.length)}`;
+    return make("li", {}, make("i", { class: "line", style }), name);
+  });
+  const hasRoom = entries.length <= MAX_LEGEND_ENTRIES;
+  const shown = hasRoom ? entries : [entries[0], make("li", {}, "…"), entries.at(-1)];
+  return [make("ul", { class: "plot-legend note" }, ...shown)];
 }

@@ -1,5 +1,7 @@
-
 // What the panel shows of a block's table.
+
+// A member may have thousands of rows, which are all in the table of its family.
+const MAX_PREVIEW_ROWS = 20;
 
 function drawRow(cellTag, cells) {
   return make("tr", {}, ...cells.map((cell) => make(cellTag, {}, cell)));
@@ -16,26 +18,27 @@ function shownWidthOf({ columns, rows }) {
   return Math.max(columns.length, ...rows.map((row) => row.length));
 }
 
-/** Says how much of the file the preview covers. */
-function formatCoverage(preview) {
-  const rowsRead = plural(preview.read, "row");
-  const aboutRows = preview.partial
-    ? `Partial: only the first ${rowsRead} of the file were read.`
-    : `The file has ${rowsRead}.`;
-  const shownColumns = shownWidthOf(preview);
-  if (preview.width > shownColumns) {
-    return `${aboutRows} ${shownColumns} of its ${preview.width} columns are shown.`;
+/** Says how large the file is, and how much of it is shown. */
+function formatCoverage(preview, shownRows) {
+  const { count, width } = preview;
+  const sentences = [
+    count === null ? "The rows were not counted." : `The file has ${plural(count, "row")}.`,
+  ];
+  if (shownRows !== count) {
+    sentences.push(`The first ${shownRows} are shown.`);
   }
-  return aboutRows;
+  if (width > shownWidthOf(preview)) {
+    sentences.push(`${shownWidthOf(preview)} of its ${width} columns are shown.`);
+  }
+  return sentences.join(" ");
 }
 
-function drawHistogram(histogram, { read, partial }) {
+function drawHistogram(histogram, { count }) {
   const { column, bins, leftOut } = histogram;
-  const suffix = partial ? " (partial)" : "";
-  const covered = bins.reduce((sum, count) => sum + count);
-  const coverage = `It covers ${formatNumber(covered)} of ${plural(read, "row")}`;
+  const covered = bins.reduce((sum, inBin) => sum + inBin);
+  const coverage = `It covers ${formatNumber(covered)} of ${plural(count, "row")}`;
   return [
-    make("h3", {}, `Histogram of ${column}${suffix}`),
+    make("h3", {}, `Histogram of ${column}`),
     ...drawBars(histogram),
     drawNote(leftOut ? `${coverage}. Left out: ${leftOut.join(", ")}.` : `${coverage}.`),
   ];
@@ -52,25 +55,29 @@ function drawHistograms(preview) {
   return [box, drawMenu("Column", columns, firstHistogram, show)];
 }
 
-function drawPreview(preview) {
+/** `reference` is how a command names the block. */
+function drawPreview(preview, reference) {
   if (preview.damaged) {
     return [
       make("h3", {}, preview.file),
       drawNote("This file is damaged, so it is not shown. `fgdb verify` lists all damage."),
     ];
   }
-  const body = make("tbody", {}, ...preview.rows.map((row) => drawRow("td", row)));
+  const rows = preview.rows.slice(0, MAX_PREVIEW_ROWS);
+  const body = make("tbody", {}, ...rows.map((row) => drawRow("td", row)));
+  const isWhole = rows.length === preview.count;
   const parts = [
-    make("h3", {}, `First rows of ${preview.file}`),
+    make("h3", {}, isWhole ? preview.file : `First rows of ${preview.file}`),
     drawTable("The first rows", preview.columns, body),
-    drawNote(formatCoverage(preview)),
+    drawNote(formatCoverage(preview, rows.length)),
     ...preview.notes.map(drawNote),
   ];
   if (preview.histograms.length > 0) {
     parts.push(...drawHistograms(preview));
   }
-  if (preview.whyNoHistogram) {
-    parts.push(drawNote(preview.whyNoHistogram));
+  parts.push(...(preview.whyNoHistogram ?? []).map(drawNote));
+  if (!isWhole || preview.whyNoHistogram) {
+    parts.push(drawNote(`\`fgdb cat "${reference}"\` prints the whole table.`));
   }
   return parts;
 }

@@ -29,18 +29,18 @@ function routeOf(edge) {
   return { start: exitOf(from, direction), curves: [curveInto(to, turn, direction)] };
 }
 
-/** Gives the route of an edge in OG. One from the root to a far row has only its end. */
+/** Gives the route of an edge in OG. One from the root to a far row starts at a small copy of the root. */
 function layeredRouteOf(edge) {
   const { from, to } = edge;
   const isFarFromRoot = from.item.category === "root" && to.y - from.y > 1.5 * CELL_HEIGHT;
-  return isFarFromRoot ? shortRoute(to) : routeOf(edge);
+  return isFarFromRoot ? shortRoute(edge) : routeOf(edge);
 }
 
-/** Gives the route of a short arrow that points down at a node. */
-function shortRoute(node) {
-  const start = { x: node.x, y: node.y - NODE_HALF_HEIGHT - 22 };
-  const labelPosition = { x: start.x, y: start.y - 8 };
-  return { ...routeAlong(curveInto(node, start, 1)), labelPosition };
+/** Gives the route of only the end of an edge. It must not seem to come from the node above. */
+function shortRoute({ from, to }) {
+  const start = { x: to.x, y: to.y - NODE_HALF_HEIGHT - 30 };
+  const origin = from.item.category === "root" ? "root" : "far";
+  return { ...routeAlong(curveInto(to, start, 1)), origin };
 }
 
 function routeAlong(curve) {

@@ -1,4 +1,3 @@
-
 // The search box, and the list below it, which has an entry for each family, and for each name of
 // each block.
 
@@ -30,6 +29,13 @@ function hasParameter({ run, memberships = [] }, word) {
   return parameters.some(([name, value]) => normalizeForSearch(`${name}=${value}`) === wanted);
 }
 
+/** Gives an entry such as `y~1` for each earlier version, which only that whole reference finds. */
+function versionEntries(versions) {
+  const entriesOfName = ([name, blocks]) =>
+    blocks.map((block, steps) => makeEntry(block, `${name}~${steps}`, steps === 0));
+  return versions.flatMap(entriesOfName);
+}
+
 function matchesWord({ item, name, key }, word) {
   // A family's label, such as `x[*]`, finds its members too.
   if (key.includes(word.replace(/\*\]?$/, ""))) return true;
@@ -52,6 +58,7 @@ class Search {
     const { blocks, families } = app.history;
     const familyEntries = families.map((family) => makeEntry(family, family.label, !family.isOld));
     this.entries = blocks.flatMap(entriesOf).concat(familyEntries).reverse();
+    this.versionEntries = versionEntries(app.history.versions);
     const formerEntries = this.entries.filter((entry) => !entry.isCurrent);
     this.namesWithVersions = new Set(formerEntries.map((entry) => entry.name));
     // Without a query, every entry is a result, but no block is highlighted as a match.
@@ -72,6 +79,7 @@ class Search {
     const words = wordsOf(normalizeForSearch(this.box.value));
     const typed = this.box.value.trim();
     const found = this.entries.filter((entry) => words.every((word) => matchesWord(entry, word)));
+    found.push(...this.versionEntries.filter(({ key }) => key === words.join(" ")));
     if (words.length > 0) {
       const exactName = words.join(" ");
       // As for `fgdb log NAME`, data wins over a function of the same name.

@@ -1,4 +1,3 @@
-
 // The shapes of nodes and edges.
 
 function svgPoint({ x, y }) {
@@ -18,9 +17,9 @@ function straightPath({ curves }) {
   return `M${curves.map(({ start, end }) => `${svgPoint(start)} ${svgPoint(end)}`).join(" ")}`;
 }
 
+/** A `label` has its `text`, and the `node` above which it stands. There no two can overlap. */
 function drawArrow(route, mark, label) {
-  const lastCurve = route.curves.at(-1);
-  const { start, control2, end } = lastCurve;
+  const { control2, end } = route.curves.at(-1);
   const degrees = (Math.atan2(end.y - control2.y, end.x - control2.x) * 180) / Math.PI;
   const transform = `translate(${svgPoint(end)}) rotate(${degrees})`;
   const arrow = make(
@@ -29,11 +28,19 @@ function drawArrow(route, mark, label) {
     make("path", { d: curvedPath(route) }),
     make("polygon", { points: "0,0 -8,-4 -8,4", transform }),
   );
-  if (label) {
-    // The label stays near the result, where edges from one input have already parted.
-    const fraction = Math.max(0.45, 0.88 - 34 / distance(start, end));
-    const { x, y } = route.labelPosition ?? pointOnCurve(lastCurve, fraction);
-    arrow.append(make("text", { x, y: y + 2 }, label));
+  const atStart = { transform: `translate(${svgPoint(route.start)})` };
+  if (route.origin === "root") {
+    const tip = make("title", {}, "From OG_ROOT");
+    arrow.append(
+      make("polygon", { class: "small root", points: "-14,-4 0,-12 14,-4 0,4", ...atStart }, tip),
+    );
+  } else if (route.origin === "far") {
+    arrow.append(make("text", { y: -2, ...atStart }, "…"));
+  }
+  if (label?.text) {
+    arrow.append(
+      make("text", { x: label.node.x, y: label.node.y - NODE_HALF_HEIGHT - 12 }, label.text),
+    );
   }
   return arrow;
 }

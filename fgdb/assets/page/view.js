@@ -1,4 +1,3 @@
-
 // One graph in an SVG, with pan, zoom and dragging. Only what is on screen is in the document, so
 // the size of the graph does not slow it down.
 
@@ -93,7 +92,10 @@ class View {
     this.nodeByBlock = graph.nodeByBlock;
     const names = this.nodes.flatMap(({ item }) => [item.label, ...(item.names ?? [])]);
     this.nodeLabels = shortNames(names, NODE_LABEL_WIDTH);
-    this.edgeLabels = shortNames(this.edges.map(({ label }) => label ?? ""), EDGE_LABEL_WIDTH);
+    this.edgeLabels = shortNames(
+      this.edges.map(({ label }) => label ?? ""),
+      EDGE_LABEL_WIDTH,
+    );
     const nodes = plural(this.nodes.length, "node");
     this.counts.textContent = `${nodes}, ${plural(this.edges.length, "edge")}`;
   }
@@ -293,9 +295,11 @@ class View {
     // What is highlighted is drawn last, so that nothing covers it.
     const plain = edges.filter((edge) => !isHighlighted(edge));
     const ordered = plain.concat(edges.filter(isHighlighted));
+    const detailed = ordered.slice(-MAX_DETAILED_EDGES);
+    const edgesInto = groupBy(detailed, (edge) => edge.to);
     return [
       ...this.drawWires(ordered.slice(0, -MAX_DETAILED_EDGES)),
-      ...ordered.slice(-MAX_DETAILED_EDGES).map((edge) => this.drawEdge(edge)),
+      ...detailed.map((edge) => this.drawEdge(edge, edgesInto.get(edge.to))),
       ...nodes.map((node) => this.drawNode(node)),
     ];
   }
@@ -319,11 +323,16 @@ class View {
     );
   }
 
-  drawEdge(edge) {
+  /** The edges into one node share one label, which the last of these `siblings` has. */
+  drawEdge(edge, siblings) {
     // Of the long edges of a crowd, such as an open family, only the ends are drawn.
     const isFarInCrowd = this.isCrowded && !isHighlighted(edge) && !isShort(edge);
-    const route = isFarInCrowd ? shortRoute(edge.to) : this.routeOf(edge);
-    return drawArrow(route, edge.mark, this.edgeLabels.get(edge.label));
+    const route = isFarInCrowd ? shortRoute(edge) : this.routeOf(edge);
+    if (edge !== siblings.at(-1)) return drawArrow(route, edge.mark);
+    const functions = [...new Set(siblings.map(({ label }) => label).filter(Boolean))];
+    const text =
+      this.edgeLabels.get(functions.join(", ")) ?? shorten(functions.join(", "), EDGE_LABEL_WIDTH);
+    return drawArrow(route, edge.mark, { text, node: edge.to });
   }
 
   /** Draws edges as straight lines: one path for each highlight, and one for the short others. */

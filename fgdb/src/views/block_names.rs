@@ -12,6 +12,8 @@ pub(crate) struct BlockNames {
     pub(crate) current: Vec<BlockName>,
     /// The folded names that it has lost.
     pub(crate) former: Vec<String>,
+    /// The runs that reused it for those.
+    pub(crate) former_reuses: Vec<Run>,
 }
 
 #[derive(Clone)]
@@ -30,10 +32,13 @@ impl BlockNames {
         let mut former = store.all_names(block)?;
         former.retain(|name| !not_reused.contains(name));
         let mut names = Vec::new();
+        let mut former_reuses = Vec::new();
         for run in store.reuses_of(block)? {
             let name = name::fold(&run.name);
             if let Some(place) = not_reused.iter().position(|other| *other == name) {
                 names.push((not_reused.remove(place), Some(Box::new(run))));
+            } else {
+                former_reuses.push(run);
             }
         }
         names.extend(not_reused.into_iter().map(|name| (name, None)));
@@ -45,6 +50,10 @@ impl BlockNames {
                 reuse,
             });
         }
-        Ok(Self { current, former })
+        Ok(Self {
+            current,
+            former,
+            former_reuses,
+        })
     }
 }

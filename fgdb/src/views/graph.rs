@@ -49,8 +49,8 @@ impl Graphs {
     }
 
     /// The graphs of a block's lineage, with the functions that it used.
-    pub(crate) fn of_lineage(store: &Reader, block: &Block) -> Result<Self> {
-        let walk = Walk::new(store, [store.block(&block.code)?]).with_functions();
+    pub(crate) fn of_lineage(store: &Reader, blocks: Vec<Block>) -> Result<Self> {
+        let walk = Walk::new(store, blocks).with_functions();
         let mut records = walk.collect::<Result<Vec<_>>>()?;
         records.sort_by_key(|record| record.block.seq);
         Self::new(store, records.into_iter().map(Ok))

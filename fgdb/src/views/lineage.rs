@@ -122,6 +122,7 @@ impl<'a> LineageNamer<'a> {
                 names.current.push(name);
             } else {
                 names.former.push(mention.name);
+                names.former_reuses.extend(name.reuse.map(|run| *run));
             }
         }
         if let Some(maker) = maker {

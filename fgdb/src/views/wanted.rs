@@ -14,14 +14,6 @@ pub(crate) struct Wanted {
 }
 
 impl Wanted {
-    /// The one block of a reference.
-    pub(crate) fn find(store: &Reader, reference: &str) -> Result<Self> {
-        let reference = Reference::parse(reference);
-        // This refuses a reference to several blocks.
-        store.find(&reference)?;
-        Ok(Self::selected_by(store, &reference)?.remove(0))
-    }
-
     /// A reference with a `*` gives its members in sweep order, and fails if one is missing.
     pub(crate) fn find_all(store: &Reader, references: &[String]) -> Result<Vec<Self>> {
         let mut all = Vec::new();

@@ -92,7 +92,7 @@ def test_a_click_selects_and_describes(show, pipeline):
     assert names(page, "#mg .function.ancestor") == {"f0", "add", "scale"}
     for text in ("scale", "by = 0.5", "kB", "took", "The file has 2,000 rows."):
         expect(page.locator("#details")).to_contain_text(text)
-    assert page.locator("#details td").all_text_contents() == pipeline("cat", "low").split()[1:6]
+    assert page.locator("#details td").all_text_contents() == pipeline("cat", "low").split()[1:11]
     bars = [bar.get_attribute("title") for bar in page.locator(".histogram i").all()]
     assert sum(int(title.split()[0]) for title in bars) == 2000
 
@@ -166,11 +166,6 @@ def test_10000_nodes_open_on_a_readable_part(large, show):
     page.keyboard.type("/r5000\n")
     assert names(page, "#og .selected") == {"r5000"}
     expect(node(page, "r5000")).to_be_in_viewport()
-
-
-def test_a_preview_of_a_large_file_says_that_it_is_partial(show, store):
-    store("run", "-e", "y=f0(n=1000000, min=-9223372036854775808, max=9223372036854775807)")
-    expect(show(store, "y").locator("#details")).to_contain_text("Partial: only the first")
 
 
 def pickled_string(text):
@@ -253,6 +248,6 @@ def test_a_dropped_block_is_marked_and_has_its_notes_but_no_rows(show, store):
     page = show(store, "y")
     expect(page.get_by_text("Dropped: its files were deleted")).to_be_visible()
     expect(fact(page, "Note")).to_have_text(f"{HOSTILE} a pilot")
-    expect(page.locator("#steps li")).to_have_text(f"y=f0(seed=42) (dropped) {HOSTILE} a pilot")
+    expect(page.locator("#steps li")).to_have_text(f"y=f0(seed=42) # (dropped) {HOSTILE} a pilot")
     expect(node(page, "y").locator(".name")).to_have_css("text-decoration-line", "line-through")
     expect(page.locator("table")).to_have_count(0)

@@ -78,3 +78,16 @@ def test_the_edges_that_are_drawn_pass_behind_no_node(show, store):
     lines = "x=smooth(raw)\nx=smooth(x)\nx=smooth(x)\nz=merge(raw,x)\nk=f0()\nw=merge(k,z)\nu=merge(x,raw2)"
     large_store.build(FGDB, store.path, lines)
     assert show(store).evaluate(DRAWN_CROSSINGS) == [12, []]
+
+
+def test_no_two_labels_overlap_and_a_short_arrow_starts_at_a_small_root(show, store):
+    sources = "".join(f"s{n}=f0()\n" for n in range(12))
+    merges = "".join(f"m{n}=merge(s{n},s{n + 1})\n" for n in range(9))
+    large_store.build(FGDB, store.path, sources + merges)
+    page = show(store)
+    page.keyboard.press("3")
+    boxes = [label.bounding_box() for label in page.locator("#og .edge text").all()]
+    assert len(boxes) == 21
+    for index, a in enumerate(boxes):
+        assert all(abs(a["x"] - b["x"]) > b["width"] or abs(a["y"] - b["y"]) > b["height"] for b in boxes[:index])
+    assert page.locator("#og .edge .small.root").count() == 12

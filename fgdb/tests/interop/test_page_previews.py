@@ -3,6 +3,7 @@
 import random
 from pathlib import Path
 
+import numpy
 import pandas
 import pytest
 from playwright.sync_api import expect
@@ -55,7 +56,7 @@ def test_a_merged_table_opens_on_a_result_and_the_reader_picks_the_column(show, 
     store("run", "-e", "x[rep=1..2]=f0()")
     store.add_csv("t", "seed,rep,mean,sd\n1,1,0.5,7\n2,1,0.25,9\n")
     page = show(store)
-    page.get_by_role("button", name="t", exact=True).click()
+    page.get_by_role("button", name="# t", exact=True).click()
     expect(page.get_by_text("Histogram of mean")).to_be_visible()
     page.get_by_label("Column").select_option("sd")
     assert (ends(page), counts(page)) == (["7", "9"], [1, 0, 1])
@@ -80,7 +81,7 @@ def test_a_click_enlarges_a_figure(show, store):
     page = show(store, "figure")
     for place in ("#details", "#steps"):
         page.locator(f"{place} img").click()
-        assert page.locator("dialog img").bounding_box()["width"] > 1400
+        assert page.locator("dialog img").bounding_box()["width"] > 1380
         page.keyboard.press("Escape")
         expect(page.locator("dialog")).to_have_count(0)
     expect(page.locator("#details h2")).to_have_text("figure")
@@ -99,7 +100,8 @@ def test_a_histogram_of_a_far_column_says_what_it_leaves_out(show, store):
     ("content", "reason"),
     [
         ("a\nx\nnan\n", "no column is mostly finite numbers"),
-        ("mass\n20,5\n21,25\n", "the rows do not line up"),
+        ("id,mass\n1,20,5\n2,21,25\n", "the rows do not line up"),
+        ("mass,mass\n10,20\n1.5,2.5\n3.5,4.5\n", "line 2 may be a part of the header"),
     ],
 )
 def test_it_says_why_there_is_no_histogram(show, store, content, reason):
@@ -113,6 +115,38 @@ def test_whole_numbers_that_are_spread_evenly_give_even_bars(show, store, span):
     page = show(store, "t")
     assert sum(counts(page)) == 3 * span
     assert len(set(heights(page))) == 1
+
+
+def test_a_histogram_of_a_sorted_million_values_has_them_all(show, store):
+    values = numpy.sort(numpy.random.default_rng(1).normal(size=10**6))
+    store.add_csv("t", pandas.DataFrame({"v": values}).to_csv(index=False))
+    page = show(store, "t")
+    assert counts(page) == numpy.histogram(values, bins=20)[0].tolist()
+    expect(page.get_by_text("The file has 1,000,000 rows. The first 10 are shown.")).to_be_visible()
+
+
+def test_a_table_that_is_too_large_has_no_histogram_but_the_command_that_prints_it(show, store):
+    store("run", "-e", "y=f0(n=2e7)")
+    page = show(store, "y")
+    expect(page.get_by_text("There is no histogram, since the file is larger than 50 MB.")).to_be_visible()
+    expect(page.get_by_text('`fgdb cat "y"` prints the whole table.')).to_be_visible()
+
+
+def test_points_that_may_mark_the_thousands_get_no_histogram_and_a_short_table_is_whole(show, store):
+    people = ["1.200", "950", "12.400", "7", "8", "9"]
+    store.add_csv("t", "town;people\n" + "".join(f"q;{count}\n" for count in people))
+    page = show(store, "t")
+    assert (page.locator("#details td").all_text_contents()[1::2], bars(page)) == (people, [])
+    expect(page.get_by_text("There is no histogram of people, since a point")).to_be_visible()
+
+
+def test_figures_are_in_natural_order_and_a_tall_one_does_not_shrink(show, store):
+    tall = b'<svg xmlns="http://www.w3.org/2000/svg" width="600" height="6000"/>'
+    add_files(store, "figure", {f"f{number}.svg": tall for number in (10, 2, 1)})
+    page = show(store, "figure")
+    assert page.locator("#details figcaption").all_text_contents() == ["f1.svg", "f2.svg", "f10.svg"]
+    page.locator("#details img").first.click()
+    assert page.locator("dialog img").bounding_box()["width"] == 600
 
 
 def test_one_outlier_is_seen(show, store):

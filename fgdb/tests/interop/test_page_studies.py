@@ -1,4 +1,4 @@
-"""What the page tells of a whole study: the list of steps, and a family's table and plots."""
+"""What the page tells of a whole study: the list of steps, and a family's table and figures."""
 
 import csv
 from pathlib import Path
@@ -39,22 +39,6 @@ def table_of(page):
     return rows.evaluate_all("(rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent))")
 
 
-def dots(page):
-    """The horizontal and the vertical place of each."""
-    path = page.locator(".plot .values").get_attribute("d")
-    return [tuple(map(float, dot.removesuffix("h0").split())) for dot in path.split("M")[1:]]
-
-
-def ends(page):
-    return [float(text) for text in page.locator(".ends span").all_text_contents()]
-
-
-def add_family(store, tables):
-    for label, text in tables.items():
-        (store.folder / f"t-{label}.csv").write_text(text)
-    store("run", "-e", 'data t[k] = "t-{k}.csv"')
-
-
 @in_chromium
 def test_without_scripts_the_page_has_its_steps_in_order_and_their_figures(browser, study):
     with browser.new_context(java_script_enabled=False) as context:
@@ -62,10 +46,10 @@ def test_without_scripts_the_page_has_its_steps_in_order_and_their_figures(brows
         page.goto(Path(study.json("graph")[0]["path"]).as_uri())
         expect(page.get_by_text("This page was written by FGDB")).to_be_visible()
         assert page.locator("#steps li").all_text_contents() == [
-            "notes (added as data)",
-            "x[n,rep=1..8]=f0(n=[10, 100, 1000]) (24 members) a pilot noise",
-            "s[n,rep]=stat(x[n,rep]) (24 members) a pilot",
-            'figure=plot(s[*,*], title="a <b>") a pilotfigure/plot.png',
+            "# notes (added as data)",
+            "x[n,rep=1..8]=f0(n=[10, 100, 1000]) # (24 members) a pilot noise",
+            "s[n,rep]=stat(x[n,rep]) # (24 members) a pilot",
+            'figure=plot(s[*,*], title="a <b>") # a pilotfigure/plot.png',
         ]
         assert page.locator("#steps img").bounding_box()["width"] > 1000
         expect(page.locator("#app, button:visible")).to_be_hidden()
@@ -84,7 +68,7 @@ def test_the_list_has_the_versions_that_are_in_use_and_the_last_200_steps(show, 
     store("run", "-f", REPO / "docs/examples/double", "-e", "x=f0(seed=1)\nx=f0(seed=2)\ny=double(x)\nx=f0(seed=3)")
     store("run", "--reuse", "-e", "z=f0(seed=3)")
     page = show(store)
-    lines = ["x=f0(seed=2) (an earlier version)", "y=double(x)", "x=f0(seed=3)", "z=f0(seed=3) (reused)"]
+    lines = ["x=f0(seed=2) # (an earlier version)", "y=double(x)", "x=f0(seed=3)", "z=f0(seed=3) # (reused)"]
     assert page.locator("#steps li").all_text_contents() == lines
     store("run", "-e", "\n".join(f"v{number}=f0()" for number in range(200)))
     page = show(store)
@@ -100,71 +84,61 @@ def test_a_family_has_the_table_that_cat_prints_and_its_labels_lead_to_members(s
     expect(page.locator("#details h2")).to_have_text("s[1000,8]")
 
 
-def test_a_column_is_plotted_against_the_swept_index_and_over_the_replicates(show, study):
-    rows = list(csv.DictReader(study("cat", "s[*]").splitlines()))
-    page = show(study)
-    find(page, "s[*]")
-    assert page.locator("#details h3").all_text_contents() == [
-        "mean against n",
-        "Histogram of mean over rep",
-        "Members",
-    ]
-    assert page.locator(".plot .x").all_text_contents() == ["10", "100", "1000"]
-    means = [float(row["mean"]) for row in rows]
-    heights = [10 + 142 * (max(means) - mean) / (max(means) - min(means)) for mean in means]
-    assert [y for _, y in dots(page)] == pytest.approx(heights, abs=0.06)
-    assert [x for x, _ in dots(page)] == [62] * 8 + [165] * 8 + [268] * 8
-
-    page.get_by_label("n =").select_option("100")
-    assert ends(page) == pytest.approx([min(means[8:16]), max(means[8:16])], abs=0.05)
-    expect(page.get_by_text("It has 8 values, n = 100.")).to_be_visible()
-    page.get_by_label("Column").select_option("count")
-    assert ends(page) == [100, 100]
+def test_a_family_of_figures_shows_each_and_is_a_page_of_its_own(show, store):
+    store.add_python("plot", PLOT)
+    store("run", "-e", "p[k]=plot(k=[2, 10])\nother=f0()")
+    page = show(store, "p[*]")
+    expect(page.locator("#details h2")).to_have_text("p[*]")
+    widths = "(all) => all.map((image) => image.naturalWidth)"
+    assert page.locator("#details .figures img").evaluate_all(widths) == [1500, 1500]
+    assert "other" not in store("graph", "p[*]", "--format", "dot")
 
 
-def test_seeds_get_a_histogram_and_long_tables_are_said_to_be_cut(show, store):
-    store("run", "-e", "x[seed]=f0(n=50, seed=[1..30])")
+RENAMED = [
+    "x=f0(seed=1)\ny=double(x)",
+    "raw=f0(seed=1)\ny=double(raw)\nz=double(y)",
+    "raw=f0(seed=2)\nw=double(raw)",
+    "x=f0(seed=2)\ntwice=double(x)\ny=double(twice)",
+]
+
+
+@pytest.mark.parametrize("reference", [[], ["z"], ["y"]])
+def test_the_list_runs_as_an_operation_file_after_names_were_reused(show, store, reference):
+    double = ["-f", REPO / "docs/examples/double"]
+    for lines in RENAMED:
+        store("run", "--reuse", *double, "-e", lines)
+    lines = show(store, *reference).locator("#steps li").all_text_contents()
+    fresh = Store(store.folder)
+    fresh.path = store.folder / "fresh"
+    fresh("run", *double, "-e", "\n".join(lines))
+    for name in reference or ["x", "y", "z", "w", "raw", "twice"]:
+        assert fresh("cat", name) == store("cat", name), lines
+
+
+def test_the_panel_names_an_input_as_the_log_does_and_the_search_finds_a_version(show, store):
+    store("run", "--reuse", "-e", "x=f0(seed=1)")
+    store("run", "--reuse", "-f", REPO / "docs/examples/double", "-e", "raw=f0(seed=1)\ny=double(raw)\ny=f0()")
     page = show(store)
-    find(page, "x[*]")
-    expect(page.get_by_text("Partial: this page has only the first rows")).to_be_visible()
-    expect(page.locator(".plot")).to_have_count(0)
-    assert page.get_by_label("row is").locator("option").all_text_contents() == [*"12345"]
-    page.get_by_label("row is").select_option("2")
-    seconds = [int(line.split(",")[1]) for line in store("cat", "x[*]").split()[2::50]]
-    assert ends(page) == [min(seconds), max(seconds)]
-    expect(page.get_by_text("It has 30 values, row = 2.")).to_be_visible()
+    find(page, "y~1")
+    assert "y=double(raw)" in store("log", "y~1")
+    expect(fact(page, "Inputs")).to_contain_text("raw ")
+    expect(page.locator("#details .code")).to_have_text(store.json("show", "y~1")[0]["code"])
 
 
-def test_a_plot_says_which_members_and_values_it_leaves_out(show, store):
-    add_family(store, {"a": "v\n1\n", "b": "v\nnan\n", "c": "v\n3\n", "d": "w\n9\n"})
-    page = show(store)
-    find(page, "t[*]")
-    expect(page.get_by_text("Left out: 1 member with other columns.")).to_be_visible()
-    expect(page.get_by_text("It has 2 values. Left out: 1 with no finite number.")).to_be_visible()
-    assert page.locator(".plot text").all_text_contents() == ["1", "3", "a", "c"]
-
-
-def test_a_column_with_decimal_commas_is_not_plotted(show, store):
-    add_family(store, {"a": "u;v\nq;1\nq;2\n", "b": "u;v\nq;2,5\nq;2\n"})
-    page = show(store)
-    find(page, "t[*]")
-    expect(page.get_by_text("There is no plot of v, since a comma")).to_be_visible()
-    expect(page.locator(".plot")).to_have_count(0)
-
-
-@pytest.mark.parametrize(
-    ("tables", "shown"),
-    [
-        ({"a": "kind,count\nant,5\nbee,1\n", "b": "kind,count\nbee,9\nant,2\n"}, "kind = ant"),
-        ({"a": "time,count\ns,1/s\n1,5\n2,1\n", "b": "time,count\ns,1/s\n2,9\n1,2\n"}, "time = 1"),
-    ],
-)
-def test_the_rows_of_members_are_matched_by_what_they_are_about(show, store, tables, shown):
-    add_family(store, tables)
-    page = show(store)
-    find(page, "t[*]")
-    expect(page.get_by_text(f"It has 2 values, {shown}.")).to_be_visible()
-    assert page.locator(".plot .y").all_text_contents() == ["2", "5"]
+@in_chromium
+def test_a_phone_and_a_print_have_every_step_and_a_tap_shows_the_panel(show, store):
+    name = "a_result_with_a_name_that_is_too_long_for_one_line_of_a_phone"
+    store("run", "-f", REPO / "docs/examples/double", "-e", "y=f0()\n" + "y=double(y)\n" * 40 + f"{name}=double(y)")
+    page = show(store, name)
+    hides_text = "(all) => all.some((one) => one.scrollHeight > one.clientHeight || one.scrollWidth > one.clientWidth)"
+    page.emulate_media(media="print")
+    assert not page.locator("#overview div").evaluate_all(hides_text)
+    page.emulate_media(media="screen")
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert not page.locator("h1, #overview div").evaluate_all(hides_text)
+    page.locator("#steps button").first.tap()
+    expect(page.locator("#details h2")).to_be_in_viewport()
+    expect(page.get_by_text("OG: which data was computed from which")).to_be_visible()
 
 
 def test_a_member_that_another_family_has_reused_stays_in_both_tables(show, store):

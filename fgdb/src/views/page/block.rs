@@ -8,13 +8,12 @@ use fgdb_store::syntax::name;
 use fgdb_store::{Auditor, Reader, Result};
 
 use serde::Serialize;
-use serde_json::Value;
 
 use crate::observer::Observer;
 use crate::views::block_names::BlockNames;
 use crate::views::page::images::{ImageBudget, Images};
 use crate::views::page::membership::{self, Membership};
-use crate::views::page::preview::{self, Setting};
+use crate::views::page::preview::{Preview, Previewer};
 
 const LISTED_FILES: usize = 8;
 
@@ -30,7 +29,7 @@ pub(super) struct PageBlock {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     former_names: Vec<String>,
     size: u64,
-    created: Option<String>,
+    pub(super) created: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     history_lost: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -44,10 +43,10 @@ pub(super) struct PageBlock {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) memberships: Vec<Membership>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    preview: Option<Value>,
+    preview: Option<Preview>,
     #[serde(flatten)]
     pub(super) images: Images,
-    /// The runs that gave it its names, newest first, or else the run that made it.
+    /// The run that made it, and the runs that gave it other names, now or earlier.
     #[serde(skip)]
     pub(super) named_by: Vec<Run>,
 }
@@ -58,6 +57,8 @@ pub(super) struct PageBlock {
 #[serde(rename_all = "camelCase")]
 struct PageRun {
     inputs: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    input_names: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
     started: Option<String>,
@@ -81,26 +82,18 @@ enum RunRole {
     Reused {
         name: String,
         line: String,
-        input_names: Vec<String>,
     },
-}
-
-impl PageBlock {
-    /// The codes of the blocks that it was computed from.
-    pub(super) fn inputs(&self) -> &[String] {
-        self.run.as_ref().map_or(&[], |run| &run.inputs)
-    }
 }
 
 pub(super) struct Describer<'a> {
     store: &'a Reader,
     observer: &'a dyn Observer,
     image_budget: ImageBudget,
-    /// The names of the indices of the page's families, and `seed`.
-    index_names: HashSet<String>,
+    previewer: Previewer<'a>,
 }
 
 impl<'a> Describer<'a> {
+    /// `index_names` are those of the page's families.
     pub(super) fn new(
         store: &'a Reader,
         mut index_names: HashSet<String>,
@@ -111,7 +104,7 @@ impl<'a> Describer<'a> {
             store,
             observer,
             image_budget: ImageBudget::default(),
-            index_names,
+            previewer: Previewer::new(index_names, observer),
         }
     }
 
@@ -119,6 +112,7 @@ impl<'a> Describer<'a> {
         let BlockNames {
             mut current,
             former,
+            former_reuses,
         } = given;
         let own_name = name::fold(&block.name);
         // The index has names folded, but a block's own is shown as it was typed.
@@ -130,15 +124,11 @@ impl<'a> Describer<'a> {
             }
         };
         let mut reuses = Vec::new();
-        let mut named_by = Vec::new();
-        let mut is_named_by_maker = false;
+        let mut named_by = former_reuses;
         for one in &mut current {
-            match one.reuse.take() {
-                Some(run) => {
-                    reuses.push(PageRun::that_reused(&run, as_shown(&one.name)));
-                    named_by.push(*run);
-                }
-                None => is_named_by_maker |= one.name == own_name,
+            if let Some(run) = one.reuse.take() {
+                reuses.push(PageRun::that_reused(&run, as_shown(&one.name)));
+                named_by.push(*run);
             }
         }
         current.sort_by_key(|one| one.name != own_name);
@@ -153,9 +143,7 @@ impl<'a> Describer<'a> {
             let function = self.store.function_of(&block, &run)?;
             run_entry = Some(PageRun::that_made(&run, function));
             made_as.clone_from(&run.member);
-            if named_by.is_empty() || is_named_by_maker {
-                named_by.push(run);
-            }
+            named_by.push(run);
         }
         let memberships = membership::of(&current, made_as.as_ref());
 
@@ -164,11 +152,10 @@ impl<'a> Describer<'a> {
         let mut images = Images::default();
         if block.category == Category::Data && !block.dropped {
             let auditor = Auditor::new(self.store, &self.observer);
-            let setting = Setting {
-                is_member: !memberships.is_empty(),
-                index_names: &self.index_names,
-            };
-            preview = preview::of(&auditor, &block, &files, &setting, self.observer)?;
+            let is_member = !memberships.is_empty();
+            preview = self
+                .previewer
+                .preview(&auditor, &block, &files, is_member)?;
             images = self.image_budget.spend_on(&auditor, &block, &files)?;
         }
         Ok(PageBlock {
@@ -216,7 +203,6 @@ impl PageRun {
         let role = RunRole::Reused {
             name,
             line: run.to_string(),
-            input_names: run.input_names.clone(),
         };
         Self::new(run, role)
     }
@@ -224,6 +210,7 @@ impl PageRun {
     fn new(run: &Run, role: RunRole) -> Self {
         Self {
             inputs: run.inputs.clone(),
+            input_names: run.input_names.clone(),
             notes: notes_of(run),
             started: run.started.clone(),
             role,

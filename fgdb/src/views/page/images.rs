@@ -52,7 +52,7 @@ pub(super) struct Figure {
 }
 
 impl Images {
-    /// Hands the images over to the list of steps, so that the page holds each only once.
+    /// Hands the images over to the HTML of the list of steps, so that the page holds each only once.
     pub(super) fn take_figures(&mut self, code: &str) -> Vec<Figure> {
         let mut figures = Vec::new();
         for (number, image) in self.images.iter_mut().enumerate() {
@@ -84,6 +84,7 @@ impl ImageBudget {
     ) -> Result<Images> {
         let mut figures = choice::without_litter(files);
         figures.retain(|file| is_figure(file));
+        figures.sort_by(|a, b| alphanumeric_sort::compare_str(&a.file, &b.file));
         figures.sort_by_key(|file| file.image_type().is_none());
         let mut images = Vec::new();
         for file in figures.iter().take(IMAGES_A_BLOCK) {

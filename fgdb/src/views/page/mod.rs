@@ -2,17 +2,19 @@
 //!
 //! The scripts lay out both graphs. The list of steps is plain HTML.
 
+mod bindings;
 mod block;
+mod columns;
 mod histogram;
 mod images;
 mod membership;
 mod preview;
 mod steps;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use fgdb_store::places::project_folder;
-use fgdb_store::records::{Block, Edge, Roots};
+use fgdb_store::records::{Block, Category, Edge, Roots};
 use fgdb_store::{Reader, Result, stop_if_cancelled};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -38,10 +40,12 @@ const SCRIPT: &str = concat!(
     include_str!("../../../assets/page/shapes.js"),
     include_str!("../../../assets/page/gestures.js"),
     include_str!("../../../assets/page/view.js"),
+    include_str!("../../../assets/page/axes.js"),
     include_str!("../../../assets/page/plots.js"),
     include_str!("../../../assets/page/figures.js"),
     include_str!("../../../assets/page/preview.js"),
     include_str!("../../../assets/page/details.js"),
+    include_str!("../../../assets/page/family-table.js"),
     include_str!("../../../assets/page/family-plots.js"),
     include_str!("../../../assets/page/family.js"),
     include_str!("../../../assets/page/search.js"),
@@ -57,8 +61,11 @@ pub(crate) fn render(
     let Some(reference) = reference else {
         return render_store(store, observer);
     };
-    let wanted = [Wanted::find(store, reference)?];
-    let title = format!("Lineage of {} ({})", wanted[0].name, wanted[0].block.head());
+    let wanted = Wanted::find_all(store, &[reference.into()])?;
+    let title = match &wanted[..] {
+        [only] => format!("Lineage of {} ({})", only.name, only.block.head()),
+        _ => format!("Lineage of {reference}"),
+    };
     render_lineage(
         store,
         &title,
@@ -124,7 +131,7 @@ fn render_blocks(
     let mut page = String::from("{\"about\":");
     add_json(&mut page, &About::new(store, blocks, wanted)?);
     page += ",\"blocks\":[";
-    let mut steps = StepList::new(wanted.iter().map(|one| one.block.code.clone()));
+    let mut steps = StepList::default();
     // The newest come first, so that their images get the page's room.
     for (done, block) in (0..).zip(blocks.iter().rev()) {
         stop_if_cancelled(&observer)?;
@@ -145,7 +152,8 @@ fn render_blocks(
     let (middle, bottom) = rest.split_once("/*DATA*/").expect("it has the mark");
     let top = top.replacen("/*STYLE*/", STYLE, 1);
     let top = top.replace("<!--TITLE-->", &html_escape::encode_text(title));
-    page.insert_str(0, &(top + &steps.into_html() + middle));
+    let wanted: Vec<_> = wanted.iter().map(|one| one.block.code.clone()).collect();
+    page.insert_str(0, &(top + &steps.into_html(&wanted) + middle));
     page += &bottom.replacen("/*SCRIPT*/", SCRIPT, 1);
     Ok(page)
 }
@@ -154,6 +162,8 @@ fn render_blocks(
 #[derive(Serialize)]
 struct About {
     selected: Option<Value>,
+    /// For each name that has had several versions, their positions, newest first.
+    versions: BTreeMap<String, Vec<usize>>,
     roots: Roots,
     mg: Vec<Link>,
     og: Vec<Link>,
@@ -172,10 +182,23 @@ impl About {
             graph.edges.into_iter().map(link).collect()
         };
         let Graphs { mg, og } = Graphs::of_blocks(store, blocks)?;
+        let mut versions = BTreeMap::new();
+        // On a page of one lineage, they would tell of other work.
+        for name in store
+            .names_with_versions()?
+            .into_iter()
+            .filter(|_| wanted.is_empty())
+        {
+            let mut codes = store.versions_of(Category::Data, &name)?;
+            codes.dedup();
+            versions.insert(name, codes.iter().map(|code| position(code)).collect());
+        }
+        let selected = wanted.first().map(|one| {
+            json!({ "code": one.block.code, "name": one.name, "isFamily": one.definition.is_some() })
+        });
         Ok(Self {
-            selected: wanted
-                .first()
-                .map(|one| json!({ "code": one.block.code, "name": one.name })),
+            selected,
+            versions,
             roots: store.roots()?,
             mg: links(mg),
             og: links(og),

@@ -1,10 +1,14 @@
 //! The list of steps with which the page opens. It is plain HTML, and so needs no script.
+//!
+//! Each item is a line of an operation file, with its remarks as a comment.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use fgdb_store::records::{Category, Run, Status};
+use fgdb_store::records::{Run, Status};
+use fgdb_store::syntax::name;
 use html_escape::encode_double_quoted_attribute as escaped;
 
+use crate::views::page::bindings::{Binding, Bindings};
 use crate::views::page::block::{PageBlock, notes_of};
 use crate::views::page::images::Figure;
 
@@ -13,166 +17,169 @@ const MOST_LISTED: usize = 200;
 
 #[derive(Default)]
 pub(super) struct StepList {
-    steps: Vec<Step>,
-    /// The place in `steps` of each sweep.
-    sweeps: HashMap<Sweep, usize>,
-    /// The codes of the blocks that are listed even if they have lost their names.
-    needed: HashSet<String>,
-    has_older_steps: bool,
-    has_unused_versions: bool,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Sweep {
-    family: String,
-    definition: i64,
+    bindings: Bindings,
+    /// The figures of each block, newest first.
+    figures: Vec<(String, Vec<Figure>)>,
 }
 
 /// One line of a study, or data that was added.
 struct Step {
     line: String,
     is_added: bool,
-    sweep: Option<Sweep>,
-    /// The code and the name of its newest block, whose figures stand for a whole sweep.
+    family: Option<String>,
+    /// The code and the name of its last block, whose figures stand for a whole sweep.
     code: String,
     name: String,
-    figures: Vec<Figure>,
     notes: Vec<String>,
-    oldest_seq: i64,
     count: usize,
     reused_count: usize,
     dropped_count: usize,
     is_earlier_version: bool,
 }
 
+/// What each name means after the lines so far.
+#[derive(Default)]
+struct Meanings {
+    codes: HashMap<String, String>,
+    /// For each code, the names that it has had.
+    names: HashMap<String, Vec<String>>,
+}
+
 impl StepList {
-    /// `wanted` has the codes of the blocks that the page was asked for.
-    pub(super) fn new(wanted: impl IntoIterator<Item = String>) -> Self {
-        Self {
-            needed: wanted.into_iter().collect(),
-            ..Self::default()
-        }
-    }
-
-    /// The blocks come newest first. A block that starts a step gives its figures to that.
+    /// It takes the block's figures.
     pub(super) fn add(&mut self, seq: i64, block: &mut PageBlock) {
-        let is_needed = self.needed.remove(&block.code);
-        if block.category != Category::Data {
-            return;
-        }
-        if block.names.is_empty() && !is_needed {
-            self.has_unused_versions = true;
-            return;
-        }
-        self.needed.extend(block.inputs().iter().cloned());
-        let runs = std::mem::take(&mut block.named_by);
-        if runs.is_empty() {
-            self.count_in(Step::of_added(block), seq, block);
-        }
-        for run in &runs {
-            self.count_in(Step::of_run(run, block), seq, block);
+        self.bindings.add(seq, block);
+        let figures = block.images.take_figures(&block.code);
+        if !figures.is_empty() {
+            self.figures.push((block.code.clone(), figures));
         }
     }
 
-    fn count_in(&mut self, mut step: Step, seq: i64, block: &mut PageBlock) {
-        step.oldest_seq = seq;
-        if let Some(&place) = step.sweep.as_ref().and_then(|sweep| self.sweeps.get(sweep)) {
-            self.steps[place].absorb(&step);
-        } else if self.steps.len() == MOST_LISTED {
-            self.has_older_steps = true;
-        } else {
-            if let Some(sweep) = &step.sweep {
-                self.sweeps.insert(sweep.clone(), self.steps.len());
-            }
-            step.figures = block.images.take_figures(&block.code);
-            self.steps.push(step);
-        }
-    }
-
-    pub(super) fn into_html(mut self) -> String {
-        if self.steps.is_empty() {
+    /// `wanted` has the codes of the blocks that the page was asked for.
+    pub(super) fn into_html(mut self, wanted: &[String]) -> String {
+        let (bindings, leaves_some_out) = self.bindings.needed(wanted);
+        let steps = steps_of(bindings);
+        if steps.is_empty() {
             return "<p>No step has been run yet.</p>".into();
         }
-        self.steps.reverse();
-        self.steps.sort_by_key(|step| step.oldest_seq);
         let mut html = String::new();
-        if self.has_older_steps {
+        let first_listed = steps.len().saturating_sub(MOST_LISTED);
+        if first_listed > 0 {
             html += &note(&format!(
                 "These are the last {MOST_LISTED} steps. The graphs have the earlier ones too."
             ));
         }
         html += "<ol>\n";
-        for step in &self.steps {
-            html += &step.html();
+        for step in &steps[first_listed..] {
+            let place = self.figures.iter().position(|(code, _)| *code == step.code);
+            let figures = place.map(|place| self.figures.remove(place).1);
+            html += &step.html(&figures.unwrap_or_default());
         }
         html += "</ol>\n";
-        if self.has_unused_versions {
+        if leaves_some_out {
             html += &note("Earlier versions that no step here uses are only in the graphs.");
         }
-        html
+        // The panel takes the other blocks' figures from here.
+        html += "<template id=\"other-figures\">";
+        for Figure { id, uri, .. } in self.figures.iter().flat_map(|(_, figures)| figures) {
+            html += &format!("<img id=\"{}\" src=\"{uri}\">", escaped(id));
+        }
+        html + "</template>"
+    }
+}
+
+/// A sweep stands where its first member does.
+fn steps_of(bindings: Vec<Binding>) -> Vec<Step> {
+    let mut steps: Vec<Step> = Vec::new();
+    let mut places_of_sweeps = HashMap::new();
+    let mut meanings = Meanings::default();
+    for mut binding in bindings {
+        if let Some(run) = &mut binding.run {
+            meanings.rename_inputs(run);
+        }
+        meanings.bind(&binding);
+        let step = Step::of(&binding);
+        let place = binding
+            .sweep
+            .map(|sweep| *places_of_sweeps.entry(sweep).or_insert(steps.len()));
+        match place.and_then(|place| steps.get_mut(place)) {
+            Some(sweep) => sweep.absorb(step),
+            None => steps.push(step),
+        }
+    }
+    steps
+}
+
+impl Meanings {
+    fn bind(&mut self, Binding { code, name, .. }: &Binding) {
+        let name = name::fold(name);
+        self.codes.insert(name.clone(), code.clone());
+        self.names.entry(code.clone()).or_default().push(name);
+    }
+
+    /// Gives each input a name that means it at this line, or else the start of its code.
+    fn rename_inputs(&self, run: &mut Run) {
+        let record = &mut run.record;
+        for (code, given) in record.inputs.iter().zip(&mut record.input_names) {
+            let means_it = |name: &String| self.codes.get(name) == Some(code);
+            if !means_it(&name::fold(given)) {
+                let mut names = self.names.get(code).into_iter().flatten();
+                let other = names.find(|name| means_it(name)).cloned();
+                *given = other.unwrap_or_else(|| code[..name::HEAD].into());
+            }
+        }
     }
 }
 
 impl Step {
-    fn of_added(block: &PageBlock) -> Self {
-        let name = block.names.first().unwrap_or(&block.name);
-        let sweep = block.memberships.first().map(|membership| Sweep {
-            family: membership.family.clone(),
-            definition: membership.definition,
-        });
-        Self {
-            line: sweep
+    fn of(binding: &Binding) -> Self {
+        let family = binding.sweep.as_ref().map(|(family, _)| family.clone());
+        let line = match (&binding.run, &family) {
+            (Some(run), _) => run
+                .member
                 .as_ref()
-                .map_or_else(|| name.clone(), |sweep| format!("{}[*]", sweep.family)),
-            is_added: true,
-            sweep,
-            code: block.code.clone(),
-            name: name.clone(),
-            figures: Vec::new(),
-            notes: Vec::new(),
-            oldest_seq: 0,
-            count: 1,
-            reused_count: 0,
-            dropped_count: block.dropped.into(),
-            is_earlier_version: block.names.is_empty(),
-        }
-    }
-
-    fn of_run(run: &Run, block: &PageBlock) -> Self {
-        let member = run.member.as_ref();
+                .map_or_else(|| run.to_string(), |member| member.line.clone()),
+            (None, Some(family)) => format!("# {family}[*]"),
+            (None, None) => format!("# {}", binding.name),
+        };
+        let run = binding.run.as_ref();
         Self {
-            line: member.map_or_else(|| run.to_string(), |member| member.line.clone()),
-            is_added: false,
-            sweep: member.map(|member| Sweep {
-                family: member.family.clone(),
-                definition: member.definition,
-            }),
-            name: run.name.clone(),
-            notes: notes_of(run),
-            reused_count: (run.status() == Status::Reused).into(),
-            ..Self::of_added(block)
+            line,
+            is_added: run.is_none(),
+            family,
+            code: binding.code.clone(),
+            name: binding.name.clone(),
+            notes: run.map(notes_of).unwrap_or_default(),
+            count: 1,
+            reused_count: run.is_some_and(|run| run.status() == Status::Reused).into(),
+            dropped_count: binding.is_dropped.into(),
+            is_earlier_version: !binding.is_current,
         }
     }
 
-    /// Counts an older member of the same sweep.
-    fn absorb(&mut self, member: &Self) {
-        self.oldest_seq = member.oldest_seq;
+    /// Counts a later member of the same sweep.
+    fn absorb(&mut self, member: Self) {
         self.count += member.count;
         self.reused_count += member.reused_count;
         self.dropped_count += member.dropped_count;
+        self.code = member.code;
+        self.name = member.name;
     }
 
-    fn html(&self) -> String {
+    fn html(&self, figures: &[Figure]) -> String {
         let mut html = format!(
             "<li data-code=\"{}\" data-name=\"{}\"",
             escaped(&self.code),
             escaped(&self.name)
         );
-        if let Some(Sweep { family, .. }) = &self.sweep {
+        if let Some(family) = &self.family {
             html += &format!(" data-family=\"{}\"", escaped(family));
         }
         html += &format!("><code>{}</code>", escaped(&self.line));
         let remarks = self.remarks();
+        if !self.is_added && (!remarks.is_empty() || !self.notes.is_empty()) {
+            html += " <span class=\"note\">#</span>";
+        }
         if !remarks.is_empty() {
             html += &format!(
                 " <span class=\"note\">({})</span>",
@@ -182,7 +189,7 @@ impl Step {
         for text in &self.notes {
             html += &format!(" <q class=\"note\">{}</q>", escaped(text));
         }
-        for Figure { id, file, uri } in &self.figures {
+        for Figure { id, file, uri } in figures {
             let caption = format!("{}/{file}", self.name);
             let caption = escaped(&caption);
             html += &format!(
@@ -201,7 +208,7 @@ impl Step {
         }
         if self.count > 1 {
             remarks.push(format!("{} members", self.count));
-        } else if self.sweep.is_some() {
+        } else if self.family.is_some() {
             remarks.push(format!("only {}", self.name));
         }
         for (count, state) in [

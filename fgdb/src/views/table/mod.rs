@@ -36,6 +36,17 @@ pub struct Table {
     pub garbled: bool,
     /// A sentence for each thing that was guessed or left out.
     pub notes: Vec<String>,
+    #[serde(skip)]
+    pub(crate) doubts: Doubts,
+}
+
+/// What may have been misread, so that a plot could be wrong.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Doubts {
+    /// The first row may belong to the header.
+    pub(crate) about_first_row: bool,
+    /// The file has semicolons between its cells, as where a point marks the thousands.
+    pub(crate) about_points: bool,
 }
 
 /// The part of a file to read.
@@ -52,6 +63,31 @@ pub(crate) fn read(
     window: Window,
     observer: &dyn Observer,
 ) -> Result<Table> {
+    read_rows(block, file, window, None, observer)
+}
+
+/// Hands each row of the file to `each`, and keeps none. The table that it returns has the notes.
+pub(crate) fn read_each_row(
+    block: &Block,
+    file: &FileRecord,
+    each: &mut dyn FnMut(&[String]),
+    observer: &dyn Observer,
+) -> Result<Table> {
+    let whole = Window {
+        offset: 0,
+        rows: usize::MAX,
+        bytes: usize::MAX,
+    };
+    read_rows(block, file, whole, Some(each), observer)
+}
+
+fn read_rows(
+    block: &Block,
+    file: &FileRecord,
+    window: Window,
+    each: Option<RowTaker>,
+    observer: &dyn Observer,
+) -> Result<Table> {
     let mut opened = OpenTable::new(block, file)?;
     let mut reading = Reading {
         table: Table {
@@ -61,8 +97,13 @@ pub(crate) fn read(
             count: None,
             garbled: false,
             notes: opened.layout.notes.clone(),
+            doubts: Doubts {
+                about_first_row: opened.layout.is_first_row_in_doubt,
+                about_points: opened.layout.separator == b';',
+            },
         },
         window,
+        each,
         rows_passed: 0,
         bytes_kept: 0,
     };
@@ -73,7 +114,7 @@ pub(crate) fn read(
 impl Table {
     /// Whether each row has as many cells as the header, or else as the first row. An empty cell at
     /// the end may be there or not.
-    pub(crate) fn is_regular(&self) -> bool {
+    fn is_regular(&self) -> bool {
         let mut rows = [&self.columns].into_iter().chain(&self.rows);
         let width = rows.find(|row| !row.is_empty()).map_or(0, Vec::len);
         let fits = |row: &Vec<String>| row.iter().skip(width).all(String::is_empty);
@@ -81,14 +122,18 @@ impl Table {
     }
 }
 
-struct Reading {
+type RowTaker<'a> = &'a mut dyn FnMut(&[String]);
+
+struct Reading<'a> {
     table: Table,
     window: Window,
+    /// It gets the rows in place of the table.
+    each: Option<RowTaker<'a>>,
     rows_passed: u64,
     bytes_kept: usize,
 }
 
-impl Reading {
+impl Reading<'_> {
     fn read(&mut self, opened: &mut OpenTable, observer: &dyn Observer) -> Result {
         let OpenTable {
             rows,
@@ -141,7 +186,10 @@ impl Reading {
                 return false;
             }
             let cells = cells(self);
-            self.table.rows.push(cells);
+            match &mut self.each {
+                Some(each) => each(&cells),
+                None => self.table.rows.push(cells),
+            }
             self.bytes_kept += size;
         }
         self.rows_passed += 1;

@@ -14,15 +14,16 @@ use crate::invocation::absolute;
 
 const PAGE_FILE: &str = "fgdb_visualization.html";
 const CONTENTS: &str = "note: before you send it on: it holds names, notes and parameters (paths \
-    among them), the first rows of each table, and images";
+    among them), the first rows and the histograms of each table, the whole tables of \
+    families, and images";
 const PICTURE_ENDINGS: [&str; 10] = [
     "eps", "gif", "jpeg", "jpg", "pdf", "png", "svg", "tif", "tiff", "webp",
 ];
 
 pub(super) fn graph(workspace: &Workspace, console: &Console, args: GraphArgs) -> Result {
-    let only = match &args.reference {
-        Some(reference) => Some(workspace.find(reference)?),
-        None => None,
+    let graphs = || match &args.reference {
+        Some(reference) => workspace.graphs_of(reference),
+        None => workspace.graphs(None),
     };
     let output = args.output.as_deref();
     if let Some(path) = output {
@@ -34,9 +35,9 @@ pub(super) fn graph(workspace: &Workspace, console: &Console, args: GraphArgs) -
         .unwrap_or(Format::Html);
     let text = match format {
         Format::Html => workspace.page(args.reference.as_deref(), console)?,
-        Format::Dot => workspace.graphs(only)?.to_dot(),
+        Format::Dot => graphs()?.to_dot(),
         Format::Json => {
-            let graphs = workspace.graphs(only)?;
+            let graphs = graphs()?;
             ascii_json::to_string(&graphs).expect("a graph is plain data") + "\n"
         }
     };

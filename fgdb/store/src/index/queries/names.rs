@@ -45,11 +45,18 @@ impl Reader {
 
     /// The codes of the blocks that a name has meant. They are in the order in which they were
     /// replaced, the last first, so the other side of a conflict comes before any older version.
-    pub(crate) fn versions_of(&self, category: Category, name: &str) -> Result<Vec<String>> {
+    pub fn versions_of(&self, category: Category, name: &str) -> Result<Vec<String>> {
         let sql = "SELECT b.code FROM bindings n JOIN blocks b ON b.seq = n.block
                    WHERE n.category = ? AND n.name = ?
                    ORDER BY n.replaced DESC NULLS FIRST, n.timestamp DESC, n.seq DESC";
         self.column(sql, [category.as_str(), name])
+    }
+
+    /// The names of data that have meant more than one block.
+    pub fn names_with_versions(&self) -> Result<Vec<String>> {
+        let sql = "SELECT name FROM bindings WHERE category = 'data'
+                   GROUP BY name HAVING count(DISTINCT block) > 1";
+        self.column(sql, [])
     }
 
     /// The timestamp at which the block first got a name, or 0 if it never did.
