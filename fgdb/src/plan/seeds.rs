@@ -1,5 +1,5 @@
 //! The seeds that follow from a `seed` line. Results depend on this formula, so it never changes.
-//! docs/fgdb/study-files.md has it in Python.
+//! docs/fgdb/studies.md has it in Python.
 //!
 //! A plain hash of each member's name would give two of 100,000 members the same seed below 2^31
 //! nine times in ten. So the labels are summed, each with a weight, which keeps replicates apart.

@@ -172,8 +172,8 @@ fn a_seed_is_the_one_that_the_manuals_formula_gives() {
         r#"{"parameters": [{"name": "seed", "type": "integer", "min": 1, "max": 5000}]}"#,
     );
     sandbox.python_block("small", "pass");
-    let manual = fs::read_to_string(repo("docs/fgdb/study-files.md")).unwrap();
-    let (_, rest) = manual.split_once("```python").unwrap();
+    let manual = fs::read_to_string(repo("docs/fgdb/studies.md")).unwrap();
+    let (_, rest) = manual.rsplit_once("```python").unwrap();
     let (formula, _) = rest.split_once("```").unwrap();
     let calls = "
 print(seed_of(7, 'y', {}, 0, 2**53))
