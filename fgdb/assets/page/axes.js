@@ -25,7 +25,7 @@ function formatTick(value, { min, max }) {
   return String(Number(value.toPrecision(digits)));
 }
 
-/** Gives an axis for measured values, with a tick at each end and one between them. */
+/** Gives an axis for the plotted values, with a tick at each end and one between them. */
 function axisOfValues(values) {
   const range = rangeOf(values);
   const { min, max } = range;

@@ -90,4 +90,5 @@ def test_no_two_labels_overlap_and_a_short_arrow_starts_at_a_small_root(show, st
     assert len(boxes) == 21
     for index, a in enumerate(boxes):
         assert all(abs(a["x"] - b["x"]) > b["width"] or abs(a["y"] - b["y"]) > b["height"] for b in boxes[:index])
-    assert page.locator("#og .edge .small.root").count() == 12
+    # The eight sources of the first row have whole edges.
+    assert page.locator("#og .edge .small.root").count() == 4
