@@ -53,6 +53,8 @@ struct Collector<'a> {
     /// The paths that were found from the folder of R's profile.
     from_project: HashSet<PathBuf>,
     folders_of_programs: Vec<PathBuf>,
+    /// The paths that were tested for being links.
+    passed: HashSet<PathBuf>,
 }
 
 /// A note for each argument that is the whole path of a file, before the step starts.
@@ -87,6 +89,7 @@ pub(super) fn collect(
         left_out: LeftOut::new(evidence.own_folders, real_paths),
         r_libraries: RLibraries::default(),
         from_project: HashSet::new(),
+        passed: HashSet::new(),
         folders_of_programs: env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect(),
     };
     let mut notes = evidence.notes;
@@ -182,6 +185,12 @@ impl Collector<'_> {
     }
 
     fn add_used(&mut self, note: Note, added_variables: &Variables) {
+        if let Note::Read { path, .. } | Note::Visited(path) | Note::Found(path) = &note
+            && self.counts(&without_dots(path))
+            && !self.left_out.is_recorded(&real_path(path))
+        {
+            self.add_links_in(path);
+        }
         match note {
             Note::Read { path, modified } => self.add_read(&without_dots(&path), modified),
             // A program may keep its state among the user's settings, as Octave does its history.
@@ -189,7 +198,12 @@ impl Collector<'_> {
             Note::Updated {
                 path,
                 modified: None,
-            } => self.add_visited(&without_dots(&path)),
+            } if path.exists() => self.add_visited(&without_dots(&path)),
+            // Another program may leave such a file, as one does the log of an SQLite database.
+            Note::Updated {
+                path,
+                modified: None,
+            } => self.add_missed(&without_dots(&path)),
             Note::Updated { path, modified } => self.add_read(&without_dots(&path), modified),
             Note::Visited(path) => self.add_visited(&without_dots(&path)),
             Note::Found(path) => self.add_found(&without_dots(&path)),
@@ -210,6 +224,24 @@ impl Collector<'_> {
         }
     }
 
+    /// Records each link on the way to a path, since the step may go on from where that has led.
+    fn add_links_in(&mut self, path: &Path) {
+        for way in path.ancestors() {
+            if !self.passed.insert(way.into()) {
+                return;
+            }
+            let Ok(target) = way.read_link() else {
+                continue;
+            };
+            let link = without_dots(way);
+            let state = self.outside.state_of(&link);
+            if state != ABSENT && !self.left_out.is_on_the_way(&link) && self.counts(&link) {
+                self.add_state(&link, state);
+                self.add_links_in(&link.with_file_name(target));
+            }
+        }
+    }
+
     fn add_read(&mut self, path: &Path, then: Modified) {
         if path.ends_with(SYSTEM_FILE)
             && let Some(real) = self.left_out.in_own_folder(path)
@@ -219,13 +251,17 @@ impl Collector<'_> {
         if !self.counts(path) {
             return;
         }
-        // A file that is gone by now was one of the step's temporary ones.
         let Some(now) = record::modified(path) else {
+            // Only the tracer tells the step's temporary files from one that was taken away meanwhile.
+            self.usage.environment.complete &= !tracer::IS_AVAILABLE;
             return;
         };
-        if path.is_file() {
+        if path.is_file() || (path.is_dir() && tracer::IS_AVAILABLE) {
             self.usage.environment.complete &= record::is_same_time(then, now);
             self.add_content(path);
+        }
+        if is_shared_library(path) {
+            self.add_used(Note::Variable("LD_LIBRARY_PATH".into()), &Variables::new());
         }
     }
 
@@ -352,6 +388,12 @@ impl Collector<'_> {
         let in_r_library = self.r_libraries.counts(path);
         in_r_library.unwrap_or_else(|| !self.left_out.is_recorded(path))
     }
+}
+
+/// Another such library may be found in its place, by a search that the tracer does not see.
+fn is_shared_library(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    tracer::IS_AVAILABLE && name.split('.').skip(1).any(|ending| ending == "so")
 }
 
 /// A program in Go may load the tracer, but it calls the kernel without the C library.

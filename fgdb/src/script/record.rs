@@ -14,7 +14,7 @@ pub(super) type Modified = Option<u128>;
 #[derive(Debug, PartialEq)]
 pub(super) enum Note {
     Import(ImportNote),
-    /// A file was opened for reading.
+    /// A file was opened for reading, or a folder was listed in which the step has made nothing.
     Read {
         path: PathBuf,
         modified: Modified,

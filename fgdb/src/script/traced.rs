@@ -49,6 +49,8 @@ struct PathUse {
     is_written: bool,
     is_made: bool,
     listings: usize,
+    /// The folder's time when it was first listed.
+    listed_as_of: Option<u128>,
 }
 
 /// `None` if the step's first process did not load the tracer. `searched` has a folder once for
@@ -165,7 +167,10 @@ impl PathUses {
                 }
             }
             Action::Look => used.is_found = true,
-            Action::List => used.listings += 1,
+            Action::List => {
+                used.listings += 1;
+                used.listed_as_of = used.listed_as_of.or(modified);
+            }
             Action::ListTree => {
                 let entries = WalkDir::new(&path).into_iter().flatten();
                 for folder in entries.filter(|entry| entry.file_type().is_dir()) {
@@ -175,10 +180,11 @@ impl PathUses {
             Action::Write | Action::Create | Action::Replace if modified.is_none() => {
                 used.is_made = true;
             }
+            Action::Made => used.is_made = true,
             Action::Write => used.is_written = true,
             Action::Create | Action::Exec => {}
             // If the file is as it was, the step was not allowed to replace it.
-            Action::Replace => used.is_made |= record::modified(&path) != modified || path.is_dir(),
+            Action::Replace => used.is_made |= record::modified(&path) != modified,
             Action::Link(target) => {
                 used.is_made = true;
                 let target = path.parent().unwrap_or(&path).join(target);
@@ -207,19 +213,34 @@ impl PathUses {
     }
 
     fn notes(&self) -> Vec<Note> {
-        let is_made = |folder: &Path| self.paths.get(folder).is_some_and(|used| used.is_made);
+        let made = self.paths.iter().filter(|(_, used)| used.is_made);
+        let written_folders: HashSet<_> =
+            made.clone().filter_map(|(path, _)| path.parent()).collect();
+        let temporary: HashSet<_> = made
+            .map(|(path, _)| path.as_path())
+            .filter(|path| !path.exists())
+            .collect();
         let mut notes = Vec::new();
         for (path, used) in &self.paths {
-            let is_in_own_folder = path.ancestors().skip(1).any(is_made);
-            let path = path.clone();
-            if is_in_own_folder && used.read_as_of.is_none() && !used.is_made {
+            if path
+                .ancestors()
+                .skip(1)
+                .any(|folder| temporary.contains(folder))
+            {
                 continue;
             }
+            let is_as_step_left_it = used.is_made || written_folders.contains(path.as_path());
+            let path = path.clone();
             let modified = used.read_as_of;
             if modified.is_some() && (used.is_made || used.is_written) {
                 notes.push(Note::Updated { path, modified });
             } else if modified.is_some() {
                 notes.push(Note::Read { path, modified });
+            } else if used.listings > 0 {
+                notes.push(match used.listed_as_of.filter(|_| !is_as_step_left_it) {
+                    None => Note::Visited(path),
+                    modified => Note::Read { path, modified },
+                });
             } else if used.is_made {
                 // A step that makes a missing file, and reads it, would read it the next time too.
                 if used.is_missed && used.is_read {
@@ -227,8 +248,6 @@ impl PathUses {
                 }
             } else if used.is_missed {
                 notes.push(Note::Missed(path));
-            } else if used.listings > 0 {
-                notes.push(Note::Visited(path));
             } else if used.is_found && !used.is_written {
                 notes.push(Note::Found(path));
             }
@@ -286,7 +305,8 @@ mod tests {
         let listed = |times| Vec::from_iter((0..times).map(|_| (Action::List, "/src", THERE)));
         let searched = [Path::new("/src")];
         assert_eq!(notes(listed(1), &searched), []);
-        assert_eq!(notes(listed(2), &searched), [Note::Visited("/src".into())]);
+        let (path, modified) = ("/src".into(), THERE);
+        assert_eq!(notes(listed(2), &searched), [Note::Read { path, modified }]);
     }
 
     #[test]

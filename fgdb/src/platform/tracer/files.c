@@ -75,12 +75,22 @@ TRACED(int, renameat, (int from, const char *old, int to, const char *new), (fro
 TRACED(int, renameat2, (int from, const char *old, int to, const char *new, unsigned flags), (from, old, to, new, flags),
        note_new_name(REPLACE, from, old, to, new))
 
-/* Its name is known only afterwards. */
-STAND_IN(char *, mkdtemp, (char *pattern)) {
-  char *made = NEXT(mkdtemp)(pattern);
-  note(REPLACE, AT_FDCWD, made);
-  return made;
-}
+/* The name of a temporary file or folder is known only afterwards. */
+#define TEMPORARY(type, name, parameters, arguments, failure) \
+  STAND_IN(type, name, parameters) {                          \
+    type made = NEXT(name) arguments;                         \
+    if (made != failure) note(MADE, AT_FDCWD, pattern);       \
+    return made;                                              \
+  }
+#define TEMPORARY_FILE(name, parameters, arguments) \
+  TEMPORARY(int, name, parameters, arguments, -1)   \
+  TEMPORARY(int, name##64, parameters, arguments, -1)
+
+TEMPORARY(char *, mkdtemp, (char *pattern), (pattern), NULL)
+TEMPORARY_FILE(mkstemp, (char *pattern), (pattern))
+TEMPORARY_FILE(mkostemp, (char *pattern, int flags), (pattern, flags))
+TEMPORARY_FILE(mkstemps, (char *pattern, int ending), (pattern, ending))
+TEMPORARY_FILE(mkostemps, (char *pattern, int ending, int flags), (pattern, ending, flags))
 
 /* Looking. */
 TRACED(int, access, (const char *path, int mode), (path, mode), note(LOOK, AT_FDCWD, path))

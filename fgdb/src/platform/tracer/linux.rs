@@ -104,6 +104,7 @@ fn call_of(&[letter, process, modified, path, detail]: &[&[u8]; 5]) -> Option<Tr
         b"w" => Action::Write,
         b"c" => Action::Create,
         b"p" => Action::Replace,
+        b"m" => Action::Made,
         b"k" => Action::Link(path_of(detail)),
         b"x" => Action::Exec,
         b"f" => Action::ExecFailed(path_of(detail)),

@@ -42,6 +42,8 @@ pub(crate) enum Action {
     Create,
     /// Makes it anew, whether or not it is there.
     Replace,
+    /// Has made it, as a temporary file or folder.
+    Made,
     /// Makes it a symbolic link to this.
     Link(PathBuf),
     /// Is about to start it as a program.

@@ -19,6 +19,7 @@ enum action {
   WRITE = 'w',
   CREATE = 'c',
   REPLACE = 'p',
+  MADE = 'm',
   LINK = 'k',
   EXEC = 'x',
   EXEC_FAILED = 'f',

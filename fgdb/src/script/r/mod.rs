@@ -39,7 +39,7 @@ impl RLibraries {
         self.add_library(library);
         let has = |field| described(library, name, field).is_some();
         // CRAN, Bioconductor and R itself each add one of these.
-        let is_from_index = has("Repository:") || has("biocViews:") || has("Priority:");
+        let is_from_index = has("Repository:") || has("git_last_commit:") || has("Priority:");
         self.packages.insert(name.into(), is_from_index);
     }
 

@@ -42,12 +42,13 @@ impl Edits {
     }
 
     /// The first that has changed among the modules beside the function, and the paths that its
-    /// step used. One whose folder is gone too, as on another machine, has not.
+    /// step used. For a result that came in an archive, one whose folder is not here has not.
     pub(super) fn changed_file(
         &mut self,
         store: &Reader,
         function: &Block,
         environment: &Environment,
+        was_received: bool,
     ) -> Result<Option<PathBuf>> {
         let mut beside = None;
         if !environment.files.is_empty() {
@@ -55,6 +56,8 @@ impl Edits {
                 .source(function)?
                 .and_then(|source| folder_beside(&source));
         }
+        let is_of_this_machine =
+            |path: &Path| !was_received || path.parent().is_some_and(Path::exists);
         let mut hashed = Vec::new();
         for (name, then) in &environment.files {
             match &beside {
@@ -84,8 +87,4 @@ impl Edits {
         }
         Ok(None)
     }
-}
-
-fn is_of_this_machine(path: &Path) -> bool {
-    path.parent().is_some_and(Path::exists)
 }

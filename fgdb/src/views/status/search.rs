@@ -196,7 +196,7 @@ impl Search<'_> {
         if let Some(reason) = self.tidied_away(block)? {
             return Ok(Some(reason));
         }
-        if let Some(reason) = self.changed_code(run)? {
+        if let Some(reason) = self.changed_code(block, run)? {
             return Ok(Some(reason));
         }
         if let Some(failed) = self.store.latest_failure_of(name)?
@@ -292,7 +292,7 @@ impl Search<'_> {
     }
 
     /// What has become of the run's function, and of the files that it used.
-    fn changed_code(&mut self, run: &Run) -> Result<Option<String>> {
+    fn changed_code(&mut self, block: &Block, run: &Run) -> Result<Option<String>> {
         let code = run.function_code.as_deref().unwrap_or_default();
         let Some(mut function) = self.store.by_code(code)? else {
             return Ok(None);
@@ -317,9 +317,9 @@ impl Search<'_> {
         let Some(environment) = &run.environment else {
             return Ok(None);
         };
-        let file = self
-            .edits
-            .changed_file(self.store, &function, environment)?;
+        let file =
+            self.edits
+                .changed_file(self.store, &function, environment, was_received(block))?;
         Ok(file.map(|file| format!("{} has changed", file.display())))
     }
 

@@ -106,10 +106,14 @@ fn a_link_counts_as_it_was_followed_also_if_the_step_resolves_it_first() {
     for body in [
         r#"cat "$LAB/latest/gain""#,
         r#"cat "$(realpath "$LAB/latest/gain")""#,
+        r#"cd "$LAB/latest/." && cat gain"#,
+        r#"cat "$LAB/latest/in/../gain""#,
     ] {
         let sandbox = with_shell(body);
         sandbox.write("my lab/a/gain", "1");
         sandbox.write("my lab/b/gain", "2");
+        sandbox.write("my lab/a/in/file", "");
+        sandbox.write("my lab/b/in/file", "");
         let link = sandbox.path("my lab/latest");
         symlink("a", &link).unwrap();
         let relink = || {
@@ -118,6 +122,84 @@ fn a_link_counts_as_it_was_followed_also_if_the_step_resolves_it_first() {
         };
         assert_follows(&sandbox, &[], "1", relink, "2");
     }
+}
+
+#[test]
+fn a_folder_counts_though_the_step_has_made_it_or_it_is_gone_with_its_parent() {
+    for body in [
+        r#"ls "$LAB/fixes" | wc -l"#,
+        r#"test -e "$LAB/fixes/a" && echo 1 || echo 0"#,
+    ] {
+        let sandbox = with_shell(&format!(r#"mkdir -p "$LAB/fixes"; {body}"#));
+        assert_follows(
+            &sandbox,
+            &[],
+            "0",
+            || sandbox.write("my lab/fixes/a", ""),
+            "1",
+        );
+    }
+    let sandbox = with_shell(r#"cat "$LAB/gain" || echo 0"#);
+    let remove = || fs::remove_dir_all(sandbox.path("my lab")).unwrap();
+    assert_follows(&sandbox, &[], "1", remove, "0");
+}
+
+#[test]
+fn a_change_while_the_step_runs_leaves_its_record_incomplete() {
+    // The tracer does not see a removal, so it is as if someone else had done it.
+    for change in [
+        r#"ls "$LAB"; rm "$LAB/gain""#,
+        r#"cat "$LAB/gain"; rm "$LAB/gain""#,
+    ] {
+        let sandbox = with_shell(&format!("sleep 0.05; {change}"));
+        assert_eq!(
+            rerun(&sandbox, &[])["environment"]["complete"],
+            false,
+            "{change}"
+        );
+    }
+}
+
+#[test]
+fn a_commit_that_is_only_in_the_log_of_a_database_counts() {
+    let sandbox = Sandbox::new();
+    let connect = "import os, sqlite3; db = sqlite3.connect('d.db', isolation_level=None)";
+    let create = "db.executescript('PRAGMA journal_mode = WAL; CREATE TABLE t (k)'); db.close()";
+    sandbox.python(&format!("{connect}; {create}"), &[]).ok();
+    sandbox.python_block(
+        "f",
+        "import sqlite3
+db = sqlite3.connect(home / 'd.db')
+(out / 'data.csv').write_text(str(db.execute('SELECT count(*) FROM t').fetchone()[0]))
+db.close()",
+    );
+    let insert = format!("{connect}; db.execute('INSERT INTO t VALUES (1)'); os._exit(0)");
+    assert_follows(
+        &sandbox,
+        &[],
+        "0",
+        || drop(sandbox.python(&insert, &[]).ok()),
+        "1",
+    );
+}
+
+#[test]
+fn a_library_that_the_worker_of_a_pool_loads_counts() {
+    let sandbox = Sandbox::new();
+    sandbox.python_block(
+        "f",
+        "import ctypes, multiprocessing
+def gain():
+    return ctypes.CDLL(str(home / 'gain.so')).gain()
+with multiprocessing.get_context('fork').Pool(1) as pool:
+    (out / 'data.csv').write_text(str(pool.apply(gain)))",
+    );
+    let library = |value: &str| {
+        let source = format!("int gain(void) {{ return {value}; }}");
+        compile(&sandbox, &source, "gain.so", &["-shared", "-fPIC"]);
+    };
+    library("1");
+    assert_follows(&sandbox, &[], "1", || library("2"), "2");
 }
 
 #[test]

@@ -215,7 +215,8 @@ class Watcher:
         }
 
     def watch_events(self) -> None:
-        handlers: dict[str, Callable[..., None]] = {"os.listdir": self.searched}
+        # The tracer notes libraries as a process exits, which that of a pool never does.
+        handlers: dict[str, Callable[..., None]] = {"os.listdir": self.searched, "ctypes.dlopen": self.loaded}
         if "FGDB_TRACE" not in os.environ:
             handlers = self.file_handlers()
 
