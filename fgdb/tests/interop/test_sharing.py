@@ -83,7 +83,7 @@ def test_an_interrupted_write_to_a_read_only_index_matters_only_without_a_journa
         store("repair")
     with closing(sqlite3.connect(store.path / "fgdb.sqlite")) as index:
         # With so small a cache, this reaches the file before any commit.
-        index.executescript("PRAGMA cache_size = 1; BEGIN; UPDATE runs SET output = hex(zeroblob(1000000))")
+        index.executescript("PRAGMA cache_size = 1; BEGIN; UPDATE runs SET name = hex(zeroblob(1000000))")
         shutil.copytree(store.path, lab / "store")
     out = as_user(FIRST, lab, "fgdb cat z", status=0 if is_migrated else 1)
     assert out == "data\n2\n4\n" if is_migrated else "was interrupted" in out and "free space" not in out
