@@ -1,6 +1,7 @@
 //! The named results that are out of date, and the blocks whose sources have changed.
 
 mod edits;
+mod rebound;
 mod search;
 mod studies;
 

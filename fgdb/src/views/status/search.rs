@@ -15,6 +15,7 @@ use crate::observer::Observer;
 use crate::plan::comparison::line_of;
 use crate::views::status::Outdated;
 use crate::views::status::edits::Edits;
+use crate::views::status::rebound::Rebound;
 use crate::views::status::studies::{LineReason, reasons_in_lines};
 
 /// A block under one of its names. A name that has reused the block has a run of its own.
@@ -52,6 +53,7 @@ struct Search<'a> {
     store: &'a Reader,
     observer: &'a dyn Observer,
     edits: Edits,
+    rebound: Rebound,
     nodes: Vec<Node>,
     positions: HashMap<NamedBlock, usize>,
     /// By the code and the name that a run has recorded. A thousand runs may share each.
@@ -73,6 +75,7 @@ pub(super) fn find_outdated(
         store,
         observer,
         edits: Edits::new(store),
+        rebound: Rebound::default(),
         nodes: Vec::new(),
         positions: HashMap::new(),
         inputs: HashMap::new(),
@@ -165,7 +168,7 @@ impl Search<'_> {
                 .readers
                 .push(position);
             if reason.is_none() {
-                reason = self.reason_in_input(&recorded, &block)?;
+                reason = self.reason_in_input(&recorded, position)?;
             }
         }
         self.nodes[position].reason = reason;
@@ -237,8 +240,9 @@ impl Search<'_> {
         Ok(InputNow { node, change })
     }
 
-    /// Why `result` is out of date, if that input has changed.
-    fn reason_in_input(&mut self, recorded: &NamedBlock, result: &Block) -> Result<Option<String>> {
+    /// Why the node at `reader` is out of date, if that input has changed.
+    fn reason_in_input(&mut self, recorded: &NamedBlock, reader: usize) -> Result<Option<String>> {
+        let result = &self.nodes[reader].named;
         let InputNow { node, change } = &self.inputs[recorded];
         let name = &self.nodes[*node].named.name;
         match change {
@@ -247,6 +251,9 @@ impl Search<'_> {
                 Ok(Some(format!("its input `{name}` is no member any more")))
             }
             Some(InputChange::NewerVersion(newer)) => {
+                if self.rebound.is_around(self.store, name, &result.name)? {
+                    return Ok(None);
+                }
                 if !self.lineages.contains_key(&newer.code) {
                     let walk = Walk::new(self.store, [Block::clone(newer)]);
                     let codes = walk.map(|record| Ok(record?.block.code));

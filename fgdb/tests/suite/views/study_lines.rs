@@ -71,6 +71,17 @@ fn status_names_just_what_an_edit_changes_and_writes_nothing() {
 }
 
 #[test]
+fn a_line_that_reads_a_name_before_it_is_used_again_follows_the_earlier_line() {
+    let sandbox = study();
+    let lines = STUDY.replace("y = copy(y)", "z = copy(y)\ny = copy(y)");
+    sandbox.write("study.txt", &lines);
+    sandbox.computed(&["-i", "study.txt"]);
+    assert_eq!(listed(&sandbox), "");
+    sandbox.write("study.txt", lines.replace("f0(n=2)", "f0(n=3)"));
+    assert_eq!(listed(&sandbox), "y z");
+}
+
+#[test]
 fn each_command_that_gives_a_result_out_warns_until_the_study_is_run() {
     let sandbox = study();
     sandbox.write("study.txt", STUDY.replace("copy(one)", "copy(one, k=1)"));
