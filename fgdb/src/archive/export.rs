@@ -154,6 +154,8 @@ fn as_sent(run: Run) -> RunRecord {
     record.reuse_key = None;
     if let Some(environment) = &mut record.environment {
         environment.withhold_variables();
+        // The store that imports it is no copy of this project.
+        environment.project = None;
     }
     record
 }

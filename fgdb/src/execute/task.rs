@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use fgdb_store::places::project_folder;
 use fgdb_store::records::{RunRecord, now};
 use fgdb_store::{DescriptionBasis, Result, Sealed, Stage, StoreObserver};
 
@@ -69,9 +70,7 @@ impl Task<'_> {
         self.record.output = traces.transcript.text();
         let mut modules = BTreeMap::new();
         if let Some(mut usage) = traces.transcript.usage {
-            if !usage.environment.has_whole_paths() {
-                usage.environment.module_folders.clear();
-            }
+            usage.environment.place_in(project_folder(self.root));
             self.record.environment = Some(Box::new(usage.environment));
             modules = usage.modules;
         }

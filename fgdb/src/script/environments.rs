@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use fgdb_store::files::{digest, retrying};
+use fgdb_store::places::project_folder;
 use fgdb_store::records::{Environment, NATIVE, PYTHON};
 use fgdb_store::{Error, Result, WithPath};
 use serde_json::json;
@@ -18,6 +19,7 @@ use crate::observer::Observer;
 use crate::platform::tracer::Trace;
 use crate::script::collect::{Evidence, collect, named_files};
 use crate::script::left_out::RealPaths;
+use crate::script::moved::seen_from;
 use crate::script::outside::{self, Outside};
 use crate::script::python::hook::{Hook, module_variables, users_search_path};
 use crate::script::python::imports;
@@ -231,6 +233,10 @@ impl Environments {
         earlier: &Environment,
         supervisor: Supervisor,
     ) -> Result<Vec<String>> {
+        let earlier = match &self.root {
+            Some(root) => &*seen_from(project_folder(root), earlier),
+            None => earlier,
+        };
         let now = match supervisor.launcher {
             Some(_) => self.present_elsewhere(runtime, modules, earlier, supervisor)?,
             None => self.present(runtime, modules, earlier, supervisor.observer)?,

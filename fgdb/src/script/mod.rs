@@ -7,6 +7,7 @@ pub(crate) mod environments;
 pub(crate) mod flags;
 mod hashes;
 mod left_out;
+pub(crate) mod moved;
 pub(crate) mod outside;
 pub(crate) mod python;
 mod r;

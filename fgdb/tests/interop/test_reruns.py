@@ -193,7 +193,8 @@ def test_an_unchanged_study_reruns_nothing_with_new_caches_nor_after_a_move(tmp_
     first.env["HOME"] = str(tmp_path / "home")
     (tmp_path / "home").mkdir()
     plot = """
-        import helper, pandas, matplotlib.pyplot as plt
+        import helper, pandas, polars, matplotlib.pyplot as plt
+        plt.title(polars.read_csv(helper.HERE / 'title.csv').item())
         pandas.read_csv(args.i[0] / 'data.csv').map(helper.double).plot()
         plt.savefig(args.o / 'plot.png')
     """
@@ -206,6 +207,7 @@ def test_an_unchanged_study_reruns_nothing_with_new_caches_nor_after_a_move(tmp_
     """
     write(first.folder / "plot.py", BLOCK_HEAD + dedent(plot))
     write(first.folder / "helper.py", helper)
+    write(first.folder / "title.csv", "title\nDoubled\n")
     write(first.folder / "fit.R", 'pdf("fit.pdf"); plot(lm(dist ~ speed, cars)$residuals, main = unit)')
     write(first.folder / ".Rprofile", 'source("R/setup.R")\n')
     write(first.folder / "R/setup.R", 'unit <- "kg"\n')

@@ -4,12 +4,14 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use fgdb_store::places::project_folder;
 use fgdb_store::records::{Block, Environment, is_whole_path};
 use fgdb_store::{Reader, Result};
 
 use crate::blocks::modules::folder_beside;
 use crate::blocks::watch::changed_source;
 use crate::observer::Observer;
+use crate::script::moved::seen_from;
 use crate::script::outside::Outside;
 
 pub(super) struct Edits {
@@ -50,6 +52,7 @@ impl Edits {
         environment: &Environment,
         was_received: bool,
     ) -> Result<Option<PathBuf>> {
+        let environment = seen_from(project_folder(&store.root), environment);
         let mut beside = None;
         if !environment.files.is_empty() {
             beside = store

@@ -55,6 +55,9 @@ pub struct Environment {
     /// The name that it read in its output's system.json.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub own_name: Option<String>,
+    /// The folder of its project, if the step used anything by its whole path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     /// The folders of the user's own modules, if the step used anything by its path. A module may
     /// use the files beside it, so an equal one elsewhere is not the same.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
@@ -162,8 +165,19 @@ impl Environment {
         (!self.complete).then(|| "left no complete record of its imports".into())
     }
 
+    /// Keeps the places of the project and of its modules, if the step may have made a path from them.
+    pub fn place_in(&mut self, project: &Path) {
+        let has_whole_paths = self.has_whole_paths();
+        if has_whole_paths || self.looked_for.keys().any(|name| is_whole_path(name)) {
+            self.project = Some(project.to_string_lossy().into());
+        }
+        if !has_whole_paths {
+            self.module_folders.clear();
+        }
+    }
+
     /// Whether the step has used anything by a whole path that its modules may have made from their own.
-    pub fn has_whole_paths(&self) -> bool {
+    fn has_whole_paths(&self) -> bool {
         let mut around_modules = self
             .module_folders
             .iter()
@@ -242,6 +256,7 @@ impl Environment {
             reads: shorten_all(&self.reads),
             programs: shorten_all(&self.programs),
             looked_for: BTreeMap::new(),
+            project: None,
             module_folders: BTreeSet::new(),
             found_as: BTreeMap::new(),
             ..self.clone()

@@ -136,6 +136,31 @@ fn a_copy_of_a_project_does_not_reuse_what_was_made_with_the_files_of_the_origin
 }
 
 #[test]
+fn a_file_beside_a_module_counts_at_its_new_place_in_a_copy_and_after_a_move() {
+    let (original, copy) = (with_helpers(), Sandbox::new());
+    original.write(
+        "src/helpers.py",
+        "import pathlib\nK = int(pathlib.Path(__file__).with_name('k.txt').read_text())",
+    );
+    original.write("src/k.txt", "1");
+    original.computed(&RUN);
+    copy_tree(&original.path(""), &copy.path(""));
+    assert!(copy.computed(&RUN).is_empty());
+
+    // The script might have spelled out the original's path.
+    original.write("src/k.txt", "3");
+    assert!(copy.fgdb(&["status"]).out.contains("k.txt has changed"));
+    drop(original);
+    assert!(copy.fgdb(&["status"]).ok().out.contains("up to date"));
+    assert!(copy.computed(&RUN).is_empty());
+
+    copy.write("src/k.txt", "2");
+    assert!(copy.fgdb(&["status"]).out.contains("k.txt has changed"));
+    copy.computed(&RUN);
+    assert_eq!(copy.cat("y"), "12");
+}
+
+#[test]
 fn a_pool_gets_the_modules_beside_the_script_and_another_program_does_not() {
     let sandbox = with_helpers();
     sandbox.write(
