@@ -36,10 +36,11 @@ function layeredRouteOf(edge) {
   return isFarFromRoot ? shortRoute(edge) : routeOf(edge);
 }
 
-/** Gives the route of only the end of an edge. It must not seem to come from the node above. */
+/** Gives the route of only the end of an edge. It keeps clear of the edges of the node above. */
 function shortRoute({ from, to }) {
-  const start = { x: to.x, y: to.y - NODE_HALF_HEIGHT - 30 };
   const origin = from.item.category === "root" ? "root" : "far";
+  const length = origin === "root" ? 13 : 30;
+  const start = { x: to.x, y: to.y - NODE_HALF_HEIGHT - length };
   return { ...routeAlong(curveInto(to, start, 1)), origin };
 }
 

@@ -32,15 +32,15 @@ function drawArrow(route, mark, label) {
   if (route.origin === "root") {
     const tip = make("title", {}, "From OG_ROOT");
     arrow.append(
-      make("polygon", { class: "small root", points: "-14,-4 0,-12 14,-4 0,4", ...atStart }, tip),
+      make("polygon", { class: "small root", points: "-10,-4 0,-9 10,-4 0,1", ...atStart }, tip),
     );
   } else if (route.origin === "far") {
     arrow.append(make("text", { y: -2, ...atStart }, "…"));
   }
   if (label?.text) {
-    arrow.append(
-      make("text", { x: label.node.x, y: label.node.y - NODE_HALF_HEIGHT - 12 }, label.text),
-    );
+    const { x, y } = label.node;
+    const across = route.origin === "root" ? { x: x + 14, class: "beside" } : { x };
+    arrow.append(make("text", { ...across, y: y - NODE_HALF_HEIGHT - 12 }, label.text));
   }
   return arrow;
 }

@@ -92,3 +92,12 @@ def test_no_two_labels_overlap_and_a_short_arrow_starts_at_a_small_root(show, st
         assert all(abs(a["x"] - b["x"]) > b["width"] or abs(a["y"] - b["y"]) > b["height"] for b in boxes[:index])
     # The eight sources of the first row have whole edges.
     assert page.locator("#og .edge .small.root").count() == 4
+    touches_another_edge = """(roots) => roots.some((root) => {
+        const { x, y } = root.parentNode.querySelector("path").getPointAtLength(0);
+        const others = [...root.ownerSVGElement.querySelectorAll(".edge path")];
+        return others.filter((path) => path.parentNode !== root.parentNode).some((path) => {
+            const points = Array.from({ length: 200 }, (_, n) => path.getPointAtLength(path.getTotalLength() * n / 200));
+            return points.some((point) => Math.abs(point.x - x) < 16 && Math.abs(point.y - y) < 16);
+        });
+    })"""
+    assert not page.locator("#og .edge .small.root").evaluate_all(touches_another_edge)
