@@ -32,6 +32,8 @@ struct Mention {
     /// The name meant the block at this time. Without it, what counts is when it first did.
     timestamp: Option<i64>,
     is_wanted: bool,
+    /// The block was made under this name, and nothing in the lineage has used it.
+    is_unused: bool,
 }
 
 /// Decides the names of each block. The blocks come newest first, so all mentions of a block are
@@ -43,6 +45,8 @@ struct LineageNamer<'a> {
     mentions: HashMap<String, Vec<Mention>>,
     /// The names that a wanted or a newer block has.
     taken: HashSet<(Category, String)>,
+    /// The names under which the runs so far have read their inputs.
+    read_names: HashSet<String>,
     /// For each family, the definition of the member that was met first.
     definitions: HashMap<String, i64>,
 }
@@ -78,6 +82,7 @@ impl<'a> LineageNamer<'a> {
             rosters: Rosters::default(),
             mentions: HashMap::new(),
             taken: HashSet::new(),
+            read_names: HashSet::new(),
             definitions: HashMap::new(),
         };
         // Of two versions that are wanted under one name, the newer has it.
@@ -89,6 +94,7 @@ impl<'a> LineageNamer<'a> {
                 text: None,
                 timestamp: one.definition,
                 is_wanted: namer.take(&one.block, &one.name),
+                is_unused: false,
             };
             namer
                 .mentions
@@ -118,7 +124,14 @@ impl<'a> LineageNamer<'a> {
                 let definition = self.definitions.entry(member.family.clone());
                 *definition.or_insert(member.definition) == member.definition
             });
-            if is_of_this_family && (mention.is_wanted || self.take(block, &mention.name)) {
+            // A later run has read an older block under this name, so the name had passed to that.
+            let has_passed_on = mention.is_unused
+                && block.category == Category::Data
+                && self.read_names.contains(&mention.name);
+            if is_of_this_family
+                && !has_passed_on
+                && (mention.is_wanted || self.take(block, &mention.name))
+            {
                 names.current.push(name);
             } else {
                 names.former.push(mention.name);
@@ -140,6 +153,7 @@ impl<'a> LineageNamer<'a> {
         let mut mentions = self.mentions.remove(&block.code).unwrap_or_default();
         mentions.push(Mention {
             name: own_name.clone(),
+            is_unused: true,
             ..Mention::default()
         });
         // A line that gave an input by its code has that in the place of a name.
@@ -158,6 +172,7 @@ impl<'a> LineageNamer<'a> {
         for (input, (code, name)) in maker.inputs.iter().zip(read) {
             if input == code {
                 self.mention(code, name, run);
+                self.read_names.insert(name::fold(name));
             }
         }
     }
@@ -175,7 +190,7 @@ impl<'a> LineageNamer<'a> {
             text: reader.study.as_ref().map(|line| line.text.clone()),
             // A run's times are cut to the millisecond.
             timestamp: finished.map(|time| time.as_microsecond() + 999),
-            is_wanted: false,
+            ..Mention::default()
         });
     }
 
