@@ -43,16 +43,23 @@ function axisOfValues(values) {
 
 /**
  * Gives an axis with a tick for each label. They stand by their values if all are different numbers,
- * and else in their order. With `mayBeLogarithmic`, a wide range of numbers is so.
+ * and else in their order. With `mayBeLogarithmic`, a wide range of numbers is so; if it has
+ * 0 or a negative number, they stand evenly.
  */
 function axisOfLabels(labels, { mayBeLogarithmic }) {
   const numbers = labels.map((label) => numberIn(label));
   const isOfNumbers = !numbers.some(Number.isNaN) && new Set(numbers).size === labels.length;
-  const { min, max } = rangeOf(numbers);
-  const isLogarithmic =
-    isOfNumbers && mayBeLogarithmic && min > 0 && max / min >= MIN_LOGARITHMIC_RATIO;
-  let values = isLogarithmic ? numbers.map((number) => Math.log(number)) : numbers;
-  if (!isOfNumbers) {
+  const sizes = rangeOf(numbers.filter(Boolean).map(Math.abs));
+  const isWide = isOfNumbers && mayBeLogarithmic && sizes.max / sizes.min >= MIN_LOGARITHMIC_RATIO;
+  const isLogarithmic = isWide && numbers.every((number) => number > 0);
+  const isEven = isWide && !isLogarithmic;
+  let values = numbers;
+  if (isLogarithmic) {
+    values = numbers.map((number) => Math.log(number));
+  } else if (isEven) {
+    const ranks = new Map(numbers.toSorted((a, b) => a - b).map((number, rank) => [number, rank]));
+    values = numbers.map((number) => ranks.get(number));
+  } else if (!isOfNumbers) {
     values = labels.map((_, position) => position);
   }
   const range = rangeOf(values);
@@ -60,7 +67,7 @@ function axisOfLabels(labels, { mayBeLogarithmic }) {
   const shortLabels = shortNames(labels, 24);
   const ticks = labels.map((label) => ({ place: places.get(label), text: shortLabels.get(label) }));
   ticks.sort((a, b) => a.place - b.place);
-  return { placeOf: (label) => places.get(label), ticks, isLogarithmic, isOfNumbers };
+  return { placeOf: (label) => places.get(label), ticks, isLogarithmic, isEven, isOfNumbers };
 }
 
 /** Keeps the first tick and the last, and those between that are `distance` from their neighbours. */

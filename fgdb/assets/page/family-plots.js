@@ -5,8 +5,6 @@
 
 const ALL = Symbol("all");
 const LAST = Symbol("last");
-// At first, a key with more values than this gets a menu and not a line for each.
-const MAX_FIRST_LINES = 7;
 
 function meanOf(values) {
   return values.reduce((sum, value) => sum + value / values.length, 0);
@@ -17,23 +15,24 @@ class FamilyPlots {
     this.table = table;
     const varying = table.indices.filter(({ values }) => values.length > 1);
     const swept = varying.filter((index) => index.isSwept);
-    const keys = table.keys();
-    // This is the key along which a member is a curve, such as `epoch`.
-    this.along = keys.findLast((key) => key.isOrdered);
+    this.keys = new FamilyKeys(table);
+    this.along = this.keys.along;
     this.repeats = varying.filter((index) => !index.isSwept);
     // These can be the horizontal axis, or have a line for each value.
-    this.factors = [...swept, ...keys.filter((key) => key !== this.along)];
+    this.factors = [...swept, ...this.keys.factors];
 
     this.columns = table.numericColumns();
-    const isResult = (column) =>
-      !table.indices.some(({ name }) => name === table.columns[column]) &&
-      !keys.some((key) => key.column === column);
-    this.column = this.columns.find(isResult) ?? this.columns[0];
+    const isIndex = (column) => table.indices.some(({ name }) => name === table.columns[column]);
+    const isKey = (column) => this.keys.all.some((key) => key.column === column);
+    const results = this.columns.filter((column) => !isIndex(column) && !isKey(column));
+    const measured = results.find((column) => !this.keys.isCounter(column));
+    this.column = measured ?? results.at(-1) ?? this.columns[0];
     this.against = swept.find(({ values }) => values.every(isNumber)) ?? this.factors[0];
     const getsLines = (factor) => factor.isSwept || factor.values.length <= MAX_FIRST_LINES;
     this.lines = this.factors.find((factor) => factor !== this.against && getsLines(factor));
 
-    this.choices = new Map(this.factors.map((factor) => [factor, factor.values[0]]));
+    const firstChoiceOf = (factor) => (factor.hasLast ? LAST : factor.values[0]);
+    this.choices = new Map(this.factors.map((factor) => [factor, firstChoiceOf(factor)]));
     if (this.along) {
       this.choices.set(this.along, LAST);
     }
@@ -109,7 +108,9 @@ class FamilyPlots {
       );
     }
     for (const dimension of this.chosen) {
-      const options = [...(dimension === this.along ? [LAST] : []), ALL, ...dimension.values];
+      const last = dimension === this.along || dimension.hasLast ? [LAST] : [];
+      const hasOwnValues = dimension === this.along && !dimension.isShared;
+      const options = [...last, ALL, ...(hasOwnValues ? [] : dimension.values)];
       const picked = this.choices.get(dimension);
       menus.push(
         this.menu(`${dimension.name} =`, options, picked, textOfChoice, (choice) => {
@@ -122,23 +123,32 @@ class FamilyPlots {
 
   /** Gives the rows that fit the choice for each of these dimensions. */
   rowsWith(dimensions) {
-    const withValue = dimensions.filter((one) => typeof this.choices.get(one) === "string");
-    const fits = (row) => withValue.every((one) => one.valueOf(row) === this.choices.get(one));
-    const rows = this.table.rows.filter(fits);
-    const takesLast = dimensions.some((one) => this.choices.get(one) === LAST);
-    return takesLast ? this.curvesIn(rows).map((curve) => curve.at(-1)) : rows;
+    let { rows } = this.table;
+    // "last" depends on the keys before it, so the order counts.
+    for (const dimension of [...this.table.indices, ...this.keys.all]) {
+      const choice = dimensions.includes(dimension) ? this.choices.get(dimension) : ALL;
+      if (choice === LAST) {
+        rows = this.lastIn(rows, dimension);
+      } else if (choice !== ALL) {
+        rows = rows.filter((row) => dimension.valueOf(row) === choice);
+      }
+    }
+    return rows;
   }
 
-  /** Splits rows into the curves that they lie on. Each is in the order of its key. */
-  curvesIn(rows) {
-    const others = [...this.table.indices, ...this.factors];
-    const curves = [...groupBy(rows, (row) => kindOf(row, others)).values()];
-    // A row with no number there, such as one of units, comes first.
-    const placeOf = (row) => {
-      const place = numberIn(this.along.valueOf(row));
-      return Number.isNaN(place) ? -Number.MAX_VALUE : place;
-    };
-    return curves.map((curve) => curve.sort((a, b) => placeOf(a) - placeOf(b)));
+  /** Gives the rows that have the key's value with which their file ends. */
+  lastIn(rows, key) {
+    return this.linesIn(rows, key).flatMap((line) => {
+      const last = key.valueOf(line.at(-1));
+      return line.filter((row) => key.valueOf(row) === last);
+    });
+  }
+
+  /** Splits the rows that have a place along the key by their members, and by the keys before it. */
+  linesIn(rows, key) {
+    const others = [...this.table.indices, ...this.keys.before(key)];
+    const placed = rows.filter((row) => !Number.isNaN(key.placeOf(row)));
+    return [...groupBy(placed, (row) => kindOf(row, others)).values()];
   }
 
   /** Gives a `name` and the `rows` for each combination of the dimensions' values. */
@@ -172,18 +182,26 @@ class FamilyPlots {
   drawCurves() {
     const { along } = this;
     const dimensions = this.chosen.filter((dimension) => dimension !== along);
-    const rows = this.rowsWith(dimensions);
-    const lineOf = (curve) => curve.map((row) => [along.valueOf(row), this.valueOf(row)]);
+    const chosen = this.rowsWith(dimensions);
+    const rows = this.linesIn(chosen, along).flat();
+    const xOf = along.isShared ? along.valueOf : along.placeOf;
+    const xs = [...new Set(rows.map(xOf))];
+    const inOrder = along.values.filter((value) => !along.isNumeric || isNumber(value));
+    const lineOf = (curve) => curve.map((row) => [xOf(row), this.valueOf(row)]);
     const plotOf = (values) => ({
-      xAxis: axisOfLabels(along.values, { mayBeLogarithmic: false }),
+      xAxis: along.isShared ? axisOfLabels(inOrder, { mayBeLogarithmic: false }) : axisOfValues(xs),
       yAxis: axisOfValues(values),
       series: this.seriesBy(this.drawn, rows).map(({ name, rows }) => ({
         name,
-        lines: this.curvesIn(rows).map(lineOf),
+        lines: this.linesIn(rows, along).map(lineOf),
         dots: [],
       })),
     });
-    return this.drawSection(`${this.columnName} along ${along.name}`, rows, dimensions, plotOf);
+    const unplaced = chosen.length - rows.length;
+    const remark =
+      unplaced > 0 ? ` Left out: ${plural(unplaced, "row")} with no number as ${along.name}.` : "";
+    const title = `${this.columnName} along ${along.name}`;
+    return this.drawSection(title, rows, dimensions, plotOf, remark);
   }
 
   drawAgainstFactor(rows) {

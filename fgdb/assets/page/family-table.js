@@ -1,7 +1,7 @@
 // A family's members as one table, and the dimensions by which its rows are told apart.
 //
 // A dimension has a `name`, its `values`, and `valueOf(row)`. It is an index of the family, or a
-// key: something that tells the rows of one member apart, such as `split` or `epoch`.
+// key: something that tells the rows of one member apart, which `FamilyKeys` finds.
 
 /** Gives the names of a preview's columns, as `fgdb cat "x[*]"` has them. */
 function columnsOf({ columns, rows }) {
@@ -42,6 +42,7 @@ class FamilyTable {
       isSwept: isSwept(name, family.members[0], history),
     }));
     this.isWhole = this.previews.every(({ rows, count }) => rows.length === count);
+    this.hasEveryMember = this.members.length === family.size;
     this.notes = this.notesOn(family, readable);
   }
 
@@ -55,6 +56,7 @@ class FamilyTable {
     const leftOut = {
       "with no table that can be read": members.length - readable.length,
       "with other columns": readable.length - this.members.length,
+      "with no row": this.previews.filter(({ count }) => count === 0).length,
     };
     for (const [reason, count] of Object.entries(leftOut)) {
       if (count > 0) notes.push(`Left out: ${plural(count, "member")} ${reason}.`);
@@ -95,55 +97,6 @@ class FamilyTable {
     return [...this.columns.keys()].filter(
       (column) => this.hasNumbers(column) && !this.doubtOf(column) && !isRowIndex(column),
     );
-  }
-
-  /**
-   * Gives keys that tell all rows of each member apart, so that no two of them are ever mixed. Text
-   * columns come first, then leading columns of numbers, and at last the place of the row.
-   */
-  keys() {
-    const numeric = this.numericColumns();
-    const isOfText = (column) => !this.hasNumbers(column) && !this.doubtOf(column);
-    const ofText = [...this.columns.keys()].filter(isOfText);
-    const keys = [];
-    // The last column of numbers is a result, whatever it holds.
-    for (const column of [...ofText, ...numeric.slice(0, -1)]) {
-      const key = this.keyOfColumn(column, numeric.includes(column));
-      const splitsRows = this.countKinds([...keys, key]) > this.countKinds(keys);
-      // The members share the values of a key, while a result or a time of day is each one's own.
-      if (splitsRows && 2 * key.values.length <= this.rows.length) {
-        keys.push(key);
-      } else if (splitsRows && key.isOrdered) {
-        break;
-      }
-    }
-    return this.countKinds(keys) < this.rows.length ? [...keys, this.keyOfPlace(keys)] : keys;
-  }
-
-  keyOfColumn(column, isOrdered) {
-    const valueOf = ({ cells }) => cells[column] ?? "";
-    const values = [...new Set(this.rows.map(valueOf))];
-    return { name: this.columns[column], column, values, valueOf, isOrdered };
-  }
-
-  /** Numbers the rows of a member that the other keys do not tell apart. */
-  keyOfPlace(keys) {
-    const places = new Map();
-    for (const rows of this.rowsOfMembers) {
-      for (const alike of groupBy(rows, (row) => kindOf(row, keys)).values()) {
-        for (const [place, row] of alike.entries()) {
-          places.set(row, String(place + 1));
-        }
-      }
-    }
-    const values = [...new Set(places.values())];
-    return { name: "row", values, valueOf: (row) => places.get(row), isOrdered: true };
-  }
-
-  /** Counts the rows that these keys tell apart, in all members together. */
-  countKinds(keys) {
-    const kindsIn = (rows) => new Set(rows.map((row) => kindOf(row, keys))).size;
-    return this.rowsOfMembers.reduce((count, rows) => count + kindsIn(rows), 0);
   }
 }
 

@@ -13,6 +13,15 @@ function drawMemberTable(table, app) {
   return drawTable("The members", header, body);
 }
 
+/** `cat` joins only the tables of a whole family. */
+function drawCommand(family, { hasEveryMember, members: [first] }) {
+  if (hasEveryMember && !family.isOld) {
+    return drawNote(`\`fgdb cat "${family.label}"\` prints the whole table.`);
+  }
+  const command = `fgdb cat ${shortCode(first.block.code)}`;
+  return drawNote(`\`${command}\` prints the table of ${first.name}.`);
+}
+
 function drawFamily(family, app) {
   const action = () => (family.isOpen ? "Draw them as one pile" : "Draw each in the graph");
   const button = make("button", { class: "link" }, action());
@@ -33,9 +42,7 @@ function drawFamily(family, app) {
       ? drawNote(`There is no plot, since ${reason}.`)
       : new FamilyPlots(table).element;
     parts.push(plots);
-    if (!family.isOld) {
-      parts.push(drawNote(`\`fgdb cat "${family.label}"\` prints the whole table.`));
-    }
+    parts.push(drawCommand(family, table));
     const title = table.isWhole ? "Members" : "First rows of the members";
     parts.push(make("h3", {}, title), drawMemberTable(table, app));
   } else {

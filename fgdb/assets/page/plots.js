@@ -102,6 +102,9 @@ function drawPlot({ title, xAxis, yAxis, series }) {
   }
   const scales = [xAxis.isLogarithmic && "horizontal", yAxis.isLogarithmic && "vertical"];
   const notes = scales.filter(Boolean).map((side) => drawNote(`The ${side} axis is logarithmic.`));
+  if (xAxis.isEven) {
+    notes.push(drawNote("The horizontal axis has its values at equal distances."));
+  }
   return [plot, ...drawLegend(series), ...notes];
 }
 

@@ -114,7 +114,8 @@ def test_the_distribution_over_replicates_has_every_value(show, store):
     [
         # The rows of the members are in other orders.
         ({"a": "kind,v\nant,5\nbee,1\n", "b": "kind,v\nbee,9\nant,2\n"}, "It has 4 values.", ["1", "9"]),
-        ({"a": "time,v\n1,5\n2,1\n", "b": "time,v\n2,9\n1,2\n"}, "It has 2 values, time = last.", ["1", "9"]),
+        ({"a": "time,v\n1,5\n2,1\n", "b": "time,v\n2,9\n1,2\n"}, "It has 4 values.", ["1", "9"]),
+        ({"a": "model,v\n7,5\nbee,1\n", "b": "model,v\n7,2\nbee,9\n"}, "It has 4 values.", ["1", "9"]),
         # A text that each member has only one of is no key, and hides no member.
         ({"a": "state,v\nok,5\nok,1\n", "b": "state,v\nbad,2\nbad,9\n"}, "It has 2 values, row = last.", ["1", "9"]),
         ({"a": "v\n1\n", "b": "v\nnan\n", "c": "v\n3\n"}, "It has 2 values. Left out: 1 with no finite", ["1", "3"]),
@@ -127,6 +128,46 @@ def test_rows_are_matched_by_what_they_are_about_and_never_mixed(show, store, ta
     assert plot(page, "v against k").locator(".y").all_text_contents()[::2] == ends
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "along"),
+    [
+        ("epoch,step,loss", "{epoch},{step},{loss}", "step"),
+        ("epoch,batch,loss", "{epoch},{batch},{loss}", "batch"),
+        ("step,loss,checkpoint", "{step},{loss},at{step}.pt", "step"),
+        ("step,loss,elapsed", "{step},{loss},0:{step}:{rate}", "step"),
+        ("loss,step", "{loss},{step}", "step"),
+        ("heat,loss", "{left},{loss}", "heat"),
+        ("date,loss", "2026/{epoch}/{batch},{loss}", "date"),
+        ("time,loss", "{step}.{rate},{loss}", "time"),
+        ("loss,accuracy", "{loss},0.{batch}", "row"),
+    ],
+)
+def test_a_log_of_any_shape_counts_by_the_last_row_of_its_file(show, store, header, row, along):
+    def line(rate, step):
+        loss = rate + 40 / (1 + rate * rate * step)
+        return row.format(epoch=1 + step // 4, batch=1 + step % 4, step=step, left=99 - step, loss=loss, rate=rate)
+
+    add_family(store, {rate: "\n".join([header, *(line(rate, step) for step in range(40))]) for rate in (1, 2, 5)})
+    page, table = open_family(show, store)
+    expect(plot(page, f"loss along {along}")).to_be_visible()
+    last = table.groupby("k").loss.last()
+    assert list(drawn(page, "loss against k", "values")[""][1]) == fractions(last, last)
+
+
+def test_a_row_of_totals_is_no_part_of_a_curve(show, store):
+    add_family(store, {k: f"epoch,v\n0,9\n1,{k}\nmean,77\n" for k in (1, 2)})
+    page, _ = open_family(show, store)
+    expect(page.get_by_text("It has 4 values. Left out: 2 rows with no number as epoch.")).to_be_visible()
+    assert plot(page, "v against k").locator(".y").all_text_contents() == ["1", "1.5", "2"]
+
+
+def test_a_wide_sweep_from_zero_keeps_its_points_apart(show, store):
+    add_family(store, {k: "v\n1\n" for k in ("0", "1e-5", "1e-3", "0.1", "1")})
+    page, _ = open_family(show, store)
+    assert sorted(drawn(page, "v against k", "values")[""][0]) == [0, 0.25, 0.5, 0.75, 1]
+    assert page.locator(".plot .x").all_text_contents() == ["0", "1e-5", "1e-3", "0.1", "1"]
+
+
 def test_members_that_a_plot_lacks_are_counted(show, store):
     add_family(store, {"a": "day,v\n1,5\n2,1\n", "b": "day,v\n1,5\n2,1\n3,0\n", "c": "day,v\n1,5\n", "d": "w\n9\n"})
     page = show(store)
@@ -134,6 +175,8 @@ def test_members_that_a_plot_lacks_are_counted(show, store):
     page.get_by_label("day =").select_option("2")
     expect(page.get_by_text("Left out: 1 member with other columns.")).to_be_visible()
     expect(page.get_by_text("It has 2 values, day = 2. Left out: 1 member with no such row.")).to_be_visible()
+    command = page.get_by_text("prints the table of t[a]").text_content().split("`")[1]
+    assert store(*command.split()[1:]) == store("cat", "t[a]")
 
 
 @pytest.mark.parametrize(
