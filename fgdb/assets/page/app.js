@@ -81,7 +81,7 @@ class App {
   /** Lets each step in the list select its block or its family, and enlarge its figures. */
   linkSteps() {
     const { byCode, families } = this.history;
-    for (const step of byId("steps").querySelectorAll("li")) {
+    for (const step of byId("steps").querySelectorAll("li[data-code]")) {
       const block = byCode.get(step.dataset.code);
       const onclick = () => {
         const named = families.filter(({ name }) => name === step.dataset.family);

@@ -47,6 +47,7 @@ def test_without_scripts_the_page_has_its_steps_in_order_and_their_figures(brows
         expect(page.get_by_text("This page was written by FGDB")).to_be_visible()
         assert page.locator("#steps li").all_text_contents() == [
             "# notes (added as data)",
+            "seed 1",
             "x[n,rep=1..8]=f0(n=[10, 100, 1000]) # (24 members) a pilot noise",
             "s[n,rep]=stat(x[n,rep]) # (24 members) a pilot",
             'figure=plot(s[*,*], title="a <b>") # a pilotfigure/plot.png',
@@ -94,6 +95,15 @@ def test_a_family_of_figures_shows_each_and_is_a_page_of_its_own(show, store):
     assert "other" not in store("graph", "p[*]", "--format", "dot")
 
 
+def run_copied_steps(page, store, *flags):
+    """Selects the list as a reader would, and runs its text in a new store."""
+    copy = "(list) => { getSelection().selectAllChildren(list); return getSelection().toString(); }"
+    fresh = Store(store.folder)
+    fresh.path = store.path.with_name(f"fresh-{store.path.name}")
+    fresh("run", *flags, "-e", page.locator("#steps ol").evaluate(copy))
+    return fresh
+
+
 RENAMED = [
     "x=f0(seed=1)\ny=double(x)",
     "raw=f0(seed=1)\ny=double(raw)\nz=double(y)",
@@ -107,12 +117,50 @@ def test_the_list_runs_as_an_operation_file_after_names_were_reused(show, store,
     double = ["-f", REPO / "docs/examples/double"]
     for lines in RENAMED:
         store("run", "--reuse", *double, "-e", lines)
-    lines = show(store, *reference).locator("#steps li").all_text_contents()
-    fresh = Store(store.folder)
-    fresh.path = store.folder / "fresh"
-    fresh("run", *double, "-e", "\n".join(lines))
+    fresh = run_copied_steps(show(store, *reference), store, *double)
     for name in reference or ["x", "y", "z", "w", "raw", "twice"]:
-        assert fresh("cat", name) == store("cat", name), lines
+        assert fresh("cat", name) == store("cat", name)
+
+
+def test_the_list_runs_with_its_seed_its_long_lists_and_its_figures_also_after_an_import(show, store):
+    store.add_python("plot", PLOT)
+    double = ["-f", REPO / "docs/examples/double"]
+    sizes = ", ".join(map(str, range(1, 30, 2)))
+    store("run", "-e", "old[n]=f0(n=[2, 3], seed=1)")
+    lines = f"seed 4\nx[n]=f0(n=[{sizes}])\nnew[n]=f0(n=[2, 3], seed=1)\ny[n]=double(new[n])\np=plot()"
+    store("run", "--reuse", *double, "-e", lines)
+    store("export", "x[*]", "y[*]", "-o", "sent.zip")
+    theirs = Store(store.folder)
+    theirs.path = store.folder / "theirs"
+    theirs("import", "sent.zip")
+    for shown in (store, theirs):
+        fresh = run_copied_steps(show(shown), shown, *double, "-f", store.folder / "plot")
+        assert [fresh("cat", name) for name in ("x[*]", "y[*]")] == [store("cat", name) for name in ("x[*]", "y[*]")]
+
+
+def test_the_list_says_what_would_not_come_out_the_same(show, store):
+    store.add_python("f", "(args.o / 'a').touch()")
+    store("run", "-e", "old=f()")
+    (store.folder / "f/notes.txt").write_text("edited")
+    store("run", "-f", "f", "-e", "new=f()\nx[rep=1..2]=f0()")
+    assert show(store).locator("#steps li").all_text_contents() == [
+        "old=f() # (by an earlier version of f)",
+        "new=f()",
+        "x[rep=1..2]=f0() # (2 members, with seeds that were drawn)",
+    ]
+
+
+def test_a_lineage_has_the_names_that_its_last_step_has_read(show, store):
+    store.add_python("both", "(args.o / 'a').touch()")
+    for lines in ("a=f0(seed=1)\nb=f0(seed=2)", "a=f0(seed=2)\nb=f0(seed=1)\nc=both(a, b)"):
+        store("run", "--reuse", "-e", lines)
+    lines = show(store, "c").locator("#steps li").all_text_contents()
+    assert lines == ["a=f0(seed=2) # (reused)", "b=f0(seed=1) # (reused)", "c=both(a, b)"]
+    store("export", "c", "-o", "sent.zip")
+    theirs = Store(store.folder)
+    theirs.path = store.folder / "theirs"
+    theirs("import", "sent.zip")
+    assert [theirs("cat", name) for name in "ab"] == [store("cat", name) for name in "ab"]
 
 
 def test_the_panel_names_an_input_as_the_log_does_and_the_search_finds_a_version(show, store):

@@ -60,9 +60,16 @@ impl Operation {
     }
 }
 
-/// Reads as the line would be written, with long lists cut short.
+/// Reads as the line would be written. Long lists are cut short, except by `{:#}`.
 impl Display for Operation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list_text = |items: &[Item]| {
+            let items = Vec::from_iter(items.iter().map(Item::to_string));
+            match f.alternate() {
+                true => format!("[{}]", items.join(", ")),
+                false => format!("[{}]", listed(items)),
+            }
+        };
         let mut arguments: Vec<_> = self.inputs.iter().map(Reference::to_string).collect();
         for Param { name, value } in &self.params {
             let value = match value {
@@ -94,10 +101,6 @@ impl Display for Reference {
         let subscripts = self.subscripts.iter().map(Subscript::to_string);
         f.write_str(&with_brackets(&self.name.text, subscripts.collect()))
     }
-}
-
-fn list_text(items: &[Item]) -> String {
-    format!("[{}]", listed(items.iter().map(Item::to_string).collect()))
 }
 
 fn with_brackets(name: &str, entries: Vec<String>) -> String {

@@ -10,6 +10,7 @@ mod images;
 mod membership;
 mod preview;
 mod steps;
+mod sweep_lines;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -46,6 +47,7 @@ const SCRIPT: &str = concat!(
     include_str!("../../../assets/page/preview.js"),
     include_str!("../../../assets/page/details.js"),
     include_str!("../../../assets/page/family-table.js"),
+    include_str!("../../../assets/page/family-keys.js"),
     include_str!("../../../assets/page/family-plots.js"),
     include_str!("../../../assets/page/family.js"),
     include_str!("../../../assets/page/search.js"),
@@ -153,7 +155,7 @@ fn render_blocks(
     let top = top.replacen("/*STYLE*/", STYLE, 1);
     let top = top.replace("<!--TITLE-->", &html_escape::encode_text(title));
     let wanted: Vec<_> = wanted.iter().map(|one| one.block.code.clone()).collect();
-    page.insert_str(0, &(top + &steps.into_html(&wanted) + middle));
+    page.insert_str(0, &(top + &steps.into_html(store, &wanted)? + middle));
     page += &bottom.replacen("/*SCRIPT*/", SCRIPT, 1);
     Ok(page)
 }

@@ -2,15 +2,17 @@
 //!
 //! Each item is a line of an operation file, with its remarks as a comment.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use fgdb_store::records::{Run, Status};
+use fgdb_store::records::{Category, Run, Status};
 use fgdb_store::syntax::name;
+use fgdb_store::{Reader, Result};
 use html_escape::encode_double_quoted_attribute as escaped;
 
 use crate::views::page::bindings::{Binding, Bindings};
 use crate::views::page::block::{PageBlock, notes_of};
 use crate::views::page::images::Figure;
+use crate::views::page::sweep_lines::{Seeds, SweepLines};
 
 /// The newest steps are listed, up to this many. A sweep counts as one.
 const MOST_LISTED: usize = 200;
@@ -20,11 +22,16 @@ pub(super) struct StepList {
     bindings: Bindings,
     /// The figures of each block, newest first.
     figures: Vec<(String, Vec<Figure>)>,
+    /// The codes of the functions that have lost their names to newer versions.
+    old_functions: HashSet<String>,
 }
 
 /// One line of a study, or data that was added.
 struct Step {
     line: String,
+    seeds: Seeds,
+    /// The name of its function, if that has a newer version.
+    old_function: Option<String>,
     is_added: bool,
     family: Option<String>,
     /// The code and the name of its last block, whose figures stand for a whole sweep.
@@ -49,6 +56,9 @@ impl StepList {
     /// It takes the block's figures.
     pub(super) fn add(&mut self, seq: i64, block: &mut PageBlock) {
         self.bindings.add(seq, block);
+        if block.category == Category::Function && block.names.is_empty() {
+            self.old_functions.insert(block.code.clone());
+        }
         let figures = block.images.take_figures(&block.code);
         if !figures.is_empty() {
             self.figures.push((block.code.clone(), figures));
@@ -56,11 +66,11 @@ impl StepList {
     }
 
     /// `wanted` has the codes of the blocks that the page was asked for.
-    pub(super) fn into_html(mut self, wanted: &[String]) -> String {
+    pub(super) fn into_html(mut self, store: &Reader, wanted: &[String]) -> Result<String> {
         let (bindings, leaves_some_out) = self.bindings.needed(wanted);
-        let steps = steps_of(bindings);
+        let steps = steps_of(bindings, &self.old_functions, SweepLines::new(store))?;
         if steps.is_empty() {
-            return "<p>No step has been run yet.</p>".into();
+            return Ok("<p>No step has been run yet.</p>".into());
         }
         let mut html = String::new();
         let first_listed = steps.len().saturating_sub(MOST_LISTED);
@@ -70,7 +80,13 @@ impl StepList {
             ));
         }
         html += "<ol>\n";
+        let mut seed_so_far = None;
         for step in &steps[first_listed..] {
+            if let Seeds::Derived(seed) = step.seeds
+                && seed_so_far.replace(seed) != Some(seed)
+            {
+                html += &format!("<li><code>seed {seed}</code></li>\n");
+            }
             let place = self.figures.iter().position(|(code, _)| *code == step.code);
             let figures = place.map(|place| self.figures.remove(place).1);
             html += &step.html(&figures.unwrap_or_default());
@@ -84,30 +100,40 @@ impl StepList {
         for Figure { id, uri, .. } in self.figures.iter().flat_map(|(_, figures)| figures) {
             html += &format!("<img id=\"{}\" src=\"{uri}\">", escaped(id));
         }
-        html + "</template>"
+        Ok(html + "</template>")
     }
 }
 
 /// A sweep stands where its first member does.
-fn steps_of(bindings: Vec<Binding>) -> Vec<Step> {
+fn steps_of(
+    bindings: Vec<Binding>,
+    old_functions: &HashSet<String>,
+    mut sweep_lines: SweepLines,
+) -> Result<Vec<Step>> {
     let mut steps: Vec<Step> = Vec::new();
     let mut places_of_sweeps = HashMap::new();
     let mut meanings = Meanings::default();
     for mut binding in bindings {
-        if let Some(run) = &mut binding.run {
-            meanings.rename_inputs(run);
-        }
+        let renamed = binding.run.as_mut().map(|run| meanings.rename_inputs(run));
         meanings.bind(&binding);
-        let step = Step::of(&binding);
+        let mut step = Step::of(&binding, old_functions);
         let place = binding
             .sweep
             .map(|sweep| *places_of_sweeps.entry(sweep).or_insert(steps.len()));
-        match place.and_then(|place| steps.get_mut(place)) {
-            Some(sweep) => sweep.absorb(step),
-            None => steps.push(step),
+        if let Some(sweep) = place.and_then(|place| steps.get_mut(place)) {
+            sweep.absorb(step);
+            continue;
         }
+        if let Some(run) = &binding.run
+            && let Some(member) = &run.member
+        {
+            let line = sweep_lines.of(run, member, &renamed.unwrap_or_default())?;
+            step.line = line.text;
+            step.seeds = line.seeds;
+        }
+        steps.push(step);
     }
-    steps
+    Ok(steps)
 }
 
 impl Meanings {
@@ -117,34 +143,58 @@ impl Meanings {
         self.names.entry(code.clone()).or_default().push(name);
     }
 
-    /// Gives each input a name that means it at this line, or else the start of its code.
-    fn rename_inputs(&self, run: &mut Run) {
+    /// Gives each input a name that means it at this line, or else the start of its code. It returns
+    /// the new name of each result or family that has got one.
+    fn rename_inputs(&self, run: &mut Run) -> HashMap<String, String> {
         let record = &mut run.record;
+        let mut renamed = HashMap::new();
         for (code, given) in record.inputs.iter().zip(&mut record.input_names) {
             let means_it = |name: &String| self.codes.get(name) == Some(code);
-            if !means_it(&name::fold(given)) {
-                let mut names = self.names.get(code).into_iter().flatten();
-                let other = names.find(|name| means_it(name)).cloned();
-                *given = other.unwrap_or_else(|| code[..name::HEAD].into());
+            if means_it(&name::fold(given)) {
+                continue;
+            }
+            let mut names = self.names.get(code).into_iter().flatten();
+            let other = names.find(|name| means_it(name)).cloned();
+            let other = other.unwrap_or_else(|| code[..name::HEAD].into());
+            let (old, old_labels) = split_at_bracket(given);
+            let (new, new_labels) = split_at_bracket(&other);
+            if old_labels == new_labels {
+                renamed.insert(old.to_owned(), new.to_owned());
+            }
+            *given = other;
+        }
+        for gathered in &mut record.gathered {
+            let (old, labels) = split_at_bracket(&gathered.name);
+            if let Some(new) = renamed.get(old) {
+                gathered.name = format!("{new}{labels}");
             }
         }
+        renamed
     }
 }
 
+/// `x[1,2]` gives `x` and `[1,2]`.
+fn split_at_bracket(name: &str) -> (&str, &str) {
+    name.split_at(name.find('[').unwrap_or(name.len()))
+}
+
 impl Step {
-    fn of(binding: &Binding) -> Self {
+    fn of(binding: &Binding, old_functions: &HashSet<String>) -> Self {
         let family = binding.sweep.as_ref().map(|(family, _)| family.clone());
         let line = match (&binding.run, &family) {
-            (Some(run), _) => run
-                .member
-                .as_ref()
-                .map_or_else(|| run.to_string(), |member| member.line.clone()),
+            (Some(run), _) => run.to_string(),
             (None, Some(family)) => format!("# {family}[*]"),
             (None, None) => format!("# {}", binding.name),
+        };
+        let has_old_function = |run: &&Run| {
+            let code = run.function_code.as_ref();
+            code.is_some_and(|code| old_functions.contains(code))
         };
         let run = binding.run.as_ref();
         Self {
             line,
+            seeds: Seeds::InLine,
+            old_function: run.filter(has_old_function).map(|run| run.function.clone()),
             is_added: run.is_none(),
             family,
             code: binding.code.clone(),
@@ -220,6 +270,12 @@ impl Step {
             } else if count > 0 {
                 remarks.push(format!("{count} {state}"));
             }
+        }
+        if self.seeds == Seeds::Drawn {
+            remarks.push("with seeds that were drawn".into());
+        }
+        if let Some(function) = &self.old_function {
+            remarks.push(format!("by an earlier version of {function}"));
         }
         if self.is_earlier_version {
             remarks.push("an earlier version".into());
