@@ -96,7 +96,8 @@ def test_no_two_labels_overlap_and_a_short_arrow_starts_at_a_small_root(show, st
         const { x, y } = root.parentNode.querySelector("path").getPointAtLength(0);
         const others = [...root.ownerSVGElement.querySelectorAll(".edge path")];
         return others.filter((path) => path.parentNode !== root.parentNode).some((path) => {
-            const points = Array.from({ length: 200 }, (_, n) => path.getPointAtLength(path.getTotalLength() * n / 200));
+            const step = path.getTotalLength() / 200;
+            const points = Array.from({ length: 200 }, (_, n) => path.getPointAtLength(n * step));
             return points.some((point) => Math.abs(point.x - x) < 16 && Math.abs(point.y - y) < 16);
         });
     })"""
