@@ -19,7 +19,10 @@ fn main() {
     command
         .args(["-std=gnu11", "-shared", "-s", "-fvisibility=hidden"])
         .args(["notes.c", "files.c", "programs.c"].map(|file| Path::new(TRACER).join(file)))
-        .args(["-ldl", "-o"])
+        // A step may run with an older glibc than this machine's, as in a container. Without that
+        // library, the tracer asks for no version of it. Before 2.34, `dlsym` is in libdl.
+        .args(["-nodefaultlibs", "-Wl,--no-as-needed", "-l:libdl.so.2"])
+        .args(["-lgcc", "-o"])
         .arg(library);
     let status = command.status().expect("a C compiler is installed");
     assert!(status.success(), "the tracer does not compile");
