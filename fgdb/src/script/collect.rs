@@ -327,8 +327,10 @@ impl Collector<'_> {
         let is_found_by = |name: &&str| {
             which::which(name).is_ok_and(|found| real_path(&found) == real_path(path))
         };
-        let file_name = path.file_name().and_then(|name| name.to_str());
-        let name = file_name.filter(is_found_by);
+        // On Windows a program is called without its ending, so one with another may take its place.
+        let names = [path.file_stem().filter(|_| cfg!(windows)), path.file_name()];
+        let mut names = names.into_iter().flatten().filter_map(|name| name.to_str());
+        let name = names.find(is_found_by);
         self.usage.environment.complete &= !record::is_garbled(path);
         self.add_program_named(name.map_or_else(|| path.to_string_lossy().into(), String::from));
     }
