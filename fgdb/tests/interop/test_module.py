@@ -98,8 +98,7 @@ def test_a_table_has_every_digit_and_says_if_it_is_out_of_date(fgdb, store, caps
     (store.folder / "in/2.csv").write_text("edited")
     assert work.table("t[*]").equals(table) and "`t[2]` is out of date" in capsys.readouterr().err
     assert work.status() == [fgdb.Finding("t[2]", "its source has changed since it was added")]
-    with pytest.raises(fgdb.Error, match="a single block"):
-        work.table("t[1]")
+    assert work.table("t[1]")["n"].tolist() == [5, 6]
 
 
 def test_a_study_runs_by_its_path_and_a_plain_result_is_a_table(fgdb, store, capsys):
