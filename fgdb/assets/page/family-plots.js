@@ -25,8 +25,8 @@ class FamilyPlots {
     const isIndex = (column) => table.indices.some(({ name }) => name === table.columns[column]);
     const isKey = (column) => this.keys.all.some((key) => key.column === column);
     const results = this.columns.filter((column) => !isIndex(column) && !isKey(column));
-    const measured = results.find((column) => !this.keys.isCounter(column));
-    this.column = measured ?? results.at(-1) ?? this.columns[0];
+    const outcome = results.find((column) => !this.keys.isCounter(column));
+    this.column = outcome ?? results.at(-1) ?? this.columns[0];
     this.against = swept.find(({ values }) => values.every(isNumber)) ?? this.factors[0];
     const getsLines = (factor) => factor.isSwept || factor.values.length <= MAX_FIRST_LINES;
     this.lines = this.factors.find((factor) => factor !== this.against && getsLines(factor));
