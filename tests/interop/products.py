@@ -5,8 +5,9 @@ import subprocess
 from pathlib import Path
 
 REPO = Path(__file__).resolve().parents[2]
-BUILT = Path(os.environ.get("CARGO_TARGET_DIR", REPO / "target")).resolve() / "release"
-TOOLS = BUILT.with_name("ci")
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", REPO / "target")).resolve()
+BUILT = Path(os.environ.get("FGDB_BUILT", TARGET / "release"))
+TOOLS = TARGET / "ci"
 F0, STUB, LIBRARY = BUILT / "f0", BUILT / "fgdb-host-stub", BUILT / "libf0_plugin.so"
 SEED_42 = "data\n135\n408\n452\n820\n585\n"
 

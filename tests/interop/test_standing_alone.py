@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from products import BUILT, REPO, run
+from products import REPO, TARGET, run
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def checkout(tmp_path_factory):
     manifest = clone / "Cargo.toml"
     manifest.write_text(re.sub(r'^  "fgdb(/\w+)?",\n', "", manifest.read_text(), flags=re.MULTILINE))
     (clone / "target/debug").mkdir(parents=True)
-    parts = [BUILT.with_name("debug") / name for name in (".fingerprint", "build", "deps")]
+    parts = [TARGET / "debug" / name for name in (".fingerprint", "build", "deps")]
     run("cp", "-a", *parts, clone / "target/debug")
     yield clone
     shutil.rmtree(clone)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import pytest
 
-from products import BUILT, REPO, run
+from products import BUILT, REPO, TARGET, run
 
 FGDB = BUILT / "fgdb"
 FIXTURES = REPO / "fgdb/tests/fixtures"
@@ -45,7 +45,7 @@ class Release(NamedTuple):
 def build_release(*target):
     """Builds the wheel and the archive, or finds that their programs are up to date."""
     # The Windows tests may run beside the others, and two wheels cannot be built at once.
-    printed = run("flock", "--close", BUILT.with_name("wheel.lock"), REPO / ".ci/release", *target)
+    printed = run("flock", "--close", TARGET / "wheel.lock", REPO / ".ci/release", *target)
     wheel, archive = printed.splitlines()[-2:]
     return Release(Path(wheel), Path(archive))
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from products import BUILT, REPO, SEED_42, run
+from products import BUILT, REPO, SEED_42, TARGET, run
 
 CRATES = ("fgdb-block", "f0-core", "fgdb-loader", "fgdb-store", "f0-plugin", "fgdb-host-stub", "fgdb-host")
 LIBRARIES, PROGRAMS = CRATES[:4], CRATES[4:]
@@ -62,13 +62,14 @@ def installed(tmp_path_factory):
     run("git", "clone", REPO, clone)
     # With a copy of the debug build, little but the project's own crates is compiled again.
     (root / "build/debug").mkdir(parents=True)
-    parts = [BUILT.with_name("debug") / name for name in (".fingerprint", "build", "deps")]
+    parts = [TARGET / "debug" / name for name in (".fingerprint", "build", "deps")]
     run("cp", "-a", *parts, root / "build/debug")
     # Cargo never checks the sources of a git checkout for changes, so it would take an old build of ours.
     for crate in CRATES:
         for fingerprint in (root / "build/debug/.fingerprint").glob(f"{crate}-*"):
             shutil.rmtree(fingerprint)
-    env = {**os.environ, "CARGO_TARGET_DIR": str(root / "build")}
+    # A package has no profile of its own. Like ours, this builds its dependencies without debug information.
+    env = {**os.environ, "CARGO_TARGET_DIR": str(root / "build"), "CARGO_PROFILE_DEV_DEBUG": "false"}
 
     install_from_git(clone, root, env)
     install_by_pip(clone, root, env)
@@ -123,8 +124,6 @@ def test_the_readmes_first_command_and_its_stub_commands_run(tmp_path):
     first = re.search(r"^cargo build --release .*$", readme, re.MULTILINE)[0]
     assert first in (REPO / "README.ja.md").read_text()
     build, start = first.split(" && ")
-    (tmp_path / "target/release").mkdir(parents=True)
-    run("cp", "-a", *(BUILT / name for name in (".fingerprint", "build", "deps")), tmp_path / "target/release")
     env = {**os.environ, "CARGO_TARGET_DIR": str(tmp_path / "target")}
     run("bash", "-ec", build, cwd=REPO, env=env)
     line, folder = run("bash", "-ec", start, cwd=tmp_path).splitlines()
