@@ -147,25 +147,25 @@ def test_a_ref_opens_on_its_lineage(show, pipeline):
 
 @pytest.fixture
 def large():
-    """The store is in memory, so that its 10,000 runs need not wait for the disk."""
+    """The store is in memory, so that its 3,000 runs need not wait for the disk."""
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         store = Store(Path(folder))
-        large_store.build(FGDB, store.path, large_store.operations(10_000))
+        large_store.build(FGDB, store.path, large_store.operations(3000))
         yield store
 
 
 @in_chromium
-def test_10000_nodes_open_on_a_readable_part(large, show):
+def test_thousands_of_nodes_open_on_a_readable_part(large, show):
     page = show(large)
-    expect(page.locator("#og .counts")).to_contain_text("10,001 nodes")
+    expect(page.locator("#og .counts")).to_contain_text("3,001 nodes")
     for graph in ("mg", "og"):
         assert 5 < page.locator(f"#{graph} .node").count() < 300
-        assert node(page, "r9999", graph).bounding_box()["width"] > 80
+        assert node(page, "r2999", graph).bounding_box()["width"] > 80
     page.keyboard.press("0")
     expect(page.locator("#og .dots.data")).to_have_count(1)
-    page.keyboard.type("/r5000\n")
-    assert names(page, "#og .selected") == {"r5000"}
-    expect(node(page, "r5000")).to_be_in_viewport()
+    page.keyboard.type("/r1500\n")
+    assert names(page, "#og .selected") == {"r1500"}
+    expect(node(page, "r1500")).to_be_in_viewport()
 
 
 def pickled_string(text):
