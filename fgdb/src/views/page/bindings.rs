@@ -20,8 +20,9 @@ pub(super) struct Binding {
     /// The name means this block now.
     pub(super) is_current: bool,
     pub(super) is_dropped: bool,
-    /// When it began, and then its block's place in the store.
-    order: (String, i64),
+    /// When it began, its line, and its block's place in the store. Many reuses begin in one
+    /// millisecond.
+    order: (String, Option<usize>, i64),
 }
 
 #[derive(Default)]
@@ -51,6 +52,8 @@ impl Bindings {
             let added_as = block.names.first().unwrap_or(&block.name);
             let name = run.as_ref().map_or(added_as, |run| &run.name).clone();
             let started = run.as_ref().and_then(|run| run.started.clone());
+            let began = started.or(block.created.clone()).unwrap_or_default();
+            let line = run.as_ref().and_then(|run| Some(run.study.as_ref()?.line));
             let sweep = match &run {
                 Some(run) => run
                     .member
@@ -70,7 +73,7 @@ impl Bindings {
                 code: block.code.clone(),
                 is_current: current.remove(&name::fold(&name)),
                 is_dropped: block.dropped,
-                order: (started.or(block.created.clone()).unwrap_or_default(), seq),
+                order: (began, line, seq),
                 name,
                 run,
                 sweep,
