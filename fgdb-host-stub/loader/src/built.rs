@@ -28,7 +28,7 @@ pub fn built_block() -> &'static NativeBlock {
 
 fn build_library() -> PathBuf {
     let from_cargo = |name| env::var_os(name).expect("`cargo test` sets this variable");
-    let manifest = PathBuf::from(from_cargo("CARGO_MANIFEST_PATH"));
+    let manifest = Path::new(&from_cargo("CARGO_MANIFEST_DIR")).join("Cargo.toml");
     let mut cargo = Command::new(from_cargo("CARGO"));
     cargo.args([
         "build",
