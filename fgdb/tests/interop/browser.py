@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+# For what depends on the browser's engine: layout, input, selection and the formats of numbers and times.
 # Only Chromium lets a test read the clipboard, move fingers or turn scripts off.
-in_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True, scope="module")
+in_firefox_too = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True, scope="module")
 
 
 def launch_chromium(playwright):
@@ -28,10 +29,11 @@ def launch_firefox(playwright):
     return playwright.firefox.launch(channel="moz-firefox", executable_path=firefox, firefox_user_prefs=settings)
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
+@pytest.fixture(scope="module")
 def browser(request):
+    launch = {"chromium": launch_chromium, "firefox": launch_firefox}[getattr(request, "param", "chromium")]
     with sync_playwright() as playwright:
-        yield {"chromium": launch_chromium, "firefox": launch_firefox}[request.param](playwright)
+        yield launch(playwright)
 
 
 @pytest.fixture

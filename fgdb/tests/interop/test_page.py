@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import large_store
-from browser import fact, in_chromium, names, node, settle
+from browser import fact, in_firefox_too, names, node, settle
 from conftest import FGDB, FIXTURES, Store
 from products import REPO, run
 
@@ -60,6 +60,7 @@ def test_an_empty_store_shows_its_roots_and_a_first_step(show, store):
     page.keyboard.press("ArrowUp")
 
 
+@in_firefox_too
 def test_it_003_every_node_and_edge_is_drawn(show, pipeline):
     page = show(pipeline)
     graphs = pipeline.json("graph", "--format", "json")[0]
@@ -74,7 +75,6 @@ def test_it_003_every_node_and_edge_is_drawn(show, pipeline):
     expect(page.locator("#list li")).to_have_count(16)
 
 
-@in_chromium
 def test_a_click_copies_the_code(show, pipeline):
     page = show(pipeline)
     node(page, "low").click()
@@ -82,6 +82,7 @@ def test_a_click_copies_the_code(show, pipeline):
     assert page.evaluate("navigator.clipboard.readText()") == pipeline.json("log", "low")[0]["code"]
 
 
+@in_firefox_too
 def test_a_click_selects_and_describes(show, pipeline):
     page = show(pipeline)
     node(page, "noise").click()
@@ -97,6 +98,7 @@ def test_a_click_selects_and_describes(show, pipeline):
     assert sum(int(title.split()[0]) for title in bars) == 2000
 
 
+@in_firefox_too
 def test_search_and_the_keyboard_reach_everything(show, pipeline):
     page = show(pipeline)
     page.keyboard.type("/" + pipeline.json("log", "high")[0]["code"][:6])
@@ -114,6 +116,7 @@ def test_search_and_the_keyboard_reach_everything(show, pipeline):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
 
 
+@in_firefox_too
 def test_the_graph_pans_and_zooms_and_nodes_are_dragged(show, pipeline):
     page = show(pipeline)
 
@@ -154,7 +157,6 @@ def large():
         yield store
 
 
-@in_chromium
 def test_thousands_of_nodes_open_on_a_readable_part(large, show):
     page = show(large)
     expect(page.locator("#og .counts")).to_contain_text("3,001 nodes")
@@ -190,6 +192,7 @@ def hostile(store):
     return store
 
 
+@in_firefox_too
 def test_names_parameters_and_cells_stay_text_in_the_page(show, hostile):
     page = show(hostile)
     assert HOSTILE + '"' in names(page, "#list")

@@ -3,6 +3,7 @@
 import random
 
 import large_store
+from browser import in_firefox_too
 from conftest import FGDB
 
 # Takes SVG paths and boxes in the graph's own units. Gives each path that enters a box, with that box.
@@ -80,6 +81,7 @@ def test_the_edges_that_are_drawn_pass_behind_no_node(show, store):
     assert show(store).evaluate(DRAWN_CROSSINGS) == [12, []]
 
 
+@in_firefox_too
 def test_no_two_labels_overlap_and_a_short_arrow_starts_at_a_small_root(show, store):
     sources = "".join(f"s{n}=f0()\n" for n in range(12))
     merges = "".join(f"m{n}=merge(s{n},s{n + 1})\n" for n in range(9))

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import large_store
-from browser import fact, find, in_chromium, names, node, settle
+from browser import fact, find, in_firefox_too, names, node, settle
 from conftest import FGDB, Store
 
 SWEEP = "x[seed]=f0(seed=[1..500])\ns[seed]=smooth(x[seed])\nall=smooth(s[*])\nother=f0(seed=31)"
@@ -62,6 +62,7 @@ def test_search_finds_whole_parameters_labels_and_members(show, study):
         assert names(page, "#list") == found
 
 
+@in_firefox_too
 def test_a_family_is_one_node_that_opens_and_closes(show, study):
     page = show(study)
     closed = {"OG_ROOT", "x[*]", "s[*]", "all", "other"}
@@ -147,6 +148,7 @@ def test_the_arrow_keys_reach_every_neighbour(show, store):
         assert selected(page) == name
 
 
+@in_firefox_too
 def test_the_arrow_keys_scroll_the_panel_and_a_wide_table(show, store):
     store.add_csv("wide", (",".join(["a long cell, really" * 2] * 3) + "\n") * 9)
     store.add_csv("next", "a\n" + "1\n" * 9)
@@ -164,6 +166,7 @@ def test_the_arrow_keys_scroll_the_panel_and_a_wide_table(show, store):
     assert page.locator("#details").evaluate("(panel) => panel.scrollTop") == 0
 
 
+@in_firefox_too
 def test_names_that_differ_at_the_end_can_be_told_apart(show, store):
     store("run", "-e", "temperature_of_room_a=f0()\ntemperature_of_room_b=f0()")
     page = show(store)
@@ -197,6 +200,7 @@ def test_after_a_reuse_each_name_has_the_inputs_and_the_note_of_its_latest_run(s
 
 
 @pytest.mark.parametrize(("width", "height"), [(1500, 300), (800, 400), (360, 500)])
+@in_firefox_too
 def test_the_list_has_room_in_a_short_window(show, store, width, height):
     store("run", "-e", "y=f0()")
     page = show(store)
@@ -217,7 +221,6 @@ def touch(page, *moments):
     settle(page)
 
 
-@in_chromium
 def test_a_swipe_that_starts_on_a_node_moves_the_whole_graph(show, store):
     store("run", "-e", "y=f0()")
     page = show(store)
@@ -227,7 +230,6 @@ def test_a_swipe_that_starts_on_a_node_moves_the_whole_graph(show, store):
     assert node(page, "OG_ROOT").bounding_box()["x"] == pytest.approx(root["x"] + 40, abs=1)
 
 
-@in_chromium
 def test_a_phone_has_room_for_values_and_zooms_by_a_pinch(show, store):
     store("run", "-e", "y=f0()")
     page = show(store, "y")
@@ -243,6 +245,7 @@ def test_a_phone_has_room_for_values_and_zooms_by_a_pinch(show, store):
     assert selected(page) == "y"
 
 
+@in_firefox_too
 def test_a_resized_graph_is_fitted_again_and_the_toast_covers_no_button(show, store):
     store("run", "-e", "\n".join(f"y{n}=f0()" for n in range(4)))
     page = show(store)

@@ -8,7 +8,7 @@ import pandas
 import pytest
 from playwright.sync_api import expect
 
-from browser import find
+from browser import find, in_firefox_too
 
 # The size of a plot's data, in the units of its paths.
 WIDTH, HEIGHT = 216, 142
@@ -57,6 +57,7 @@ def fractions(values, among):
     return pytest.approx(list((values - among.min()) / (among.max() - among.min())), abs=1e-3)
 
 
+@in_firefox_too
 def test_curves_are_whole_and_their_last_values_are_compared(show, store):
     store.add_python("train", TRAIN)
     store("run", "-j", "2", "-e", "t[lr, seed]=train(lr=[0.001, 0.05, 0.5], seed=[1, 2])")
@@ -85,6 +86,7 @@ def test_curves_are_whole_and_their_last_values_are_compared(show, store):
     assert cells[1::3] == pytest.approx(list(chosen[chosen.split == "train"].groupby("lr").loss.mean()))
 
 
+@in_firefox_too
 def test_a_grid_has_a_line_for_each_method_and_ticks_that_differ(show, store):
     sizes = ["1000000.1", "1000000.2", "1000000.4"]
     score = {"fast": 1, "slow": 5}

@@ -8,7 +8,7 @@ import pandas
 import pytest
 from playwright.sync_api import expect
 
-from browser import fact, find
+from browser import fact, find, in_firefox_too
 from products import REPO
 
 PICTURE = (REPO / "docs/fgdb/page.png").read_bytes()
@@ -52,6 +52,7 @@ def test_a_column_with_decimal_commas_has_no_histogram_of_its_whole_numbers(show
     assert bars(page) == []
 
 
+@in_firefox_too
 def test_a_merged_table_opens_on_a_result_and_the_reader_picks_the_column(show, store):
     store("run", "-e", "x[rep=1..2]=f0()")
     store.add_csv("t", "seed,rep,mean,sd\n1,1,0.5,7\n2,1,0.25,9\n")
@@ -76,6 +77,7 @@ def test_a_file_in_shift_jis_gets_the_way_to_save_it_again(show, store):
     expect(show(store, "t").get_by_text("in Excel, use Save As with the file type `CSV UTF-8`")).to_be_visible()
 
 
+@in_firefox_too
 def test_a_click_enlarges_a_figure(show, store):
     add_files(store, "figure", {"a.png": PICTURE})
     page = show(store, "figure")
@@ -140,6 +142,7 @@ def test_points_that_may_mark_the_thousands_get_no_histogram_and_a_short_table_i
     expect(page.get_by_text("There is no histogram of people, since a point")).to_be_visible()
 
 
+@in_firefox_too
 def test_figures_are_in_natural_order_and_a_tall_one_does_not_shrink(show, store):
     tall = b'<svg xmlns="http://www.w3.org/2000/svg" width="600" height="6000"/>'
     add_files(store, "figure", {f"f{number}.svg": tall for number in (10, 2, 1)})
@@ -156,6 +159,7 @@ def test_one_outlier_is_seen(show, store):
     assert heights(page)[-2:] == [0, 3]
 
 
+@in_firefox_too
 def test_the_largest_integers_and_floats_are_counted_exactly(show, store):
     top = 2**63 - 1
     store.add_csv("whole", f"data\n{top}\n{top - 2}\n{top - 2}\n")
@@ -198,6 +202,7 @@ def test_a_damaged_image_is_not_shown(show, store):
     expect(show(store, "figure").get_by_text("a.png is not shown, since it is damaged.")).to_be_visible()
 
 
+@in_firefox_too
 def test_a_time_has_its_zone(show, store):
     store("run", "-e", "y=f0()")
     expect(fact(show(store, "y"), "Time")).to_contain_text("GMT+9")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from browser import fact, find, in_chromium, node
+from browser import fact, find, in_firefox_too, node
 from conftest import Store
 from products import REPO
 
@@ -39,7 +39,6 @@ def table_of(page):
     return rows.evaluate_all("(rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent))")
 
 
-@in_chromium
 def test_without_scripts_the_page_has_its_steps_in_order_and_their_figures(browser, study):
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
@@ -56,6 +55,7 @@ def test_without_scripts_the_page_has_its_steps_in_order_and_their_figures(brows
         expect(page.locator("#app, button:visible")).to_be_hidden()
 
 
+@in_firefox_too
 def test_a_step_leads_to_its_block_or_its_family(show, study):
     page = show(study)
     expect(page.get_by_text("This page was written by FGDB")).to_be_in_viewport()
@@ -122,6 +122,7 @@ def test_the_list_runs_as_an_operation_file_after_names_were_reused(show, store,
         assert fresh("cat", name) == store("cat", name)
 
 
+@in_firefox_too
 def test_the_list_runs_with_its_seed_its_long_lists_and_its_figures_also_after_an_import(show, store):
     store.add_python("plot", PLOT)
     double = ["-f", REPO / "docs/examples/double"]
@@ -136,6 +137,13 @@ def test_the_list_runs_with_its_seed_its_long_lists_and_its_figures_also_after_a
     for shown in (store, theirs):
         fresh = run_copied_steps(show(shown), shown, *double, "-f", store.folder / "plot")
         assert [fresh("cat", name) for name in ("x[*]", "y[*]")] == [store("cat", name) for name in ("x[*]", "y[*]")]
+
+
+def test_reuses_that_begin_in_one_millisecond_keep_the_order_of_their_lines(show, store):
+    store("run", "-e", "\n".join(f"x{seed}=f0(seed={seed})" for seed in reversed(range(40))))
+    lines = [f"y{seed}=f0(seed={seed})" for seed in range(40)]
+    store("run", "--reuse", "-e", "\n".join(lines))
+    assert show(store).locator("#steps li code").all_text_contents()[40:] == lines
 
 
 def test_the_list_says_what_would_not_come_out_the_same(show, store):
@@ -173,7 +181,6 @@ def test_the_panel_names_an_input_as_the_log_does_and_the_search_finds_a_version
     expect(page.locator("#details .code")).to_have_text(store.json("show", "y~1")[0]["code"])
 
 
-@in_chromium
 def test_a_phone_and_a_print_have_every_step_and_a_tap_shows_the_panel(show, store):
     name = "a_result_with_a_name_that_is_too_long_for_one_line_of_a_phone"
     store("run", "-f", REPO / "docs/examples/double", "-e", "y=f0()\n" + "y=double(y)\n" * 40 + f"{name}=double(y)")
