@@ -51,7 +51,10 @@ def install_from_packages(clone, root, env):
     unpacked = {crate: next((root / "crates").glob(f"{crate}-[0-9]*")) for crate in CRATES}
     patches = [f"--config=patch.crates-io.{crate}.path='{unpacked[crate]}'" for crate in LIBRARIES]
     for crate in PROGRAMS:
-        command = ["cargo", "install", "--debug", "--root", root / "package", "--path", unpacked[crate]]
+        # The package's lock file expects our libraries in the registry. Ours gives the versions that are built already.
+        shutil.copy(clone / "Cargo.lock", unpacked[crate])
+        run("cargo", "update", "--workspace", *patches, cwd=unpacked[crate], env=env)
+        command = ["cargo", "install", "--debug", "--locked", "--root", root / "package", "--path", unpacked[crate]]
         run(*command, *patches, cwd=root, env=env)
 
 

@@ -42,7 +42,11 @@ def test_a_study_runs_and_replays(windows, flags):
 
 def test_a_merge_takes_more_members_than_a_command_line_holds(windows):
     windows.add_python("merge", MERGE)
-    windows("run", "-j", "2", "-e", "x[seed]=f0(n=1, seed=[1..520])\nm=merge(x[*])")
+    # Added data needs no process for each member, which is slow to start under Wine.
+    for seed in range(520):
+        (windows.folder / f"raw/{seed}").mkdir(parents=True)
+        (windows.folder / f"raw/{seed}/data.csv").write_text(f"data\n{seed}\n")
+    windows("run", "-e", 'data x[seed] = "raw/{seed}"\nm=merge(x[*])')
     assert windows("cat", "m").count(":data") == 520
 
 
