@@ -7,14 +7,18 @@ use std::collections::{HashMap, HashSet};
 
 use fgdb_store::records::{Category, Run, Status};
 use fgdb_store::syntax::name;
+use fgdb_store::{Reader, Result};
 
 use crate::views::page::block::PageBlock;
 
+/// A page may have 100,000 of these, so a binding does not keep its whole run.
 pub(super) struct Binding {
     pub(super) code: String,
     pub(super) name: String,
-    /// `None` for data that was added.
-    pub(super) run: Option<Run>,
+    /// That of its run. `None` for data that was added.
+    pub(super) status: Option<Status>,
+    /// The code of each input of its run, and the name under which that was read.
+    inputs: Vec<(String, String)>,
     /// The family and the definition of a member.
     pub(super) sweep: Option<(String, i64)>,
     /// The name means this block now.
@@ -30,6 +34,26 @@ pub(super) struct Bindings {
     all: Vec<Binding>,
     /// For each code, the positions of its bindings. The one that made or added the block is last.
     of_blocks: HashMap<String, Vec<usize>>,
+}
+
+impl Binding {
+    /// Reads its run again.
+    pub(super) fn run(&self, store: &Reader) -> Result<Option<Run>> {
+        let block = store.block(&self.code)?;
+        if self.status != Some(Status::Reused) {
+            return store.origin(&block);
+        }
+        let (began, ..) = &self.order;
+        let runs = store.runs_that_named(&block, &name::fold(&self.name))?;
+        let mut run = runs
+            .into_iter()
+            .rfind(|run| run.started.as_ref() == Some(began));
+        // `keep_inputs_on_page` may have put others in their place.
+        if let Some(run) = &mut run {
+            run.record.inputs = self.inputs.iter().map(|(code, _)| code.clone()).collect();
+        }
+        Ok(run)
+    }
 }
 
 impl Bindings {
@@ -48,7 +72,7 @@ impl Bindings {
         // If a name has reused its own block, the reuse is the latest binding.
         let mut current: HashSet<_> = block.names.iter().map(|own| name::fold(own)).collect();
         let positions = self.of_blocks.entry(block.code.clone()).or_default();
-        for mut run in runs {
+        for run in runs {
             let added_as = block.names.first().unwrap_or(&block.name);
             let name = run.as_ref().map_or(added_as, |run| &run.name).clone();
             let started = run.as_ref().and_then(|run| run.started.clone());
@@ -64,10 +88,6 @@ impl Bindings {
                     .first()
                     .map(|member| (member.family.clone(), member.definition)),
             };
-            // A page may have 100,000 of these.
-            if let Some(run) = &mut run {
-                run.record.environment = None;
-            }
             positions.push(self.all.len());
             self.all.push(Binding {
                 code: block.code.clone(),
@@ -75,7 +95,8 @@ impl Bindings {
                 is_dropped: block.dropped,
                 order: (began, line, seq),
                 name,
-                run,
+                status: run.as_ref().map(Run::status),
+                inputs: run.map(named_inputs).unwrap_or_default(),
                 sweep,
             });
         }
@@ -118,41 +139,24 @@ impl Bindings {
     /// A reuse may have read blocks that a page of one lineage lacks. Those that the block was made
     /// from have the same content, and stand in for them.
     fn keep_inputs_on_page(&mut self, reader: usize) {
-        let Binding {
-            code,
-            run: Some(run),
-            ..
-        } = &self.all[reader]
-        else {
-            return;
-        };
-        if run
-            .inputs
+        let Binding { code, inputs, .. } = &self.all[reader];
+        if inputs
             .iter()
-            .all(|input| self.of_blocks.contains_key(input))
+            .all(|(input, _)| self.of_blocks.contains_key(input))
         {
             return;
         }
-        let maker = self.of_blocks[code]
-            .last()
-            .map(|&position| &self.all[position]);
-        let inputs = maker.and_then(|maker| Some(maker.run.as_ref()?.inputs.clone()));
-        if let (Some(inputs), Some(run)) = (inputs, &mut self.all[reader].run) {
-            run.record.inputs = inputs;
+        let maker = *self.of_blocks[code].last().expect("the reader is one");
+        let originals = self.all[maker].inputs.clone();
+        for ((input, _), (original, _)) in self.all[reader].inputs.iter_mut().zip(originals) {
+            *input = original;
         }
     }
 
     /// For each input, the latest binding before the reader that gave it that name, or else its first.
     fn inputs_of(&self, reader: usize) -> Vec<usize> {
-        let Binding {
-            run: Some(run),
-            order,
-            ..
-        } = &self.all[reader]
-        else {
-            return Vec::new();
-        };
-        let binding_of = |(code, name): (&String, &String)| {
+        let Binding { inputs, order, .. } = &self.all[reader];
+        let binding_of = |(code, name): &(String, String)| {
             let positions = self.of_blocks.get(code)?.iter().copied();
             let was_read = |&position: &usize| {
                 let binding = &self.all[position];
@@ -164,10 +168,10 @@ impl Bindings {
                 .max_by_key(|&position| &self.all[position].order);
             read.or(positions.last())
         };
-        run.inputs
-            .iter()
-            .zip(&run.input_names)
-            .filter_map(binding_of)
-            .collect()
+        inputs.iter().filter_map(binding_of).collect()
     }
+}
+
+fn named_inputs(Run { record, .. }: Run) -> Vec<(String, String)> {
+    record.inputs.into_iter().zip(record.input_names).collect()
 }

@@ -68,12 +68,12 @@ impl StepList {
     /// `wanted` has the codes of the blocks that the page was asked for.
     pub(super) fn into_html(mut self, store: &Reader, wanted: &[String]) -> Result<String> {
         let (bindings, leaves_some_out) = self.bindings.needed(wanted);
-        let steps = steps_of(bindings, &self.old_functions, SweepLines::new(store))?;
-        if steps.is_empty() {
+        if bindings.is_empty() {
             return Ok("<p>No step has been run yet.</p>".into());
         }
+        let first_listed = count_steps(&bindings).saturating_sub(MOST_LISTED);
+        let steps = steps_from(first_listed, store, bindings, &self.old_functions)?;
         let mut html = String::new();
-        let first_listed = steps.len().saturating_sub(MOST_LISTED);
         if first_listed > 0 {
             html += &note(&format!(
                 "These are the last {MOST_LISTED} steps. The graphs have the earlier ones too."
@@ -81,7 +81,7 @@ impl StepList {
         }
         html += "<ol>\n";
         let mut seed_so_far = None;
-        for step in &steps[first_listed..] {
+        for step in &steps {
             if let Seeds::Derived(seed) = step.seeds
                 && seed_so_far.replace(seed) != Some(seed)
             {
@@ -104,36 +104,49 @@ impl StepList {
     }
 }
 
-/// A sweep stands where its first member does.
-fn steps_of(
+fn count_steps(bindings: &[Binding]) -> usize {
+    let sweeps: HashSet<_> = bindings.iter().flat_map(|one| &one.sweep).collect();
+    sweeps.len() + bindings.iter().filter(|one| one.sweep.is_none()).count()
+}
+
+/// The steps from the one at that place on. A sweep stands where its first member does.
+fn steps_from(
+    first_listed: usize,
+    store: &Reader,
     bindings: Vec<Binding>,
     old_functions: &HashSet<String>,
-    mut sweep_lines: SweepLines,
 ) -> Result<Vec<Step>> {
-    let mut steps: Vec<Step> = Vec::new();
+    let mut listed: Vec<Step> = Vec::new();
+    let mut step_count: usize = 0;
     let mut places_of_sweeps = HashMap::new();
     let mut meanings = Meanings::default();
-    for mut binding in bindings {
-        let renamed = binding.run.as_mut().map(|run| meanings.rename_inputs(run));
+    let mut sweep_lines = SweepLines::new(store);
+    for binding in bindings {
+        let place = match &binding.sweep {
+            Some(sweep) => *places_of_sweeps.entry(sweep.clone()).or_insert(step_count),
+            None => step_count,
+        };
+        step_count = step_count.max(place + 1);
+        if let Some(place) = place.checked_sub(first_listed) {
+            let mut step = Step::of(&binding);
+            if let Some(sweep) = listed.get_mut(place) {
+                sweep.absorb(step);
+            } else {
+                if let Some(mut run) = binding.run(store)? {
+                    let renamed = meanings.rename_inputs(&mut run);
+                    step.describe(&run, old_functions);
+                    if let Some(member) = &run.member {
+                        let line = sweep_lines.of(&run, member, &renamed)?;
+                        step.line = line.text;
+                        step.seeds = line.seeds;
+                    }
+                }
+                listed.push(step);
+            }
+        }
         meanings.bind(&binding);
-        let mut step = Step::of(&binding, old_functions);
-        let place = binding
-            .sweep
-            .map(|sweep| *places_of_sweeps.entry(sweep).or_insert(steps.len()));
-        if let Some(sweep) = place.and_then(|place| steps.get_mut(place)) {
-            sweep.absorb(step);
-            continue;
-        }
-        if let Some(run) = &binding.run
-            && let Some(member) = &run.member
-        {
-            let line = sweep_lines.of(run, member, &renamed.unwrap_or_default())?;
-            step.line = line.text;
-            step.seeds = line.seeds;
-        }
-        steps.push(step);
     }
-    Ok(steps)
+    Ok(listed)
 }
 
 impl Meanings {
@@ -179,31 +192,36 @@ fn split_at_bracket(name: &str) -> (&str, &str) {
 }
 
 impl Step {
-    fn of(binding: &Binding, old_functions: &HashSet<String>) -> Self {
+    /// Until `describe` has been called, its line is the comment that stands for added data.
+    fn of(binding: &Binding) -> Self {
         let family = binding.sweep.as_ref().map(|(family, _)| family.clone());
-        let line = match (&binding.run, &family) {
-            (Some(run), _) => run.to_string(),
-            (None, Some(family)) => format!("# {family}[*]"),
-            (None, None) => format!("# {}", binding.name),
+        let line = match &family {
+            Some(family) => format!("# {family}[*]"),
+            None => format!("# {}", binding.name),
         };
-        let has_old_function = |run: &&Run| {
-            let code = run.function_code.as_ref();
-            code.is_some_and(|code| old_functions.contains(code))
-        };
-        let run = binding.run.as_ref();
         Self {
             line,
             seeds: Seeds::InLine,
-            old_function: run.filter(has_old_function).map(|run| run.function.clone()),
-            is_added: run.is_none(),
+            old_function: None,
+            is_added: binding.status.is_none(),
             family,
             code: binding.code.clone(),
             name: binding.name.clone(),
-            notes: run.map(notes_of).unwrap_or_default(),
+            notes: Vec::new(),
             count: 1,
-            reused_count: run.is_some_and(|run| run.status() == Status::Reused).into(),
+            reused_count: (binding.status == Some(Status::Reused)).into(),
             dropped_count: binding.is_dropped.into(),
             is_earlier_version: !binding.is_current,
+        }
+    }
+
+    fn describe(&mut self, run: &Run, old_functions: &HashSet<String>) {
+        self.line = run.to_string();
+        self.notes = notes_of(run);
+        if let Some(code) = &run.function_code
+            && old_functions.contains(code)
+        {
+            self.old_function = Some(run.function.clone());
         }
     }
 
