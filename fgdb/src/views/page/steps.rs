@@ -68,11 +68,13 @@ impl StepList {
     /// `wanted` has the codes of the blocks that the page was asked for.
     pub(super) fn into_html(mut self, store: &Reader, wanted: &[String]) -> Result<String> {
         let (bindings, leaves_some_out) = self.bindings.needed(wanted);
-        if bindings.is_empty() {
+        let places = places_of_steps(&bindings);
+        let Some(last_place) = places.iter().max() else {
             return Ok("<p>No step has been run yet.</p>".into());
-        }
-        let first_listed = count_steps(&bindings).saturating_sub(MOST_LISTED);
-        let steps = steps_from(first_listed, store, bindings, &self.old_functions)?;
+        };
+        let first_listed = (last_place + 1).saturating_sub(MOST_LISTED);
+        let placed = bindings.into_iter().zip(places);
+        let steps = steps_from(first_listed, store, placed, &self.old_functions)?;
         let mut html = String::new();
         if first_listed > 0 {
             html += &note(&format!(
@@ -104,42 +106,40 @@ impl StepList {
     }
 }
 
-fn count_steps(bindings: &[Binding]) -> usize {
-    let sweeps: HashSet<_> = bindings.iter().flat_map(|one| &one.sweep).collect();
-    sweeps.len() + bindings.iter().filter(|one| one.sweep.is_none()).count()
-}
-
-/// The steps from the one at that place on. A sweep stands where its first member does.
-fn steps_from(
-    first_listed: usize,
-    store: &Reader,
-    bindings: Vec<Binding>,
-    old_functions: &HashSet<String>,
-) -> Result<Vec<Step>> {
-    let mut listed: Vec<Step> = Vec::new();
-    let mut step_count: usize = 0;
+/// For each binding, the place of its step. A sweep stands where its first member does.
+fn places_of_steps(bindings: &[Binding]) -> Vec<usize> {
+    let mut places = Vec::new();
     let mut places_of_sweeps = HashMap::new();
-    let mut meanings = Meanings::default();
-    let mut sweep_lines = SweepLines::new(store);
+    let mut step_count: usize = 0;
     for binding in bindings {
         let place = match &binding.sweep {
-            Some(sweep) => *places_of_sweeps.entry(sweep.clone()).or_insert(step_count),
+            Some(sweep) => *places_of_sweeps.entry(sweep).or_insert(step_count),
             None => step_count,
         };
         step_count = step_count.max(place + 1);
-        if let Some(place) = place.checked_sub(first_listed) {
-            let mut step = Step::of(&binding);
-            if let Some(sweep) = listed.get_mut(place) {
-                sweep.absorb(step);
-            } else {
-                if let Some(mut run) = binding.run(store)? {
-                    let renamed = meanings.rename_inputs(&mut run);
-                    step.describe(&run, old_functions);
-                    if let Some(member) = &run.member {
-                        let line = sweep_lines.of(&run, member, &renamed)?;
-                        step.line = line.text;
-                        step.seeds = line.seeds;
-                    }
+        places.push(place);
+    }
+    places
+}
+
+/// The steps from the one at `first_listed` on. `placed` has each binding with its step's place.
+fn steps_from(
+    first_listed: usize,
+    store: &Reader,
+    placed: impl Iterator<Item = (Binding, usize)>,
+    old_functions: &HashSet<String>,
+) -> Result<Vec<Step>> {
+    let mut listed: Vec<Step> = Vec::new();
+    let mut meanings = Meanings::default();
+    let mut sweep_lines = SweepLines::new(store);
+    for (binding, place) in placed {
+        match place.checked_sub(first_listed) {
+            None => {}
+            Some(place) if place < listed.len() => listed[place].absorb(Step::of(&binding)),
+            Some(_) => {
+                let mut step = Step::of(&binding);
+                if let Some(run) = binding.run(store)? {
+                    step.describe(run, &meanings, old_functions, &mut sweep_lines)?;
                 }
                 listed.push(step);
             }
@@ -215,14 +215,29 @@ impl Step {
         }
     }
 
-    fn describe(&mut self, run: &Run, old_functions: &HashSet<String>) {
-        self.line = run.to_string();
-        self.notes = notes_of(run);
+    fn describe(
+        &mut self,
+        mut run: Run,
+        meanings: &Meanings,
+        old_functions: &HashSet<String>,
+        sweep_lines: &mut SweepLines,
+    ) -> Result {
+        let renamed = meanings.rename_inputs(&mut run);
+        match &run.member {
+            Some(member) => {
+                let line = sweep_lines.of(&run, member, &renamed)?;
+                self.line = line.text;
+                self.seeds = line.seeds;
+            }
+            None => self.line = run.to_string(),
+        }
+        self.notes = notes_of(&run);
         if let Some(code) = &run.function_code
             && old_functions.contains(code)
         {
             self.old_function = Some(run.function.clone());
         }
+        Ok(())
     }
 
     /// Counts a later member of the same sweep.
